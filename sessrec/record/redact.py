@@ -1,0 +1,75 @@
+"""Replace the secrets in a text and leave everything around them as it was."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+
+from sessrec.record.secret_rules import find_secrets
+from sessrec.record.secret_values import regex
+from sessrec.user_patterns import REDACTED, Span, check_pattern, compile_pattern
+
+__all__ = ["REDACTED", "check_pattern", "make_redactor"]
+
+_COLOUR_CODE = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033)(?:\[[0-9;:]{0,64}+[mK]|\(B)"
+_MAX_PASSES = 8
+
+
+def _find_through_colours(text: str, find: Callable[[str], list[Span]]) -> list[Span]:
+    """Search the text as a terminal shows it: `grep --color` puts codes inside names and keys."""
+    pieces = []
+    code_positions = []  # in the plain text
+    removed = [0]  # removed[n] is the length of the first n codes
+    position = 0
+    for code in regex(_COLOUR_CODE).finditer(text):
+        pieces.append(text[position : code.start()])
+        code_positions.append(code.start() - removed[-1])
+        removed.append(removed[-1] + len(code[0]))
+        position = code.end()
+    return [
+        (
+            start + removed[bisect_right(code_positions, start)],
+            end + removed[bisect_left(code_positions, end)],
+        )
+        for start, end in find("".join(pieces) + text[position:])
+    ]
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    # Earlier markers join in, so that a span which overlaps one can't leave half of it behind.
+    markers = [marker.span() for marker in regex(r"\[REDACTED\]").finditer(text)]
+    pieces: list[str] = []
+    position = 0
+    for start, end in sorted(spans + markers):
+        if start > position or not pieces:
+            pieces += text[position:start], REDACTED
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
+
+
+def make_redactor(patterns: Sequence[str] = ()) -> Callable[[str], str]:
+    """Return a function that applies the built-in rules and the user's `patterns`.
+
+    Raises ValueError for a pattern that `check_pattern` refuses.
+    """
+    user_finders = [compile_pattern(pattern) for pattern in patterns]
+
+    def find(text: str) -> list[Span]:
+        spans = find_secrets(text)
+        for finder in user_finders:
+            spans += finder(text)
+        return spans
+
+    def redact(text: str) -> str:
+        # A replacement changes the context of its neighbours. Returning only text that a further
+        # pass leaves alone is what makes redacting twice the same as redacting once.
+        for _ in range(_MAX_PASSES):
+            coloured = "\x1b" in text or ("\\" in text and regex(_COLOUR_CODE).search(text))
+            spans = _find_through_colours(text, find) if coloured else find(text)
+            redacted = _replace(text, spans) if spans else text
+            if redacted == text:
+                return text
+            text = redacted
+        return REDACTED  # Input built never to settle is dropped; more passes would be quadratic.
+
+    return redact

@@ -1,0 +1,148 @@
+"""The built-in rules. Each has literal hints, and is compiled and run only where one occurs.
+
+To stay linear, a repeat in a pattern is bounded, or can't be entered twice from different starts,
+or is followed by nothing that can fail.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from sessrec.record.secret_commands import COMMANDS, find_command_passwords
+from sessrec.record.secret_keys import find_pem_keys, find_putty_keys
+from sessrec.record.secret_names import NAME_HINTS, find_named_secrets
+from sessrec.record.secret_values import (
+    has_letter_and_digit,
+    is_placeholder,
+    looks_generated,
+    regex,
+)
+from sessrec.user_patterns import Span
+
+Finder = Callable[[str], Iterable[Span]]
+
+_ALNUM = "[A-Za-z0-9]"
+_URLSAFE = r"[\w-]"
+
+# Case-sensitive prefixes, and what follows them.
+_TOKENS = (
+    ("sk-", rf"{_URLSAFE}{{20,}}"),  # Anthropic, OpenAI, OpenRouter, DeepSeek
+    ("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9+/=]{16,}"),  # Stripe
+    ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}"),
+    ("glpat- gldt- glrt- glptt- glcbt- gloas- glft-", rf"{_URLSAFE}{{20,}}(?:\.\w{{2}}\.\w++)?"),
+    ("xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", rf"\d{_URLSAFE}{{9,}}"),  # Slack
+    ("AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),  # AWS
+    ("ABSK", r"[A-Za-z0-9+/=]{60,}"),  # Amazon Bedrock
+    ("AIza GOCSPX- 1//0", rf"{_URLSAFE}{{28,}}"),  # Google
+    ("ya29.", r"[\w.-]{20,}"),  # Google OAuth
+    ("hf_ gsk_ r8_ npm_ pplx- xai- sk_", rf"{_ALNUM}{{30,}}"),
+    ("nvapi- tvly- lsv2_ pcsk_ sbp_ sb_secret_", rf"{_URLSAFE}{{30,}}"),
+    ("pypi-AgE", rf"{_URLSAFE}{{30,}}"),
+    ("dckr_pat_ tskey- pscale_tkn_ pscale_pw_", rf"{_URLSAFE}{{24,}}"),
+    ("rubygems_ dop_v1_ doo_v1_ dor_v1_ dapi pul- key-", r"[0-9a-f]{32,}(?![\w-])"),
+    ("shpat_ shpss_ shpca_ shppa_", r"[0-9a-fA-F]{32,}"),  # Shopify
+    ("SK", r"[0-9a-f]{32}(?!\w)"),  # Twilio
+    ("SG.", rf"{_URLSAFE}{{16,32}}+\.{_URLSAFE}{{16,}}"),  # SendGrid
+    ("hvs. hvb. dp.pt. dp.st.", r"[\w.-]{24,}"),  # Vault, Doppler
+    ("lin_api_ ntn_ figd_ nfp_ PMAK- xkeysib- sq0atp- sq0csp-", rf"{_URLSAFE}{{22,}}"),
+    ("glsa_ glc_ sntrys_ sntryu_ ops_eyJ ATATT3", r"[\w+/=-]{32,}"),
+    ("AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
+)
+# Hints, and a pattern whose group 1 is the secret.
+_EMBEDDED_TOKENS = (
+    # Starts with the word, so that `eyJeyJeyJ...` is read once.
+    ("eyJ", r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9D]))(eyJ[\w-]{7,}+(?:\.[\w-]++){1,4})"),
+    (":AA", r"(?<=\d{8}):(AA[\w-]{30,})"),  # Telegram
+    (".atlasv1.", r"\.atlasv1\.([\w=-]{40,})"),  # Terraform
+    ("hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
+    ("/api/webhooks/", r"/api/webhooks/\d{15,22}/([\w-]{30,})"),  # Discord
+)
+# Short prefixes also begin ordinary names, such as a branch `sk-fix-the-login-page-2`.
+_WORDS = r"(?:[a-z]{1,15}+\d{0,2}+[_.-]|\d{1,4}+[_.-])+[a-z]{0,15}+\d{0,4}+"
+# Most short texts have no run of word characters long enough for a token, and skip those rules.
+_WORD_CHARACTERS = bytes(
+    ord("w") if chr(code).isalnum() or chr(code) in "_-+/." else ord(" ") for code in range(256)
+)
+_SHORTEST_TOKEN = b"w" * 15
+
+_URL_CREDENTIALS = r"""(?x)
+    :(?://|\\/\\/) (?P<user>[^\s\x00/:"'<>\[]*+) :
+    (?: # A raw slash belongs to the password unless it follows a port or something like a host.
+        (?!\d{1,5}\W|[${%<\\/])
+        (?P<slashed> [^\s\x00"'@/]{1,100}+ (?:@\w{1,3}+)? / [^\s\x00"'@]{0,100}+ (?<!/) )
+        @ (?!sha256:|\W)
+      | (?!\d{1,5}[?\#,]) (?P<password> (?:[^\s\x00/"']|["'](?=[\w@]))+ ) @ )
+"""
+
+
+def _find_tokens(prefix: str, rest: str, text: str) -> Iterator[Span]:
+    # With the prefix first `re` can skip ahead to it. An escaped line break or a percent code
+    # before it ends in a letter or digit, and is a boundary all the same.
+    literal = prefix.replace(".", r"\.")
+    boundary = rf"(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal})|(?<=%[23][0-9A-D]{literal})"
+    for match in regex(rf"{literal}(?:{boundary})({rest})").finditer(text):
+        if match[0].startswith(("xox", "sk-ant-")) or not regex(_WORDS).fullmatch(match[1][:200]):
+            yield match.span()
+
+
+def _find_group(pattern: str, text: str) -> Iterator[Span]:
+    for match in regex(pattern).finditer(text):
+        if not is_placeholder(match[1]):
+            yield match.span(1)
+
+
+def _find_url_credentials(text: str) -> Iterator[Span]:
+    if "@" not in text:
+        return
+    for match in regex(_URL_CREDENTIALS).finditer(text):
+        group = "password" if match["password"] else "slashed"
+        if not is_placeholder(match[group]):
+            yield match.span(group)
+    # Git hosts and Sentry take a token in place of the user.
+    for match in regex(r"://([\w-]{20,}+)(?::(?:x-oauth-basic|\[REDACTED\])?)?@").finditer(text):
+        if looks_generated(match[1]):
+            yield match.span(1)
+
+
+def _find_piped_passwords(text: str) -> Iterator[Span]:
+    reader = r"(?:sudo -S|[^\n|;]{0,200}?--password-stdin)"
+    return _find_group(rf"""echo (?:-n )?["']?([^\s"'|]{{1,2000}}+)["']? ?\| ?{reader}""", text)
+
+
+def _find_bearer_tokens(text: str) -> Iterator[Span]:
+    for match in regex(r"[Bb](?i:earer) ++([\w.~+/=|-]{8,})").finditer(text):
+        if has_letter_and_digit(match[1]) or looks_generated(match[1]):
+            yield match.span(1)
+
+
+_TOKEN_RULES: tuple[tuple[str, Finder], ...] = (
+    *(
+        (prefix, partial(_find_tokens, prefix, rest))
+        for prefixes, rest in _TOKENS
+        for prefix in prefixes.split()
+    ),
+    *((hint, partial(_find_group, pattern)) for hint, pattern in _EMBEDDED_TOKENS),
+)
+# These hints are looked for in the lower-cased text.
+_CONTEXT_RULES: tuple[tuple[str, Finder], ...] = (
+    ("private key", find_pem_keys),
+    ("private-lines", find_putty_keys),
+    ("@", _find_url_credentials),
+    ("@tcp(", partial(_find_group, r"(?<=\w):([^\s:]{1,200})@tcp\(")),  # Go's MySQL driver
+    ("-stdin", _find_piped_passwords),
+    ("sudo -s", _find_piped_passwords),
+    ("bearer ", _find_bearer_tokens),
+    ("identified ", partial(_find_group, r"(?i)identified (?:with \w++ )?by ++\\?'([^'\n]++)'")),
+    *((hint, find_named_secrets) for hint in NAME_HINTS),
+    *((hint, partial(find_command_passwords, *command)) for hint, *command in COMMANDS),
+)
+
+
+def find_secrets(text: str) -> list[Span]:
+    """Spans of `text` that hold secrets; they may overlap."""
+    lowered = text.lower()
+    finders = {finder for hint, finder in _CONTEXT_RULES if hint in lowered}
+    if _SHORTEST_TOKEN in text.encode("ascii", "replace").translate(_WORD_CHARACTERS):
+        finders.update([finder for hint, finder in _TOKEN_RULES if hint in text])
+    return [span for finder in finders for span in finder(text)] if finders else []
