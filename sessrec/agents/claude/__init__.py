@@ -1,0 +1,32 @@
+"""Claude Code."""
+
+from sessrec.agents.base import Agent, Event
+from sessrec.agents.claude import hooks, locations, settings, tools, transcript
+
+AGENT = Agent(
+    name="claude",
+    title="Claude Code",
+    hook_file=settings.LOCAL_FILE,
+    shared_hook_file=settings.SHARED_FILE,
+    events=(
+        Event("SessionStart", wakes=True, greets=True),
+        Event("UserPromptSubmit"),
+        # Other tools' payloads are mostly file contents, which are never kept.
+        Event("PostToolUse", matcher="|".join(tools.KINDS)),
+        Event("PostToolUseFailure"),
+        Event("Stop", wakes=True),
+        Event("StopFailure", wakes=True),
+        Event("SubagentStop", wakes=True),
+        Event("SessionEnd", wakes=True),
+    ),
+    known_events=settings.KNOWN_EVENTS,
+    permission_events={"PermissionRequest": True, "PreToolUse": False},
+    project_variable="CLAUDE_PROJECT_DIR",
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    handler=settings.handler,
+    obstacles=settings.obstacles,
+    read_hook=hooks.read,
+    reader=transcript.Reader,
+    companions=locations.subagent_files,
+    past_transcripts=locations.past_transcripts,
+)

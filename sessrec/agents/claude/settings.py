@@ -1,0 +1,101 @@
+"""Claude Code's settings files: our entries' shape, and what would stop them from running."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from sessrec.agents.base import Obstacle
+from sessrec.agents.claude.locations import config_folder
+from sessrec.agents.facts import Json, table
+
+LOCAL_FILE = ".claude/settings.local.json"
+SHARED_FILE = ".claude/settings.json"
+MANAGED_FILES = (
+    Path("/etc/claude-code/managed-settings.json"),
+    Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
+)
+KNOWN_EVENTS = frozenset(
+    """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
+    UserPromptExpansion SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart
+    SubagentStop PreCompact PostCompact PreModelSwitch PostModelSwitch PermissionRequest
+    PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
+    ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded
+    CwdChanged FileChanged""".split()
+)
+
+# With any of these wrong the client ignores the whole file. The tests check each against it.
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("permissions", "env", "enabledPlugins", "statusLine", "sandbox"), dict),
+    **dict.fromkeys(("model", "outputStyle", "apiKeyHelper"), str),
+    **dict.fromkeys(("disableAllHooks", "includeCoAuthoredBy", "enableAllProjectMcpServers"), bool),
+    "cleanupPeriodDays": (int, float),
+}
+_PERMISSION_LISTS = ("allow", "deny", "ask", "additionalDirectories")
+_MODES = ("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+_GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
+
+
+def handler(command: str) -> Json:
+    # The timeout also lifts the 1.5 seconds that SessionEnd hooks get by default.
+    return {"type": "command", "command": command, "timeout": 10}
+
+
+def _valid_handler(entry: Any) -> bool:
+    if not isinstance(entry, dict) or not isinstance(entry.get("type"), str):
+        return False
+    timeout = entry.get("timeout", 1)
+    runnable = entry["type"] != "command" or isinstance(entry.get("command"), str)
+    return runnable and isinstance(timeout, int | float) and timeout > 0
+
+
+def _valid_group(group: Any) -> bool:
+    return (
+        isinstance(group, dict)
+        and isinstance(group.get("matcher", ""), str)
+        and isinstance(group.get("hooks"), list)
+        and all(map(_valid_handler, group["hooks"]))
+    )
+
+
+def rejected_key(settings: Json) -> str | None:
+    """The key whose value makes the client ignore the whole file."""
+    for key, expected in _TYPES.items():
+        if key in settings and not isinstance(settings[key], expected):
+            return key
+    permissions = table(settings, "permissions")
+    for key in _PERMISSION_LISTS:
+        if not isinstance(permissions.get(key, []), list):
+            return f"permissions.{key}"
+    if permissions.get("defaultMode", "default") not in _MODES:
+        return "permissions.defaultMode"
+    for event in _GUARD_EVENTS:
+        groups = table(settings, "hooks").get(event, [])
+        if not isinstance(groups, list) or not all(map(_valid_group, groups)):
+            return f"hooks.{event}"
+    return None
+
+
+def _read(file: Path) -> Json:
+    try:
+        settings = json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def obstacles(top: Path) -> list[Obstacle]:
+    local = top / LOCAL_FILE
+    if key := rejected_key(_read(local)):
+        problem = f"Claude Code ignores the whole file, because {key} is not valid"
+        return [Obstacle("broken", local, problem, f"correct {key}")]
+    # The first file that has the switch decides.
+    for file in (*MANAGED_FILES, local, top / SHARED_FILE, config_folder() / "settings.json"):
+        settings = _read(file)
+        switches = ["disableAllHooks"] + ["allowManagedHooksOnly"] * (file in MANAGED_FILES)
+        if rejected_key(settings):
+            continue
+        if switch := next((name for name in switches if settings.get(name) is True), None):
+            return [Obstacle("shadowed", file, f"{switch} turns the hooks off", f"remove {switch}")]
+        if "disableAllHooks" in settings:
+            break
+    return []

@@ -1,0 +1,86 @@
+"""What any agent's hooks and transcripts are translated into. Nothing here is redacted yet."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+# Starts a turn id that a transcript reader made up, and that no hook will ever report.
+RECORD_KEY = "record:"
+
+
+class Kind(StrEnum):
+    PROMPT = "prompt"
+    RESUME = "resume"  # Machine text woke the agent, so what follows continues an earlier turn.
+    COMMAND = "command"
+    EDIT = "edit"
+    SUBAGENT = "subagent"
+    TOOL = "tool"  # Any other call. Kept if it failed, or because it changed the worktree.
+    RESULT = "result"  # The outcome of a call that was reported while it still ran.
+    REPORT = "report"  # A subagent's closing message.
+    REPLY = "reply"
+    USAGE = "usage"
+    END = "end"  # The turn ended; `text` says how, unless it ended normally.
+
+
+class Status(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    PENDING = "pending"
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # Not counting cached input.
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(slots=True)
+class Fact:
+    kind: Kind
+    session: str
+    turn: str | None = None  # The agent's id for the turn.
+    key: str | None = None  # The agent's id for the call or message.
+    text: str = ""  # The prompt, command, path, task or reply.
+    detail: str = ""  # A failure's output, or a subagent's instructions.
+    tool: str | None = None
+    status: Status = Status.OK
+    exit_code: int | None = None
+    cwd: str | None = None
+    branch: str | None = None  # Transcripts only; the launcher stamps hook events.
+    at: int | None = None  # Nanoseconds. Transcripts only, likewise.
+    duration: int | None = None  # Nanoseconds.
+    subagent: str | None = None  # The subagent that did this.
+    launched: str | None = None  # The subagent that this call started.
+    opens_turn: bool | None = None  # For a prompt; None if the source can't tell.
+    commits: tuple[str, ...] = ()  # Ids, maybe short, that a command's output reports as made.
+    tokens: Tokens | None = None
+
+
+@dataclass(frozen=True)
+class HookReport:
+    session: str
+    cwd: str | None
+    transcripts: tuple[str, ...]
+    facts: tuple[Fact, ...]
+
+
+class Unreadable(ValueError):
+    """A payload or a transcript line lacks the shape its kind must have."""
+
+
+def string(record: Json, key: str) -> str | None:
+    value = record.get(key)
+    return value if isinstance(value, str) and value else None
+
+
+def table(record: Json, key: str) -> Json:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def count(record: Json, key: str) -> int:
+    value = record.get(key)
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**40 else 0

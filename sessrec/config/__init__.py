@@ -1,0 +1,1 @@
+"""sessrec.toml and profiles, resolved into the settings of each repo."""

@@ -1,0 +1,139 @@
+"""The settings as the last sync resolved them.
+
+The worker reads these instead of sessrec.toml, so a half-edited config never stops recording.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from sessrec.checkouts import (
+    Checkout,
+    checkout_around,
+    checkout_at,
+    first_line,
+    home_checkout,
+    id_file,
+)
+from sessrec.errors import SessrecError, suggest
+from sessrec.files import locked, read_text, write_text
+from sessrec.paths import DataFolder, absolute, real
+
+FORMAT = 1
+
+
+@dataclass
+class Repo:
+    id: str
+    name: str
+    listed: str  # Its path in the config.
+    root: str  # The checkout that holds its notes.
+    common: str
+    since: int  # When it was first synced, in seconds.
+    baseline: list[str] = field(default_factory=list)  # Its branches' commits at that moment.
+    active: bool = True  # False once its layers are out. Its record can still be read.
+    lost: bool = False  # It is unlisted and can't be found, and the user has been told.
+    profile: str = "default"
+    layers: list[str] = field(default_factory=list)
+    notes_dir: str = "docs/notes"
+    trunks: list[str] = field(default_factory=lambda: ["main", "master"])
+    projects: list[str] = field(default_factory=list)
+
+    @property
+    def top(self) -> Path:
+        return Path(self.root)
+
+    @property
+    def notes(self) -> Path:
+        return self.top / self.notes_dir
+
+    def checkout(self) -> Checkout | None:
+        """Its main checkout, if that is still where it was."""
+        found = checkout_at(self.top)
+        return found if found and found.common_dir == Path(self.common) else None
+
+    def is_at_home(self) -> bool:
+        return first_line(id_file(Path(self.common))) == self.id
+
+
+@dataclass
+class Registry:
+    config: str | None = None
+    redact_patterns: list[str] = field(default_factory=list)
+    repos: dict[str, Repo] = field(default_factory=dict)
+
+    def active(self) -> list[Repo]:
+        return [repo for repo in self.repos.values() if repo.active]
+
+    def by_place(self) -> dict[str, Repo]:
+        """The latest repo that each git folder has held."""
+        ordered = sorted(self.repos.values(), key=lambda repo: (repo.active, repo.since))
+        return {repo.common: repo for repo in ordered}
+
+    def of(self, common_dir: Path, places: dict[str, Repo] | None = None) -> Repo | None:
+        """The repo with this git folder: as synced, moved since, or removed since. Not a copy."""
+        known = self.repos.get(first_line(id_file(common_dir)))
+        if known and (known.common == str(common_dir) or not known.is_at_home()):
+            return known
+        return (self.by_place() if places is None else places).get(str(common_dir))
+
+    def around(self, path: Path) -> Repo | None:
+        checkout = checkout_around(path)
+        return self.of(checkout.common_dir) if checkout else None
+
+    def find(self, name_or_path: str) -> Repo:
+        repos = sorted(self.repos.values(), key=lambda repo: (not repo.active, -repo.since))
+        path = absolute(name_or_path)
+        for repo in repos:
+            if repo.name == name_or_path or repo.listed == str(path) or repo.top == real(path):
+                return repo
+        if path.exists() and (found := self.around(path)):
+            return found
+        hint = suggest(name_or_path, (repo.name for repo in repos))
+        raise SessrecError(f"no recorded repo is called {name_or_path!r}. {hint}")
+
+
+def load(data: DataFolder) -> Registry:
+    text = read_text(data.registry)
+    if text is None:
+        return Registry()
+    try:
+        stored = json.loads(text)
+        if stored["format"] > FORMAT:
+            raise SessrecError(f"{data.registry} is from a newer sessrec", "Upgrade sessrec.")
+        known = {one.name for one in fields(Repo)}
+        repos = [Repo(**{k: v for k, v in r.items() if k in known}) for r in stored["repos"]]
+        return Registry(stored["config"], stored["redact_patterns"], {r.id: r for r in repos})
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise SessrecError(
+            f"{data.registry} is damaged: {error}", "Delete that file and run: sessrec sync"
+        ) from None
+
+
+def save(data: DataFolder, registry: Registry) -> None:
+    """Call with the sync lock held."""
+    stored = {
+        "format": FORMAT,
+        "config": registry.config,
+        "redact_patterns": registry.redact_patterns,
+        "repos": [asdict(repo) for repo in registry.repos.values()],
+    }
+    text = json.dumps(stored) + "\n"
+    if text != read_text(data.registry):
+        write_text(data.registry, text, mode=0o600)
+
+
+def follow_move(data: DataFolder, repo: Repo, common_dir: Path) -> None:
+    """If the repo's git folder is now `common_dir`, keep recording it there."""
+    if (
+        str(common_dir) == repo.common
+        or repo.is_at_home()
+        or not (home := home_checkout(common_dir))
+    ):
+        return
+    repo.root, repo.common, repo.lost = str(home.top), str(common_dir), False
+    with locked(data.sync_lock):
+        stored = load(data)
+        if (entry := stored.repos.get(repo.id)) and not entry.is_at_home():
+            entry.root, entry.common, entry.lost = repo.root, repo.common, False
+            save(data, stored)

@@ -1,0 +1,213 @@
+"""Every call to git. None of them takes the index lock or changes a repo."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sessrec.errors import SessrecError
+from sessrec.files import decode
+
+if TYPE_CHECKING:
+    import git as gitpython
+
+# These describe the installation. All other GIT_* variables describe the caller's repo.
+_KEPT_VARIABLES = frozenset(
+    {"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}
+)
+_LOG = ("log", "--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z")
+_ARGUMENTS_PER_CALL = 500
+
+
+class GitError(SessrecError):
+    pass
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    author: str
+    author_email: str
+    committer_email: str
+    authored: int
+    committed: int
+    subject: str
+    body: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ReflogEntry:
+    sha: str
+    time: int
+    message: str
+
+
+@cache
+def _wrapper() -> "type[gitpython.Git]":
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        if name not in _KEPT_VARIABLES:
+            del os.environ[name]
+    try:
+        # Imported late: it takes longer than a command that only reads the journal.
+        import git as gitpython
+    except ImportError as error:
+        raise GitError("git could not be run", "Install git and put it on PATH.") from error
+    return gitpython.Git
+
+
+def prepare() -> None:
+    """Load GitPython now. Call this before starting threads, since it edits the environment."""
+    _wrapper()
+
+
+def _command(folder: Path, arguments: Iterable[str]) -> list[str]:
+    return ["git", "-C", str(folder), "--no-optional-locks", "-c", "core.fsmonitor=", *arguments]
+
+
+def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
+    """git's output. Any exit status outside `accept` is a GitError."""
+    status, output, complaint = _wrapper()().execute(
+        _command(folder, arguments),
+        with_extended_output=True,
+        with_exceptions=False,
+        stdout_as_string=False,
+    )
+    if status not in accept:
+        raise GitError(f"git {arguments[0]} failed in {folder}: {' '.join(complaint.split())}")
+    return decode(output)
+
+
+def _fields(output: str) -> list[str]:
+    return [field for field in output.split("\0") if field]
+
+
+@cache
+def version() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", run(Path("/"), "version"))[:2]))
+
+
+def config(folder: Path, pattern: str) -> dict[str, str]:
+    """The settings in force whose lower-case names match. The last value of each wins."""
+    output = run(folder, "config", "-z", "--get-regexp", pattern, accept=(0, 1))
+    return {name: value for name, _, value in (f.partition("\n") for f in _fields(output))}
+
+
+def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
+    """Where git looks for hook files, and the commits that the branches point to."""
+    folder, *tips = run(top, "rev-parse", "--git-path", "hooks", "--branches").split("\n")
+    return top / folder, sorted(set(tips))
+
+
+def tracked(top: Path, paths: Iterable[str]) -> list[str]:
+    """The files in the index at or under `paths`."""
+    patterns = [f":(literal){path}" for path in paths]
+    return _fields(run(top, "ls-files", "-z", "--", *patterns)) if patterns else []
+
+
+def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:
+    """At or under `paths`: the tracked files, and the untracked ones that git would add."""
+    patterns = [f":(literal){path}" for path in paths]
+    entries = _fields(run(top, "ls-files", "-zcot", "--exclude-standard", "--", *patterns))
+    return [e[2:] for e in entries if e[0] != "?"], [e[2:] for e in entries if e[0] == "?"]
+
+
+def is_ignored(top: Path, path: str) -> bool:
+    """False for a tracked file, whatever the ignore rules say."""
+    return bool(run(top, "check-ignore", "--", f"./{path}", accept=(0, 1)))
+
+
+def dirty_paths(top: Path) -> list[str]:
+    output = run(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return [entry[3:] for entry in _fields(output)]
+
+
+def current_branch(top: Path) -> str | None:
+    ref = run(top, "symbolic-ref", "-q", "HEAD", accept=(0, 1))
+    return ref.removeprefix("refs/heads/") or None
+
+
+def user_email(top: Path) -> str:
+    """The address that a commit made here now would carry; empty if git has none."""
+    ident = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
+    return ident.partition("<")[2].partition(">")[0]
+
+
+def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
+    """Existing refs of the branches `names` and of each remote's default, with their branch."""
+    patterns = [f"refs/{where}/{name}" for name in names for where in ("heads", "remotes/*")]
+    listing = run(
+        top, "for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/*/HEAD", *patterns
+    )
+    refs = (line.split()[-1] for line in listing.split("\n") if line)
+    return {ref: re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in refs}
+
+
+def rev_list(top: Path, *revisions: str) -> list[str]:
+    return run(top, "rev-list", "--ignore-missing", *revisions, "--").split()
+
+
+def merge_base(top: Path, sha: str, others: Iterable[str]) -> str | None:
+    return run(top, "merge-base", sha, *others, accept=(0, 1, 128)) or None
+
+
+def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
+    """Commits with their whole messages, and on request the files that each changes."""
+    layout = "--format=%x00%H%x00%P%x00%an%x00%ae%x00%ce%x00%at%x00%ct%x00%s%x00%b"
+    listing = ("--name-only", "--no-renames", "--root") if files else ()
+    fields = run(top, *_LOG, layout, *listing, *revisions, "--").split("\0")
+    commits, start = [], 1
+    while start + 9 <= len(fields):
+        sha, parents, author, email, committer, authored, committed, subject, body = fields[
+            start : start + 9
+        ]
+        end = fields.index("", start + 9)
+        paths = tuple(path.removeprefix("\n") for path in fields[start + 9 : end])
+        commits.append(
+            Commit(
+                sha=sha,
+                parents=tuple(parents.split()),
+                author=author,
+                author_email=email,
+                committer_email=committer,
+                authored=int(authored or 0),
+                committed=int(committed or 0),
+                subject=subject,
+                body=body.strip(),
+                files=paths,
+            )
+        )
+        start = end + 1
+    return commits
+
+
+def commits(top: Path, shas: Iterable[str]) -> dict[str, Commit]:
+    """The commits among `shas` that still exist."""
+    wanted = sorted(set(shas))
+    found: dict[str, Commit] = {}
+    for start in range(0, len(wanted), _ARGUMENTS_PER_CALL):
+        part = wanted[start : start + _ARGUMENTS_PER_CALL]
+        found |= {one.sha: one for one in log(top, "--no-walk=unsorted", *part, files=True)}
+    return found
+
+
+def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
+    """The log of every branch and of each of `heads`, oldest entry first."""
+    layout = "--format=%H %gD %gs"
+    output = run(top, *_LOG, "-g", "--date=unix", layout, "--glob=refs/heads", *heads, "--")
+    logs: dict[str, list[ReflogEntry]] = {}
+    for record in reversed(_fields(output)):
+        if found := re.fullmatch(r"(?s)(\w+) (\S+)@\{(\d+)\} (.*)", record):
+            logs.setdefault(found[2], []).append(ReflogEntry(found[1], int(found[3]), found[4]))
+    return logs
+
+
+def diff_lines(top: Path, old: str, new: str) -> Iterator[bytes]:
+    """The diff without context, streamed, and the same whatever the user's diff settings."""
+    arguments = ("diff-tree", "-r", "-p", "-U0", "--no-renames", "--full-index", old, new)
+    process = _wrapper()().execute(_command(top, arguments), as_process=True)
+    yield from process.stdout

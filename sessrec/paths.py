@@ -1,0 +1,110 @@
+"""Where the config and the data folder are."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+LAUNCHER_NAME = "sessrec-hook"
+
+
+def absolute(path: str | Path, start: Path | None = None) -> Path:
+    """`path` with `~` expanded, taken from `start` or the current folder. Symlinks stay."""
+    return Path(os.path.abspath(os.path.join(start or "", os.path.expanduser(path))))
+
+
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _xdg(variable: str, default: str) -> Path:
+    # The XDG specification says to ignore a relative value.
+    value = os.environ.get(variable, "")
+    return Path(value) if os.path.isabs(value) else Path.home() / default
+
+
+def config_file(option: Path | None = None) -> Path:
+    chosen = option or os.environ.get("SESSREC_CONFIG")
+    if chosen:
+        return absolute(chosen)
+    return _xdg("XDG_CONFIG_HOME", ".config") / "sessrec" / "sessrec.toml"
+
+
+def abbreviate(path: Path) -> str:
+    """`path` as a person writes it, with `~` for the home folder."""
+    for home in (Path.home(), real(Path.home())):
+        if home != home.parent and path.is_relative_to(home):
+            return str("~" / path.relative_to(home))
+    return str(path)
+
+
+def shell_word(path: Path) -> str:
+    """`path`, short and ready to paste into a shell."""
+    short = abbreviate(path)
+    return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(str(path))
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    """sessrec's private folder. The launcher knows `spool`, `awake`, `stalled` and `spool-full`."""
+
+    root: Path
+
+    @classmethod
+    def find(cls) -> "DataFolder":
+        chosen = os.environ.get("SESSREC_HOME")
+        return cls(
+            absolute(chosen) if chosen else _xdg("XDG_DATA_HOME", ".local/share") / "sessrec"
+        )
+
+    def create(self) -> None:
+        for folder in (self.root, self.spool):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if folder.stat().st_mode & 0o077:
+                folder.chmod(0o700)
+
+    @property
+    def launcher(self) -> Path:
+        return self.root / LAUNCHER_NAME
+
+    @property
+    def registry(self) -> Path:
+        return self.root / "settings.json"
+
+    @property
+    def journal(self) -> Path:
+        return self.root / "journal.db"
+
+    @property
+    def spool(self) -> Path:
+        return self.root / "spool"
+
+    @property
+    def unreadable(self) -> Path:
+        return self.root / "unreadable"
+
+    @property
+    def sync_lock(self) -> Path:
+        return self.root / "sync.lock"
+
+    @property
+    def drain_lock(self) -> Path:
+        return self.root / "drain.lock"
+
+    @property
+    def awake(self) -> Path:
+        """Exists while a worker runs, so that a burst of events starts only one."""
+        return self.root / "awake"
+
+    @property
+    def stalled(self) -> Path:
+        """Exists after the launcher's worker failed, until a drain succeeds."""
+        return self.root / "stalled"
+
+    @property
+    def spool_full(self) -> Path:
+        return self.root / "spool-full"
+
+    @property
+    def worker_log(self) -> Path:
+        return self.root / "worker.log"

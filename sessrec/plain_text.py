@@ -1,0 +1,26 @@
+"""Making outside text harmless to a terminal, and small helpers for sentences."""
+
+import re
+
+# Control characters but for tab and newline, line separators, direction overrides and surrogates.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def _picture(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return chr(0x2400 + code) if code < 0x20 else f"\\u{code:04x}"
+
+
+def visible(text: str) -> str:
+    """`text` with each character that could act rather than show replaced by a picture of it."""
+    return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return visible(text).replace("\n", "\u240a")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
