@@ -1,0 +1,1 @@
+"""What sessrec installs. A layer says what it wants; only the planner writes."""

@@ -1,0 +1,15 @@
+"""The ways in which sessrec's part sits inside a file. Receipts store these names."""
+
+from sessrec.layers.formats import json_hooks, text
+from sessrec.layers.formats.base import Format
+
+FORMATS: dict[str, Format] = {
+    "launcher-entries": json_hooks.LauncherEntries(),
+    "ported-entries": json_hooks.PortedEntries(),
+    "shell-blocks": text.ShellBlocks(),
+    "yaml-blocks": text.Blocks(),
+    "patterns": text.Patterns(),
+    "includes": text.Includes(),
+    "script": text.WholeFile(self_evident=False),
+    "own-file": text.WholeFile(self_evident=True),
+}

@@ -1,0 +1,44 @@
+"""The `ignore` layer: hides what sessrec writes from git, and nothing else."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from sessrec.files import TEMP_SUFFIX
+from sessrec.layers.pieces import Piece
+from sessrec.layers.target import Target
+from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
+from sessrec.paths import real
+
+
+def _pattern(target: Target, path: Path) -> str | None:
+    # Git doesn't follow symlinks, so it is the real place that has to be ignored.
+    checkout = target.checkout_of(path)
+    if checkout is None:
+        return None
+    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", str(path.relative_to(checkout.top)))
+
+
+def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
+    """`written` is the files that hold something of sessrec's."""
+    if target.listed is None or "ignore" not in target.layers:
+        return []
+    options = target.listed.options
+    exclude = target.home.common_dir / "info" / "exclude"
+    chosen = target.home.top / ".gitignore" if options.ignore_file == "gitignore" else exclude
+    lines: dict[Path, list[str | None]] = {chosen: [], exclude: []}
+    if notes := _pattern(target, real(target.home.top / options.notes_dir)):
+        lines[chosen] += [
+            f"{notes}/{STATE_FILE}",
+            *(f"{notes}/**/{name}" for name in NOTE_PATTERNS),
+        ]
+    for path in map(real, written):
+        # Another worktree's branch has a .gitignore of its own.
+        at_home = target.checkout_of(path) == target.home
+        lines[chosen if at_home else exclude].append(_pattern(target, path))
+    lines[chosen].append(f"*{TEMP_SUFFIX}")
+    return [
+        Piece("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))
+        for file, patterns in lines.items()
+        if any(patterns)
+    ]

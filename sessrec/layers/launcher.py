@@ -1,0 +1,59 @@
+"""The `launcher` layer: the script in the data folder that every hook runs."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from sessrec.agents import AGENTS
+from sessrec.files import read_text
+from sessrec.layers.apply import Plan
+from sessrec.layers.formats.text import WHOLE
+from sessrec.layers.pieces import Finding, Piece
+from sessrec.layers.planner import Scope, plan_files
+from sessrec.layers.receipt import ReceiptFile
+from sessrec.paths import DataFolder
+
+SPOOL_LIMIT_MIB = 256
+
+
+def call(data: DataFolder, source: str, event: str) -> str:
+    """The start of an installed command. The caller adds a guard, for when sessrec is gone."""
+    return f"{shlex.quote(str(data.launcher))} {source} {event}"
+
+
+def render(data: DataFolder, python: str = sys.executable) -> str:
+    events = [(agent.name, event) for agent in AGENTS.values() for event in agent.events]
+    values = {
+        "DATA": shlex.quote(str(data.root)),
+        "PYTHON": shlex.quote(python),
+        "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
+        "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
+        "WAKING": " | ".join(["git:*", *(f"{a}:{e.name}" for a, e in events if e.wakes)]),
+        "GREETED": " | ".join(f"{agent}:{event.name}" for agent, event in events if event.greets),
+        "SESSIONS": " ".join(f'"session.{a.name}=${a.session_variable}"' for a in AGENTS.values()),
+    }
+    template = Path(__file__).with_suffix(".sh").read_text()
+    return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], template)
+
+
+def _dead_interpreter(data: DataFolder) -> list[Finding]:
+    line = re.search(r"(?m)^python=(.+)$", read_text(data.launcher) or "")
+    python = line[1].strip("'").replace("'\"'\"'", "'") if line else sys.executable
+    if os.access(python, os.X_OK):
+        return []
+    detail = f"its Python, {python}, is gone, so events wait in the spool"
+    return [Finding("launcher", "broken", detail, "sessrec sync", mended=True)]
+
+
+def plan(data: DataFolder, wanted: bool = True) -> Plan:
+    piece = Piece(
+        "launcher", data.launcher, "own-file", {WHOLE: render(data) if wanted else None}, True
+    )
+    receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
+    receipt = receipt_file.load()
+    # Forced, since a launcher that stays edited would stop every repo's recording.
+    scope = Scope(data.root, force=True)
+    files = plan_files([piece], receipt, scope)
+    return Plan(scope, receipt_file, receipt, files, _dead_interpreter(data) if wanted else [])

@@ -1,0 +1,153 @@
+#!/bin/sh
+# sessrec-hook SOURCE EVENT [ARG]: the one program that sessrec's hooks run.
+# Written by `sessrec sync`; changes here are not kept.
+#
+# It runs inside other people's agents and commits, so it always exits 0, stays silent and
+# uses shell built-ins wherever it can: each extra process costs about a millisecond.
+
+data=@DATA@
+python=@PYTHON@
+
+# The `bin` layer's scripts come through here, with their own output and exit codes.
+if [ "$1" = --script ] && [ -x "$python" ]; then
+    shift
+    exec "$python" -E -P -m sessrec.recipe_scripts "$@"
+fi
+[ "$1" != --script ] || exit 0
+
+exec 2>/dev/null
+PATH=${PATH:+$PATH:}/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin # A GUI's PATH can be bare.
+spool=$data/spool
+
+# --- Detached: run the worker, unless one is already on its way. ---
+
+worker_is_awake() {
+    # A process id can be reused, so a claim also has to be fresh. The worker renews it.
+    pid=
+    read -r pid <"$data/awake"
+    { [ -z "$pid" ] || kill -0 "$pid"; } && [ -n "$(find "$data/awake" -mmin -1)" ]
+}
+
+claim() {
+    set -C
+    echo $$ >"$data/awake"
+    claimed=$?
+    set +C
+    return $claimed
+}
+
+limit_spool() {
+    # shellcheck disable=SC2046 # Splitting du's line into words is the point.
+    set -- $(du -sk "$spool")
+    [ "${1:-0}" -lt @SPOOL_KIB@ ] || true >"$data/spool-full"
+}
+
+if [ "$1" = --wake ]; then
+    trap '' HUP INT
+    exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Or a caller's pipe would wait for the worker.
+    cd "$data" || exit 0
+    if ! claim; then
+        worker_is_awake && exit 0
+        echo $$ >"$data/awake"
+    fi
+    if ! "$python" -E -P -m sessrec.worker "$data" $$; then
+        true >"$data/stalled"
+        limit_spool
+        rm -f "$data/awake"
+    fi
+    exit 0
+fi
+
+# --- In the foreground: write one spool file. ---
+
+discard() {
+    # Input left unread would break the caller's pipe.
+    [ -t 0 ] || cat >/dev/null
+    exit 0
+}
+
+wake() {
+    if command -v setsid >/dev/null; then
+        setsid "$0" --wake </dev/null >/dev/null &
+    else
+        # Job control, where the shell has it, gives the worker a process group of its own.
+        [ -z "$BASH_VERSION" ] || set -m
+        "$0" --wake </dev/null >/dev/null &
+    fi
+}
+
+case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
+
+# Where we are, read from git's files as they stand at this instant.
+cd -P . || PWD=
+top=$PWD
+while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
+gitdir='' common='' repo='' ref='' head='' rebasing=''
+if [ -n "$top" ]; then
+    gitdir=$top/.git
+    if [ -f "$gitdir" ]; then
+        read -r _ gitdir <"$top/.git"
+        case $gitdir in /*) ;; *) gitdir=$top/$gitdir ;; esac
+    fi
+    common=$gitdir
+    if [ -f "$gitdir/commondir" ]; then
+        read -r common <"$gitdir/commondir"
+        case $common in /*) ;; *) common=$gitdir/$common ;; esac
+    fi
+    read -r repo <"$common/sessrec/id"
+    read -r head <"$gitdir/HEAD"
+    case $head in
+    'ref: refs/heads/.invalid') # Reftable keeps HEAD out of the shell's reach.
+        ref=$(git symbolic-ref -q HEAD)
+        head=$(git rev-parse -q --verify HEAD)
+        ;;
+    'ref: '*)
+        ref=${head#ref: } head=
+        # A packed branch has no file, and only git's own events are worth a process for that.
+        read -r head <"$common/$ref" || [ "$1" != git ] || head=$(git rev-parse -q --verify HEAD)
+        ;;
+    esac
+    for state in rebase-merge rebase-apply; do
+        [ ! -f "$gitdir/$state/head-name" ] || read -r rebasing <"$gitdir/$state/head-name"
+    done
+fi
+
+case $1:$2 in
+@GREETED@)
+    if [ ! -x "$python" ] || [ -e "$data/stalled" ]; then
+        echo '{"systemMessage":"sessrec cannot process its recordings. Events wait in its spool, up to @SPOOL_MIB@ MiB. Run: sessrec audit (install sessrec again if it is gone, then run: sessrec sync)"}'
+    fi
+    ;;
+esac
+
+if [ -e "$data/spool-full" ]; then
+    wake
+    discard
+fi
+
+
+# Process ids repeat. Whoever creates NAME.part owns NAME, unless NAME.event is still waiting.
+umask 077
+set -C
+attempt=0
+until name=$spool/$$-$attempt && [ ! -e "$name.event" ] && true >"$name.part" &&
+    [ ! -e "$name.event" ]; do
+    attempt=$((attempt + 1))
+    [ $attempt -lt 1000 ] || discard
+done
+set +C
+
+if {
+    printf '%s\0' sessrec-spool-1 "source=$1" "event=$2" "argument=$3" "cwd=$PWD" "worktree=$top" \
+        "common=$common" "repo=$repo" "ref=$ref" "head=$head" "rebasing=$rebasing" \
+        "probe=$SESSREC_PROBE" @SESSIONS@ '' &&
+        case $1:$2 in git:post-commit | git:post-merge) ;; *) [ -t 0 ] || cat ;; esac
+} >>"$name.part"; then
+    mv "$name.part" "$name.event"
+else
+    rm -f "$name.part"
+    discard
+fi
+
+case $1:$2 in @WAKING@) wake ;; esac
+exit 0

@@ -1,0 +1,202 @@
+"""Planning and applying the layers of many repos. One bad repo never stops the rest."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from sessrec import git, notes_layout
+from sessrec.checkouts import first_line, id_file
+from sessrec.config import registry as registries
+from sessrec.config.load import Config, ListedRepo
+from sessrec.config.registry import Registry, Repo
+from sessrec.errors import SessrecError, UsageError, describe
+from sessrec.files import ChangedMeanwhile, temp_for, write_text
+from sessrec.layers import launcher, repo
+from sessrec.layers.apply import Plan, apply
+from sessrec.layers.pieces import Finding
+from sessrec.layers.planner import FilePlan
+from sessrec.layers.survey import Subject
+from sessrec.layers.target import Target
+from sessrec.paths import DataFolder, abbreviate, real
+
+Progress = Callable[[], None]
+Result = TypeVar("Result")
+_ATTEMPTS = 20
+
+
+@dataclass
+class Outcome:
+    subject: Subject
+    target: Target | None = None
+    plan: Plan | None = None
+    entry: Repo | None = None  # Its settings after this sync.
+    failure: list[Finding] = field(default_factory=list)
+    written: list[FilePlan] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.failure or (self.plan.findings if self.plan else [])
+
+    def fail(self, error: Exception) -> None:
+        fix = getattr(error, "fix", None) or "sessrec sync  # once that is put right"
+        state = "blocked" if isinstance(error, OSError) else "broken"
+        self.failure = self.subject.everywhere(state, describe(error), fix)
+
+
+def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
+    if registry.config not in (None, str(real(file))) and registry.active() and not force:
+        raise UsageError(
+            f"{abbreviate(data.root)} belongs to another config, {registry.config}",
+            "Set SESSREC_HOME to another folder, or hand this one over with --force.",
+        )
+
+
+def _entry(subject: Subject, listed: ListedRepo, target: Target) -> Repo:
+    home, known = target.home, subject.known
+    stored_id = first_line(id_file(home.common_dir))
+    if known is None or not known.active or stored_id != known.id:
+        tips = target.hooks_folder_and_tips()[1]
+        # A new clone in an old place goes on with the record only if it is the same project.
+        if known and stored_id != known.id and known.baseline:
+            known = known if git.rev_list(home.top, "-1", *known.baseline) else None
+        identity = known.id if known else subject.unclaimed_id or secrets.token_hex(8)
+        known = Repo(identity, "", "", "", "", int(time.time()), tips)
+    return replace(
+        known,
+        name=subject.name,
+        listed=str(listed.path),
+        root=str(home.top),
+        common=str(home.common_dir),
+        lost=False,
+        profile=listed.profile.name,
+        layers=list(listed.profile.layers),
+        notes_dir=listed.options.notes_dir,
+        trunks=listed.options.trunks,
+        projects=listed.options.projects,
+    )
+
+
+def inspect(subject: Subject, data: DataFolder, force: bool = False) -> Outcome:
+    outcome = Outcome(subject)
+    if subject.checkout is None:
+        if subject.listed:
+            outcome.failure = subject.everywhere("broken", *subject.absence())
+        return outcome
+    target = outcome.target = Target(subject.name, subject.checkout, subject.listed, data)
+    try:
+        outcome.plan = repo.plan(target, force)
+        if subject.listed:
+            outcome.entry = _entry(subject, subject.listed, target)
+    except (SessrecError, OSError) as error:
+        outcome.fail(error)
+    return outcome
+
+
+def each(
+    work: Callable[[Subject], Result], subjects: Sequence[Subject], done: Progress
+) -> list[Result]:
+    """Much of the time goes on waiting for git, so threads help."""
+    git.prepare()
+    git.version()
+    outcomes = []
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        for outcome in pool.map(work, subjects):
+            outcomes.append(outcome)
+            done()
+    return outcomes
+
+
+def _leave(target: Target, known: Repo | None, plan: Plan) -> None:
+    """The last steps of a removal: the notes stay, and must stay out of git."""
+    if known and "ignore" in known.layers and real(known.notes).is_relative_to(known.top):
+        for path in filter(notes_layout.is_ours, git.unignored(known.top, [known.notes_dir])[1]):
+            if not notes_layout.hide_in_place(known.notes):
+                notes_layout.hide_in_place((known.top / path).parent)
+            elif git.is_ignored(known.top, path):
+                break
+    identity = id_file(target.home.common_dir)
+    for file in (identity, temp_for(identity), temp_for(plan.receipt_file.path)):
+        file.unlink(missing_ok=True)
+    with suppress(OSError):
+        identity.parent.rmdir()
+
+
+def _carry_out(outcome: Outcome, force: bool) -> None:
+    target, entry = outcome.target, outcome.entry
+    if target is None or outcome.plan is None or outcome.failure:
+        return
+    try:
+        if entry and first_line(id_file(target.home.common_dir)) != entry.id:
+            write_text(id_file(target.home.common_dir), f"{entry.id}\n")
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                apply(outcome.plan, outcome.written)
+                break
+            except ChangedMeanwhile:
+                if not attempts_left:
+                    raise
+                outcome.plan = repo.plan(target, force)
+        if entry is None and not any(file.after for file in outcome.plan.files):
+            _leave(target, outcome.subject.known, outcome.plan)
+    except (SessrecError, OSError) as error:
+        outcome.fail(error)
+
+
+def _register(registry: Registry, outcomes: list[Outcome]) -> None:
+    for outcome in outcomes:
+        known, entry = outcome.subject.known, outcome.entry
+        if known and entry and known.id != entry.id:
+            known.active = False
+        if entry:
+            registry.repos[entry.id] = entry
+        elif known and outcome.subject.listed is None and outcome.subject.checkout is None:
+            known.lost = True  # It may be on a disk that isn't mounted, so it goes on recording.
+
+
+def run(
+    config: Config | None,
+    subjects: Sequence[Subject],
+    data: DataFolder,
+    registry: Registry,
+    force: bool,
+    done: Progress,
+) -> list[Outcome]:
+    """Make the subjects' layers match. Call with the sync lock held; `done` ticks twice each."""
+    outcomes = each(lambda subject: inspect(subject, data, force), subjects, done)
+    if config:
+        registry.config = str(real(config.file))
+        registry.redact_patterns = config.settings.redact.patterns
+    # Saved first, so that the worker knows a repo before its first hook can fire.
+    _register(registry, outcomes)
+    registries.save(data, registry)
+    for outcome in outcomes:
+        _carry_out(outcome, force)
+        known, left = outcome.subject.known, outcome.subject.listed is None
+        if known and left and outcome.target and not known.is_at_home():
+            known.active = False
+        done()
+    registries.save(data, registry)
+    return outcomes
+
+
+def rename_others(data: DataFolder, registry: Registry, subjects: Sequence[Subject]) -> None:
+    """Listing or unlisting a repo can change the name of one that shares its folder's name."""
+    for subject in subjects:
+        if subject.listed and subject.known and subject.known.id in registry.repos:
+            registry.repos[subject.known.id].name = subject.name
+    registries.save(data, registry)
+
+
+def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
+    plan = launcher.plan(data, wanted)
+    written: list[FilePlan] = []
+    apply(plan, written)
+    if failed := [finding for finding in plan.findings if not finding.mended]:
+        raise SessrecError(failed[0].detail, failed[0].fix)
+    return written

@@ -1,0 +1,66 @@
+"""One repo as the layers see it."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from sessrec import git
+from sessrec.checkouts import Checkout, all_checkouts
+from sessrec.config.load import ListedRepo
+from sessrec.config.models import Hook
+from sessrec.paths import DataFolder, real
+
+
+@dataclass
+class Target:
+    name: str
+    home: Checkout
+    listed: ListedRepo | None  # None if every layer is to be taken out.
+    data: DataFolder
+    _tracked: dict[Path, bool] = field(default_factory=dict)
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return self.listed.profile.layers if self.listed else ()
+
+    def hooks_for(self, source: str) -> list[Hook]:
+        hooks = self.listed.profile.hooks if self.listed else ()
+        return [hook for hook in hooks if hook.source == source]
+
+    @cached_property
+    def checkouts(self) -> list[Checkout]:
+        return all_checkouts(self.home)
+
+    @property
+    def has_main_checkout(self) -> bool:
+        return self.home.git_dir == self.home.common_dir
+
+    def hooks_folder_and_tips(self) -> tuple[Path, list[str]]:
+        if "_answer" not in self.__dict__:
+            self._answer = git.hooks_folder_and_tips(self.home.top)
+        return self._answer
+
+    def checkout_of(self, path: Path) -> Checkout | None:
+        """The checkout whose work tree holds `path`."""
+        if path.is_relative_to(self.home.common_dir):
+            return None
+        holders = [one for one in self.checkouts if path.is_relative_to(one.top)]
+        return max(holders, key=lambda one: len(one.top.parts), default=None)
+
+    def is_tracked(self, path: Path) -> bool:
+        if path not in self._tracked:
+            checkout = self.checkout_of(path)
+            name = str(path.relative_to(checkout.top)) if checkout else ""
+            self._tracked[path] = bool(checkout and name in git.tracked(checkout.top, [name]))
+        return self._tracked[path]
+
+    def forbids(self, path: Path) -> str | None:
+        """Why sessrec must not write `path`, if it must not."""
+        if self.is_tracked(path) or self.is_tracked(real(path)):
+            return "git tracks this file, and sessrec never changes a tracked file"
+        # A cloned repo must not be able to steer a write to somewhere else.
+        links = [parent for parent in path.parents if os.path.islink(parent)]
+        if not self.checkout_of(real(path)) and any(map(self.is_tracked, links)):
+            return "a symlink that git tracks leads it out of the repo"
+        return None
