@@ -1,0 +1,51 @@
+"""Putting recorded text into Markdown so that it stays text.
+
+No recorded line ever starts at the left margin, so none can pass for a heading or a marker of
+ours, even to grep.
+"""
+
+import re
+
+from sessrec.plain_text import one_line, visible
+
+_ACTIVE_INLINE = re.compile(r"[\\`*\[<|~$]|&[#\w]+;|(?<![^\W_])_|_(?![^\W_])|://|www\.")
+_ACTIVE_START = re.compile(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
+_LONGEST_INLINE = 160
+
+
+def _backticks(text: str, least: int) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(least, longest + 1)
+
+
+def _prefixed(text: str, prefix: str) -> str:
+    return "\n".join(prefix + line if line else prefix.rstrip() for line in text.split("\n"))
+
+
+def code(text: str) -> str:
+    text = one_line(text) or " "
+    ticks = _backticks(text, 1)
+    pad = " " if text[0] in "` " or text[-1] in "` " else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def fits_inline(text: str) -> bool:
+    return "\n" not in text and len(text) <= _LONGEST_INLINE
+
+
+def fenced(text: str, prefix: str, language: str = "text") -> str:
+    fence = _backticks(text, 3)
+    return _prefixed(f"{fence}{language}\n{visible(text).strip(chr(10))}\n{fence}", prefix)
+
+
+def quoted(text: str, indent: str = "") -> str:
+    """Plain prose is quoted as it is. Anything that Markdown would act on is also fenced."""
+    text = visible(text).strip("\n")
+    if _ACTIVE_INLINE.search(text) or _ACTIVE_START.search(text):
+        return fenced(text, f"{indent}> ")
+    return _prefixed(text, f"{indent}> ")
+
+
+def words(text: str) -> str:
+    """A short name in the middle of a line."""
+    return code(text) if _ACTIVE_INLINE.search(text) else one_line(text)

@@ -1,0 +1,1 @@
+"""From the spool to the journal: reading events, redacting them and filing them."""

@@ -1,0 +1,58 @@
+"""Which turn a commit is shown as coming from. Amend and rebase pass that on."""
+
+from sessrec.record.journal import HOOK, Row, first, rows, run, value
+from sessrec.record.site import Site
+from sessrec.record.turns import running_at
+
+
+def _making_turn(site: Site, commit: Row) -> int | None:
+    if not commit["hooked"] or commit["session"] is None:
+        turn: int | None = commit["turn"]
+        return turn
+    # A subagent can commit while a later turn runs, so the command counts before the clock.
+    running = value(
+        site.db,
+        "SELECT e.turn FROM events e WHERE e.repo = ?1 AND e.at >= ?2 AND +e.session = ?3 AND e.seen"
+        " & ?4 AND e.kind = 'command' AND e.at - e.duration <= ?2 ORDER BY e.text NOT LIKE '%git%', e.at",
+        *(site.id, commit["at"], commit["session"], HOOK),
+    )
+    return int(running) if running else running_at(site.db, commit["session"], commit["at"])
+
+
+def _settle(site: Site, commit: Row) -> list[int]:
+    """Returns the commits that must be settled again because of this one."""
+    turn = _making_turn(site, commit)
+    sources = rows(
+        site.db,
+        "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
+        " WHERE r.repo = ? AND r.new = ? AND c.replaced AND c.shown_at IS NOT NULL ORDER BY c.shown_at",
+        *(site.id, commit["sha"]),
+    )
+    credits = [(one["shown_session"], one["shown_turn"]) for one in sources if one["shown_session"]]
+    shown_at = min([commit["at"], *(one["shown_at"] for one in sources)])
+    shown = (shown_at, *(credits[0] if credits else (commit["session"], turn)))
+    squashed = commit["squashed"] or next((s["squashed"] for s in sources if s["squashed"]), None)
+    update = "UPDATE commits SET (turn, squashed, shown_at, shown_session, shown_turn) = (?, ?, ?, ?, ?), dirty = 1"
+    run(site.db, f"{update} WHERE id = ?", turn, squashed, *shown, commit["id"])
+    for concerned in {turn, shown[2], commit["turn"], commit["shown_turn"]} - {None}:
+        run(site.db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", site.id, concerned)
+    if shown == (commit["shown_at"], commit["shown_session"], commit["shown_turn"]):
+        return []
+    successors = "SELECT c.id FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.new"
+    query = f"{successors} WHERE r.repo = ? AND r.old = ? AND c.subject IS NOT NULL"
+    return [row["id"] for row in rows(site.db, query, site.id, commit["sha"])]
+
+
+def settle_all(site: Site) -> None:
+    query = (
+        "SELECT id FROM commits WHERE repo = ? AND dirty AND subject IS NOT NULL ORDER BY at, id"
+    )
+    queue = [row["id"] for row in rows(site.db, query, site.id)]
+    # An amend can be undone into the very same commit, so the chain may be a loop.
+    for _ in range(100):
+        again = []
+        for identity in queue:
+            if commit := first(site.db, "SELECT * FROM commits WHERE id = ?", identity):
+                again += _settle(site, commit)
+        if not (queue := list(dict.fromkeys(again))):
+            return

@@ -1,0 +1,41 @@
+"""JSON from outside, read within limits and made safe to store."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from sessrec.agents.facts import Json, Unreadable
+
+MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
+MAX_DEPTH = 1024  # orjson's own limit.
+_BOM = b"\xef\xbb\xbf"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """`text` with lone surrogates, which SQLite can't take, as replacement characters."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _mended(data: bytes) -> Any:
+    """A second try, for invalid UTF-8 and lone surrogates, which cost only those characters."""
+    try:
+        loose = json.loads(data.decode("utf-8", "replace"))
+        return json.loads(storable(json.dumps(loose, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        raise Unreadable("not valid JSON, or nested too deeply") from None
+
+
+def json_object(data: bytes) -> Json:
+    if len(data) > MAX_BYTES:
+        raise Unreadable("too large")
+    data = data.removeprefix(_BOM)
+    try:
+        document = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        document = _mended(data)
+    if not isinstance(document, dict):
+        raise Unreadable("not a JSON object")
+    return document

@@ -1,0 +1,125 @@
+"""Moving events from the spool into the journal, each exactly once."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from sessrec.agents import AGENTS
+from sessrec.agents.facts import Unreadable
+from sessrec.config.registry import Registry
+from sessrec.paths import DataFolder
+from sessrec.record import checkpoints, spool, transcripts
+from sessrec.record.decoding import MAX_BYTES, json_object
+from sessrec.record.journal import HOOK, Journal, is_unavailable, mark_pending, run, transaction
+from sessrec.record.places import Locator, Place
+from sessrec.record.recorder import Recorder
+from sessrec.record.spool import SpoolEvent, Waiting
+from sessrec.record.turns import session_id
+from sessrec.record.worker_log import log_failure
+
+_BATCH = 200
+_SHA = r"[0-9a-f]{40,64}"
+
+
+def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
+    sighting = checkpoints.Sighting(place.repo.id, event.at, place.worktree, place.branch)
+    sessions = [session_id(db, *named) for named in event.sessions if named[0] in AGENTS]
+    session = next(iter(sessions), None)
+    is_commit = bool(re.fullmatch(_SHA, event["head"]))
+    # A rebase's commits count only once it finishes, since it may be aborted.
+    if event["event"] == "post-commit" and is_commit and not event["rebasing"]:
+        checkpoints.add_hooked(db, sighting, event["head"], session)
+    elif event["event"] == "post-merge" and is_commit and event["argument"] != "1":
+        checkpoints.add_hooked(db, sighting, event["head"], session, checkpoints.UNVERIFIED_MERGE)
+    elif event["event"] == "post-rewrite":
+        kind = "amend" if event["argument"] == "amend" else "rebase"
+        if kind == "rebase" or not event["rebasing"]:
+            pairs = re.findall(rf"(?m)^({_SHA}) ({_SHA})", event.payload.decode(errors="replace"))
+            checkpoints.add_rewrites(db, sighting, kind, pairs)
+
+
+def _agent_event(
+    db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder
+) -> Place | None:
+    agent = AGENTS.get(event["source"])
+    if agent is None:
+        raise Unreadable("an unknown source")
+    report = agent.read_hook(event["event"], json_object(event.payload))
+    place = locator.of_event(event, report.cwd)
+    for fact in report.facts:
+        recorder.add(agent.name, fact, place, event.at, event.name)
+    for path in report.transcripts if place else ():
+        if os.path.isabs(path) and "\0" not in path:
+            transcripts.watch(db, agent.name, path)
+    return place
+
+
+def _take(db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder) -> None:
+    if event["probe"]:
+        place = locator.of_event(event)
+        run(db, "REPLACE INTO probes VALUES (?, ?)", event["probe"], place and place.repo.id)
+        return
+    if event["source"] != "git":
+        place = _agent_event(db, event, locator, recorder)
+    elif place := locator.of_event(event):
+        _git_event(db, event, place)
+    if place:
+        mark_pending(db, place.repo.id)
+        fired = (
+            "INSERT INTO fired VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)"
+        )
+        run(db, fired, place.repo.id, event["source"], event.at)
+
+
+def _take_batch(
+    data: DataFolder,
+    db: Journal,
+    registry: Registry,
+    redact: Callable[[str], str],
+    files: list[Waiting],
+) -> None:
+    locator = Locator(data, db, registry)
+    recorder = Recorder(db, locator, redact, HOOK)
+    unreadable = []
+    try:
+        with transaction(db):
+            for file in files:
+                if not run(db, "INSERT OR IGNORE INTO drained VALUES (?)", file.name).rowcount:
+                    continue
+                try:
+                    _take(db, spool.read(file, MAX_BYTES), locator, recorder)
+                except Unreadable:
+                    unreadable.append(file)
+                    run(db, "DELETE FROM drained WHERE name = ?", file.name)
+            recorder.finish()
+    except Exception as error:
+        if is_unavailable(error):
+            raise
+        if len(files) > 1:
+            # One event that trips a bug must not hold up the others.
+            for file in files:
+                _take_batch(data, db, registry, redact, [file])
+            return
+        log_failure(data, error, redact)
+        unreadable = files
+    for file in files:
+        with suppress(FileNotFoundError):
+            if file in unreadable:
+                spool.set_aside(data, file)
+            else:
+                os.unlink(file.path)
+
+
+def take_spool(
+    data: DataFolder,
+    db: Journal,
+    registry: Registry,
+    redact: Callable[[str], str],
+    files: list[Waiting],
+) -> None:
+    """Call with the drain lock held, and with every file that is waiting."""
+    for start in range(0, len(files), _BATCH):
+        _take_batch(data, db, registry, redact, files[start : start + _BATCH])
+    if files:
+        run(db, "DELETE FROM drained")

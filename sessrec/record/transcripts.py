@@ -1,0 +1,144 @@
+"""Reading transcripts from where the last reading stopped."""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from sessrec.agents import AGENTS
+from sessrec.agents.base import Agent, TranscriptReader, Unknown
+from sessrec.agents.facts import Fact, Unreadable
+from sessrec.files import signature
+from sessrec.record.decoding import MAX_BYTES, json_object
+from sessrec.record.journal import SECOND, TRANSCRIPT, Journal, first, rows, run, transaction
+from sessrec.record.places import Locator
+from sessrec.record.recorder import Recorder
+
+# A killed client fires no last hook, so a transcript is looked at for a while after each event.
+_WATCH = 24 * 3600 * SECOND
+_CHECKED_BYTES = 256
+_BUFFER_BYTES = 1 << 20
+
+
+@dataclass
+class Tally:
+    files: int = 0
+    lines: int = 0
+    bad_lines: int = 0
+    unknown_lines: int = 0
+    unmanaged_files: int = 0
+
+
+def watch(db: Journal, agent: str, path: str) -> None:
+    run(
+        db,
+        "INSERT INTO transcripts (path, agent, watch_until) VALUES (?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET watch_until = excluded.watch_until",
+        path,
+        agent,
+        time.time_ns() + _WATCH,
+    )
+
+
+def is_read(db: Journal, path: Path) -> bool:
+    row = first(db, "SELECT signature FROM transcripts WHERE path = ?", str(path))
+    return bool(row and row["signature"] == signature(path))
+
+
+def grown(db: Journal) -> list[tuple[Agent, Path]]:
+    """The watched transcripts, and their subagents', that have something new."""
+    found = []
+    for row in rows(
+        db, "SELECT agent, path FROM transcripts WHERE watch_until > ?", time.time_ns()
+    ):
+        agent, main = AGENTS.get(row["agent"]), Path(row["path"])
+        if agent and os.path.isfile(main):
+            files = (main, *agent.companions(main))
+            found += [(agent, path) for path in files if not is_read(db, path)]
+    return found
+
+
+def _checksum_before(file: BinaryIO, position: int) -> int:
+    file.seek(max(position - _CHECKED_BYTES, 0))
+    return zlib.crc32(file.read(min(position, _CHECKED_BYTES)))
+
+
+def _skip_line(file: BinaryIO) -> None:
+    while (chunk := file.readline(_BUFFER_BYTES)) and not chunk.endswith(b"\n"):
+        pass
+
+
+def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -> Iterator[Fact]:
+    """Leaves the file at the start of a last line that may still be being written."""
+    while line := file.readline(MAX_BYTES + 1):
+        if line.isspace():
+            continue
+        tally.lines += 1
+        try:
+            yield from reader.feed(json_object(line))
+        except Unknown:
+            tally.unknown_lines += 1
+        except Unreadable:
+            unfinished = not line.endswith(b"\n")
+            tally.bad_lines += not (live and unfinished and len(line) <= MAX_BYTES)
+            if unfinished and len(line) > MAX_BYTES:
+                _skip_line(file)
+            elif unfinished:
+                file.seek(-len(line), os.SEEK_CUR)
+                break
+    yield from reader.finish()
+
+
+def read(
+    db: Journal,
+    agent: Agent,
+    path: Path,
+    locator: Locator,
+    redact: Callable[[str], str],
+    tally: Tally,
+    *,
+    live: bool = False,
+    advance: Callable[[int], None] = lambda amount: None,
+) -> None:
+    """A live reading goes on from the last one. An import starts over, for repos added since."""
+    seen_as, bad_before = signature(path), tally.bad_lines
+    cursor = first(db, "SELECT * FROM transcripts WHERE path = ?", str(path)) if live else None
+    with open(path, "rb", buffering=_BUFFER_BYTES) as file, transaction(db):
+        if cursor is None or _checksum_before(file, cursor["position"]) != cursor["tail"]:
+            cursor = None  # A file that was rewritten is read again; nothing is recorded twice.
+            file.seek(0)
+        reader = agent.reader(path, json.loads(cursor["state"]) if cursor else {})
+        recorder = Recorder(db, locator, redact, TRANSCRIPT)
+        modified, facts, shown = os.fstat(file.fileno()).st_mtime_ns, 0, 0
+        for fact in _facts(file, reader, tally, live):
+            facts += 1
+            recorder.add(agent.name, fact, locator.of_transcript(fact.cwd), fact.at or modified)
+            if facts % 500 == 0:
+                advance(file.tell() - shown)
+                shown = file.tell()
+        recorder.finish()
+        position = file.tell()
+        advance(position - shown)
+        tally.files += 1
+        tally.unmanaged_files += 0 < facts == recorder.unmanaged
+        run(
+            db,
+            "INSERT OR IGNORE INTO transcripts (path, agent) VALUES (?, ?)",
+            str(path),
+            agent.name,
+        )
+        run(
+            db,
+            "UPDATE transcripts SET (position, tail, signature, state, bad_lines) = (?, ?, ?, ?, ?)"
+            " WHERE path = ?",
+            position,
+            _checksum_before(file, position),
+            seen_as,
+            json.dumps(reader.state()),
+            (cursor["bad_lines"] if cursor else 0) + tally.bad_lines - bad_before,
+            str(path),
+        )

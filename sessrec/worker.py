@@ -1,0 +1,64 @@
+"""The process that the launcher starts, detached: it drains the spool and exits.
+
+python -m sessrec.worker DATA_FOLDER CLAIM
+"""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sessrec.config import registry
+from sessrec.drain import open_record
+from sessrec.paths import DataFolder
+from sessrec.record import spool, transcripts
+from sessrec.record.redact import make_redactor
+from sessrec.record.worker_log import log_failure
+
+# Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
+_LINGER_SECONDS = 0.3
+
+
+def _drain_until_quiet(data: DataFolder) -> None:
+    while True:
+        with suppress(OSError):
+            os.utime(data.awake)
+        # Read each time, since a sync may have listed another repo.
+        with open_record(data, registry.load(data)) as record:
+            with record.exclusive():
+                record.registry = registry.load(data)
+                record.drain()
+            time.sleep(_LINGER_SECONDS)
+            if not spool.waiting(data) and not transcripts.grown(record.db):
+                return
+
+
+def _claim(data: DataFolder, claim: str) -> bool:
+    with suppress(FileExistsError), open(data.awake, "x") as file:
+        return bool(file.write(f"{claim}\n"))
+    return False
+
+
+def main(folder: str, claim: str) -> int:
+    data = DataFolder(Path(folder))
+    with suppress(OSError):
+        os.setsid()  # Where the launcher had no `setsid` program.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    os.nice(5)
+    os.umask(0o022)  # The launcher's would make a new docs/ folder private.
+    try:
+        while True:
+            _drain_until_quiet(data)
+            # A launcher that saw our claim has already spooled its event, so look once more.
+            data.awake.unlink(missing_ok=True)
+            if not spool.waiting(data) or not _claim(data, claim):
+                return 0
+    except Exception as error:
+        log_failure(data, error, make_redactor())
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
