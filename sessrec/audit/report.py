@@ -1,0 +1,135 @@
+"""Putting an audit together."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sessrec.agents import AGENTS
+from sessrec.audit import health
+from sessrec.config.load import Config
+from sessrec.config.registry import Registry
+from sessrec.drain import open_record
+from sessrec.layers import launcher, sync
+from sessrec.layers.pieces import STATES, Finding
+from sessrec.layers.survey import Subject
+from sessrec.layers.sync import Outcome, Progress
+from sessrec.paths import DataFolder, abbreviate
+from sessrec.record import story
+from sessrec.record.journal import JournalError
+
+
+@dataclass(frozen=True)
+class LayerReport:
+    layer: str
+    findings: list[Finding]  # Worst first.
+    last_fired: int | None
+
+    @property
+    def state(self) -> str:
+        return self.findings[0].state if self.findings else "ok"
+
+    @property
+    def detail(self) -> str | None:
+        return "; ".join(dict.fromkeys(finding.detail for finding in self.findings)) or None
+
+    @property
+    def fix(self) -> str | None:
+        return "\n".join(dict.fromkeys(one.fix for one in self.findings if one.fix)) or None
+
+
+@dataclass(frozen=True)
+class RepoReport:
+    name: str
+    path: Path
+    layers: list[LayerReport]
+
+    def _works(self, layer: str) -> bool:
+        states = {one.layer: one.state for one in self.layers}
+        return states.get(layer) == "ok" and states.get("launcher") in ("ok", "outdated")
+
+    @property
+    def session_detail(self) -> list[str]:
+        return [name for name in AGENTS if self._works(name)]
+
+    @property
+    def commits(self) -> bool:
+        return self._works("git")
+
+
+@dataclass
+class Report:
+    repos: list[RepoReport] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def is_ok(self) -> bool:
+        states = [one.state for repo in self.repos for one in repo.layers]
+        return not self.findings and set(states) <= {"ok"}
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (*STATES, "ok").index(finding.state))
+
+
+def _orphaned(subject: Subject) -> list[Finding]:
+    if subject.checkout is None:
+        detail = f"{abbreviate(subject.path)} is gone, and no entry of the config matches it"
+        return subject.everywhere(
+            "orphaned", detail, "sessrec sync  # if it moved: sessrec add NEW_PATH"
+        )
+    detail = "the config no longer lists this repo, but it still has its layers"
+    return subject.everywhere("orphaned", detail, shlex.join(["sessrec", "sync", subject.name]))
+
+
+def _repo_report(
+    outcome: Outcome, findings: list[Finding], fired: dict[tuple[str, str], int]
+) -> RepoReport:
+    subject = outcome.subject
+    names = dict.fromkeys([*subject.layers, *(finding.layer for finding in findings)])
+    times = {name: fired.get((subject.known.id, name)) if subject.known else None for name in names}
+    times["launcher"] = max(filter(None, times.values()), default=None)
+    layers = [
+        LayerReport(n, worst_first(f for f in findings if f.layer == n), times[n]) for n in names
+    ]
+    return RepoReport(subject.name, subject.path, layers)
+
+
+def _inspect(subject: Subject, data: DataFolder) -> tuple[Outcome, list[Finding]]:
+    if subject.listed is None:
+        return Outcome(subject), _orphaned(subject)
+    outcome = sync.inspect(subject, data)
+    return outcome, outcome.findings + health.of_repo(outcome)
+
+
+def build(
+    config: Config,
+    subjects: Sequence[Subject],
+    data: DataFolder,
+    registry: Registry,
+    probing: bool,
+    done: Progress,
+) -> Report:
+    report = Report(findings=health.of_spool(data) + health.of_settings(config, registry))
+    shared = launcher.plan(data).findings if subjects else []
+    inspected = sync.each(lambda subject: _inspect(subject, data), subjects, done)
+    outcomes = [outcome for outcome, _ in inspected]
+    findings = [own + shared for _, own in inspected]
+    fired = {}
+    try:
+        if data.root.exists():
+            with open_record(data, registry) as record:
+                record.refresh()
+                fired = story.last_fired(record.db)
+                for own, outcome in zip(findings, outcomes, strict=True):
+                    own += health.of_record(record, outcome, own)
+                if probing:
+                    from sessrec.audit.probe import probe
+
+                    for number, probed in probe(record, outcomes).items():
+                        findings[number] += probed
+    except JournalError as error:
+        report.findings.append(Finding("journal", "broken", str(error), error.fix))
+    report.findings += health.of_unreadable(data)
+    report.repos = [_repo_report(o, own, fired) for o, own in zip(outcomes, findings, strict=True)]
+    return report

@@ -1,0 +1,1 @@
+"""The commands: parse, call, print. Imports are late so that --help stays quick."""

@@ -1,0 +1,69 @@
+"""The table of commands."""
+
+import os
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from sessrec import __version__
+from sessrec.cli import audit, backfill, profiles, reading, recording, setup
+from sessrec.cli.common import ConfigOption, handled
+
+app = typer.Typer(
+    help="Record coding-agent sessions and commits into notes, in every repo, from one config.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sessrec {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    config: ConfigOption = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    if config:
+        os.environ["SESSREC_CONFIG"] = str(config)
+
+
+_COMMANDS: dict[str, Callable[..., int | None]] = {
+    "init": setup.init,
+    "add": setup.add,
+    "sync": setup.sync,
+    "audit": audit.audit,
+    "remove": setup.remove,
+    "uninstall": setup.uninstall,
+    "status": recording.status,
+    "start": recording.start,
+    "stop": recording.stop,
+    "move": recording.move,
+    "flush": recording.flush,
+    "hook": recording.hook,
+    "import": backfill.import_transcripts,
+    "log": reading.log,
+    "show": reading.show,
+}
+_PROFILE_COMMANDS: dict[str, Callable[..., int | None]] = {
+    "list": profiles.list_all,
+    "show": profiles.show,
+    "import": profiles.import_hooks,
+}
+
+profile_app = typer.Typer(help="List, show and import profiles.", no_args_is_help=True)
+for group, commands in ((app, _COMMANDS), (profile_app, _PROFILE_COMMANDS)):
+    for name, command in commands.items():
+        group.command(name)(handled(command))
+app.add_typer(profile_app, name="profile")

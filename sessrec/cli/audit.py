@@ -1,0 +1,116 @@
+"""audit."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sessrec import clock
+from sessrec.cli.common import ConfigOption, JsonOption, chosen_config, current_registry
+from sessrec.cli.output import Cell, print_findings, print_json, progress, say, state_colour, table
+from sessrec.cli.setup import Repos
+from sessrec.paths import DataFolder
+from sessrec.plain_text import counted
+
+if TYPE_CHECKING:
+    from sessrec.audit.report import LayerReport, RepoReport, Report
+
+
+def layer_json(layer: "LayerReport") -> dict[str, Any]:
+    return {
+        "layer": layer.layer,
+        "state": layer.state,
+        "detail": layer.detail,
+        "fix": layer.fix,
+        "last_fired": clock.iso(layer.last_fired),
+    }
+
+
+def _as_json(report: "Report") -> dict[str, Any]:
+    repos = [
+        {
+            "name": repo.name,
+            "path": str(repo.path),
+            "layers": list(map(layer_json, repo.layers)),
+            "captures": {"session_detail": repo.session_detail, "commits": repo.commits},
+        }
+        for repo in report.repos
+    ]
+    return {
+        "repos": repos,
+        "findings": [{"state": f.state, "detail": f.detail, "fix": f.fix} for f in report.findings],
+    }
+
+
+def layer_cell(layer: "LayerReport | None") -> Cell:
+    from sessrec.agents import AGENTS
+
+    if layer is None:
+        return "-", "dim"
+    fires = layer.layer == "git" or layer.layer in AGENTS
+    when = f", {clock.ago(layer.last_fired) if layer.last_fired else 'never fired'}" * fires
+    return layer.state + when, state_colour(layer.state)
+
+
+def captures(repo: "RepoReport") -> str:
+    detail = f"{', '.join(repo.session_detail)} session detail" if repo.session_detail else ""
+    skeleton = ("commit skeleton for the rest" if detail else "commit skeleton only") * repo.commits
+    return "; ".join(filter(None, (detail, skeleton))) or "nothing"
+
+
+def _print(report: "Report") -> None:
+    from sessrec.config.profiles import LAYERS
+
+    names = [
+        name for name in LAYERS if any(one.layer == name for r in report.repos for one in r.layers)
+    ]
+    rows = []
+    for repo in report.repos:
+        layers = {one.layer: one for one in repo.layers}
+        rows.append(
+            [(repo.name, "bold"), *(layer_cell(layers.get(n)) for n in names), captures(repo)]
+        )
+    if rows:
+        table(["repo", *names, "captures"], rows)
+        say()
+    findings = [[f for one in repo.layers for f in one.findings] for repo in report.repos]
+    # The launcher is one file, so its trouble is said once.
+    shared = (
+        [f for f in findings[0] if f.layer == "launcher" and all(f in own for own in findings)]
+        if len(findings) > 1
+        else []
+    )
+    print_findings("all repos", shared)
+    for repo, own in zip(report.repos, findings, strict=True):
+        print_findings(repo.name, (finding for finding in own if finding not in shared))
+    print_findings("", report.findings)
+    if report.is_ok:
+        say(
+            f"{counted(len(rows), 'repo')}, every layer ok."
+            if rows
+            else "No repo is listed. List one with: sessrec add PATH"
+        )
+
+
+def audit(
+    repos: Repos = None,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="Also fire each hook and follow it to the journal.")
+    ] = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Say, layer by layer, whether recording will really happen."""
+    from sessrec.audit.report import build
+    from sessrec.config.load import load
+    from sessrec.layers.survey import select, survey
+
+    loaded, data = load(chosen_config(config)), DataFolder.find()
+    registry = current_registry(data)
+    subjects = select(survey(loaded.repos, registry), repos or [])
+    with progress("Auditing", len(subjects)) as done:
+        report = build(loaded, subjects, data, registry, probe, done)
+    if as_json:
+        print_json(_as_json(report))
+    else:
+        _print(report)
+    return int(not report.is_ok)

@@ -1,0 +1,29 @@
+"""`sessrec hook`: hands one event to the launcher."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from sessrec.paths import DataFolder
+
+
+def _folder_of(payload: bytes) -> str | None:
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        if os.path.isdir(folder := json.loads(payload)["cwd"]) and isinstance(folder, str):
+            return folder
+    return None
+
+
+def forward(arguments: list[str]) -> None:
+    if len(arguments) < 2 or arguments[0].startswith("-"):
+        print("usage: sessrec hook SOURCE EVENT, with the payload on stdin", file=sys.stderr)
+        return
+    with suppress(Exception):
+        silent = sys.stdin.isatty() or arguments[1] in ("post-commit", "post-merge")
+        payload = b"" if silent else sys.stdin.buffer.read()
+        # The launcher stamps the branch of the folder that it runs in.
+        subprocess.run(
+            [DataFolder.find().launcher, *arguments], input=payload, cwd=_folder_of(payload)
+        )

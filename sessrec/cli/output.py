@@ -1,0 +1,92 @@
+"""Printing. Everything that could hold outside text goes through here, and is made harmless."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from sessrec.plain_text import one_line, visible
+
+if TYPE_CHECKING:
+    from sessrec.layers.pieces import Finding
+
+Cell = str | tuple[str, str]  # Text, or text and a colour.
+_FEWEST_FOR_A_BAR = 10
+
+
+def _colours(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def say(*cells: Cell, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    parts = []
+    for cell in cells:
+        text, colour = (cell, "") if isinstance(cell, str) else cell
+        styles: dict[str, Any] = {colour: True} if colour in ("bold", "dim") else {"fg": colour}
+        parts.append(
+            typer.style(visible(text), **styles) if colour and _colours(stream) else visible(text)
+        )
+    encoding = stream.encoding or "utf-8"
+    print("".join(parts).encode(encoding, "replace").decode(encoding), file=stream)
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def state_colour(state: str) -> str:
+    return (
+        "green"
+        if state == "ok"
+        else "red"
+        if state in ("broken", "blocked", "missing")
+        else "yellow"
+    )
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        grid.add_column(heading, overflow="fold")
+    for row in rows:
+        cells = ((cell, "") if isinstance(cell, str) else cell for cell in row)
+        grid.add_row(*(Text(one_line(text), style) for text, style in cells))
+    # A pipe has no width, so nothing is folded for it.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(grid)
+
+
+def print_findings(where: str, findings: "Iterable[Finding]") -> None:
+    """Findings that several layers share are printed once."""
+    layers: dict[tuple[str, str, str | None], list[str]] = {}
+    for finding in findings:
+        layers.setdefault((finding.state, finding.detail, finding.fix), []).append(finding.layer)
+    for (state, detail, fix), names in layers.items():
+        label = "note" if state == "ok" else state
+        subject = " ".join(filter(None, (where, f"[{', '.join(dict.fromkeys(names))}]")))
+        say((label, state_colour(state)), " ", (subject, "bold"), f" {detail}")
+        if fix:
+            say(("  fix: ", "dim"), fix)
+
+
+@contextmanager
+def progress(description: str, total: int, wanted: bool = True) -> Iterator[Callable[..., None]]:
+    """Yields a function that moves a bar on, by 1 or by its argument. Only a terminal gets one."""
+    if not wanted or total < _FEWEST_FOR_A_BAR or not sys.stderr.isatty():
+        yield lambda amount=1: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda amount=1: bar.advance(task, amount)

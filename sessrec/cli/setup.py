@@ -1,0 +1,102 @@
+"""init, add, sync, remove and uninstall."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
+from sessrec.cli.output import print_json, say
+from sessrec.paths import DataFolder, abbreviate
+
+Repos = Annotated[
+    list[str] | None, typer.Argument(help="Names or paths. Default: all.", metavar="[REPO]...")
+]
+
+
+def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+    """Write a commented config, if there is none."""
+    from sessrec.config.edit import TEMPLATE
+    from sessrec.files import write_text
+
+    file = chosen_config(config)
+    created = not file.exists()
+    if created:
+        write_text(file, TEMPLATE)
+    if as_json:
+        print_json({"config": str(file), "created": created})
+    elif created:
+        say(f"Wrote {abbreviate(file)}. List repos with: sessrec add PATH")
+    else:
+        say(f"{abbreviate(file)} exists already, and is unchanged.")
+
+
+def add(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Repos, or with --scan folders of them.", metavar="PATH...")
+    ],
+    profile: Annotated[str | None, typer.Option(help="The profile to give them.")] = None,
+    scan: Annotated[bool, typer.Option("--scan", help="Look for repos under each PATH.")] = False,
+    force: ForceOption = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """List repos in the config, creating it if needed, and sync them."""
+    from sessrec.cli import sync_report
+    from sessrec.manage import Manager, find_repos
+
+    found, refused = find_repos(paths, scan)
+    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    result = manager.add(found, profile)
+    result.refused = refused
+    status = sync_report.show(result, as_json)
+    if not as_json:
+        sync_report.mention_history(result)
+    return status
+
+
+def sync(
+    repos: Repos = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")
+    ] = False,
+    force: ForceOption = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Make each repo's layers match the config."""
+    from sessrec.cli import sync_report
+    from sessrec.manage import Manager
+
+    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    return sync_report.show((manager.preview if dry_run else manager.sync)(repos or []), as_json)
+
+
+def remove(
+    repos: Annotated[list[str], typer.Argument(help="Names or paths.", metavar="REPO...")],
+    force: ForceOption = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Unlist repos and take their layers out. Notes and the journal stay."""
+    from sessrec.cli import sync_report
+    from sessrec.manage import Manager
+
+    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    return sync_report.show(manager.remove(repos), as_json)
+
+
+def uninstall(
+    force: ForceOption = False, config: ConfigOption = None, as_json: JsonOption = False
+) -> int:
+    """Take every layer out of every repo. Notes, the journal and the config stay."""
+    from sessrec.cli import sync_report
+    from sessrec.manage import Manager
+
+    data = DataFolder.find()
+    status = sync_report.show(
+        Manager(data, chosen_config(config), force, sync_report.progress_bar).uninstall(), as_json
+    )
+    if not as_json:
+        say(f"The journal stays in {abbreviate(data.root)}. `sessrec sync` puts the layers back.")
+    return status

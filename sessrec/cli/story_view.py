@@ -1,0 +1,107 @@
+"""Turns and commits for a terminal, and as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sessrec import clock
+from sessrec.cli.output import say
+from sessrec.notes.sections import agent_title, commit_kind, token_summary
+from sessrec.record.story import Checkpoint, Step, Turn
+
+
+def _message(step: Step) -> str:
+    status = "" if step.exit_code is None else f"Exit code {step.exit_code}"
+    return "\n".join(filter(None, (status, step.detail)))
+
+
+def turn_json(turn: Turn) -> dict[str, Any]:
+    return {
+        "id": turn.id,
+        "agent": turn.agent,
+        "session": turn.session,
+        "started_at": clock.iso(turn.started),
+        "prompt": "\n\n".join(turn.texts("prompt")) or None,
+        "reply": "\n\n".join(turn.replies) or None,
+        "edits": turn.edits,
+        "projects": turn.projects,
+        "commands": [{"command": step.text, "exit_code": step.exit_code} for step in turn.commands],
+        "errors": [
+            {"tool": step.tool, "message": _message(step)} for step in turn.steps if step.failed
+        ],
+        "subagents": [
+            {"description": s.text, "prompt": s.detail}
+            for s in turn.steps
+            if s.kind == "subagent" and not s.failed
+        ],
+        "ended_early": "\n".join(turn.texts("end")) or None,
+        "tokens": turn.tokens._asdict() if turn.tokens else None,
+    }
+
+
+def _commit_json(commit: Checkpoint) -> dict[str, Any]:
+    names = (
+        "sha",
+        "subject",
+        "body",
+        "session",
+        "agent",
+        "turn",
+        "branch",
+        "files",
+        "projects",
+        "inferred",
+    )
+    return {name: getattr(commit, name) for name in names} | {"at": clock.iso(commit.at)}
+
+
+def as_json(feature: str, items: Sequence[Turn | Checkpoint]) -> dict[str, Any]:
+    return {
+        "feature": feature,
+        "commits": [_commit_json(item) for item in items if isinstance(item, Checkpoint)],
+        "turns": [turn_json(item) for item in items if isinstance(item, Turn)],
+    }
+
+
+def _block(mark: str, text: str, colour: str = "") -> None:
+    say((f"  {mark} ", colour or "dim"), (text.strip().replace("\n", "\n    "), colour))
+
+
+def _heading(at: int, title: str, *facts: str) -> None:
+    say(
+        "\n",
+        (f"{clock.day(at)} {clock.minute(at)} {title}", "bold"),
+        ("".join(f" · {f}" for f in facts if f), "dim"),
+    )
+
+
+def _print_turn(turn: Turn) -> None:
+    facts = (f"session {turn.session[:8]}", token_summary(turn), ", ".join(turn.projects))
+    _heading(turn.started, agent_title(turn.agent), *facts)
+    for step in turn.steps:
+        if step.kind == "prompt":
+            _block(">", step.text, "cyan")
+        elif step.kind == "command":
+            _block("$", step.text)
+        elif step.kind == "subagent" or step.failed:
+            _block("*", f"{step.tool or 'A tool'} {step.text}")
+        if step.failed:
+            _block("!", _message(step), "red")
+    if turn.edits:
+        _block("~", ", ".join(turn.edits), "yellow")
+    for reply in turn.replies:
+        _block("<", reply)
+    for ending in turn.texts("end"):
+        _block("!", ending, "red")
+
+
+def print_story(feature: str, items: Sequence[Turn | Checkpoint]) -> None:
+    say((feature, "bold"))
+    for item in items:
+        if isinstance(item, Turn):
+            _print_turn(item)
+        else:
+            maker = f"session {item.session[:8]}" if item.session else item.author
+            _heading(
+                item.at, f"{commit_kind(item)} {item.sha[:8]}", maker, ", ".join(item.projects)
+            )
+            _block(" ", f"{item.subject}\n\n{item.body}", "green")

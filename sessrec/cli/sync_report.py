@@ -1,0 +1,142 @@
+"""Telling the user what a sync did, or would do."""
+
+from contextlib import AbstractContextManager
+from difflib import unified_diff
+from typing import Any
+
+from sessrec.cli.output import print_findings, print_json, progress, say
+from sessrec.layers.pieces import Finding
+from sessrec.layers.planner import FilePlan
+from sessrec.layers.sync import Outcome, Progress
+from sessrec.manage import Result
+from sessrec.paths import abbreviate
+from sessrec.plain_text import counted
+
+_MOST_NAMED = 25
+
+
+def progress_bar(total: int) -> AbstractContextManager[Progress]:
+    return progress("Syncing", total)
+
+
+def _diff(file: FilePlan) -> str:
+    shown = abbreviate(file.path)
+    old, new = ((text or "").splitlines() for text in (file.old, file.new))
+    old_name, new_name = ("/dev/null" if text is None else shown for text in (file.old, file.new))
+    lines = unified_diff(old, new, old_name, new_name, lineterm="", n=2)
+    return "\n".join(lines) or f"chmod +x {shown}"
+
+
+def _action(file: FilePlan) -> str:
+    return "delete" if file.new is None else "create" if file.old is None else "update"
+
+
+def _left(outcome: Outcome) -> list[Finding]:
+    return [finding for finding in outcome.findings if not finding.mended]
+
+
+def _as_json(result: Result) -> dict[str, Any]:
+    def changes(files: list[FilePlan]) -> list[dict[str, Any]]:
+        return [
+            {"path": str(f.path), "action": _action(f), "layers": f.layers}
+            | ({"diff": _diff(f)} if result.dry_run else {})
+            for f in files
+        ]
+
+    repos = [
+        {
+            "name": outcome.subject.name,
+            "path": str(outcome.subject.path),
+            "changes": changes(outcome.written),
+            "findings": [
+                {"layer": f.layer, "state": f.state, "detail": f.detail, "fix": f.fix}
+                for f in _left(outcome)
+            ],
+        }
+        for outcome in result.outcomes
+    ]
+    return {
+        "dry_run": result.dry_run,
+        "repos": repos,
+        "changes": changes(result.launcher),
+        "refused": result.refused,
+    }
+
+
+def _print_diffs(files: list[FilePlan]) -> None:
+    for line in (line for file in files for line in _diff(file).split("\n")):
+        say(
+            (
+                line,
+                "bold"
+                if line[:3] in ("+++", "---")
+                else {"+": "green", "-": "red"}.get(line[:1], ""),
+            )
+        )
+
+
+def _print_outcome(outcome: Outcome, dry_run: bool, named: bool) -> None:
+    subject = outcome.subject
+    layers = ", ".join(sorted({layer for file in outcome.written for layer in file.layers}))
+    if dry_run:
+        _print_diffs(outcome.written)
+    elif subject.listed is None and not _left(outcome):
+        said = (
+            f"layers taken out: {layers or 'none'}" if subject.checkout else "it is no longer there"
+        )
+        say(("removed ", "green"), (subject.name, "bold"), f" {said}")
+    elif outcome.written and named:
+        say(("synced ", "green"), (subject.name, "bold"), f" {layers}")
+    if (
+        subject.listed
+        and not dry_run
+        and any("recipe" in f.detail for f in outcome.findings if f.mended)
+    ):
+        say("  Replaced the hand-installed recipe's hooks. Its notes are kept.")
+    print_findings(subject.name, _left(outcome))
+
+
+def _print(result: Result, troubled: int) -> None:
+    if result.config_written:
+        say(f"Wrote {abbreviate(result.config_written)}")
+    if result.dry_run and result.launcher:
+        say(
+            f"Would {_action(result.launcher[0])} the launcher, {abbreviate(result.launcher[0].path)}"
+        )
+    changed = sum(bool(outcome.written) for outcome in result.outcomes)
+    for outcome in result.outcomes:
+        _print_outcome(outcome, result.dry_run, named=changed <= _MOST_NAMED)
+    parts = [f"{changed or 'none'} {'would change' if result.dry_run else 'changed'}"]
+    parts += [f"{troubled} with problems"] * bool(troubled)
+    parts += ["launcher updated"] * bool(
+        not result.dry_run and any(f.old and f.new for f in result.launcher)
+    )
+    say(f"{counted(len(result.outcomes), 'repo')}: {', '.join(parts)}.")
+
+
+def show(result: Result, as_json: bool) -> int:
+    """Print the result, and return the exit status."""
+    troubled = sum(
+        any(f.state != "ok" and not f.external for f in _left(o)) for o in result.outcomes
+    )
+    for reason in result.refused:
+        say(("skipped: ", "red"), reason, err=True)
+    if as_json:
+        print_json(_as_json(result))
+    else:
+        _print(result, troubled)
+    return int(bool(troubled or result.refused))
+
+
+def mention_history(result: Result) -> None:
+    from sessrec.record import backfill
+
+    new = [
+        o.entry
+        for o in result.outcomes
+        if o.entry and not (o.subject.known and o.subject.known.id == o.entry.id)
+    ]
+    if transcripts := backfill.past(None, new):
+        say(
+            f"Found {counted(len(transcripts), 'past transcript')}. Add that history with: sessrec import"
+        )

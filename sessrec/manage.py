@@ -1,0 +1,185 @@
+"""add, sync, remove and uninstall: the config, the layers and the record, in the right order."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from sessrec.checkouts import checkout_around, home_checkout, is_bare, scan
+from sessrec.config import load as configs
+from sessrec.config import registry as registries
+from sessrec.config.load import Config
+from sessrec.config.registry import Registry
+from sessrec.config.validation import read_config_text
+from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.files import locked, write_text
+from sessrec.layers import launcher, sync
+from sessrec.layers.planner import FilePlan
+from sessrec.layers.survey import Subject, select, survey
+from sessrec.layers.sync import Outcome, Progress
+from sessrec.paths import DataFolder, absolute, real
+from sessrec.record import spool
+
+
+@dataclass
+class Result:
+    outcomes: list[Outcome]
+    launcher: list[FilePlan]
+    dry_run: bool = False
+    config_written: Path | None = None
+    refused: list[str] = field(default_factory=list)
+
+
+def _repo_at(path: Path) -> Path:
+    if not path.is_dir():
+        raise SessrecError(f"{path} is not a folder")
+    if home := home_checkout(path):
+        # The user's spelling is kept, unless it names a linked worktree, which may not last.
+        return path if real(path) == home.top or is_bare(path) else home.top
+    around = checkout_around(path)
+    # Everything is inside a home folder that is kept in git, and that is rarely what was meant.
+    if around is None or around.top == real(Path.home()):
+        hint = " (--scan finds the repos under it)" if next(scan(path), None) else ""
+        raise SessrecError(f"{path} is not a git repo with a work tree{hint}")
+    return _repo_at(around.top)
+
+
+def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[str]]:
+    """The repos that `add` was given, and why the other paths give none."""
+    found: list[Path] = []
+    refused = []
+    for path in map(absolute, paths):
+        try:
+            under = list(scan(path)) if scanning and path.is_dir() else [path]
+            if not under:
+                raise SessrecError(f"there is no git repo under {path}")
+            found += map(_repo_at, under)
+        except SessrecError as error:
+            refused.append(str(error))
+    if not found:
+        raise SessrecError("\n".join(refused))
+    return found, refused
+
+
+@dataclass
+class Manager:
+    data: DataFolder
+    file: Path
+    force: bool
+    progress: Callable[[int], AbstractContextManager[Progress]]
+
+    def _drain(self) -> None:
+        """Events are recorded under the settings that they happened under, where possible."""
+        if spool.waiting(self.data) or self.data.stalled.exists():
+            from sessrec.drain import open_record
+
+            # A damaged journal is for `audit` to report. It must not stop hooks being mended.
+            with (
+                suppress(SessrecError),
+                open_record(self.data, registries.load(self.data)) as record,
+                record.exclusive(),
+            ):
+                record.drain()
+
+    @contextmanager
+    def _turn(self) -> Iterator[Registry]:
+        self.data.create()
+        with locked(self.data.sync_lock):
+            registry = registries.load(self.data)
+            sync.check_config_owns(self.data, registry, self.file, self.force)
+            yield registry
+
+    def _apply(self, config: Config | None, subjects: list[Subject], registry: Registry) -> Result:
+        installing = any(subject.listed for subject in subjects)
+        written = sync.sync_launcher(self.data) if installing else []
+        with self.progress(2 * len(subjects)) as done:
+            return Result(
+                sync.run(config, subjects, self.data, registry, self.force, done), written
+            )
+
+    def _rewrite(self, old: str | None, new: str) -> Config:
+        config = configs.from_text(self.file, new)
+        if new != old:
+            write_text(self.file, new)
+        return config
+
+    def preview(self, names: Sequence[str]) -> Result:
+        config, registry = configs.load(self.file), registries.load(self.data)
+        sync.check_config_owns(self.data, registry, self.file, self.force)
+        subjects = select(survey(config.repos, registry), names)
+        with self.progress(len(subjects)) as done:
+            outcomes = sync.each(
+                lambda one: sync.inspect(one, self.data, self.force), subjects, done
+            )
+        for outcome in outcomes:
+            outcome.written = outcome.plan.changes if outcome.plan else []
+        return Result(outcomes, launcher.plan(self.data).changes if subjects else [], dry_run=True)
+
+    def sync(self, names: Sequence[str]) -> Result:
+        config = configs.load(self.file)
+        stamp = os.stat(self.file)
+        with self._turn() as registry:
+            if os.stat(self.file).st_mtime_ns != stamp.st_mtime_ns:
+                config = configs.load(self.file)  # An `add` went first.
+            result = self._apply(config, select(survey(config.repos, registry), names), registry)
+        self._drain()
+        return result
+
+    def add(self, paths: Sequence[Path], profile: str | None) -> Result:
+        from sessrec.config import edit
+
+        profiles = configs.load_or_empty(self.file).profiles
+        if profile and profile not in profiles:
+            raise UsageError(f"unknown profile {profile!r}. {suggest(profile, profiles)}")
+        with self._turn() as registry:
+            old = read_config_text(self.file) if self.file.exists() else None
+            text = edit.TEMPLATE if old is None else old
+            moves = {}
+            for path in paths:
+                home = home_checkout(path)
+                known = registry.of(home.common_dir) if home else None
+                if known and not os.path.exists(known.listed):
+                    moves[Path(known.listed)] = path
+            text = (
+                edit.with_moves(configs.from_text(self.file, text), text, moves) if moves else text
+            )
+            text = edit.with_repos(configs.from_text(self.file, text), text, paths, profile)
+            config = self._rewrite(old, text)
+            everything = survey(config.repos, registry)
+            result = self._apply(config, select(everything, list(map(str, paths))), registry)
+            sync.rename_others(self.data, registry, everything)
+        self._drain()
+        return replace(result, config_written=self.file if text != old else None)
+
+    def remove(self, names: Sequence[str]) -> Result:
+        from sessrec.config import edit
+
+        configs.load(self.file)
+        self._drain()
+        with self._turn() as registry:
+            old = read_config_text(self.file)
+            config = configs.from_text(self.file, old)
+            subjects = select(survey(config.repos, registry), names)
+            text = edit.without_repos(config, old, [one.path for one in subjects if one.listed])
+            config = self._rewrite(old, text)
+            result = self._apply(config, [replace(one, listed=None) for one in subjects], registry)
+            sync.rename_others(self.data, registry, survey(config.repos, registry))
+        return replace(result, config_written=self.file if text != old else None)
+
+    def uninstall(self) -> Result:
+        """Goes by what was synced, so that it works whatever state the config is in."""
+        self._drain()
+        self.data.create()
+        with locked(self.data.sync_lock):
+            registry = registries.load(self.data)
+            subjects = survey([], registry)
+            with suppress(UsageError):
+                if not registry.repos:
+                    subjects = [
+                        replace(s, listed=None)
+                        for s in survey(configs.load(self.file).repos, registry)
+                    ]
+            result = self._apply(None, subjects, registry)
+            result.launcher = sync.sync_launcher(self.data, wanted=False)
+        return result
