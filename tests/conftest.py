@@ -1,0 +1,61 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sessrec import git
+from tests.support import network
+from tests.support.claude import Claude
+from tests.support.machine import Machine
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # Parallel workers inherit the namespace.
+        network.isolate()
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, monkeypatch):
+    """Every test gets a scratch HOME and an environment built from nothing."""
+    scratch, inherited = Machine(tmp_path.resolve()), dict(os.environ)
+    os.environ.clear()
+    os.environ.update(scratch.env)
+    monkeypatch.chdir(scratch.home)
+    git.version.cache_clear()
+    yield scratch
+    try:
+        if scratch.data.exists():
+            scratch.wait_until_idle()
+        log = scratch.data / "worker.log"
+        assert ".py:" not in (log.read_text() if log.exists() else ""), "the worker hit a bug"
+    finally:
+        os.environ.clear()
+        os.environ.update(inherited)
+
+
+@pytest.fixture
+def claude(machine):
+    client = Claude(machine)
+    yield client
+    client.close()
+
+
+@pytest.fixture(params=["system git", "git 2.54+"])
+def either_git(request, machine):
+    if request.param != "system git":
+        machine.install("git")
+
+
+@pytest.fixture
+def old_git(machine):
+    if git.version() >= (2, 54):
+        pytest.skip("this is about git before 2.54, and the system's is newer")

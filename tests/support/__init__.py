@@ -1,0 +1,1 @@
+"""What the tests run on: a scratch machine, real tools and a scripted model."""

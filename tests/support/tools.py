@@ -1,0 +1,32 @@
+"""The real programs that tests drive. `scripts/install-test-tools` puts them in .tools/."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.network import is_loopback_only
+
+ROOT = Path(__file__).parents[2]
+REQUIRED = bool(os.environ.get("CI"))
+SYSTEM_GIT = shutil.which("git")
+_PLACES = {
+    **dict.fromkeys(("claude", "husky", "lefthook"), "node/node_modules/.bin"),
+    **dict.fromkeys(("pre-commit", "prek"), "managers/bin"),
+    **dict.fromkeys(("git-lfs", "shellcheck"), "conda/bin"),
+    "git": "git-new/bin",
+}
+_ON_PATH = {name: shutil.which(name) for name in ("node", "tmux")}
+
+
+def need(name):
+    """The program's path. Without it the test is skipped, or in CI fails."""
+    path = _ON_PATH[name] if name in _ON_PATH else ROOT / ".tools" / _PLACES[name] / name
+    give_up = pytest.fail if REQUIRED else pytest.skip
+    if path is None or not os.path.exists(path):
+        what = "git 2.54+" if name == "git" else name
+        give_up(f"{what} is not installed: run scripts/install-test-tools")
+    if name not in ("git", "shellcheck") and not is_loopback_only():
+        give_up(f"{name} runs only in a loopback-only network namespace, which needs Linux")
+    return Path(path)
