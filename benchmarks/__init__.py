@@ -1,0 +1,1 @@
+"""Speed, measured beside peers and baselines. docs/performance.md gives the method."""

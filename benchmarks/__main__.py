@@ -1,0 +1,57 @@
+"""Measure each speed target beside its peer or baseline. Exits 1 if one is missed."""
+
+import argparse
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import hooks, importing, one_more_turn, processes, results, sandbox, syncing
+
+GROUPS = {
+    "hooks": (hooks.measure,),
+    "sync": (syncing.measure,),
+    "import": (importing.measure, one_more_turn.measure),
+}
+PEERS = {"sync": ("prek",), "import": ("agentsview", "claude-code-log")}
+
+
+def go_offline() -> None:
+    # By name, which keeps the tests' untyped helpers out of mypy's strict check.
+    network = importlib.import_module("tests.support.network")
+    network.isolate()
+    if not network.is_loopback_only():
+        sys.exit("The peers run only in a network namespace, and this system refuses to make one.")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="|".join(GROUPS), help="default: all")
+    groups = parser.parse_args().groups or list(GROUPS)
+    if unknown := [group for group in groups if group not in GROUPS]:
+        parser.error(f"no benchmark is called {unknown[0]!r}")
+    if sys.platform != "linux":
+        parser.error("the benchmarks need Linux")
+    if peers := [peer for group in groups for peer in PEERS.get(group, ())]:
+        if not all((sandbox.PEERS / peer).exists() for peer in peers):
+            parser.error("run scripts/install-benchmark-peers first")
+        go_offline()
+    processes.adopt_orphans()
+
+    print(results.describe_machine(), flush=True)
+    rows: list[results.Row] = []
+    for measure in (measure for group in groups for measure in GROUPS[group]):
+        print(f"Running {measure.__module__}", file=sys.stderr)
+        with tempfile.TemporaryDirectory(prefix="sessrec-benchmark-") as scratch:
+            try:
+                rows += measure(Path(scratch).resolve())
+            except results.WorkNotDone as error:
+                parser.exit(3, f"{measure.__module__} is void: {error}\n")
+            finally:
+                processes.wait_for_orphans()
+    print(f"\n{results.table(rows)}")
+    return int(not all(row.met for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
