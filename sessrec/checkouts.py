@@ -95,7 +95,7 @@ def home_checkout(path: Path) -> Checkout | None:
     if checkout and checkout.git_dir != common_dir:
         return (None if is_bare(common_dir) else _main_checkout(common_dir)) or checkout
     if not is_bare(common_dir):
-        return checkout
+        return checkout or _main_checkout(common_dir)
     linked = linked_checkouts(common_dir)
     default = first_line(common_dir / "HEAD")
     on_default = [one for one in linked if first_line(one.git_dir / "HEAD") == default]

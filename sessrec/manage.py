@@ -69,9 +69,10 @@ class Manager:
     force: bool
     progress: Callable[[int], AbstractContextManager[Progress]]
 
-    def _drain(self) -> None:
-        """Events are recorded under the settings that they happened under, where possible."""
-        if spool.waiting(self.data) or self.data.stalled.exists():
+    def _drain(self, outcomes: Sequence[Outcome] = ()) -> None:
+        """Record what waits, and write the notes again where their settings have changed."""
+        changed = [o.entry for o in outcomes if o.entry and o.subject.known not in (None, o.entry)]
+        if changed or spool.waiting(self.data) or self.data.stalled.exists():
             from sessrec.drain import open_record
 
             # A damaged journal is for `audit` to report. It must not stop hooks being mended.
@@ -80,7 +81,7 @@ class Manager:
                 open_record(self.data, registries.load(self.data)) as record,
                 record.exclusive(),
             ):
-                record.drain()
+                record.drain(thoroughly=changed)
 
     @contextmanager
     def _turn(self) -> Iterator[Registry]:
@@ -123,7 +124,7 @@ class Manager:
             if os.stat(self.file).st_mtime_ns != stamp.st_mtime_ns:
                 config = configs.load(self.file)  # An `add` went first.
             result = self._apply(config, select(survey(config.repos, registry), names), registry)
-        self._drain()
+        self._drain(result.outcomes)
         return result
 
     def add(self, paths: Sequence[Path], profile: str | None) -> Result:
@@ -149,7 +150,7 @@ class Manager:
             everything = survey(config.repos, registry)
             result = self._apply(config, select(everything, list(map(str, paths))), registry)
             sync.rename_others(self.data, registry, everything)
-        self._drain()
+        self._drain(result.outcomes)
         return replace(result, config_written=self.file if text != old else None)
 
     def remove(self, names: Sequence[str]) -> Result:

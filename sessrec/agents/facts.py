@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
-# Starts a turn id that a transcript reader made up, and that no hook will ever report.
+# Starts a turn id taken from a transcript record. No hook reports it, and a fork's copy keeps it.
 RECORD_KEY = "record:"
 
 
@@ -55,6 +55,7 @@ class Fact:
     subagent: str | None = None  # The subagent that did this.
     launched: str | None = None  # The subagent that this call started.
     opens_turn: bool | None = None  # For a prompt; None if the source can't tell.
+    hook_turn: str | None = None  # For a transcript's prompt, the id that hooks gave its turn.
     commits: tuple[str, ...] = ()  # Ids, maybe short, that a command's output reports as made.
     tokens: Tokens | None = None
 

@@ -51,7 +51,10 @@ def of_spool(data: DataFolder) -> list[Finding]:
         detail = f"the spool filled up, so newer events were dropped{log}"
         findings.append(Finding("spool", "broken", detail, "sessrec sync && sessrec import"))
     elif data.stalled.exists() or any(map(_should_have_woken, spool.waiting(data))):
-        detail = f"the spool is stuck: the worker has left {counted(len(spool.waiting(data)), 'event')} in it{log}"
+        detail = (
+            "the spool is stuck: the worker has left"
+            f" {counted(len(spool.waiting(data)), 'event')} in it{log}"
+        )
         findings.append(Finding("spool", "broken", detail, "sessrec sync && sessrec flush"))
     return findings
 
@@ -88,12 +91,18 @@ def _exposure(outcome: Outcome) -> list[Finding]:
     # The team may well commit a ported script. The other files hold this user's paths or words.
     shared = {script.to for script in listed.profile.scripts}
     if tracked := [path for path in tracked if path not in shared]:
-        detail = f"git tracks {', '.join(tracked[:3])}{', ...' * (len(tracked) > 3)}, which should be private"
+        detail = (
+            f"git tracks {', '.join(tracked[:3])}{', ...' * (len(tracked) > 3)}, which should be"
+            " private"
+        )
         fix = f"git -C {shell_word(top)} rm --cached -- {shlex.join(tracked)} && sessrec flush"
         findings.append(Finding("ignore", "broken", detail, fix))
     if visible and not any(finding.layer == "ignore" for finding in plan.findings):
         detail = f"another ignore rule makes {visible[0]} visible to git"
-        fix = f"git -C {shell_word(top)} check-ignore -v {shlex.quote(visible[0])}  # then narrow that rule"
+        fix = (
+            f"git -C {shell_word(top)} check-ignore -v {shlex.quote(visible[0])}  # then narrow"
+            " that rule"
+        )
         findings.append(Finding("ignore", "shadowed", detail, fix))
     return findings
 

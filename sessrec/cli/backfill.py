@@ -20,10 +20,12 @@ def _summary(numbers: dict[str, int]) -> str:
         "unmanaged_files": "unmanaged folder's transcript",
     }
     skipped = [counted(numbers[key], noun) for key, noun in nouns.items() if numbers[key]]
+    mended = f" Replaced invalid characters in {counted(numbers['mended_lines'], 'line')}."
     return (
-        f"Read {counted(numbers['files'], 'transcript')} ({counted(numbers['lines'], 'line')}) and added"
-        f" {counted(numbers['turns'], 'turn')} and {counted(numbers['commits'], 'commit')}."
-        f" Skipped {', '.join(skipped) or 'nothing'}."
+        f"Read {counted(numbers['files'], 'transcript')} ({counted(numbers['lines'], 'line')})"
+        f" and added {counted(numbers['turns'], 'turn')} and"
+        f" {counted(numbers['commits'], 'commit')}."
+        f" Skipped {', '.join(skipped) or 'nothing'}.{mended if numbers['mended_lines'] else ''}"
     )
 
 

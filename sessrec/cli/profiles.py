@@ -100,7 +100,8 @@ def import_hooks(
         print_json({"profile": name, "file": str(file)} | vars(found))
         return
     say(
-        f"Wrote {abbreviate(file)}: {counted(len(found.hooks), 'hook')}, {counted(len(found.scripts), 'script')}."
+        f"Wrote {abbreviate(file)}: {counted(len(found.hooks), 'hook')},"
+        f" {counted(len(found.scripts), 'script')}."
     )
     entries = "entry" if found.permissions_left == 1 else "entries"
     say(f"Left {found.permissions_left} permission {entries} behind, with every other setting.")

@@ -101,7 +101,8 @@ def _print(result: Result, troubled: int) -> None:
         say(f"Wrote {abbreviate(result.config_written)}")
     if result.dry_run and result.launcher:
         say(
-            f"Would {_action(result.launcher[0])} the launcher, {abbreviate(result.launcher[0].path)}"
+            f"Would {_action(result.launcher[0])} the launcher,"
+            f" {abbreviate(result.launcher[0].path)}"
         )
     changed = sum(bool(outcome.written) for outcome in result.outcomes)
     for outcome in result.outcomes:
@@ -138,5 +139,6 @@ def mention_history(result: Result) -> None:
     ]
     if transcripts := backfill.past(None, new):
         say(
-            f"Found {counted(len(transcripts), 'past transcript')}. Add that history with: sessrec import"
+            f"Found {counted(len(transcripts), 'past transcript')}. Add that history with:"
+            " sessrec import"
         )

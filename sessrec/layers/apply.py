@@ -1,7 +1,6 @@
 """Carrying out a plan. Call with the sync lock held."""
 
 import os
-import stat
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from sessrec.files import read_text, replace_if_unchanged, temp_for
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import FilePlan, Scope
 from sessrec.layers.receipt import FileRecord, Receipt, ReceiptFile
-from sessrec.paths import shell_word
+from sessrec.paths import real, shell_word
 
 
 @dataclass
@@ -50,13 +49,6 @@ def _save_receipt(plan: Plan, records: dict[Path, FileRecord | None], folders: s
         replace_if_unchanged(plan.receipt_file.path, old, new, mode=0o600)
 
 
-def _write(file: FilePlan) -> None:
-    mode = None
-    if file.make_executable:
-        mode = 0o755 if file.old is None else stat.S_IMODE(os.stat(file.path).st_mode) | 0o111
-    replace_if_unchanged(file.path, file.old, file.new, mode)
-
-
 def _fail(plan: Plan, file: FilePlan, error: OSError) -> None:
     place = Path(error.filename or file.path)
     writable = next(p for p in (place, *place.parents) if os.path.exists(p))
@@ -67,7 +59,7 @@ def _fail(plan: Plan, file: FilePlan, error: OSError) -> None:
     file.findings = [
         Finding(name, "blocked", detail, cure + plan.scope.sync()) for name in file.layers
     ]
-    file.new, file.after, file.make_executable = file.old, file.before, False
+    file.new, file.after, file.mode = file.old, file.before, None
 
 
 def apply(plan: Plan, written: list[FilePlan]) -> None:
@@ -90,13 +82,13 @@ def apply(plan: Plan, written: list[FilePlan]) -> None:
             _fail(plan, file, error)
         return
     for file in plan.files:
+        if file.before:
+            with suppress(OSError):
+                temp_for(real(file.path)).unlink()  # Left by a killed run.
         try:
             if file.writes:
-                _write(file)
+                replace_if_unchanged(file.path, file.old, file.new, file.mode)
                 written.append(file)
-            elif file.before or file.after:
-                with suppress(OSError):
-                    temp_for(file.path).unlink()  # Left by a killed run.
         except OSError as error:
             _fail(plan, file, error)
     needed = {parent for file in plan.files if file.after for parent in file.path.parents}

@@ -28,14 +28,6 @@ worker_is_awake() {
     { [ -z "$pid" ] || kill -0 "$pid"; } && [ -n "$(find "$data/awake" -mmin -1)" ]
 }
 
-claim() {
-    set -C
-    echo $$ >"$data/awake"
-    claimed=$?
-    set +C
-    return $claimed
-}
-
 limit_spool() {
     # shellcheck disable=SC2046 # Splitting du's line into words is the point.
     set -- $(du -sk "$spool")
@@ -46,7 +38,7 @@ if [ "$1" = --wake ]; then
     trap '' HUP INT
     exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Or a caller's pipe would wait for the worker.
     cd "$data" || exit 0
-    if ! claim; then
+    if ! (set -C && echo $$ >"$data/awake"); then
         worker_is_awake && exit 0
         echo $$ >"$data/awake"
     fi

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import stat
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -48,14 +49,14 @@ class FilePlan:
     layers: list[str]
     old: str | None = None
     new: str | None = None
-    make_executable: bool = False
+    mode: int | None = None  # Set only if the file's mode is to change.
     findings: list[Finding] = field(default_factory=list)
     before: FileRecord | None = None
     after: FileRecord | None = None
 
     @property
     def writes(self) -> bool:
-        return self.new != self.old or self.make_executable
+        return self.new != self.old or self.mode is not None
 
 
 def _owner(piece: Piece) -> str:
@@ -95,7 +96,7 @@ def _edit(
     if text and piece.replaces_recipe and (without := piece.replaces_recipe(text)) != text:
         detail = f"{scope.show(piece.path)}: the hand-installed recipe's hooks would record twice"
         plan.findings.append(Finding(piece.layer, "outdated", detail, scope.sync(), mended=True))
-        text = without
+        text, after.had_recipe = without, True
     on_disk = {} if text is None else format.read(text, piece.layer, {*written, *piece.items})
     edits: Items = {}
     owned: dict[str, list[str]] = {}
@@ -117,7 +118,7 @@ def _edit(
     for state, keys in states.items():
         plan.findings.append(_report(piece, state, keys, scope, mended=keys[0] in edits))
     # An owner with no items still keeps the way back to the recipe's hooks.
-    if owned or (piece.replaces_recipe and (plan.before or text != plan.old)):
+    if owned or (piece.replaces_recipe and after.had_recipe):
         after.items[_owner(piece)] = owned
     return format.write(text, piece.layer, edits) if edits else text
 
@@ -142,6 +143,10 @@ def _without_ours(text: str | None, pieces: list[Piece], record: FileRecord | No
     return None if created and FORMATS[pieces[0].format].is_blank(stripped) else stripped
 
 
+def _mode_of(path: Path) -> int:
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
 def _settle(plan: FilePlan, pieces: list[Piece], after: FileRecord) -> None:
     """Give the file back if nothing of ours is left in it, else note how to do so later."""
     if plan.new == plan.old and plan.before:
@@ -152,10 +157,16 @@ def _settle(plan: FilePlan, pieces: list[Piece], after: FileRecord) -> None:
     original = _without_ours(plan.old, pieces, plan.before)
     if not after.items:
         plan.new = original if plan.new != plan.old or plan.before else plan.old
+        if plan.before and plan.new is not None and plan.new != plan.old:
+            plan.mode = plan.before.displaced_mode
         return
     after.created = original is None
     if pieces[0].format == "script":
         after.displaced = original
+        if original is not None:
+            after.displaced_mode = (
+                plan.before.displaced_mode if plan.before else _mode_of(plan.path)
+            )
     elif original is not None and plan.new is not None:
         after.undo = {digest(plan.new): make_patch(plan.new, original)}
     plan.after = after
@@ -166,18 +177,18 @@ def _check_run_bit(plan: FilePlan, pieces: list[Piece], scope: Scope) -> None:
     if piece is None or plan.after is None or plan.new is None:
         return
     if plan.old is None:
-        plan.make_executable = True
-    elif not os.stat(plan.path).st_mode & 0o100:
+        plan.mode = 0o755
+    elif not (mode := _mode_of(plan.path)) & 0o100:
         # Setting the bit on the user's own hook could revive one that they switched off.
         only_ours = piece.format == "script" or _without_ours(plan.new, pieces, plan.after) is None
-        plan.make_executable = only_ours
+        plan.mode = mode | 0o111 if only_ours else None
         fix = scope.sync() if only_ours else f"chmod +x {shell_word(plan.path)}"
         detail = f"{scope.show(plan.path)}: it lacks its run bit"
         plan.findings.append(Finding(piece.layer, "broken", detail, fix, mended=only_ours))
 
 
 def _leave_alone(plan: FilePlan, findings: Iterable[Finding]) -> None:
-    plan.new, plan.after, plan.make_executable = plan.old, plan.before, False
+    plan.new, plan.after, plan.mode = plan.old, plan.before, None
     plan.findings = list(findings)
 
 
@@ -190,7 +201,7 @@ def _plan_file(
     plan = FilePlan(path, list(dict.fromkeys(p.layer for p in concerned or pieces)), before=before)
     try:
         text = plan.old = read_text(path)
-        after = FileRecord()
+        after = FileRecord(had_recipe=bool(before and before.had_recipe))
         for piece in pieces:
             text = _edit(piece, text, plan, after, scope)
         plan.new = text

@@ -16,7 +16,7 @@ SCRIPTS = ("recording-state", "extract-session-notes")
 # A call stands where a command can start, so `[ -x bin/recording-state ]` is not one.
 _COMMAND_START = r"(?:^|[;&|({]|\b(?:then|do|else)\b)[ \t]*"
 _FOLDER = r"""(?:"?\$\([^()\n]*\)"?|"[^"\n]*?|'[^'\n]*?)?[^\s;&|()]*?"""
-_PREFIX = rf"(?P<exec>exec[ \t]+)?(?:\w+={_FOLDER}[ \t]+)*(?:python3?[ \t]+)?"
+_PREFIX = rf"(?P<exec>exec[ \t]+)?(?:\w+={_FOLDER}[ \t]+)*(?:python3?[ \t]+)?(?!\w+=)"
 _SCRIPT = (
     r"""(?<![\w.-])(?:recording-state["']?[ \t]+(?:maybe-start|maybe-stop|commit)"""
     r"""|extract-session-notes["']?)(?![\w./-])"""

@@ -19,6 +19,7 @@ class Document:
     before: bytes = b""  # With the title line.
     after: bytes = b""
     edited: bool = False  # The generated part is not as sessrec left it.
+    story: str | None = None  # The checksum of the generated part, if there is one.
 
     @property
     def own_text(self) -> bytes:
@@ -42,10 +43,10 @@ class Document:
         return Document(bom + before, self.after)
 
 
-def _checksum(story: bytes) -> bytes:
+def checksum(story: bytes) -> str:
     # An editor that changes the line ends has not edited the text.
     plain = story.replace(b"\r\n", b"\n") if b"\r" in story else story
-    return b"%08x" % zlib.crc32(plain)
+    return f"{zlib.crc32(plain):08x}"
 
 
 def _line_starting(content: bytes, marker: bytes, start: int = 0) -> tuple[int, int] | None:
@@ -63,14 +64,14 @@ def parse(content: bytes) -> Document:
     before = content[: begin[0]] if begin else b""
     if begin is None or end is None:
         return Document(before, content[end[1] :] if end else b"", edited=True)
-    story = content[begin[1] : end[0]]
+    story = checksum(content[begin[1] : end[0]])
     markers = content[slice(*begin)].rstrip(), content[slice(*end)].rstrip()
-    return Document(before, content[end[1] :], edited=markers != (_BEGIN, _end_marker(story)))
+    return Document(before, content[end[1] :], markers != (_BEGIN, _end_marker(story)), story)
 
 
-def _end_marker(story: bytes) -> bytes:
+def _end_marker(story: str) -> bytes:
     # The checksum is in the file itself, so no crash can set it at odds with the text.
-    return b"<!-- sessrec:end " + _checksum(story) + b" -->"
+    return f"<!-- sessrec:end {story} -->".encode()
 
 
 def compose(document: Document, story: bytes) -> bytes:
@@ -82,4 +83,6 @@ def compose(document: Document, story: bytes) -> bytes:
         if before.endswith(b"\n")
         else b"\n\n"
     )
-    return b"".join((before, gap, _BEGIN, b"\n", story, _end_marker(story), b"\n", document.after))
+    return b"".join(
+        (before, gap, _BEGIN, b"\n", story, _end_marker(checksum(story)), b"\n", document.after)
+    )

@@ -13,6 +13,10 @@ _ACTIVE_START = re.compile(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
 _LONGEST_INLINE = 160
 
 
+def _is_active(text: str) -> bool:
+    return bool(_ACTIVE_INLINE.search(text) or _ACTIVE_START.search(text))
+
+
 def _backticks(text: str, least: int) -> str:
     longest = max(map(len, re.findall("`+", text)), default=0)
     return "`" * max(least, longest + 1)
@@ -41,11 +45,11 @@ def fenced(text: str, prefix: str, language: str = "text") -> str:
 def quoted(text: str, indent: str = "") -> str:
     """Plain prose is quoted as it is. Anything that Markdown would act on is also fenced."""
     text = visible(text).strip("\n")
-    if _ACTIVE_INLINE.search(text) or _ACTIVE_START.search(text):
+    if _is_active(text):
         return fenced(text, f"{indent}> ")
     return _prefixed(text, f"{indent}> ")
 
 
 def words(text: str) -> str:
     """A short name in the middle of a line."""
-    return code(text) if _ACTIVE_INLINE.search(text) else one_line(text)
+    return code(text) if _is_active(text) else one_line(text)

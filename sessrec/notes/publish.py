@@ -47,13 +47,18 @@ def _story(site: Site, feature: int) -> bytes:
                 text.encode(),
             )
     parts, today = [b""], None
-    for day, text in run(
+    for day, section in run(
         site.db, f"SELECT s.day, s.markdown {filings} ORDER BY f.at, f.checkpoint, f.turn", feature
     ):
         if day != today:
             parts.append(f"## {(today := day)}\n".encode())
-        parts.append(text)
-    return b"\n".join([*parts, b""])
+        parts.append(section)
+    whole = b"\n".join([*parts, b""])
+    remember = (
+        "UPDATE features SET stories = substr(?1 || ' ' || replace(stories, ?1 || ' ', ''), 1, 180)"
+    )
+    run(site.db, f"{remember} WHERE id = ?2", document.checksum(whole), feature)
+    return whole
 
 
 def _redacted(site: Site, text: bytes) -> bytes:
@@ -109,7 +114,10 @@ class _Notes:
                 self._restore_edits(kept["feature"])
             return Document(kept["before"], kept["after"]) if kept else Document()
         found = document.parse(content)
-        if found.edited:
+        # A story from another journal, as in a copied repo, can't be rendered again from this one.
+        query = "SELECT stories FROM features WHERE id = ?"
+        ours = value(self._site.db, query, kept["feature"] if kept else self._id).split()
+        if found.edited or (found.story and found.story not in ours):
             self._save_edit(content)
         return found
 

@@ -78,7 +78,8 @@ def _folded(turn: Turn, failing: set[str]) -> str:
     if not looks:
         return ""
     listing = fenced("\n".join(step.text for step in looks), _INDENT, "sh")
-    return f"<details><summary>{counted(len(looks), 'look-around command')}</summary>\n\n{listing}\n\n</details>"
+    summary = f"<summary>{counted(len(looks), 'look-around command')}</summary>"
+    return f"<details>{summary}\n\n{listing}\n\n</details>"
 
 
 def token_summary(turn: Turn) -> str:

@@ -46,4 +46,4 @@ def named(files: Iterable[Path]) -> list[Transcript]:
 def totals(db: Journal) -> tuple[int, int]:
     """How many turns and commits are on record."""
     commits = "SELECT count(*) FROM filings WHERE checkpoint IS NOT NULL"
-    return value(db, "SELECT count(*) FROM turns"), value(db, commits)
+    return value(db, "SELECT count(DISTINCT turn) FROM filings"), value(db, commits)

@@ -98,7 +98,10 @@ def _pair(olds: list[git.Commit], news: list[git.Commit], squashed: bool) -> lis
 
 def _rebased(site: Site, step: Rebased, where: Sighting, made_here: set[str]) -> None:
     # A skipped first pick is reported as rewritten to the commit that it was to go onto.
-    skipped = "DELETE FROM rewrites WHERE repo = ? AND new = ? AND branch IS ? AND at >= ? AND NOT applied"
+    skipped = (
+        "DELETE FROM rewrites WHERE repo = ? AND new = ? AND branch IS ? AND at >= ?"
+        " AND NOT applied"
+    )
     if step.onto not in made_here:
         run(site.db, skipped, site.id, step.onto, step.branch, step.time * SECOND)
     if step.old is None or step.new == step.onto or checkpoints.find(site.db, site.id, step.new):
@@ -123,7 +126,14 @@ def _before_first_sync(site: Site, steps: list[Step]) -> set[str]:
     }
     if not doubtful or not site.repo.baseline:
         return set()
-    return doubtful - set(git.rev_list(site.repo.top, *doubtful, "--not", *site.repo.baseline))
+    later = set(git.rev_list(site.repo.top, *doubtful, "--not", *site.repo.baseline))
+    # So did whatever those commits replaced on their branches.
+    earlier, branches = set[str](), set[str | None]()
+    for step in (one for one in reversed(steps) if isinstance(one, Made | Rebased)):
+        if step.new in doubtful and (step.new not in later or step.branch in branches):
+            earlier.add(step.new)
+            branches.add(step.branch)
+    return earlier
 
 
 def run_on(site: Site) -> Catch:

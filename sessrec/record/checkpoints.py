@@ -134,7 +134,8 @@ def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
         subject, _, body = site.clean(f"{commit.subject}\n{commit.body}").partition("\n")
         run(
             site.db,
-            "UPDATE commits SET (subject, body, author, parents, files) = (?, ?, ?, ?, ?) WHERE id = ?",
+            "UPDATE commits SET (subject, body, author, parents, files) = (?, ?, ?, ?, ?)"
+            " WHERE id = ?",
             subject,
             body,
             site.clean(commit.author),

@@ -27,12 +27,15 @@ class Command:
 
 
 def _start(site: Site, row: Row) -> int:
+    start = int(row["at"] - (row["duration"] or 0))
+    if row["duration"] is not None and not row["seen"] & HOOK:
+        return start
+    # It began no earlier than the turn's previous event.
     query = "SELECT max(at) FROM events WHERE turn = ? AND at < ? AND seen & ?"
-    previous = value(site.db, query, row["turn"], row["at"], row["seen"] & HOOK or row["seen"])
-    if row["duration"] is None:
-        return int(previous or row["at"] - _HOOK_DELAY)
-    start = int(row["at"] - row["duration"])
-    return min(start, max(previous or 0, start - _HOOK_DELAY)) if row["seen"] & HOOK else start
+    previous = value(site.db, query, row["turn"], start, row["seen"] & HOOK or row["seen"]) or 0
+    if previous and row["duration"] is None:
+        return int(previous)
+    return int(max(previous, start - _HOOK_DELAY))
 
 
 def take_unchecked(site: Site) -> list[Command]:

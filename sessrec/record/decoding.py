@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -28,7 +29,7 @@ def _mended(data: bytes) -> Any:
         raise Unreadable("not valid JSON, or nested too deeply") from None
 
 
-def json_object(data: bytes) -> Json:
+def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Json:
     if len(data) > MAX_BYTES:
         raise Unreadable("too large")
     data = data.removeprefix(_BOM)
@@ -36,6 +37,7 @@ def json_object(data: bytes) -> Json:
         document = orjson.loads(data)
     except orjson.JSONDecodeError:
         document = _mended(data)
+        on_mended()
     if not isinstance(document, dict):
         raise Unreadable("not a JSON object")
     return document

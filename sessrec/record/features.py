@@ -16,8 +16,8 @@ def fold(name: str) -> str:
 
 
 def _safe_part(part: str) -> str:
-    part = "".join(c if c.isprintable() and c != "\\" else "-" for c in part).strip().lstrip(".")
-    part = part.encode()[:_LONGEST_PART_BYTES].decode(errors="ignore")
+    part = "".join(c if c.isprintable() and c != "\\" else "-" for c in part).lstrip(". ")
+    part = part.encode()[:_LONGEST_PART_BYTES].decode(errors="ignore").rstrip()
     return f"{part}-" if is_ours(part.lower()) else part
 
 
@@ -46,7 +46,10 @@ def find(db: Journal, repo: str, name: str) -> Row | None:
 
 def require(db: Journal, repo: str, name: str) -> Row:
     """The feature with this name, or with the name that this branch gives."""
-    filed = "SELECT name FROM features f WHERE repo = ? AND EXISTS (SELECT 1 FROM filings WHERE feature = f.id)"
+    filed = (
+        "SELECT name FROM features f WHERE repo = ? AND EXISTS (SELECT 1 FROM filings"
+        " WHERE feature = f.id)"
+    )
     names = column(db, filed, repo)
     for candidate in (name, of_branch(name)):
         if (feature := find(db, repo, safe_name(candidate))) and feature["name"] in names:

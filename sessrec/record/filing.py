@@ -133,8 +133,8 @@ class _Filer:
             return list({one.feature: one for one in found}.values()), True
         events = rows(
             self._db,
-            "SELECT kind, status, seen, at, worktree, branch, subagent, iif(kind = 'command', text, '')"
-            " AS text FROM events WHERE turn = ? AND +repo = ? ORDER BY at, id",
+            "SELECT kind, status, seen, at, worktree, branch, subagent, iif(kind = 'command',"
+            " text, '') AS text FROM events WHERE turn = ? AND +repo = ? ORDER BY at, id",
             *(turn["id"], self._site.id),
         )
         edits = [e for e in events if e["kind"] in ("edit", "changed") and e["status"] == "ok"]
@@ -144,13 +144,17 @@ class _Filer:
 def _put(
     site: Site, kind: str, item: int, span: tuple[int, int], to: list[Destination], substance: bool
 ) -> None:
-    stale = f"UPDATE features SET stale = 1 WHERE id IN (SELECT feature FROM filings WHERE {kind} = ? AND +repo = ?)"
+    stale = (
+        "UPDATE features SET stale = 1 WHERE id IN (SELECT feature FROM filings"
+        f" WHERE {kind} = ? AND +repo = ?)"
+    )
     run(site.db, stale, item, site.id)
     run(site.db, f"DELETE FROM filings WHERE {kind} = ? AND +repo = ?", item, site.id)
     for destination in to:
         run(
             site.db,
-            f"INSERT INTO filings (repo, {kind}, at, until, feature, trunk, substance) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO filings (repo, {kind}, at, until, feature, trunk, substance)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
             *(site.id, item, *span, *destination, substance),
         )
         run(site.db, "UPDATE features SET stale = 1 WHERE id = ?", destination.feature)

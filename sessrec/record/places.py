@@ -92,7 +92,8 @@ class Locator:
     def _vanished(self, folder: Path) -> Place | None:
         known = rows(
             self._db,
-            "SELECT path, repo FROM worktrees WHERE substr(?1 || '/', 1, length(path) + 1) = path || '/'"
+            "SELECT path, repo FROM worktrees"
+            " WHERE substr(?1 || '/', 1, length(path) + 1) = path || '/'"
             " ORDER BY length(path) DESC",
             str(folder),
         )

@@ -21,7 +21,10 @@ def _branches(site: Site, turn: int) -> list[str | None]:
 
 def _trunk_turns_before(site: Site, turn: Row) -> list[Row]:
     found = []
-    query = "SELECT * FROM turns WHERE session = ? AND (started, id) < (?, ?) ORDER BY started DESC, id DESC LIMIT 1"
+    query = (
+        "SELECT * FROM turns WHERE session = ? AND (started, id) < (?, ?)"
+        " ORDER BY started DESC, id DESC LIMIT 1"
+    )
     while earlier := first(site.db, query, turn["session"], turn["started"], turn["id"]):
         if not all(map(site.is_trunk, _branches(site, earlier["id"]))):
             break
@@ -29,20 +32,17 @@ def _trunk_turns_before(site: Site, turn: Row) -> list[Row]:
     return found
 
 
-def _created(site: Site, turn: Row, branch: str, began_on_it: bool) -> bool:
-    commands = column(
-        site.db, "SELECT text FROM events WHERE turn = ? AND kind = 'command'", turn["id"]
-    )
-    if any(shell.creates_branch(command, branch) for command in commands):
-        return True
-    # A tool or a script can create one too. A command that only names it is switching to it.
-    if began_on_it or any(branch in command for command in commands):
-        return False
+def _commands(site: Site, turn: Row) -> list[str]:
+    query = "SELECT text FROM events WHERE turn = ? AND kind = 'command'"
+    return column(site.db, query, turn["id"])
+
+
+def _created_by_a_tool(site: Site, turn: Row, branch: str) -> bool:
+    """For a turn that moved onto the branch. A command that names it was switching to it."""
     born = "SELECT 1 FROM branches WHERE repo = ? AND new = ? AND old = '' AND at BETWEEN ? AND ?"
-    name = site.present_name(branch, turn["started"])
-    return bool(
-        value(site.db, born, site.id, name, turn["started"] // SECOND * SECOND, turn["ended"])
-    )
+    name, second = site.present_name(branch, turn["started"]), turn["started"] // SECOND * SECOND
+    named = any(branch in command for command in _commands(site, turn))
+    return not named and bool(value(site.db, born, site.id, name, second, turn["ended"]))
 
 
 def _edits_were_committed(site: Site, turn: Row, until: int) -> bool:
@@ -62,15 +62,13 @@ def note_plans(site: Site, turn: Row) -> None:
     candidates = [branch for branch in branches if branch and not site.is_trunk(branch)]
     if not candidates:
         return
-    earlier = (
-        _trunk_turns_before(site, turn) if site.is_trunk(branches[0]) or len(branches) == 1 else []
-    )
+    earlier = _trunk_turns_before(site, turn)
     if not earlier and len(candidates) == len(branches):
         return
+    commands = [command for one in (turn, *earlier) for command in _commands(site, one)]
     for branch in candidates:
-        if _created(site, turn, branch, branches[0] == branch) or any(
-            _created(site, one, branch, False) for one in earlier
-        ):
+        by_command = any(shell.creates_branch(command, branch) for command in commands)
+        if by_command or (branch != branches[0] and _created_by_a_tool(site, turn, branch)):
             plans = [
                 one for one in earlier if not _edits_were_committed(site, one, turn["started"])
             ]

@@ -127,7 +127,7 @@ class Recorder:
             place, text = self._place_edit(fact, place)
         # What is said in a managed turn is kept whole. What is done elsewhere is not kept at all.
         stray = place is None and (fact.kind in _CALLS or not fact.turn or fact.kind is Kind.RESULT)
-        creates = place is not None and fact.kind not in (Kind.USAGE, Kind.REPORT, Kind.RESULT)
+        creates = place is not None and fact.kind not in (Kind.REPORT, Kind.RESULT)
         finder = None if stray else self._finder(agent, fact.session, creates)
         text = self._clean(text) if finder and text else ""
         prefix = f"prompt:{_fingerprint(text)}:" if fact.kind is Kind.PROMPT else ""
@@ -200,9 +200,9 @@ class Recorder:
         """A prompt typed late in a turn opens the next one, but its hook named the running one."""
         queued = rows(
             self._db,
-            "SELECT id, turn, text, seen FROM events WHERE kind = 'prompt' AND turn = (SELECT id FROM"
-            " turns WHERE session = ?1 AND id != ?2 AND started <= ?3 ORDER BY started DESC LIMIT 1)"
-            " ORDER BY at",
+            "SELECT id, turn, text, seen FROM events WHERE kind = 'prompt'"
+            " AND turn = (SELECT id FROM turns WHERE session = ?1 AND id != ?2 AND started <= ?3"
+            " ORDER BY started DESC LIMIT 1) ORDER BY at",
             opening.session,
             opening.turn,
             opening.at,
@@ -272,7 +272,8 @@ class Recorder:
         self._db.executemany(
             "UPDATE commits SET dirty = 1 WHERE turn IS NOT ?1 AND hooked AND session ="
             " (SELECT session FROM turns WHERE id = ?1) AND (turn IS NULL OR at BETWEEN"
-            " (SELECT started FROM turns WHERE id = ?1) AND (SELECT ended FROM turns WHERE id = ?1))",
+            " (SELECT started FROM turns WHERE id = ?1) AND (SELECT ended FROM turns"
+            " WHERE id = ?1))",
             touched,
         )
         waiting = "SELECT DISTINCT repo FROM unfiled UNION SELECT repo FROM commits WHERE dirty"

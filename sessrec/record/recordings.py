@@ -14,7 +14,10 @@ def running(db: Journal, repo: str, worktree: str) -> Row | None:
 
 
 def stop(db: Journal, repo: str, worktree: str, at: int) -> None:
-    update = "UPDATE recordings SET ended = max(started, ?) WHERE repo = ? AND worktree = ? AND ended IS NULL"
+    update = (
+        "UPDATE recordings SET ended = max(started, ?) WHERE repo = ? AND worktree = ?"
+        " AND ended IS NULL"
+    )
     run(db, update, at, repo, worktree)
 
 

@@ -37,8 +37,8 @@ def note(site: Site, old: str, new: str, at: int) -> None:
     before = (site.id, old, at + SECOND)
     changed = run(
         site.db,
-        "REPLACE INTO unfiled SELECT repo, turn FROM events WHERE repo = ?1 AND branch = ?2 AND at < ?3"
-        " UNION SELECT repo, turn FROM plans WHERE repo = ?1 AND branch = ?2",
+        "REPLACE INTO unfiled SELECT repo, turn FROM events WHERE repo = ?1 AND branch = ?2"
+        " AND at < ?3 UNION SELECT repo, turn FROM plans WHERE repo = ?1 AND branch = ?2",
         *before,
     ).rowcount
     update = "UPDATE commits SET dirty = 1 WHERE repo = ? AND branch = ? AND at < ?"

@@ -73,7 +73,7 @@ CREATE TABLE events (
     subagent TEXT,
     commits TEXT,                        -- Ids that a command's output reported, with spaces.
     unchecked INTEGER NOT NULL,          -- A command whose effect on the repo isn't known yet.
-    UNIQUE (session, key)
+    UNIQUE (key, session)
 );
 CREATE INDEX events_by_turn ON events (turn, at);
 CREATE INDEX events_by_time ON events (repo, at);
@@ -86,7 +86,7 @@ CREATE TABLE usage (
     output INTEGER NOT NULL,
     cache_read INTEGER NOT NULL,
     cache_write INTEGER NOT NULL,
-    PRIMARY KEY (session, message)
+    PRIMARY KEY (message, session)
 ) WITHOUT ROWID;
 CREATE INDEX usage_by_turn ON usage (turn);
 
@@ -146,6 +146,7 @@ CREATE TABLE features (
     repo TEXT NOT NULL,
     name TEXT NOT NULL,
     merged_into INTEGER,
+    stories TEXT NOT NULL DEFAULT '',    -- Checksums of the last stories rendered for it.
     stale INTEGER NOT NULL DEFAULT 0     -- Its notes must be written again.
 );
 CREATE INDEX features_by_repo ON features (repo, stale);

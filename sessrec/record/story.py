@@ -95,14 +95,20 @@ class Checkpoint:
 
 
 def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
-    query = "SELECT t.*, s.agent, s.name FROM turns t JOIN sessions s ON s.id = t.session WHERE t.id = ?"
+    query = (
+        "SELECT t.*, s.agent, s.name FROM turns t JOIN sessions s ON s.id = t.session"
+        " WHERE t.id = ?"
+    )
     [row] = rows(db, query, turn)
     events = rows(db, "SELECT * FROM events WHERE turn = ? ORDER BY at, id", turn)
     # A turn that crossed into another repo did that repo's work there.
     events = [event for event in events if event["repo"] == repo.id or event["kind"] not in _CALLS]
     here = [event for event in events if event["repo"] == repo.id]
     stamped = [event for event in here if event["seen"] & HOOK] or here
-    sums = "SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage WHERE turn = ?"
+    sums = (
+        "SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage"
+        " WHERE turn = ?"
+    )
     [tokens] = rows(db, sums, turn)
     files = "SELECT files FROM commits WHERE shown_turn = ? AND +repo = ? AND NOT replaced"
     return Turn(
@@ -166,8 +172,8 @@ def left_failing(db: Journal, turn: Turn) -> set[str]:
     """The commands whose last run in the session's previous turn failed."""
     previous = value(
         db,
-        "SELECT p.id FROM turns t JOIN turns p USING (session) WHERE t.id = ? AND p.started < t.started"
-        " ORDER BY p.started DESC LIMIT 1",
+        "SELECT p.id FROM turns t JOIN turns p USING (session) WHERE t.id = ?"
+        " AND p.started < t.started ORDER BY p.started DESC LIMIT 1",
         turn.id,
     )
     runs = rows(

@@ -30,7 +30,11 @@ class Tally:
     lines: int = 0
     bad_lines: int = 0
     unknown_lines: int = 0
+    mended_lines: int = 0  # Read, with replacement characters for what wasn't Unicode.
     unmanaged_files: int = 0
+
+    def count_mended(self) -> None:
+        self.mended_lines += 1
 
 
 def watch(db: Journal, agent: str, path: str) -> None:
@@ -79,7 +83,7 @@ def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -
             continue
         tally.lines += 1
         try:
-            yield from reader.feed(json_object(line))
+            yield from reader.feed(json_object(line, tally.count_mended))
         except Unknown:
             tally.unknown_lines += 1
         except Unreadable:

@@ -57,7 +57,10 @@ def _new_deletions(site: Site, worktree: str, top: Path, dirty: list[str]) -> se
 
 def _in_worktree(site: Site, worktree: str, top: Path, commands: list[Command]) -> None:
     dirty = site.dirty_paths(top)
-    query = "SELECT files FROM commits WHERE repo = ? AND at >= ? AND session = ? AND action != 'rebase'"
+    query = (
+        "SELECT files FROM commits WHERE repo = ? AND at >= ? AND session = ?"
+        " AND action != 'rebase'"
+    )
     committed = {
         path
         for session, start in {one.row["session"]: one.start for one in reversed(commands)}.items()
@@ -81,9 +84,11 @@ def _in_worktree(site: Site, worktree: str, top: Path, commands: list[Command]) 
             continue
         run(
             site.db,
-            "INSERT OR IGNORE INTO events (session, key, turn, kind, status, seen, at, repo, worktree,"
-            " branch, text, detail, subagent, unchecked) SELECT session, ?2 || ':' || turn || ':' || ?3,"
-            " turn, ?2, 'ok', ?4, at, repo, worktree, branch, ?3, '', subagent, 0 FROM events WHERE id = ?1",
+            "INSERT OR IGNORE INTO events (session, key, turn, kind, status, seen, at, repo,"
+            " worktree, branch, text, detail, subagent, unchecked)"
+            " SELECT session, ?2 || ':' || turn || ':' || ?3, turn, ?2, 'ok', ?4, at, repo,"
+            " worktree, branch, ?3, '', subagent, 0 FROM events"
+            " WHERE id = ?1",
             *(command.row["id"], CHANGED, site.clean(path), HOOK),
         )
         run(site.db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", site.id, command.row["turn"])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sessrec.agents.facts import RECORD_KEY, Fact, Kind
-from sessrec.record.journal import HOOK, SECOND, TRANSCRIPT, Journal, first, run, value
+from sessrec.record.journal import HOOK, SECOND, TRANSCRIPT, Journal, first, rows, run, value
 
 _READ_AHEAD = 5 * SECOND
 
@@ -40,7 +40,7 @@ class TurnFinder:
             run(db, "UPDATE sessions SET hooked = 1 WHERE id = ? AND NOT hooked", session)
         self.hooked = bool(value(db, "SELECT hooked FROM sessions WHERE id = ?", session))
 
-    def _lookup(self, key: str | None, any_session: bool = False) -> Turn | None:
+    def _lookup(self, key: str | None) -> Turn | None:
         if key and key not in self._by_key:
             row = first(
                 self._db,
@@ -48,23 +48,16 @@ class TurnFinder:
                 " WHERE k.key = ?1 AND (?3 OR k.session = ?2) ORDER BY k.session != ?2",
                 key,
                 self.session,
-                any_session,
+                key.startswith(RECORD_KEY),
             )
             if row:
                 self._by_key[key] = Turn(*row)
         return self._by_key.get(key or "")
 
-    def _remember(self, key: str | None, turn: Turn) -> Turn:
+    def _remember(self, key: str | None, turn: Turn) -> None:
         if key:
-            run(
-                self._db,
-                "INSERT OR IGNORE INTO turn_keys VALUES (?, ?, ?)",
-                key,
-                self.session,
-                turn.id,
-            )
-            self._by_key.setdefault(key, turn)
-        return turn
+            insert = "INSERT OR IGNORE INTO turn_keys VALUES (?, ?, ?)"
+            run(self._db, insert, key, self.session, turn.id)
 
     def note_subagent(self, subagent: str, turn: Turn) -> None:
         self._remember(f"subagent:{subagent}", turn)
@@ -76,41 +69,69 @@ class TurnFinder:
         """Where one source has no turn ids, the nth prompt with a text is the other's nth."""
         if not self.hooked:
             return None
-        has_id = fact.turn is not None and not fact.turn.startswith(RECORD_KEY)
+        has_id = bool(fact.turn if self._source == HOOK else fact.hook_turn)
         return self._own(
             value(
                 self._db,
                 "SELECT turn FROM events e WHERE session = ?1 AND key > ?2 AND key < ?2 || 'z'"
                 " AND NOT seen & ?3 AND at >= ?4 AND NOT (?5 AND EXISTS (SELECT 1 FROM turn_keys k"
-                "  WHERE k.turn = e.turn AND k.key NOT LIKE '%:%')) ORDER BY at",
+                " WHERE k.turn = e.turn AND k.key NOT LIKE '%:%' AND k.key IS NOT ?6)) ORDER BY at",
                 self.session,
                 prompt_key,
                 self._source,
                 at - _READ_AHEAD if self._source == HOOK else 0,
                 has_id,
+                fact.hook_turn,
             )
         )
 
+    def _hooks_turn(self, fact: Fact, at: int) -> Turn | None:
+        """The turn that hooks reported for this transcript record."""
+        turn = self._lookup(fact.hook_turn) if self.hooked else None
+        if turn is None or fact.kind is Kind.RESUME:
+            return turn
+        # An older client gives a fork's copied prompts the id of the fork's own first turn.
+        query = (
+            "SELECT (SELECT count(*) FROM turn_keys WHERE turn = ?1 AND key LIKE ?2 || '%'),"
+            " (SELECT min(at) FROM events WHERE turn = ?1 AND kind = 'prompt')"
+        )
+        [(matched, prompted)] = rows(self._db, query, turn.id, RECORD_KEY)
+        return None if matched or (prompted or 0) > at + SECOND else turn
+
+    def _holder(self, key: str) -> Turn | None:
+        """The turn that has this call or message. A fork may copy one without its prompt."""
+        row = first(
+            self._db,
+            "SELECT turn, session FROM events WHERE key = ?1 AND (?3 OR session = ?2)"
+            " UNION ALL SELECT turn, session FROM usage WHERE message = ?1"
+            " AND (?3 OR session = ?2)",
+            key,
+            self.session,
+            self._source == TRANSCRIPT,
+        )
+        return Turn(*row) if row else None
+
     def _unkeyed(self, fact: Fact, prompt_key: str, at: int) -> Turn | None:
+        if turn := self._hooks_turn(fact, at):
+            return turn
         if fact.kind is Kind.PROMPT and fact.opens_turn is not False:
             return self._twin(fact, prompt_key, at)
-        if fact.key and (fact.kind is Kind.RESUME or self.hooked):
-            query = "SELECT turn FROM events WHERE session = ? AND key = ?"
-            if turn := value(self._db, query, self.session, fact.key):
-                return self._own(turn)
+        if fact.key and (turn := self._holder(fact.key)):
+            return turn
         if fact.kind is Kind.RESUME or fact.turn is None or fact.subagent:
             return self._own(running_at(self._db, self.session, at))
         return None
 
     def find(self, fact: Fact, prompt_key: str, at: int, create: bool) -> Turn | None:
-        # A subagent can outlive its turn, and a forked session's file repeats its parent's turns.
-        known = (fact.subagent and self._lookup(f"subagent:{fact.subagent}")) or self._lookup(
-            fact.turn, any_session=self._source == TRANSCRIPT
-        )
-        if known:
+        # A subagent can outlive its turn.
+        launcher = self._lookup(f"subagent:{fact.subagent}") if fact.subagent else None
+        if known := launcher or self._lookup(fact.turn):
             return known
         turn = self._unkeyed(fact, prompt_key, at)
         if turn is None and create:
             insert = "INSERT INTO turns (session, started, ended) VALUES (?1, ?2, ?2)"
             turn = self._own(run(self._db, insert, self.session, at).lastrowid)
-        return self._remember(fact.turn, turn) if turn else None
+        if turn:
+            self._remember(fact.turn, turn)
+            self._remember(fact.hook_turn, turn)
+        return turn
