@@ -210,6 +210,14 @@ class Machine:
         text = launcher.read_text().replace("\nexec 2>", '\n[ "$1" != --wake ] || exit 0\nexec 2>')
         launcher.write_text(text)
 
+    def hook_fires_once(self, checkout):
+        """Goes by the spool, since the reflog would make up for a hook that never ran."""
+        self.hold_worker()
+        self.commit(checkout, "probe")
+        fired = [file for file in self.spooled() if b"event=post-commit" in file.read_bytes()]
+        self.flush()
+        return len(fired) == 1
+
     def wait_until_idle(self):
         def busy():
             commands = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True).stdout

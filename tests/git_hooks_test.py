@@ -1,0 +1,218 @@
+"""Git hooks beside the user's own, and in every shape of repo."""
+
+import sys
+
+import pytest
+
+from tests.support.machine import SETTINGS, Session, snapshot, wait_for, write
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!/bin/sh\necho ran >>LOG",
+        "#!/usr/bin/env bash\nset -euo pipefail\necho ran >>LOG\nexit 0\n",
+        "#!/bin/sh -e\nexec sh -c 'echo ran >>LOG'\n",
+        "echo ran >>LOG\nexit 1\n",
+    ],
+    ids=["plain", "exit", "exec", "no shebang"],
+)
+def test_an_existing_shell_hook_keeps_running(machine, either_git, script):
+    repo, log = machine.repo(), machine.home / "log"
+    write(repo / ".git/hooks/post-commit", script.replace("LOG", str(log)), executable=True)
+    machine.run("add", repo)
+    machine.run("sync")
+    assert machine.hook_fires_once(repo)
+    assert log.read_text() == "ran\n"
+
+
+def test_an_existing_hook_keeps_its_arguments_and_input(machine, either_git):
+    repo, log = machine.repo(), machine.home / "log"
+    write(
+        repo / ".git/hooks/post-rewrite",
+        f'#!/bin/sh\n{{ echo "$@"; cat; }} >{log}\n',
+        executable=True,
+    )
+    machine.run("add", repo)
+    old = machine.commit(repo, "first")
+    machine.hold_worker()
+    new = machine.sh(repo, "git commit -q --amend -m second; git rev-parse HEAD").out
+    assert log.read_text() == f"amend\n{old} {new}"
+    assert (
+        sum(file.read_bytes().endswith(f"{old} {new}".encode()) for file in machine.spooled()) == 1
+    )
+
+
+SHARED = "mkdir ../all; cp ../mine ../all/post-commit"
+UNTOUCHABLE = {
+    "symlink": "cp ../mine ../shared; ln -s ../../../shared .git/hooks/post-commit",
+    "global hooksPath": f"{SHARED}; git config --global core.hooksPath '~/all'",
+    "shared hooksPath": f"{SHARED}; git config core.hooksPath ../all",
+    "linked folder": f"{SHARED}; rm -r .git/hooks; ln -s ../../all .git/hooks",
+    "tracked": "mkdir .githooks; cp ../mine .githooks/post-commit; git add -A; git commit -qm h;"
+    " git config core.hooksPath .githooks",
+}
+
+
+@pytest.fixture(params=UNTOUCHABLE)
+def untouchable(request, machine):
+    repo = machine.repo()
+    write(machine.home / "mine", f"#!/bin/sh\necho ran >>{machine.home}/log\n", executable=True)
+    machine.sh(repo, UNTOUCHABLE[request.param])
+    return repo, repo / machine.sh(repo, "git rev-parse --git-path hooks/post-commit").out.strip()
+
+
+def test_a_hook_that_is_not_ours_to_change_is_blocked_with_the_line_to_add(
+    machine, old_git, untouchable
+):
+    repo, hook = untouchable
+    shared = snapshot(machine.home / "all")
+    machine.run("add", repo, code=1)
+    assert hook.read_bytes() == (machine.home / "mine").read_bytes()
+    assert (snapshot(machine.home / "all"), machine.status(repo)) == (shared, "")
+    layer = machine.audit()["git"]
+    assert layer["state"] == "blocked"
+    assert str(machine.home) not in layer["fix"]
+
+    for line in layer["fix"].split("\n"):
+        file = hook.with_name(line.split()[2])
+        write(
+            file,
+            (file.read_text() if file.exists() else "#!/bin/sh\n") + line + "\n",
+            executable=True,
+        )
+    assert machine.states("--probe") == {}
+    assert machine.hook_fires_once(repo)
+    assert (machine.home / "log").read_text() == "ran\n"
+
+
+def test_config_hooks_need_no_file(machine, untouchable):
+    machine.install("git")
+    repo, hook = untouchable
+    machine.run("add", repo)
+    assert hook.read_bytes() == (machine.home / "mine").read_bytes()
+    assert machine.hook_fires_once(repo)
+    assert (machine.home / "log").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "executable"),
+    [
+        (f"#!{sys.executable}\nprint('py')\n", True),
+        (b"\x7fELF\0\0", True),
+        ("#!/bin/sh\ndeploy\n", False),
+    ],
+    ids=["python", "binary", "switched off"],
+)
+def test_a_hook_that_cannot_take_a_block_is_blocked(machine, old_git, content, executable):
+    repo = machine.repo()
+    hook = write(repo / ".git/hooks/post-commit", content, executable)
+    before = hook.read_bytes(), hook.stat().st_mode
+    machine.run("add", repo, "--force", code=1)
+    assert (hook.read_bytes(), hook.stat().st_mode) == before
+    machine.sh(repo, "git checkout -qb feat/x; git commit -q --allow-empty -m caught")
+    assert machine.subjects(repo, "x") == ["caught"]
+
+
+@pytest.mark.parametrize("folder", [".githooks", ".git/other-hooks"])
+def test_a_hooks_path_inside_the_repo(machine, either_git, folder):
+    repo = machine.repo()
+    machine.sh(repo, f"git config core.hooksPath {folder}")
+    machine.run("add", repo)
+    assert machine.status(repo) == ""
+    assert machine.hook_fires_once(repo)
+
+
+def test_an_upgrade_of_git_moves_the_hooks_into_its_config(machine, old_git):
+    repo = machine.managed()
+    machine.install("git")
+    machine.run("sync")
+    assert not (repo / ".git/hooks/post-commit").exists()
+    assert machine.hook_fires_once(repo)
+
+
+def test_a_linked_worktree(machine, either_git):
+    repo, tree = machine.repo(), machine.home / "tree"
+    machine.sh(repo, f"git worktree add -q {tree} -b feat/x")
+    machine.run("add", tree)
+    assert (repo / SETTINGS).exists()
+    write(repo / "staged.txt", "in the main checkout")
+    machine.sh(repo, "git add staged.txt")
+    index = (repo / ".git/index").read_bytes()
+    # The real worker, with the GIT_DIR and GIT_INDEX_FILE that git gives a worktree's hooks.
+    machine.commit(tree, "from the worktree")
+    wait_for((repo / "docs/notes/x/raw.md").exists)
+    machine.wait_until_idle()
+    assert (repo / ".git/index").read_bytes() == index
+    assert machine.hook_fires_once(tree)
+    assert not (tree / "docs").exists()
+
+
+def test_a_submodule(machine, either_git):
+    outer, library = machine.repo("outer"), machine.repo("library")
+    machine.sh(
+        outer,
+        f"git -c protocol.file.allow=always submodule -q add {library} lib; git commit -qm lib",
+    )
+    before = snapshot(outer)
+    machine.run("add", outer, outer / "lib")
+    assert machine.status(outer) == ""
+    machine.sh(outer / "lib", "git checkout -qb feat/inner")
+    assert machine.hook_fires_once(outer / "lib")
+    assert (machine.features(outer), machine.features(outer / "lib")) == ({}, {"inner": (0, 1)})
+    machine.run("uninstall")
+    assert [name for name in snapshot(outer).keys() - before.keys() if "sessrec" in name] == []
+
+
+@pytest.mark.parametrize("listed", ["project", "project/main", "project/.bare"])
+def test_a_bare_repo_with_worktrees(machine, either_git, listed):
+    machine.repo("origin")
+    machine.sh(
+        machine.home,
+        "git clone -q --bare origin project/.bare; cd project; echo 'gitdir: .bare' >.git;"
+        " git worktree add -q main; git worktree add -q a-tree -b feat/x",
+    )
+    main, tree = machine.home / "project/main", machine.home / "project/a-tree"
+    machine.run("add", listed)
+    assert machine.hook_fires_once(tree)
+    Session(machine, tree).prompt("in a worktree").edit("a.py").stop()
+    assert "in a worktree" in machine.notes(main, "x")
+    assert (machine.status(main), machine.status(tree)) == ("", "?? a.py\n")
+
+
+def test_a_repo_with_no_commits(machine, either_git):
+    repo = machine.repo(commit=False)
+    machine.run("add", repo)
+    machine.sh(repo, "git checkout -qb feat/first")
+    Session(machine, repo).prompt("begin").edit("a.py").stop()
+    assert "begin" in machine.notes(repo, "first")
+    assert machine.hook_fires_once(repo)
+    assert "a.py" in machine.show(repo, "first")["commits"][0]["files"]
+
+
+@pytest.mark.parametrize("options", ["--ref-format=reftable", "--object-format=sha256"])
+def test_newer_repo_formats(machine, options):
+    machine.install("git")
+    machine.sh(
+        machine.home, f"git init -q {options} repo; cd repo; git commit -q --allow-empty -m init"
+    )
+    repo = machine.home / "repo"
+    machine.run("add", repo)
+    machine.sh(repo, "git checkout -qb feat/x")
+    Session(machine, repo).prompt("go").edit("a.py").bash("git add -A; git commit -qm one").stop()
+    machine.commit(repo, "two", hooks=False)
+    assert machine.features(repo) == {"x": (1, 2)}
+
+
+def test_awkward_paths(machine, either_git, monkeypatch):
+    odd = """it's "a" $HOME `x` café \\ #;"""
+    machine.data = machine.home / odd / "data"
+    monkeypatch.setenv("SESSREC_HOME", str(machine.data))
+    repo = machine.managed(f"{odd}/{odd}", branch="feat/é$x'")
+    assert machine.states("--probe") == {}
+    assert machine.hook_fires_once(repo)
+    Session(machine, repo).prompt("odd").edit(f"{odd}.py").stop()
+    assert machine.show(repo, "é$x'")["turns"][0]["edits"] == [f"{odd}.py"]
+    (repo / SETTINGS).unlink()
+    machine.paste(machine.audit()["claude"]["fix"])
+    assert machine.states() == {}
