@@ -1,0 +1,82 @@
+"""Secrets, file contents and successful output reach no file of ours but the spool."""
+
+from tests.support.claude import bash, create
+from tests.support.machine import Session, write
+from tests.support.mock_api import call, say
+
+TOKEN = "ghp_" + "Zx9Kq2Lm8Vb4Nc6Td1Rf3Gh5Jp7Ws0Ya2Ue4"
+PRIVATE = (TOKEN, "hunter2x", "s3cr3tpw", "ACME-12345", "file-contents", "output-42", "dummy-key")
+
+
+def leaks(machine, repo):
+    machine.flush()
+    machine.wait_until_idle()
+    files = [
+        path
+        for folder in (machine.data, repo / "docs")
+        for path in folder.rglob("*")
+        if path.is_file()
+    ]
+    assert len(files) > 3
+    return {
+        (path.name, text)
+        for path in files
+        for text in PRIVATE
+        if text.encode() in path.read_bytes()
+    }
+
+
+def test_nothing_private_is_kept_live_or_on_import(machine, claude):
+    repo = machine.repo()
+    machine.configure(f'[[repos]]\npath = "{repo}"\n[redact]\npatterns = ["ACME-[0-9]+"]')
+    machine.run("sync")
+    machine.sh(repo, "git checkout -qb feat/x")
+    claude.script("SUBTASK", say(f"Saw {TOKEN}"))
+    claude.turn(
+        repo,
+        f"Deploy with {TOKEN} for ACME-12345",
+        create(repo / "a.py", "file-contents"),
+        bash("echo output-$((6 * 7))"),
+        bash("DB_PASSWORD=hunter2x; echo postgres://app:s3cr3tpw@db/x; exit 1"),
+        call(
+            "Agent",
+            description=TOKEN,
+            prompt=f"SUBTASK {TOKEN}",
+            subagent_type="general-purpose",
+            run_in_background=False,
+        ),
+        bash(f"git add -A; git commit -qm 'Use {TOKEN}' -m 'password: hunter2x'"),
+        say(f"Used {TOKEN}."),
+    )
+    assert leaks(machine, repo) == set()
+    notes = machine.notes(repo, "x")
+    assert "postgres://app:[REDACTED]@db/x" in notes
+    assert machine.sh(repo, "git rev-parse HEAD").out[:8] in notes
+
+    machine.sh(machine.data, f"rm -r journal.db* {repo}/docs")
+    assert machine.run("import", "--json").json["turns"] == 1
+    assert leaks(machine, repo) == set()
+
+
+def test_a_key_is_redacted_before_output_is_cut_to_its_tail(machine):
+    repo = machine.managed(branch="feat/x")
+    body = "".join(f"MIIEvQ{n:02}hunter2x{'Ab3/' * 12}\n" for n in range(60))
+    key = "-----BEGIN " + f"PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\nfailed"
+    Session(machine, repo).prompt("go").edit("a.py").ran("deploy", 1, key).stop()
+    assert leaks(machine, repo) == set()
+
+
+def test_the_users_own_text_is_redacted_in_the_journal_only(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, "One")
+    write(repo / "docs/notes/x/raw.md", f"{machine.notes(repo, 'x')}{TOKEN}\n")
+    assert leaks(machine, repo) == {("raw.md", TOKEN)}
+
+
+def test_the_data_folder_and_notes_are_private(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, "One")
+    machine.flush()
+    private = (machine.data, machine.data / "journal.db", repo / "docs/notes/x/raw.md")
+    assert [path.stat().st_mode & 0o077 for path in private] == [0, 0, 0]
+    assert (repo / "docs").stat().st_mode & 0o055 == 0o055
