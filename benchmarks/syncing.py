@@ -42,16 +42,17 @@ def _fresh_copies(scratch: Path, template: Path, count: int) -> Iterator[Sandbox
     shutil.rmtree(box.root)
 
 
-def _repos_saying(box: Sandbox, text: str, *files: str) -> int:
-    def says(file: Path) -> bool:
-        return file.is_file() and text in file.read_text()
+def _repos_saying(box: Sandbox, text: str, *patterns: str) -> int:
+    def says(repo: Path) -> bool:
+        return any(text in file.read_text() for one in patterns for file in repo.glob(one))
 
-    return sum(any(says(repo / file) for file in files) for repo in box.home.glob("work/*"))
+    return sum(map(says, box.home.glob("work/*")))
 
 
 def _prek(box: Sandbox, count: int) -> float:
     seconds = box.cost("/bin/sh", "-ec", _PREK_LOOP, PEERS / "prek").seconds
-    expect("repos with prek's hook", _repos_saying(box, "prek", ".git/hooks/pre-commit"), count)
+    found = _repos_saying(box, "prek", ".git/hooks/pre-commit", ".git/config")
+    expect("repos with prek's hook", found, count)
     return seconds
 
 
@@ -60,7 +61,8 @@ def _first_sync(box: Sandbox, count: int) -> float:
     expect("repos with agent hooks", _repos_saying(box, "sessrec-hook", CLAUDE_SETTINGS), count)
     expect("repos that hide notes", _repos_saying(box, "docs/notes", ".git/info/exclude"), count)
     for event in GIT_EVENTS:
-        found = _repos_saying(box, f"git {event}", f".git/hooks/{event}", ".git/config")
+        # From git 2.54 the hooks are in a file of sessrec's that the repo's config includes.
+        found = _repos_saying(box, f"git {event}", f".git/hooks/{event}", ".git/sessrec/*.config")
         expect(f"repos with {event}", found, count)
     return seconds
 
