@@ -24,8 +24,9 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     choices = sorted(set(valid))
-    if near := get_close_matches(name, choices, n=3, cutoff=0.6):
-        return f"Did you mean {' or '.join(map(repr, near))}?"
+    by_lower = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(name.lower(), by_lower, n=3, cutoff=0.6):
+        return f"Did you mean {' or '.join(repr(by_lower[one]) for one in near)}?"
     if not choices:
         return "There are none yet."
     return f"Choose from: {', '.join(choices[:12])}{', ...' if len(choices) > 12 else '.'}"

@@ -96,6 +96,8 @@ MISTAKES = {
     '[defaults]\nnotes_dir = "/tmp"': ("defaults.notes_dir", "inside the work tree"),
     '[defaults]\nnotes_dir = ".git/x"': ("defaults.notes_dir", "inside the work tree"),
     '[profiles.x]\nlayers = ["claud"]': ("profiles.x.layers", "Did you mean 'claude'?"),
+    '[profiles.x]\nextends = "DEFAULT"': ("Did you mean 'default'?",),
+    "a = 1\n\nb = [": ("at line 3, the end of the file",),
     '[profiles.x]\nextend = "default"': ("profiles.x.extend", "Did you mean 'extends'?"),
     '[profiles.x]\nextends = "clasic"': ("profiles.x.extends", "Did you mean 'classic'?"),
     '[profiles.x]\nextends = "y"\n[profiles.y]\nextends = "x"': ("x -> y -> x",),

@@ -182,7 +182,7 @@ def test_the_ignore_lines_move_between_exclude_and_gitignore(machine):
     assert (machine.status(repo), machine.states()) == ("", {})
 
 
-@pytest.mark.parametrize("notes_dir", ["docs/notes", "docs", "my [notes] *"])
+@pytest.mark.parametrize("notes_dir", ["docs/notes", "docs", "my [notes] *", "no\u00a0break"])
 def test_the_users_own_docs_are_never_hidden(machine, notes_dir):
     repo = machine.repo()
     write(repo / notes_dir / "design.md", "tracked")

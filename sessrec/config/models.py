@@ -21,7 +21,7 @@ def _inside_repo(value: str) -> str:
     path = PurePosixPath(value)
     outside = path.is_absolute() or value.startswith("~") or ".." in path.parts
     in_git = ".git" in (part.lower() for part in path.parts)
-    if outside or in_git or not path.parts or not value.isprintable():
+    if outside or in_git or not path.parts or min(value) < " ":
         raise ValueError("expected a relative path inside the work tree, without '..'")
     return str(path)
 

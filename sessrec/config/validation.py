@@ -107,7 +107,7 @@ def parse(file: Path, text: str, model: type[Model]) -> Model:
         document = tomllib.loads(text.removeprefix(BOM))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         last_line = f"line {text.rstrip().count(chr(10)) + 1}, the end of the file"
-        reason = str(error).replace("end of document", last_line)
+        reason = str(error).replace("at end of document", f"at {last_line}")
         raise UsageError(f"{file}: not valid TOML: {reason}") from None
     _refuse_permissions(file, document, [])
     # Checked here because BaseSettings takes keys such as `_env_file` as instructions.

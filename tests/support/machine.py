@@ -158,7 +158,7 @@ class Machine:
         return write(self.config, text)
 
     def status(self, repo):
-        return self.sh(repo, "git status --porcelain -uall").out
+        return self.sh(repo, "git -c core.quotePath=off status --porcelain -uall").out
 
     def flush(self):
         self.run("flush")
