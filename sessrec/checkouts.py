@@ -36,6 +36,11 @@ def id_file(common_dir: Path) -> Path:
     return common_dir / "sessrec" / "id"
 
 
+def memory_state_folder(common_dir: Path) -> Path:
+    """The launcher prints a new session's context from here."""
+    return common_dir / "sessrec" / "memory"
+
+
 def _git_dir_of(top: Path) -> Path | None:
     entry = top / ".git"
     if line := first_line(entry):

@@ -56,6 +56,13 @@ class Record:
             except Exception as error:
                 self._failed(error)
 
+    def _refresh_context(self, repo: Repo) -> None:
+        if "memory" in (*repo.layers, *self.registry.global_layers):
+            from sessrec.memory import context, project
+
+            if (found := project.at(repo.top, self.registry)) and found.on:
+                context.refresh(self.db, found, self.redact)
+
     def _work_out(self, repo: Repo, everything: bool) -> None:
         """One repo's trouble is noted for `flush` and `audit`, and holds up no other repo."""
         site, problems = self.site(repo), []
@@ -67,6 +74,7 @@ class Record:
             if site.present and repo.active:
                 problems += publish(site, everything)
                 state_file.keep_true(site)
+                self._refresh_context(repo)
         except Exception as error:
             problems.append(self._failed(error))
         problem = "; ".join(dict.fromkeys(problems)) or None

@@ -103,9 +103,9 @@ def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
     return top / folder, sorted(set(tips))
 
 
-def tracked(top: Path, paths: Iterable[str]) -> list[str]:
+def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[str]:
     """The files in the index at or under `paths`."""
-    patterns = [f":(literal){path}" for path in paths]
+    patterns = [f":(literal{',icase' * ignore_case}){path}" for path in paths]
     return _fields(run(top, "ls-files", "-z", "--", *patterns)) if patterns else []
 
 
@@ -121,9 +121,12 @@ def is_ignored(top: Path, path: str) -> bool:
     return bool(run(top, "check-ignore", "--", f"./{path}", accept=(0, 1)))
 
 
+def status_lines(top: Path) -> list[str]:
+    return _fields(run(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
+
+
 def dirty_paths(top: Path) -> list[str]:
-    output = run(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return [entry[3:] for entry in _fields(output)]
+    return [entry[3:] for entry in status_lines(top)]
 
 
 def current_branch(top: Path) -> str | None:
@@ -206,8 +209,22 @@ def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
     return logs
 
 
-def diff_lines(top: Path, old: str, new: str) -> Iterator[bytes]:
-    """The diff without context, streamed, and the same whatever the user's diff settings."""
-    arguments = ("diff-tree", "-r", "-p", "-U0", "--no-renames", "--full-index", old, new)
+def _stream(top: Path, *arguments: str) -> Iterator[bytes]:
     process = _wrapper()().execute(_command(top, arguments), as_process=True)
     yield from process.stdout
+
+
+def diff_lines(top: Path, old: str, new: str) -> Iterator[bytes]:
+    """The diff without context, streamed, and the same whatever the user's diff settings."""
+    return _stream(top, "diff-tree", "-r", "-p", "-U0", "--no-renames", "--full-index", old, new)
+
+
+def ancestor_or_empty_tree(top: Path, generations: int) -> str:
+    ancestor = run(top, "rev-parse", "-q", "--verify", f"HEAD~{generations}", accept=(0, 1))
+    return ancestor or run(top, "hash-object", "-t", "tree", os.devnull)
+
+
+def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[bytes]:
+    """`without` holds patterns for names of files and folders, at any depth and in any case."""
+    excluded = [f":(exclude,glob,icase)**/{name}{end}" for name in without for end in ("", "/**")]
+    return _stream(top, "diff-index", "-p", "-U1", "--no-renames", base, "--", ".", *excluded)

@@ -14,7 +14,7 @@ from sessrec.config.registry import Registry
 from sessrec.config.validation import read_config_text
 from sessrec.errors import SessrecError, UsageError, suggest
 from sessrec.files import locked, write_text
-from sessrec.layers import launcher, sync
+from sessrec.layers import launcher, memory, sync
 from sessrec.layers.planner import FilePlan
 from sessrec.layers.survey import Subject, select, survey
 from sessrec.layers.sync import Outcome, Progress
@@ -28,6 +28,7 @@ class Result:
     launcher: list[FilePlan]
     dry_run: bool = False
     config_written: Path | None = None
+    everywhere: sync.Global = field(default_factory=sync.Global)
     refused: list[str] = field(default_factory=list)
 
 
@@ -72,6 +73,10 @@ class Manager:
     def _drain(self, outcomes: Sequence[Outcome] = ()) -> None:
         """Record what waits, and write the notes again where their settings have changed."""
         changed = [o.entry for o in outcomes if o.entry and o.subject.known not in (None, o.entry)]
+        # A repo that has memory files already gives them to its very next session.
+        changed += [
+            o.entry for o in outcomes if o.entry and o.written and "memory" in o.entry.layers
+        ]
         if changed or spool.waiting(self.data) or self.data.stalled.exists():
             from sessrec.drain import open_record
 
@@ -92,7 +97,7 @@ class Manager:
             yield registry
 
     def _apply(self, config: Config | None, subjects: list[Subject], registry: Registry) -> Result:
-        installing = any(subject.listed for subject in subjects)
+        installing = any(s.listed for s in subjects) or (config and config.settings.global_layers)
         written = sync.sync_launcher(self.data) if installing else []
         with self.progress(2 * len(subjects)) as done:
             return Result(
@@ -115,7 +120,14 @@ class Manager:
             )
         for outcome in outcomes:
             outcome.written = outcome.plan.changes if outcome.plan else []
-        return Result(outcomes, launcher.plan(self.data).changes if subjects else [], dry_run=True)
+        layers = config.settings.global_layers
+        result = Result(
+            outcomes, launcher.plan(self.data).changes if subjects or layers else [], True
+        )
+        if not names:
+            plan = memory.global_plan(self.data, "memory" in layers, self.force)
+            result.everywhere = sync.Global(plan.changes, plan.findings)
+        return result
 
     def sync(self, names: Sequence[str]) -> Result:
         config = configs.load(self.file)
@@ -124,6 +136,9 @@ class Manager:
             if os.stat(self.file).st_mtime_ns != stamp.st_mtime_ns:
                 config = configs.load(self.file)  # An `add` went first.
             result = self._apply(config, select(survey(config.repos, registry), names), registry)
+            if not names:
+                layers = config.settings.global_layers
+                result.everywhere = sync.sync_global(self.data, registry, layers, self.force)
         self._drain(result.outcomes)
         return result
 
@@ -182,5 +197,6 @@ class Manager:
                         for s in survey(configs.load(self.file).repos, registry)
                     ]
             result = self._apply(None, subjects, registry)
+            result.everywhere = sync.sync_global(self.data, registry, [], self.force)
             result.launcher = sync.sync_launcher(self.data, wanted=False)
         return result

@@ -41,13 +41,17 @@ def _claim(data: DataFolder, claim: str) -> bool:
     return False
 
 
-def main(folder: str, claim: str) -> int:
-    data = DataFolder(Path(folder))
+def detach() -> None:
     with suppress(OSError):
         os.setsid()  # Where the launcher had no `setsid` program.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     os.nice(5)
     os.umask(0o022)  # The launcher's would make a new docs/ folder private.
+
+
+def main(folder: str, claim: str) -> int:
+    data = DataFolder(Path(folder))
+    detach()
     try:
         while True:
             _drain_until_quiet(data)

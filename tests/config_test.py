@@ -70,6 +70,7 @@ def test_extends_and_without(machine):
     profiles = machine.run("profile", "list", "--json").json["profiles"]
     assert {one["name"]: " ".join(one["layers"]) for one in profiles} == {
         "default": "launcher claude git ignore",
+        "memory": "launcher claude git ignore memory",
         "classic": "launcher claude git ignore bin",
         "team": "launcher claude git ignore bin",
         "quiet": "launcher git ignore bin",
@@ -108,6 +109,9 @@ MISTAKES = {
     HOOK + 'source = "claude"\nevent = "PostTooluse"': ("Did you mean 'PostToolUse'?",),
     HOOK + 'source = "clade"\nevent = "Stop"': ("hooks[0].source", "Did you mean 'claude'?"),
     HOOK + 'source = "claude"\nevent = "Stop"\ntimeout = "5"': ("timeout", "expected a number"),
+    '[global]\nlayers = ["memmory"]': ("global.layers[0]", "Did you mean 'memory'?"),
+    '[memory]\nbackend = "command"': ("memory: expected a command",),
+    "[memory]\nmax_files = 0": ("memory.max_files", "above 0"),
     '[redact]\npatterns = ["("]': ("redact.patterns[0]",),
     '\n\npath = "unclosed': ("not valid TOML", "line 3"),
     b"# fine\n# caf\xe9": ("line 2 is not UTF-8",),

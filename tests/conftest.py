@@ -7,6 +7,7 @@ from sessrec import git
 from tests.support import network
 from tests.support.claude import Claude
 from tests.support.machine import Machine
+from tests.support.memory import Remembering
 
 settings.register_profile(
     "seeded",
@@ -59,3 +60,8 @@ def either_git(request, machine):
 def old_git(machine):
     if git.version() >= (2, 54):
         pytest.skip("this is about git before 2.54, and the system's is newer")
+
+
+@pytest.fixture
+def memory(machine):
+    return Remembering(machine)

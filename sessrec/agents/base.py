@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from sessrec.agents.facts import Fact, HookReport, Json
 
@@ -62,3 +62,36 @@ class Agent:
     reader: Callable[[Path, Json], TranscriptReader]
     companions: Callable[[Path], list[Path]]  # A transcript's subagent files.
     past_transcripts: Callable[[Iterable[Path]], Iterator[Path]]  # Those near these folders.
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What came of asking a model."""
+
+    output: Any = None
+    error: str | None = None
+    usage: str | None = None
+    logged_out: bool = False
+
+
+@dataclass(frozen=True)
+class MemoryHost:
+    """The agent whose sessions are consolidated, and whose client can do the consolidating."""
+
+    agent: Agent
+    folder: str  # Its folder in a project.
+    start_event: str
+    turn_event: str
+    end_event: str
+    context_limit: int  # In UTF-16 units.
+    context_payload: Callable[[str], str]
+    config_folder: Callable[[], Path]
+    user_obstacles: Callable[[], list[Obstacle]]
+    program: Callable[[], str | None]
+    arguments: Callable[[str, int, Json], list[str]]
+    environment: Callable[[Mapping[str, str]], dict[str, str]]
+    read_answer: Callable[[Any], Answer]
+
+    @property
+    def events(self) -> tuple[str, str, str]:
+        return self.start_event, self.turn_event, self.end_event

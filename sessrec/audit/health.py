@@ -34,11 +34,14 @@ def _should_have_woken(file: spool.Waiting) -> bool:
 
 
 def of_settings(config: Config, registry: Registry) -> list[Finding]:
-    if registry.config not in (None, str(real(config.file))) and registry.active():
+    if registry.config not in (None, str(real(config.file))) and registry.is_in_use():
         detail = f"the data folder belongs to another config, {registry.config}"
         return [Finding("config", "blocked", detail, "sessrec sync --force")]
     if registry.config and registry.redact_patterns != config.settings.redact.patterns:
         detail = "the [redact] patterns have changed, and the worker still uses the old ones"
+        return [Finding("config", "outdated", detail, "sessrec sync")]
+    if registry.config and registry.memory != config.memory():
+        detail = "the [memory] settings have changed, and the hooks still use the old ones"
         return [Finding("config", "outdated", detail, "sessrec sync")]
     return []
 

@@ -57,11 +57,12 @@ def _git_commands(target: Target, event: str) -> list[str]:
 
 def _commands(target: Target) -> Iterator[tuple[str, str, str]]:
     """The layer, event and command of each of our hooks, as they stand on disk."""
-    for agent in (agent for agent in AGENTS.values() if agent.name in target.layers):
+    for agent in AGENTS.values():
         with suppress(Unparsable, OSError):
             for entry in json_hooks.entries(read_text(target.home.top / agent.hook_file) or ""):
-                if json_hooks.launcher_source(entry.command) == agent.name:
-                    yield agent.name, entry.event, entry.command
+                layer = json_hooks.launcher_source(entry.command)
+                if layer and layer in target.layers:
+                    yield layer, entry.event, entry.command
     for event in git_hooks.EVENTS if "git" in target.layers else ():
         with suppress(OSError, ValueError):
             yield from (("git", event, command) for command in _git_commands(target, event))

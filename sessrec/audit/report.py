@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sessrec.agents import AGENTS
 from sessrec.audit import health
+from sessrec.audit.memory import findings as memory_findings
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.drain import open_record
-from sessrec.layers import launcher, sync
+from sessrec.layers import launcher, memory, sync
 from sessrec.layers.pieces import STATES, Finding
 from sessrec.layers.survey import Subject
 from sessrec.layers.sync import Outcome, Progress
@@ -61,6 +62,7 @@ class RepoReport:
 class Report:
     repos: list[RepoReport] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)  # On the global layers.
 
     @property
     def is_ok(self) -> bool:
@@ -111,7 +113,9 @@ def build(
     done: Progress,
 ) -> Report:
     report = Report(findings=health.of_spool(data) + health.of_settings(config, registry))
-    shared = launcher.plan(data).findings if subjects else []
+    remembers = "memory" in config.settings.global_layers
+    shared = launcher.plan(data).findings if subjects or remembers else []
+    of_global = memory.global_plan(data, remembers).findings + ([] if subjects else shared)
     inspected = sync.each(lambda subject: _inspect(subject, data), subjects, done)
     outcomes = [outcome for outcome, _ in inspected]
     findings = [own + shared for _, own in inspected]
@@ -123,6 +127,11 @@ def build(
                 fired = story.last_fired(record.db)
                 for own, outcome in zip(findings, outcomes, strict=True):
                     own += health.of_record(record, outcome, own)
+                    known = outcome.subject.known
+                    if known and "memory" in outcome.subject.layers:
+                        own += memory_findings(record.db, config.memory(), known.id)
+                if remembers:
+                    of_global += memory_findings(record.db, config.memory(), None)
                 if probing:
                     from sessrec.audit.probe import probe
 
@@ -130,6 +139,7 @@ def build(
                         findings[number] += probed
     except JournalError as error:
         report.findings.append(Finding("journal", "broken", str(error), error.fix))
-    report.findings += health.of_unreadable(data)
+    report.findings += health.of_unreadable(data) + [f for f in of_global if f.state != "ok"]
+    report.notes = [finding for finding in of_global if finding.state == "ok"]
     report.repos = [_repo_report(o, own, fired) for o, own in zip(outcomes, findings, strict=True)]
     return report

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sessrec import __version__
-from sessrec.cli import audit, backfill, profiles, reading, recording, setup
+from sessrec.cli import audit, backfill, memory, profiles, reading, recording, setup
 from sessrec.cli.common import ConfigOption, handled
 
 app = typer.Typer(
@@ -62,8 +62,16 @@ _PROFILE_COMMANDS: dict[str, Callable[..., int | None]] = {
     "import": profiles.import_hooks,
 }
 
+_MEMORY_COMMANDS: dict[str, Callable[..., int | None]] = {
+    "run": memory.run,
+    "list": memory.list_all,
+}
+
 profile_app = typer.Typer(help="List, show and import profiles.", no_args_is_help=True)
-for group, commands in ((app, _COMMANDS), (profile_app, _PROFILE_COMMANDS)):
+memory_app = typer.Typer(help="Consolidate and list memories.", no_args_is_help=True)
+_GROUPS = ((app, _COMMANDS), (profile_app, _PROFILE_COMMANDS), (memory_app, _MEMORY_COMMANDS))
+for group, commands in _GROUPS:
     for name, command in commands.items():
         group.command(name)(handled(command))
 app.add_typer(profile_app, name="profile")
+app.add_typer(memory_app, name="memory")

@@ -37,6 +37,7 @@ def _as_json(report: "Report") -> dict[str, Any]:
     ]
     return {
         "repos": repos,
+        "notes": [note.detail for note in report.notes],
         "findings": [{"state": f.state, "detail": f.detail, "fix": f.fix} for f in report.findings],
     }
 
@@ -82,6 +83,7 @@ def _print(report: "Report") -> None:
     print_findings("all repos", shared)
     for repo, own in zip(report.repos, findings, strict=True):
         print_findings(repo.name, (finding for finding in own if finding not in shared))
+    print_findings("global", report.notes)
     print_findings("", report.findings)
     if report.is_ok:
         say(

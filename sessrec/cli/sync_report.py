@@ -6,8 +6,8 @@ from typing import Any
 
 from sessrec.cli.output import print_findings, print_json, progress, say
 from sessrec.layers.pieces import Finding
-from sessrec.layers.planner import FilePlan
-from sessrec.layers.sync import Outcome, Progress
+from sessrec.layers.planner import RECIPE, FilePlan
+from sessrec.layers.sync import Global, Outcome, Progress
 from sessrec.manage import Result
 from sessrec.paths import abbreviate
 from sessrec.plain_text import counted
@@ -31,8 +31,12 @@ def _action(file: FilePlan) -> str:
     return "delete" if file.new is None else "create" if file.old is None else "update"
 
 
-def _left(outcome: Outcome) -> list[Finding]:
+def _left(outcome: Outcome | Global) -> list[Finding]:
     return [finding for finding in outcome.findings if not finding.mended]
+
+
+def _is_troubled(outcome: Outcome | Global) -> bool:
+    return any(finding.state != "ok" and not finding.external for finding in _left(outcome))
 
 
 def _as_json(result: Result) -> dict[str, Any]:
@@ -43,21 +47,17 @@ def _as_json(result: Result) -> dict[str, Any]:
             for f in files
         ]
 
-    repos = [
-        {
-            "name": outcome.subject.name,
-            "path": str(outcome.subject.path),
-            "changes": changes(outcome.written),
-            "findings": [
-                {"layer": f.layer, "state": f.state, "detail": f.detail, "fix": f.fix}
-                for f in _left(outcome)
-            ],
-        }
-        for outcome in result.outcomes
-    ]
+    def told(outcome: Outcome | Global) -> dict[str, Any]:
+        names = ("layer", "state", "detail", "fix")
+        findings = [{name: getattr(finding, name) for name in names} for finding in _left(outcome)]
+        return {"changes": changes(outcome.written), "findings": findings}
+
     return {
         "dry_run": result.dry_run,
-        "repos": repos,
+        "repos": [
+            {"name": o.subject.name, "path": str(o.subject.path)} | told(o) for o in result.outcomes
+        ],
+        "global": told(result.everywhere),
         "changes": changes(result.launcher),
         "refused": result.refused,
     }
@@ -65,14 +65,27 @@ def _as_json(result: Result) -> dict[str, Any]:
 
 def _print_diffs(files: list[FilePlan]) -> None:
     for line in (line for file in files for line in _diff(file).split("\n")):
-        say(
-            (
-                line,
-                "bold"
-                if line[:3] in ("+++", "---")
-                else {"+": "green", "-": "red"}.get(line[:1], ""),
-            )
-        )
+        colour = {"+": "green", "-": "red"}.get(line[:1], "")
+        say((line, "bold" if line[:3] in ("+++", "---") else colour))
+
+
+def _print_takeovers(outcome: Outcome | Global) -> None:
+    layers = {
+        finding.layer for finding in outcome.findings if finding.mended and RECIPE in finding.detail
+    }
+    if layers - {"memory"}:
+        say("  Replaced the hand-installed recipe's hooks. Its notes are kept.")
+    if "memory" in layers:
+        say("  Replaced the old session-consolidate.sh hook. The script itself is kept.")
+
+
+def _print_global(outcome: Global, dry_run: bool) -> None:
+    if dry_run:
+        _print_diffs(outcome.written)
+    elif outcome.written:
+        say(("synced ", "green"), (abbreviate(outcome.written[0].path), "bold"), " memory")
+        _print_takeovers(outcome)
+    print_findings("global", _left(outcome))
 
 
 def _print_outcome(outcome: Outcome, dry_run: bool, named: bool) -> None:
@@ -87,12 +100,8 @@ def _print_outcome(outcome: Outcome, dry_run: bool, named: bool) -> None:
         say(("removed ", "green"), (subject.name, "bold"), f" {said}")
     elif outcome.written and named:
         say(("synced ", "green"), (subject.name, "bold"), f" {layers}")
-    if (
-        subject.listed
-        and not dry_run
-        and any("recipe" in f.detail for f in outcome.findings if f.mended)
-    ):
-        say("  Replaced the hand-installed recipe's hooks. Its notes are kept.")
+    if not dry_run:
+        _print_takeovers(outcome)
     print_findings(subject.name, _left(outcome))
 
 
@@ -104,6 +113,7 @@ def _print(result: Result, troubled: int) -> None:
             f"Would {_action(result.launcher[0])} the launcher,"
             f" {abbreviate(result.launcher[0].path)}"
         )
+    _print_global(result.everywhere, result.dry_run)
     changed = sum(bool(outcome.written) for outcome in result.outcomes)
     for outcome in result.outcomes:
         _print_outcome(outcome, result.dry_run, named=changed <= _MOST_NAMED)
@@ -117,16 +127,14 @@ def _print(result: Result, troubled: int) -> None:
 
 def show(result: Result, as_json: bool) -> int:
     """Print the result, and return the exit status."""
-    troubled = sum(
-        any(f.state != "ok" and not f.external for f in _left(o)) for o in result.outcomes
-    )
+    troubled = sum(map(_is_troubled, result.outcomes))
     for reason in result.refused:
         say(("skipped: ", "red"), reason, err=True)
     if as_json:
         print_json(_as_json(result))
     else:
         _print(result, troubled)
-    return int(bool(troubled or result.refused))
+    return int(bool(troubled or result.refused or _is_troubled(result.everywhere)))
 
 
 def mention_history(result: Result) -> None:

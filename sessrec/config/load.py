@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sessrec.checkouts import Checkout, home_checkout
+from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings
 from sessrec.config.profiles import ResolvedProfile, resolve_profiles
 from sessrec.config.validation import Location, mistake, parse, read_config_text
@@ -29,6 +30,13 @@ class Config:
     settings: Settings
     profiles: dict[str, ResolvedProfile]
     repos: list[ListedRepo]
+
+    def memory(self) -> MemorySettings:
+        """With a path in `command` made absolute, since it runs from another folder."""
+        values = self.settings.memory.model_dump()
+        for program in [one for one in values["command"][:1] if "/" in one]:
+            values["command"][0] = str(absolute(program, self.file.parent))
+        return MemorySettings(**values)
 
 
 def is_glob(entry: RepoEntry, file: Path) -> bool:

@@ -1,7 +1,7 @@
 """The shape of sessrec.toml and of a profile."""
 
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -10,10 +10,12 @@ from pydantic import (
     Field,
     StrictFloat,
     StrictInt,
+    create_model,
     model_validator,
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from sessrec.config.memory import MemorySettings
 from sessrec.user_patterns import check_pattern
 
 
@@ -106,15 +108,47 @@ class Redact(_Table):
     patterns: list[Annotated[str, AfterValidator(_usable_pattern)]] = []
 
 
-class Settings(BaseSettings):
+class Global(_Table):
+    layers: list[Literal["memory"]] = []
+
+
+class Memory(_Table):
+    backend: Literal["claude", "command", "digest"] = "claude"
+    command: list[Annotated[str, AfterValidator(_without_nul)]] = []
+    model: Text = MemorySettings.model
+    max_turns: int = Field(default=MemorySettings.max_turns, gt=0)
+    max_files: int = Field(default=MemorySettings.max_files, gt=0)
+    cooldown_seconds: float = Field(
+        default=MemorySettings.cooldown_seconds, ge=0, allow_inf_nan=False
+    )
+    daily_calls: int = Field(default=MemorySettings.daily_calls, ge=0)
+    timeout_seconds: float = Field(default=MemorySettings.timeout_seconds, gt=0, le=86400)
+
+    @model_validator(mode="after")
+    def _has_command(self) -> Self:
+        if self.backend == "command" and not any(self.command[:1]):
+            raise ValueError('expected a command, such as command = ["prog", "arg"]')
+        return self
+
+
+class _Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="SESSREC_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
+        defer_build=True,
+        env_prefix="SESSREC_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
     )
 
     defaults: Defaults = Field(default_factory=Defaults)
     repos: list[RepoEntry] = []
     profiles: dict[str, Profile] = {}
+    memory: Memory = Field(default_factory=Memory)
     redact: Redact = Field(default_factory=Redact)
+
+    @property
+    def global_layers(self) -> list[str]:
+        return list(getattr(self, "global").layers)
 
     @classmethod
     def settings_customise_sources(
@@ -127,3 +161,11 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         # The file arrives as keyword arguments, and the environment outranks it.
         return env_settings, init_settings
+
+
+# `global` is a keyword, so it can't be declared in a class body.
+_GLOBAL: dict[str, Any] = {"global": (Global, Field(default_factory=Global))}
+if TYPE_CHECKING:
+    Settings = _Settings
+else:
+    Settings = create_model("Settings", __base__=_Settings, **_GLOBAL)

@@ -12,7 +12,7 @@ from sessrec.errors import UsageError, describe, suggest
 from sessrec.files import decode
 from sessrec.paths import absolute
 
-LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin")
+LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
 
 # Hooks that git runs in a client's repo, and whether git writes to their standard input.
 GIT_EVENTS = {

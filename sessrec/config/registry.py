@@ -6,6 +6,7 @@ The worker reads these instead of sessrec.toml, so a half-edited config never st
 import json
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from sessrec.checkouts import (
     Checkout,
@@ -15,6 +16,7 @@ from sessrec.checkouts import (
     home_checkout,
     id_file,
 )
+from sessrec.config.memory import MemorySettings
 from sessrec.errors import SessrecError, suggest
 from sessrec.files import locked, read_text, write_text
 from sessrec.paths import DataFolder, absolute, real
@@ -61,9 +63,14 @@ class Registry:
     config: str | None = None
     redact_patterns: list[str] = field(default_factory=list)
     repos: dict[str, Repo] = field(default_factory=dict)
+    global_layers: list[str] = field(default_factory=list)
+    memory: MemorySettings = field(default_factory=MemorySettings)
 
     def active(self) -> list[Repo]:
         return [repo for repo in self.repos.values() if repo.active]
+
+    def is_in_use(self) -> bool:
+        return bool(self.active() or self.global_layers)
 
     def by_place(self) -> dict[str, Repo]:
         """The latest repo that each git folder has held."""
@@ -93,6 +100,14 @@ class Registry:
         raise SessrecError(f"no recorded repo is called {name_or_path!r}. {hint}")
 
 
+Stored = TypeVar("Stored", Repo, Registry, MemorySettings)
+
+
+def _from_stored(kind: type[Stored], values: dict[str, Any]) -> Stored:
+    """Keys from a later version are passed over, and those from none take their defaults."""
+    return kind(**{one.name: values[one.name] for one in fields(kind) if one.name in values})
+
+
 def load(data: DataFolder) -> Registry:
     text = read_text(data.registry)
     if text is None:
@@ -101,9 +116,9 @@ def load(data: DataFolder) -> Registry:
         stored = json.loads(text)
         if stored["format"] > FORMAT:
             raise SessrecError(f"{data.registry} is from a newer sessrec", "Upgrade sessrec.")
-        known = {one.name for one in fields(Repo)}
-        repos = [Repo(**{k: v for k, v in r.items() if k in known}) for r in stored["repos"]]
-        return Registry(stored["config"], stored["redact_patterns"], {r.id: r for r in repos})
+        repos = {repo["id"]: _from_stored(Repo, repo) for repo in stored["repos"]}
+        memory = _from_stored(MemorySettings, stored.get("memory", {}))
+        return _from_stored(Registry, stored | {"repos": repos, "memory": memory})
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise SessrecError(
             f"{data.registry} is damaged: {error}", "Delete that file and run: sessrec sync"
@@ -116,6 +131,8 @@ def save(data: DataFolder, registry: Registry) -> None:
         "format": FORMAT,
         "config": registry.config,
         "redact_patterns": registry.redact_patterns,
+        "global_layers": registry.global_layers,
+        "memory": asdict(registry.memory),
         "repos": [asdict(repo) for repo in registry.repos.values()],
     }
     text = json.dumps(stored) + "\n"

@@ -25,6 +25,10 @@ _EXPECTED = {
     "bool_type": "true or false",
     "bool_parsing": "true or false",
     "int_type": "a number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_parsing": "a number",
+    "greater_than_equal": "a number from 0 up",
     "float_type": "a number",
     "greater_than": "a number above 0",
 }

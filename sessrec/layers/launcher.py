@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from sessrec.agents import AGENTS
+from sessrec.agents import AGENTS, MEMORY_HOST
 from sessrec.files import read_text
 from sessrec.layers.apply import Plan
 from sessrec.layers.formats.text import WHOLE
@@ -23,14 +23,23 @@ def call(data: DataFolder, source: str, event: str) -> str:
     return f"{shlex.quote(str(data.launcher))} {source} {event}"
 
 
+def guarded(data: DataFolder, source: str, event: str) -> str:
+    """The whole command for an agent's hook."""
+    return f"{call(data, source, event)} 2>/dev/null || true"
+
+
 def render(data: DataFolder, python: str = sys.executable) -> str:
     events = [(agent.name, event) for agent in AGENTS.values() for event in agent.events]
     values = {
         "DATA": shlex.quote(str(data.root)),
         "PYTHON": shlex.quote(python),
+        "AGENT_FOLDER": MEMORY_HOST.folder,
+        "MEMORY_START": MEMORY_HOST.start_event,
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
-        "WAKING": " | ".join(["git:*", *(f"{a}:{e.name}" for a, e in events if e.wakes)]),
+        "WAKING": " | ".join(
+            ["git:*", "memory:*", *(f"{a}:{e.name}" for a, e in events if e.wakes)]
+        ),
         "GREETED": " | ".join(f"{agent}:{event.name}" for agent, event in events if event.greets),
         "SESSIONS": " ".join(f'"session.{a.name}=${a.session_variable}"' for a in AGENTS.values()),
     }

@@ -16,10 +16,10 @@ fi
 [ "$1" != --script ] || exit 0
 
 exec 2>/dev/null
-PATH=${PATH:+$PATH:}/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin # A GUI's PATH can be bare.
+PATH=${PATH:+$PATH:}/usr/bin:/bin # A GUI's PATH can be bare.
 spool=$data/spool
 
-# --- Detached: run the worker, unless one is already on its way. ---
+# --- Detached: run the worker unless one is on its way or, given EVENT FOLDER, consolidate. ---
 
 worker_is_awake() {
     # A process id can be reused, so a claim also has to be fresh. The worker renews it.
@@ -38,6 +38,8 @@ if [ "$1" = --wake ]; then
     trap '' HUP INT
     exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Or a caller's pipe would wait for the worker.
     cd "$data" || exit 0
+    command -v git >/dev/null || PATH=$PATH:/usr/local/bin:/opt/homebrew/bin
+    [ $# -eq 1 ] || exec "$python" -E -P -m sessrec.consolidator "$data" "$2" "$3"
     if ! (set -C && echo $$ >"$data/awake"); then
         worker_is_awake && exit 0
         echo $$ >"$data/awake"
@@ -60,15 +62,16 @@ discard() {
 
 wake() {
     if command -v setsid >/dev/null; then
-        setsid "$0" --wake </dev/null >/dev/null &
+        setsid "$0" --wake "$@" </dev/null >/dev/null &
     else
         # Job control, where the shell has it, gives the worker a process group of its own.
         [ -z "$BASH_VERSION" ] || set -m
-        "$0" --wake </dev/null >/dev/null &
+        "$0" --wake "$@" </dev/null >/dev/null &
     fi
 }
 
 case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
+[ "$CLAUDE_CONSOLIDATION_RUNNING" != 1 ] || discard
 
 # Where we are, read from git's files as they stand at this instant.
 cd -P . || PWD=
@@ -102,6 +105,22 @@ if [ -n "$top" ]; then
     for state in rebase-merge rebase-apply; do
         [ ! -f "$gitdir/$state/head-name" ] || read -r rebasing <"$gitdir/$state/head-name"
     done
+fi
+
+# Memory needs nothing from the payload, so nothing of an unmanaged repo's session is ever spooled.
+if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then
+    [ -n "$top" ] || discard
+    if [ "$2" = @MEMORY_START@ ]; then
+        context=$common/sessrec/memory/context
+        [ -f "$context/$ref.json" ] || ref=default
+        [ ! -f "$context/$ref.json" ] || cat "$context/$ref.json"
+    fi
+    folder=$PWD
+    while [ "$folder" != "$top" ] && [ ! -d "$folder/@AGENT_FOLDER@" ]; do folder=${folder%/*}; done
+    if [ -d "$folder/@AGENT_FOLDER@" ] || [ -d "$common/../@AGENT_FOLDER@" ] || [ -n "$repo" ]; then
+        wake "$2" "$PWD"
+    fi
+    discard
 fi
 
 case $1:$2 in

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sessrec.agents.base import Obstacle
 from sessrec.layers.formats.base import Items
+from sessrec.paths import abbreviate, shell_word
 
 # Worst first. A layer's state is that of its worst finding.
 STATES = (
@@ -54,3 +56,16 @@ class Wanted:
     def add(self, other: "Wanted") -> None:
         self.pieces += other.pieces
         self.findings += other.findings
+
+
+def obstacle_findings(layer: str, obstacles: list[Obstacle]) -> list[Finding]:
+    return [
+        Finding(
+            layer,
+            obstacle.state,
+            f"{abbreviate(obstacle.file)}: {obstacle.problem}",
+            f"${{EDITOR:-vi}} {shell_word(obstacle.file)}  # {obstacle.remedy}",
+            external=True,
+        )
+        for obstacle in obstacles
+    ]

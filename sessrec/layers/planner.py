@@ -16,6 +16,7 @@ from sessrec.layers.pieces import Finding, Piece
 from sessrec.layers.receipt import FileRecord, Receipt, apply_patch, digest, make_patch
 from sessrec.paths import abbreviate, shell_word
 
+RECIPE = "hand-installed hooks would do the same work twice"
 _VERBS = {
     "missing": "missing",
     "shadowed": "displaced",
@@ -94,7 +95,7 @@ def _edit(
     format = FORMATS[piece.format]
     written = plan.before.items.get(_owner(piece), {}) if plan.before else {}
     if text and piece.replaces_recipe and (without := piece.replaces_recipe(text)) != text:
-        detail = f"{scope.show(piece.path)}: the hand-installed recipe's hooks would record twice"
+        detail = f"{scope.show(piece.path)}: {RECIPE}"
         plan.findings.append(Finding(piece.layer, "outdated", detail, scope.sync(), mended=True))
         text, after.had_recipe = without, True
     on_disk = {} if text is None else format.read(text, piece.layer, {*written, *piece.items})

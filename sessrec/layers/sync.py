@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +12,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from sessrec import git, notes_layout
-from sessrec.checkouts import first_line, id_file
+from sessrec.checkouts import first_line, id_file, memory_state_folder
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
 from sessrec.errors import SessrecError, UsageError, describe
 from sessrec.files import ChangedMeanwhile, temp_for, write_text
-from sessrec.layers import launcher, repo
+from sessrec.layers import launcher, memory, repo
 from sessrec.layers.apply import Plan, apply
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import FilePlan
@@ -49,8 +50,14 @@ class Outcome:
         self.failure = self.subject.everywhere(state, describe(error), fix)
 
 
+@dataclass
+class Global:
+    written: list[FilePlan] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
 def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
-    if registry.config not in (None, str(real(file))) and registry.active() and not force:
+    if registry.config not in (None, str(real(file))) and registry.is_in_use() and not force:
         raise UsageError(
             f"{abbreviate(data.root)} belongs to another config, {registry.config}",
             "Set SESSREC_HOME to another folder, or hand this one over with --force.",
@@ -120,11 +127,25 @@ def _leave(target: Target, known: Repo | None, plan: Plan) -> None:
                 notes_layout.hide_in_place((known.top / path).parent)
             elif git.is_ignored(known.top, path):
                 break
+    shutil.rmtree(memory_state_folder(target.home.common_dir), ignore_errors=True)
     identity = id_file(target.home.common_dir)
     for file in (identity, temp_for(identity), temp_for(plan.receipt_file.path)):
         file.unlink(missing_ok=True)
     with suppress(OSError):
         identity.parent.rmdir()
+
+
+def _apply_until_settled(
+    make: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
+) -> Plan:
+    """Plan again whenever another program has changed a file since it was read."""
+    for _ in range(_ATTEMPTS):
+        with suppress(ChangedMeanwhile):
+            apply(plan := plan or make(), written)
+            return plan
+        plan = None
+    apply(plan := make(), written)
+    return plan
 
 
 def _carry_out(outcome: Outcome, force: bool) -> None:
@@ -134,14 +155,9 @@ def _carry_out(outcome: Outcome, force: bool) -> None:
     try:
         if entry and first_line(id_file(target.home.common_dir)) != entry.id:
             write_text(id_file(target.home.common_dir), f"{entry.id}\n")
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                apply(outcome.plan, outcome.written)
-                break
-            except ChangedMeanwhile:
-                if not attempts_left:
-                    raise
-                outcome.plan = repo.plan(target, force)
+        outcome.plan = _apply_until_settled(
+            lambda: repo.plan(target, force), outcome.written, outcome.plan
+        )
         if entry is None and not any(file.after for file in outcome.plan.files):
             _leave(target, outcome.subject.known, outcome.plan)
     except (SessrecError, OSError) as error:
@@ -172,6 +188,7 @@ def run(
     if config:
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
+        registry.memory = config.memory()
     # Saved first, so that the worker knows a repo before its first hook can fire.
     _register(registry, outcomes)
     registries.save(data, registry)
@@ -200,3 +217,14 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
     if failed := [finding for finding in plan.findings if not finding.mended]:
         raise SessrecError(failed[0].detail, failed[0].fix)
     return written
+
+
+def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: bool) -> Global:
+    """The layers in the user's own settings."""
+    registry.global_layers = layers
+    registries.save(data, registry)
+    written: list[FilePlan] = []
+    plan = _apply_until_settled(
+        lambda: memory.global_plan(data, "memory" in layers, force), written
+    )
+    return Global(written, plan.findings)

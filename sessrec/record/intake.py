@@ -22,6 +22,13 @@ _BATCH = 200
 _SHA = r"[0-9a-f]{40,64}"
 
 
+def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
+    upsert = (
+        "INSERT INTO fired VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)"
+    )
+    run(db, upsert, repo, layer, at)
+
+
 def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
     sighting = checkpoints.Sighting(place.repo.id, event.at, place.worktree, place.branch)
     sessions = [session_id(db, *named) for named in event.sessions if named[0] in AGENTS]
@@ -66,10 +73,7 @@ def _take(db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder) 
         _git_event(db, event, place)
     if place:
         mark_pending(db, place.repo.id)
-        fired = (
-            "INSERT INTO fired VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)"
-        )
-        run(db, fired, place.repo.id, event["source"], event.at)
+        note_fired(db, place.repo.id, event["source"], event.at)
 
 
 def _take_batch(

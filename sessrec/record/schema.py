@@ -206,6 +206,25 @@ CREATE TABLE notes (
 CREATE TABLE saved_edits (
     feature INTEGER, name TEXT, text BLOB NOT NULL, PRIMARY KEY (feature, name)
 );
+
+-- `project` is a managed repo's id, or the id that memory gave to an unmanaged one.
+CREATE TABLE memories (project TEXT, file TEXT, text BLOB NOT NULL, PRIMARY KEY (project, file));
+-- Of every memory file that sessrec wrote. Any other text is the user's.
+CREATE TABLE memory_digests (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Projects with evidence that a cooldown, the daily cap or a failure has left waiting.
+CREATE TABLE memory_held (project TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE memory_runs (
+    id INTEGER PRIMARY KEY,
+    project TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    trigger TEXT NOT NULL,
+    called INTEGER NOT NULL,             -- It called a model.
+    outcome TEXT NOT NULL,
+    turns_until INTEGER,                 -- How far it got. NULL if the evidence is still unused.
+    git_state TEXT
+);
+CREATE INDEX memory_runs_by_project ON memory_runs (project, at);
 """
 
 MIGRATIONS = (_FIRST,)

@@ -42,11 +42,20 @@ class Claude:
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, cwd=cwd, env=os.environ | self.env, text=True, **pipes)
 
+    def converse(self, cwd):
+        """One session that takes prompt after prompt, as lines of JSON."""
+        streaming = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            [self.binary, "-p", *streaming], cwd=cwd, env=os.environ | self.env, **pipes
+        )
+
     def finish(self, process):
         """The session's id."""
         out, self.complaints = process.communicate(timeout=120)
         assert out, self.complaints
-        self.result = json.loads(out)
+        printed = json.loads(out)
+        self.result = printed[-1] if isinstance(printed, list) else printed
         return self.result["session_id"]
 
     def turn(self, cwd, prompt, *replies, resume=None, flags=(), **options):

@@ -237,9 +237,13 @@ class Session:
         self.machine, self.cwd = machine, cwd or repo
         self.id, self.prompt_id, self.transcript = str(uuid.uuid4()), None, None
         hooks = json.loads((repo / SETTINGS).read_text())["hooks"]
-        self.commands = {
-            event: groups[-1]["hooks"][0]["command"] for event, groups in hooks.items()
-        }
+        ours = [
+            handler["command"]
+            for groups in hooks.values()
+            for g in groups
+            for handler in g["hooks"]
+        ]
+        self.commands = {e: c for e in hooks for c in ours if f" claude {e} " in c}
 
     def send(self, event, **fields):
         common = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": event}

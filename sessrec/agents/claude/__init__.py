@@ -1,7 +1,7 @@
 """Claude Code."""
 
-from sessrec.agents.base import Agent, Event
-from sessrec.agents.claude import hooks, locations, settings, tools, transcript
+from sessrec.agents.base import Agent, Event, MemoryHost
+from sessrec.agents.claude import headless, hooks, locations, settings, tools, transcript
 
 AGENT = Agent(
     name="claude",
@@ -29,4 +29,20 @@ AGENT = Agent(
     reader=transcript.Reader,
     companions=locations.subagent_files,
     past_transcripts=locations.past_transcripts,
+)
+
+MEMORY_HOST = MemoryHost(
+    agent=AGENT,
+    folder=".claude",
+    start_event="SessionStart",
+    turn_event="Stop",
+    end_event="SessionEnd",
+    context_limit=10_000,
+    context_payload=headless.context_payload,
+    config_folder=locations.config_folder,
+    user_obstacles=settings.user_obstacles,
+    program=headless.program,
+    arguments=headless.arguments,
+    environment=headless.environment,
+    read_answer=headless.read_answer,
 )

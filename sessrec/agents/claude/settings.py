@@ -84,12 +84,19 @@ def _read(file: Path) -> Json:
 
 
 def obstacles(top: Path) -> list[Obstacle]:
-    local = top / LOCAL_FILE
-    if key := rejected_key(_read(local)):
+    return _obstacles(top / LOCAL_FILE, top / SHARED_FILE, config_folder() / "settings.json")
+
+
+def user_obstacles() -> list[Obstacle]:
+    return _obstacles(config_folder() / "settings.json")
+
+
+def _obstacles(own: Path, *weaker: Path) -> list[Obstacle]:
+    if key := rejected_key(_read(own)):
         problem = f"Claude Code ignores the whole file, because {key} is not valid"
-        return [Obstacle("broken", local, problem, f"correct {key}")]
+        return [Obstacle("broken", own, problem, f"correct {key}")]
     # The first file that has the switch decides.
-    for file in (*MANAGED_FILES, local, top / SHARED_FILE, config_folder() / "settings.json"):
+    for file in (*MANAGED_FILES, own, *weaker):
         settings = _read(file)
         switches = ["disableAllHooks"] + ["allowManagedHooksOnly"] * (file in MANAGED_FILES)
         if rejected_key(settings):

@@ -1,0 +1,26 @@
+"""What the audit says about memory beyond its hooks: the backend, and the last outcome."""
+
+import shutil
+
+from sessrec import clock
+from sessrec.agents import MEMORY_HOST
+from sessrec.config.memory import MemorySettings
+from sessrec.layers.pieces import Finding
+from sessrec.memory import runs
+from sessrec.record.journal import Journal
+
+
+def findings(db: Journal, settings: MemorySettings, project: str | None) -> list[Finding]:
+    found = []
+    if settings.backend == "command" and not shutil.which(settings.command[0]):
+        detail = f"the backend's program, {settings.command[0]}, was not found"
+        fix = "sessrec sync  # after correcting `command` in [memory]"
+        found.append(Finding("memory", "broken", detail, fix))
+    if settings.backend == MEMORY_HOST.agent.name and not MEMORY_HOST.program():
+        detail = f"{MEMORY_HOST.agent.title} was not found, so the digest backend is the fallback"
+        found.append(Finding("memory", "ok", detail))
+    if last := runs.latest(db, project):
+        found.append(
+            Finding("memory", "ok", f"last run {clock.ago(last['at'])}, {last['outcome']}")
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Consolidating sessions into memory files, and giving those to the next session."""
