@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from sessrec import git
+from sessrec.checkouts import checkout_around
 from sessrec.files import TEMP_SUFFIX
 from sessrec.paths import real
 
@@ -46,9 +47,11 @@ def make_private(top: Path, file: Path, hide: bool) -> bool:
     # A cloned repo must not be able to steer a write to somewhere else.
     if file.is_symlink() or (links and not inside and set(links) & set(git.tracked(top, links))):
         return False
-    if not hide or not inside:
+    # A submodule, a nested clone or a symlink's target has ignore rules of its own.
+    holder = checkout_around(target.parent) if hide else None
+    if holder is None or target.is_relative_to(holder.top / ".git"):
         return True
-    name = str(target.relative_to(top))
+    top, name = holder.top, str(target.relative_to(holder.top))
     if git.is_ignored(top, name):
         return True
     return (

@@ -1,5 +1,7 @@
 """Secrets, file contents and successful output reach no file of ours but the spool."""
 
+import pytest
+
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
 from tests.support.mock_api import call, say
@@ -80,3 +82,22 @@ def test_the_data_folder_and_notes_are_private(machine):
     private = (machine.data, machine.data / "journal.db", repo / "docs/notes/x/raw.md")
     assert [path.stat().st_mode & 0o077 for path in private] == [0, 0, 0]
     assert (repo / "docs").stat().st_mode & 0o055 == 0o055
+
+
+@pytest.mark.parametrize(
+    "making",
+    [
+        "git -c protocol.file.allow=always submodule add -q ../wiki docs; git commit -qm docs",
+        "git clone -q ../wiki docs",
+        "ln -s ../wiki docs",
+    ],
+)
+def test_notes_that_land_in_another_repo_are_hidden_from_it(machine, making):
+    machine.repo("wiki")
+    repo = machine.managed(branch="feat/x")
+    machine.sh(repo, making)
+    machine.run("sync")
+    Session(machine, repo).prompt("between us").edit("a.py").stop()
+    assert "between us" in machine.notes(repo, "x")
+    assert machine.status(repo / "docs") == ""
+    assert machine.states() == {}
