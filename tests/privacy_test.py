@@ -101,3 +101,13 @@ def test_notes_that_land_in_another_repo_are_hidden_from_it(machine, making):
     assert "between us" in machine.notes(repo, "x")
     assert machine.status(repo / "docs") == ""
     assert machine.states() == {}
+
+
+def test_a_removal_that_cannot_finish_leaves_the_notes_hidden(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, "One")
+    machine.wait_until_idle()
+    write(repo / ".claude/settings.local.json", "{ not JSON")
+    machine.run("remove", repo, code=1)
+    assert (repo / "docs/notes/x/raw.md").exists()
+    assert "docs" not in machine.status(repo)

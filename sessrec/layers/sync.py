@@ -119,14 +119,17 @@ def each(
     return outcomes
 
 
-def _leave(target: Target, known: Repo | None, plan: Plan) -> None:
-    """The last steps of a removal: the notes stay, and must stay out of git."""
+def _keep_notes_hidden(known: Repo | None) -> None:
+    """The notes stay after a removal, even an unfinished one, and must stay out of git."""
     if known and "ignore" in known.layers and real(known.notes).is_relative_to(known.top):
         for path in filter(notes_layout.is_ours, git.unignored(known.top, [known.notes_dir])[1]):
             if not notes_layout.hide_in_place(known.notes):
                 notes_layout.hide_in_place((known.top / path).parent)
             elif git.is_ignored(known.top, path):
                 break
+
+
+def _leave(target: Target, plan: Plan) -> None:
     shutil.rmtree(memory_state_folder(target.home.common_dir), ignore_errors=True)
     identity = id_file(target.home.common_dir)
     for file in (identity, temp_for(identity), temp_for(plan.receipt_file.path)):
@@ -158,8 +161,10 @@ def _carry_out(outcome: Outcome, force: bool) -> None:
         outcome.plan = _apply_until_settled(
             lambda: repo.plan(target, force), outcome.written, outcome.plan
         )
-        if entry is None and not any(file.after for file in outcome.plan.files):
-            _leave(target, outcome.subject.known, outcome.plan)
+        if entry is None:
+            _keep_notes_hidden(outcome.subject.known)
+            if not any(file.after for file in outcome.plan.files):
+                _leave(target, outcome.plan)
     except (SessrecError, OSError) as error:
         outcome.fail(error)
 
