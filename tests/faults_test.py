@@ -5,6 +5,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -207,3 +208,11 @@ def test_one_repos_trouble_holds_up_no_other(machine):
     assert machine.states() == {"launcher": "broken"}
     (blocked / "docs").unlink()
     assert "> One" in machine.notes(blocked, "x")
+
+
+def test_a_deleted_spool_folder_is_made_again(machine):
+    repo = machine.managed(branch="feat/x")
+    shutil.rmtree(machine.data / "spool")
+    Session(machine, repo).prompt("go").edit("a.py").stop()
+    assert machine.features(repo) == {"x": (1, 0)}
+    assert (machine.data / "spool").stat().st_mode & 0o077 == 0

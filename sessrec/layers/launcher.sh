@@ -139,6 +139,7 @@ fi
 
 # Process ids repeat. Whoever creates NAME.part owns NAME, unless NAME.event is still waiting.
 umask 077
+[ -d "$spool" ] || mkdir "$spool"
 set -C
 attempt=0
 until name=$spool/$$-$attempt && [ ! -e "$name.event" ] && true >"$name.part" &&
