@@ -111,3 +111,11 @@ def test_a_removal_that_cannot_finish_leaves_the_notes_hidden(machine):
     machine.run("remove", repo, code=1)
     assert (repo / "docs/notes/x/raw.md").exists()
     assert "docs" not in machine.status(repo)
+
+
+def test_a_gitignore_that_is_a_symlink_is_not_written_through(machine):
+    repo, other = machine.repo(), write(machine.home / "other", "mine\n")
+    machine.sh(repo, "ln -s ../other .gitignore; git add -A; git commit -qm link")
+    machine.run("add", repo, "--profile", "classic")
+    assert other.read_text() == "mine\n"
+    assert machine.status(repo) == ""

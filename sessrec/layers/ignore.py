@@ -25,7 +25,10 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
         return []
     options = target.listed.options
     exclude = target.home.common_dir / "info" / "exclude"
-    chosen = target.home.top / ".gitignore" if options.ignore_file == "gitignore" else exclude
+    gitignore = target.home.top / ".gitignore"
+    # Git doesn't read a .gitignore that is a symlink, and a clone's could point at any file.
+    usable = options.ignore_file == "gitignore" and not gitignore.is_symlink()
+    chosen = gitignore if usable else exclude
     lines: dict[Path, list[str | None]] = {chosen: [], exclude: []}
     if notes := _pattern(target, real(target.home.top / options.notes_dir)):
         lines[chosen] += [
