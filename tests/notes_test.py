@@ -239,3 +239,15 @@ def test_the_users_own_symlink_is_followed(machine, repo):
     (repo / "docs/notes").symlink_to(machine.home / "vault")
     machine.flush()
     assert "> First" in (machine.home / "vault/x/raw.md").read_text()
+
+
+def test_text_added_to_a_finished_feature_is_kept_at_the_next_event(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, "One")
+    machine.wait_until_idle()
+    write(repo / "docs/notes/x/raw.md", f"{machine.notes(repo, 'x')}Looking back\n")
+    machine.sh(repo, "git checkout -qb feat/y")
+    machine.commit(repo, "Two")
+    machine.wait_until_idle()
+    machine.sh(repo, "git clean -fdxq")
+    assert "Looking back" in machine.notes(repo, "x")

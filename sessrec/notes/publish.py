@@ -229,14 +229,25 @@ def _publish(site: Site, feature: Row) -> None:
             return
 
 
-def publish(site: Site, everything: bool) -> list[str]:
-    """Write the notes that are out of date, and return what went wrong.
+def _written_in(site: Site, feature: Row) -> bool:
+    """Whether the file is there, and is no longer what the journal has a copy of."""
+    now = feature["folder"] and signature(f"{site.repo.root}/{feature['folder']}/{RAW_NOTES}")
+    return bool(now and now != feature["signature"])
 
-    With `everything`, also restore deleted files and take up what the user has written in them.
+
+def publish(site: Site, everything: bool) -> list[str]:
+    """Write the notes that are out of date, take up the user's text, and return what went wrong.
+
+    With `everything`, also restore deleted files.
     """
     problems = []
-    query = "SELECT * FROM features WHERE repo = ? AND merged_into IS NULL AND (stale OR ?)"
-    for feature in rows(site.db, query, site.id, everything):
+    query = (
+        "SELECT f.*, n.folder, n.signature FROM features f LEFT JOIN notes n ON n.feature = f.id"
+        " WHERE f.repo = ? AND f.merged_into IS NULL"
+    )
+    for feature in rows(site.db, query, site.id):
+        if not (feature["stale"] or everything or _written_in(site, feature)):
+            continue
         try:
             if feature["stale"] or not _Notes(site, feature).is_current():
                 _publish(site, feature)
