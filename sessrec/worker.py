@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sessrec.config import registry
 from sessrec.drain import open_record
+from sessrec.files import signature
 from sessrec.paths import DataFolder
 from sessrec.record import spool, transcripts
 from sessrec.record.redact import make_redactor
@@ -22,6 +23,7 @@ _LINGER_SECONDS = 0.3
 
 
 def _drain_until_quiet(data: DataFolder) -> None:
+    tried: dict[Path, str] = {}
     while True:
         with suppress(OSError):
             os.utime(data.awake)
@@ -31,8 +33,11 @@ def _drain_until_quiet(data: DataFolder) -> None:
                 record.registry = registry.load(data)
                 record.drain()
             time.sleep(_LINGER_SECONDS)
-            if not spool.waiting(data) and not transcripts.grown(record.db):
+            # A transcript that can't be read stays grown, and is worth a retry only if it changes.
+            grown = {path: signature(path) for _, path in transcripts.grown(record.db)}
+            if not spool.waiting(data) and grown.items() <= tried.items():
                 return
+            tried = grown
 
 
 def _claim(data: DataFolder, claim: str) -> bool:

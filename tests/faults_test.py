@@ -14,6 +14,8 @@ import time
 
 import pytest
 
+from sessrec import worker
+from sessrec.paths import DataFolder
 from sessrec.record import intake, journal
 from tests.support.machine import Session, write
 
@@ -216,3 +218,23 @@ def test_a_deleted_spool_folder_is_made_again(machine):
     Session(machine, repo).prompt("go").edit("a.py").stop()
     assert machine.features(repo) == {"x": (1, 0)}
     assert (machine.data / "spool").stat().st_mode & 0o077 == 0
+
+
+def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeypatch):
+    repo = machine.managed(branch="feat/x")
+    machine.hold_worker()
+    session = Session(machine, repo)
+    session.transcript = write(machine.home / "transcript.jsonl", "{}\n")
+    session.prompt("go").stop()
+    tries = []
+
+    def refuse(*arguments, **options):
+        tries.append(arguments)
+        if len(tries) > 5:
+            pytest.fail("the worker keeps trying")
+        raise PermissionError("Permission denied")
+
+    monkeypatch.setattr("sessrec.record.transcripts.read", refuse)
+    monkeypatch.setattr("sessrec.worker._LINGER_SECONDS", 0)
+    worker._drain_until_quiet(DataFolder(machine.data))
+    assert machine.features(repo) == {"x": (1, 0)}
