@@ -210,7 +210,9 @@ def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
 
 
 def _stream(top: Path, *arguments: str) -> Iterator[bytes]:
-    process = _wrapper()().execute(_command(top, arguments), as_process=True)
+    # In a partial clone git would fetch what is missing. The output ends there instead.
+    offline = {"GIT_ALLOW_PROTOCOL": "none"}
+    process = _wrapper()().execute(_command(top, arguments), as_process=True, env=offline)
     yield from process.stdout
 
 

@@ -119,3 +119,20 @@ def test_a_gitignore_that_is_a_symlink_is_not_written_through(machine):
     machine.run("add", repo, "--profile", "classic")
     assert other.read_text() == "mine\n"
     assert machine.status(repo) == ""
+
+
+def test_recording_in_a_partial_clone_never_contacts_the_remote(machine):
+    origin, repo = machine.repo("origin"), machine.home / "clone"
+    machine.sh(origin, "git config uploadpack.allowFilter true")
+    machine.sh(machine.home, f"git clone -q --filter=blob:none file://{origin} clone")
+    machine.run("add", repo)
+    machine.hold_worker()
+    machine.sh(repo, "git checkout -qb feat/x")
+    machine.commit(repo, "Mine", file="README.md")
+    for number in range(3):
+        machine.commit(origin, f"Theirs {number}", file="README.md")
+    machine.sh(repo, "git checkout -q main; git pull -q")
+    packs = set(repo.glob(".git/objects/pack/*"))
+    machine.flush()
+    assert set(repo.glob(".git/objects/pack/*")) == packs
+    assert machine.features(repo) == {"x": (0, 1)}
