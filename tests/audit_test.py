@@ -272,3 +272,18 @@ def test_status_says_what_is_recorded_and_what_git_clean_took(machine):
     assert f"{SETTINGS}: missing" in out
     assert "sessrec sync repo" in out
     assert "sessrec add" in machine.run("status", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("line", "states"),
+    [
+        ("exit 0", {"git": "shadowed"}),
+        ('exec other-tool "$@"', {"git": "shadowed"}),
+        ("exec 1>&2", {}),
+        ('[ -z "$SKIP" ] || exit 0', {}),
+    ],
+)
+def test_a_line_above_our_block_that_ends_the_script(machine, old_git, line, states):
+    hook = machine.managed() / ".git/hooks/post-commit"
+    hook.write_text(hook.read_text().replace("\n", f"\n{line}\n", 1))
+    assert machine.states() == states

@@ -104,6 +104,21 @@ def _blocked(target: Target, place: Place, hook: _Hook) -> list[Finding]:
     return [Finding(hook.layer, "blocked", detail, line)]
 
 
+def _cut_off(place: Place, layer: str, event: str) -> list[Finding]:
+    """Our block goes in at the top, but anyone can write above it later."""
+    text = (
+        read_text(place.path) if os.access(place.path, os.R_OK) and place.path.is_file() else None
+    ) or ""
+    above, block, _ = text.partition(f"# >>> sessrec {layer} {event} >>>")
+    leaving = re.search(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])", above) if block else None
+    if leaving is None:
+        return []
+    line = above.count("\n", 0, leaving.start()) + 1
+    detail = f"{abbreviate(place.path)}: line {line} ends the script before sessrec's block"
+    fix = f"${{EDITOR:-vi}} {shell_word(place.path)}  # move the block above line {line}"
+    return [Finding(layer, "shadowed", detail, fix, external=True)]
+
+
 def _at_place(target: Target, place: Place, hooks: list[_Hook], receipt: Receipt) -> Wanted:
     event, first_layer = hooks[0].event, hooks[0].layer
     if place.kind == "blocked":
@@ -122,6 +137,7 @@ def _at_place(target: Target, place: Place, hooks: list[_Hook], receipt: Receipt
         result.pieces.append(
             Piece(layer, place.path, "shell-blocks", block, place.needs_run_bit, displaced_by=by)
         )
+        result.findings += _cut_off(place, layer, event)
     if place.remark:
         note = f"{event} has no lasting place on git before 2.54: {place.remark}"
         result.findings.append(Finding(first_layer, "ok", f"{note} (the reflog fills the gap)"))
