@@ -136,3 +136,20 @@ def test_recording_in_a_partial_clone_never_contacts_the_remote(machine):
     machine.flush()
     assert set(repo.glob(".git/objects/pack/*")) == packs
     assert machine.features(repo) == {"x": (0, 1)}
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_settings_in_a_submodule_leave_it_clean(machine, tracked):
+    repo, shared = machine.repo(), machine.repo("shared")
+    if tracked:
+        write(shared / "settings.local.json", "{}\n")
+        machine.commit(shared, "Settings")
+    adding = "git -c protocol.file.allow=always submodule add -q ../shared .claude"
+    machine.sh(repo, f"{adding}; git commit -qm shared")
+    exclude = repo / ".git/modules/.claude/info/exclude"
+    before = exclude.read_bytes()
+    machine.run("add", repo, code=int(tracked))
+    assert machine.status(repo) == ""
+    assert machine.states() == ({"claude": "blocked"} if tracked else {})
+    machine.run("remove", repo)
+    assert exclude.read_bytes() == before

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from sessrec.checkouts import Checkout
 from sessrec.files import TEMP_SUFFIX
 from sessrec.layers.pieces import Piece
 from sessrec.layers.target import Target
@@ -11,9 +12,8 @@ from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.paths import real
 
 
-def _pattern(target: Target, path: Path) -> str | None:
+def _pattern(checkout: Checkout | None, path: Path) -> str | None:
     # Git doesn't follow symlinks, so it is the real place that has to be ignored.
-    checkout = target.checkout_of(path)
     if checkout is None:
         return None
     return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", str(path.relative_to(checkout.top)))
@@ -30,15 +30,17 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
     usable = options.ignore_file == "gitignore" and not gitignore.is_symlink()
     chosen = gitignore if usable else exclude
     lines: dict[Path, list[str | None]] = {chosen: [], exclude: []}
-    if notes := _pattern(target, real(target.home.top / options.notes_dir)):
+    folder = real(target.home.top / options.notes_dir)
+    if notes := _pattern(target.checkout_of(folder), folder):
         lines[chosen] += [
             f"{notes}/{STATE_FILE}",
             *(f"{notes}/**/{name}" for name in NOTE_PATTERNS),
         ]
     for path in map(real, written):
-        # Another worktree's branch has a .gitignore of its own.
-        at_home = target.checkout_of(path) == target.home
-        lines[chosen if at_home else exclude].append(_pattern(target, path))
+        # Another worktree's branch has a .gitignore of its own, and a submodule its own rules.
+        if holder := target.holder_of(path):
+            file = chosen if holder == target.home else holder.common_dir / "info" / "exclude"
+            lines.setdefault(file, []).append(_pattern(holder, path))
     lines[chosen].append(f"*{TEMP_SUFFIX}")
     return [
         Piece("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec import git
-from sessrec.checkouts import Checkout, all_checkouts
+from sessrec.checkouts import Checkout, all_checkouts, checkout_around
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
 from sessrec.paths import DataFolder, real
@@ -48,9 +48,16 @@ class Target:
         holders = [one for one in self.checkouts if path.is_relative_to(one.top)]
         return max(holders, key=lambda one: len(one.top.parts), default=None)
 
+    def holder_of(self, path: Path) -> Checkout | None:
+        """As `checkout_of`, but a submodule or nested clone answers for the files in it."""
+        outer = self.checkout_of(path)
+        inner = checkout_around(path.parent) if outer else None
+        nested = outer and inner and inner.top.is_relative_to(outer.top)
+        return inner if nested and inner and path.is_relative_to(inner.top) else outer
+
     def is_tracked(self, path: Path) -> bool:
         if path not in self._tracked:
-            checkout = self.checkout_of(path)
+            checkout = self.holder_of(path)
             name = str(path.relative_to(checkout.top)) if checkout else ""
             self._tracked[path] = bool(checkout and name in git.tracked(checkout.top, [name]))
         return self._tracked[path]
