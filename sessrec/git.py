@@ -154,6 +154,13 @@ def rev_list(top: Path, *revisions: str) -> list[str]:
     return run(top, "rev-list", "--ignore-missing", *revisions, "--").split()
 
 
+def same_tree(top: Path, first: str, second: str) -> bool:
+    trees = run(
+        top, "rev-parse", f"{first}^{{tree}}", f"{second}^{{tree}}", accept=(0, 128)
+    ).split()
+    return len(trees) == 2 and trees[0] == trees[1]
+
+
 def merge_base(top: Path, sha: str, others: Iterable[str]) -> str | None:
     return run(top, "merge-base", sha, *others, accept=(0, 1, 128)) or None
 

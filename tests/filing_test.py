@@ -250,3 +250,12 @@ def test_any_work_is_filed_by_the_rules_whenever_the_worker_runs(machine, turns)
         for name in machine.features(repo)
         for commit in machine.show(repo, name)["commits"]
     }
+
+
+def test_a_manual_recording_follows_a_move(machine):
+    repo = machine.managed()
+    machine.run("start", "one", cwd=repo)
+    work(machine, repo, "first")
+    machine.run("move", "one", "two", cwd=repo)
+    assert '"feature": "two"' in (repo / "docs/notes/.state.json").read_text()
+    assert machine.run("stop", "--json", cwd=repo).json == {"stopped": "two"}

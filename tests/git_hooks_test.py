@@ -216,3 +216,10 @@ def test_awkward_paths(machine, either_git, monkeypatch):
     (repo / SETTINGS).unlink()
     machine.paste(machine.audit()["claude"]["fix"])
     assert machine.states() == {}
+
+
+def test_audit_mentions_a_worktree_that_lacks_the_hooks_folder(machine, old_git):
+    repo = machine.repo()
+    machine.sh(repo, "git config core.hooksPath .githooks; git worktree add -q ../tree")
+    machine.run("add", repo)
+    assert "no hook fires in ~/tree" in machine.audit()["git"]["detail"]

@@ -290,3 +290,19 @@ def test_notes_come_back_after_git_clean(machine, repo):
     machine.sh(repo, "git clean -qfdx")
     assert not file.exists()
     assert machine.notes(repo, "x") == text
+
+
+def test_a_squash_by_reset_soft(machine, repo):
+    session = agent_commit(machine, repo, "One", "a.py")
+    machine.commit(repo, "Two")
+    machine.sh(repo, "git reset -q --soft main; git commit -qm Both")
+    assert checkpoints(machine, repo) == [("Both", session)]
+
+
+def test_a_moved_repo_takes_its_record_back_from_a_copy(machine):
+    repo = machine.managed(branch="feat/x")
+    copy, moved = shutil.copytree(repo, machine.home / "copy"), repo.rename(machine.home / "moved")
+    for checkout in (copy, moved):
+        machine.commit(checkout, checkout.name)
+        machine.wait_until_idle()
+    assert "> moved" in machine.notes(moved, "x")

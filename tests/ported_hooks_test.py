@@ -180,3 +180,28 @@ def test_profile_import_overwrites_nothing_and_writes_nothing_broken(machine):
     write(repo / SETTINGS, {"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}})
     assert "'command'" in machine.run("profile", "import", repo, "--name", "p", code=2).err
     assert not machine.config.parent.exists()
+
+
+def test_a_git_hook_finds_its_script_in_a_new_worktree_and_after_git_clean(
+    machine, repos, either_git
+):
+    machine.configure(TEAM + SCRIPT + git_hook("pre-commit", "sh ./tools/lint.sh 'tools/lint.sh'"))
+    machine.run("sync")
+    machine.sh(repos[0], "git worktree add -q ~/tree; git clean -qfdx")
+    for checkout in (machine.home / "tree", repos[0]):
+        machine.commit(checkout, "checked")
+    assert (machine.home / "log").read_text() == "ran tools/lint.sh\n" * 2
+
+
+def test_an_agent_hook_that_could_miss_its_script_is_given_a_path_that_works(
+    machine, claude, repos
+):
+    hook = '[[profiles.team.hooks]]\nsource = "claude"\nevent = "UserPromptSubmit"\n'
+    hook += "command = 'sh {}'"
+    machine.configure(TEAM + SCRIPT + hook.format("tools/lint.sh"))
+    machine.run("sync")
+    anywhere = machine.audit()["hooks"]["detail"].partition("works anywhere: ")[2]
+    machine.configure(TEAM + SCRIPT + hook.format(anywhere))
+    machine.run("sync")
+    claude.turn(repos[0], "hello", say("hi"), flags=("--worktree", "new"))
+    assert (claude.result["result"], (machine.home / "log").read_text()) == ("hi", "ran\n")

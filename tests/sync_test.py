@@ -175,11 +175,13 @@ def test_the_ignore_lines_move_between_exclude_and_gitignore(machine):
     original = machine.config.read_text()
     machine.configure(original + 'ignore_file = "gitignore"\n')
     machine.run("sync")
-    assert "sessrec" not in (repo / ".git/info/exclude").read_text()
+    assert "docs/notes" not in (repo / ".git/info/exclude").read_text()
     machine.commit(repo, "Ignore the notes")
     machine.flush()
     assert f"/{SETTINGS}\n" in machine.sh(repo, "git show HEAD:.gitignore").out
     assert (machine.status(repo), machine.states()) == ("", {})
+    machine.sh(repo, "git checkout -q main")
+    assert SETTINGS not in machine.status(repo)
 
 
 @pytest.mark.parametrize("notes_dir", ["docs/notes", "docs", "my [notes] *", "no\u00a0break"])

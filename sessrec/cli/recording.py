@@ -76,7 +76,7 @@ def status(
             if manual
             else state_file.automatic_feature(record.site(place.repo), place.branch)
         )
-        name = found["name"] if (found := features.find(record.db, place.repo.id, name)) else name
+        name = features.present_name(record.db, place.repo.id, name)
         so_far = next(
             (s for s in story.summaries(record.db, place.repo) if s.feature == name), None
         )
@@ -118,7 +118,7 @@ def status(
 
 def _switch(name: str | None, repo: str | None) -> str | None:
     """Start a manual recording or, with no name, stop it. Returns the name of the one before."""
-    from sessrec.record import recordings
+    from sessrec.record import features, recordings
 
     with the_record() as record, record.exclusive():
         place = _place(record, repo)
@@ -131,7 +131,7 @@ def _switch(name: str | None, repo: str | None) -> str | None:
         else:
             recordings.stop(record.db, place.repo.id, place.worktree, time.time_ns())
         record.drain(also=[place.repo])
-    return before["name"] if before else None
+        return features.present_name(record.db, place.repo.id, before["name"]) if before else None
 
 
 def start(

@@ -34,6 +34,7 @@ class Repo:
     since: int  # When it was first synced, in seconds.
     baseline: list[str] = field(default_factory=list)  # Its branches' commits at that moment.
     active: bool = True  # False once its layers are out. Its record can still be read.
+    inode: int = field(default=0, compare=False)  # Of its git folder, which a copy doesn't share.
     lost: bool = False  # It is unlisted and can't be found, and the user has been told.
     profile: str = "default"
     layers: list[str] = field(default_factory=list)
@@ -141,16 +142,16 @@ def save(data: DataFolder, registry: Registry) -> None:
 
 
 def follow_move(data: DataFolder, repo: Repo, common_dir: Path) -> None:
-    """If the repo's git folder is now `common_dir`, keep recording it there."""
-    if (
-        str(common_dir) == repo.common
-        or repo.is_at_home()
-        or not (home := home_checkout(common_dir))
-    ):
+    """If the repo's git folder is now `common_dir`, keep recording it there.
+
+    With the repo gone from its place, a copy passes for it until the repo itself turns up.
+    """
+    home = None if str(common_dir) == repo.common else home_checkout(common_dir)
+    if home is None or (repo.is_at_home() and common_dir.stat().st_ino != repo.inode):
         return
     repo.root, repo.common, repo.lost = str(home.top), str(common_dir), False
     with locked(data.sync_lock):
         stored = load(data)
-        if (entry := stored.repos.get(repo.id)) and not entry.is_at_home():
+        if entry := stored.repos.get(repo.id):
             entry.root, entry.common, entry.lost = repo.root, repo.common, False
             save(data, stored)

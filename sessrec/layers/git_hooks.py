@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sessrec import git
 from sessrec.config.profiles import GIT_EVENTS
 from sessrec.files import read_text
-from sessrec.layers import git_owners, launcher, recipe
+from sessrec.layers import git_owners, launcher, recipe, scripts
 from sessrec.layers.formats.text import WHOLE
 from sessrec.layers.git_owners import Place
 from sessrec.layers.pieces import Finding, Piece, Wanted
@@ -44,6 +44,7 @@ def _hooks(target: Target) -> list[_Hook]:
         # A lone program is handed git's arguments. A longer line has them as $1, $2 and so on.
         command = (hook.command or "").strip()
         command += ' "$@"' * bool(re.fullmatch(r"[\w./~-]+", command))
+        command = scripts.with_fallbacks(target, command)
         hooks.append(_Hook("hooks", hook.event, f"sh -c {shlex.quote(command)} {hook.event}"))
     return hooks
 
@@ -176,6 +177,9 @@ def wanted(target: Target, receipt: Receipt) -> Wanted:
     for layer in ("git", "hooks"):
         chosen = [hook for hook in hooks if hook.layer == layer and in_config]
         result.pieces += _config_pieces(target, layer, chosen)
+    for checkout in git_owners.without_hooks(target) if hooks and not in_config else ():
+        note = f"no hook fires in {abbreviate(checkout.top)}, which lacks the core.hooksPath folder"
+        result.findings.append(Finding(hooks[0].layer, "ok", f"{note} (the reflog fills the gap)"))
     for event in [] if in_config else events:
         for place in git_owners.places(target, event):
             result.add(_at_place(target, place, [h for h in hooks if h.event == event], receipt))

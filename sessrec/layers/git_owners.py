@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from sessrec.checkouts import Checkout
 from sessrec.files import read_text
 from sessrec.layers.target import Target
 from sessrec.paths import abbreviate, real
@@ -108,6 +109,15 @@ def places(target: Target, event: str) -> list[Place]:
         if checkout == home or own.is_dir():
             found.append(_place(target, checkout.top, own, event))
     return list(dict.fromkeys(found))
+
+
+def without_hooks(target: Target) -> list[Checkout]:
+    """Linked worktrees that lack their own copy of a hooks folder that is in the work tree."""
+    folder = real(target.hooks_folder_and_tips()[0]) if target.checkouts[1:] else None
+    if folder is None or target.checkout_of(folder) != target.home:
+        return []
+    relative = folder.relative_to(target.home.top)
+    return [one for one in target.checkouts[1:] if not (one.top / relative).is_dir()]
 
 
 def former_places(target: Target, event: str) -> list[Path]:

@@ -37,10 +37,13 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
             *(f"{notes}/**/{name}" for name in NOTE_PATTERNS),
         ]
     for path in map(real, written):
-        # Another worktree's branch has a .gitignore of its own, and a submodule its own rules.
+        # Always in `exclude` too, since an older branch has an older .gitignore.
         if holder := target.holder_of(path):
-            file = chosen if holder == target.home else holder.common_dir / "info" / "exclude"
-            lines.setdefault(file, []).append(_pattern(holder, path))
+            for file in [
+                holder.common_dir / "info" / "exclude",
+                *[chosen] * (holder == target.home),
+            ]:
+                lines.setdefault(file, []).append(_pattern(holder, path))
     lines[chosen].append(f"*{TEMP_SUFFIX}")
     return [
         Piece("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))

@@ -80,6 +80,7 @@ def _entry(subject: Subject, listed: ListedRepo, target: Target) -> Repo:
         listed=str(listed.path),
         root=str(home.top),
         common=str(home.common_dir),
+        inode=home.common_dir.stat().st_ino,
         lost=False,
         profile=listed.profile.name,
         layers=list(listed.profile.layers),

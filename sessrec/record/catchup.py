@@ -96,6 +96,19 @@ def _pair(olds: list[git.Commit], news: list[git.Commit], squashed: bool) -> lis
     return [(old.sha, new.sha) for new in news for old in olds if became.get(old.sha) is new]
 
 
+def _made(site: Site, step: Made, where: Sighting) -> None:
+    checkpoints.add(site.db, where, step.new, step.action, step.merged)
+    replaced = [step.old] if step.action == "amend" and step.old else []
+    # `reset --soft` and a commit is a squash, if it comes to the same tree.
+    if (
+        step.undone
+        and step.action == "commit"
+        and git.same_tree(site.repo.top, step.undone, step.new)
+    ):
+        replaced = git.rev_list(site.repo.top, "--reverse", step.undone, f"^{step.new}")
+    checkpoints.add_rewrites(site.db, where, "amend", [(old, step.new) for old in replaced])
+
+
 def _rebased(site: Site, step: Rebased, where: Sighting, made_here: set[str]) -> None:
     # A skipped first pick is reported as rewritten to the commit that it was to go onto.
     skipped = (
@@ -155,9 +168,7 @@ def run_on(site: Site) -> Catch:
         elif step.time < since or step.new in earlier or "git" not in repo.layers:
             continue
         elif isinstance(step, Made):
-            checkpoints.add(site.db, where, step.new, step.action, step.merged)
-            if step.action == "amend" and step.old:
-                checkpoints.add_rewrites(site.db, where, "amend", [(step.old, step.new)])
+            _made(site, step, where)
         elif isinstance(step, Rebased):
             _rebased(
                 site,

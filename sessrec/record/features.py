@@ -73,6 +73,12 @@ def named(db: Journal, repo: str, name: str) -> int:
     return int(feature["id"]) if feature else _create(db, repo, name)
 
 
+def present_name(db: Journal, repo: str, name: str) -> str:
+    """What the feature that `name` leads to is called now."""
+    feature = find(db, repo, name)
+    return str(feature["name"]) if feature else name
+
+
 def _touch(db: Journal, repo: str, *features: int) -> None:
     db.executemany("UPDATE features SET stale = 1 WHERE id = ?", [(one,) for one in features])
     mark_pending(db, repo)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sessrec.git import ReflogEntry
 
@@ -31,6 +31,7 @@ class Step:
 class Made(Step):
     action: str
     merged: str | None
+    undone: str | None = None  # The branch's tip before a reset that came just before this.
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ def _made(entry: ReflogEntry, branch: str | None, old: str | None) -> Made | Non
 
 
 def of_branch(branch: str, entries: Sequence[ReflogEntry]) -> Iterator[Step]:
-    old = None
+    old = undone = None
     for entry in entries:
         if made := _made(entry, branch, old):
-            yield made
+            yield replace(made, undone=undone)
         elif finished := _FINISHED.match(entry.message):
             yield Rebased(entry.time, branch, old, entry.sha, finished[1])
         elif renamed := _RENAMED.match(entry.message):
@@ -72,6 +73,7 @@ def of_branch(branch: str, entries: Sequence[ReflogEntry]) -> Iterator[Step]:
                 yield Named(entry.time, branch, old, entry.sha, "")
         else:
             yield Moved(entry.time, branch, old, entry.sha)
+        undone = (undone or old) if entry.message.startswith("reset: ") else None
         old = entry.sha
 
 

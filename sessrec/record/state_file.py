@@ -52,6 +52,10 @@ def _state(feature: str, at: int, branch: str | None, auto: bool) -> Json:
     }
 
 
+def _present(site: Site, name: str) -> str:
+    return features.present_name(site.db, site.id, name)
+
+
 def obey(site: Site) -> None:
     """Take a manual state that somebody else wrote as `start`, and its deletion as `stop`."""
     state, now = read(site), time.time_ns()
@@ -62,10 +66,12 @@ def obey(site: Site) -> None:
             features.safe_name(state["feature"]),
             min(_path(site).stat().st_mtime_ns, now),
         )
-        if latest and (
-            written < (latest["ended"] or latest["started"])
-            or (name == latest["name"] and not latest["ended"])
-        ):
+        running = (
+            latest
+            and not latest["ended"]
+            and _present(site, latest["name"]) == _present(site, name)
+        )
+        if latest and (running or written < (latest["ended"] or latest["started"])):
             return
         recordings.start(site, "", name, written, string(state, "branch"), from_file=True)
     elif latest and latest["from_file"] and not latest["ended"]:
@@ -79,8 +85,7 @@ def automatic_feature(site: Site, branch: str | None) -> str:
     now = time.time_ns()
     on_trunk = branch is None or site.is_trunk(branch)
     name = filing.trunk_name(site, now, now) if on_trunk else features.of_branch(branch or "")
-    feature = features.find(site.db, site.id, name)
-    return str(feature["name"]) if feature else name
+    return _present(site, name)
 
 
 def maybe_start(site: Site) -> Json | None:
@@ -101,10 +106,13 @@ def maybe_stop(site: Site) -> Json | None:
 
 
 def _show_manual(site: Site, recording: Row, state: Json | None, branch: str | None) -> None:
-    if not (
-        state and _is_manual(state) and features.safe_name(state["feature"]) == recording["name"]
+    name = _present(site, recording["name"])
+    if (
+        not state
+        or not _is_manual(state)
+        or features.fold(features.safe_name(state["feature"])) != features.fold(name)
     ):
-        _put(site, _state(recording["name"], recording["started"], branch, auto=False))
+        _put(site, _state(name, recording["started"], branch, auto=False))
 
 
 def keep_true(site: Site) -> None:
