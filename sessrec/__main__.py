@@ -1,3 +1,4 @@
+import gc
 import sys
 
 
@@ -8,9 +9,14 @@ def main() -> None:
 
         forward(sys.argv[2:])
         return
+    # Imports and parsing make many objects and few cycles, so frequent collections find nothing.
+    gc.set_threshold(100_000)
     from sessrec.cli.app import app
 
-    app(prog_name="sessrec")
+    try:
+        app(prog_name="sessrec")
+    finally:
+        gc.freeze()  # Spares the collections at exit.
 
 
 if __name__ == "__main__":
