@@ -17,6 +17,16 @@ def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_inside(path: Path, folder: Path) -> bool:
+    """`is_relative_to` for absolute paths, without the cost of parsing `folder` again."""
+    return path.parts[: len(folder.parts)] == folder.parts
+
+
+def relative(path: Path, folder: Path) -> str:
+    """Likewise `relative_to`, for a path that is known to be inside."""
+    return "/".join(path.parts[len(folder.parts) :]) or "."
+
+
 def _xdg(variable: str, default: str) -> Path:
     # The XDG specification says to ignore a relative value.
     value = os.environ.get(variable, "")

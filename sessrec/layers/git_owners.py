@@ -9,7 +9,7 @@ from typing import Literal
 from sessrec.checkouts import Checkout
 from sessrec.files import read_text
 from sessrec.layers.target import Target
-from sessrec.paths import abbreviate, real
+from sessrec.paths import abbreviate, is_inside, real
 
 LEFTHOOK_FILE = "lefthook-local.yml"
 _SHELL = re.compile(
@@ -98,7 +98,7 @@ def places(target: Target, event: str) -> list[Place]:
     configured = target.hooks_folder_and_tips()[0]
     folder = real(configured)
     home = target.home
-    if not folder.is_relative_to(home.common_dir) and not target.checkout_of(folder):
+    if not is_inside(folder, home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
         return [Place(folder / event, "blocked", remark=reason)]
     found = []
@@ -124,7 +124,7 @@ def former_places(target: Target, event: str) -> list[Path]:
     """The names that hook managers give to a hook file they push aside, and its own."""
     folder = real(target.home.common_dir / "hooks")
     paths = [folder / f"{event}{suffix}" for suffix in ("", ".legacy", ".old")]
-    own = folder.is_relative_to(target.home.common_dir)
+    own = is_inside(folder, target.home.common_dir)
     return [path for path in paths if own and os.path.isfile(path) and not path.is_symlink()]
 
 

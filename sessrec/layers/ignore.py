@@ -9,14 +9,14 @@ from sessrec.files import TEMP_SUFFIX
 from sessrec.layers.pieces import Piece
 from sessrec.layers.target import Target
 from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
-from sessrec.paths import real
+from sessrec.paths import real, relative
 
 
 def _pattern(checkout: Checkout | None, path: Path) -> str | None:
     # Git doesn't follow symlinks, so it is the real place that has to be ignored.
     if checkout is None:
         return None
-    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", str(path.relative_to(checkout.top)))
+    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", relative(path, checkout.top))
 
 
 def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:

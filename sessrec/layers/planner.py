@@ -14,7 +14,7 @@ from sessrec.layers.formats.base import Items, Unparsable
 from sessrec.layers.formats.text import WHOLE
 from sessrec.layers.pieces import Finding, Piece
 from sessrec.layers.receipt import FileRecord, Receipt, apply_patch, digest, make_patch
-from sessrec.paths import abbreviate, shell_word
+from sessrec.paths import abbreviate, is_inside, relative, shell_word
 
 RECIPE = "hand-installed hooks would do the same work twice"
 _VERBS = {
@@ -37,8 +37,8 @@ class Scope:
     forbids: Callable[[Path], str | None] = lambda path: None  # Why a file must not change.
 
     def show(self, path: Path) -> str:
-        inside = self.name is not None and path.is_relative_to(self.top)
-        return str(path.relative_to(self.top)) if inside else abbreviate(path)
+        inside = self.name is not None and is_inside(path, self.top)
+        return relative(path, self.top) if inside else abbreviate(path)
 
     def sync(self, *flags: str) -> str:
         return shlex.join(["sessrec", "sync", *flags, *filter(None, [self.name])])

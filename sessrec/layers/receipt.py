@@ -14,6 +14,7 @@ from typing import Any
 
 from sessrec.errors import SessrecError
 from sessrec.files import read_text
+from sessrec.paths import is_inside, relative
 
 FORMAT = 1
 Patch = list[tuple[int, int, str]]  # Start, end and replacement, in tokens.
@@ -78,8 +79,8 @@ class ReceiptFile:
     roots: dict[str, Path]
 
     def _name(self, path: Path) -> str:
-        name, root = next((n, root) for n, root in self.roots.items() if path.is_relative_to(root))
-        return f"{name}:{path.relative_to(root)}"
+        name, root = next((n, root) for n, root in self.roots.items() if is_inside(path, root))
+        return f"{name}:{relative(path, root)}"
 
     def _path(self, name: str) -> Path | None:
         root, _, rest = name.partition(":")

@@ -9,7 +9,7 @@ from sessrec import git
 from sessrec.checkouts import Checkout, all_checkouts, checkout_around
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
-from sessrec.paths import DataFolder, real
+from sessrec.paths import DataFolder, is_inside, real, relative
 
 
 @dataclass
@@ -43,9 +43,9 @@ class Target:
 
     def checkout_of(self, path: Path) -> Checkout | None:
         """The checkout whose work tree holds `path`."""
-        if path.is_relative_to(self.home.common_dir):
+        if is_inside(path, self.home.common_dir):
             return None
-        holders = [one for one in self.checkouts if path.is_relative_to(one.top)]
+        holders = [one for one in self.checkouts if is_inside(path, one.top)]
         return max(holders, key=lambda one: len(one.top.parts), default=None)
 
     def holder_of(self, path: Path) -> Checkout | None:
@@ -58,7 +58,7 @@ class Target:
     def is_tracked(self, path: Path) -> bool:
         if path not in self._tracked:
             checkout = self.holder_of(path)
-            name = str(path.relative_to(checkout.top)) if checkout else ""
+            name = relative(path, checkout.top) if checkout else ""
             self._tracked[path] = bool(checkout and name in git.tracked(checkout.top, [name]))
         return self._tracked[path]
 
