@@ -81,7 +81,9 @@ def _exposure(outcome: Outcome) -> list[Finding]:
     if not target or not plan or not listed or "ignore" not in target.layers:
         return []
     top, notes = target.home.top, real(target.home.top / listed.options.notes_dir)
-    written = [real(f.path) for f in plan.files if f.before and "ignore" not in f.layers]
+    written = [
+        target.real_file(f.path) for f in plan.files if f.before and "ignore" not in f.layers
+    ]
     own = {str(p.relative_to(top)) for p in written if target.checkout_of(p) == target.home}
     folders = [str(notes.relative_to(top))] if notes.is_relative_to(top) else []
     if not own and not folders:

@@ -84,7 +84,8 @@ def apply(plan: Plan, written: list[FilePlan]) -> None:
     for file in plan.files:
         if file.before:
             with suppress(OSError):
-                temp_for(real(file.path)).unlink()  # Left by a killed run.
+                place = real(file.path) if os.path.islink(file.path) else file.path
+                temp_for(place).unlink()  # Left by a killed run.
         try:
             if file.writes:
                 replace_if_unchanged(file.path, file.old, file.new, file.mode)

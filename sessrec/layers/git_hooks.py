@@ -15,7 +15,7 @@ from sessrec.layers.git_owners import Place
 from sessrec.layers.pieces import Finding, Piece, Wanted
 from sessrec.layers.receipt import Receipt
 from sessrec.layers.target import Target
-from sessrec.paths import LAUNCHER_NAME, abbreviate, real, shell_word
+from sessrec.paths import LAUNCHER_NAME, abbreviate, shell_word
 
 EVENTS = ("post-commit", "post-merge", "post-rewrite")
 CONFIG_HOOKS_SINCE = (2, 54)
@@ -156,7 +156,7 @@ def _clearing(target: Target, events: set[str]) -> list[Piece]:
 
 
 def _recipe_pieces(target: Target) -> list[Piece]:
-    effective = real(target.hooks_folder_and_tips()[0]) / "post-commit"
+    effective = target.real_folder(target.hooks_folder_and_tips()[0]) / "post-commit"
     paths = git_owners.former_places(target, "post-commit")
     if target.checkout_of(effective) and not effective.is_symlink():
         paths.append(effective)

@@ -9,7 +9,7 @@ from typing import Literal
 from sessrec.checkouts import Checkout
 from sessrec.files import read_text
 from sessrec.layers.target import Target
-from sessrec.paths import abbreviate, is_inside, real
+from sessrec.paths import abbreviate, is_inside
 
 LEFTHOOK_FILE = "lefthook-local.yml"
 _SHELL = re.compile(
@@ -96,7 +96,7 @@ def _place(target: Target, top: Path, folder: Path, event: str) -> Place:
 def places(target: Target, event: str) -> list[Place]:
     """One place for the repo, or one for each worktree where the place is in the work tree."""
     configured = target.hooks_folder_and_tips()[0]
-    folder = real(configured)
+    folder = target.real_folder(configured)
     home = target.home
     if not is_inside(folder, home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
@@ -122,7 +122,7 @@ def without_hooks(target: Target) -> list[Checkout]:
 
 def former_places(target: Target, event: str) -> list[Path]:
     """The names that hook managers give to a hook file they push aside, and its own."""
-    folder = real(target.home.common_dir / "hooks")
+    folder = target.real_folder(target.home.common_dir / "hooks")
     paths = [folder / f"{event}{suffix}" for suffix in ("", ".legacy", ".old")]
     own = is_inside(folder, target.home.common_dir)
     return [path for path in paths if own and os.path.isfile(path) and not path.is_symlink()]

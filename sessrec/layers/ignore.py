@@ -36,7 +36,7 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
             f"{notes}/{STATE_FILE}",
             *(f"{notes}/**/{name}" for name in NOTE_PATTERNS),
         ]
-    for path in map(real, written):
+    for path in map(target.real_file, written):
         # Always in `exclude` too, since an older branch has an older .gitignore.
         if holder := target.holder_of(path):
             for file in [

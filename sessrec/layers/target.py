@@ -19,6 +19,7 @@ class Target:
     listed: ListedRepo | None  # None if every layer is to be taken out.
     data: DataFolder
     _tracked: dict[Path, bool] = field(default_factory=dict)
+    _real_folders: dict[Path, Path] = field(default_factory=dict)
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -40,6 +41,15 @@ class Target:
         if "_answer" not in self.__dict__:
             self._answer = git.hooks_folder_and_tips(self.home.top)
         return self._answer
+
+    def real_folder(self, folder: Path) -> Path:
+        """Remembered, since a plan has many files in few folders and each level costs a stat."""
+        if folder not in self._real_folders:
+            self._real_folders[folder] = real(folder)
+        return self._real_folders[folder]
+
+    def real_file(self, path: Path) -> Path:
+        return real(path) if os.path.islink(path) else self.real_folder(path.parent) / path.name
 
     def checkout_of(self, path: Path) -> Checkout | None:
         """The checkout whose work tree holds `path`."""
@@ -64,10 +74,11 @@ class Target:
 
     def forbids(self, path: Path) -> str | None:
         """Why sessrec must not write `path`, if it must not."""
-        if self.is_tracked(path) or self.is_tracked(real(path)):
+        resolved = self.real_file(path)
+        if self.is_tracked(path) or self.is_tracked(resolved):
             return "git tracks this file, and sessrec never changes a tracked file"
         # A cloned repo must not be able to steer a write to somewhere else.
-        links = [parent for parent in path.parents if os.path.islink(parent)]
-        if not self.checkout_of(real(path)) and any(map(self.is_tracked, links)):
+        links = (parent for parent in path.parents if os.path.islink(parent))
+        if resolved != path and not self.checkout_of(resolved) and any(map(self.is_tracked, links)):
             return "a symlink that git tracks leads it out of the repo"
         return None
