@@ -4,7 +4,7 @@ The worker reads these instead of sessrec.toml, so a half-edited config never st
 """
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -133,8 +133,8 @@ def save(data: DataFolder, registry: Registry) -> None:
         "config": registry.config,
         "redact_patterns": registry.redact_patterns,
         "global_layers": registry.global_layers,
-        "memory": asdict(registry.memory),
-        "repos": [asdict(repo) for repo in registry.repos.values()],
+        "memory": vars(registry.memory),
+        "repos": [vars(repo) for repo in registry.repos.values()],
     }
     text = json.dumps(stored) + "\n"
     if text != read_text(data.registry):

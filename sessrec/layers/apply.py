@@ -10,7 +10,7 @@ from sessrec.files import read_text, replace_if_unchanged, temp_for
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import FilePlan, Scope
 from sessrec.layers.receipt import FileRecord, Receipt, ReceiptFile
-from sessrec.paths import real, shell_word
+from sessrec.paths import is_inside, real, shell_word
 
 
 @dataclass
@@ -92,7 +92,8 @@ def apply(plan: Plan, written: list[FilePlan]) -> None:
                 written.append(file)
         except OSError as error:
             _fail(plan, file, error)
-    needed = {parent for file in plan.files if file.after for parent in file.path.parents}
+    kept = [file.path for file in plan.files if file.after]
+    needed = {folder for folder in folders if any(is_inside(p.parent, folder) for p in kept)}
     for folder in sorted(folders - needed, reverse=True):
         with suppress(OSError):
             folder.rmdir()

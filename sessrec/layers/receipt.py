@@ -7,7 +7,7 @@ digests and reverse patches rather than copies, since settings files can hold se
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -100,6 +100,6 @@ class ReceiptFile:
     def render(self, receipt: Receipt) -> str | None:
         if not receipt.files and not receipt.folders:
             return None
-        files = {self._name(path): asdict(record) for path, record in receipt.files.items()}
+        files = {self._name(path): vars(record) for path, record in receipt.files.items()}
         folders = sorted(map(self._name, receipt.folders))
         return json.dumps({"format": FORMAT, "files": files, "folders": folders}, sort_keys=True)
