@@ -14,6 +14,7 @@ from sessrec.paths import real
 _NEVER_SCANNED = frozenset(
     """node_modules bower_components vendor venv site-packages __pycache__ Pods Library""".split()
 )
+_LARGEST_SEARCHED_INDEX = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,20 @@ def checkout_around(path: Path) -> Checkout | None:
     """The innermost work tree that holds `path`, which need not exist."""
     path = real(path)
     return next(filter(None, map(checkout_at, (path, *path.parents))), None)
+
+
+def may_track(checkout: Checkout, name: str) -> bool:
+    """False only if the index certainly has no entry `name`. Otherwise git has to be asked."""
+    try:
+        with open(checkout.git_dir / "index", "rb") as file:
+            index = file.read(_LARGEST_SEARCHED_INDEX)
+        split = any(one.startswith("sharedindex.") for one in os.listdir(checkout.git_dir))
+    except OSError:
+        return True
+    # Versions 2 and 3 spell out each path, unless the index is split or sparse ("sdir").
+    plain = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")) and b"sdir" not in index
+    whole = len(index) < _LARGEST_SEARCHED_INDEX and not split
+    return not (plain and whole) or os.fsencode(name) in index
 
 
 def _config_text(common_dir: Path) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec import git
-from sessrec.checkouts import Checkout, all_checkouts, checkout_around
+from sessrec.checkouts import Checkout, all_checkouts, checkout_around, may_track
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
 from sessrec.paths import DataFolder, is_inside, real, relative
@@ -69,7 +69,9 @@ class Target:
         if path not in self._tracked:
             checkout = self.holder_of(path)
             name = relative(path, checkout.top) if checkout else ""
-            self._tracked[path] = bool(checkout and name in git.tracked(checkout.top, [name]))
+            self._tracked[path] = bool(
+                checkout and may_track(checkout, name) and name in git.tracked(checkout.top, [name])
+            )
         return self._tracked[path]
 
     def forbids(self, path: Path) -> str | None:
