@@ -84,6 +84,7 @@ class Reader:
         self._said_is_final = False
         # A slash command is a prompt only if the model answers it.
         self._slash: Fact | None = None
+        self._counted: tuple[str, Json] | None = None  # Each block of a message repeats its usage.
 
     def state(self) -> Json:
         return {
@@ -257,7 +258,9 @@ class Reader:
         if self._slash:
             yield self._slash
             self._slash = None
-        if message_id and (usage := table(message, "usage")):
+        usage = table(message, "usage")
+        if message_id and usage and self._counted != (message_id, usage):
+            self._counted = message_id, usage
             fact = self._fact(Kind.USAGE, key=message_id)
             fact.tokens = Tokens(
                 count(usage, "input_tokens"),
