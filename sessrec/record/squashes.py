@@ -92,7 +92,11 @@ def _pulled(site: Site, moves: list[Step]) -> dict[git.Commit, str | None]:
 def infer(site: Site, new: list[tuple[Row, git.Commit]], trunk_moves: list[Step]) -> None:
     on_branches = [row for row, _ in new if not site.is_trunk(row["branch"])]
     tips = {row["branch"]: row for row in on_branches}.values()
-    for row in (r for r in on_branches if r in on_branches[-_MOST_CHECKPOINTS:] or r in tips):
+    recent = on_branches[-_MOST_CHECKPOINTS:]
+    if len(on_branches) > _MOST_CHECKPOINTS:
+        # Each costs two git calls, so of a long imported history only the tips are worth it.
+        recent = [row for row in recent if row["hooked"] or row["at"] >= site.repo.since * SECOND]
+    for row in (r for r in on_branches if r in recent or r in tips):
         _keep_fingerprint(site, row)
     # A cherry-pick has the same diff as its source, but belongs to the branch it was made on.
     own = {
