@@ -18,6 +18,8 @@ def _is_active(text: str) -> bool:
 
 
 def _backticks(text: str, least: int) -> str:
+    if "`" * least not in text:  # The usual case, and far quicker than the search below.
+        return "`" * least
     longest = max(map(len, re.findall("`+", text)), default=0)
     return "`" * max(least, longest + 1)
 

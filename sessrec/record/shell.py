@@ -1,6 +1,7 @@
 """What a recorded shell command looks like it does. Nothing is ever run."""
 
 import re
+from functools import lru_cache
 
 _LOOKS = frozenset(
     """ls ll cat head tail wc pwd cd grep egrep rg ag find fd tree stat file which type
@@ -22,6 +23,7 @@ _CREATES = re.compile(
 _LONGEST_LOOK = 1000
 
 
+@lru_cache(maxsize=256)  # Rendering a turn asks twice about each command.
 def is_look_around(command: str) -> bool:
     """True if every part of the command only reads. In doubt, False."""
     if len(command) > _LONGEST_LOOK:

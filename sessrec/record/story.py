@@ -33,6 +33,10 @@ class Step:
         return self.kind in ("edit", "changed") and self.status == "ok"
 
 
+# A step's own columns come last and in order, since a row is slow to find a column by name.
+_STEP_COLUMNS = ", ".join(("repo", "seen", "branch", *Step.__match_args__))
+
+
 @dataclass(frozen=True)
 class Turn:
     id: int
@@ -100,7 +104,7 @@ def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
         " WHERE t.id = ?"
     )
     [row] = rows(db, query, turn)
-    events = rows(db, "SELECT * FROM events WHERE turn = ? ORDER BY at, id", turn)
+    events = rows(db, f"SELECT {_STEP_COLUMNS} FROM events WHERE turn = ? ORDER BY at, id", turn)
     # A turn that crossed into another repo did that repo's work there.
     events = [event for event in events if event["repo"] == repo.id or event["kind"] not in _CALLS]
     here = [event for event in events if event["repo"] == repo.id]
@@ -118,7 +122,7 @@ def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
         started=row["started"],
         ended=row["ended"],
         branches=list(dict.fromkeys(event["branch"] for event in stamped if event["branch"])),
-        steps=[Step(*(event[name] for name in Step.__match_args__)) for event in events],
+        steps=[Step(*event[3:]) for event in events],
         tokens=None if tokens[0] is None else Tokens(*tokens),
         committed=[p for (one,) in rows(db, files, turn, repo.id) for p in json.loads(one or "[]")]
         if repo.projects
