@@ -18,6 +18,7 @@ Row = sqlite3.Row
 SECOND = 1_000_000_000
 HOOK, TRANSCRIPT = 1, 2  # Bits of `events.seen`.
 _BUSY_SECONDS = 10
+_CACHE_KIB = 16 * 1024
 _KEPT = "Events wait in the spool meanwhile."
 
 
@@ -74,6 +75,8 @@ def opened(data: DataFolder) -> Iterator[Journal]:
                     _migrate(db, path)
             # A spool file is deleted once its transaction commits, so commits must be durable.
             db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+            # With the default 2 MiB, an import writes the same index pages out again and again.
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             yield db
     except sqlite3.Error as error:
         if is_unavailable(error):
