@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
@@ -58,6 +59,13 @@ class Fact:
     hook_turn: str | None = None  # For a transcript's prompt, the id that hooks gave its turn.
     commits: tuple[str, ...] = ()  # Ids, maybe short, that a command's output reports as made.
     tokens: Tokens | None = None
+
+    def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:
+        # An import sends facts between processes, and pickle's own way with slots is slow.
+        return Fact, _fields_of(self)
+
+
+_fields_of = attrgetter(*Fact.__match_args__)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
@@ -87,6 +88,15 @@ def progress(description: str, total: int, wanted: bool = True) -> Iterator[Call
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount=1: bar.advance(task, amount)
+    # Drawn here rather than by rich's own thread, which would keep an import from forking.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task, drawn = bar.add_task(description, total=total), time.monotonic()
+
+        def advance(amount: int = 1) -> None:
+            nonlocal drawn
+            bar.advance(task, amount)
+            if time.monotonic() - drawn > 0.1:
+                bar.refresh()
+                drawn = time.monotonic()
+
+        yield advance

@@ -4,14 +4,16 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
+from sessrec import forked
 from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent, TranscriptReader, Unknown
-from sessrec.agents.facts import Fact, Unreadable
+from sessrec.agents.facts import Fact, Json, Unreadable
 from sessrec.files import signature
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import SECOND, TRANSCRIPT, Journal, first, rows, run, transaction
@@ -22,6 +24,8 @@ from sessrec.record.recorder import Recorder
 _WATCH = 24 * 3600 * SECOND
 _CHECKED_BYTES = 256
 _BUFFER_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 17
+_WORTH_A_PROCESS_BYTES = 1 << 21
 
 
 @dataclass
@@ -35,6 +39,19 @@ class Tally:
 
     def count_mended(self) -> None:
         self.mended_lines += 1
+
+    def add(self, other: "Tally") -> None:
+        for name, number in vars(other).items():
+            setattr(self, name, getattr(self, name) + number)
+
+
+class _Batch(NamedTuple):
+    """Some facts, and all else that parsing has found, since it may run in another process."""
+
+    facts: list[Fact]
+    position: int
+    tally: Tally  # Of the whole reading. Like `state`, it is set in the last batch only.
+    state: Json
 
 
 def watch(db: Journal, agent: str, path: str) -> None:
@@ -67,8 +84,9 @@ def grown(db: Journal) -> list[tuple[Agent, Path]]:
 
 
 def _checksum_before(file: BinaryIO, position: int) -> int:
-    file.seek(max(position - _CHECKED_BYTES, 0))
-    return zlib.crc32(file.read(min(position, _CHECKED_BYTES)))
+    # Not through the file's buffer, which is out of step once a child has read the file.
+    length = min(position, _CHECKED_BYTES)
+    return zlib.crc32(os.pread(file.fileno(), length, position - length))
 
 
 def _skip_line(file: BinaryIO) -> None:
@@ -97,6 +115,16 @@ def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -
     yield from reader.finish()
 
 
+def _batches(file: BinaryIO, reader: TranscriptReader, live: bool) -> Generator[_Batch, None, None]:
+    tally, facts, start = Tally(), [], file.tell()
+    for fact in _facts(file, reader, tally, live):
+        facts.append(fact)
+        if file.tell() - start > _BATCH_BYTES:
+            yield _Batch(facts, start := file.tell(), Tally(), {})
+            facts = []
+    yield _Batch(facts, file.tell(), tally, reader.state())
+
+
 def read(
     db: Journal,
     agent: Agent,
@@ -114,19 +142,22 @@ def read(
     with open(path, "rb", buffering=_BUFFER_BYTES) as file, transaction(db):
         if cursor is None or _checksum_before(file, cursor["position"]) != cursor["tail"]:
             cursor = None  # A file that was rewritten is read again; nothing is recorded twice.
-            file.seek(0)
+        file.seek(cursor["position"] if cursor else 0)
         reader = agent.reader(path, json.loads(cursor["state"]) if cursor else {})
         recorder = Recorder(db, locator, redact, TRANSCRIPT)
-        modified, facts, shown = os.fstat(file.fileno()).st_mtime_ns, 0, 0
-        for fact in _facts(file, reader, tally, live):
-            facts += 1
-            recorder.add(agent.name, fact, locator.of_transcript(fact.cwd), fact.at or modified)
-            if facts % 500 == 0:
-                advance(file.tell() - shown)
-                shown = file.tell()
+        status, facts, position = os.fstat(file.fileno()), 0, 0
+        batches = _batches(file, reader, live)
+        if not live and status.st_size > _WORTH_A_PROCESS_BYTES:
+            batches = forked.ahead(batches)  # Parsing takes about as long as recording.
+        with closing(batches):
+            for batch in batches:
+                for fact in batch.facts:
+                    place = locator.of_transcript(fact.cwd)
+                    recorder.add(agent.name, fact, place, fact.at or status.st_mtime_ns)
+                advance(batch.position - position)
+                facts, position = facts + len(batch.facts), batch.position
         recorder.finish()
-        position = file.tell()
-        advance(position - shown)
+        tally.add(batch.tally)
         tally.files += 1
         tally.unmanaged_files += 0 < facts == recorder.unmanaged
         run(
@@ -142,7 +173,7 @@ def read(
             position,
             _checksum_before(file, position),
             seen_as,
-            json.dumps(reader.state()),
+            json.dumps(batch.state),
             (cursor["bad_lines"] if cursor else 0) + tally.bad_lines - bad_before,
             str(path),
         )
