@@ -65,6 +65,7 @@ _WORD_CHARACTERS = bytes(
     ord("w") if chr(code).isalnum() or chr(code) in "_-+/." else ord(" ") for code in range(256)
 )
 _SHORTEST_TOKEN = b"w" * 15
+_SHORTEST_MATCH = 12  # Of any token rule, with its hint: the least that passes for a JWT.
 
 _URL_CREDENTIALS = r"""(?x)
     :(?://|\\/\\/) (?P<user>[^\s\x00/:"'<>\[]*+) :
@@ -144,5 +145,7 @@ def find_secrets(text: str) -> list[Span]:
     lowered = text.lower()
     finders = {finder for hint, finder in _CONTEXT_RULES if hint in lowered}
     if _SHORTEST_TOKEN in text.encode("ascii", "replace").translate(_WORD_CHARACTERS):
-        finders.update([finder for hint, finder in _TOKEN_RULES if hint in text])
+        # No token holds a space, so the many hints need only be looked for in the long words.
+        words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_MATCH])
+        finders.update([finder for hint, finder in _TOKEN_RULES if hint in words])
     return [span for finder in finders for span in finder(text)] if finders else []
