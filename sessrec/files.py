@@ -32,7 +32,8 @@ def decode(data: bytes) -> str:
 
 def read_bytes(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:  # A buffer would only add system calls.
+            return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
 

@@ -123,9 +123,11 @@ def without_hooks(target: Target) -> list[Checkout]:
 def former_places(target: Target, event: str) -> list[Path]:
     """The names that hook managers give to a hook file they push aside, and its own."""
     folder = target.real_folder(target.home.common_dir / "hooks")
-    paths = [folder / f"{event}{suffix}" for suffix in ("", ".legacy", ".old")]
+    names = [f"{event}{suffix}" for suffix in ("", ".legacy", ".old")]
+    # Most aren't there, and a Path costs more to build than the stat that says so.
+    paths = [folder / name for name in names if os.path.isfile(f"{folder}/{name}")]
     own = is_inside(folder, target.home.common_dir)
-    return [path for path in paths if own and os.path.isfile(path) and not path.is_symlink()]
+    return [path for path in paths if own and not path.is_symlink()]
 
 
 def lacks_lfs_call(hook: Path, event: str) -> bool:

@@ -202,6 +202,8 @@ def _plan_file(
     plan = FilePlan(path, list(dict.fromkeys(p.layer for p in concerned or pieces)), before=before)
     try:
         text = plan.old = read_text(path)
+        if text is None and not concerned and not before:
+            return plan  # Neither wanted nor present, like the file of each agent that is off.
         after = FileRecord(had_recipe=bool(before and before.had_recipe))
         for piece in pieces:
             text = _edit(piece, text, plan, after, scope)
