@@ -14,7 +14,7 @@ from sessrec.config.registry import Registry
 from sessrec.config.validation import read_config_text
 from sessrec.errors import SessrecError, UsageError, suggest
 from sessrec.files import locked, write_text
-from sessrec.layers import launcher, memory, sync
+from sessrec.layers import launcher, sync, user_level
 from sessrec.layers.planner import FilePlan
 from sessrec.layers.survey import Subject, select, survey
 from sessrec.layers.sync import Outcome, Progress
@@ -125,7 +125,7 @@ class Manager:
             outcomes, launcher.plan(self.data).changes if subjects or layers else [], True
         )
         if not names:
-            plan = memory.global_plan(self.data, "memory" in layers, self.force)
+            plan = user_level.plan(self.data, layers, self.force)
             result.everywhere = sync.Global(plan.changes, plan.findings)
         return result
 

@@ -33,11 +33,15 @@ def _xdg(variable: str, default: str) -> Path:
     return Path(value) if os.path.isabs(value) else Path.home() / default
 
 
+def user_config_folder() -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config")
+
+
 def config_file(option: Path | None = None) -> Path:
     chosen = option or os.environ.get("SESSREC_CONFIG")
     if chosen:
         return absolute(chosen)
-    return _xdg("XDG_CONFIG_HOME", ".config") / "sessrec" / "sessrec.toml"
+    return user_config_folder() / "sessrec" / "sessrec.toml"
 
 
 def abbreviate(path: Path) -> str:

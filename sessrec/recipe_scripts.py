@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sessrec import git
-from sessrec.agents import RECIPE_AGENT
+from sessrec.agents import RECIPE_HOST
 from sessrec.checkouts import checkout_around, home_checkout
 from sessrec.config import registry as registries
 from sessrec.config.registry import Repo
@@ -47,7 +47,7 @@ def _unlisted_repo(data: DataFolder, top: Path) -> None:
 
 @contextmanager
 def _here() -> Iterator[tuple[Record, Place]]:
-    checkout = checkout_around(absolute(os.environ.get(RECIPE_AGENT.project_variable) or "."))
+    checkout = checkout_around(absolute(os.environ.get(RECIPE_HOST.project_variable) or "."))
     if checkout is None:
         raise SessrecError("not in a git repo")
     data = DataFolder.find()
@@ -80,8 +80,8 @@ def _maybe_stop() -> None:
 
 def _commit() -> None:
     with _here() as (record, place):
-        name = os.environ.get(RECIPE_AGENT.session_variable)
-        session = session_id(record.db, RECIPE_AGENT.name, name) if name else None
+        name = os.environ.get(RECIPE_HOST.agent.session_variable or "")
+        session = session_id(record.db, RECIPE_HOST.agent.name, name) if name else None
         where = checkpoints.Sighting(place.repo.id, time.time_ns(), place.worktree, place.branch)
         for sha in git.rev_list(Path(place.top), "-1", "HEAD"):
             checkpoints.add_hooked(record.db, where, sha, session)
@@ -92,24 +92,26 @@ def _extract(arguments: list[str]) -> None:
     report = (
         None
         if arguments
-        else RECIPE_AGENT.read_hook(
+        else RECIPE_HOST.agent.read_hook(
             "Stop", {"session_id": "unknown"} | json_object(sys.stdin.buffer.read())
         )
     )
     with _here() as (record, place):
         locator = ForcedLocator(record.data, record.db, record.registry, place.repo)
         files = [absolute(path) for path in (report.transcripts if report else arguments[:1])]
-        for file in (one for main in files for one in (main, *RECIPE_AGENT.companions(main))):
+        for file in (
+            one for main in files for one in (main, *RECIPE_HOST.transcripts.companions(main))
+        ):
             if arguments or file.exists():
                 tally = transcripts.Tally()
                 transcripts.read(
-                    record.db, RECIPE_AGENT, file, locator, record.redact, tally, live=True
+                    record.db, RECIPE_HOST.agent, file, locator, record.redact, tally, live=True
                 )
         # The transcript often lacks the final reply when Stop fires.
         with transaction(record.db):
             recorder = Recorder(record.db, locator, record.redact, HOOK)
             for fact in (one for one in (report.facts if report else ()) if one.turn):
-                recorder.add(RECIPE_AGENT.name, fact, place, time.time_ns())
+                recorder.add(RECIPE_HOST.agent.name, fact, place, time.time_ns())
             recorder.finish()
         record.drain(also=[place.repo])
 

@@ -71,6 +71,7 @@ def test_extends_and_without(machine):
     assert {one["name"]: " ".join(one["layers"]) for one in profiles} == {
         "default": "launcher claude git ignore",
         "memory": "launcher claude git ignore memory",
+        "all-agents": "launcher claude codex gemini copilot opencode cursor amp git ignore",
         "classic": "launcher claude git ignore bin",
         "team": "launcher claude git ignore bin",
         "quiet": "launcher git ignore bin",

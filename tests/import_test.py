@@ -276,7 +276,7 @@ def test_a_spoilt_record_is_read_or_refused_and_the_rest_is_kept(machine, data):
     records = old_style("/repo").records
     at = data.draw(st.integers(4, len(records) - 2))
     records[at] = spoil(data, records[at])
-    reader, facts = AGENTS["claude"].reader(machine.home / "s.jsonl", {}), []
+    reader, facts = AGENTS["claude"].transcripts.reader(machine.home / "s.jsonl", {}), []
     for record in records:
         try:
             facts += reader.feed(decoding.json_object(json.dumps(record).encode()))

@@ -1,6 +1,6 @@
 import pytest
 
-from sessrec.record.projects import of_paths
+from sessrec.projects import of_paths
 from tests.support.claude import bash, create
 from tests.support.machine import write
 from tests.support.mock_api import say

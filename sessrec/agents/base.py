@@ -1,9 +1,10 @@
 """What sessrec needs to know about an agent."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from sessrec.agents.facts import Fact, HookReport, Json
 
@@ -26,6 +27,7 @@ class Obstacle:
     file: Path
     problem: str
     remedy: str
+    command: str | None = None  # To run in the folder. Without one, the file is to be edited.
 
 
 class TranscriptReader(Protocol):
@@ -46,22 +48,52 @@ class Unknown(Exception):
 
 
 @dataclass(frozen=True)
+class Transcripts:
+    reader: Callable[[Path, Json], TranscriptReader]
+    past: Callable[[Iterable[Path]], Iterator[Path]]  # Those that may be of these folders.
+    opens_with: Callable[[Json], bool] = lambda record: False  # Is this one's first record?
+    companions: Callable[[Path], list[Path]] = lambda path: []  # Its subagents' files.
+    names_branches: bool = False  # On every record. Otherwise an import asks the reflog.
+
+
+@dataclass(frozen=True)
 class Agent:
     name: str  # Also the name of its layer.
     title: str
+    programs: tuple[str, ...]
+    config_folder: Callable[[], Path]
     hook_file: str  # Relative to the checkout.
-    shared_hook_file: str  # The team's, which sessrec reads but never writes.
+    user_hook_file: str | None  # Relative to `config_folder`, if `[global]` can hold this layer.
     events: tuple[Event, ...]
-    known_events: frozenset[str]
+    read_hook: Callable[[str, Json], HookReport]
+    # Its entries come in matcher groups or in flat lists, or else it takes a plugin file.
+    layout: Literal["groups", "flat", "plugin"] = "groups"
+    handler: Callable[[str], Json] = lambda command: {"type": "command", "command": command}
+    plugin: Path | None = None
+    known_events: frozenset[str] = frozenset()
+    # What a linked worktree needs: nothing, the hook file's folder, or the file itself.
+    in_worktrees: Literal["nothing", "folder", "file"] = "file"
+    in_projects: bool = False  # It reads hooks only from the folder that it starts in.
+    session_variable: str | None = None  # Set for its shell, and so for git's hooks.
+    folder_variable: str | None = None  # Names the project, if its hooks run somewhere else.
+    # Given its hook file, and the folder that the file serves or None for the user's own.
+    obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
+    sent: Callable[[Json], bool] = lambda payload: False  # Through another agent's hook.
+    transcripts: Transcripts | None = None
+
+    def is_on_this_machine(self) -> bool:
+        return self.config_folder().exists() or any(map(shutil.which, self.programs))
+
+
+@dataclass(frozen=True)
+class RecipeHost:
+    """The agent that the hand-installed recipe is for, and whose hooks a profile can import."""
+
+    agent: Agent
+    transcripts: Transcripts
+    shared_hook_file: str  # The team's, which sessrec reads but never writes.
     permission_events: Mapping[str, bool]  # Events that can grant; True if that is all they do.
     project_variable: str  # Set by the agent for its hooks.
-    session_variable: str  # Set by the agent for its shell, and so for git's hooks.
-    handler: Callable[[str], Json]  # The settings entry that runs a command.
-    obstacles: Callable[[Path], list[Obstacle]]
-    read_hook: Callable[[str, Json], HookReport]
-    reader: Callable[[Path, Json], TranscriptReader]
-    companions: Callable[[Path], list[Path]]  # A transcript's subagent files.
-    past_transcripts: Callable[[Iterable[Path]], Iterator[Path]]  # Those near these folders.
 
 
 @dataclass(frozen=True)
@@ -85,8 +117,6 @@ class MemoryHost:
     end_event: str
     context_limit: int  # In UTF-16 units.
     context_payload: Callable[[str], str]
-    config_folder: Callable[[], Path]
-    user_obstacles: Callable[[], list[Obstacle]]
     program: Callable[[], str | None]
     arguments: Callable[[str, int, Json], list[str]]
     environment: Callable[[Mapping[str, str]], dict[str, str]]

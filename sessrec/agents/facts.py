@@ -74,6 +74,8 @@ class HookReport:
     cwd: str | None
     transcripts: tuple[str, ...]
     facts: tuple[Fact, ...]
+    agent: str | None = None  # If it isn't the hook's own.
+    identity: str | None = None  # Equal for copies of one event, where its facts have no ids.
 
 
 class Unreadable(ValueError):

@@ -18,7 +18,7 @@ from sessrec import git
 from sessrec.agents import AGENTS
 from sessrec.drain import Record
 from sessrec.files import read_text
-from sessrec.layers import git_hooks, git_owners
+from sessrec.layers import git_hooks, git_owners, user_level
 from sessrec.layers.formats import json_hooks
 from sessrec.layers.formats.base import Unparsable
 from sessrec.layers.pieces import Finding
@@ -57,11 +57,17 @@ def _git_commands(target: Target, event: str) -> list[str]:
 
 def _commands(target: Target) -> Iterator[tuple[str, str, str]]:
     """The layer, event and command of each of our hooks, as they stand on disk."""
-    for agent in AGENTS.values():
+    everywhere = target.listed.global_layers if target.listed else ()
+    for agent in (one for one in AGENTS.values() if one.layout != "plugin"):
+        file = (
+            user_level.file_of(agent)
+            if agent.name in everywhere
+            else target.home.top / agent.hook_file
+        )
         with suppress(Unparsable, OSError):
-            for entry in json_hooks.entries(read_text(target.home.top / agent.hook_file) or ""):
+            for entry in json_hooks.entries(read_text(file) or "", agent.layout == "flat"):
                 layer = json_hooks.launcher_source(entry.command)
-                if layer and layer in target.layers:
+                if layer and layer in (*target.layers, *everywhere):
                     yield layer, entry.event, entry.command
     for event in git_hooks.EVENTS if "git" in target.layers else ():
         with suppress(OSError, ValueError):

@@ -11,7 +11,7 @@ from sessrec.audit.memory import findings as memory_findings
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.drain import open_record
-from sessrec.layers import launcher, memory, sync
+from sessrec.layers import launcher, sync, user_level
 from sessrec.layers.pieces import STATES, Finding
 from sessrec.layers.survey import Subject
 from sessrec.layers.sync import Outcome, Progress
@@ -88,7 +88,10 @@ def _repo_report(
     outcome: Outcome, findings: list[Finding], fired: dict[tuple[str, str], int]
 ) -> RepoReport:
     subject = outcome.subject
-    names = dict.fromkeys([*subject.layers, *(finding.layer for finding in findings)])
+    stand_ins = (
+        [one for one in subject.listed.global_layers if one in AGENTS] if subject.listed else []
+    )
+    names = dict.fromkeys([*subject.layers, *stand_ins, *(finding.layer for finding in findings)])
     times = {name: fired.get((subject.known.id, name)) if subject.known else None for name in names}
     times["launcher"] = max(filter(None, times.values()), default=None)
     layers = [
@@ -114,8 +117,12 @@ def build(
 ) -> Report:
     report = Report(findings=health.of_spool(data) + health.of_settings(config, registry))
     remembers = "memory" in config.settings.global_layers
-    shared = launcher.plan(data).findings if subjects or remembers else []
-    of_global = memory.global_plan(data, remembers).findings + ([] if subjects else shared)
+    everywhere = config.settings.global_layers
+    shared = launcher.plan(data).findings if subjects or everywhere else []
+    of_global = user_level.plan(data, everywhere).findings
+    # An agent's global hooks stand in for its layer in every repo.
+    shared += [finding for finding in of_global if subjects and finding.layer in AGENTS]
+    of_global = [f for f in of_global if f not in shared] + ([] if subjects else shared)
     inspected = sync.each(lambda subject: _inspect(subject, data), subjects, done)
     outcomes = [outcome for outcome, _ in inspected]
     findings = [own + shared for _, own in inspected]

@@ -74,11 +74,9 @@ def _print(report: "Report") -> None:
         table(["repo", *names, "captures"], rows)
         say()
     findings = [[f for one in repo.layers for f in one.findings] for repo in report.repos]
-    # The launcher is one file, so its trouble is said once.
+    # The launcher and the global hooks serve every repo, so their trouble is said once.
     shared = (
-        [f for f in findings[0] if f.layer == "launcher" and all(f in own for own in findings)]
-        if len(findings) > 1
-        else []
+        [f for f in findings[0] if all(f in own for own in findings)] if len(findings) > 1 else []
     )
     print_findings("all repos", shared)
     for repo, own in zip(report.repos, findings, strict=True):

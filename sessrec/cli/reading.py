@@ -21,7 +21,7 @@ ProjectOption = Annotated[
 
 def _project(repos: "list[Repo]", wanted: str | None) -> str | None:
     """The project's path. Its folder's name will do, if only one has it."""
-    from sessrec.record import projects
+    from sessrec import projects
 
     if wanted is None:
         return None

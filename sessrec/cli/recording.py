@@ -221,7 +221,7 @@ def flush(config: ConfigOption = None, as_json: JsonOption = False) -> int:
 
 
 def hook(
-    source: Annotated[str, typer.Argument(help="An agent, or git.")],
+    source: Annotated[str, typer.Argument(help="An agent, git, or generic.")],
     event: Annotated[str, typer.Argument(help="The event, as that source names it.")],
     argument: Annotated[str, typer.Argument(help="Git's first argument to the hook.")] = "",
 ) -> None:

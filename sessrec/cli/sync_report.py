@@ -82,8 +82,9 @@ def _print_takeovers(outcome: Outcome | Global) -> None:
 def _print_global(outcome: Global, dry_run: bool) -> None:
     if dry_run:
         _print_diffs(outcome.written)
-    elif outcome.written:
-        say(("synced ", "green"), (abbreviate(outcome.written[0].path), "bold"), " memory")
+    else:
+        for file in outcome.written:
+            say(("synced ", "green"), (abbreviate(file.path), "bold"), f" {', '.join(file.layers)}")
         _print_takeovers(outcome)
     print_findings("global", _left(outcome))
 

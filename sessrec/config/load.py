@@ -9,7 +9,7 @@ from pathlib import Path
 from sessrec.checkouts import Checkout, home_checkout
 from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings
-from sessrec.config.profiles import ResolvedProfile, resolve_profiles
+from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, resolve_profiles
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 from sessrec.errors import UsageError, suggest
 from sessrec.paths import absolute, real
@@ -22,6 +22,7 @@ class ListedRepo:
     checkout: Checkout | None  # None if there is no repo at `path`.
     options: Defaults
     profile: ResolvedProfile
+    global_layers: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,10 @@ def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedPro
         if table.profile not in profiles:
             problem = f"unknown profile {table.profile!r}. {suggest(table.profile, profiles)}"
             raise mistake(file, [*location, "profile"], problem)
+    for index, layer in enumerate(settings.global_layers):
+        if layer not in GLOBAL_LAYERS:
+            problem = f"{layer!r} is not a global layer. {suggest(layer, GLOBAL_LAYERS)}"
+            raise mistake(file, ["global", "layers", index], problem)
     taken = set()
     for index, entry in enumerate(settings.repos):
         if entry.name and is_glob(entry, file):
@@ -126,7 +131,16 @@ def _list_repos(
         if entry.enabled:
             options = _options(entry, settings.defaults, profiles)
             name = entry.name or path.name
-            repos.append(ListedRepo(name, path, checkout, options, profiles[options.profile]))
+            repos.append(
+                ListedRepo(
+                    name,
+                    path,
+                    checkout,
+                    options,
+                    profiles[options.profile],
+                    tuple(settings.global_layers),
+                )
+            )
     return _tell_apart(repos, {path for entry, path, _ in chosen.values() if entry.name})
 
 

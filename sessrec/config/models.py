@@ -109,7 +109,7 @@ class Redact(_Table):
 
 
 class Global(_Table):
-    layers: list[Literal["memory"]] = []
+    layers: list[Text] = []
 
 
 class Memory(_Table):

@@ -13,6 +13,7 @@ from sessrec.files import decode
 from sessrec.paths import absolute
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
+GLOBAL_LAYERS = (*(agent.name for agent in AGENTS.values() if agent.user_hook_file), "memory")
 
 # Hooks that git runs in a client's repo, and whether git writes to their standard input.
 GIT_EVENTS = {
@@ -82,6 +83,10 @@ def check_hook(file: Path, location: Location, hook: Hook) -> None:
     elif hook.source not in AGENTS:
         hint = suggest(hook.source, [*AGENTS, "git"])
         raise fail("source", f"expected an agent or 'git', not {hook.source!r}. {hint}")
+    elif AGENTS[hook.source].layout == "plugin":
+        raise fail(
+            "source", f"{AGENTS[hook.source].title} has plugins, not hooks; port one with 'scripts'"
+        )
     else:
         # Agents gain events often, so only a near miss counts as a mistake.
         known = AGENTS[hook.source].known_events

@@ -1,48 +1,79 @@
-"""Each agent's layer, and the user's own hooks for that agent."""
+"""Each agent's layer in a repo, and the user's own hooks for that agent."""
 
-from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_AGENT
-from sessrec.agents.base import Agent, Event
-from sessrec.layers import launcher, memory, recipe
-from sessrec.layers.formats.json_hooks import Entry, ported_key
+from dataclasses import replace
+from pathlib import Path
+
+from sessrec import projects
+from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_HOST
+from sessrec.agents.base import Agent
+from sessrec.layers import memory, recipe
+from sessrec.layers.agent_files import own_piece, ported_piece
+from sessrec.layers.formats.text import WHOLE
 from sessrec.layers.pieces import Finding, Piece, Wanted, obstacle_findings
 from sessrec.layers.target import Target
 
 
-def _entry(target: Target, agent: Agent, event: Event) -> Entry:
-    command = launcher.guarded(target.data, agent.name, event.name)
-    return Entry(event.name, event.matcher, agent.handler(command))
+def _folders(target: Target, agent: Agent) -> list[Path]:
+    """Those that need the hook file, for the agent to see it wherever it is started."""
+    # A bare repo has no main checkout for its worktrees to fall back on.
+    each = agent.in_worktrees == "file" or not target.has_main_checkout
+    tops = [checkout.top for checkout in target.checkouts] if each else [target.home.top]
+    globs = target.listed.options.projects if target.listed and agent.in_projects else []
+    return [
+        folder
+        for top in tops
+        for folder in (top, *(top / p for p in sorted(projects.on_disk(top, globs))))
+    ]
+
+
+def _markers(target: Target, agent: Agent) -> list[Piece]:
+    """With the folder there, a worktree gets the main checkout's hooks, approvals and all."""
+    linked = (
+        target.checkouts[1:] if agent.in_worktrees == "folder" and target.has_main_checkout else []
+    )
+    text = f"This folder makes {agent.title} use the main checkout's hooks here.\n"
+    files = ((checkout.top / agent.hook_file).with_name("sessrec.txt") for checkout in linked)
+    return [Piece(agent.name, file, "own-file", {WHOLE: text}) for file in files]
+
+
+def _own(target: Target, agent: Agent, file: Path) -> list[Piece]:
+    piece = own_piece(target.data, agent, file)
+    if agent is RECIPE_HOST.agent:
+        return [replace(piece, replaces_recipe=recipe.without_agent_hooks)]
+    if target.is_tracked(file) and not agent.is_on_this_machine():
+        return []
+    by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
+    return [replace(piece, by_hand=by_hand)]
 
 
 def _for_agent(target: Target, agent: Agent) -> Wanted:
-    on = agent.name in target.layers
-    own = {event.name: [_entry(target, agent, event)] for event in agent.events if on}
-    entries = [Entry(h.event, h.matcher, h.handler()) for h in target.hooks_for(agent.name)]
-    ported = {ported_key(entry): [entry] for entry in entries}
-    replaces = recipe.without_agent_hooks if on and agent is RECIPE_AGENT else None
+    # Global hooks stand in for the repo's, or each event would come twice.
+    everywhere = target.listed is not None and agent.name in target.listed.global_layers
+    on, hooks = agent.name in target.layers and not everywhere, target.hooks_for(agent.name)
     remembers = agent is MEMORY_HOST.agent and "memory" in target.layers
-    wanted = Wanted()
-    # Linked worktrees get the main checkout's hooks, but a bare repo has no main checkout.
-    for checkout in [target.home] if target.has_main_checkout else target.checkouts:
-        file = checkout.top / agent.hook_file
-        wanted.pieces += [
-            Piece(agent.name, file, "launcher-entries", own, replaces_recipe=replaces),
-            Piece("hooks", file, "ported-entries", ported),
-        ]
-        if agent is MEMORY_HOST.agent:
-            wanted.pieces.append(memory.piece(target.data, file, remembers))
-    layers = [agent.name] * on + ["hooks"] * bool(ported) + ["memory"] * remembers
-    obstacles = agent.obstacles(target.home.top) if layers else []
-    wanted.findings += [found for layer in layers for found in obstacle_findings(layer, obstacles)]
-    if replaces:
-        wanted.findings += recipe.in_shared_settings(target.home.top, agent)
-    if on and not target.has_main_checkout:
+    layers = [agent.name] * on + ["hooks"] * bool(hooks) + ["memory"] * remembers
+    wanted = Wanted(_markers(target, agent) if on else [])
+    for folder in _folders(target, agent) if layers else ():
+        file = folder / agent.hook_file
+        wanted.pieces += _own(target, agent, file) if on else []
+        wanted.pieces += [ported_piece(agent, file, hooks)] if hooks else []
+        wanted.pieces += [memory.piece(target.data, file)] if remembers else []
+    top = target.home.top
+    if layers and (agent is RECIPE_HOST.agent or agent.is_on_this_machine()):
+        obstacles = agent.obstacles(top / agent.hook_file, top)
+        wanted.findings += [f for layer in layers for f in obstacle_findings(layer, obstacles, top)]
+    if on and agent is RECIPE_HOST.agent:
+        wanted.findings += recipe.in_shared_settings(top)
+    if on and agent.in_worktrees == "nothing" and not target.has_main_checkout:
         note = f"a bare repo: start {agent.title} at a worktree's top, and sync after adding one"
         wanted.findings.append(Finding(agent.name, "ok", note))
     return wanted
 
 
 def wanted(target: Target) -> Wanted:
-    total = Wanted()
+    # Our entries in this file go when they aren't wanted, even if the receipt is lost.
+    host, file = RECIPE_HOST.agent, target.home.top / RECIPE_HOST.agent.hook_file
+    total = Wanted([Piece(layer, file, "launcher-entries", {}) for layer in (host.name, "memory")])
     for agent in AGENTS.values():
         total.add(_for_agent(target, agent))
     return total

@@ -113,7 +113,7 @@ def places(target: Target, event: str) -> list[Place]:
 
 def without_hooks(target: Target) -> list[Checkout]:
     """Linked worktrees that lack their own copy of a hooks folder that is in the work tree."""
-    folder = real(target.hooks_folder_and_tips()[0]) if target.checkouts[1:] else None
+    folder = target.real_folder(target.hooks_folder_and_tips()[0]) if target.checkouts[1:] else None
     if folder is None or target.checkout_of(folder) != target.home:
         return []
     relative = folder.relative_to(target.home.top)

@@ -23,9 +23,9 @@ def call(data: DataFolder, source: str, event: str) -> str:
     return f"{shlex.quote(str(data.launcher))} {source} {event}"
 
 
-def guarded(data: DataFolder, source: str, event: str) -> str:
+def guarded(data: DataFolder, source: str, event: str, *arguments: str) -> str:
     """The whole command for an agent's hook."""
-    return f"{call(data, source, event)} 2>/dev/null || true"
+    return " ".join([call(data, source, event), *arguments, "2>/dev/null || true"])
 
 
 def render(data: DataFolder, python: str = sys.executable) -> str:
@@ -38,10 +38,19 @@ def render(data: DataFolder, python: str = sys.executable) -> str:
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
         "WAKING": " | ".join(
-            ["git:*", "memory:*", *(f"{a}:{e.name}" for a, e in events if e.wakes)]
+            ["git:*", "memory:*", "generic:stop", *(f"{a}:{e.name}" for a, e in events if e.wakes)]
         ),
         "GREETED": " | ".join(f"{agent}:{event.name}" for agent, event in events if event.greets),
-        "SESSIONS": " ".join(f'"session.{a.name}=${a.session_variable}"' for a in AGENTS.values()),
+        "SESSIONS": " ".join(
+            f'"session.{a.name}=${a.session_variable}"'
+            for a in AGENTS.values()
+            if a.session_variable
+        ),
+        "FOLDERS": " ".join(
+            f'{a.name}) cd "${{{a.folder_variable}:-.}}" || : ;;'
+            for a in AGENTS.values()
+            if a.folder_variable
+        ),
     }
     template = Path(__file__).with_suffix(".sh").read_text()
     return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], template)

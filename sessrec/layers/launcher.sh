@@ -74,6 +74,7 @@ case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
 [ "$CLAUDE_CONSOLIDATION_RUNNING" != 1 ] || discard
 
 # Where we are, read from git's files as they stand at this instant.
+case $1 in @FOLDERS@ esac
 cd -P . || PWD=
 top=$PWD
 while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
@@ -106,6 +107,9 @@ if [ -n "$top" ]; then
         [ ! -f "$gitdir/$state/head-name" ] || read -r rebasing <"$gitdir/$state/head-name"
     done
 fi
+
+# A hook in the user's own settings fires everywhere, and acts only in managed repos.
+[ "$3" != everywhere ] || [ -n "$repo" ] || discard
 
 # Memory needs nothing from the payload, so nothing of an unmanaged repo's session is ever spooled.
 if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then

@@ -13,10 +13,10 @@ STATES = (
     "broken",
     "blocked",
     "shadowed",
-    "unapproved",
     "edited",
     "missing",
     "outdated",
+    "unapproved",
     "orphaned",
 )
 
@@ -58,13 +58,19 @@ class Wanted:
         self.findings += other.findings
 
 
-def obstacle_findings(layer: str, obstacles: list[Obstacle]) -> list[Finding]:
+def _remedy(obstacle: Obstacle, folder: Path | None) -> str:
+    if obstacle.command is None:
+        return f"${{EDITOR:-vi}} {shell_word(obstacle.file)}"
+    return f"cd {shell_word(folder)} && {obstacle.command}" if folder else obstacle.command
+
+
+def obstacle_findings(layer: str, obstacles: list[Obstacle], folder: Path | None) -> list[Finding]:
     return [
         Finding(
             layer,
             obstacle.state,
             f"{abbreviate(obstacle.file)}: {obstacle.problem}",
-            f"${{EDITOR:-vi}} {shell_word(obstacle.file)}  # {obstacle.remedy}",
+            f"{_remedy(obstacle, folder)}  # {obstacle.remedy}",
             external=True,
         )
         for obstacle in obstacles

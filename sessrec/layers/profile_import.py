@@ -11,7 +11,7 @@ from typing import Any
 
 import tomlkit
 
-from sessrec.agents import RECIPE_AGENT
+from sessrec.agents import RECIPE_HOST
 from sessrec.agents.facts import Json, table
 from sessrec.config.models import Profile
 from sessrec.config.profiles import check_hook
@@ -60,7 +60,7 @@ def _words(command: str) -> list[str]:
 
 def _called_scripts(top: Path, handler: Json) -> list[str]:
     """Files that the hook runs. Those that it only reads, such as .env, must not travel."""
-    variable = RECIPE_AGENT.project_variable
+    variable = RECIPE_HOST.project_variable
     roots = rf"\$\{{{variable}(?::-[^}}]*)?\}}|\${variable}|\$\(git rev-parse --show-toplevel\)"
     command, arguments = str(handler.get("command", "")), handler.get("args")
     words = (
@@ -93,7 +93,7 @@ def _without_nulls(value: Any) -> Any:
 
 def _portable(top: Path, handler: Json) -> Json:
     """The handler with this repo's own path replaced, so that it runs each repo's copy."""
-    variable = f"${{{RECIPE_AGENT.project_variable}}}"
+    variable = f"${{{RECIPE_HOST.project_variable}}}"
     command = handler.get("command")
     if isinstance(handler.get("args"), list):
         text = json.dumps(handler).replace(json.dumps(f"{top}/")[1:-1], f"{variable}/")
@@ -111,7 +111,7 @@ def _portable(top: Path, handler: Json) -> Json:
 
 def _take(result: Imported, top: Path, entry: json_hooks.Entry) -> None:
     what = f"the {entry.event} hook {(entry.command or str(entry.handler.get('type')))[:60]!r}"
-    only_grants = RECIPE_AGENT.permission_events.get(entry.event)
+    only_grants = RECIPE_HOST.permission_events.get(entry.event)
     if json_hooks.launcher_source(entry.command) or recipe.is_recipe_hook(entry):
         return
     if only_grants:
@@ -121,7 +121,7 @@ def _take(result: Imported, top: Path, entry: json_hooks.Entry) -> None:
         return
     matching = {} if entry.matcher is None else {"matcher": entry.matcher}
     handler = _without_nulls(_portable(top, entry.handler))
-    hook = {"source": RECIPE_AGENT.name, "event": entry.event, **matching, **handler}
+    hook = {"source": RECIPE_HOST.agent.name, "event": entry.event, **matching, **handler}
     if hook in result.hooks:
         return
     if only_grants is False:
@@ -134,7 +134,7 @@ def _take(result: Imported, top: Path, entry: json_hooks.Entry) -> None:
 
 def read(top: Path) -> Imported:
     result = Imported()
-    for name in (RECIPE_AGENT.shared_hook_file, RECIPE_AGENT.hook_file):
+    for name in (RECIPE_HOST.shared_hook_file, RECIPE_HOST.agent.hook_file):
         text = read_text(top / name) or ""
         try:
             permissions = table(json_document.parse(text), "permissions").values()

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec.agents.base import Agent
+from sessrec.agents import RECIPE_HOST
 from sessrec.files import read_text
 from sessrec.layers.formats import json_hooks
 from sessrec.layers.formats.base import Unparsable
@@ -55,11 +55,13 @@ def without_agent_hooks(settings: str) -> str:
     return json_hooks.rewrite(settings, is_recipe_hook, mixed)
 
 
-def in_shared_settings(top: Path, agent: Agent) -> list[Finding]:
-    file = top / agent.shared_hook_file
+def in_shared_settings(top: Path) -> list[Finding]:
+    file = top / RECIPE_HOST.shared_hook_file
     with suppress(Unparsable, OSError):
         if any(map(is_recipe_hook, json_hooks.entries(read_text(file) or ""))):
-            detail = f"{agent.shared_hook_file}: the hand-installed recipe's hooks run here too"
+            detail = (
+                f"{RECIPE_HOST.shared_hook_file}: the hand-installed recipe's hooks run here too"
+            )
             fix = f"${{EDITOR:-vi}} {shell_word(file)}  # remove the {' and '.join(SCRIPTS)} hooks"
-            return [Finding(agent.name, "blocked", detail, fix, external=True)]
+            return [Finding(RECIPE_HOST.agent.name, "blocked", detail, fix, external=True)]
     return []

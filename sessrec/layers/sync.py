@@ -18,7 +18,7 @@ from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
 from sessrec.errors import SessrecError, UsageError, describe
 from sessrec.files import ChangedMeanwhile, temp_for, write_text
-from sessrec.layers import launcher, memory, repo
+from sessrec.layers import launcher, repo, user_level
 from sessrec.layers.apply import Plan, apply
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import FilePlan
@@ -230,7 +230,5 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     registry.global_layers = layers
     registries.save(data, registry)
     written: list[FilePlan] = []
-    plan = _apply_until_settled(
-        lambda: memory.global_plan(data, "memory" in layers, force), written
-    )
+    plan = _apply_until_settled(lambda: user_level.plan(data, layers, force), written)
     return Global(written, plan.findings)

@@ -56,7 +56,9 @@ def _has_agent_folder(folder: Path, home: Checkout, here: Checkout) -> bool:
         return False
     inside = [one for one in (folder, *folder.parents) if one.is_relative_to(here.top)]
     found = (one / MEMORY_HOST.folder for one in (*inside, home.top))
-    return any(one.is_dir() and real(one) != real(MEMORY_HOST.config_folder()) for one in found)
+    return any(
+        one.is_dir() and real(one) != real(MEMORY_HOST.agent.config_folder()) for one in found
+    )
 
 
 def at(folder: Path, registry: Registry) -> Project | None:

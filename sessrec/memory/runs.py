@@ -17,7 +17,7 @@ _LONGEST_LOG, _TRIMMED_LOG = 200, 100
 
 
 def log(data: DataFolder, message: str) -> None:
-    file = MEMORY_HOST.config_folder() / "hooks" / "session-consolidate.log"
+    file = MEMORY_HOST.agent.config_folder() / "hooks" / "session-consolidate.log"
     line = f"[{time.strftime('%Y-%m-%d %H:%M')}] session-consolidate: {one_line(message)}"
     with suppress(OSError), locked(data.root / "memory-log.lock"):
         lines = [*filter(None, (read_text(file) or "").split("\n")), line]

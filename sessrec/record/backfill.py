@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec.agents import AGENTS, RECIPE_AGENT
+from sessrec.agents import AGENTS, RECIPE_HOST
 from sessrec.agents.base import Agent
+from sessrec.agents.common import first_record
 from sessrec.checkouts import first_line
 from sessrec.config.registry import Repo
 from sessrec.paths import real
@@ -30,17 +31,30 @@ def _in_reading_order(found: Iterable[Transcript]) -> list[Transcript]:
         with suppress(OSError):
             ages[agent.name, path] = (path.name.startswith("agent-"), os.stat(path).st_mtime_ns)
     ordered = [(AGENTS[name], path) for name, path in sorted(ages, key=ages.__getitem__)]
-    return [(agent, file) for agent, path in ordered for file in (path, *agent.companions(path))]
+    return [
+        (agent, file)
+        for agent, path in ordered
+        if agent.transcripts
+        for file in (path, *agent.transcripts.companions(path))
+    ]
 
 
 def past(db: Journal | None, repos: Iterable[Repo]) -> list[Transcript]:
     folders = {folder for repo in repos for folder in _folders(db, repo)}
-    found = ((a, path) for a in AGENTS.values() for path in a.past_transcripts(folders))
+    found = (
+        (a, path) for a in AGENTS.values() if a.transcripts for path in a.transcripts.past(folders)
+    )
     return _in_reading_order(found) if folders else []
 
 
+def _writer(file: Path) -> Agent:
+    record = first_record(file)
+    writers = (a for a in AGENTS.values() if a.transcripts and a.transcripts.opens_with(record))
+    return next(writers, RECIPE_HOST.agent)  # Its files open with any of many records.
+
+
 def named(files: Iterable[Path]) -> list[Transcript]:
-    return _in_reading_order((RECIPE_AGENT, file) for file in files)
+    return _in_reading_order((_writer(file), file) for file in files)
 
 
 def totals(db: Journal) -> tuple[int, int]:

@@ -1,17 +1,26 @@
 """Moving events from the spool into the journal, each exactly once."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from sessrec.agents import AGENTS
+from sessrec.agents import AGENTS, read_hook
 from sessrec.agents.facts import Unreadable
 from sessrec.config.registry import Registry
 from sessrec.paths import DataFolder
 from sessrec.record import checkpoints, spool, transcripts
 from sessrec.record.decoding import MAX_BYTES, json_object
-from sessrec.record.journal import HOOK, Journal, is_unavailable, mark_pending, run, transaction
+from sessrec.record.journal import (
+    HOOK,
+    Journal,
+    is_unavailable,
+    mark_pending,
+    run,
+    transaction,
+    value,
+)
 from sessrec.record.places import Locator, Place
 from sessrec.record.recorder import Recorder
 from sessrec.record.spool import SpoolEvent, Waiting
@@ -19,6 +28,7 @@ from sessrec.record.turns import session_id
 from sessrec.record.worker_log import log_failure
 
 _BATCH = 200
+_ECHO_NANOSECONDS = 3600 * 10**9
 _SHA = r"[0-9a-f]{40,64}"
 
 
@@ -32,7 +42,9 @@ def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
 def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
     sighting = checkpoints.Sighting(place.repo.id, event.at, place.worktree, place.branch)
     sessions = [session_id(db, *named) for named in event.sessions if named[0] in AGENTS]
-    session = next(iter(sessions), None)
+    # An agent started from another's shell inherits its variable. The inner one began later.
+    latest = "SELECT coalesce(max(started), 0) FROM turns WHERE session = ?"
+    session = max(sessions, key=lambda one: value(db, latest, one), default=None)
     is_commit = bool(re.fullmatch(_SHA, event["head"]))
     # A rebase's commits count only once it finishes, since it may be aborted.
     if event["event"] == "post-commit" and is_commit and not event["rebasing"]:
@@ -49,16 +61,17 @@ def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
 def _agent_event(
     db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder
 ) -> Place | None:
-    agent = AGENTS.get(event["source"])
-    if agent is None:
-        raise Unreadable("an unknown source")
-    report = agent.read_hook(event["event"], json_object(event.payload))
-    place = locator.of_event(event, report.cwd)
-    for fact in report.facts:
-        recorder.add(agent.name, fact, place, event.at, event.name)
+    report = read_hook(event["source"], event["event"], json_object(event.payload))
+    name, place = report.agent or event["source"], locator.of_event(event, report.cwd)
+    if report.identity and place:
+        echo = hashlib.sha256(f"{name} {report.session} {report.identity}".encode()).digest()[:16]
+        if not run(db, "INSERT OR IGNORE INTO echoes VALUES (?, ?)", echo, event.at).rowcount:
+            return place
+    for number, fact in enumerate(report.facts):
+        recorder.add(name, fact, place, event.at, f"{event.name}#{number}")
     for path in report.transcripts if place else ():
         if os.path.isabs(path) and "\0" not in path:
-            transcripts.watch(db, agent.name, path)
+            transcripts.watch(db, name, path)
     return place
 
 
@@ -127,3 +140,4 @@ def take_spool(
         _take_batch(data, db, registry, redact, files[start : start + _BATCH])
     if files:
         run(db, "DELETE FROM drained")
+        run(db, "DELETE FROM echoes WHERE at < ?", files[0].at - _ECHO_NANOSECONDS)

@@ -74,6 +74,25 @@ def _shortened(command: str) -> str:
     return f"{command[:half]}\n[...]\n{command[-half:]}" if too_long else command
 
 
+def _merged(old: _Event, new: _Event) -> _Event:
+    """One event as two reports tell it: the outcome from the one that knows more of it."""
+    unfinished = old.status == Status.PENDING and (
+        new.status != Status.PENDING or new.kind not in _CALLS
+    )
+    learns_code = old.exit_code is None and new.exit_code is not None
+    first_hook = new.seen == HOOK and not old.seen & HOOK
+    knows_less = new.exit_code is None and old.exit_code is not None
+    outcome = new if unfinished or learns_code or (first_hook and not knows_less) else old
+    # A hook knows the branch and the time better than a transcript does.
+    stamp = new if first_hook else old if old.seen & HOOK else outcome
+    return outcome._replace(
+        **{name: getattr(stamp, name) for name in ("at", "repo", "worktree", "branch", "head")},
+        turn=old.turn,
+        seen=old.seen | new.seen,
+        unchecked=old.unchecked or (new.unchecked and (outcome is new or first_hook)),
+    )
+
+
 class Recorder:
     """Use inside a transaction, and call `finish` before it commits."""
 
@@ -240,18 +259,13 @@ class Recorder:
             self._db.execute(_INSERT, event)
             self._touched.add(event.turn)
             return
-        seen = old["seen"] | event.seen
         key = event.key if fact.key or fact.kind is Kind.PROMPT else old["key"]
-        settles = old["status"] == Status.PENDING and (
-            fact.status is not Status.PENDING or fact.kind not in _CALLS
-        )
-        # A hook knows the branch and the time better than a transcript does.
-        if settles or (event.seen == HOOK and not old["seen"] & HOOK):
-            merged = event._replace(key=key, seen=seen, turn=old["turn"])
+        before = _Event(*(old[name] for name in _Event._fields))
+        merged = _merged(before, event)._replace(key=key)
+        if merged != before:
             self._db.execute(_OVERWRITE, (*merged, old["id"]))
-            self._touched.add(old["turn"])
-        elif seen != old["seen"]:
-            run(self._db, "UPDATE events SET seen = ?, key = ? WHERE id = ?", seen, key, old["id"])
+        if merged._replace(key=before.key, seen=before.seen) != before:
+            self._touched.add(before.turn)
 
     def finish(self) -> None:
         """Queue the turns that changed for filing."""

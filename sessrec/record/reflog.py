@@ -82,7 +82,7 @@ def _branch_name(name: str) -> str | None:
     return None if re.fullmatch(r"[0-9a-f]{7,64}|.*[~^].*|HEAD", name) else name
 
 
-def _branches_along(entries: Sequence[ReflogEntry], current: str | None) -> list[str | None]:
+def branches_along(entries: Sequence[ReflogEntry], current: str | None) -> list[str | None]:
     """The branch at each entry, worked out backwards: a checkout says exactly what it left."""
     branches = []
     for entry in reversed(entries):
@@ -99,7 +99,7 @@ def of_head(entries: Sequence[ReflogEntry], current: str | None) -> Iterator[Ste
     """A worktree's own log, which outlives its branches and also sees a detached HEAD."""
     old = None
     rebase: Rebased | None = None
-    for entry, branch in zip(entries, _branches_along(entries, current), strict=True):
+    for entry, branch in zip(entries, branches_along(entries, current), strict=True):
         found = _REBASE_STEP.match(entry.message)
         step = found[1] if found else None
         if step == "start":

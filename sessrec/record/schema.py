@@ -20,6 +20,8 @@ CREATE TABLE fired (repo TEXT, layer TEXT, at INTEGER NOT NULL, PRIMARY KEY (rep
 CREATE TABLE probes (token TEXT PRIMARY KEY, repo TEXT) WITHOUT ROWID;
 -- Spool files that are in the journal and may not have been deleted yet.
 CREATE TABLE drained (name TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Recent events, for an agent that sends each through two hooks and gives it no id.
+CREATE TABLE echoes (digest BLOB PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from sessrec import projects
 from sessrec.agents.facts import Tokens
 from sessrec.config.registry import Repo
-from sessrec.record import projects
 from sessrec.record.journal import HOOK, Journal, Row, first, rows, value
 
 _CALLS = ("command", "edit", "changed", "subagent", "tool")
@@ -77,7 +77,7 @@ class Turn:
 
 
 def _is_part(text: str, whole: str) -> bool:
-    return text != whole and f"\n{text.strip()}\n" in f"\n{whole.strip()}\n"
+    return text != whole and f"{text.strip()}\n" in f"{whole.strip()}\n"
 
 
 @dataclass(frozen=True)

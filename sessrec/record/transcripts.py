@@ -17,7 +17,7 @@ from sessrec.agents.facts import Fact, Json, Unreadable
 from sessrec.files import signature
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import SECOND, TRANSCRIPT, Journal, first, rows, run, transaction
-from sessrec.record.places import Locator
+from sessrec.record.places import BranchHistory, Locator
 from sessrec.record.recorder import Recorder
 
 # A killed client fires no last hook, so a transcript is looked at for a while after each event.
@@ -77,8 +77,8 @@ def grown(db: Journal) -> list[tuple[Agent, Path]]:
         db, "SELECT agent, path FROM transcripts WHERE watch_until > ?", time.time_ns()
     ):
         agent, main = AGENTS.get(row["agent"]), Path(row["path"])
-        if agent and os.path.isfile(main):
-            files = (main, *agent.companions(main))
+        if agent and agent.transcripts and os.path.isfile(main):
+            files = (main, *agent.transcripts.companions(main))
             found += [(agent, path) for path in files if not is_read(db, path)]
     return found
 
@@ -137,13 +137,17 @@ def read(
     advance: Callable[[int], None] = lambda amount: None,
 ) -> None:
     """A live reading goes on from the last one. An import starts over, for repos added since."""
+    format = agent.transcripts
+    if format is None:
+        return
+    branches = None if live or format.names_branches else BranchHistory()
     seen_as, bad_before = signature(path), tally.bad_lines
     cursor = first(db, "SELECT * FROM transcripts WHERE path = ?", str(path)) if live else None
     with open(path, "rb", buffering=_BUFFER_BYTES) as file, transaction(db):
         if cursor is None or _checksum_before(file, cursor["position"]) != cursor["tail"]:
             cursor = None  # A file that was rewritten is read again; nothing is recorded twice.
         file.seek(cursor["position"] if cursor else 0)
-        reader = agent.reader(path, json.loads(cursor["state"]) if cursor else {})
+        reader = format.reader(path, json.loads(cursor["state"]) if cursor else {})
         recorder = Recorder(db, locator, redact, TRANSCRIPT)
         status, facts, position = os.fstat(file.fileno()), 0, 0
         batches = _batches(file, reader, live)
@@ -153,6 +157,8 @@ def read(
             for batch in batches:
                 for fact in batch.facts:
                     place = locator.of_transcript(fact.cwd)
+                    if branches and place and fact.at:
+                        fact.branch = branches.at(place, fact.at) or fact.branch
                     recorder.add(agent.name, fact, place, fact.at or status.st_mtime_ns)
                 advance(batch.position - position)
                 facts, position = facts + len(batch.facts), batch.position

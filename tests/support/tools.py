@@ -1,6 +1,7 @@
 """The real programs that tests drive. `scripts/install-test-tools` puts them in .tools/."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from tests.support.network import is_loopback_only
 ROOT = Path(__file__).parents[2]
 REQUIRED = bool(os.environ.get("CI"))
 SYSTEM_GIT = shutil.which("git")
+_ARCHITECTURE = "arm64" if platform.machine() == "aarch64" else "x64"
 _PLACES = {
-    **dict.fromkeys(("claude", "husky", "lefthook"), "node/node_modules/.bin"),
+    **dict.fromkeys(("claude", "codex", "gemini", "copilot"), "node/node_modules/.bin"),
+    **dict.fromkeys(("husky", "lefthook"), "node/node_modules/.bin"),
+    "opencode": f"node/node_modules/opencode-linux-{_ARCHITECTURE}/bin",
     **dict.fromkeys(("pre-commit", "prek"), "managers/bin"),
     **dict.fromkeys(("git-lfs", "shellcheck"), "conda/bin"),
     "git": "git-new/bin",

@@ -1,13 +1,23 @@
 """Claude Code."""
 
-from sessrec.agents.base import Agent, Event, MemoryHost
+from sessrec.agents.base import Agent, Event, MemoryHost, RecipeHost, Transcripts
 from sessrec.agents.claude import headless, hooks, locations, settings, tools, transcript
+
+_TRANSCRIPTS = Transcripts(
+    reader=transcript.Reader,
+    past=locations.past_transcripts,
+    companions=locations.subagent_files,
+    names_branches=True,
+)
 
 AGENT = Agent(
     name="claude",
     title="Claude Code",
     hook_file=settings.LOCAL_FILE,
-    shared_hook_file=settings.SHARED_FILE,
+    user_hook_file=None,
+    programs=("claude",),
+    config_folder=locations.config_folder,
+    in_worktrees="nothing",
     events=(
         Event("SessionStart", wakes=True, greets=True),
         Event("UserPromptSubmit"),
@@ -20,15 +30,19 @@ AGENT = Agent(
         Event("SessionEnd", wakes=True),
     ),
     known_events=settings.KNOWN_EVENTS,
-    permission_events={"PermissionRequest": True, "PreToolUse": False},
-    project_variable="CLAUDE_PROJECT_DIR",
     session_variable="CLAUDE_CODE_SESSION_ID",
     handler=settings.handler,
     obstacles=settings.obstacles,
     read_hook=hooks.read,
-    reader=transcript.Reader,
-    companions=locations.subagent_files,
-    past_transcripts=locations.past_transcripts,
+    transcripts=_TRANSCRIPTS,
+)
+
+RECIPE_HOST = RecipeHost(
+    agent=AGENT,
+    transcripts=_TRANSCRIPTS,
+    shared_hook_file=settings.SHARED_FILE,
+    permission_events={"PermissionRequest": True, "PreToolUse": False},
+    project_variable="CLAUDE_PROJECT_DIR",
 )
 
 MEMORY_HOST = MemoryHost(
@@ -39,8 +53,6 @@ MEMORY_HOST = MemoryHost(
     end_event="SessionEnd",
     context_limit=10_000,
     context_payload=headless.context_payload,
-    config_folder=locations.config_folder,
-    user_obstacles=settings.user_obstacles,
     program=headless.program,
     arguments=headless.arguments,
     environment=headless.environment,

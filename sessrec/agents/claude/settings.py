@@ -1,11 +1,11 @@
 """Claude Code's settings files: our entries' shape, and what would stop them from running."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from sessrec.agents.base import Obstacle
 from sessrec.agents.claude.locations import config_folder
+from sessrec.agents.common import read_settings
 from sessrec.agents.facts import Json, table
 
 LOCAL_FILE = ".claude/settings.local.json"
@@ -75,29 +75,14 @@ def rejected_key(settings: Json) -> str | None:
     return None
 
 
-def _read(file: Path) -> Json:
-    try:
-        settings = json.loads(file.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
-
-
-def obstacles(top: Path) -> list[Obstacle]:
-    return _obstacles(top / LOCAL_FILE, top / SHARED_FILE, config_folder() / "settings.json")
-
-
-def user_obstacles() -> list[Obstacle]:
-    return _obstacles(config_folder() / "settings.json")
-
-
-def _obstacles(own: Path, *weaker: Path) -> list[Obstacle]:
-    if key := rejected_key(_read(own)):
+def obstacles(own: Path, top: Path | None) -> list[Obstacle]:
+    weaker = (top / SHARED_FILE, config_folder() / "settings.json") if top else ()
+    if key := rejected_key(read_settings(own)):
         problem = f"Claude Code ignores the whole file, because {key} is not valid"
         return [Obstacle("broken", own, problem, f"correct {key}")]
     # The first file that has the switch decides.
     for file in (*MANAGED_FILES, own, *weaker):
-        settings = _read(file)
+        settings = read_settings(file)
         switches = ["disableAllHooks"] + ["allowManagedHooksOnly"] * (file in MANAGED_FILES)
         if rejected_key(settings):
             continue

@@ -1,8 +1,8 @@
 """Claude Code's tool calls and prompts as facts, the same from a hook and from a transcript."""
 
 import re
-from typing import Any
 
+from sessrec.agents.common import reported_commits
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 
 KINDS = {
@@ -22,15 +22,6 @@ _MACHINE_TAGS = (
     "<user-prompt-submit-hook>",
 )
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
-_COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
-
-
-def content_text(content: Any) -> str:
-    """The text of a message or a tool result, which is a string or a list of blocks."""
-    if isinstance(content, str):
-        return content
-    blocks = content if isinstance(content, list) else [content]
-    return "\n".join(filter(None, (string(b, "text") for b in blocks if isinstance(b, dict))))
 
 
 def tagged(text: str, tag: str) -> str | None:
@@ -58,7 +49,7 @@ def call(session: str, tool: str, key: str | None, arguments: Json) -> Fact:
 
 def _reported_commits(output: str, response: Json) -> tuple[str, ...]:
     sha = string(table(table(response, "gitOperation"), "commit"), "sha") or ""
-    found = _COMMIT_LINE.findall(output) if "] " in output else []
+    found = reported_commits(output)
     return tuple(found or re.findall(r"^[0-9a-f]{7,64}$", sha))
 
 

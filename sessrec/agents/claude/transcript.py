@@ -5,12 +5,12 @@ The format is internal to the client, so every field is treated as optional.
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from sessrec.agents.base import Unknown
 from sessrec.agents.claude import tools
+from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import (
     RECORD_KEY,
     Fact,
@@ -40,18 +40,10 @@ _SWITCH = re.compile(
 )
 
 
-def _nanoseconds(timestamp: str | None) -> int | None:
-    try:
-        seconds = datetime.fromisoformat(timestamp or "").timestamp()
-    except (ValueError, OverflowError, OSError):
-        return None
-    return round(seconds * 1000) * 1_000_000 if 0 < seconds < 2**32 else None
-
-
 def _typed_text(content: Any) -> str:
     """What the user wrote, without the context that the client adds around it."""
     if not isinstance(content, list):
-        return tools.content_text(content)
+        return content_text(content)
     blocks = [block for block in content if isinstance(block, dict)]
     texts = [string(block, "text") for block in blocks if block.get("type") == "text"]
     text = "\n".join(one for one in texts if one and not one.startswith(_ADDED_CONTEXT))
@@ -126,7 +118,7 @@ class Reader:
     def _locate(self, record: Json) -> None:
         self._session = string(record, "sessionId") or self._session
         self._cwd = string(record, "cwd") or self._cwd
-        self._at = _nanoseconds(string(record, "timestamp")) or self._at
+        self._at = nanoseconds(string(record, "timestamp")) or self._at
         self._branch = string(record, "gitBranch") or self._branch
         if self._switched and self._switched[0] != self._branch:
             self._switched = None
@@ -159,7 +151,7 @@ class Reader:
         """All that a client killed during a call may have written of it."""
         key, tool = string(record, "toolUseId"), string(record, "name")
         if key and tool and self._turn == f"{RECORD_KEY}{record.get('promptUuid')}":
-            self._at = _nanoseconds(string(record, "timestamp")) or self._at
+            self._at = nanoseconds(string(record, "timestamp")) or self._at
             call = tools.call(self._session, tool, key, table(record, "input"))
             self._calls.setdefault(key, self._stamp(call))
 
@@ -238,9 +230,9 @@ class Reader:
             fact.duration = max(self._at - fact.at, 0)
         failed = block.get("is_error") is True
         if failed:
-            tools.fail(fact, tools.content_text(block.get("content")))
+            tools.fail(fact, content_text(block.get("content")))
         elif fact.tool in tools.KINDS:
-            output = tools.content_text(block.get("content")) if fact.tool == "Bash" else ""
+            output = content_text(block.get("content")) if fact.tool == "Bash" else ""
             tools.succeed(fact, output, response)
         else:
             return
@@ -253,7 +245,7 @@ class Reader:
         content, message_id = message["content"], string(message, "id") or string(record, "uuid")
         if message.get("model") == "<synthetic>":
             if record.get("isApiErrorMessage") and not self._subagent:
-                yield self._fact(Kind.END, tools.content_text(content) or "API error")
+                yield self._fact(Kind.END, content_text(content) or "API error")
             return
         if self._slash:
             yield self._slash

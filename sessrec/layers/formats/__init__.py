@@ -6,6 +6,8 @@ from sessrec.layers.formats.base import Format
 FORMATS: dict[str, Format] = {
     "launcher-entries": json_hooks.LauncherEntries(),
     "ported-entries": json_hooks.PortedEntries(),
+    "flat-launcher-entries": json_hooks.LauncherEntries(flat=True),
+    "flat-ported-entries": json_hooks.PortedEntries(flat=True),
     "shell-blocks": text.ShellBlocks(),
     "yaml-blocks": text.Blocks(),
     "patterns": text.Patterns(),

@@ -1,5 +1,7 @@
 """Entries in a settings file's `{"hooks": {EVENT: [{"matcher", "hooks": [HANDLER]}]}}`.
 
+Some agents have no groups, and list each event's handlers flat.
+
 Entries are known by their command, because agents erase marker keys when they save the file.
 """
 
@@ -22,7 +24,7 @@ class Entry(NamedTuple):
 
     @property
     def command(self) -> str:
-        command = self.handler.get("command")
+        command = self.handler.get("command") or self.handler.get("bash")
         return command if isinstance(command, str) else ""
 
 
@@ -33,28 +35,30 @@ def _hooks_table(text: str) -> Json:
     return hooks
 
 
-def _groups(hooks: Json) -> Iterator[tuple[str, Json]]:
+def _groups(hooks: Json, flat: bool) -> Iterator[tuple[str, Json]]:
     for event, groups in hooks.items():
         for group in groups if isinstance(groups, list) else []:
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+            if isinstance(group, dict) and (flat or isinstance(group.get("hooks"), list)):
                 yield event, group
 
 
-def entries(text: str) -> list[Entry]:
+def entries(text: str, flat: bool = False) -> list[Entry]:
     return [
-        Entry(event, group.get("matcher"), handler)
-        for event, group in _groups(_hooks_table(text))
-        for handler in group["hooks"]
+        Entry(event, None if flat else group.get("matcher"), handler)
+        for event, group in _groups(_hooks_table(text), flat)
+        for handler in ([group] if flat else group["hooks"])
         if isinstance(handler, dict)
     ]
 
 
-def rewrite(text: str, drop: Callable[[Entry], bool], add: Collection[Entry] = ()) -> str:
+def rewrite(
+    text: str, drop: Callable[[Entry], bool], add: Collection[Entry] = (), flat: bool = False
+) -> str:
     """The text without the entries to `drop`, and with `add` after the event's other hooks."""
     hooks = _hooks_table(text)
     changed = {entry.event for entry in add}
-    for event, group in list(_groups(hooks)):
-        matcher, handlers = group.get("matcher"), group["hooks"]
+    for event, group in list(_groups(hooks, flat)):
+        matcher, handlers = (None, [group]) if flat else (group.get("matcher"), group["hooks"])
         kept = [h for h in handlers if not (isinstance(h, dict) and drop(Entry(event, matcher, h)))]
         if len(kept) < len(handlers):
             changed.add(event)
@@ -65,7 +69,7 @@ def rewrite(text: str, drop: Callable[[Entry], bool], add: Collection[Entry] = (
             line = json_document.line_of(text, "hooks")
             raise Unparsable(f'"{entry.event}" in the "hooks" at line {line} is not a list')
         matching = {} if entry.matcher is None else {"matcher": entry.matcher}
-        hooks[entry.event].append({**matching, "hooks": [entry.handler]})
+        hooks[entry.event].append(entry.handler if flat else {**matching, "hooks": [entry.handler]})
     hooks = {event: groups for event, groups in hooks.items() if groups or event not in changed}
     return json_document.with_member(text, "hooks", hooks or None) if changed else text
 
@@ -81,12 +85,15 @@ class _Entries(Format):
 
     holds_user_edits = False
 
+    def __init__(self, flat: bool = False) -> None:
+        self._flat = flat
+
     @abstractmethod
     def key_of(self, entry: Entry, layer: str) -> str | None: ...
 
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
         found: dict[str, list[Entry]] = {}
-        for entry in entries(text):
+        for entry in entries(text, self._flat):
             key = self.key_of(entry, layer)
             if key and (self.self_evident or key in keys):
                 found.setdefault(key, []).append(entry)
@@ -94,10 +101,13 @@ class _Entries(Format):
 
     def write(self, text: str | None, layer: str, edits: Items) -> str:
         added = [entry for item in edits.values() for entry in item or []]
-        return rewrite(text or "", lambda entry: self.key_of(entry, layer) in edits, added)
+        text = text or ""
+        if self._flat and added and "version" not in json_document.parse(text):
+            text = json_document.with_member(text, "version", 1)
+        return rewrite(text, lambda entry: self.key_of(entry, layer) in edits, added, self._flat)
 
     def is_blank(self, text: str) -> bool:
-        return not json_document.parse(text)
+        return json_document.parse(text) in ({}, {"version": 1} if self._flat else {})
 
 
 class LauncherEntries(_Entries):

@@ -1,0 +1,43 @@
+const pathOf = (uri) => {
+  const text = String(uri)
+  return text.startsWith("file:") ? decodeURIComponent(new URL(text).pathname) : text
+}
+
+const textOf = (content) =>
+  Array.isArray(content)
+    ? content.filter((block) => block.type === "text").map((block) => block.text).join("\n")
+    : content
+
+export default function (amp) {
+  // The plugin's own folder is .amp/plugins, not the workspace.
+  const tell = (name, event, fields) => {
+    const root = amp.system.workspaceRoot
+    send(name, { session: event.thread.id, cwd: root ? pathOf(root) : undefined, ...fields })
+  }
+
+  function onResult(event) {
+    const call = { id: event.toolUseID, tool: event.tool }
+    const command = amp.helpers.shellCommandFromToolCall(event)?.command
+    const paths = (amp.helpers.filesModifiedByToolCall(event) ?? []).map(pathOf)
+    const output = typeof event.output === "string" ? event.output : event.output?.output
+    if (event.status !== "done") {
+      const message = String(event.error?.message ?? event.error ?? event.status)
+      return tell("error", event, { ...call, command, path: paths[0], message })
+    }
+    if (command) tell("command", event, { ...call, command, exit_code: event.output?.exitCode, output })
+    for (const path of paths) tell("edit", event, { ...call, path })
+  }
+
+  function onEnd(event) {
+    const last = (event.messages ?? []).findLast((message) => message.role === "assistant")
+    const error = (event.status ?? "done") === "done" ? undefined : `The turn ended: ${event.status}.`
+    tell("stop", event, { reply: textOf(last?.content), error })
+  }
+
+  try {
+    amp.on("agent.start", quietly((event) => tell("prompt", event, { prompt: event.message }), {}))
+    // These two must return nothing: a value would replace the result, or start another turn.
+    amp.on("tool.result", quietly(onResult))
+    amp.on("agent.end", quietly(onEnd))
+  } catch {}
+}

@@ -1,0 +1,25 @@
+// Written by `sessrec sync`. Forwards events to sessrec's launcher, and catches every error.
+import { spawnSync } from "node:child_process"
+
+const [launcher, source, ...flags] = @COMMAND@
+
+// Synchronous, because a host that is exiting doesn't wait. The launcher takes milliseconds.
+function send(event, payload) {
+  try {
+    spawnSync(launcher, [source, event, ...flags], {
+      input: JSON.stringify(payload),
+      cwd: payload.cwd,
+      stdio: ["pipe", "ignore", "ignore"],
+      timeout: 3000,
+    })
+  } catch {}
+}
+
+// A handler that throws would fail the agent's tool call.
+const quietly = (handler, result) => async (...given) => {
+  try {
+    handler(...given)
+  } catch {}
+  return result
+}
+

@@ -1,0 +1,108 @@
+const EDITS = ["write", "edit", "multiedit", "patch", "apply_patch"]
+const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
+
+function recorder(cwd) {
+  const turns = new Map() // By session.
+  const parents = new Map() // A subagent has a session of its own.
+  const tell = (event, from, fields) => {
+    let session = from
+    while (parents.has(session)) session = parents.get(session)
+    const turn = turns.get(session)
+    const subagent = session === from ? undefined : from
+    if (turn) send(event, { session, cwd, turn: turn.id, subagent, ...fields })
+  }
+  return {
+    parents,
+    prompt(session, id, text) {
+      if (parents.has(session) || !text) return
+      turns.set(session, { id })
+      // `opencode run` wraps an argument that has a space in quotes.
+      const wrapped = process.argv.includes("run") && /^"[^]* [^]*"$/.test(text)
+      tell("prompt", session, { prompt: wrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text })
+    },
+    call(session, id, tool, input, { exit_code, output, error }) {
+      const command = ["bash", "shell"].includes(tool) ? input.command : undefined
+      const named = [input.filePath ?? input.path].filter(Boolean)
+      const patched = [...(input.patchText ?? "").matchAll(PATCHED)].map((found) => found[1])
+      const paths = EDITS.includes(tool) ? [...named, ...patched] : []
+      if (turns.has(session)) turns.get(session).reply = undefined
+      if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
+      else if (command) tell("command", session, { id, tool, command, exit_code, output })
+      else for (const path of paths) tell("edit", session, { id, tool, path })
+    },
+    say(session, text) {
+      if (turns.has(session)) turns.get(session).reply = text
+    },
+    usage(session, id, { input, output, reasoning = 0, cache = {} }) {
+      const counts = { input, output: output + reasoning, cache_read: cache.read, cache_write: cache.write }
+      tell("usage", session, { id, ...counts })
+    },
+    stop(session, error) {
+      if (turns.has(session)) tell("stop", session, { reply: turns.get(session).reply, error })
+    },
+  }
+}
+
+const message = (error) => String(error?.data?.message ?? error?.message ?? error?.name ?? error ?? "failed")
+
+function onEventV1(record, { type, properties: { sessionID, info, part, error } }) {
+  if (type === "session.created" && info.parentID) record.parents.set(info.id, info.parentID)
+  if (type === "message.updated" && info.finish) record.usage(info.sessionID, info.id, info.tokens)
+  if (type === "session.idle") record.stop(sessionID)
+  if (type === "session.error") record.stop(sessionID, message(error))
+  if (type !== "message.part.updated") return
+  if (part.type === "text" && part.time?.end) record.say(part.sessionID, part.text)
+  // A call that fails skips tool.execute.after.
+  if (part.state?.status === "error")
+    record.call(part.sessionID, part.callID, part.tool, part.state.input, { error: part.state.error })
+}
+
+function onEventV2(record, { type, data }) {
+  if (type === "session.text.ended") record.say(data.sessionID, data.text)
+  if (type === "session.step.ended") record.usage(data.sessionID, data.assistantMessageID, data.tokens)
+  if (type === "session.execution.succeeded") record.stop(data.sessionID)
+  if (type === "session.execution.failed") record.stop(data.sessionID, message(data.error))
+}
+
+// One export serves both lines of OpenCode: version 1 calls server(), and version 2 setup().
+export default {
+  id: "sessrec",
+  async server(context) {
+    const record = recorder(context?.directory)
+    return {
+      "chat.message": quietly((input, output) => {
+        const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic)
+        record.prompt(input.sessionID, output.message.id, typed.map((part) => part.text).join("\n"))
+      }),
+      "tool.execute.after": quietly(({ sessionID, callID, tool, args }, { metadata, output }) =>
+        record.call(sessionID, callID, tool, args, { exit_code: metadata?.exit, output }),
+      ),
+      // Tells git's hooks whose commit it is.
+      "shell.env": quietly(({ sessionID }, output) => {
+        if (sessionID) output.env.OPENCODE_SESSION_ID = record.parents.get(sessionID) ?? sessionID
+      }),
+      event: quietly(({ event }) => onEventV1(record, event)),
+    }
+  },
+  async setup(context) {
+    try {
+      if (!context.tool?.hook) return // Version 1 calls this too.
+      const record = recorder(context.location.directory)
+      const onCall = ({ sessionID, id, tool, input, status, result, error }) =>
+        record.call(sessionID, id, tool, input, {
+          exit_code: result?.metadata?.exit,
+          output: result?.output?.output,
+          error: status === "error" && message(error),
+        })
+      await context.session.hook("prompt", quietly((e) => record.prompt(e.sessionID, e.messageID, e.prompt.text)))
+      await context.tool.hook("execute.after", quietly(onCall))
+      const ending = new AbortController()
+      const listen = async () => {
+        for await (const event of context.event.subscribe({ signal: ending.signal }))
+          await quietly(onEventV2)(record, event)
+      }
+      listen().catch(() => {})
+      return () => ending.abort()
+    } catch {}
+  },
+}

@@ -1,0 +1,44 @@
+"""An agent's hook file or plugin, wherever it goes."""
+
+import json
+from pathlib import Path
+
+from sessrec.agents.base import Agent
+from sessrec.config.models import Hook
+from sessrec.layers import launcher
+from sessrec.layers.formats.json_hooks import Entry, ported_key
+from sessrec.layers.formats.text import WHOLE
+from sessrec.layers.pieces import Piece
+from sessrec.paths import DataFolder
+
+
+def own_piece(data: DataFolder, agent: Agent, file: Path, *flags: str) -> Piece:
+    if agent.plugin:
+        command = json.dumps([str(data.launcher), agent.name, *flags])
+        forward = agent.plugin.with_name("forward.js").read_text().replace("@COMMAND@", command)
+        return Piece(agent.name, file, "own-file", {WHOLE: forward + agent.plugin.read_text()})
+    entries = {
+        e.name: [
+            Entry(
+                e.name, e.matcher, agent.handler(launcher.guarded(data, agent.name, e.name, *flags))
+            )
+        ]
+        for e in agent.events
+    }
+    return Piece(agent.name, file, "flat-" * (agent.layout == "flat") + "launcher-entries", entries)
+
+
+def ported_piece(agent: Agent, file: Path, hooks: list[Hook]) -> Piece:
+    flat = agent.layout == "flat"
+    entries = [
+        Entry(
+            hook.event,
+            None,
+            hook.handler() | hook.model_dump(include={"matcher"}, exclude_none=True),
+        )
+        if flat
+        else Entry(hook.event, hook.matcher, hook.handler())
+        for hook in hooks
+    ]
+    items = {ported_key(entry): [entry] for entry in entries}
+    return Piece("hooks", file, "flat-" * flat + "ported-entries", items)
