@@ -1,0 +1,92 @@
+"""export."""
+
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.output import print_json, say
+from sessrec.errors import SessrecError, UsageError, suggest
+
+if TYPE_CHECKING:
+    from sessrec.record.story import Checkpoint, Turn
+
+_FORMATS = ("html", "story", "pr")
+
+
+def _render(form: str, repo: str, feature: str, items: "Sequence[Turn | Checkpoint]") -> str:
+    if form == "html":
+        from sessrec.notes import page
+
+        return page.render(repo, feature, items)
+    from sessrec.notes import outline, pull_request
+
+    return (outline.render if form == "story" else pull_request.render)(feature, items)
+
+
+def _write(file: Path, text: str) -> None:
+    # In place rather than by a rename, so that a pipe or /dev/stdout will do as the file.
+    try:
+        file.write_text(text, encoding="utf-8")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SessrecError(
+            f"cannot write {file}: {error.strerror}",
+            "Give -o a file in a folder that exists and that you can write to.",
+        ) from None
+
+
+def _print(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # `> FILE` gives the same bytes as -o.
+    say(text.removesuffix("\n"))
+
+
+def export(
+    feature: Annotated[str, typer.Argument(help="A feature, as `log` lists it.")],
+    form: Annotated[
+        str,
+        typer.Option(
+            "--format",
+            help="A page, an outline for an article, or a pull request description.",
+            metavar="|".join(_FORMATS),
+            autocompletion=lambda: list(_FORMATS),
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Write here instead of stdout.", metavar="FILE", readable=False
+        ),
+    ] = None,
+    repo: RepoOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Export a feature as a page, an article outline or a pull request description."""
+    from sessrec.record import features, story
+
+    if form not in _FORMATS:
+        raise UsageError(f"no format is called {form!r}. {suggest(form, _FORMATS)}")
+    with the_record() as record:
+        chosen = chosen_repo(record.registry, repo)
+        record.refresh([chosen])
+        record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
+        found = features.require(record.db, chosen.id, feature)
+        items = list(story.of_feature(record.db, chosen, found["id"]))
+    text = _render(form, chosen.name, found["name"], items)
+    file = None if output == Path("-") else output
+    if file:
+        _write(file, text)
+    if as_json:
+        result = {"file": str(file.absolute()) if file else None, "text": None if file else text}
+        print_json({"feature": found["name"], "format": form} | result)
+    elif file:
+        say(f"Wrote {file}.", err=True)
+    else:
+        _print(text)

@@ -1,0 +1,64 @@
+"""A feature's turns and commits, counted over equal stretches of time."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sessrec.notes.overview import Items, start_of
+from sessrec.record.story import Turn
+
+_MOST_BARS = 48
+_FEWEST_BARS = 12
+_WIDTHS = {
+    **{f"{n} min": timedelta(minutes=n) for n in (1, 2, 5, 10, 15, 30)},
+    **{f"{n} h": timedelta(hours=n) for n in (1, 2, 3, 6, 12)},
+}
+
+
+@dataclass
+class Bar:
+    start: str
+    clean_turns: int = 0
+    failing_turns: int = 0
+    commits: int = 0
+    first_item: int | None = None  # Its position in the timeline.
+
+    @property
+    def total(self) -> int:
+        return self.clean_turns + self.failing_turns + self.commits
+
+
+@dataclass(frozen=True)
+class Chart:
+    bars: list[Bar]
+    width: str
+    peak: int
+
+
+def _width(length: timedelta) -> tuple[str, timedelta]:
+    for name, width in _WIDTHS.items():
+        if length < width * _MOST_BARS:
+            return name, width
+    days = length.days // _MOST_BARS + 1
+    return f"{days} d", timedelta(days=days)
+
+
+def chart(items: Items) -> Chart:
+    # Wall-clock times, so that bars start on the hour or at midnight as the page shows them.
+    times = [datetime.fromtimestamp(start_of(item) // 1_000_000_000) for item in items]
+    first, last = min(times), max(times)
+    name, width = _width(last - first)
+    origin = first - (first - first.replace(hour=0, minute=0, second=0)) % width
+    label = "%Y-%m-%d" if width.days else "%Y-%m-%d %H:%M"
+    count = max((last - origin) // width + 1, _FEWEST_BARS)
+    bars = [Bar((origin + width * number).strftime(label)) for number in range(count)]
+    for position, (item, time) in enumerate(zip(items, times, strict=True)):
+        bar = bars[(time - origin) // width]
+        if bar.first_item is None:
+            bar.first_item = position
+        if not isinstance(item, Turn):
+            bar.commits += 1
+        elif any(step.failed for step in item.steps):
+            bar.failing_turns += 1
+        else:
+            bar.clean_turns += 1
+    return Chart(bars, name, max(bar.total for bar in bars))

@@ -1,0 +1,27 @@
+"""Shortening recorded text for a summary, with a sign of what was left out."""
+
+from sessrec.notes.markdown import code
+
+_MOST_FILES = 12
+
+
+def beginning(text: str, most: int) -> str:
+    text = text.strip()
+    return text if len(text) <= most else f"{text[:most].rstrip()} …"
+
+
+def headline(text: str, most: int = 120) -> str:
+    first, _, rest = text.strip().partition("\n")
+    return f"{first} …" if rest and len(first) <= most else beginning(first, most)
+
+
+def ending(text: str, lines: int = 12, most: int = 1200) -> str:
+    """Test runners and compilers put their verdict last."""
+    text = text.strip("\n")
+    kept = "\n".join(text.split("\n")[-lines:])[-most:]
+    return text if kept == text else f"…\n{kept}"
+
+
+def file_list(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_FILES:,} more" if len(names) > _MOST_FILES else ""
+    return ", ".join(map(code, names[:_MOST_FILES])) + more

@@ -1,0 +1,106 @@
+"""A feature as a Markdown outline for an article."""
+
+from collections.abc import Iterator
+
+from sessrec import clock
+from sessrec.notes import overview, runs
+from sessrec.notes.excerpts import beginning, ending, file_list, headline
+from sessrec.notes.markdown import code, fenced, quoted, words
+from sessrec.notes.overview import Items
+from sessrec.notes.sections import agent_title, commit_kind
+from sessrec.plain_text import counted
+
+_INDENT = "  "
+_LONGEST_GOAL = 2000
+_LONGEST_QUOTE = 400
+
+
+def _when(at: int) -> str:
+    return f"{clock.day(at)} {clock.minute(at)}"
+
+
+def _goal(items: Items) -> Iterator[str]:
+    if opening := overview.opening_turn(items):
+        yield quoted(beginning(opening.texts("prompt")[0], _LONGEST_GOAL))
+
+
+def _point(at: int, what: str, text: str = "") -> str:
+    quote = f"\n\n{quoted(beginning(text, _LONGEST_QUOTE), _INDENT)}" if text.strip() else ""
+    return f"- {_when(at)}: {what}{quote}"
+
+
+def _turning_points(items: Items) -> Iterator[str]:
+    opening, productive = overview.opening_turn(items), overview.productive_turns(items)
+    agents: set[str] = set()
+    for turn in overview.turns_of(items):
+        if agents and turn.agent not in agents:
+            yield _point(turn.started, f"{words(agent_title(turn.agent))} joined the work.")
+        agents.add(turn.agent)
+        prompts = [step for step in turn.steps if step.kind == "prompt" and step.text]
+        if prompts and turn is not opening and turn.id in productive:
+            result = f"changes in {file_list(turn.edits)}" if turn.edits else "a commit"
+            yield _point(turn.started, f"a new request led to {result}.", prompts[0].text)
+        for added in prompts[1:]:
+            yield _point(added.at, "the user stepped in during a turn.", added.text)
+        for reason in turn.texts("end"):
+            yield _point(turn.ended, "a turn ended early.", reason)
+
+
+def _dead_end(number: int, dead_end: runs.DeadEnd) -> Iterator[str]:
+    command = dead_end.attempts[0].failure.text
+    yield f"### {number}. {code(headline(command))}"
+    if headline(command) != command.strip():
+        yield fenced(beginning(command, _LONGEST_GOAL), _INDENT, "sh")
+    shown = ""
+    for attempt in dead_end.attempts:
+        failure = attempt.failure
+        same = " The output was the same." if shown and failure.detail == shown else ""
+        yield f"- {_when(failure.at)}: **{runs.outcome(failure)}**.{same}"
+        if failure.detail.strip() and not same:
+            yield fenced(ending(failure.detail), _INDENT)
+        shown = failure.detail
+        changed = file_list(attempt.changed)
+        yield f"- Changed {changed}." if changed else "- No change to a file is recorded."
+    if dead_end.passing:
+        yield f"- {_when(dead_end.passing.at)}: **passed**."
+    else:
+        yield "- No passing run of this command is recorded."
+
+
+def _dead_ends(items: Items) -> Iterator[str]:
+    for number, dead_end in enumerate(runs.dead_ends(overview.steps_of(items)), 1):
+        yield from _dead_end(number, dead_end)
+
+
+def _commits(items: Items) -> Iterator[str]:
+    for commit in overview.commits_of(items):
+        maker = words(agent_title(commit.agent) if commit.agent else commit.author)
+        facts = f"{_when(commit.at)}, {maker}, {counted(len(commit.files), 'file')}"
+        yield f"- {commit_kind(commit)} {code(commit.sha[:8])}: {words(commit.subject)} ({facts})"
+        if commit.body.strip():
+            yield quoted(beginning(commit.body, _LONGEST_QUOTE), _INDENT)
+
+
+def _time_and_tokens(items: Items) -> Iterator[str]:
+    whole = overview.totals(items)
+    elapsed = clock.span(whole.last - whole.first)
+    lines = [f"- From {_when(whole.first)} to {_when(whole.last)} ({elapsed})"]
+    if whole.turns:
+        agents = ", ".join(words(agent_title(agent)) for agent in whole.agents)
+        sessions = counted(whole.sessions, "session")
+        lines.append(f"- {counted(whole.turns, 'turn')} in {sessions}, with {agents}")
+        lines.append(f"- Time in turns: {clock.span(whole.working)}")
+    yield "\n".join([*lines, f"- Tokens: {overview.token_line(whole)}"])
+
+
+def render(feature: str, items: Items) -> str:
+    blocks = [f"# {words(feature)}"]
+    for title, section in (
+        ("The goal", _goal),
+        ("Turning points", _turning_points),
+        ("Dead ends", _dead_ends),
+        ("Commits", _commits),
+        ("Time and tokens", _time_and_tokens),
+    ):
+        blocks += [f"## {title}", *(list(section(items)) or ["None recorded."])]
+    return "\n\n".join(blocks) + "\n"
