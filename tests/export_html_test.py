@@ -71,6 +71,11 @@ def test_recorded_markup_stays_text_and_nothing_is_fetched(machine):
     assert found == {"scripts": 2, "loaders": 0}  # The page's script and the probe.
 
 
+def test_the_policy_would_block_a_request(machine, small):
+    with pytest.raises(AssertionError, match="Content Security Policy"):
+        probe(machine, small.replace("</main>", '<img src="beside.png"></main>'), "return 1;")
+
+
 def test_filters_folds_and_keys(machine, small):
     found = probe(
         machine,

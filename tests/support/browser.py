@@ -54,7 +54,10 @@ def probe(machine, page, body, *flags):
     file.write_text(f"{copy}<script>{script}</script>")
     done = run(machine, file, "--dump-dom", "--enable-logging=stderr", *flags)
     # A script's errors and every request that the policy blocks are reported on the console.
-    assert [line for line in done.stderr.splitlines() if ":CONSOLE" in line] == []
+    # Chromium's own pages write there too.
+    console = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
+    complaints = [line for line in console if "source: chrome" not in line]
+    assert not complaints, complaints
     answer = json.loads(html.unescape(re.search("ANSWER(.*)ANSWER", done.stdout)[1]))
     assert "error" not in answer, answer["error"]
     return answer["value"]
