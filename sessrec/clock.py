@@ -1,7 +1,9 @@
 """The journal's nanoseconds, for people and for JSON. Always in local time."""
 
 import time
-from datetime import datetime
+from datetime import date, datetime, timedelta
+
+from sessrec.errors import UsageError
 
 
 def _local(at: int) -> datetime:
@@ -30,3 +32,20 @@ def span(nanoseconds: int) -> str:
 
 def ago(at: int | None) -> str:
     return "never" if at is None else f"{span(time.time_ns() - at)} ago"
+
+
+def parse(text: str, day_end: bool = False) -> int:
+    """A date, a date and time, `today`, `yesterday`, or an age such as `3d`."""
+    units = {"h": 3600, "d": 86400, "w": 7 * 86400}
+    if text[:-1].isdecimal() and len(text) < 6 and text[-1] in units:
+        return max(time.time_ns() - int(text[:-1]) * units[text[-1]] * 10**9, 0)
+    days = {"today": date.today(), "yesterday": date.today() - timedelta(1)}
+    try:
+        moment = datetime.fromisoformat(str(days.get(text, text)))
+        whole_day = day_end and len(text) <= len("2000-01-01")
+        return min(
+            max(int((moment + timedelta(whole_day)).timestamp() * 10**9) - whole_day, 0), 2**63 - 1
+        )
+    except (ValueError, OverflowError, OSError):
+        fix = "Write 2026-03-31, '2026-03-31 14:00', yesterday, or an age such as 12h, 3d or 2w."
+        raise UsageError(f"{text!r} is not a date", fix) from None

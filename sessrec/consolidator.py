@@ -56,7 +56,7 @@ class Consolidation:
 
     def evidence(self) -> Evidence:
         reached = self._history(self.project.known_id).reached()
-        stored, most = self._store().read(), self.settings.max_files
+        stored, most = self._store().in_use(), self.settings.max_files
         return evidence.gather(
             self.record.db, self.project, stored, reached, most, self.record.redact
         )

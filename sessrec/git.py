@@ -47,11 +47,15 @@ class ReflogEntry:
     message: str
 
 
-@cache
-def _wrapper() -> "type[gitpython.Git]":
+def _forget_callers_repo() -> None:
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         if name not in _KEPT_VARIABLES:
             del os.environ[name]
+
+
+@cache
+def _wrapper() -> "type[gitpython.Git]":
+    _forget_callers_repo()
     try:
         # Imported late: it takes longer than a command that only reads the journal.
         import git as gitpython
@@ -237,3 +241,36 @@ def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[byt
     """`without` holds patterns for names of files and folders, at any depth and in any case."""
     excluded = [f":(exclude,glob,icase)**/{name}{end}" for name in without for end in ("", "/**")]
     return _stream(top, "diff-index", "-p", "-U1", "--no-renames", base, "--", ".", *excluded)
+
+
+def _at_once(top: Path, *arguments: str) -> str | None:
+    """The output, or None on failure. Importing GitPython would take longer than all of `why`."""
+    import subprocess
+
+    _forget_callers_repo()
+    done = subprocess.run(_command(top, arguments), capture_output=True, stdin=subprocess.DEVNULL)
+    return None if done.returncode else decode(done.stdout)
+
+
+def resolve(top: Path, revision: str) -> str | None:
+    sha = _at_once(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return sha and sha.strip()
+
+
+def blame(top: Path, path: str, lines: tuple[int, int] | None) -> dict[str | None, set[str]]:
+    """The commits behind these lines, with the file's names in each. None is not yet committed."""
+    span = (f"-L{lines[0]},{lines[1]}",) if lines else ()
+    options = ("-c", "core.quotePath=false", "blame", "--incremental", "-M", *span)
+    output = _at_once(top, *options, "--", path)
+    if (
+        output is None
+        and _at_once(top, "ls-files", "--error-unmatch", "--", f":(literal){path}")
+        and resolve(top, "HEAD")
+    ):
+        raise GitError(f"git blame failed for {path}", "Run it yourself to see why.")
+    found: dict[str | None, set[str]] = {}
+    for sha, name in re.findall(
+        r"(?ms)^([0-9a-f]{40,64}) \d+ \d+ \d+$.*?^filename ([^\n]*)", output or ""
+    ):
+        found.setdefault(sha if sha.strip("0") else None, set()).add(name)
+    return found or {None: set()}

@@ -14,7 +14,7 @@ from sessrec.config import registry
 from sessrec.drain import open_record
 from sessrec.files import signature
 from sessrec.paths import DataFolder
-from sessrec.record import spool, transcripts
+from sessrec.record import search_index, spool, transcripts
 from sessrec.record.redact import make_redactor
 from sessrec.record.worker_log import log_failure
 
@@ -32,6 +32,8 @@ def _drain_until_quiet(data: DataFolder) -> None:
             with record.exclusive():
                 record.registry = registry.load(data)
                 record.drain()
+                # A little at a time, so that the backlog of an import never holds up recording.
+                search_index.catch_up(record.db, batches=1)
             time.sleep(_LINGER_SECONDS)
             # A transcript that can't be read stays grown, and is worth a retry only if it changes.
             grown = {path: signature(path) for _, path in transcripts.grown(record.db)}

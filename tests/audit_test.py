@@ -246,9 +246,8 @@ def test_the_probe_leaves_no_trace(machine, either_git):
 def test_the_probe_finds_what_reading_files_cannot(machine, harm):
     machine.managed()
     if harm == "spool":
-        shutil.rmtree(machine.data / "spool")
         machine.run("log", "--all")
-        shutil.rmtree(machine.data / "spool", ignore_errors=True)
+        machine.sh(machine.data, "rmdir spool; ln -s nowhere spool")
     else:
         os.environ[harm] = "1"
     assert machine.states("--probe").items() >= {"claude": "broken", "git": "broken"}.items()

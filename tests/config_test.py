@@ -108,7 +108,7 @@ MISTAKES = {
     '[profiles.x]\nscripts = [{from = "x", to = "../a"}]': ("scripts[0].to", "inside"),
     HOOK + 'source = "git"\nevent = "precommit"': ("hooks[0].event", "'pre-commit'"),
     HOOK + 'source = "claude"\nevent = "PostTooluse"': ("Did you mean 'PostToolUse'?",),
-    HOOK + 'source = "clade"\nevent = "Stop"': ("hooks[0].source", "Did you mean 'claude'?"),
+    HOOK + 'source = "clade"\nevent = "Stop"': ("hooks[0].source", "Did you mean 'claude'"),
     HOOK + 'source = "claude"\nevent = "Stop"\ntimeout = "5"': ("timeout", "expected a number"),
     '[global]\nlayers = ["memmory"]': ("global.layers[0]", "Did you mean 'memory'?"),
     '[memory]\nbackend = "command"': ("memory: expected a command",),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -306,3 +307,16 @@ def test_a_spoilt_payload_is_read_or_refused(data, event):
     assert all(
         isinstance(f.text + f.detail + f.session + (f.turn or ""), str) for f in report.facts
     )
+
+
+def test_a_reading_that_stops_between_a_slash_command_and_its_answer(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.hold_worker()
+    session, story = Session(machine, repo), Transcript(repo, start=time.time() + 1)
+    story.session = session.id
+    session.transcript = story.save(machine, [b""])
+    session.prompt("/review")
+    story.prompt("<command-name>/review</command-name>", promptId=session.prompt_id).save(machine)
+    machine.flush()
+    story.say("Reviewed.").save(machine)
+    assert [turn[:2] for turn in gist(machine, repo)] == [("/review", "Reviewed.")]

@@ -56,7 +56,7 @@ class Fact:
     subagent: str | None = None  # The subagent that did this.
     launched: str | None = None  # The subagent that this call started.
     opens_turn: bool | None = None  # For a prompt; None if the source can't tell.
-    hook_turn: str | None = None  # For a transcript's prompt, the id that hooks gave its turn.
+    hook_turn: str | None = None  # For a transcript's fact, the id that hooks gave its turn.
     commits: tuple[str, ...] = ()  # Ids, maybe short, that a command's output reports as made.
     tokens: Tokens | None = None
 

@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from sessrec import __version__
-from sessrec.cli import audit, backfill, memory, profiles, reading, recording, setup
+from sessrec.cli import (
+    audit,
+    backfill,
+    export,
+    forget,
+    memory,
+    profiles,
+    reading,
+    recording,
+    search,
+    setup,
+    why,
+)
 from sessrec.cli.common import ConfigOption, handled
 
 app = typer.Typer(
@@ -55,6 +67,10 @@ _COMMANDS: dict[str, Callable[..., int | None]] = {
     "import": backfill.import_transcripts,
     "log": reading.log,
     "show": reading.show,
+    "search": search.search,
+    "why": why.why,
+    "export": export.export,
+    "forget": forget.forget,
 }
 _PROFILE_COMMANDS: dict[str, Callable[..., int | None]] = {
     "list": profiles.list_all,
@@ -72,6 +88,8 @@ memory_app = typer.Typer(help="Consolidate and list memories.", no_args_is_help=
 _GROUPS = ((app, _COMMANDS), (profile_app, _PROFILE_COMMANDS), (memory_app, _MEMORY_COMMANDS))
 for group, commands in _GROUPS:
     for name, command in commands.items():
-        group.command(name)(handled(command))
+        # What people paste into a search may well start with a dash.
+        settings = {"ignore_unknown_options": name == "search"}
+        group.command(name, context_settings=settings)(handled(command))
 app.add_typer(profile_app, name="profile")
 app.add_typer(memory_app, name="memory")

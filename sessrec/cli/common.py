@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sessrec.cli.completion import repo_names
 from sessrec.cli.output import print_json, say
 from sessrec.errors import SessrecError, describe
 from sessrec.paths import DataFolder, config_file, real
@@ -25,7 +26,12 @@ ConfigOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 RepoOption = Annotated[
     str | None,
-    typer.Option("--repo", help="A name or a path. Default: the repo you are in.", metavar="REPO"),
+    typer.Option(
+        "--repo",
+        help="A name or a path. Default: the repo you are in.",
+        metavar="REPO",
+        autocompletion=repo_names,
+    ),
 ]
 ForceOption = Annotated[
     bool,

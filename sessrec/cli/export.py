@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.completion import feature_names
 from sessrec.cli.output import print_json, say
 from sessrec.errors import SessrecError, UsageError, suggest
 
@@ -48,7 +49,9 @@ def _print(text: str) -> None:
 
 
 def export(
-    feature: Annotated[str, typer.Argument(help="A feature, as `log` lists it.")],
+    feature: Annotated[
+        str, typer.Argument(help="A feature, as `log` lists it.", autocompletion=feature_names)
+    ],
     form: Annotated[
         str,
         typer.Option(

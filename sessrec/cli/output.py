@@ -1,11 +1,12 @@
 """Printing. Everything that could hold outside text goes through here, and is made harmless."""
 
+import io
 import json
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
@@ -34,6 +35,49 @@ def say(*cells: Cell, err: bool = False) -> None:
         )
     encoding = stream.encoding or "utf-8"
     print("".join(parts).encode(encoding, "replace").decode(encoding), file=stream)
+
+
+class _Screen(io.StringIO):
+    """Collects what is printed for a terminal."""
+
+    encoding = "utf-8"
+
+    def isatty(self) -> bool:
+        return True
+
+
+@contextmanager
+def paged() -> Iterator[None]:
+    """Output that is taller than the terminal goes through the user's pager."""
+    if not sys.stdout.isatty():
+        yield
+        return
+    import shutil
+    import signal
+    import subprocess
+
+    with redirect_stdout(_Screen()) as screen:
+        yield
+    text, pager = screen.getvalue(), os.environ.get("PAGER", shutil.which("less") or "")
+    content = text.encode(sys.stdout.encoding, "replace")
+    if pager and text.count("\n") >= shutil.get_terminal_size().lines:
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's.
+        environment = {"LESS": "FRX", **os.environ}
+        if subprocess.run(pager, shell=True, input=content, env=environment).returncode != 127:
+            return
+    sys.stdout.buffer.write(content)
+
+
+def wrapped(text: str, indent: int) -> str:
+    """Folded at spaces to fit a terminal. A pipe gets the lines whole."""
+    lines = visible(text).split("\n")
+    if sys.stdout.isatty():
+        import shutil
+        import textwrap
+
+        width = max(shutil.get_terminal_size().columns - indent, 10)
+        lines = [part for line in lines for part in textwrap.wrap(line, width) or [""]]
+    return f"\n{' ' * indent}".join(lines)
 
 
 def print_json(document: dict[str, Any]) -> None:

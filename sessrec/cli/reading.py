@@ -7,19 +7,25 @@ import typer
 
 from sessrec import clock
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
-from sessrec.cli.output import print_json, say, table
+from sessrec.cli.completion import feature_names
+from sessrec.cli.output import paged, print_json, say, table
 from sessrec.errors import SessrecError, suggest
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
+    from sessrec.record.story import Summary
 
+AllOption = Annotated[bool, typer.Option("--all", help="Every repo.")]
+SinceOption = Annotated[
+    str | None, typer.Option("--since", help="A date, or an age such as 3d.", metavar="DATE")
+]
 ProjectOption = Annotated[
     str | None,
     typer.Option("--project", help="Only work that touched this sub-project.", metavar="PATH"),
 ]
 
 
-def _project(repos: "list[Repo]", wanted: str | None) -> str | None:
+def chosen_project(repos: "list[Repo]", wanted: str | None) -> str | None:
     """The project's path. Its folder's name will do, if only one has it."""
     from sessrec import projects
 
@@ -43,16 +49,27 @@ def _project(repos: "list[Repo]", wanted: str | None) -> str | None:
     return matches[0]
 
 
+def _print_summaries(found: "list[Summary]", with_repo: bool) -> None:
+    rows = [["repo", "feature", "turns", "commits", "last activity"]]
+    for one in found:
+        when = f"{clock.day(one.last_activity)} {clock.minute(one.last_activity)}"
+        rows.append([one.repo, one.feature, str(one.turns), str(one.commits), when])
+    headings, *rest = (row if with_repo else row[1:] for row in rows)
+    table(headings, rest)
+
+
 def log(
     repo: RepoOption = None,
-    everywhere: Annotated[bool, typer.Option("--all", help="Every repo.")] = False,
+    everywhere: AllOption = False,
     project: ProjectOption = None,
+    since: SinceOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the recorded features, latest first."""
     from sessrec.record import story
 
+    start = clock.parse(since) if since else 0
     with the_record() as record:
         repos = (
             list(record.registry.repos.values())
@@ -60,37 +77,29 @@ def log(
             else [chosen_repo(record.registry, repo)]
         )
         record.refresh(repos)
-        path = _project(repos, project)
-        found = [summary for one in repos for summary in story.summaries(record.db, one, path)]
+        path = chosen_project(repos, project)
+        found = [
+            summary for one in repos for summary in story.summaries(record.db, one, path, start)
+        ]
     found.sort(key=lambda summary: -summary.last_activity)
     if as_json:
         print_json(
             {"features": [vars(s) | {"last_activity": clock.iso(s.last_activity)} for s in found]}
         )
     elif found:
-        start = 0 if everywhere else 1
-        rows = (
-            [
-                s.repo,
-                s.feature,
-                str(s.turns),
-                str(s.commits),
-                f"{clock.day(s.last_activity)} {clock.minute(s.last_activity)}",
-            ]
-            for s in found
-        )
-        table(
-            ["repo", "feature", "turns", "commits", "last activity"][start:],
-            (row[start:] for row in rows),
-        )
+        with paged():
+            _print_summaries(found, everywhere)
     else:
         say("Nothing is recorded yet.")
 
 
 def show(
-    feature: Annotated[str, typer.Argument(help="A feature, as `log` lists it.")],
+    feature: Annotated[
+        str, typer.Argument(help="A feature, as `log` lists it.", autocompletion=feature_names)
+    ],
     repo: RepoOption = None,
     project: ProjectOption = None,
+    since: SinceOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -98,13 +107,19 @@ def show(
     from sessrec.cli import story_view
     from sessrec.record import features, story
 
+    start = clock.parse(since) if since else 0
     with the_record() as record:
         chosen = chosen_repo(record.registry, repo)
         record.refresh([chosen])
         record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
         found = features.require(record.db, chosen.id, feature)
-        items = list(story.of_feature(record.db, chosen, found["id"], _project([chosen], project)))
+        items = list(
+            story.of_feature(
+                record.db, chosen, found["id"], chosen_project([chosen], project), start
+            )
+        )
     if as_json:
         print_json(story_view.as_json(found["name"], items))
     else:
-        story_view.print_story(found["name"], items)
+        with paged():
+            story_view.print_story(found["name"], items)

@@ -15,6 +15,7 @@ from sessrec.cli.common import (
     chosen_repo,
     the_record,
 )
+from sessrec.cli.completion import feature_names
 from sessrec.cli.output import print_findings, print_json, say
 from sessrec.errors import SessrecError, UsageError
 from sessrec.paths import abbreviate
@@ -163,7 +164,9 @@ def stop(repo: RepoOption = None, config: ConfigOption = None, as_json: JsonOpti
 
 
 def move(
-    feature: Annotated[str, typer.Argument(help="The feature to move.")],
+    feature: Annotated[
+        str, typer.Argument(help="The feature to move.", autocompletion=feature_names)
+    ],
     new: Annotated[str, typer.Argument(help="Its new name, or a feature to merge it into.")],
     session: Annotated[
         str | None, typer.Option(help="Move only this session (an id, or its start).")

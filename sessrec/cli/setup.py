@@ -6,11 +6,15 @@ from typing import Annotated
 import typer
 
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
+from sessrec.cli.completion import repo_names
 from sessrec.cli.output import print_json, say
 from sessrec.paths import DataFolder, abbreviate
 
 Repos = Annotated[
-    list[str] | None, typer.Argument(help="Names or paths. Default: all.", metavar="[REPO]...")
+    list[str] | None,
+    typer.Argument(
+        help="Names or paths. Default: all.", metavar="[REPO]...", autocompletion=repo_names
+    ),
 ]
 
 
@@ -73,7 +77,10 @@ def sync(
 
 
 def remove(
-    repos: Annotated[list[str], typer.Argument(help="Names or paths.", metavar="REPO...")],
+    repos: Annotated[
+        list[str],
+        typer.Argument(help="Names or paths.", metavar="REPO...", autocompletion=repo_names),
+    ],
     force: ForceOption = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sessrec import clock
-from sessrec.cli.output import say
+from sessrec.cli.output import say, wrapped
 from sessrec.notes.sections import agent_title, commit_kind, token_summary
 from sessrec.record.story import Checkpoint, Step, Turn
 
@@ -63,24 +63,23 @@ def as_json(feature: str, items: Sequence[Turn | Checkpoint]) -> dict[str, Any]:
 
 
 def _block(mark: str, text: str, colour: str = "") -> None:
-    say((f"  {mark} ", colour or "dim"), (text.strip().replace("\n", "\n    "), colour))
+    say((f"  {mark} ", colour or "dim"), (wrapped(text.strip(), 4), colour))
 
 
 def _heading(at: int, title: str, *facts: str) -> None:
-    say(
-        "\n",
-        (f"{clock.day(at)} {clock.minute(at)} {title}", "bold"),
-        ("".join(f" · {f}" for f in facts if f), "dim"),
-    )
+    title = f"{clock.day(at)} {clock.minute(at)} {title}"
+    line = wrapped(" · ".join(filter(None, (title, *facts))), 0)
+    say("\n", (line[: len(title)], "bold"), (line[len(title) :], "dim"))
 
 
-def _print_turn(turn: Turn) -> None:
+def print_turn(turn: Turn, brief: bool = False) -> None:
+    """`brief` leaves out the commands that passed."""
     facts = (f"session {turn.session[:8]}", token_summary(turn), ", ".join(turn.projects))
     _heading(turn.started, agent_title(turn.agent), *facts)
     for step in turn.steps:
         if step.kind == "prompt":
             _block(">", step.text, "cyan")
-        elif step.kind == "command":
+        elif step.kind == "command" and (step.failed or not brief):
             _block("$", step.text)
         elif step.kind == "subagent" or step.failed:
             _block("*", f"{step.tool or 'A tool'} {step.text}")
@@ -98,7 +97,7 @@ def print_story(feature: str, items: Sequence[Turn | Checkpoint]) -> None:
     say((feature, "bold"))
     for item in items:
         if isinstance(item, Turn):
-            _print_turn(item)
+            print_turn(item)
         else:
             maker = f"session {item.session[:8]}" if item.session else item.author
             _heading(

@@ -14,6 +14,7 @@ from sessrec.plain_text import counted
 from sessrec.record import story
 from sessrec.record.journal import Journal, Row, rows
 
+FILE = "digest.md"
 _MOST = 8
 
 
@@ -67,7 +68,7 @@ def output(db: Journal, project: Project) -> Json:
         if lines
     )
     memory = {
-        "file": "digest.md",
+        "file": FILE,
         "name": "Digest",
         "description": "Recent features, hot files, and commands that failed",
         "type": "project",

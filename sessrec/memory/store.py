@@ -78,6 +78,10 @@ class Store:
             )
         return found
 
+    def in_use(self) -> list[Stored]:
+        withheld = "SELECT 1 FROM memory_withheld WHERE digest = ?"
+        return [one for one in self.read() if not value(self.db, withheld, _digest(one.text))]
+
     def _prepare(self) -> None:
         """The folder ignores itself, so that this works in a repo that sessrec doesn't manage."""
         folder, top = self.project.folder, self.project.home.top
@@ -108,7 +112,7 @@ class Store:
             self._prepare()
             for file, text in copies.items():
                 replace_if_unchanged(folder / file, None, decode(text), 0o600)
-        found = self.read()
+        found = self.in_use()
         own = {
             one.memory.file: encode(self.redact(one.text)) for one in found if one.owner != "git"
         }
@@ -120,6 +124,17 @@ class Store:
                     [(project, *pair) for pair in own.items()],
                 )
         return found
+
+    def withhold(self, stored: Stored) -> None:
+        """Until the file changes, it is neither copied, sent to a model nor given to a session."""
+        run(self.db, "INSERT OR IGNORE INTO memory_withheld VALUES (?)", _digest(stored.text))
+
+    def rewrite(self, stored: Stored, text: str) -> None:
+        """Change a file's text without changing whose it is."""
+        if text != stored.text:
+            if stored.owner == "sessrec":
+                run(self.db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", _digest(text))
+            replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, text)
 
     def _write_one(self, memory: Memory, old: Stored | None) -> None:
         folder = self.project.folder

@@ -1,16 +1,21 @@
 """Commits in the journal: noting them, asking git about them, and replacing rewritten ones."""
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from sessrec import git
-from sessrec.record.journal import SECOND, Journal, Row, first, rows, run
+from sessrec.record.journal import ERASED, SECOND, Journal, Row, first, rows, run, value
 from sessrec.record.site import Site
 
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
 UNVERIFIED_MERGE = "unverified merge"
+BLANK_COMMIT = (
+    "subject = '', body = '', author = '', parents = '', files = '[]', patch = NULL, lines = NULL,"
+    " merged_name = NULL, turn = NULL, shown_turn = NULL, forgotten = 1, dirty = 0"
+)
 _MERGE_HOOK_DELAY = 600 * SECOND  # An editor may be open between a merge's time and its hook.
 
 
@@ -118,6 +123,15 @@ def _merged_here(site: Site, row: Row, commit: git.Commit, has_reflog: bool) -> 
     )
 
 
+def _as_erased(message: str, sources: list[Row]) -> str:
+    """A string that was erased from a message stays erased when that commit is rewritten."""
+    lines = (line for row in sources for line in f"{row['subject']}\n{row['body']}".split("\n"))
+    for line in (one for one in lines if ERASED in one):
+        pattern = ".+".join(map(re.escape, line.split(ERASED)))
+        message = re.sub(f"(?m)^{pattern}$", line.replace("\\", r"\\"), message)
+    return message
+
+
 def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
     """Fill in the commits that are only an id so far, and return them, oldest first."""
     query = "SELECT * FROM commits WHERE repo = ? AND dirty AND subject IS NULL ORDER BY at, id"
@@ -130,8 +144,18 @@ def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
         if commit is None or (unverified and not _merged_here(site, row, commit, has_reflog)):
             run(site.db, "DELETE FROM commits WHERE id = ?", row["id"])
             continue
+        query = "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
+        sources = rows(site.db, f"{query} WHERE r.repo = ? AND r.new = ?", site.id, row["sha"])
+        cutoff = value(
+            site.db, "SELECT 1 FROM cutoffs WHERE repo IN ('', ?) AND at > ?", site.id, row["at"]
+        )
+        if cutoff or any(source["forgotten"] for source in sources):
+            run(site.db, f"UPDATE commits SET {BLANK_COMMIT} WHERE id = ?", row["id"])
+            continue
         # Redacted as one text, since a secret can run from the subject into the body.
-        subject, _, body = site.clean(f"{commit.subject}\n{commit.body}").partition("\n")
+        subject, _, body = _as_erased(
+            site.clean(f"{commit.subject}\n{commit.body}"), sources
+        ).partition("\n")
         run(
             site.db,
             "UPDATE commits SET (subject, body, author, parents, files) = (?, ?, ?, ?, ?)"

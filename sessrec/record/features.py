@@ -44,17 +44,19 @@ def find(db: Journal, repo: str, name: str) -> Row | None:
     return first(db, f"{query} WHERE n.repo = ? AND n.name = ?", repo, fold(name))
 
 
+def names(db: Journal, repo: str) -> list[str]:
+    """Of the features that have something filed under them."""
+    filed = "EXISTS (SELECT 1 FROM filings WHERE feature = f.id)"
+    return column(db, f"SELECT name FROM features f WHERE repo = ? AND {filed}", repo)
+
+
 def require(db: Journal, repo: str, name: str) -> Row:
     """The feature with this name, or with the name that this branch gives."""
-    filed = (
-        "SELECT name FROM features f WHERE repo = ? AND EXISTS (SELECT 1 FROM filings"
-        " WHERE feature = f.id)"
-    )
-    names = column(db, filed, repo)
+    known = names(db, repo)
     for candidate in (name, of_branch(name)):
-        if (feature := find(db, repo, safe_name(candidate))) and feature["name"] in names:
+        if (feature := find(db, repo, safe_name(candidate))) and feature["name"] in known:
             return feature
-    raise SessrecError(f"no feature is called {name!r}. {suggest(name, names)}")
+    raise SessrecError(f"no feature is called {name!r}. {suggest(name, known)}")
 
 
 def add_name(db: Journal, repo: str, name: str, feature: int) -> None:

@@ -124,7 +124,7 @@ class _Filer:
         commits = rows(
             self._db,
             "SELECT * FROM commits WHERE (turn = ?1 OR shown_turn = ?1) AND +repo = ?2"
-            " AND shown_at IS NOT NULL ORDER BY at",
+            " AND shown_at IS NOT NULL AND NOT forgotten ORDER BY at",
             *(turn["id"], self._site.id),
         )
         if commits:
@@ -163,7 +163,10 @@ def _put(
 def file_all(site: Site) -> None:
     """File every turn and commit that is new or has changed."""
     credit.settle_all(site)
-    unfiled = "SELECT t.* FROM unfiled u JOIN turns t ON t.id = u.turn WHERE u.repo = ?"
+    unfiled = (
+        "SELECT t.* FROM unfiled u JOIN turns t ON t.id = u.turn WHERE u.repo = ?"
+        " AND NOT t.forgotten"
+    )
     for turn in rows(site.db, unfiled, site.id):
         planning.note_plans(site, turn)
     described = "repo = ? AND dirty AND subject IS NOT NULL"
@@ -178,7 +181,7 @@ def file_all(site: Site) -> None:
         if is_turn:
             _put(site, "turn", row["id"], (at, row["ended"]), *filer.of_turn(row))
         else:
-            to = [] if row["replaced"] else [filer.of_commit(row)]
+            to = [] if row["replaced"] or row["forgotten"] else [filer.of_commit(row)]
             _put(site, "checkpoint", row["id"], (at, at), to, substance=True)
     run(site.db, "DELETE FROM unfiled WHERE repo = ?", site.id)
     run(site.db, f"UPDATE commits SET dirty = 0 WHERE {described}", site.id)

@@ -16,7 +16,8 @@ Journal = sqlite3.Connection
 Row = sqlite3.Row
 
 SECOND = 1_000_000_000
-HOOK, TRANSCRIPT = 1, 2  # Bits of `events.seen`.
+HOOK, TRANSCRIPT, SEALED = 1, 2, 4  # Bits of `events.seen`.
+ERASED = "[FORGOTTEN]"
 _BUSY_SECONDS = 10
 _CACHE_KIB = 16 * 1024
 _KEPT = "Events wait in the spool meanwhile."

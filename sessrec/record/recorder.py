@@ -11,7 +11,18 @@ from typing import NamedTuple
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.checkouts import checkout_around
 from sessrec.record import shell
-from sessrec.record.journal import HOOK, SECOND, Journal, Row, first, mark_pending, rows, run, value
+from sessrec.record.journal import (
+    HOOK,
+    SEALED,
+    SECOND,
+    Journal,
+    Row,
+    first,
+    mark_pending,
+    rows,
+    run,
+    value,
+)
 from sessrec.record.places import Locator, Place
 from sessrec.record.turns import Turn, TurnFinder, session_id
 
@@ -76,6 +87,8 @@ def _shortened(command: str) -> str:
 
 def _merged(old: _Event, new: _Event) -> _Event:
     """One event as two reports tell it: the outcome from the one that knows more of it."""
+    if old.seen & SEALED:
+        return old._replace(seen=old.seen | new.seen)
     unfinished = old.status == Status.PENDING and (
         new.status != Status.PENDING or new.kind not in _CALLS
     )
@@ -102,6 +115,7 @@ class Recorder:
         self._db, self._locator, self._redact, self._source = db, locator, redact, source
         self._finders: dict[tuple[str, str], TurnFinder] = {}
         self._touched: set[int] = set()
+        self._cutoffs = [tuple(row) for row in rows(db, "SELECT repo, at FROM cutoffs")]
         self._real_folder = lru_cache(maxsize=4096)(os.path.realpath)
         self._redact_short = lru_cache(maxsize=4096)(redact)
         self.unmanaged = 0  # Facts left out because they belong to no managed repo.
@@ -144,9 +158,15 @@ class Recorder:
         text = fact.text
         if fact.kind is Kind.EDIT:
             place, text = self._place_edit(fact, place)
+        if any(
+            at < cutoff and repo in ("", place and place.repo.id) for repo, cutoff in self._cutoffs
+        ):
+            return
         # What is said in a managed turn is kept whole. What is done elsewhere is not kept at all.
         stray = place is None and (fact.kind in _CALLS or not fact.turn or fact.kind is Kind.RESULT)
         creates = place is not None and fact.kind not in (Kind.REPORT, Kind.RESULT)
+        if stray and fact.key and fact.status is not Status.PENDING:
+            self._withdraw(agent, fact)
         finder = None if stray else self._finder(agent, fact.session, creates)
         text = self._clean(text) if finder and text else ""
         prefix = f"prompt:{_fingerprint(text)}:" if fact.kind is Kind.PROMPT else ""
@@ -154,6 +174,8 @@ class Recorder:
         turn = finder.find(fact, prefix, at, creates) if finder else None
         if finder is None or turn is None:
             self.unmanaged += place is None
+            return
+        if finder.is_forgotten(turn):
             return
         if fact.launched:
             finder.note_subagent(fact.launched, turn)
@@ -163,6 +185,16 @@ class Recorder:
         elif fact.kind is not Kind.RESUME:
             key = f"{prefix}{turn.id}" if prefix else self._key(fact, turn, text, origin)
             self._store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+
+    def _withdraw(self, agent: str, fact: Fact) -> None:
+        """A call that was seen starting here has ended outside the managed repos."""
+        delete = (
+            "DELETE FROM events WHERE key = ? AND status = 'pending' AND session ="
+            " (SELECT id FROM sessions WHERE agent = ? AND name = ?) RETURNING turn"
+        )
+        self._touched.update(
+            row["turn"] for row in rows(self._db, delete, fact.key, agent, fact.session)
+        )
 
     def _key(self, fact: Fact, turn: Turn, text: str, origin: str) -> str:
         if fact.kind in _CALLS or fact.kind is Kind.RESULT:

@@ -46,7 +46,8 @@ CREATE TABLE turns (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session INTEGER NOT NULL REFERENCES sessions,
     started INTEGER NOT NULL,
-    ended INTEGER NOT NULL
+    ended INTEGER NOT NULL,
+    forgotten INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX turns_by_session ON turns (session, started);
 -- The agent's ids that lead to a turn: its own, its subagents' and its continuations'.
@@ -61,7 +62,7 @@ CREATE TABLE events (
     turn INTEGER NOT NULL REFERENCES turns,
     kind TEXT NOT NULL,
     status TEXT NOT NULL,
-    seen INTEGER NOT NULL,               -- 1 from a hook, 2 from a transcript, 3 from both.
+    seen INTEGER NOT NULL,               -- Bits: 1 hook, 2 transcript, 4 sealed by `forget`.
     at INTEGER NOT NULL,                 -- For a call, its end.
     duration INTEGER,
     repo TEXT,
@@ -79,6 +80,7 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_turn ON events (turn, at);
 CREATE INDEX events_by_time ON events (repo, at);
+CREATE INDEX events_by_path ON events (repo, text, at) WHERE kind IN ('edit', 'changed');
 CREATE INDEX events_unchecked ON events (repo) WHERE unchecked;
 CREATE TABLE usage (
     session INTEGER,
@@ -116,6 +118,7 @@ CREATE TABLE commits (
     squashed INTEGER,                    -- The checkpoint that this is inferred to squash.
     patch TEXT,                          -- Digest of the branch's whole diff at this commit.
     lines BLOB,                          -- Checksums of that diff's added lines; newest only.
+    forgotten INTEGER NOT NULL DEFAULT 0,
     dirty INTEGER NOT NULL DEFAULT 1,
     UNIQUE (repo, sha)
 );
@@ -227,6 +230,31 @@ CREATE TABLE memory_runs (
     git_state TEXT
 );
 CREATE INDEX memory_runs_by_project ON memory_runs (project, at);
+-- Of memories drawn from something forgotten. They are neither copied nor given to a session.
+CREATE TABLE memory_withheld (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Nothing from before `at` is recorded again. A `repo` of '' stands for all.
+CREATE TABLE cutoffs (repo TEXT NOT NULL, at INTEGER NOT NULL);
+
+CREATE VIRTUAL TABLE search USING fts5 (
+    words, repos, content = '', tokenize = 'unicode61 remove_diacritics 2'
+);
+-- An `item` is an event's id, or a commit's id negated.
+CREATE TABLE search_docs (id INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER NOT NULL, kind TEXT);
+CREATE INDEX search_docs_by_item ON search_docs (item);
+CREATE TABLE unindexed (item INTEGER NOT NULL);
+CREATE TRIGGER event_added AFTER INSERT ON events WHEN new.kind != 'changed'
+    BEGIN INSERT INTO unindexed VALUES (new.id); END;
+CREATE TRIGGER event_changed AFTER UPDATE OF text, detail, status ON events
+    WHEN (new.text, new.detail, new.status) != (old.text, old.detail, old.status)
+    BEGIN INSERT INTO unindexed VALUES (new.id); END;
+CREATE TRIGGER event_deleted AFTER DELETE ON events
+    BEGIN DELETE FROM search_docs WHERE item = old.id; END;
+CREATE TRIGGER commit_described AFTER UPDATE OF subject ON commits
+    BEGIN INSERT INTO unindexed VALUES (-new.id); END;
+-- A turn that reaches another repo takes its prompt along.
+CREATE TRIGGER turn_spread AFTER INSERT ON filings
+    WHEN EXISTS (SELECT 1 FROM filings WHERE turn = new.turn AND +repo != new.repo)
+    BEGIN INSERT INTO unindexed SELECT id FROM events WHERE turn = new.turn; END;
 """
 
 MIGRATIONS = (_FIRST,)

@@ -162,11 +162,10 @@ def load_filing(db: Journal, repo: Repo, filing: Row) -> Turn | Checkpoint:
 
 
 def of_feature(
-    db: Journal, repo: Repo, feature: int, project: str | None = None
+    db: Journal, repo: Repo, feature: int, project: str | None = None, since: int = 0
 ) -> Iterator[Turn | Checkpoint]:
-    for filing in rows(
-        db, "SELECT * FROM filings WHERE feature = ? ORDER BY at, checkpoint, turn", feature
-    ):
+    query = "SELECT * FROM filings WHERE feature = ? AND until >= ? ORDER BY at, checkpoint, turn"
+    for filing in rows(db, query, feature, since):
         item = load_filing(db, repo, filing)
         if project is None or project in item.projects:
             yield item
@@ -197,17 +196,20 @@ class Summary:
     last_activity: int
 
 
-def summaries(db: Journal, repo: Repo, project: str | None = None) -> Iterator[Summary]:
+def summaries(
+    db: Journal, repo: Repo, project: str | None = None, since: int = 0
+) -> Iterator[Summary]:
     listing = rows(
         db,
         "SELECT e.id, e.name, count(f.turn), count(f.checkpoint), max(f.until) FROM features e"
-        " JOIN filings f ON f.feature = e.id WHERE e.repo = ? GROUP BY e.id",
+        " JOIN filings f ON f.feature = e.id WHERE e.repo = ? AND f.until >= ? GROUP BY e.id",
         repo.id,
+        since,
     )
     for feature, name, turns, commits, last in listing:
         if project is None:
             yield Summary(repo.name, name, turns, commits, last)
-        elif items := list(of_feature(db, repo, feature, project)):
+        elif items := list(of_feature(db, repo, feature, project, since)):
             ends = [item.ended for item in items if isinstance(item, Turn)]
             last = max(ends + [item.at for item in items if isinstance(item, Checkpoint)])
             yield Summary(repo.name, name, len(ends), len(items) - len(ends), last)

@@ -36,6 +36,7 @@ class TurnFinder:
         self._db, self._source = db, source
         self.session = session
         self._by_key: dict[str, Turn] = {}
+        self._forgotten: dict[int, bool] = {}
         if source == HOOK:
             run(db, "UPDATE sessions SET hooked = 1 WHERE id = ? AND NOT hooked", session)
         self.hooked = bool(value(db, "SELECT hooked FROM sessions WHERE id = ?", session))
@@ -111,11 +112,29 @@ class TurnFinder:
         )
         return Turn(*row) if row else None
 
+    def is_forgotten(self, turn: Turn) -> bool:
+        if turn.id not in self._forgotten:
+            query = "SELECT forgotten FROM turns WHERE id = ?"
+            self._forgotten[turn.id] = bool(value(self._db, query, turn.id))
+        return self._forgotten[turn.id]
+
+    def _buried_at(self, at: int) -> Turn | None:
+        """A turn that was forgotten before its transcript was read has only its time left."""
+        query = (
+            "SELECT id FROM turns WHERE session = ? AND forgotten AND ? BETWEEN started - ?"
+            " AND ended"
+        )
+        return (
+            self._own(value(self._db, query, self.session, at, SECOND // 2))
+            if self.hooked
+            else None
+        )
+
     def _unkeyed(self, fact: Fact, prompt_key: str, at: int) -> Turn | None:
         if turn := self._hooks_turn(fact, at):
             return turn
         if fact.kind is Kind.PROMPT and fact.opens_turn is not False:
-            return self._twin(fact, prompt_key, at)
+            return self._twin(fact, prompt_key, at) or self._buried_at(at)
         if fact.key and (turn := self._holder(fact.key)):
             return turn
         if fact.kind is Kind.RESUME or fact.turn is None or fact.subagent:

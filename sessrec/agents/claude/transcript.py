@@ -62,6 +62,7 @@ class Reader:
         self._session: str = state.get("session") or path.stem
         self._turn: str | None = state.get("turn")
         self._prompt_id: str | None = state.get("prompt_id")
+        self._hook_turn: str | None = state.get("hook_turn")
         self._cwd: str | None = state.get("cwd")
         self._at: int | None = state.get("at")
         self._branch: str | None = state.get("branch")
@@ -83,6 +84,7 @@ class Reader:
             "session": self._session,
             "turn": self._turn,
             "prompt_id": self._prompt_id,
+            "hook_turn": self._hook_turn,
             "cwd": self._cwd,
             "at": self._at,
             "branch": self._branch,
@@ -128,6 +130,8 @@ class Reader:
     def _stamp(self, fact: Fact) -> Fact:
         branch = self._switched[1] if self._switched else self._branch
         fact.branch = None if branch == "HEAD" else branch
+        # On every fact, since a reading can stop between a slash command and its answer.
+        fact.hook_turn = self._hook_turn
         fact.turn, fact.cwd, fact.at, fact.subagent = (
             self._turn,
             self._cwd,
@@ -175,6 +179,7 @@ class Reader:
             # A new id here means a subagent's file, or that the turn's prompt was unreadable.
             if (prompt_id := string(record, "promptId")) and prompt_id != self._prompt_id:
                 self._turn = self._prompt_id = prompt_id
+                self._hook_turn = None
             for block in results:
                 yield from self._result(block, table(record, "toolUseResult"))
             return
@@ -196,21 +201,19 @@ class Reader:
         # Not promptId: a fork overwrites that on every record that it copies.
         self._turn = RECORD_KEY + (string(record, "uuid") or f"{self._session}-{self._at}")
         self._prompt_id = string(record, "promptId")
-        self._slash = self._switched = None
+        self._slash = self._switched = self._hook_turn = None
         self._earlier_calls = {}
 
     def _opening(self, record: Json, text: str) -> Iterator[Fact]:
         self._begin_turn(record)
-        hook_turn = string(record, "turnPromptId") or self._prompt_id
+        self._hook_turn = string(record, "turnPromptId") or self._prompt_id
         if tools.is_machine_text(text) or table(record, "origin").get("kind", "human") != "human":
-            resumed = self._stamp(tools.resume(self._session, text))
-            resumed.hook_turn = hook_turn
-            yield resumed
+            yield self._stamp(tools.resume(self._session, text))
             return
         shell = tools.tagged(text, "bash-input") if text.startswith("<bash-input>") else None
         slash = _slash_command(text)
         prompt = self._fact(Kind.PROMPT, slash or (f"!{shell}" if shell else text))
-        prompt.opens_turn, prompt.hook_turn = True, hook_turn
+        prompt.opens_turn = True
         if slash:
             self._slash = prompt
         else:

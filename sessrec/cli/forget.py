@@ -1,0 +1,138 @@
+"""forget."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessrec import clock
+from sessrec.cli.common import ConfigOption, JsonOption, chosen_repo, the_record
+from sessrec.cli.completion import feature_names, repo_names
+from sessrec.cli.output import print_json, say
+from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.paths import abbreviate
+from sessrec.plain_text import counted
+
+if TYPE_CHECKING:
+    from sessrec.drain import Record
+    from sessrec.forgetting import Forgetting
+    from sessrec.record.erasure import Selection
+
+_SHORTEST_TEXT = 4
+
+
+def _session(record: "Record", prefix: str) -> int:
+    sessions = {row["name"]: row["id"] for row in record.db.execute("SELECT * FROM sessions")}
+    matches = (
+        [prefix] if prefix in sessions else [name for name in sessions if name.startswith(prefix)]
+    )
+    if len(matches) != 1:
+        trouble = "several sessions start" if matches else "no session starts"
+        raise SessrecError(f"{trouble} with {prefix!r}. {suggest(prefix, matches or sessions)}")
+    return int(sessions[matches[0]])
+
+
+def _selector(
+    record: "Record",
+    session: str | None,
+    feature: str | None,
+    repo: str | None,
+    before: str | None,
+    text: str | None,
+) -> "Callable[[], Selection]":
+    from sessrec.record import erasure, features
+
+    db = record.db
+    if text:
+        return lambda: erasure.of_text(db, text)
+    if session:
+        return lambda: erasure.of_session(db, _session(record, session))
+    if feature:
+        chosen = chosen_repo(record.registry, repo).id
+        return lambda: erasure.of_feature(
+            db, (features.find(db, chosen, feature) or features.require(db, chosen, feature))["id"]
+        )
+    scope, at = (
+        record.registry.find(repo).id if repo else "",
+        clock.parse(before) if before else 2**63 - 1,
+    )
+    # A cutoff in the future would stop the recording.
+    return lambda: erasure.before(db, scope, min(at, time.time_ns()))
+
+
+def _preview(plan: "Forgetting", err: bool) -> None:
+    selection = plan.selection
+    work = (
+        f"{counted(len(selection.turns), 'turn')} and {counted(len(selection.commits), 'commit')}"
+    )
+    what = f"the string from {work}, and from all notes and memories" if selection.text else work
+    say(f"This erases {what}.", err=err)
+    for repo, name, _ in plan.features:
+        say(f"  in {repo.name}: {name}", err=err)
+    for file in plan.saved_edits():
+        say(f"  and deletes the saved edit {abbreviate(file)}", err=err)
+
+
+def _confirm() -> None:
+    print("Erase it for good? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise SessrecError("nothing was erased", "Pass --yes to erase without being asked.")
+
+
+def forget(
+    session: Annotated[str | None, typer.Option(help="A session's id, or its start.")] = None,
+    feature: Annotated[
+        str | None, typer.Option(help="A feature.", autocompletion=feature_names)
+    ] = None,
+    repo: Annotated[
+        str | None,
+        typer.Option(
+            help="A whole repo; or where --feature or --before applies.", autocompletion=repo_names
+        ),
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(help="Everything before then.", metavar="DATE")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(help="A string, everywhere. - reads it from stdin.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase a session, a feature, a repo, everything before a date, or a leaked string."""
+    from sessrec.forgetting import Forgetting
+
+    chosen = [one for one in (session, feature, before, text) if one is not None]
+    if len(chosen) > 1 or not all(chosen) or not (chosen or repo) or (repo and (session or text)):
+        raise UsageError("give one of --session, --feature, --repo, --before and --text")
+    if text == "-":
+        text = sys.stdin.read().strip("\r\n")
+    if text is not None and len(text.strip()) < _SHORTEST_TEXT:
+        raise UsageError(
+            f"a string of under {_SHORTEST_TEXT} characters would match all over the record"
+        )
+    with the_record() as record:
+        select = _selector(record, session, feature, repo, before, text)
+        with record.exclusive():
+            record.drain(thoroughly=record.registry.active())
+            _preview(Forgetting(record, select()), err=as_json)
+        if not yes:
+            _confirm()  # Without the lock, so that recording goes on meanwhile.
+        with record.exclusive():
+            record.drain()
+            plan = Forgetting(record, select())
+            memories = plan.memories()
+            plan.carry_out()
+    if as_json:
+        numbers = {"turns": len(plan.selection.turns), "commits": len(plan.selection.commits)}
+        print_json(numbers | {"memories": list(map(str, memories))})
+        return
+    say("Erased. The agents' own transcripts and git's history still hold it.")
+    for file in memories:
+        say(
+            f"{'Erased it from' if text else 'Check or delete'} this memory, drawn from it:"
+            f" {abbreviate(file)}"
+        )

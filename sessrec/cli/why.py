@@ -1,0 +1,116 @@
+"""why."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.output import paged, print_json, say
+from sessrec.errors import SessrecError
+from sessrec.paths import absolute, real
+
+if TYPE_CHECKING:
+    from sessrec.config.registry import Repo
+    from sessrec.drain import Record
+    from sessrec.record.why import Match
+
+Answers = dict[str | None, "Match | None"]  # By commit; None is what isn't committed.
+
+
+def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> Answers:
+    from sessrec import git
+    from sessrec.checkouts import checkout_around
+    from sessrec.record import why
+
+    checkout = checkout_around(file.parent)
+    repo = record.registry.of(checkout.common_dir) if checkout else None
+    if checkout is None or repo is None:
+        raise SessrecError(f"{file} is not in a repo that sessrec records")
+    record.refresh([repo])
+    length = len(file.read_bytes().removesuffix(b"\n").split(b"\n"))
+    if lines and not 1 <= lines[0] <= min(lines[1], length):
+        raise SessrecError(f"there is no such line: {file.name} has {length}")
+    path = str(file.relative_to(checkout.top))
+    worktree = "" if checkout.top == repo.top else str(checkout.top)
+    return {
+        sha: why.of_commit(record.db, repo, sha, {path, *names})
+        if sha
+        else why.of_uncommitted(record.db, repo, path, worktree)
+        for sha, names in git.blame(
+            checkout.top, path, lines and (lines[0], min(lines[1], length))
+        ).items()
+    }
+
+
+def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> Answers:
+    from sessrec import git
+    from sessrec.record import why
+
+    sha = git.resolve(top, revision)
+    if sha is None:
+        raise SessrecError(
+            f"{revision!r} is neither a file nor a commit",
+            "Give FILE:LINE, FILE:FROM-TO or a commit.",
+        )
+    record.refresh([repo])
+    return {sha: why.of_commit(record.db, repo, sha)}
+
+
+def _print(answers: Answers) -> None:
+    from sessrec.cli.story_view import print_turn
+
+    for sha, match in answers.items():
+        title = (sha[:8] if sha else "Not committed yet", "bold")
+        if match is None:
+            say(
+                title,
+                ": never recorded." + " It was made before sessrec, or somewhere else." * bool(sha),
+            )
+            continue
+        say(
+            title,
+            f" {match.subject or ''}".rstrip(),
+            (f" · {match.feature or 'since replaced'}", "dim"),
+        )
+        if match.inferred:
+            say(("A squash merge. Its link to these turns is inferred from its diff.", "yellow"))
+        for turn in match.turns:
+            print_turn(turn, brief=True)
+        say("" if match.turns else "No recorded turn led to it.")
+
+
+def why(
+    target: Annotated[str, typer.Argument(help="FILE:LINE, FILE:FROM-TO, FILE or a commit.")],
+    repo: RepoOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Show the commit behind a line, and the turns that produced it."""
+    from sessrec.cli.story_view import turn_json
+
+    place = (
+        None
+        if os.path.isfile(target)
+        else re.fullmatch(r"(.+?):(\d{1,9})(?:[-,](\d{1,9})|:\d+)?:?", target)
+    )
+    lines = (int(place[2]), int(place[3] or place[2])) if place else None
+    with the_record() as record:
+        start = record.registry.find(repo).top if repo else Path.cwd()
+        file = absolute(place[1] if place else target, start)
+        if file.is_file():
+            answers = _about_file(record, real(file), lines)
+        elif place:
+            raise SessrecError(f"there is no file {place[1]}")
+        else:
+            answers = _about_commit(record, chosen_repo(record.registry, repo), start, target)
+    matches = [match for match in answers.values() if match]
+    if as_json:
+        found = [vars(match) | {"turns": list(map(turn_json, match.turns))} for match in matches]
+        print_json({"matches": found, "unrecorded": [sha for sha in answers if not answers[sha]]})
+    else:
+        with paged():
+            _print(answers)
+    return int(not matches)

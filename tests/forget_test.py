@@ -1,0 +1,145 @@
+"""forget: afterwards the text is in none of our files, and nothing brings it back."""
+
+import contextlib
+import re
+import sqlite3
+
+import pytest
+
+from sessrec.record import journal
+from tests.support.claude import bash, create
+from tests.support.machine import Session, write
+from tests.support.memory import NOTE
+from tests.support.mock_api import say
+from tests.support.transcripts import Transcript
+
+SECRET = "zebracrossing"
+
+
+def holders(machine, repo):
+    machine.wait_until_idle()
+    folders = (machine.data, repo / "docs", repo / ".claude", repo / ".git/sessrec")
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return sorted(path.name for path in files if SECRET.encode() in path.read_bytes())
+
+
+@pytest.fixture
+def leaked(machine, claude, memory):
+    """A real session, with the secret in every kind of place. And an innocent one, later."""
+    repo = memory.repo()
+    steps = (
+        create(repo / "a.py"),
+        bash(f"echo {SECRET}; false"),
+        bash(f"git add -A; git commit -m 'Use {SECRET}'"),
+    )
+    memory.answer(NOTE | {"body": f"About {SECRET}."})
+    session = claude.turn(repo, f"Try {SECRET}", *steps, say(f"Used {SECRET}."))
+    machine.wait_until_idle()
+    memory.answer(NOTE | {"body": f"More about {SECRET}."})
+    machine.run("memory", "run", "--force", cwd=repo)
+    write(
+        repo / "docs/notes/x/raw.md",
+        machine.notes(repo, "x").replace("**Prompt**", "Edited") + "Mine.\n",
+    )
+    machine.sh(repo, Session(machine, repo).commands["Stop"], f'{{"{session}": "{SECRET}'.encode())
+    machine.flush()
+    machine.run("search", SECRET, cwd=repo)
+    assert len(holders(machine, repo)) >= 7
+    return repo, session
+
+
+@pytest.mark.parametrize("what", ["--session", "--feature", "--repo", "--before", "--text"])
+def test_it_is_gone_and_stays_gone(machine, leaked, what):
+    repo, session = leaked
+    value = {
+        "--session": session[:8],
+        "--feature": "x",
+        "--repo": "repo",
+        "--before": "2099-01-01",
+        "--text": SECRET,
+    }
+    out = machine.run("forget", what, value[what], "--yes", cwd=repo).out
+    assert [
+        text in out
+        for text in ("1 turn and 1 commit", "project_overview.md", "transcripts and git", SECRET)
+    ] == [True, True, True, False]
+    # A memory is the user's to judge, so it is named and left, unless a string is to go.
+    left = [] if what == "--text" else ["project_overview.md"]
+    assert holders(machine, repo) == left
+
+    machine.run("import")
+    machine.sh(
+        repo, "git checkout -q main; git commit -q --allow-empty -m on; git rebase -q main feat/x"
+    )
+    Session(machine, repo).prompt("afterwards").edit("b.py").stop()
+    notes = machine.notes(repo, "x")
+    machine.run("search", SECRET, cwd=repo, code=1)
+    assert holders(machine, repo) == left
+    assert machine.features(repo)["x"] == ((2, 1) if what == "--text" else (1, 0))
+    assert ("afterwards" in notes, notes.endswith("Mine.\n")) == (True, True)
+    assert ("Try [FORGOTTEN]" in notes) == (what == "--text")
+
+
+def test_it_asks_first_and_erases_only_what_was_chosen(machine):
+    repo = machine.managed(branch="feat/x")
+    doomed = Session(machine, repo).prompt(SECRET).edit("a.py").stop()
+    Session(machine, repo).prompt("kept").edit("b.py").stop()
+    for answer, code, turns in (("", 1, 2), ("n\n", 1, 2), ("y\n", 0, 1)):
+        result = machine.call("forget", "--session", doomed.id, stdin=answer)
+        assert (result.code, "1 turn" in result.out, machine.features(repo)) == (
+            code,
+            True,
+            {"x": (turns, 0)},
+        )
+    assert len(machine.run("search", "kept", "--json", cwd=repo).json["hits"]) == 1
+
+
+def test_a_string_from_stdin_in_the_users_own_text_of_a_removed_repo(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, f"Use {SECRET}")
+    write(repo / "docs/notes/x/raw.md", machine.notes(repo, "x") + f"Mine: {SECRET}\n")
+    machine.flush()
+    machine.run("remove", repo)
+    assert machine.call("forget", "--text", "-", "--yes", stdin=f"{SECRET}\n").code == 0
+    assert holders(machine, repo) == []
+    assert re.search(r"Mine: \[FORGOTTEN\]\n$", (repo / "docs/notes/x/raw.md").read_text())
+
+
+def test_a_cutoff_also_holds_against_history_that_was_never_imported(machine):
+    repo = machine.managed()
+    Transcript(repo, start=1_700_000_000).prompt(SECRET).edit("a.py").save(machine)
+    Transcript(repo).prompt("recent").edit("a.py").save(machine)
+    machine.run("forget", "--before", "2024-01-01", "--yes")
+    assert machine.run("import", "--json").json["turns"] == 1
+    assert holders(machine, repo) == []
+
+
+def test_a_reader_that_holds_the_log_makes_it_fail_until_it_leaves(machine, monkeypatch):
+    monkeypatch.setattr(journal, "_BUSY_SECONDS", 0.2)
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, SECRET)
+    machine.flush()
+    machine.wait_until_idle()
+    with contextlib.closing(
+        sqlite3.connect(machine.data / "journal.db", isolation_level=None)
+    ) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM commits").fetchall()
+        assert (
+            "still in the journal" in machine.run("forget", "--text", SECRET, "--yes", code=1).err
+        )
+    machine.run("forget", "--text", SECRET, "--yes")
+    assert holders(machine, repo) == []
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        (),
+        ("--text", "ab"),
+        ("--session", ""),
+        ("--text", "abcd", "--feature", "x"),
+        ("--before", "x"),
+    ],
+)
+def test_bad_usage(machine, flags):
+    machine.run("forget", *flags, "--yes", code=2)

@@ -1,0 +1,112 @@
+"""search: whatever people paste finds what it should."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.machine import Session
+
+PASTED = {
+    "foo-bar": "Rename foo-bar everywhere",
+    "a.b()": "Why does a.b() throw?",
+    '"exact phrase"': "This exact phrase matters",
+    "AND": "Use AND in the filter",
+    "src/app/main.py": "Look at src/app/main.py",
+    "TypeError: can't add 'int' (line 3)": "I get TypeError: can't add 'int' (line 3)",
+    "cafe": "Le café est fermé",
+    "re\u0301sume\u0301": "Parse the résumé",
+    "登录": "修复用户登录页面",
+    "認証": "ユーザー認証を直す",
+    "--force-with-lease": "Push with --force-with-lease",
+    "migrat*": "Write the migration",
+    "invoices AND totals": "Fix totals of invoices",
+}
+
+
+@pytest.fixture
+def repo(machine):
+    path = machine.managed(branch="feat/x")
+    machine.hold_worker()
+    return path
+
+
+def found(machine, cwd, *words):
+    result = machine.run("search", *words, "--json", cwd=cwd, code=None)
+    assert result.code == (0 if result.json["hits"] else 1)
+    return result.json["hits"]
+
+
+def test_what_people_paste(machine, repo):
+    session = Session(machine, repo)
+    for prompt in (*PASTED.values(), "bar foo, a phrase exact, 登山 记录"):
+        session.prompt(prompt)
+    for typed, prompt in PASTED.items():
+        [hit] = found(machine, repo, typed)
+        assert (hit["text"], bool(hit["marks"])) == (prompt, True)
+
+
+@given(typed=st.text(st.sampled_from("\"'*^:(){}+-,\\%_ \0aNEAROT語\udc80"), min_size=1))
+def test_nothing_typed_is_query_syntax(machine, typed):
+    repo = machine.home / "repo" if (machine.home / "repo").exists() else machine.managed()
+    assert machine.run("search", "--json", "--", typed, cwd=repo, code=1).json == {"hits": []}
+
+
+def test_kinds_filters_and_ranking(machine, repo):
+    other = machine.managed("other", "feat/x")
+    Session(machine, other).prompt("widget elsewhere")
+    session = Session(machine, repo).prompt("A widget, among " + "many other words " * 40)
+    session.ran("make widget", 2, "widget widget widget").stop("The widget is done.")
+    machine.sh(repo, "git checkout -qb feat/y")
+    machine.commit(repo, "Draft widget")
+    machine.sh(repo, "git commit -q --amend -m 'Add widget'")
+    sha = machine.sh(repo, "git rev-parse HEAD").out.strip()
+
+    def kinds(*flags):
+        return [hit["kind"] for hit in found(machine, repo, "widget", *flags)]
+
+    assert sorted(kinds()) == ["command", "commit", "error", "prompt", "reply"]
+    assert (kinds()[0], kinds()[-1], len(kinds("--all")), len(kinds("--limit", "2"))) == (
+        "error",
+        "prompt",
+        6,
+        2,
+    )
+    assert (kinds("--kind", "reply"), kinds("--feature", "y"), kinds("--agent", "codex")) == (
+        ["reply"],
+        ["commit"],
+        [],
+    )
+    assert (len(kinds("--since", "1h", "--until", "today")), kinds("--until", "yesterday")) == (
+        5,
+        [],
+    )
+    [hit] = found(machine, repo, "add", "widget")
+    assert (
+        hit.items()
+        >= {
+            "repo": "repo",
+            "feature": "y",
+            "text": "Add widget",
+            "turn": None,
+            "commit": sha,
+        }.items()
+    )
+    [long] = found(machine, repo, "among")
+    assert (len(long["text"]) < 170, long["text"][slice(*long["marks"][0])]) == (True, "among")
+    for flag, wrong, near in (
+        ("--kind", "eror", "error"),
+        ("--agent", "clade", "claude"),
+        ("--feature", "xx", "x"),
+    ):
+        assert (
+            f"Did you mean '{near}'"
+            in machine.run("search", "a", flag, wrong, cwd=repo, code=None).err
+        )
+    machine.run("search", "a", "--since", "soon", cwd=repo, code=2)
+
+
+def test_a_project_filter(machine, repo):
+    machine.configure(machine.config.read_text() + 'projects = ["apps/*"]')
+    machine.run("sync")
+    Session(machine, repo).prompt("fix web").edit("apps/web/a").prompt("fix api").edit("apps/api/a")
+    assert [hit["text"] for hit in found(machine, repo, "fix", "--project", "web")] == ["fix web"]
