@@ -6,12 +6,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import hooks, importing, one_more_turn, processes, results, sandbox, syncing
+from benchmarks import (
+    hooks,
+    importing,
+    one_more_turn,
+    processes,
+    reading,
+    results,
+    sandbox,
+    syncing,
+)
 
 GROUPS = {
     "hooks": (hooks.measure,),
     "sync": (syncing.measure,),
     "import": (importing.measure, one_more_turn.measure),
+    "read": (reading.measure,),
 }
 PEERS = {"sync": ("prek",), "import": ("agentsview", "claude-code-log")}
 

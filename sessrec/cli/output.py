@@ -107,7 +107,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         cells = ((cell, "") if isinstance(cell, str) else cell for cell in row)
         grid.add_row(*(Text(one_line(text), style) for text, style in cells))
     # A pipe has no width, so nothing is folded for it.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(grid)
+    width = None if sys.stdout.isatty() else 10_000
+    Console(width=width, color_system="auto" if _colours(sys.stdout) else None).print(grid)
 
 
 def print_findings(where: str, findings: "Iterable[Finding]") -> None:

@@ -1,0 +1,95 @@
+"""search, why, log and show on a large journal, beside an empty Typer app."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from benchmarks.filler import Filler
+from benchmarks.results import Row, expect, time_row
+from benchmarks.sandbox import SESSREC, Sandbox
+
+REPOS, FEATURES, TURNS, ROUNDS = 100, 20, 50, 21  # Features in a repo, and turns in a feature.
+_EMPTY_APP = "import typer\napp = typer.Typer()\n@app.command()\ndef main(): pass\napp()\n"
+_RARE = "zeppelin"
+
+
+def _turn(filler: Filler, repo: Path, prompt: str) -> Iterator[tuple[str, Any]]:
+    """A prompt, an edit, a command that fails one time in seven, and a reply."""
+    yield "user", prompt
+    for tool, given in (
+        ("Edit", {"file_path": f"{repo}/{filler.path()}"}),
+        ("Bash", {"command": filler.command()}),
+    ):
+        key, fails = filler.identifier("toolu"), tool == "Bash" and filler.random.random() < 1 / 7
+        output = f"Exit code 1\n{filler.output(5)}" if fails else ""
+        yield "assistant", [{"type": "tool_use", "id": key, "name": tool, "input": given}]
+        yield (
+            "user",
+            [{"type": "tool_result", "tool_use_id": key, "content": output, "is_error": fails}],
+        )
+    yield "assistant", filler.prose(2)
+
+
+def _write_history(filler: Filler, repo: Path, file: Path) -> None:
+    at = time.time() - 90 * 86400
+    with open(file, "w") as lines:
+        for feature in range(FEATURES):
+            common = {"sessionId": filler.uuid(), "cwd": str(repo), "gitBranch": f"feat/f{feature}"}
+            for number in range(TURNS):
+                prompt = filler.prose(2) + f" {_RARE}" * (feature == number == 0) + " please"
+                for kind, content in _turn(filler, repo, prompt):
+                    stamp = datetime.fromtimestamp(at := at + 20, UTC).isoformat()
+                    message = {"content": content, "stop_reason": "end_turn"}
+                    record = {
+                        "type": kind,
+                        "uuid": filler.uuid(),
+                        "timestamp": stamp,
+                        "message": message,
+                    }
+                    print(json.dumps(common | record), file=lines)
+
+
+def _record_a_line(box: Sandbox, repo: Path) -> None:
+    box.git(repo, "checkout", "--quiet", "-b", "feat/live")
+    for event, fields in (("prompt", {"prompt": "Add the line"}), ("edit", {"path": "CHANGES.md"})):
+        payload = json.dumps({"session": "s", "cwd": str(repo), **fields}).encode()
+        box.run([SESSREC, "hook", "generic", event], repo, payload)
+    box.commit(repo, "A recorded line")
+
+
+def measure(scratch: Path) -> list[Row]:
+    box, filler = Sandbox(scratch), Filler(7)
+    repos = [box.new_repo(f"repo{number}") for number in range(REPOS)]
+    box.run([SESSREC, "add", *repos])
+    for repo in repos:
+        _write_history(filler, repo, scratch / f"{repo.name}.jsonl")
+    box.run([SESSREC, "import", *scratch.glob("*.jsonl")])
+    expect("turns", box.count("turns"), REPOS * FEATURES * TURNS)
+    _record_a_line(box, here := repos[0])
+    box.run([SESSREC, "flush"])
+    box.run([SESSREC, "search", _RARE], here)  # Builds the index.
+
+    # Each command, and a piece of its output with the number of times that it must occur.
+    commands = {
+        "search, a rare word, all repos": (["search", _RARE, "--all"], _RARE, 20),
+        "search, a word in every prompt": (["search", "please"], "· prompt ·", 20),
+        "search, that word, all repos": (["search", "please", "--all"], "· prompt ·", 20),
+        "why": (["why", "CHANGES.md:2"], "Add the line", 1),
+        "log": (["log"], f" {TURNS} ", FEATURES),
+        f"show, {TURNS} turns": (["show", "f3"], "please", TURNS),
+    }
+    (app := scratch / "empty.py").write_text(_EMPTY_APP)
+    rows = []
+    for name, (words, piece, times) in commands.items():
+        ours, empty = [], []
+        for _ in range(ROUNDS):
+            empty.append(box.run([sys.executable, app]).seconds)
+            done = box.run([SESSREC, *words], here)
+            expect(f"{piece!r} in the output of {name}", done.output.count(piece), times)
+            ours.append(done.seconds)
+        rows.append(time_row(name, ours, "empty Typer app", empty, 2))
+    return rows
