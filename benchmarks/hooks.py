@@ -1,5 +1,6 @@
 """Every installed hook beside the start-up of a plain Python hook."""
 
+import json
 import sys
 import time
 from collections import defaultdict
@@ -10,12 +11,28 @@ from typing import NamedTuple
 from benchmarks import processes, turns
 from benchmarks.filler import Filler
 from benchmarks.results import Row, expect, time_row
-from benchmarks.sandbox import GIT_EVENTS, SESSREC, Command, Sandbox, claude_hooks
+from benchmarks.sandbox import CLAUDE_SETTINGS, GIT_EVENTS, SESSREC, Command, Sandbox, claude_hooks
 from benchmarks.session import BRANCH, Session
+from sessrec.layers.formats import json_hooks
 
 ROUNDS = 11
 BASELINE = (sys.executable, "-c", "import json, pathlib, subprocess, datetime")
 _CLOCK_TICK_NS = 10_000_000  # A file's time can be this far behind the clock.
+_CONFIG = """
+[profiles.everything]
+extends = "all-agents"
+layers = ["memory"]
+[memory]
+backend = "digest"
+"""
+_OTHER_HOOKS = (
+    ("codex", ".codex/hooks.json", "Stop"),
+    ("gemini", ".gemini/settings.json", "AfterAgent"),
+    ("copilot", ".github/hooks/sessrec.json", "agentStop"),
+    ("cursor", ".cursor/hooks.json", "stop"),
+    ("memory", CLAUDE_SETTINGS, "Stop"),
+    ("memory", CLAUDE_SETTINGS, "SessionStart"),
+)
 
 
 class Firing(NamedTuple):
@@ -72,15 +89,29 @@ def _git_firings(box: Sandbox, repo: Path) -> Iterator[Firing]:
     box.git(repo, "checkout", "--quiet", BRANCH)
 
 
+def _other_firings(box: Sandbox, repo: Path) -> Iterator[Firing]:
+    """Each other layer's dearest hooks: those that start a process in the background."""
+    payload = json.dumps(dict.fromkeys(("session_id", "conversation_id"), "s") | {"cwd": str(repo)})
+    for layer, file, event in _OTHER_HOOKS:
+        entries = json_hooks.entries((repo / file).read_text(), layer in ("copilot", "cursor"))
+        [command] = [e.command for e in entries if f" {layer} {event} " in e.command]
+        start = time.time_ns() - _CLOCK_TICK_NS
+        yield Firing(f"{layer} {event}", ["/bin/sh", "-c", command], payload.encode())
+        expect(f"{layer} fired", box.count("fired WHERE layer = ? AND at > ?", layer, start), 1)
+
+
 def _round(box: Sandbox, session: Session) -> Iterator[Firing]:
     yield from _agent_firings(box, session)
     yield from _git_firings(box, session.repo)
+    yield from _other_firings(box, session.repo)
 
 
 def measure(scratch: Path) -> list[Row]:
     box = Sandbox(scratch)
     repo = box.new_repo("project", BRANCH)
-    box.run([SESSREC, "add", repo])
+    (config := box.home / ".config/sessrec/sessrec.toml").parent.mkdir(parents=True)
+    config.write_text(_CONFIG)
+    box.run([SESSREC, "add", repo, "--profile", "everything"])
     session = Session(Filler(seed=1), box.home, repo)
     ours, baseline = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
     for _ in range(ROUNDS):

@@ -123,6 +123,8 @@ def claude_hooks(repo: Path) -> dict[str, Command]:
     """Each event's installed command, as Claude Code runs it."""
     events = json.loads((repo / CLAUDE_SETTINGS).read_text())["hooks"]
     return {
-        event: ["/bin/sh", "-c", groups[0]["hooks"][0]["command"]]
+        event: ["/bin/sh", "-c", command]
         for event, groups in events.items()
+        for group in groups
+        if f" claude {event} " in (command := group["hooks"][0]["command"])
     }

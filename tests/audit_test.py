@@ -256,9 +256,9 @@ def test_the_probe_finds_what_reading_files_cannot(machine, harm):
 def test_what_each_repo_captures(machine):
     machine.managed("full")
     machine.managed("skeleton", profile="git-only")
-    rows = machine.run("audit").out.split("\n")[2:4]
-    assert "claude session detail; commit skeleton for the rest" in rows[0]
-    assert "commit skeleton only" in rows[1]
+    lines = machine.run("audit").out.split("\n")
+    assert "full: claude session detail; commit skeleton for the rest" in lines
+    assert "skeleton: commit skeleton only" in lines
 
 
 def test_status_says_what_is_recorded_and_what_git_clean_took(machine):

@@ -17,7 +17,7 @@ import pytest
 from sessrec import worker
 from sessrec.paths import DataFolder
 from sessrec.record import intake, journal
-from tests.support.machine import Session, write
+from tests.support.machine import Session, processes_naming, write
 
 WRITERS, TURNS, CALLS = 32, 8, 38  # With a prompt and a Stop each, 10,240 events.
 
@@ -35,14 +35,7 @@ done
 
 
 def kill_workers(machine):
-    listing = subprocess.run(
-        ["ps", "-eww", "-o", "pid,args"], capture_output=True, text=True
-    ).stdout
-    pids = [
-        int(line.split()[0])
-        for line in listing.split("\n")
-        if f"sessrec.worker {machine.data}" in line
-    ]
+    pids = processes_naming(f"sessrec.worker {machine.data}")
     for pid in pids:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)

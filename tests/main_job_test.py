@@ -63,7 +63,7 @@ def test_a_session_and_a_hand_commit_reach_the_notes_unasked(machine, claude, ei
 def test_audit_names_a_deleted_hook_and_sync_restores_it(machine):
     repo = machine.managed()
     table = machine.run("audit").out.split("\n")
-    assert table[0].split() == ["repo", "launcher", "claude", "git", "ignore", "captures"]
+    assert table[0].split() == ["repo", "launcher", "claude", "git", "ignore"]
     assert "never fired" in table[2]
 
     settings = json.loads((repo / SETTINGS).read_text())

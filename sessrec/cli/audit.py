@@ -14,6 +14,8 @@ from sessrec.plain_text import counted
 if TYPE_CHECKING:
     from sessrec.audit.report import LayerReport, RepoReport, Report
 
+_LAYERS_IN_A_TABLE, _MOST_NAMED = 5, 12
+
 
 def layer_json(layer: "LayerReport") -> dict[str, Any]:
     return {
@@ -58,21 +60,34 @@ def captures(repo: "RepoReport") -> str:
     return "; ".join(filter(None, (detail, skeleton))) or "nothing"
 
 
-def _print(report: "Report") -> None:
+def _print_tables(repos: "list[RepoReport]") -> None:
+    """A few layers at a time, so that a table fits 80 columns."""
     from sessrec.config.profiles import LAYERS
 
-    names = [
-        name for name in LAYERS if any(one.layer == name for r in report.repos for one in r.layers)
-    ]
-    rows = []
-    for repo in report.repos:
-        layers = {one.layer: one for one in repo.layers}
-        rows.append(
-            [(repo.name, "bold"), *(layer_cell(layers.get(n)) for n in names), captures(repo)]
+    by_name = [{one.layer: one for one in repo.layers} for repo in repos]
+    names = [name for name in LAYERS if any(name in layers for layers in by_name)]
+    for start in range(0, len(names), _LAYERS_IN_A_TABLE):
+        part = names[start : start + _LAYERS_IN_A_TABLE]
+        rows = (
+            ((repo.name, "bold"), *(layer_cell(layers.get(name)) for name in part))
+            for repo, layers in zip(repos, by_name, strict=True)
         )
-    if rows:
-        table(["repo", *names, "captures"], rows)
+        table(["repo", *part], rows)
         say()
+
+
+def _print_captures(repos: "list[RepoReport]") -> None:
+    alike: dict[str, list[str]] = {}
+    for repo in repos:
+        alike.setdefault(captures(repo), []).append(repo.name)
+    for captured, names in alike.items():
+        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+        say((", ".join(names[:_MOST_NAMED]) + more, "bold"), f": {captured}")
+
+
+def _print(report: "Report") -> None:
+    _print_tables(report.repos)
+    _print_captures(report.repos)
     findings = [[f for one in repo.layers for f in one.findings] for repo in report.repos]
     # The launcher and the global hooks serve every repo, so their trouble is said once.
     shared = (
@@ -85,8 +100,8 @@ def _print(report: "Report") -> None:
     print_findings("", report.findings)
     if report.is_ok:
         say(
-            f"{counted(len(rows), 'repo')}, every layer ok."
-            if rows
+            f"{counted(len(report.repos), 'repo')}, every layer ok."
+            if report.repos
             else "No repo is listed. List one with: sessrec add PATH"
         )
 

@@ -29,6 +29,19 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def processes_naming(text):
+    """Ids of the processes whose command line has this text. A slim Linux has no `ps`."""
+    if not os.path.exists("/proc/self"):
+        listing = subprocess.check_output(["ps", "-eww", "-o", "pid,args"], text=True)
+        return [int(line.split()[0]) for line in listing.split("\n") if text in line]
+    found = []
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            if os.fsencode(text) in Path(f"/proc/{name}/cmdline").read_bytes().replace(b"\0", b" "):
+                found.append(int(name))
+    return found
+
+
 def write(path, content, executable=False):
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, dict):
@@ -219,11 +232,13 @@ class Machine:
         return len(fired) == 1
 
     def wait_until_idle(self):
-        def busy():
-            commands = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True).stdout
-            return os.fsencode(f"{self.root}/") in commands
+        def is_idle():
+            # Looked at twice, since a process has no command line while it starts another.
+            return not any(
+                time.sleep(pause) or processes_naming(f"{self.root}/") for pause in (0, 0.02)
+            )
 
-        wait_for(lambda: not busy())
+        wait_for(is_idle)
 
 
 # This switches off hook files. Hooks in git's config obey only SESSREC_DISABLE.

@@ -10,7 +10,7 @@ import pytest
 from tests.support.network import is_loopback_only
 
 ROOT = Path(__file__).parents[2]
-REQUIRED = bool(os.environ.get("CI"))
+REQUIRED = bool(os.environ.get("REQUIRE_TEST_TOOLS"))
 SYSTEM_GIT = shutil.which("git")
 _ARCHITECTURE = "arm64" if platform.machine() == "aarch64" else "x64"
 _PLACES = {
