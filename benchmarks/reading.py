@@ -80,6 +80,7 @@ def measure(scratch: Path) -> list[Row]:
         "search, that word, all repos": (["search", "please", "--all"], "· prompt ·", 20),
         "why": (["why", "CHANGES.md:2"], "Add the line", 1),
         "log": (["log"], f" {TURNS} ", FEATURES),
+        "log, all repos": (["log", "--all"], " f19 ", REPOS),
         f"show, {TURNS} turns": (["show", "f3"], "please", TURNS),
     }
     (app := scratch / "empty.py").write_text(_EMPTY_APP)

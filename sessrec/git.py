@@ -244,7 +244,7 @@ def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[byt
 
 
 def _at_once(top: Path, *arguments: str) -> str | None:
-    """The output, or None on failure. Importing GitPython would take longer than all of `why`."""
+    """The output, or None on failure. Spares `why` the import of GitPython."""
     import subprocess
 
     _forget_callers_repo()

@@ -99,3 +99,9 @@ def test_what_was_never_recorded_and_bad_targets(machine, repo):
         ("zzz", "neither"),
     ):
         assert said in machine.run("why", target, cwd=repo, code=1).err
+
+
+def test_a_hand_commit_with_hooks_off_in_the_second_of_the_edit(machine, repo):
+    Session(machine, repo).prompt("write c").edit("c.py").stop()
+    machine.commit(repo, "Quick", hooks=False)
+    assert asked(machine, repo, "c.py:1") == [["write c"]]

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -52,7 +53,6 @@ def paged() -> Iterator[None]:
     if not sys.stdout.isatty():
         yield
         return
-    import shutil
     import signal
     import subprocess
 
@@ -72,7 +72,6 @@ def wrapped(text: str, indent: int) -> str:
     """Folded at spaces to fit a terminal. A pipe gets the lines whole."""
     lines = visible(text).split("\n")
     if sys.stdout.isatty():
-        import shutil
         import textwrap
 
         width = max(shutil.get_terminal_size().columns - indent, 10)
@@ -94,7 +93,7 @@ def state_colour(state: str) -> str:
     )
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+def _folded_table(headings: Sequence[str], rows: list[list[tuple[str, str]]]) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
@@ -104,11 +103,27 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     for heading in headings:
         grid.add_column(heading, overflow="fold")
     for row in rows:
-        cells = ((cell, "") if isinstance(cell, str) else cell for cell in row)
-        grid.add_row(*(Text(one_line(text), style) for text, style in cells))
-    # A pipe has no width, so nothing is folded for it.
-    width = None if sys.stdout.isatty() else 10_000
-    Console(width=width, color_system="auto" if _colours(sys.stdout) else None).print(grid)
+        grid.add_row(*(Text(text, style) for text, style in row))
+    Console(color_system="auto" if _colours(sys.stdout) else None).print(grid)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Rich takes half a millisecond a row, so it gets only what must be folded or measured."""
+    pairs = (((c, "") if isinstance(c, str) else c for c in row) for row in rows)
+    body = [[(one_line(text), colour) for text, colour in row] for row in pairs]
+    lines = [[(heading, "bold") for heading in headings], *body]
+    widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
+    total = sum(widths) + 2 * (len(widths) - 1)
+    plain = all(text.isascii() for row in body for text, _ in row)
+    if sys.stdout.isatty() and not (plain and total <= shutil.get_terminal_size().columns):
+        _folded_table(headings, body)
+        return
+    widths[-1] = 0
+    for line in lines:
+        padded = zip(line, (width and width + 2 for width in widths), strict=True)
+        say(*((text.ljust(width), colour) for (text, colour), width in padded))
+        if line is lines[0]:
+            say("\u2500" * total)
 
 
 def print_findings(where: str, findings: "Iterable[Finding]") -> None:

@@ -188,7 +188,7 @@ CREATE TABLE filings (
     trunk TEXT,                          -- The session-... name, if it was filed by time.
     substance INTEGER NOT NULL           -- It changed something.
 );
-CREATE INDEX filings_by_feature ON filings (feature, at);
+CREATE INDEX filings_by_feature ON filings (feature, at, checkpoint, turn, until);
 CREATE INDEX filings_by_turn ON filings (turn) WHERE turn IS NOT NULL;
 CREATE INDEX filings_by_checkpoint ON filings (checkpoint) WHERE checkpoint IS NOT NULL;
 CREATE INDEX filings_on_trunk ON filings (repo, until) WHERE trunk IS NOT NULL;

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sessrec.config.registry import Repo
 from sessrec.record import story
-from sessrec.record.journal import Journal, Row, column, first, rows, value
+from sessrec.record.journal import SECOND, Journal, Row, column, first, rows, value
 from sessrec.record.story import Turn
 
 _FOREVER = 2**63 - 1
@@ -91,10 +91,10 @@ def of_commit(db: Journal, repo: Repo, sha: str, paths: Collection[str] = ()) ->
         makers.append(origin["turn"])
         if files and not origin["squashed"]:
             touching.append(origin["turn"])
+            # A commit that only the reflog knows was made at some point in its second.
+            until = origin["at"] + SECOND * (not origin["hooked"] and not origin["turn"])
             for path in files:
-                editors += _editors(
-                    db, repo.id, path, origin["worktree"], origin["at"], origin["turn"]
-                )
+                editors += _editors(db, repo.id, path, origin["worktree"], until, origin["turn"])
     chosen = (editors or (touching if touching else makers)) if paths else editors + makers
     turns = _loaded(db, repo, chosen)
     feature = _feature(db, repo, "checkpoint", commit["id"]) or _feature(
