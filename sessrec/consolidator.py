@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
@@ -47,6 +47,7 @@ class Consolidation:
     record: Record
     project: Project
     settings: MemorySettings
+    _last_erasure: str | None = field(default=None, init=False)
 
     def _history(self, identity: str) -> runs.History:
         return runs.History(self.record.db, identity, str(self.project.here.top), self.settings)
@@ -71,6 +72,8 @@ class Consolidation:
             memories = answer.memories(reply.output, self.settings.max_files, self.record.redact)
             sourced = [replace(one, commits=found.commits, turns=found.turns) for one in memories]
             with self.record.exclusive():
+                if runs.last_erasure(self.record.data) != self._last_erasure:
+                    raise answer.Refused("something was forgotten meanwhile")
                 written, left = self._store().write(
                     sourced, found.unseen_memories if by_model else set()
                 )
@@ -153,6 +156,7 @@ class Consolidation:
                 return Outcome("another run is under way", failed=True)
             with record.exclusive():
                 record.drain()
+                self._last_erasure = runs.last_erasure(record.data)
                 if trigger != runs.BY_HAND:
                     intake.note_fired(record.db, identity, "memory", time.time_ns())
                 context.refresh(record.db, self.project, record.redact)

@@ -10,7 +10,7 @@ from sessrec.config.registry import Repo
 from sessrec.drain import Record
 from sessrec.errors import SessrecError
 from sessrec.files import encode, read_bytes, replace_if_unchanged
-from sessrec.memory import context, digest, format, project
+from sessrec.memory import context, digest, format, project, runs
 from sessrec.memory.project import Project
 from sessrec.memory.store import PREVIOUS, Store, Stored
 from sessrec.notes.publish import publish
@@ -150,6 +150,7 @@ class Forgetting:
 
     def carry_out(self) -> None:
         data, db, doomed = self.record.data, self.record.db, self.saved_edits()
+        runs.note_erasure(data)
         self._clear_spool()
         with transaction(db):
             erasure.erase(db, self.selection)

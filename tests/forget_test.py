@@ -8,7 +8,7 @@ import pytest
 
 from sessrec.record import journal
 from tests.support.claude import bash, create
-from tests.support.machine import Session, write
+from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE
 from tests.support.mock_api import say
 from tests.support.transcripts import Transcript
@@ -143,3 +143,20 @@ def test_a_reader_that_holds_the_log_makes_it_fail_until_it_leaves(machine, monk
 )
 def test_bad_usage(machine, flags):
     machine.run("forget", *flags, "--yes", code=2)
+
+
+def test_a_consolidation_under_way_does_not_bring_it_back(machine, memory):
+    repo, folder = memory.repo(), memory.folder
+    Session(machine, repo).prompt(f"Try {SECRET}").stop()
+    machine.flush()
+    memory.answer(NOTE | {"body": f"About {SECRET}."})
+    wait = f"until [ -e {folder}/go ]; do sleep 0.05; done"
+    memory.script(f"touch {folder}/asked; {wait}; cat {folder}/answer")
+    memory.fire(repo, wait=False)
+    wait_for((folder / "asked").exists)
+    machine.run("forget", "--text", SECRET, "--yes")
+    (folder / "go").touch()
+    assert holders(machine, repo) == []
+    memory.answer(NOTE)
+    machine.run("memory", "run", cwd=repo)
+    assert NOTE["body"] in memory.context(repo)

@@ -12,6 +12,7 @@ from sessrec.plain_text import one_line
 from sessrec.record.journal import SECOND, Journal, Row, first, run, transaction, value
 
 BY_HAND = "by hand"
+_ERASURE_FILE = "last-forget"
 _DAY = 86400 * SECOND
 _LONGEST_LOG, _TRIMMED_LOG = 200, 100
 
@@ -24,6 +25,15 @@ def log(data: DataFolder, message: str) -> None:
         write_text(
             file, "\n".join(lines[-_TRIMMED_LOG:] if len(lines) > _LONGEST_LOG else lines) + "\n"
         )
+
+
+def last_erasure(data: DataFolder) -> str | None:
+    """Changes with every `forget`, so that a run can tell when its evidence has been overtaken."""
+    return read_text(data.root / _ERASURE_FILE)
+
+
+def note_erasure(data: DataFolder) -> None:
+    write_text(data.root / _ERASURE_FILE, f"{time.time_ns()}\n")
 
 
 def latest(db: Journal, project: str | None = None) -> Row | None:
