@@ -160,3 +160,22 @@ def test_a_consolidation_under_way_does_not_bring_it_back(machine, memory):
     memory.answer(NOTE)
     machine.run("memory", "run", cwd=repo)
     assert NOTE["body"] in memory.context(repo)
+
+
+@pytest.fixture
+def remembered(machine, memory):
+    """A session, and a memory that was drawn from it."""
+    repo = memory.repo()
+    session = Session(machine, repo).prompt(f"Try {SECRET}").edit("a.py").stop()
+    machine.flush()
+    memory.answer(NOTE | {"body": f"About {SECRET} and pelicans."})
+    machine.run("memory", "run", cwd=repo)
+    return repo, session.id
+
+
+def test_a_second_forget_does_not_release_a_withheld_memory(machine, memory, remembered):
+    repo, session = remembered
+    machine.run("forget", "--session", session, "--yes")
+    machine.run("forget", "--text", "pelicans", "--yes")
+    assert SECRET not in memory.context(repo)
+    assert holders(machine, repo) == [NOTE["file"]]

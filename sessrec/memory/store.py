@@ -78,9 +78,12 @@ class Store:
             )
         return found
 
+    def _is_withheld(self, stored: Stored) -> bool:
+        query = "SELECT 1 FROM memory_withheld WHERE digest = ?"
+        return bool(value(self.db, query, _digest(stored.text)))
+
     def in_use(self) -> list[Stored]:
-        withheld = "SELECT 1 FROM memory_withheld WHERE digest = ?"
-        return [one for one in self.read() if not value(self.db, withheld, _digest(one.text))]
+        return [one for one in self.read() if not self._is_withheld(one)]
 
     def _prepare(self) -> None:
         """The folder ignores itself, so that this works in a repo that sessrec doesn't manage."""
@@ -134,6 +137,8 @@ class Store:
         if text != stored.text:
             if stored.owner == "sessrec":
                 run(self.db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", _digest(text))
+            if self._is_withheld(stored):
+                self.withhold(replace(stored, text=text))
             replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, text)
 
     def _write_one(self, memory: Memory, old: Stored | None) -> None:
