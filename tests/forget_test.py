@@ -179,3 +179,15 @@ def test_a_second_forget_does_not_release_a_withheld_memory(machine, memory, rem
     machine.run("forget", "--text", "pelicans", "--yes")
     assert SECRET not in memory.context(repo)
     assert holders(machine, repo) == [NOTE["file"]]
+
+
+def test_a_memory_is_traced_to_a_turn_however_long_ago(machine, memory, remembered):
+    repo, session = remembered
+    later = Session(machine, repo)
+    for number in range(25):
+        later.prompt(f"Step {number}").stop()
+    machine.flush()
+    memory.answer(NOTE | {"body": f"Still about {SECRET}."})
+    machine.run("memory", "run", cwd=repo)
+    assert NOTE["file"] in machine.run("forget", "--session", session, "--yes").out
+    assert SECRET not in memory.context(repo)

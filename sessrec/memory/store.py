@@ -22,7 +22,6 @@ from sessrec.record.journal import Journal, rows, run, transaction, value
 
 PREVIOUS = ".previous"
 _LARGEST_FILE = 1 << 20
-_MOST_SOURCES = 20
 
 
 @dataclass(frozen=True)
@@ -148,8 +147,8 @@ class Store:
             replace(
                 memory,
                 updated=time.strftime("%Y-%m-%d"),
-                commits=list(dict.fromkeys([*memory.commits, *earlier.commits]))[:_MOST_SOURCES],
-                turns=sorted({*memory.turns, *earlier.turns})[-_MOST_SOURCES:],
+                commits=list(dict.fromkeys([*memory.commits, *earlier.commits])),
+                turns=sorted({*memory.turns, *earlier.turns}),
             )
         )
         # Noted first: after a crash, a file that we wrote must not pass for the user's.
