@@ -191,3 +191,10 @@ def test_a_memory_is_traced_to_a_turn_however_long_ago(machine, memory, remember
     machine.run("memory", "run", cwd=repo)
     assert NOTE["file"] in machine.run("forget", "--session", session, "--yes").out
     assert SECRET not in memory.context(repo)
+
+
+def test_a_string_with_an_accent_goes_from_the_names_of_committed_files(machine):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, "Add a client", file=f"Müller-{SECRET}.txt")
+    machine.run("forget", "--text", f"Müller-{SECRET}", "--yes")
+    assert holders(machine, repo) == []

@@ -55,12 +55,17 @@ def before(db: Journal, repo: str, at: int) -> Selection:
     return Selection(column(db, turns, repo, at), column(db, commits, repo, at), cutoff=(repo, at))
 
 
+def _in_json(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
 def of_text(db: Journal, text: str) -> Selection:
     turns = "SELECT DISTINCT turn FROM events WHERE instr(text, ?1) OR instr(detail, ?1)"
     commits = (
-        "SELECT id FROM commits WHERE instr(subject || char(10) || body || author || files, ?)"
+        "SELECT id FROM commits WHERE instr(subject || char(10) || body || author, ?)"
+        " OR instr(files, ?)"
     )
-    return Selection(column(db, turns, text), column(db, commits, text), text)
+    return Selection(column(db, turns, text), column(db, commits, text, _in_json(text)), text)
 
 
 def features(db: Journal, selection: Selection) -> list[int]:
@@ -89,8 +94,8 @@ def _replace_text(db: Journal, text: str) -> None:
         f"UPDATE OR REPLACE events SET {replacing('text', 'detail')}, seen = seen | {SEALED},"
         " key = iif(kind = 'changed', replace(key, ?1, ?2), key)"
         " WHERE instr(text, ?1) OR instr(detail, ?1)",
-        f"UPDATE commits SET {replacing('subject', 'body', 'author', 'files')}"
-        " WHERE instr(subject || body || author || files, ?1)",
+        f"UPDATE commits SET {replacing('subject', 'body', 'author')}"
+        " WHERE instr(subject || body || author, ?1)",
         f"UPDATE notes SET {replacing('before', 'after', blob=True)}",
         f"UPDATE saved_edits SET {replacing('text', blob=True)}",
         f"UPDATE memories SET {replacing('text', blob=True)}",
@@ -98,6 +103,8 @@ def _replace_text(db: Journal, text: str) -> None:
         f"UPDATE OR REPLACE deletions SET {replacing('path')}",
     ):
         run(db, statement, text, ERASED)
+    in_files = f"UPDATE commits SET {replacing('files')} WHERE instr(files, ?1)"
+    run(db, in_files, _in_json(text), ERASED)
 
 
 def _bury(db: Journal, selection: Selection, affected: list[int]) -> None:
