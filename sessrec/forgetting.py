@@ -9,15 +9,15 @@ from pathlib import Path
 from sessrec.config.registry import Repo
 from sessrec.drain import Record
 from sessrec.errors import SessrecError
-from sessrec.files import encode, read_bytes, replace_if_unchanged
+from sessrec.files import decode, encode, read_bytes, replace_if_unchanged
 from sessrec.memory import context, digest, format, project, runs
 from sessrec.memory.project import Project
-from sessrec.memory.store import PREVIOUS, Store, Stored
+from sessrec.memory.store import PREVIOUS, Store
 from sessrec.notes.publish import publish
 from sessrec.notes_layout import RAW_NOTES, SAVED_EDIT, make_private
 from sessrec.record import erasure
 from sessrec.record.erasure import Selection
-from sessrec.record.journal import ERASED, column, rows, transaction
+from sessrec.record.journal import ERASED, column, rows, run, transaction
 
 
 def _spellings(text: str) -> list[bytes]:
@@ -73,10 +73,10 @@ class Forgetting:
                 found.setdefault(one.folder, one)
         return (Store(self.record.db, one, self.record.redact) for one in found.values())
 
-    def _is_drawn_from_it(self, stored: Stored) -> bool:
+    def _is_drawn_from_it(self, text: str) -> bool:
         if self.selection.text:
-            return self.selection.text in stored.text
-        memory = format.parse("", stored.text)
+            return self.selection.text in text
+        memory = format.parse("", text)
         from_commits = any(sha.startswith(tuple(memory.commits)) for sha in self._shas)
         return from_commits or not set(memory.turns).isdisjoint(self.selection.turns)
 
@@ -85,7 +85,7 @@ class Forgetting:
             s.project.folder / m.memory.file
             for s in self._stores()
             for m in s.read()
-            if self._is_drawn_from_it(m)
+            if self._is_drawn_from_it(m.text)
         ]
 
     def saved_edits(self) -> list[Path]:
@@ -116,13 +116,23 @@ class Forgetting:
             if _holds(file, needles):
                 file.unlink(missing_ok=True)
 
+    def _drop_copies(self) -> None:
+        """The journal's copies of memories, whose files may be gone or out of reach."""
+        db = self.record.db
+        for repo in self._repos():
+            for file, text in rows(
+                db, "SELECT file, text FROM memories WHERE project = ?", repo.id
+            ):
+                if file == digest.FILE or self._is_drawn_from_it(decode(text)):
+                    run(db, "DELETE FROM memories WHERE project = ? AND file = ?", repo.id, file)
+
     def _clear_memory(self, store: Store) -> None:
         for stored in store.read():
             if self.selection.text and stored.owner != "git":
                 store.rewrite(stored, stored.text.replace(self.selection.text, ERASED))
             elif stored.owner == "sessrec" and stored.memory.file == digest.FILE:
                 (store.project.folder / digest.FILE).unlink()  # It quotes the record.
-            elif self._is_drawn_from_it(stored):
+            elif self._is_drawn_from_it(stored.text):
                 store.withhold(stored)
         backups = store.project.folder / PREVIOUS
         for backup in (
@@ -154,6 +164,8 @@ class Forgetting:
         self._clear_spool()
         with transaction(db):
             erasure.erase(db, self.selection)
+            if not self.selection.text:
+                self._drop_copies()
         for file in doomed:
             file.unlink()
         problems = [problem for repo in self._repos() for problem in self._clear_notes(repo)]

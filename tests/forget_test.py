@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 import sqlite3
 
 import pytest
@@ -197,4 +198,12 @@ def test_a_string_with_an_accent_goes_from_the_names_of_committed_files(machine)
     repo = machine.managed(branch="feat/x")
     machine.commit(repo, "Add a client", file=f"Müller-{SECRET}.txt")
     machine.run("forget", "--text", f"Müller-{SECRET}", "--yes")
+    assert holders(machine, repo) == []
+
+
+def test_the_journal_keeps_no_memory_of_a_deleted_repo(machine, remembered):
+    repo, _ = remembered
+    machine.wait_until_idle()
+    shutil.rmtree(repo)
+    machine.run("forget", "--repo", "repo", "--yes", code=None)
     assert holders(machine, repo) == []
