@@ -207,3 +207,11 @@ def test_the_journal_keeps_no_memory_of_a_deleted_repo(machine, remembered):
     shutil.rmtree(repo)
     machine.run("forget", "--repo", "repo", "--yes", code=None)
     assert holders(machine, repo) == []
+
+
+def test_a_withheld_memory_is_not_backed_up_when_replaced(machine, memory, remembered):
+    repo, session = remembered
+    machine.run("forget", "--session", session, "--yes")
+    memory.answer(NOTE)
+    machine.run("memory", "run", "--force", cwd=repo)
+    assert holders(machine, repo) == []

@@ -153,7 +153,7 @@ class Store:
         )
         # Noted first: after a crash, a file that we wrote must not pass for the user's.
         run(self.db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", _digest(text))
-        if old:
+        if old and not self._is_withheld(old):
             backup = folder / PREVIOUS / earlier.file
             if backup.is_symlink() or backup.parent.is_symlink():
                 raise SessrecError(f"{backup} is reached through a symlink")
