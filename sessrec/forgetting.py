@@ -75,7 +75,7 @@ class Forgetting:
 
     def _is_drawn_from_it(self, text: str) -> bool:
         if self.selection.text:
-            return self.selection.text in text
+            return any(needle in encode(text) for needle in self._needles)
         memory = format.parse("", text)
         from_commits = any(sha.startswith(tuple(memory.commits)) for sha in self._shas)
         return from_commits or not set(memory.turns).isdisjoint(self.selection.turns)
@@ -129,7 +129,10 @@ class Forgetting:
     def _clear_memory(self, store: Store) -> None:
         for stored in store.read():
             if self.selection.text and stored.owner != "git":
-                store.rewrite(stored, stored.text.replace(self.selection.text, ERASED))
+                text = stored.text
+                for needle in self._needles:  # Front matter escapes quotes and backslashes.
+                    text = text.replace(decode(needle), ERASED)
+                store.rewrite(stored, text)
             elif stored.owner == "sessrec" and stored.memory.file == digest.FILE:
                 (store.project.folder / digest.FILE).unlink()  # It quotes the record.
             elif self._is_drawn_from_it(stored.text):

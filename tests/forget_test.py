@@ -215,3 +215,11 @@ def test_a_withheld_memory_is_not_backed_up_when_replaced(machine, memory, remem
     memory.answer(NOTE)
     machine.run("memory", "run", "--force", cwd=repo)
     assert holders(machine, repo) == []
+
+
+def test_a_string_with_a_quote_goes_from_front_matter(machine, memory):
+    repo = memory.repo()
+    memory.answer(NOTE | {"description": f'See a"{SECRET}'})
+    machine.run("memory", "run", cwd=repo)
+    assert NOTE["file"] in machine.run("forget", "--text", f'a"{SECRET}', "--yes").out
+    assert holders(machine, repo) == []

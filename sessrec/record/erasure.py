@@ -105,6 +105,8 @@ def _replace_text(db: Journal, text: str) -> None:
         run(db, statement, text, ERASED)
     in_files = f"UPDATE commits SET {replacing('files')} WHERE instr(files, ?1)"
     run(db, in_files, _in_json(text), ERASED)
+    in_front_matter = json.dumps(text, ensure_ascii=False)[1:-1]
+    run(db, f"UPDATE memories SET {replacing('text', blob=True)}", in_front_matter, ERASED)
 
 
 def _bury(db: Journal, selection: Selection, affected: list[int]) -> None:
