@@ -355,3 +355,13 @@ def test_the_global_hook_acts_only_in_projects_with_a_claude_folder(machine, mem
     assert "Prices are in cents." in memory.context(project / "src")
     assert (machine.spooled(), machine.query("SELECT * FROM sessions")) == ([], [])
     assert "project_overview.md" in machine.run("audit").out
+
+
+def test_lines_that_a_search_found_in_a_secrets_file_are_not_sent(machine, memory):
+    repo = memory.repo()
+    found = "./.env:DB=hunted\nsrc/db.py:3:DB = None"
+    Session(machine, repo).prompt("Find it").ran("grep -r DB . && make", 2, found).stop()
+    machine.flush()
+    prompt = machine.run("memory", "run", "--dry-run", cwd=repo).out
+    assert "DB = None" in prompt
+    assert "hunted" not in prompt

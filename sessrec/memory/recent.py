@@ -22,6 +22,13 @@ def _names_a_secret_file(command: str) -> bool:
     return any(fnmatch(name, pattern) for name in names for pattern in SECRET_FILES)
 
 
+def _output(detail: str) -> str:
+    """Its end, without the lines that a search such as `grep -r` quoted from a secrets file."""
+    lines = ((line, re.match(r"[^\s:]+(?=:)", line)) for line in detail.split("\n"))
+    kept = (line for line, path in lines if not (path and _names_a_secret_file(path[0])))
+    return "\n".join(kept)[-400:]
+
+
 def _step_lines(turn: Turn, failing: set[str]) -> list[str]:
     lines = []
     for step in turn.steps:
@@ -29,7 +36,7 @@ def _step_lines(turn: Turn, failing: set[str]) -> list[str]:
         # A command can hold a file's contents, and its output can show them.
         subject = "(a call that names a secrets file)" if private else clipped(step.text, 200)
         if step.failed:
-            output = "" if private else f"\n{step.detail[-400:]}".replace("\n", "\n  ")
+            output = "" if private else f"\n{_output(step.detail)}".replace("\n", "\n  ")
             lines.append(f"Failed: {subject}{output}")
             failing.add(step.text)
         elif step.kind == "command" and step.exit_code == 0 and step.text in failing:
