@@ -257,6 +257,14 @@ def resolve(top: Path, revision: str) -> str | None:
     return sha and sha.strip()
 
 
+def names_before(top: Path, sha: str | None, paths: set[str]) -> set[str]:
+    """What these files were renamed from in a commit, or with None, since the last commit."""
+    command = ("diff-tree", "-r", "--no-commit-id") if sha else ("diff-index",)
+    listing = _at_once(top, *command, "-M", "--diff-filter=R", "-z", sha or "HEAD", "--")
+    fields = (listing or "").split("\0")
+    return {old for old, new in zip(fields[1::3], fields[2::3], strict=False) if new in paths}
+
+
 def blame(top: Path, path: str, lines: tuple[int, int] | None) -> dict[str | None, set[str]]:
     """The commits behind these lines, with the file's names in each. None is not yet committed."""
     span = (f"-L{lines[0]},{lines[1]}",) if lines else ()

@@ -105,3 +105,11 @@ def test_a_hand_commit_with_hooks_off_in_the_second_of_the_edit(machine, repo):
     Session(machine, repo).prompt("write c").edit("c.py").stop()
     machine.commit(repo, "Quick", hooks=False)
     assert asked(machine, repo, "c.py:1") == [["write c"]]
+
+
+def test_an_edit_that_is_renamed_before_its_commit(machine, repo):
+    Session(machine, repo).prompt("extend a").edit("a.py", LINES + "more\n").stop()
+    machine.sh(repo, "git mv a.py c.py")
+    assert asked(machine, repo, "c.py:7") == [["extend a"]]
+    machine.sh(repo, "git commit -qam 'By hand'")
+    assert asked(machine, repo, "c.py:7") == [["extend a"]]

@@ -35,14 +35,21 @@ def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> 
         raise SessrecError(f"there is no such line: {file.name} has {length}")
     path = str(file.relative_to(checkout.top))
     worktree = "" if checkout.top == repo.top else str(checkout.top)
-    return {
-        sha: why.of_commit(record.db, repo, sha, {path, *names})
-        if sha
-        else why.of_uncommitted(record.db, repo, path, worktree)
-        for sha, names in git.blame(
-            checkout.top, path, lines and (lines[0], min(lines[1], length))
-        ).items()
-    }
+
+    def match(sha: str | None, names: set[str]) -> "Match | None":
+        def under(paths: set[str]) -> "Match | None":
+            if sha:
+                return why.of_commit(record.db, repo, sha, paths)
+            return why.of_uncommitted(record.db, repo, paths, worktree)
+
+        found = under(names)
+        if (found and found.turns) or (sha and not found):
+            return found
+        # Blame gives only the name at the commit, and a turn may have edited it before a rename.
+        return under(names | git.names_before(checkout.top, sha, names))
+
+    blamed = git.blame(checkout.top, path, lines and (lines[0], min(lines[1], length)))
+    return {sha: match(sha, {path, *names}) for sha, names in blamed.items()}
 
 
 def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> Answers:

@@ -103,8 +103,11 @@ def of_commit(db: Journal, repo: Repo, sha: str, paths: Collection[str] = ()) ->
     return Match(sha, commit["subject"], feature, commit["squashed"] is not None, turns)
 
 
-def of_uncommitted(db: Journal, repo: Repo, path: str, worktree: str) -> Match | None:
-    turns = _loaded(db, repo, _editors(db, repo.id, path, worktree, _FOREVER, None))
+def of_uncommitted(db: Journal, repo: Repo, paths: Collection[str], worktree: str) -> Match | None:
+    editors = [
+        turn for path in paths for turn in _editors(db, repo.id, path, worktree, _FOREVER, None)
+    ]
+    turns = _loaded(db, repo, editors)
     return (
         Match(None, None, _feature(db, repo, "turn", turns[-1].id), False, turns) if turns else None
     )
