@@ -223,3 +223,32 @@ def test_a_string_with_a_quote_goes_from_front_matter(machine, memory):
     machine.run("memory", "run", cwd=repo)
     assert NOTE["file"] in machine.run("forget", "--text", f'a"{SECRET}', "--yes").out
     assert holders(machine, repo) == []
+
+
+@pytest.mark.parametrize("what", [("--text", SECRET), ("--feature", "x")])
+def test_a_cherry_pick_does_not_bring_a_message_back(machine, what):
+    repo = machine.managed(branch="feat/x")
+    machine.commit(repo, f"Use {SECRET}\n\n{SECRET}\nand pelicans")
+    machine.run("forget", *what, "--yes", cwd=repo)
+    machine.sh(repo, "git switch -qc feat/y main")
+    machine.commit(repo, "Use herons", file="other.txt")
+    machine.sh(repo, "git cherry-pick feat/x")
+    machine.flush()
+    assert holders(machine, repo) == []
+    notes = "".join(file.read_text() for file in repo.glob("docs/notes/*/raw.md"))
+    assert "Use herons" in notes
+    assert ("and pelicans" in notes) == (what[0] == "--text")
+
+
+@pytest.mark.parametrize("backend", ["command", "digest"])
+@pytest.mark.parametrize("what", [("--text", SECRET), ("--feature", "x")])
+def test_a_consolidation_does_not_read_it_back_from_the_git_log(machine, memory, backend, what):
+    repo = memory.repo(backend=backend)
+    machine.sh(repo, f"git commit -q --allow-empty -m 'Use {SECRET}'")
+    machine.run("forget", *what, "--yes", cwd=repo)
+    machine.commit(repo, "Use herons", file="b.txt")
+    machine.run("memory", "run", cwd=repo)
+    seen = "".join([*memory.prompts(), memory.context(repo)])
+    assert "Use herons" in seen
+    assert SECRET not in seen
+    assert holders(machine, repo) == []

@@ -76,6 +76,7 @@ def _preview(plan: "Forgetting", err: bool) -> None:
 
 
 def _confirm() -> None:
+    sys.stdout.flush()  # In a pipe, the preview would come after the question.
     print("Erase it for good? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise SessrecError("nothing was erased", "Pass --yes to erase without being asked.")

@@ -12,6 +12,7 @@ from sessrec.memory.recent import clipped
 from sessrec.notes.markdown import code
 from sessrec.plain_text import counted
 from sessrec.record import story
+from sessrec.record.erased_commits import without_erased
 from sessrec.record.journal import Journal, Row, rows
 
 FILE = "digest.md"
@@ -46,7 +47,8 @@ def _fixes(events: list[Row]) -> list[str]:
 
 def output(db: Journal, project: Project) -> Json:
     """An answer in the same shape as a model's."""
-    commits, repo = git.log(project.here.top, "-30", "HEAD", files=True), project.repo
+    repo = project.repo
+    commits = without_erased(db, repo, git.log(project.here.top, "-30", "HEAD", files=True))
     query = (
         "SELECT kind, status, text, exit_code FROM events WHERE repo = ? AND (kind = 'command'"
         " OR (kind IN ('edit', 'changed') AND status = 'ok')) ORDER BY at DESC LIMIT 1000"

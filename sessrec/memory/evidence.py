@@ -15,6 +15,7 @@ from sessrec.memory.store import Stored
 from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.plain_text import visible
 from sessrec.record import story
+from sessrec.record.erased_commits import without_erased
 from sessrec.record.journal import Journal, rows
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
@@ -149,7 +150,7 @@ def gather(
 ) -> Evidence:
     """`last` is how far the last successful run got: in the turns, and in this worktree's git."""
     top = project.here.top
-    commits = git.log(top, f"-{_LOGGED_COMMITS}", "HEAD")
+    commits = without_erased(db, project.repo, git.log(top, f"-{_LOGGED_COMMITS}", "HEAD"))
     memory_folder = f"{MEMORY_HOST.folder}/memory/"
     of_git = {
         "log": "\n".join(

@@ -1,13 +1,13 @@
 """Commits in the journal: noting them, asking git about them, and replacing rewritten ones."""
 
 import json
-import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from sessrec import git
-from sessrec.record.journal import ERASED, SECOND, Journal, Row, first, rows, run, value
+from sessrec.record import erased_commits
+from sessrec.record.journal import SECOND, Journal, Row, first, rows, run, value
 from sessrec.record.site import Site
 
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
@@ -123,15 +123,6 @@ def _merged_here(site: Site, row: Row, commit: git.Commit, has_reflog: bool) -> 
     )
 
 
-def _as_erased(message: str, sources: list[Row]) -> str:
-    """A string that was erased from a message stays erased when that commit is rewritten."""
-    lines = (line for row in sources for line in f"{row['subject']}\n{row['body']}".split("\n"))
-    for line in (one for one in lines if ERASED in one):
-        pattern = ".+".join(map(re.escape, line.split(ERASED)))
-        message = re.sub(f"(?m)^{pattern}$", line.replace("\\", r"\\"), message)
-    return message
-
-
 def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
     """Fill in the commits that are only an id so far, and return them, oldest first."""
     query = "SELECT * FROM commits WHERE repo = ? AND dirty AND subject IS NULL ORDER BY at, id"
@@ -146,6 +137,8 @@ def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
             continue
         query = "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
         sources = rows(site.db, f"{query} WHERE r.repo = ? AND r.new = ?", site.id, row["sha"])
+        if row["action"] == "cherry-pick":
+            sources += erased_commits.picked_from(site.db, site.repo, commit)
         cutoff = value(
             site.db, "SELECT 1 FROM cutoffs WHERE repo IN ('', ?) AND at > ?", site.id, row["at"]
         )
@@ -153,7 +146,7 @@ def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
             run(site.db, f"UPDATE commits SET {BLANK_COMMIT} WHERE id = ?", row["id"])
             continue
         # Redacted as one text, since a secret can run from the subject into the body.
-        subject, _, body = _as_erased(
+        subject, _, body = erased_commits.as_erased(
             site.clean(f"{commit.subject}\n{commit.body}"), sources
         ).partition("\n")
         run(
