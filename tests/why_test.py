@@ -1,5 +1,7 @@
 """why: from a line to the turns behind it, through every rewrite."""
 
+import time
+
 import pytest
 
 from tests.support.machine import Session, write
@@ -113,3 +115,10 @@ def test_an_edit_that_is_renamed_before_its_commit(machine, repo):
     assert asked(machine, repo, "c.py:7") == [["extend a"]]
     machine.sh(repo, "git commit -qam 'By hand'")
     assert asked(machine, repo, "c.py:7") == [["extend a"]]
+
+
+def test_a_hand_commit_with_hooks_off_in_a_later_second(machine, repo):
+    Session(machine, repo).prompt("write c").edit("c.py").stop()
+    time.sleep(1.1)  # The reflog counts whole seconds.
+    machine.commit(repo, "Later", hooks=False)
+    assert asked(machine, repo, "c.py:1") == [["write c"]]

@@ -22,7 +22,7 @@ class Match:
 
 
 def _editors(
-    db: Journal, repo: str, path: str, worktree: str, until: int, maker: int | None
+    db: Journal, repo: str, path: str, worktree: str, at: int, maker: int | None, slack: int = 0
 ) -> list[int]:
     """The turns that edited the file since the commit before that had it."""
     last = first(
@@ -30,8 +30,9 @@ def _editors(
         "SELECT at, turn FROM commits WHERE repo = ? AND at < ? AND worktree = ?"
         " AND instr(files, ?) AND action IS NOT 'rebase' AND squashed IS NULL"
         " ORDER BY at DESC LIMIT 1",
-        *(repo, until, worktree, json.dumps(path)),
+        *(repo, at, worktree, json.dumps(path)),
     )
+    until = at + slack
     # A change through the shell bears the time of its command's end, which may follow the commit.
     return column(
         db,
@@ -92,9 +93,11 @@ def of_commit(db: Journal, repo: Repo, sha: str, paths: Collection[str] = ()) ->
         if files and not origin["squashed"]:
             touching.append(origin["turn"])
             # A commit that only the reflog knows was made at some point in its second.
-            until = origin["at"] + SECOND * (not origin["hooked"] and not origin["turn"])
+            slack = SECOND * (not origin["hooked"] and not origin["turn"])
             for path in files:
-                editors += _editors(db, repo.id, path, origin["worktree"], until, origin["turn"])
+                editors += _editors(
+                    db, repo.id, path, origin["worktree"], origin["at"], origin["turn"], slack
+                )
     chosen = (editors or (touching if touching else makers)) if paths else editors + makers
     turns = _loaded(db, repo, chosen)
     feature = _feature(db, repo, "checkpoint", commit["id"]) or _feature(
