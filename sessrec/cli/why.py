@@ -37,19 +37,21 @@ def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> 
     worktree = "" if checkout.top == repo.top else str(checkout.top)
 
     def match(sha: str | None, names: set[str]) -> "Match | None":
-        def under(paths: set[str]) -> "Match | None":
-            if sha:
-                return why.of_commit(record.db, repo, sha, paths)
-            return why.of_uncommitted(record.db, repo, paths, worktree)
-
-        found = under(names)
-        if (found and found.turns) or (sha and not found):
-            return found
-        # Blame gives only the name at the commit, and a turn may have edited it before a rename.
-        return under(names | git.names_before(checkout.top, sha, names))
+        if sha:
+            return why.of_commit(record.db, repo, sha, names)
+        return why.of_uncommitted(record.db, repo, names, worktree)
 
     blamed = git.blame(checkout.top, path, lines and (lines[0], min(lines[1], length)))
-    return {sha: match(sha, {path, *names}) for sha, names in blamed.items()}
+    answers: Answers = {}
+    for sha, blamed_names in blamed.items():
+        names = {path, *blamed_names}
+        found = match(sha, names)
+        lacks_turns = not found.turns if found else sha is None
+        # Blame gives only the name at the commit, and a turn may have edited it before a rename.
+        if lacks_turns and (earlier := git.names_before(checkout.top, sha, names)):
+            found = match(sha, names | earlier)
+        answers[sha] = found
+    return answers
 
 
 def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> Answers:
