@@ -3,8 +3,6 @@
 python -m benchmarks.redaction [--detect-secrets PATH] [--gitleaks PATH] [--betterleaks PATH]
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import statistics
@@ -17,7 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from sessrec.record.redact import make_redactor
+from sessrec.redaction.redactor import make_redactor
 from tests import fake_secrets
 
 Redactor = Callable[[str], str]
@@ -27,7 +25,7 @@ Findings = set[tuple[str, int]]
 START_UP = """
 import time, re, typing  # Any caller has loaded these already.
 start = time.perf_counter()
-from sessrec.record.redact import make_redactor
+from sessrec.redaction.redactor import make_redactor
 make_redactor({patterns!r})({text!r})
 print(time.perf_counter() - start)
 """

@@ -28,8 +28,8 @@ from sessrec.memory.recent import clipped
 from sessrec.memory.store import Store
 from sessrec.paths import DataFolder
 from sessrec.record import intake
-from sessrec.record.redact import make_redactor
 from sessrec.record.worker_log import log_failure
+from sessrec.redaction.redactor import make_redactor
 from sessrec.worker import detach
 
 _OTHER_HOOKS_SECONDS = 0.2  # An event's hooks run side by side, and the turn's end is among them.

@@ -12,10 +12,10 @@ from sessrec.paths import DataFolder
 from sessrec.record import catchup, intake, journal, spool, state_file, transcripts
 from sessrec.record.journal import Journal, column, is_unavailable, mark_pending, run, transaction
 from sessrec.record.places import Locator
-from sessrec.record.redact import make_redactor
 from sessrec.record.settle import settle
 from sessrec.record.site import Site
 from sessrec.record.worker_log import log_failure
+from sessrec.redaction.redactor import make_redactor
 
 
 @dataclass

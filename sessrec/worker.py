@@ -15,8 +15,8 @@ from sessrec.drain import open_record
 from sessrec.files import signature
 from sessrec.paths import DataFolder
 from sessrec.record import search_index, spool, transcripts
-from sessrec.record.redact import make_redactor
 from sessrec.record.worker_log import log_failure
+from sessrec.redaction.redactor import make_redactor
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessrec.record.redact import REDACTED, check_pattern, make_redactor
-from sessrec.user_patterns import MAX_MATCHES
+from sessrec.redaction.redactor import make_redactor
+from sessrec.redaction.user_patterns import MAX_MATCHES, REDACTED, check_pattern
 from tests.fake_secrets import HEX, PASSWORD_PLACES, boundary, key_lines, noise, provider_tokens
 
 redact = make_redactor()
@@ -270,7 +270,7 @@ def test_unusable_patterns_are_refused_without_being_quoted(pattern, reason, cap
 
 def test_clean_text_compiles_no_rule_and_loads_no_re2():
     script = (
-        "import sys; from sessrec.record.redact import make_redactor, regex;"
+        "import sys; from sessrec.redaction.redactor import make_redactor, regex;"
         "make_redactor()('git status');"
         "print(regex.cache_info().currsize, 're2' in sys.modules)"
     )

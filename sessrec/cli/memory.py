@@ -43,7 +43,7 @@ def run(
     from sessrec.config.load import load_or_empty
     from sessrec.consolidator import Consolidation
     from sessrec.memory.runs import BY_HAND
-    from sessrec.record.redact import make_redactor
+    from sessrec.redaction.redactor import make_redactor
 
     loaded = load_or_empty(chosen_config(config))
     with the_record() as record:

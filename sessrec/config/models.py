@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from sessrec.config.memory import MemorySettings
-from sessrec.user_patterns import check_pattern
+from sessrec.redaction.user_patterns import check_pattern
 
 
 def _inside_repo(value: str) -> str:

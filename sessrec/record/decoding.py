@@ -10,7 +10,6 @@ import orjson
 from sessrec.agents.facts import Json, Unreadable
 
 MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
-MAX_DEPTH = 1024  # orjson's own limit.
 _BOM = b"\xef\xbb\xbf"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

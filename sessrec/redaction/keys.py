@@ -1,11 +1,9 @@
 """Private keys in PEM, OpenSSH, PGP and PuTTY form, whole or cut off at either end."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from sessrec.record.secret_values import looks_generated, regex
-from sessrec.user_patterns import Span
+from sessrec.redaction.user_patterns import Span
+from sessrec.redaction.values import looks_generated, regex
 
 _BOUNDARY = r"---{1,3} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{3,5}"
 _NOT_KEY_DATA = r"(?<!\\)\\++[nr]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}+"

@@ -1,12 +1,11 @@
 """Values that are secret because of their name: assignments, fields, flags and headers."""
 
-from __future__ import annotations
-
 import enum
 import functools
 from collections.abc import Iterator
 
-from sessrec.record.secret_values import (
+from sessrec.redaction.user_patterns import REDACTED, Span
+from sessrec.redaction.values import (
     PREVIEW,
     Value,
     has_letter_and_digit,
@@ -17,7 +16,6 @@ from sessrec.record.secret_values import (
     regex,
     value_span,
 )
-from sessrec.user_patterns import REDACTED, Span
 
 NAME_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "sess", "sig")
 

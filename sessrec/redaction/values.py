@@ -1,12 +1,10 @@
 """Where a value ends, and whether it looks like a secret or only stands for one."""
 
-from __future__ import annotations
-
 import functools
 import re
 from typing import NamedTuple
 
-from sessrec.user_patterns import REDACTED, Span
+from sessrec.redaction.user_patterns import REDACTED, Span
 
 # A value is judged by this many characters and read in full only if it is then redacted. Reading
 # every rejected value to its end would be quadratic on `token=token=token=...`.

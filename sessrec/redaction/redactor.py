@@ -1,15 +1,11 @@
 """Replace the secrets in a text and leave everything around them as it was."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
-from sessrec.record.secret_rules import find_secrets
-from sessrec.record.secret_values import regex
-from sessrec.user_patterns import REDACTED, Span, check_pattern, compile_pattern
-
-__all__ = ["REDACTED", "check_pattern", "make_redactor"]
+from sessrec.redaction.rules import find_secrets
+from sessrec.redaction.user_patterns import REDACTED, Span, compile_pattern
+from sessrec.redaction.values import regex
 
 _COLOUR_CODE = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033)(?:\[[0-9;:]{0,64}+[mK]|\(B)"
 _MAX_PASSES = 8

@@ -1,7 +1,5 @@
 """The user's own redaction patterns, run by RE2 because `re` can take exponential time."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -4,21 +4,19 @@ To stay linear, a repeat in a pattern is bounded, or can't be entered twice from
 or is followed by nothing that can fail.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from sessrec.record.secret_commands import COMMANDS, find_command_passwords
-from sessrec.record.secret_keys import find_pem_keys, find_putty_keys
-from sessrec.record.secret_names import NAME_HINTS, find_named_secrets
-from sessrec.record.secret_values import (
+from sessrec.redaction.commands import COMMANDS, find_command_passwords
+from sessrec.redaction.keys import find_pem_keys, find_putty_keys
+from sessrec.redaction.names import NAME_HINTS, find_named_secrets
+from sessrec.redaction.user_patterns import Span
+from sessrec.redaction.values import (
     has_letter_and_digit,
     is_placeholder,
     looks_generated,
     regex,
 )
-from sessrec.user_patterns import Span
 
 Finder = Callable[[str], Iterable[Span]]
 

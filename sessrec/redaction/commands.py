@@ -1,17 +1,15 @@
 """Short options that take a password in one program and something harmless in the next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from sessrec.record.secret_values import (
+from sessrec.redaction.user_patterns import Span
+from sessrec.redaction.values import (
     is_placeholder,
     looks_generated,
     peek_value,
     regex,
     value_span,
 )
-from sessrec.user_patterns import Span
 
 # Up to a line break, pipe or separator outside quotes.
 _ARGUMENTS = r"""(?:[^\n\x00|;&"'\\]++|\\\r?[\s\S]|"(?:[^"\\]++|\\[\s\S])*"?|'[^']*+'?|(?<=\w)&)*"""
