@@ -5,15 +5,11 @@ Starting git for this would cost more than all the rest of a sync.
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec.paths import real
 
-_NEVER_SCANNED = frozenset(
-    """node_modules bower_components vendor venv site-packages __pycache__ Pods Library""".split()
-)
 _LARGEST_SEARCHED_INDEX = 2 << 20
 
 
@@ -124,17 +120,3 @@ def home_checkout(path: Path) -> Checkout | None:
 
 def all_checkouts(home: Checkout) -> list[Checkout]:
     return [home, *(one for one in linked_checkouts(home.common_dir) if one != home)]
-
-
-def scan(folder: Path) -> Iterator[Path]:
-    """The repos at or under `folder`. Hidden folders, dependencies and repos are not entered."""
-    for current, folders, files in os.walk(folder):
-        if (".git" in folders or ".git" in files or "HEAD" in files) and home_checkout(
-            Path(current)
-        ):
-            yield Path(current)
-            if current != str(folder):
-                folders.clear()
-        folders[:] = sorted(
-            name for name in folders if not name.startswith(".") and name not in _NEVER_SCANNED
-        )

@@ -27,7 +27,7 @@ from sessrec.memory.project import Project
 from sessrec.memory.recent import clipped
 from sessrec.memory.store import Store
 from sessrec.paths import DataFolder
-from sessrec.record import intake
+from sessrec.record import vitals
 from sessrec.record.worker_log import log_failure
 from sessrec.redaction.redactor import make_redactor
 from sessrec.worker import detach
@@ -158,7 +158,7 @@ class Consolidation:
                 record.drain()
                 self._last_erasure = runs.last_erasure(record.data)
                 if trigger != runs.BY_HAND:
-                    intake.note_fired(record.db, identity, "memory", time.time_ns())
+                    vitals.note_fired(record.db, identity, "memory", time.time_ns())
                 context.refresh(record.db, self.project, record.redact)
             return self._run(self._history(identity), trigger, force)
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sessrec.checkouts import checkout_around, home_checkout, is_bare, scan
+from sessrec.checkouts import home_checkout
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
@@ -14,11 +14,11 @@ from sessrec.config.registry import Registry
 from sessrec.config.validation import read_config_text
 from sessrec.errors import SessrecError, UsageError, suggest
 from sessrec.files import locked, write_text
-from sessrec.layers import launcher, sync, user_level
+from sessrec.layers import launcher, registration, sync, user_level
 from sessrec.layers.planner import FilePlan
 from sessrec.layers.survey import Subject, select, survey
 from sessrec.layers.sync import Outcome, Progress
-from sessrec.paths import DataFolder, absolute, real
+from sessrec.paths import DataFolder
 from sessrec.record import spool
 
 
@@ -30,37 +30,6 @@ class Result:
     config_written: Path | None = None
     everywhere: sync.Global = field(default_factory=sync.Global)
     refused: list[str] = field(default_factory=list)
-
-
-def _repo_at(path: Path) -> Path:
-    if not path.is_dir():
-        raise SessrecError(f"{path} is not a folder")
-    if home := home_checkout(path):
-        # The user's spelling is kept, unless it names a linked worktree, which may not last.
-        return path if real(path) == home.top or is_bare(path) else home.top
-    around = checkout_around(path)
-    # Everything is inside a home folder that is kept in git, and that is rarely what was meant.
-    if around is None or around.top == real(Path.home()):
-        hint = " (--scan finds the repos under it)" if next(scan(path), None) else ""
-        raise SessrecError(f"{path} is not a git repo with a work tree{hint}")
-    return _repo_at(around.top)
-
-
-def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[str]]:
-    """The repos that `add` was given, and why the other paths give none."""
-    found: list[Path] = []
-    refused = []
-    for path in map(absolute, paths):
-        try:
-            under = list(scan(path)) if scanning and path.is_dir() else [path]
-            if not under:
-                raise SessrecError(f"there is no git repo under {path}")
-            found += map(_repo_at, under)
-        except SessrecError as error:
-            refused.append(str(error))
-    if not found:
-        raise SessrecError("\n".join(refused))
-    return found, refused
 
 
 @dataclass
@@ -93,7 +62,7 @@ class Manager:
         self.data.create()
         with locked(self.data.sync_lock):
             registry = registries.load(self.data)
-            sync.check_config_owns(self.data, registry, self.file, self.force)
+            registration.check_config_owns(self.data, registry, self.file, self.force)
             yield registry
 
     def _apply(self, config: Config | None, subjects: list[Subject], registry: Registry) -> Result:
@@ -112,7 +81,7 @@ class Manager:
 
     def preview(self, names: Sequence[str]) -> Result:
         config, registry = configs.load(self.file), registries.load(self.data)
-        sync.check_config_owns(self.data, registry, self.file, self.force)
+        registration.check_config_owns(self.data, registry, self.file, self.force)
         subjects = select(survey(config.repos, registry), names)
         with self.progress(len(subjects)) as done:
             outcomes = sync.each(
@@ -164,7 +133,7 @@ class Manager:
             config = self._rewrite(old, text)
             everything = survey(config.repos, registry)
             result = self._apply(config, select(everything, list(map(str, paths))), registry)
-            sync.rename_others(self.data, registry, everything)
+            registration.rename_others(self.data, registry, everything)
         self._drain(result.outcomes)
         return replace(result, config_written=self.file if text != old else None)
 
@@ -180,7 +149,7 @@ class Manager:
             text = edit.without_repos(config, old, [one.path for one in subjects if one.listed])
             config = self._rewrite(old, text)
             result = self._apply(config, [replace(one, listed=None) for one in subjects], registry)
-            sync.rename_others(self.data, registry, survey(config.repos, registry))
+            registration.rename_others(self.data, registry, survey(config.repos, registry))
         return replace(result, config_written=self.file if text != old else None)
 
     def uninstall(self) -> Result:

@@ -17,7 +17,7 @@ from sessrec.layers.sync import Outcome
 from sessrec.notes_layout import is_ours
 from sessrec.paths import DataFolder, abbreviate, real, shell_word
 from sessrec.plain_text import counted
-from sessrec.record import spool, story
+from sessrec.record import spool, vitals
 from sessrec.record.decoding import MAX_BYTES
 
 _STUCK_AFTER_SECONDS = 600
@@ -158,7 +158,7 @@ def of_record(record: Record, outcome: Outcome, others: list[Finding]) -> list[F
     if any("git tracks" in finding.detail for finding in others):
         return []  # That is the cause, and its finding has the fix.
     known = outcome.subject.known
-    problem = story.problem(record.db, known) if known and not outcome.failure else None
+    problem = vitals.problem(record.db, known.id) if known and not outcome.failure else None
     return (
         [Finding("launcher", "broken", problem, "sessrec flush  # once that is put right")]
         if problem

@@ -16,7 +16,7 @@ from sessrec.layers.pieces import STATES, Finding
 from sessrec.layers.survey import Subject
 from sessrec.layers.sync import Outcome, Progress
 from sessrec.paths import DataFolder, abbreviate
-from sessrec.record import story
+from sessrec.record import vitals
 from sessrec.record.journal import JournalError
 
 
@@ -131,7 +131,7 @@ def build(
         if data.root.exists():
             with open_record(data, registry) as record:
                 record.refresh()
-                fired = story.last_fired(record.db)
+                fired = vitals.last_fired(record.db)
                 for own, outcome in zip(findings, outcomes, strict=True):
                     own += health.of_record(record, outcome, own)
                     known = outcome.subject.known

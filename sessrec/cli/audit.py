@@ -6,8 +6,10 @@ import typer
 
 from sessrec import clock
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config, current_registry
-from sessrec.cli.output import Cell, print_findings, print_json, progress, say, state_colour, table
+from sessrec.cli.output import Cell, print_findings, print_json, say, state_colour
+from sessrec.cli.progress import progress
 from sessrec.cli.setup import Repos
+from sessrec.cli.tables import table
 from sessrec.paths import DataFolder
 from sessrec.plain_text import counted
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from sessrec.cli.common import ConfigOption, JsonOption, the_record
-from sessrec.cli.output import print_json, progress, say
+from sessrec.cli.output import print_json, say
+from sessrec.cli.progress import progress
 from sessrec.errors import SessrecError, describe
 from sessrec.paths import absolute
 from sessrec.plain_text import counted

@@ -18,6 +18,7 @@ from sessrec.paths import DataFolder, config_file, real
 if TYPE_CHECKING:
     from sessrec.config.registry import Registry, Repo
     from sessrec.drain import Record
+    from sessrec.record.places import Place
 
 ConfigOption = Annotated[
     Path | None,
@@ -108,3 +109,20 @@ def chosen_repo(registry: "Registry", name: str | None) -> "Repo":
             "List it with `sessrec add .`, or name another with --repo.",
         )
     return repo
+
+
+def chosen_place(record: "Record", name: str | None) -> "Place":
+    """The worktree that we stand in, or else the named repo's main one."""
+    from sessrec.checkouts import checkout_around
+    from sessrec.record.places import Place, current_branch, worktree_name
+
+    repo = chosen_repo(record.registry, name)
+    here = checkout_around(Path.cwd())
+    checkout = here if here and str(here.common_dir) == repo.common else repo.checkout()
+    if checkout is None or not repo.active:
+        raise SessrecError(
+            f"sessrec does not record {repo.name} now", "List it with: sessrec add PATH"
+        )
+    return Place(
+        repo, str(checkout.top), worktree_name(repo, checkout.top), current_branch(checkout)
+    )

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_config, the_record
-from sessrec.cli.output import print_json, say, table
+from sessrec.cli.output import print_json, say
+from sessrec.cli.tables import table
 from sessrec.errors import SessrecError
 from sessrec.paths import abbreviate, absolute
 

@@ -5,23 +5,21 @@ import json
 import os
 import shutil
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from sessrec.plain_text import one_line, visible
+from sessrec.plain_text import visible
 
 if TYPE_CHECKING:
     from sessrec.layers.pieces import Finding
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
-_FEWEST_FOR_A_BAR = 10
 
 
-def _colours(stream: TextIO) -> bool:
+def has_colours(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
@@ -32,7 +30,9 @@ def say(*cells: Cell, err: bool = False) -> None:
         text, colour = (cell, "") if isinstance(cell, str) else cell
         styles: dict[str, Any] = {colour: True} if colour in ("bold", "dim") else {"fg": colour}
         parts.append(
-            typer.style(visible(text), **styles) if colour and _colours(stream) else visible(text)
+            typer.style(visible(text), **styles)
+            if colour and has_colours(stream)
+            else visible(text)
         )
     encoding = stream.encoding or "utf-8"
     print("".join(parts).encode(encoding, "replace").decode(encoding), file=stream)
@@ -84,46 +84,9 @@ def print_json(document: dict[str, Any]) -> None:
 
 
 def state_colour(state: str) -> str:
-    return (
-        "green"
-        if state == "ok"
-        else "red"
-        if state in ("broken", "blocked", "missing")
-        else "yellow"
-    )
-
-
-def _folded_table(headings: Sequence[str], rows: list[list[tuple[str, str]]]) -> None:
-    from rich.box import SIMPLE_HEAD
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    grid = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        grid.add_column(heading, overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(text, style) for text, style in row))
-    Console(color_system="auto" if _colours(sys.stdout) else None).print(grid)
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Rich takes half a millisecond a row, so it gets only what must be folded or measured."""
-    pairs = (((c, "") if isinstance(c, str) else c for c in row) for row in rows)
-    body = [[(one_line(text), colour) for text, colour in row] for row in pairs]
-    lines = [[(heading, "bold") for heading in headings], *body]
-    widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
-    total = sum(widths) + 2 * (len(widths) - 1)
-    plain = all(text.isascii() for row in body for text, _ in row)
-    if sys.stdout.isatty() and not (plain and total <= shutil.get_terminal_size().columns):
-        _folded_table(headings, body)
-        return
-    widths[-1] = 0
-    for line in lines:
-        padded = zip(line, (width and width + 2 for width in widths), strict=True)
-        say(*((text.ljust(width), colour) for (text, colour), width in padded))
-        if line is lines[0]:
-            say("\u2500" * total)
+    if state == "ok":
+        return "green"
+    return "red" if state in ("broken", "blocked", "missing") else "yellow"
 
 
 def print_findings(where: str, findings: "Iterable[Finding]") -> None:
@@ -137,26 +100,3 @@ def print_findings(where: str, findings: "Iterable[Finding]") -> None:
         say((label, state_colour(state)), " ", (subject, "bold"), f" {detail}")
         if fix:
             say(("  fix: ", "dim"), fix)
-
-
-@contextmanager
-def progress(description: str, total: int, wanted: bool = True) -> Iterator[Callable[..., None]]:
-    """Yields a function that moves a bar on, by 1 or by its argument. Only a terminal gets one."""
-    if not wanted or total < _FEWEST_FOR_A_BAR or not sys.stderr.isatty():
-        yield lambda amount=1: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # Drawn here rather than by rich's own thread, which would keep an import from forking.
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task, drawn = bar.add_task(description, total=total), time.monotonic()
-
-        def advance(amount: int = 1) -> None:
-            nonlocal drawn
-            bar.advance(task, amount)
-            if time.monotonic() - drawn > 0.1:
-                bar.refresh()
-                drawn = time.monotonic()
-
-        yield advance

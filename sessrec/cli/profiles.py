@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config
-from sessrec.cli.output import print_json, say, table
+from sessrec.cli.output import print_json, say
+from sessrec.cli.tables import table
 from sessrec.errors import SessrecError, UsageError, suggest
 from sessrec.paths import abbreviate, absolute
 from sessrec.plain_text import counted

@@ -8,12 +8,13 @@ import typer
 from sessrec import clock
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
 from sessrec.cli.completion import feature_names
-from sessrec.cli.output import paged, print_json, say, table
+from sessrec.cli.output import paged, print_json, say
+from sessrec.cli.tables import table
 from sessrec.errors import SessrecError, suggest
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
-    from sessrec.record.story import Summary
+    from sessrec.record.summaries import Summary
 
 AllOption = Annotated[bool, typer.Option("--all", help="Every repo.")]
 SinceOption = Annotated[
@@ -67,7 +68,7 @@ def log(
     as_json: JsonOption = False,
 ) -> None:
     """List the recorded features, latest first."""
-    from sessrec.record import story
+    from sessrec.record.summaries import summaries
 
     start = clock.parse(since) if since else 0
     with the_record() as record:
@@ -78,9 +79,7 @@ def log(
         )
         record.refresh(repos)
         path = chosen_project(repos, project)
-        found = [
-            summary for one in repos for summary in story.summaries(record.db, one, path, start)
-        ]
+        found = [summary for one in repos for summary in summaries(record.db, one, path, start)]
     found.sort(key=lambda summary: -summary.last_activity)
     if as_json:
         print_json(

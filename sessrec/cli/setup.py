@@ -47,7 +47,8 @@ def add(
 ) -> int:
     """List repos in the config, creating it if needed, and sync them."""
     from sessrec.cli import sync_report
-    from sessrec.manage import Manager, find_repos
+    from sessrec.discovery import find_repos
+    from sessrec.manage import Manager
 
     found, refused = find_repos(paths, scan)
     manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)

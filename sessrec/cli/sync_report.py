@@ -4,7 +4,8 @@ from contextlib import AbstractContextManager
 from difflib import unified_diff
 from typing import Any
 
-from sessrec.cli.output import print_findings, print_json, progress, say
+from sessrec.cli.output import print_findings, print_json, say
+from sessrec.cli.progress import progress
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import RECIPE, FilePlan
 from sessrec.layers.sync import Global, Outcome, Progress

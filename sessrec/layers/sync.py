@@ -1,30 +1,27 @@
 """Planning and applying the layers of many repos. One bad repo never stops the rest."""
 
 import os
-import secrets
 import shutil
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from sessrec import git, notes_layout
 from sessrec.checkouts import first_line, id_file, memory_state_folder
 from sessrec.config import registry as registries
-from sessrec.config.load import Config, ListedRepo
+from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
-from sessrec.errors import SessrecError, UsageError, describe
+from sessrec.errors import SessrecError, describe
 from sessrec.files import ChangedMeanwhile, temp_for, write_text
-from sessrec.layers import launcher, repo, user_level
+from sessrec.layers import launcher, registration, repo, user_level
 from sessrec.layers.apply import Plan, apply
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import FilePlan
 from sessrec.layers.survey import Subject
 from sessrec.layers.target import Target
-from sessrec.paths import DataFolder, abbreviate, real
+from sessrec.paths import DataFolder, real
 
 Progress = Callable[[], None]
 Result = TypeVar("Result")
@@ -56,40 +53,6 @@ class Global:
     findings: list[Finding] = field(default_factory=list)
 
 
-def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
-    if registry.config not in (None, str(real(file))) and registry.is_in_use() and not force:
-        raise UsageError(
-            f"{abbreviate(data.root)} belongs to another config, {registry.config}",
-            "Set SESSREC_HOME to another folder, or hand this one over with --force.",
-        )
-
-
-def _entry(subject: Subject, listed: ListedRepo, target: Target) -> Repo:
-    home, known = target.home, subject.known
-    stored_id = first_line(id_file(home.common_dir))
-    if known is None or not known.active or stored_id != known.id:
-        tips = target.hooks_folder_and_tips()[1]
-        # A new clone in an old place goes on with the record only if it is the same project.
-        if known and stored_id != known.id and known.baseline:
-            known = known if git.rev_list(home.top, "-1", *known.baseline) else None
-        identity = known.id if known else subject.unclaimed_id or secrets.token_hex(8)
-        known = Repo(identity, "", "", "", "", int(time.time()), tips)
-    return replace(
-        known,
-        name=subject.name,
-        listed=str(listed.path),
-        root=str(home.top),
-        common=str(home.common_dir),
-        inode=home.common_dir.stat().st_ino,
-        lost=False,
-        profile=listed.profile.name,
-        layers=list(listed.profile.layers),
-        notes_dir=listed.options.notes_dir,
-        trunks=listed.options.trunks,
-        projects=listed.options.projects,
-    )
-
-
 def inspect(subject: Subject, data: DataFolder, force: bool = False) -> Outcome:
     outcome = Outcome(subject)
     if subject.checkout is None:
@@ -100,7 +63,7 @@ def inspect(subject: Subject, data: DataFolder, force: bool = False) -> Outcome:
     try:
         outcome.plan = repo.plan(target, force)
         if subject.listed:
-            outcome.entry = _entry(subject, subject.listed, target)
+            outcome.entry = registration.entry_for(subject, subject.listed, target)
     except (SessrecError, OSError) as error:
         outcome.fail(error)
     return outcome
@@ -170,17 +133,6 @@ def _carry_out(outcome: Outcome, force: bool) -> None:
         outcome.fail(error)
 
 
-def _register(registry: Registry, outcomes: list[Outcome]) -> None:
-    for outcome in outcomes:
-        known, entry = outcome.subject.known, outcome.entry
-        if known and entry and known.id != entry.id:
-            known.active = False
-        if entry:
-            registry.repos[entry.id] = entry
-        elif known and outcome.subject.listed is None and outcome.subject.checkout is None:
-            known.lost = True  # It may be on a disk that isn't mounted, so it goes on recording.
-
-
 def run(
     config: Config | None,
     subjects: Sequence[Subject],
@@ -196,7 +148,8 @@ def run(
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
     # Saved first, so that the worker knows a repo before its first hook can fire.
-    _register(registry, outcomes)
+    for outcome in outcomes:
+        registration.register(registry, outcome.subject, outcome.entry)
     registries.save(data, registry)
     for outcome in outcomes:
         _carry_out(outcome, force)
@@ -206,14 +159,6 @@ def run(
         done()
     registries.save(data, registry)
     return outcomes
-
-
-def rename_others(data: DataFolder, registry: Registry, subjects: Sequence[Subject]) -> None:
-    """Listing or unlisting a repo can change the name of one that shares its folder's name."""
-    for subject in subjects:
-        if subject.listed and subject.known and subject.known.id in registry.repos:
-            registry.repos[subject.known.id].name = subject.name
-    registries.save(data, registry)
 
 
 def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:

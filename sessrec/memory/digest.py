@@ -11,16 +11,16 @@ from sessrec.memory.project import Project
 from sessrec.memory.recent import clipped
 from sessrec.notes.markdown import code
 from sessrec.plain_text import counted
-from sessrec.record import story
 from sessrec.record.erased_commits import without_erased
 from sessrec.record.journal import Journal, Row, rows
+from sessrec.record.summaries import summaries
 
 FILE = "digest.md"
 _MOST = 8
 
 
 def _features(db: Journal, repo: Repo) -> Iterator[str]:
-    for one in sorted(story.summaries(db, repo), key=lambda summary: -summary.last_activity):
+    for one in sorted(summaries(db, repo), key=lambda summary: -summary.last_activity):
         work = f"{counted(one.turns, 'turn')}, {counted(one.commits, 'commit')}"
         yield f"{code(one.feature)}: {work}, last on {clock.day(one.last_activity)}"
 

@@ -1,12 +1,10 @@
 """Writing each feature's raw.md from the journal, without ever losing the user's own text."""
 
-import json
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec import clock
 from sessrec.errors import SessrecError, describe
 from sessrec.files import (
     ChangedMeanwhile,
@@ -16,49 +14,13 @@ from sessrec.files import (
     replace_if_unchanged,
     signature,
 )
-from sessrec.notes import document, sections
+from sessrec.notes import document, generated
 from sessrec.notes.document import Document
 from sessrec.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
-from sessrec.record import story
 from sessrec.record.journal import Row, first, rows, run, transaction, value
 from sessrec.record.site import Site
 
 _PRIVATE = 0o600
-
-
-def _style(site: Site) -> str:
-    return json.dumps([sections.VERSION, time.timezone, time.tzname, site.repo.projects])
-
-
-def _story(site: Site, feature: int) -> bytes:
-    filings = "FROM filings f LEFT JOIN sections s ON s.filing = f.id WHERE f.feature = ?"
-    with transaction(site.db):
-        for filing in rows(site.db, f"SELECT f.* {filings} AND s.filing IS NULL", feature):
-            item = story.load_filing(site.db, site.repo, filing)
-            if isinstance(item, story.Turn):
-                text = sections.of_turn(item, story.left_failing(site.db, item))
-            else:
-                text = sections.of_checkpoint(item)
-            run(
-                site.db,
-                "INSERT INTO sections VALUES (?, ?, ?)",
-                filing["id"],
-                clock.day(filing["at"]),
-                text.encode(),
-            )
-    parts, today = [b""], None
-    for day, section in run(
-        site.db, f"SELECT s.day, s.markdown {filings} ORDER BY f.at, f.checkpoint, f.turn", feature
-    ):
-        if day != today:
-            parts.append(f"## {(today := day)}\n".encode())
-        parts.append(section)
-    whole = b"\n".join([*parts, b""])
-    remember = (
-        "UPDATE features SET stories = substr(?1 || ' ' || replace(stories, ?1 || ' ', ''), 1, 180)"
-    )
-    run(site.db, f"{remember} WHERE id = ?2", document.checksum(whole), feature)
-    return whole
 
 
 def _redacted(site: Site, text: bytes) -> bytes:
@@ -78,7 +40,7 @@ class _Notes:
 
     def is_current(self) -> bool:
         kept = self._kept
-        now = (self._folder, _style(self._site), signature(self._file()))
+        now = (self._folder, generated.style(self._site), signature(self._file()))
         return kept is None or (kept["folder"], kept["style"], kept["signature"]) == now
 
     def _check_writable(self, file: Path) -> None:
@@ -115,9 +77,9 @@ class _Notes:
             return Document(kept["before"], kept["after"]) if kept else Document()
         found = document.parse(content)
         # A story from another journal, as in a copied repo, can't be rendered again from this one.
-        query = "SELECT stories FROM features WHERE id = ?"
-        ours = value(self._site.db, query, kept["feature"] if kept else self._id).split()
-        if found.edited or (found.story and found.story not in ours):
+        feature = kept["feature"] if kept else self._id
+        foreign = found.story and not generated.came_from_here(self._site, feature, found.story)
+        if found.edited or foreign:
             self._save_edit(content)
         return found
 
@@ -151,17 +113,13 @@ class _Notes:
         remove_if_empty(old.parent, self._site.repo.top)
 
     def publish(self) -> None:
-        db, file, kept = self._site.db, self._file(), self._kept
+        file, kept = self._file(), self._kept
         homes = self._former_homes()
         if not kept and not homes and not self._has_substance():
             return
         self._check_writable(file)
-        if kept and kept["style"] != _style(self._site):
-            run(
-                db,
-                "DELETE FROM sections WHERE filing IN (SELECT id FROM filings WHERE feature = ?)",
-                self._id,
-            )
+        if kept and kept["style"] != generated.style(self._site):
+            generated.discard_sections(self._site, self._id)
         content = read_bytes(file)
         notes = self._read(content, kept if kept and kept["folder"] == self._folder else None)
         # Where case doesn't count, a folder renamed only in case is still this very folder.
@@ -178,7 +136,9 @@ class _Notes:
                 notes = Document(notes.before, b"%s\n%s\n" % (notes.after, theirs.own_text))
         notes = notes.titled(self._name, kept["name"] if kept else self._name)
         wanted = self._has_substance() or notes.own_text
-        text = document.compose(notes, _story(self._site, self._id)) if wanted else None
+        text = (
+            document.compose(notes, generated.of_feature(self._site, self._id)) if wanted else None
+        )
         if text != content:
             mode = _PRIVATE if content is None else None
             replace_if_unchanged(file, content, text, mode, durable=bool(notes.own_text))
@@ -204,7 +164,7 @@ class _Notes:
             )
             if notes:
                 own = _redacted(site, notes.before), _redacted(site, notes.after)
-                place = (self._name, self._folder, signature(file), _style(site))
+                place = (self._name, self._folder, signature(file), generated.style(site))
                 run(
                     site.db,
                     "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",

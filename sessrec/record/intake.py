@@ -25,18 +25,12 @@ from sessrec.record.places import Locator, Place
 from sessrec.record.recorder import Recorder
 from sessrec.record.spool import SpoolEvent, Waiting
 from sessrec.record.turns import session_id
+from sessrec.record.vitals import note_fired
 from sessrec.record.worker_log import log_failure
 
 _BATCH = 200
 _ECHO_NANOSECONDS = 3600 * 10**9
 _SHA = r"[0-9a-f]{40,64}"
-
-
-def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
-    upsert = (
-        "INSERT INTO fired VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)"
-    )
-    run(db, upsert, repo, layer, at)
 
 
 def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +9,8 @@ from sessrec import git
 from sessrec.checkouts import Checkout, checkout_around, checkout_at, first_line
 from sessrec.config.registry import Registry, Repo, follow_move
 from sessrec.paths import DataFolder, real
-from sessrec.record import reflog
 from sessrec.record.decoding import storable
-from sessrec.record.journal import SECOND, Journal, rows, run
+from sessrec.record.journal import Journal, rows, run
 from sessrec.record.spool import SpoolEvent
 
 _AGENT_WORKTREE = re.compile(r".*/\.\w+/worktrees/[^/]+")
@@ -35,34 +33,6 @@ def current_branch(checkout: Checkout | None) -> str | None:
     if checkout and head == "ref: refs/heads/.invalid":  # Reftable.
         return git.current_branch(checkout.top)
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
-
-
-class BranchHistory:
-    """The branch that a work tree had at a past time, as far back as its reflog goes."""
-
-    def __init__(self) -> None:
-        self._logs: dict[str, list[tuple[int, str | None, str | None]]] = {}
-
-    def at(self, place: Place, at: int) -> str | None:
-        if place.top not in self._logs:
-            checkout = checkout_at(Path(place.top))
-            entries = git.reflogs(checkout.top, ["HEAD"]).get("HEAD", []) if checkout else []
-            branches = reflog.branches_along(entries, current_branch(checkout))
-            # Times are whole seconds. In a second with a commit, that commit's branch stands.
-            steps = sorted(
-                zip(entries, branches, strict=True),
-                key=lambda s: (s[0].time, s[0].message.startswith("commit")),
-            )
-            self._logs[place.top] = [
-                (entry.time, branch, final)
-                for (entry, branch), final in zip(steps, branches, strict=True)
-            ]
-        log = self._logs[place.top]
-        after = bisect_right(log, at // SECOND, key=lambda step: step[0])
-        if not after:
-            return None
-        second, within, afterwards = log[after - 1]
-        return within if second == at // SECOND else afterwards
 
 
 class Locator:

@@ -8,7 +8,7 @@ from functools import cached_property
 from sessrec import projects
 from sessrec.agents.facts import Tokens
 from sessrec.config.registry import Repo
-from sessrec.record.journal import HOOK, Journal, Row, first, rows, value
+from sessrec.record.journal import HOOK, Journal, Row, rows, value
 
 _CALLS = ("command", "edit", "changed", "subagent", "tool")
 
@@ -185,40 +185,3 @@ def left_failing(db: Journal, turn: Turn) -> set[str]:
         previous,
     )
     return {text for text, status in dict(map(tuple, runs)).items() if status == "failed"}
-
-
-@dataclass(frozen=True)
-class Summary:
-    repo: str
-    feature: str
-    turns: int
-    commits: int
-    last_activity: int
-
-
-def summaries(
-    db: Journal, repo: Repo, project: str | None = None, since: int = 0
-) -> Iterator[Summary]:
-    listing = rows(
-        db,
-        "SELECT e.id, e.name, count(f.turn), count(f.checkpoint), max(f.until) FROM features e"
-        " JOIN filings f ON f.feature = e.id WHERE e.repo = ? AND f.until >= ? GROUP BY e.id",
-        repo.id,
-        since,
-    )
-    for feature, name, turns, commits, last in listing:
-        if project is None:
-            yield Summary(repo.name, name, turns, commits, last)
-        elif items := list(of_feature(db, repo, feature, project, since)):
-            ends = [item.ended for item in items if isinstance(item, Turn)]
-            last = max(ends + [item.at for item in items if isinstance(item, Checkpoint)])
-            yield Summary(repo.name, name, len(ends), len(items) - len(ends), last)
-
-
-def last_fired(db: Journal) -> dict[tuple[str, str], int]:
-    return {(repo, layer): at for repo, layer, at in rows(db, "SELECT repo, layer, at FROM fired")}
-
-
-def problem(db: Journal, repo: Repo) -> str | None:
-    row = first(db, "SELECT problem FROM repos WHERE id = ?", repo.id)
-    return row["problem"] if row else None

@@ -15,9 +15,10 @@ from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent, TranscriptReader, Unknown
 from sessrec.agents.facts import Fact, Json, Unreadable
 from sessrec.files import signature
+from sessrec.record.branch_history import BranchHistory
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import SECOND, TRANSCRIPT, Journal, first, rows, run, transaction
-from sessrec.record.places import BranchHistory, Locator
+from sessrec.record.places import Locator
 from sessrec.record.recorder import Recorder
 
 # A killed client fires no last hook, so a transcript is looked at for a while after each event.
