@@ -5,9 +5,12 @@ from datetime import date, datetime, timedelta
 
 from sessrec.errors import UsageError
 
+SECOND = 1_000_000_000
+FOREVER = 2**63 - 1  # The latest time that SQLite can hold.
+
 
 def _local(at: int) -> datetime:
-    return datetime.fromtimestamp(at // 1_000_000_000).astimezone()
+    return datetime.fromtimestamp(at // SECOND).astimezone()
 
 
 def iso(at: int | None) -> str | None:
@@ -22,8 +25,12 @@ def minute(at: int) -> str:
     return f"{_local(at):%H:%M}"
 
 
+def moment(at: int) -> str:
+    return f"{_local(at):%Y-%m-%d %H:%M}"
+
+
 def span(nanoseconds: int) -> str:
-    seconds = max(nanoseconds, 0) // 1_000_000_000
+    seconds = max(nanoseconds, 0) // SECOND
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
         if seconds >= size * (1 if unit == "min" else 2):
             return f"{seconds // size} {unit}"
@@ -38,14 +45,13 @@ def parse(text: str, day_end: bool = False) -> int:
     """A date, a date and time, `today`, `yesterday`, or an age such as `3d`."""
     units = {"h": 3600, "d": 86400, "w": 7 * 86400}
     if text[:-1].isdecimal() and len(text) < 6 and text[-1] in units:
-        return max(time.time_ns() - int(text[:-1]) * units[text[-1]] * 10**9, 0)
+        return max(time.time_ns() - int(text[:-1]) * units[text[-1]] * SECOND, 0)
     days = {"today": date.today(), "yesterday": date.today() - timedelta(1)}
     try:
-        moment = datetime.fromisoformat(str(days.get(text, text)))
+        start = datetime.fromisoformat(str(days.get(text, text)))
         whole_day = day_end and len(text) <= len("2000-01-01")
-        return min(
-            max(int((moment + timedelta(whole_day)).timestamp() * 10**9) - whole_day, 0), 2**63 - 1
-        )
+        at = int((start + timedelta(whole_day)).timestamp() * SECOND) - whole_day
+        return min(max(at, 0), FOREVER)
     except (ValueError, OverflowError, OSError):
         fix = "Write 2026-03-31, '2026-03-31 14:00', yesterday, or an age such as 12h, 3d or 2w."
         raise UsageError(f"{text!r} is not a date", fix) from None

@@ -93,11 +93,9 @@ class Consolidation:
             if by_model
             else Answer()
         )
-        cause = (
-            "the client was not found"
-            if no_client
-            else "the client is not logged in" * reply.logged_out
-        )
+        cause = "the client was not found" if no_client else None
+        if reply.logged_out:
+            cause = "the client is not logged in"
         if cause or not by_model:
             reply, by_model = Answer(digest.output(self.record.db, self.project)), False
         outcome = self._write(reply, found, by_model)

@@ -150,7 +150,7 @@ class Forgetting:
         site = self.record.site(repo)
         if not site.present:
             held = any(one is repo and folder for one, _, folder in self.features)
-            return [f"the notes in {repo.root} could not be reached"] * held
+            return [f"the notes in {repo.root} could not be reached"] if held else []
         problems = publish(site, everything=False)
         # The user's own text, and notes that the journal never knew.
         for pattern in (RAW_NOTES, SAVED_EDIT.format("*")) if self._needles else ():

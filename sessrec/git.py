@@ -109,7 +109,8 @@ def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
 
 def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[str]:
     """The files in the index at or under `paths`."""
-    patterns = [f":(literal{',icase' * ignore_case}){path}" for path in paths]
+    magic = ":(literal,icase)" if ignore_case else ":(literal)"
+    patterns = [magic + path for path in paths]
     return _fields(run(top, "ls-files", "-z", "--", *patterns)) if patterns else []
 
 

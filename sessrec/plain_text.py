@@ -1,6 +1,7 @@
 """Making outside text harmless to a terminal, and small helpers for sentences."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters but for tab and newline, line separators, direction overrides and surrogates.
 _UNSAFE = re.compile(
@@ -24,3 +25,8 @@ def one_line(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    more = f", and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -20,7 +20,7 @@ from sessrec.drain import Record, open_record
 from sessrec.errors import SessrecError, describe
 from sessrec.files import locked
 from sessrec.paths import DataFolder, absolute
-from sessrec.record import checkpoints, state_file, transcripts
+from sessrec.record import checkpoints, spool, state_file, transcripts
 from sessrec.record.decoding import json_object
 from sessrec.record.journal import HOOK, transaction
 from sessrec.record.places import ForcedLocator, Place, current_branch, worktree_name
@@ -117,7 +117,7 @@ def _extract(arguments: list[str]) -> None:
 
 
 def _guarded(name: str, action: Callable[[], None]) -> int:
-    if os.environ.get("SESSREC_DISABLE", "") in ("", "0"):
+    if not spool.is_disabled():
         try:
             action()
         except Exception as error:

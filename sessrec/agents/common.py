@@ -82,9 +82,12 @@ def failed(facts: list[Fact], session: str, tool: str, message: str) -> list[Fac
     return [fact]
 
 
+def said(session: str, reply: str | None) -> list[Fact]:
+    return [Fact(Kind.REPLY, session, text=reply)] if reply and reply.strip() else []
+
+
 def ending(session: str, reply: str | None, error: str | None = None) -> list[Fact]:
-    said = [Fact(Kind.REPLY, session, text=reply)] if reply and reply.strip() else []
-    return [*said, Fact(Kind.END, session, text=error or "")]
+    return [*said(session, reply), Fact(Kind.END, session, text=error or "")]
 
 
 def usage_fact(

@@ -10,10 +10,8 @@ _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
 
 
 def _call(session: str, event: str, payload: Json) -> list[Fact]:
-    tool, arguments = (
-        common.required(payload, "tool_name"),
-        common.decoded(payload.get("tool_input")),
-    )
+    tool = common.required(payload, "tool_name")
+    arguments = common.decoded(payload.get("tool_input"))
     result, facts = common.decoded(payload.get("tool_output")), []
     if tool in ("Shell", "Bash"):
         output = "\n".join(
@@ -57,7 +55,7 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
         case "afterFileEdit":
             return [common.edit_fact(session, "Write", common.required(payload, "file_path"))]
         case "afterAgentResponse":
-            return common.ending(session, string(payload, "text"))[:-1]
+            return common.said(session, string(payload, "text"))
         case "stop":
             return _stop(session, payload)
     return []

@@ -16,10 +16,8 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
         case "prompt":
             return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
         case "command":
-            command, code = (
-                common.required(payload, "command"),
-                common.exit_code(payload.get("exit_code")),
-            )
+            command = common.required(payload, "command")
+            code = common.exit_code(payload.get("exit_code"))
             return [
                 common.command_fact(session, tool, command, code, string(payload, "output") or "")
             ]

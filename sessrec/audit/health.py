@@ -16,7 +16,7 @@ from sessrec.layers.pieces import Finding
 from sessrec.layers.sync import Outcome
 from sessrec.notes_layout import is_ours
 from sessrec.paths import DataFolder, abbreviate, real, shell_word
-from sessrec.plain_text import counted
+from sessrec.plain_text import counted, first_few
 from sessrec.record import spool, vitals
 from sessrec.record.decoding import MAX_BYTES
 
@@ -96,10 +96,7 @@ def _exposure(outcome: Outcome) -> list[Finding]:
     # The team may well commit a ported script. The other files hold this user's paths or words.
     shared = {script.to for script in listed.profile.scripts}
     if tracked := [path for path in tracked if path not in shared]:
-        detail = (
-            f"git tracks {', '.join(tracked[:3])}{', ...' * (len(tracked) > 3)}, which should be"
-            " private"
-        )
+        detail = f"git tracks {first_few(tracked, 3)}, which should be private"
         fix = f"git -C {shell_word(top)} rm --cached -- {shlex.join(tracked)} && sessrec flush"
         findings.append(Finding("ignore", "broken", detail, fix))
     if visible and not any(finding.layer == "ignore" for finding in plan.findings):

@@ -140,6 +140,6 @@ def _verdict(outcome: Outcome, layer: str, fired: list[_Probe], lost: list[_Prob
         return Finding(layer, "ok", f"probe: all {len(fired)} hooks reached the journal")
     events = ", ".join(one.event + (f" ({one.trouble})" if one.trouble else "") for one in lost)
     fix = outcome.plan.scope.sync("--force") if outcome.plan else "sessrec sync"
-    if os.environ.get("SESSREC_DISABLE", "") not in ("", "0"):
+    if spool.is_disabled():
         fix = "unset SESSREC_DISABLE"
     return Finding(layer, "broken", f"probe: never reached the journal: {events}", fix)

@@ -11,7 +11,7 @@ from sessrec.cli.progress import progress
 from sessrec.cli.setup import Repos
 from sessrec.cli.tables import table
 from sessrec.paths import DataFolder
-from sessrec.plain_text import counted
+from sessrec.plain_text import counted, first_few
 
 if TYPE_CHECKING:
     from sessrec.audit.report import LayerReport, RepoReport, Report
@@ -51,15 +51,17 @@ def layer_cell(layer: "LayerReport | None") -> Cell:
 
     if layer is None:
         return "-", "dim"
-    fires = layer.layer == "git" or layer.layer in AGENTS
-    when = f", {clock.ago(layer.last_fired) if layer.last_fired else 'never fired'}" * fires
-    return layer.state + when, state_colour(layer.state)
+    text = layer.state
+    if layer.layer == "git" or layer.layer in AGENTS:
+        text += f", {clock.ago(layer.last_fired)}" if layer.last_fired else ", never fired"
+    return text, state_colour(layer.state)
 
 
 def captures(repo: "RepoReport") -> str:
-    detail = f"{', '.join(repo.session_detail)} session detail" if repo.session_detail else ""
-    skeleton = ("commit skeleton for the rest" if detail else "commit skeleton only") * repo.commits
-    return "; ".join(filter(None, (detail, skeleton))) or "nothing"
+    if not repo.session_detail:
+        return "commit skeleton only" if repo.commits else "nothing"
+    detail = f"{', '.join(repo.session_detail)} session detail"
+    return f"{detail}; commit skeleton for the rest" if repo.commits else detail
 
 
 def _print_tables(repos: "list[RepoReport]") -> None:
@@ -83,8 +85,7 @@ def _print_captures(repos: "list[RepoReport]") -> None:
     for repo in repos:
         alike.setdefault(captures(repo), []).append(repo.name)
     for captured, names in alike.items():
-        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        say((", ".join(names[:_MOST_NAMED]) + more, "bold"), f": {captured}")
+        say((first_few(names, _MOST_NAMED), "bold"), f": {captured}")
 
 
 def _print(report: "Report") -> None:

@@ -126,3 +126,7 @@ def chosen_place(record: "Record", name: str | None) -> "Place":
     return Place(
         repo, str(checkout.top), worktree_name(repo, checkout.top), current_branch(checkout)
     )
+
+
+def chosen_repos(registry: "Registry", name: str | None, everywhere: bool) -> "list[Repo]":
+    return list(registry.repos.values()) if everywhere else [chosen_repo(registry, name)]

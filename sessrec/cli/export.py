@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.common import ConfigOption, JsonOption, RepoOption
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import print_json, say
+from sessrec.cli.reading import chosen_story
 from sessrec.errors import SessrecError, UsageError, suggest
 
 if TYPE_CHECKING:
@@ -72,23 +73,16 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Export a feature as a page, an article outline or a pull request description."""
-    from sessrec.record import features, story
-
     if form not in _FORMATS:
         raise UsageError(f"no format is called {form!r}. {suggest(form, _FORMATS)}")
-    with the_record() as record:
-        chosen = chosen_repo(record.registry, repo)
-        record.refresh([chosen])
-        record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
-        found = features.require(record.db, chosen.id, feature)
-        items = list(story.of_feature(record.db, chosen, found["id"]))
-    text = _render(form, chosen.name, found["name"], items)
+    chosen, name, items = chosen_story(repo, feature)
+    text = _render(form, chosen.name, name, items)
     file = None if output == Path("-") else output
     if file:
         _write(file, text)
     if as_json:
         result = {"file": str(file.absolute()) if file else None, "text": None if file else text}
-        print_json({"feature": found["name"], "format": form} | result)
+        print_json({"feature": name, "format": form} | result)
     elif file:
         say(f"Wrote {file}.", err=True)
     else:

@@ -11,7 +11,7 @@ from sessrec import clock
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_repo, the_record
 from sessrec.cli.completion import feature_names, repo_names
 from sessrec.cli.output import print_json, say
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError
 from sessrec.paths import abbreviate
 from sessrec.plain_text import counted
 
@@ -21,17 +21,6 @@ if TYPE_CHECKING:
     from sessrec.record.erasure import Selection
 
 _SHORTEST_TEXT = 4
-
-
-def _session(record: "Record", prefix: str) -> int:
-    sessions = {row["name"]: row["id"] for row in record.db.execute("SELECT * FROM sessions")}
-    matches = (
-        [prefix] if prefix in sessions else [name for name in sessions if name.startswith(prefix)]
-    )
-    if len(matches) != 1:
-        trouble = "several sessions start" if matches else "no session starts"
-        raise SessrecError(f"{trouble} with {prefix!r}. {suggest(prefix, matches or sessions)}")
-    return int(sessions[matches[0]])
 
 
 def _selector(
@@ -48,16 +37,14 @@ def _selector(
     if text:
         return lambda: erasure.of_text(db, text)
     if session:
-        return lambda: erasure.of_session(db, _session(record, session))
+        return lambda: erasure.of_session(db, session)
     if feature:
         chosen = chosen_repo(record.registry, repo).id
         return lambda: erasure.of_feature(
             db, (features.find(db, chosen, feature) or features.require(db, chosen, feature))["id"]
         )
-    scope, at = (
-        record.registry.find(repo).id if repo else "",
-        clock.parse(before) if before else 2**63 - 1,
-    )
+    scope = record.registry.find(repo).id if repo else ""
+    at = clock.parse(before) if before else clock.FOREVER
     # A cutoff in the future would stop the recording.
     return lambda: erasure.before(db, scope, min(at, time.time_ns()))
 

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sessrec import clock
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    chosen_repo,
+    chosen_repos,
+    the_record,
+)
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import paged, print_json, say
 from sessrec.cli.tables import table
@@ -14,6 +21,7 @@ from sessrec.errors import SessrecError, suggest
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
+    from sessrec.record.story import Checkpoint, Turn
     from sessrec.record.summaries import Summary
 
 AllOption = Annotated[bool, typer.Option("--all", help="Every repo.")]
@@ -50,10 +58,26 @@ def chosen_project(repos: "list[Repo]", wanted: str | None) -> str | None:
     return matches[0]
 
 
+def chosen_story(
+    repo: str | None, feature: str, project: str | None = None, since: int = 0
+) -> "tuple[Repo, str, list[Turn | Checkpoint]]":
+    """The repo, the feature's present name, and its turns and commits."""
+    from sessrec.record import features, story
+
+    with the_record() as record:
+        chosen = chosen_repo(record.registry, repo)
+        record.refresh([chosen])
+        record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
+        found = features.require(record.db, chosen.id, feature)
+        path = chosen_project([chosen], project)
+        items = story.of_feature(record.db, chosen, found["id"], path, since)
+        return chosen, found["name"], list(items)
+
+
 def _print_summaries(found: "list[Summary]", with_repo: bool) -> None:
     rows = [["repo", "feature", "turns", "commits", "last activity"]]
     for one in found:
-        when = f"{clock.day(one.last_activity)} {clock.minute(one.last_activity)}"
+        when = clock.moment(one.last_activity)
         rows.append([one.repo, one.feature, str(one.turns), str(one.commits), when])
     headings, *rest = (row if with_repo else row[1:] for row in rows)
     table(headings, rest)
@@ -72,11 +96,7 @@ def log(
 
     start = clock.parse(since) if since else 0
     with the_record() as record:
-        repos = (
-            list(record.registry.repos.values())
-            if everywhere
-            else [chosen_repo(record.registry, repo)]
-        )
+        repos = chosen_repos(record.registry, repo, everywhere)
         record.refresh(repos)
         path = chosen_project(repos, project)
         found = [summary for one in repos for summary in summaries(record.db, one, path, start)]
@@ -104,21 +124,10 @@ def show(
 ) -> None:
     """Show a feature's turns and commits."""
     from sessrec.cli import story_view
-    from sessrec.record import features, story
 
-    start = clock.parse(since) if since else 0
-    with the_record() as record:
-        chosen = chosen_repo(record.registry, repo)
-        record.refresh([chosen])
-        record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
-        found = features.require(record.db, chosen.id, feature)
-        items = list(
-            story.of_feature(
-                record.db, chosen, found["id"], chosen_project([chosen], project), start
-            )
-        )
+    _, name, items = chosen_story(repo, feature, project, clock.parse(since) if since else 0)
     if as_json:
-        print_json(story_view.as_json(found["name"], items))
+        print_json(story_view.as_json(name, items))
     else:
         with paged():
-            story_view.print_story(found["name"], items)
+            story_view.print_story(name, items)

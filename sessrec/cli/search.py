@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sessrec import clock
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    chosen_repos,
+    the_record,
+)
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import Cell, paged, print_json, say
 from sessrec.cli.reading import AllOption, ProjectOption, SinceOption, chosen_project
@@ -69,14 +75,10 @@ def search(
         raise UsageError(f"no kind is called {kind!r}. {suggest(kind, search_index.KINDS)}")
     span = (
         clock.parse(since) if since else 0,
-        clock.parse(until, day_end=True) if until else search.Filters.until,
+        clock.parse(until, day_end=True) if until else clock.FOREVER,
     )
     with the_record() as record:
-        repos = (
-            list(record.registry.repos.values())
-            if everywhere
-            else [chosen_repo(record.registry, repo)]
-        )
+        repos = chosen_repos(record.registry, repo, everywhere)
         record.refresh(() if everywhere else repos)
         if search_index.is_behind(record.db):
             with record.exclusive():

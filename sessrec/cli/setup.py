@@ -1,14 +1,19 @@
 """init, add, sync, remove and uninstall."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
 from sessrec.cli.completion import repo_names
 from sessrec.cli.output import print_json, say
+from sessrec.cli.progress import progress
 from sessrec.paths import DataFolder, abbreviate
+
+if TYPE_CHECKING:
+    from sessrec.manage import Manager
 
 Repos = Annotated[
     list[str] | None,
@@ -16,6 +21,12 @@ Repos = Annotated[
         help="Names or paths. Default: all.", metavar="[REPO]...", autocompletion=repo_names
     ),
 ]
+
+
+def _manager(config: Path | None, force: bool) -> "Manager":
+    from sessrec.manage import Manager
+
+    return Manager(DataFolder.find(), chosen_config(config), force, partial(progress, "Syncing"))
 
 
 def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
@@ -48,10 +59,9 @@ def add(
     """List repos in the config, creating it if needed, and sync them."""
     from sessrec.cli import sync_report
     from sessrec.discovery import find_repos
-    from sessrec.manage import Manager
 
     found, refused = find_repos(paths, scan)
-    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    manager = _manager(config, force)
     result = manager.add(found, profile)
     result.refused = refused
     status = sync_report.show(result, as_json)
@@ -71,9 +81,8 @@ def sync(
 ) -> int:
     """Make each repo's layers match the config."""
     from sessrec.cli import sync_report
-    from sessrec.manage import Manager
 
-    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    manager = _manager(config, force)
     return sync_report.show((manager.preview if dry_run else manager.sync)(repos or []), as_json)
 
 
@@ -88,9 +97,8 @@ def remove(
 ) -> int:
     """Unlist repos and take their layers out. Notes and the journal stay."""
     from sessrec.cli import sync_report
-    from sessrec.manage import Manager
 
-    manager = Manager(DataFolder.find(), chosen_config(config), force, sync_report.progress_bar)
+    manager = _manager(config, force)
     return sync_report.show(manager.remove(repos), as_json)
 
 
@@ -99,12 +107,10 @@ def uninstall(
 ) -> int:
     """Take every layer out of every repo. Notes, the journal and the config stay."""
     from sessrec.cli import sync_report
-    from sessrec.manage import Manager
 
-    data = DataFolder.find()
-    status = sync_report.show(
-        Manager(data, chosen_config(config), force, sync_report.progress_bar).uninstall(), as_json
-    )
+    manager = _manager(config, force)
+    status = sync_report.show(manager.uninstall(), as_json)
     if not as_json:
-        say(f"The journal stays in {abbreviate(data.root)}. `sessrec sync` puts the layers back.")
+        data = abbreviate(manager.data.root)
+        say(f"The journal stays in {data}. `sessrec sync` puts the layers back.")
     return status

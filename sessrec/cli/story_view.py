@@ -67,7 +67,7 @@ def _block(mark: str, text: str, colour: str = "") -> None:
 
 
 def _heading(at: int, title: str, *facts: str) -> None:
-    title = f"{clock.day(at)} {clock.minute(at)} {title}"
+    title = f"{clock.moment(at)} {title}"
     line = wrapped(" · ".join(filter(None, (title, *facts))), 0)
     say("\n", (line[: len(title)], "bold"), (line[len(title) :], "dim"))
 

@@ -1,23 +1,17 @@
 """Telling the user what a sync did, or would do."""
 
-from contextlib import AbstractContextManager
 from difflib import unified_diff
 from typing import Any
 
 from sessrec.cli.output import print_findings, print_json, say
-from sessrec.cli.progress import progress
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import RECIPE, FilePlan
-from sessrec.layers.sync import Global, Outcome, Progress
+from sessrec.layers.sync import Global, Outcome
 from sessrec.manage import Result
 from sessrec.paths import abbreviate
 from sessrec.plain_text import counted
 
 _MOST_NAMED = 25
-
-
-def progress_bar(total: int) -> AbstractContextManager[Progress]:
-    return progress("Syncing", total)
 
 
 def _diff(file: FilePlan) -> str:
@@ -120,10 +114,10 @@ def _print(result: Result, troubled: int) -> None:
     for outcome in result.outcomes:
         _print_outcome(outcome, result.dry_run, named=changed <= _MOST_NAMED)
     parts = [f"{changed or 'none'} {'would change' if result.dry_run else 'changed'}"]
-    parts += [f"{troubled} with problems"] * bool(troubled)
-    parts += ["launcher updated"] * bool(
-        not result.dry_run and any(f.old and f.new for f in result.launcher)
-    )
+    if troubled:
+        parts.append(f"{troubled} with problems")
+    if not result.dry_run and any(file.old and file.new for file in result.launcher):
+        parts.append("launcher updated")
     say(f"{counted(len(result.outcomes), 'repo')}: {', '.join(parts)}.")
 
 

@@ -15,13 +15,10 @@ from sessrec.paths import absolute, real
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
     from sessrec.drain import Record
-    from sessrec.record.why import Match
-
-Answers = dict[str | None, "Match | None"]  # By commit; None is what isn't committed.
+    from sessrec.record.why import Answers
 
 
-def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> Answers:
-    from sessrec import git
+def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> "Answers":
     from sessrec.checkouts import checkout_around
     from sessrec.record import why
 
@@ -33,28 +30,12 @@ def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> 
     length = len(file.read_bytes().removesuffix(b"\n").split(b"\n"))
     if lines and not 1 <= lines[0] <= min(lines[1], length):
         raise SessrecError(f"there is no such line: {file.name} has {length}")
-    path = str(file.relative_to(checkout.top))
-    worktree = "" if checkout.top == repo.top else str(checkout.top)
-
-    def match(sha: str | None, names: set[str]) -> "Match | None":
-        if sha:
-            return why.of_commit(record.db, repo, sha, names)
-        return why.of_uncommitted(record.db, repo, names, worktree)
-
-    blamed = git.blame(checkout.top, path, lines and (lines[0], min(lines[1], length)))
-    answers: Answers = {}
-    for sha, blamed_names in blamed.items():
-        names = {path, *blamed_names}
-        found = match(sha, names)
-        lacks_turns = not found.turns if found else sha is None
-        # Blame gives only the name at the commit, and a turn may have edited it before a rename.
-        if lacks_turns and (earlier := git.names_before(checkout.top, sha, names)):
-            found = match(sha, names | earlier)
-        answers[sha] = found
-    return answers
+    return why.of_lines(
+        record.db, repo, checkout.top, file, lines and (lines[0], min(lines[1], length))
+    )
 
 
-def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> Answers:
+def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> "Answers":
     from sessrec import git
     from sessrec.record import why
 
@@ -68,16 +49,14 @@ def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> A
     return {sha: why.of_commit(record.db, repo, sha)}
 
 
-def _print(answers: Answers) -> None:
+def _print(answers: "Answers") -> None:
     from sessrec.cli.story_view import print_turn
 
     for sha, match in answers.items():
         title = (sha[:8] if sha else "Not committed yet", "bold")
         if match is None:
-            say(
-                title,
-                ": never recorded." + " It was made before sessrec, or somewhere else." * bool(sha),
-            )
+            reason = " It was made before sessrec, or somewhere else." if sha else ""
+            say(title, f": never recorded.{reason}")
             continue
         say(
             title,

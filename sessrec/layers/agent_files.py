@@ -17,28 +17,21 @@ def own_piece(data: DataFolder, agent: Agent, file: Path, *flags: str) -> Piece:
         command = json.dumps([str(data.launcher), agent.name, *flags])
         forward = agent.plugin.with_name("forward.js").read_text().replace("@COMMAND@", command)
         return Piece(agent.name, file, "own-file", {WHOLE: forward + agent.plugin.read_text()})
-    entries = {
-        e.name: [
-            Entry(
-                e.name, e.matcher, agent.handler(launcher.guarded(data, agent.name, e.name, *flags))
-            )
-        ]
-        for e in agent.events
-    }
-    return Piece(agent.name, file, "flat-" * (agent.layout == "flat") + "launcher-entries", entries)
+    commands = {e: launcher.guarded(data, agent.name, e.name, *flags) for e in agent.events}
+    entries = {e.name: [Entry(e.name, e.matcher, agent.handler(c))] for e, c in commands.items()}
+    format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
+    return Piece(agent.name, file, format, entries)
+
+
+def _ported_entry(hook: Hook, flat: bool) -> Entry:
+    if not flat:
+        return Entry(hook.event, hook.matcher, hook.handler())
+    matching = hook.model_dump(include={"matcher"}, exclude_none=True)
+    return Entry(hook.event, None, hook.handler() | matching)
 
 
 def ported_piece(agent: Agent, file: Path, hooks: list[Hook]) -> Piece:
     flat = agent.layout == "flat"
-    entries = [
-        Entry(
-            hook.event,
-            None,
-            hook.handler() | hook.model_dump(include={"matcher"}, exclude_none=True),
-        )
-        if flat
-        else Entry(hook.event, hook.matcher, hook.handler())
-        for hook in hooks
-    ]
+    entries = (_ported_entry(hook, flat) for hook in hooks)
     items = {ported_key(entry): [entry] for entry in entries}
-    return Piece("hooks", file, "flat-" * flat + "ported-entries", items)
+    return Piece("hooks", file, "flat-ported-entries" if flat else "ported-entries", items)

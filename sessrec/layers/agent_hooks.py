@@ -51,7 +51,8 @@ def _for_agent(target: Target, agent: Agent) -> Wanted:
     everywhere = target.listed is not None and agent.name in target.listed.global_layers
     on, hooks = agent.name in target.layers and not everywhere, target.hooks_for(agent.name)
     remembers = agent is MEMORY_HOST.agent and "memory" in target.layers
-    layers = [agent.name] * on + ["hooks"] * bool(hooks) + ["memory"] * remembers
+    in_file = {agent.name: on, "hooks": hooks, "memory": remembers}
+    layers = [layer for layer, needed in in_file.items() if needed]
     wanted = Wanted(_markers(target, agent) if on else [])
     for folder in _folders(target, agent) if layers else ():
         file = folder / agent.hook_file

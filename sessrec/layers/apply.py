@@ -54,7 +54,7 @@ def _fail(plan: Plan, file: FilePlan, error: OSError) -> None:
     writable = next(p for p in (place, *place.parents) if os.path.exists(p))
     if os.access(writable, os.W_OK):
         writable = writable.parent
-    cure = f"chmod u+w {shell_word(writable)} && " * isinstance(error, PermissionError)
+    cure = f"chmod u+w {shell_word(writable)} && " if isinstance(error, PermissionError) else ""
     detail = f"cannot write {describe(error)}"
     file.findings = [
         Finding(name, "blocked", detail, cure + plan.scope.sync()) for name in file.layers

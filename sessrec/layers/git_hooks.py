@@ -43,7 +43,7 @@ def _hooks(target: Target) -> list[_Hook]:
     for hook in target.hooks_for("git"):
         # A lone program is handed git's arguments. A longer line has them as $1, $2 and so on.
         command = (hook.command or "").strip()
-        command += ' "$@"' * bool(re.fullmatch(r"[\w./~-]+", command))
+        command += ' "$@"' if re.fullmatch(r"[\w./~-]+", command) else ""
         command = scripts.with_fallbacks(target, command)
         hooks.append(_Hook("hooks", hook.event, f"sh -c {shlex.quote(command)} {hook.event}"))
     return hooks
@@ -79,10 +79,10 @@ def _shell_block(event: str, lines: list[str]) -> str:
 def _lefthook_block(event: str, hooks: list[_Hook]) -> str:
     block = f"{event}:\n  commands:\n"
     for number, hook in enumerate(hooks):
-        run = f"{hook.program} {{0}}" + f" {_GUARD}" * (hook.layer == "git")
-        block += f"    sessrec{f'-{number}' * bool(number)}:\n"
+        run = f"{hook.program} {{0}}" + (f" {_GUARD}" if hook.layer == "git" else "")
+        block += f"    sessrec-{number}:\n" if number else "    sessrec:\n"
         block += f"      run: {json.dumps(run, ensure_ascii=False)}\n"
-        block += "      use_stdin: true\n" * GIT_EVENTS[event]
+        block += "      use_stdin: true\n" if GIT_EVENTS[event] else ""
     return block
 
 

@@ -39,10 +39,8 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
     for path in map(target.real_file, written):
         # Always in `exclude` too, since an older branch has an older .gitignore.
         if holder := target.holder_of(path):
-            for file in [
-                holder.common_dir / "info" / "exclude",
-                *[chosen] * (holder == target.home),
-            ]:
+            own_exclude = holder.common_dir / "info" / "exclude"
+            for file in (own_exclude, chosen) if holder == target.home else (own_exclude,):
                 lines.setdefault(file, []).append(_pattern(holder, path))
     lines[chosen].append(f"*{TEMP_SUFFIX}")
     return [

@@ -81,10 +81,8 @@ def ask(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
         arguments = MEMORY_HOST.arguments(
             settings.model, settings.max_turns, answer.schema(settings.max_files)
         )
-        command, environment = (
-            [MEMORY_HOST.program() or "", *arguments],
-            MEMORY_HOST.environment(os.environ),
-        )
+        command = [MEMORY_HOST.program() or "", *arguments]
+        environment = MEMORY_HOST.environment(os.environ)
         return MEMORY_HOST.read_answer(
             _run(command, prompt, environment, settings.timeout_seconds, folder)[1]
         )

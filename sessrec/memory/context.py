@@ -79,10 +79,8 @@ def _ranked(memories: list[Memory], topic: set[str]) -> list[Memory]:
 
 
 def compose(memories: list[Memory], left_off: str, branch: str) -> str:
-    ranked, folder = (
-        _ranked(memories, _words(f"{branch} {left_off}")),
-        f"{MEMORY_HOST.folder}/memory",
-    )
+    ranked = _ranked(memories, _words(f"{branch} {left_off}"))
+    folder = f"{MEMORY_HOST.folder}/memory"
     mentions = {
         m.file: _inert(clipped(f"- {m.file}: {m.name}: {m.description}", 200)) for m in ranked
     }
@@ -100,7 +98,7 @@ def compose(memories: list[Memory], left_off: str, branch: str) -> str:
             del mentions[memory.file]
     named = [line for line in mentions.values() if (room := room - _size(line) - 1) >= 0]
     if mentions:
-        unnamed = [f"- and {len(mentions) - len(named)} more"] * (len(named) < len(mentions))
+        unnamed = [f"- and {len(mentions) - len(named)} more"] if len(named) < len(mentions) else []
         parts.append("\n".join([heading, *named, *unnamed]))
     return "\n\n".join(parts) if memories or left_off else ""
 

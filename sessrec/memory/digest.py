@@ -38,10 +38,8 @@ def _fixes(events: list[Row]) -> list[str]:
             lines[text] = f"{code(clipped(text, 120))} failed, and has not passed since"
         elif event["exit_code"] == 0 and text in changed_since:
             files = ", ".join(map(code, list(dict.fromkeys(changed_since.pop(text)))[:4]))
-            lines[text] = (
-                f"{code(clipped(text, 120))} failed, then passed"
-                + f" after changes to {files}" * bool(files)
-            )
+            cure = f" after changes to {files}" if files else ""
+            lines[text] = f"{code(clipped(text, 120))} failed, then passed{cure}"
     return list(lines.values())[::-1]
 
 

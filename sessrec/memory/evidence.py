@@ -115,7 +115,7 @@ def _turns(db: Journal, project: Project, since: int) -> tuple[str, list[int], i
 def _memories(stored: list[Stored]) -> tuple[str, set[str]]:
     whole, named, unseen, room = [], [], set(), _BUDGETS["memories"] - 2_000
     for one in sorted(stored, key=lambda one: one.memory.updated, reverse=True):
-        memory, mark = one.memory, " (read-only)" * (one.owner != "sessrec")
+        memory, mark = one.memory, (" (read-only)" if one.owner != "sessrec" else "")
         block = (
             f"File {memory.file}{mark}\nname: {memory.name}\ndescription:"
             f" {memory.description}\ntype: {memory.type}\n{memory.body}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sessrec.clock import SECOND
 from sessrec.notes.overview import Items, start_of
 from sessrec.record.story import Turn
 
@@ -44,7 +45,7 @@ def _width(length: timedelta) -> tuple[str, timedelta]:
 
 def chart(items: Items) -> Chart:
     # Wall-clock times, so that bars start on the hour or at midnight as the page shows them.
-    times = [datetime.fromtimestamp(start_of(item) // 1_000_000_000) for item in items]
+    times = [datetime.fromtimestamp(start_of(item) // SECOND) for item in items]
     first, last = min(times), max(times)
     name, width = _width(last - first)
     origin = first - (first - first.replace(hour=0, minute=0, second=0)) % width

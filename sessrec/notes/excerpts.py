@@ -1,6 +1,7 @@
 """Shortening recorded text for a summary, with a sign of what was left out."""
 
 from sessrec.notes.markdown import code
+from sessrec.plain_text import first_few
 
 _MOST_FILES = 12
 
@@ -22,6 +23,5 @@ def ending(text: str, lines: int = 12, most: int = 1200) -> str:
     return text if kept == text else f"…\n{kept}"
 
 
-def file_list(names: list[str]) -> str:
-    more = f", and {len(names) - _MOST_FILES:,} more" if len(names) > _MOST_FILES else ""
-    return ", ".join(map(code, names[:_MOST_FILES])) + more
+def file_list(names: list[str], most: int = _MOST_FILES) -> str:
+    return first_few(list(map(code, names)), most)

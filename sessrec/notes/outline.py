@@ -15,10 +15,6 @@ _LONGEST_GOAL = 2000
 _LONGEST_QUOTE = 400
 
 
-def _when(at: int) -> str:
-    return f"{clock.day(at)} {clock.minute(at)}"
-
-
 def _goal(items: Items) -> Iterator[str]:
     if opening := overview.opening_turn(items):
         yield quoted(beginning(opening.texts("prompt")[0], _LONGEST_GOAL))
@@ -26,7 +22,7 @@ def _goal(items: Items) -> Iterator[str]:
 
 def _point(at: int, what: str, text: str = "") -> str:
     quote = f"\n\n{quoted(beginning(text, _LONGEST_QUOTE), _INDENT)}" if text.strip() else ""
-    return f"- {_when(at)}: {what}{quote}"
+    return f"- {clock.moment(at)}: {what}{quote}"
 
 
 def _turning_points(items: Items) -> Iterator[str]:
@@ -55,14 +51,14 @@ def _dead_end(number: int, dead_end: runs.DeadEnd) -> Iterator[str]:
     for attempt in dead_end.attempts:
         failure = attempt.failure
         same = " The output was the same." if shown and failure.detail == shown else ""
-        yield f"- {_when(failure.at)}: **{runs.outcome(failure)}**.{same}"
+        yield f"- {clock.moment(failure.at)}: **{runs.outcome(failure)}**.{same}"
         if failure.detail.strip() and not same:
             yield fenced(ending(failure.detail), _INDENT)
         shown = failure.detail
         changed = file_list(attempt.changed)
         yield f"- Changed {changed}." if changed else "- No change to a file is recorded."
     if dead_end.passing:
-        yield f"- {_when(dead_end.passing.at)}: **passed**."
+        yield f"- {clock.moment(dead_end.passing.at)}: **passed**."
     else:
         yield "- No passing run of this command is recorded."
 
@@ -75,7 +71,7 @@ def _dead_ends(items: Items) -> Iterator[str]:
 def _commits(items: Items) -> Iterator[str]:
     for commit in overview.commits_of(items):
         maker = words(agent_title(commit.agent) if commit.agent else commit.author)
-        facts = f"{_when(commit.at)}, {maker}, {counted(len(commit.files), 'file')}"
+        facts = f"{clock.moment(commit.at)}, {maker}, {counted(len(commit.files), 'file')}"
         yield f"- {commit_kind(commit)} {code(commit.sha[:8])}: {words(commit.subject)} ({facts})"
         if commit.body.strip():
             yield quoted(beginning(commit.body, _LONGEST_QUOTE), _INDENT)
@@ -84,7 +80,7 @@ def _commits(items: Items) -> Iterator[str]:
 def _time_and_tokens(items: Items) -> Iterator[str]:
     whole = overview.totals(items)
     elapsed = clock.span(whole.last - whole.first)
-    lines = [f"- From {_when(whole.first)} to {_when(whole.last)} ({elapsed})"]
+    lines = [f"- From {clock.moment(whole.first)} to {clock.moment(whole.last)} ({elapsed})"]
     if whole.turns:
         agents = ", ".join(words(agent_title(agent)) for agent in whole.agents)
         sessions = counted(whole.sessions, "session")

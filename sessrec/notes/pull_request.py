@@ -59,7 +59,8 @@ def _changed(items: Items) -> list[str]:
 def _check(check: runs.Check) -> str:
     run = check.last_run
     result = f"**{runs.outcome(run)}**" if run.failed else runs.outcome(run)
-    return f"{code(headline(run.text))}: {result}{' (files changed afterwards)' * check.outdated}"
+    caveat = " (files changed afterwards)" if check.outdated else ""
+    return f"{code(headline(run.text))}: {result}{caveat}"
 
 
 def _checked(items: Items) -> list[str]:

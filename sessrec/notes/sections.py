@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from sessrec import clock
 from sessrec.agents import AGENTS
+from sessrec.notes.excerpts import file_list
 from sessrec.notes.markdown import code, fenced, fits_inline, quoted, words
 from sessrec.plain_text import counted
 from sessrec.record.shell import is_look_around
@@ -20,8 +21,7 @@ def agent_title(agent: str) -> str:
 
 
 def _listed(label: str, names: list[str]) -> str:
-    more = f", and {len(names) - _MOST_FILES:,} more" if len(names) > _MOST_FILES else ""
-    return f"{label} {', '.join(map(code, names[:_MOST_FILES]))}{more}" if names else ""
+    return f"{label} {file_list(names, _MOST_FILES)}" if names else ""
 
 
 def _paragraphs(parts: Iterable[str]) -> str:
@@ -59,7 +59,8 @@ def _steps(turn: Turn, failing: set[str]) -> Iterator[str]:
             failing = failing - {step.text}
             after_failure = bool(failing)
         elif step.kind == "command" and not is_look_around(step.text):
-            yield _command(step, f"{by}Ran", ": no result recorded" * (step.status == "pending"))
+            outcome = ": no result recorded" if step.status == "pending" else ""
+            yield _command(step, f"{by}Ran", outcome)
         elif step.changed_a_file and after_failure and step.text not in edited:
             edited.add(step.text)
             yield f"- {by}Changed {code(step.text)}"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sessrec import git
 from sessrec.checkouts import checkout_at
+from sessrec.clock import SECOND
 from sessrec.record import reflog
-from sessrec.record.journal import SECOND
 from sessrec.record.places import Place, current_branch
 
 

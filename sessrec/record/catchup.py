@@ -8,12 +8,13 @@ from pathlib import Path
 
 from sessrec import git
 from sessrec.checkouts import all_checkouts
+from sessrec.clock import SECOND
 from sessrec.config.registry import Repo
 from sessrec.files import signature
 from sessrec.record import checkpoints, reflog, renames
 from sessrec.record.checkpoints import Sighting
 from sessrec.record.decoding import storable
-from sessrec.record.journal import SECOND, Journal, first, run, value
+from sessrec.record.journal import Journal, first, run, value
 from sessrec.record.places import current_branch, worktree_name
 from sessrec.record.reflog import Made, Moved, Named, Rebased, Step
 from sessrec.record.site import Site

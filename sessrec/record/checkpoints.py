@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sessrec import git
+from sessrec.clock import SECOND
 from sessrec.record import erased_commits
-from sessrec.record.journal import SECOND, Journal, Row, first, rows, run, value
+from sessrec.record.journal import Journal, Row, first, rows, run, value
 from sessrec.record.site import Site
 
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
@@ -28,6 +29,13 @@ class Sighting(NamedTuple):
 
 def find(db: Journal, repo: str, sha: str) -> Row | None:
     return first(db, "SELECT * FROM commits WHERE repo = ? AND sha = ?", repo, sha)
+
+
+def rewritten_into(db: Journal, repo: str, sha: str) -> list[Row]:
+    """The commits that an amend or a rebase turned into this one, earliest first."""
+    joined = "rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
+    query = f"SELECT c.* FROM {joined} WHERE r.repo = ? AND r.new = ? ORDER BY c.shown_at"
+    return rows(db, query, repo, sha)
 
 
 def add(db: Journal, where: Sighting, sha: str, action: str, merged: str | None = None) -> None:
@@ -135,8 +143,7 @@ def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
         if commit is None or (unverified and not _merged_here(site, row, commit, has_reflog)):
             run(site.db, "DELETE FROM commits WHERE id = ?", row["id"])
             continue
-        query = "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
-        sources = rows(site.db, f"{query} WHERE r.repo = ? AND r.new = ?", site.id, row["sha"])
+        sources = rewritten_into(site.db, site.id, row["sha"])
         if row["action"] == "cherry-pick":
             sources += erased_commits.picked_from(site.db, site.repo, commit)
         cutoff = value(

@@ -9,10 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from sessrec import git
+from sessrec.clock import SECOND
 from sessrec.record import checkpoints, shell
 from sessrec.record.checkpoints import Sighting
 from sessrec.record.commands import Command
-from sessrec.record.journal import SECOND, run, value
+from sessrec.record.journal import run, value
 from sessrec.record.site import Site
 
 _GIVES_MESSAGE = re.compile(r"\scommit\b.*\s(?:-\w*m\b|--message)(?![ =]*\"?\$)")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from sessrec.record.journal import HOOK, SECOND, Row, rows, value
+from sessrec.clock import SECOND
+from sessrec.record.journal import HOOK, Row, rows, value
 from sessrec.record.site import Site
 
 _HOOK_DELAY = 2 * SECOND  # Between a command's end and its spool file, on a busy machine.

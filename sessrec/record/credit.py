@@ -1,6 +1,8 @@
 """Which turn a commit is shown as coming from. Amend and rebase pass that on."""
 
-from sessrec.record.journal import HOOK, SECOND, Row, first, rows, run, value
+from sessrec.clock import SECOND
+from sessrec.record import checkpoints
+from sessrec.record.journal import HOOK, Row, first, mark_unfiled, rows, run, value
 from sessrec.record.site import Site
 from sessrec.record.turns import running_at
 
@@ -23,13 +25,8 @@ def _making_turn(site: Site, commit: Row) -> int | None:
 def _settle(site: Site, commit: Row) -> list[int]:
     """Returns the commits that must be settled again because of this one."""
     turn = _making_turn(site, commit)
-    sources = rows(
-        site.db,
-        "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
-        " WHERE r.repo = ? AND r.new = ? AND c.replaced AND c.shown_at IS NOT NULL"
-        " ORDER BY c.shown_at",
-        *(site.id, commit["sha"]),
-    )
+    earlier = checkpoints.rewritten_into(site.db, site.id, commit["sha"])
+    sources = [one for one in earlier if one["replaced"] and one["shown_at"] is not None]
     credits = [(one["shown_session"], one["shown_turn"]) for one in sources if one["shown_session"]]
     shown_at = min([commit["at"], *(one["shown_at"] for one in sources)])
     shown = (shown_at, *(credits[0] if credits else (commit["session"], turn)))
@@ -39,8 +36,8 @@ def _settle(site: Site, commit: Row) -> list[int]:
         " ?, ?), dirty = 1"
     )
     run(site.db, f"{update} WHERE id = ?", turn, squashed, *shown, commit["id"])
-    for concerned in {turn, shown[2], commit["turn"], commit["shown_turn"]} - {None}:
-        run(site.db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", site.id, concerned)
+    for concerned in filter(None, {turn, shown[2], commit["turn"], commit["shown_turn"]}):
+        mark_unfiled(site.db, site.id, concerned)
     if shown == (commit["shown_at"], commit["shown_session"], commit["shown_turn"]):
         return []
     successors = "SELECT c.id FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.new"

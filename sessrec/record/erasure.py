@@ -11,6 +11,7 @@ from sessrec.files import encode
 from sessrec.record import search_index
 from sessrec.record.checkpoints import BLANK_COMMIT
 from sessrec.record.journal import ERASED, SEALED, Journal, column, mark_pending, rows, run, value
+from sessrec.record.turns import session_starting
 
 _IDS = "(SELECT value FROM json_each(?))"
 
@@ -23,7 +24,9 @@ class Selection:
     cutoff: tuple[str, int] | None = None  # A repo, or '' for all, and a time: nothing before it.
 
 
-def of_session(db: Journal, session: int) -> Selection:
+def of_session(db: Journal, prefix: str) -> Selection:
+    sessions = {row["name"]: row["id"] for row in rows(db, "SELECT * FROM sessions")}
+    session = sessions[session_starting(prefix, sessions)]
     turns = column(db, "SELECT id FROM turns WHERE session = ? AND NOT forgotten", session)
     commits = column(
         db, "SELECT id FROM commits WHERE ?1 IN (session, shown_session) AND NOT forgotten", session

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
+from sessrec.clock import SECOND
 from sessrec.record.journal import (
     HOOK,
     SEALED,
-    SECOND,
     Journal,
     Row,
     first,

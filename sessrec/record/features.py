@@ -6,6 +6,7 @@ import unicodedata
 from sessrec.errors import SessrecError, UsageError, suggest
 from sessrec.notes_layout import is_ours
 from sessrec.record.journal import Journal, Row, column, first, mark_pending, rows, run
+from sessrec.record.turns import session_starting
 
 _LONGEST_PART_BYTES = 200
 
@@ -140,13 +141,8 @@ def move_session(db: Journal, feature: Row, prefix: str, name: str) -> str:
         " JOIN sessions s ON s.id = coalesce(t.session, c.shown_session) WHERE f.feature = ?",
         feature["id"],
     )
-    sessions = {filing["name"] for filing in filings}
-    matches = {prefix} & sessions or {one for one in sessions if prefix and one.startswith(prefix)}
-    if len(matches) != 1:
-        trouble = "several sessions start" if matches else "no session starts"
-        hint = suggest(prefix, matches or sessions)
-        raise SessrecError(f"in {feature['name']!r}, {trouble} with {prefix!r}. {hint}")
-    chosen = [filing for filing in filings if filing["name"] in matches]
+    session = session_starting(prefix, {filing["name"] for filing in filings})
+    chosen = [filing for filing in filings if filing["name"] == session]
     existing = _called(db, feature["repo"], name)
     target = existing["id"] if existing else _create(db, feature["repo"], name)
     if target != feature["id"]:
@@ -155,4 +151,4 @@ def move_session(db: Journal, feature: Row, prefix: str, name: str) -> str:
         run(db, "REPLACE INTO session_moves VALUES (?, ?, ?)", *moved)
         _refile(db, chosen, target)
         _touch(db, feature["repo"], feature["id"], target)
-    return matches.pop()
+    return session

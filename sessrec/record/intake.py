@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from sessrec.agents import AGENTS, read_hook
 from sessrec.agents.facts import Unreadable
+from sessrec.clock import SECOND
 from sessrec.config.registry import Registry
 from sessrec.paths import DataFolder
 from sessrec.record import checkpoints, spool, transcripts
@@ -29,7 +30,7 @@ from sessrec.record.vitals import note_fired
 from sessrec.record.worker_log import log_failure
 
 _BATCH = 200
-_ECHO_NANOSECONDS = 3600 * 10**9
+_ECHO_NANOSECONDS = 3600 * SECOND
 _SHA = r"[0-9a-f]{40,64}"
 
 

@@ -15,7 +15,6 @@ from sessrec.record.schema import MIGRATIONS
 Journal = sqlite3.Connection
 Row = sqlite3.Row
 
-SECOND = 1_000_000_000
 HOOK, TRANSCRIPT, SEALED = 1, 2, 4  # Bits of `events.seen`.
 ERASED = "[FORGOTTEN]"
 _BUSY_SECONDS = 10
@@ -126,3 +125,7 @@ def mark_pending(db: Journal, repo: str) -> None:
         "INSERT INTO repos (id, pending) VALUES (?, 1) ON CONFLICT DO UPDATE SET pending = 1",
         repo,
     )
+
+
+def mark_unfiled(db: Journal, repo: str, turn: int) -> None:
+    run(db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", repo, turn)

@@ -1,7 +1,8 @@
 """Finding the trunk turns that led up to a branch: planning belongs to its feature."""
 
+from sessrec.clock import SECOND
 from sessrec.record import shell
-from sessrec.record.journal import HOOK, SECOND, Row, column, first, rows, run, value
+from sessrec.record.journal import HOOK, Row, column, first, mark_unfiled, rows, run, value
 from sessrec.record.site import Site
 
 
@@ -75,5 +76,5 @@ def note_plans(site: Site, turn: Row) -> None:
             for one in (turn, *plans):
                 insert = "INSERT OR IGNORE INTO plans VALUES (?, ?, ?)"
                 if run(site.db, insert, site.id, one["id"], branch).rowcount:
-                    run(site.db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", site.id, one["id"])
+                    mark_unfiled(site.db, site.id, one["id"])
             return

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from sessrec.clock import FOREVER
 from sessrec.config.registry import Repo
 from sessrec.record import search_index, story
 from sessrec.record.decoding import storable
@@ -36,7 +37,7 @@ class Filters:
     agent: str | None = None
     kind: str | None = None
     since: int = 0
-    until: int = 2**63 - 1
+    until: int = FOREVER
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _phrases(typed: str) -> list[str]:
 
 def _match(phrases: Sequence[str], repo: str | None) -> str:
     plain = (re.sub('["\0]', " ", search_index.spaced(phrase)) for phrase in phrases)
-    words = " ".join(f'"{phrase}"' + "*" * phrase.endswith("*") for phrase in plain)
+    words = " ".join(f'"{phrase}"' + ("*" if phrase.endswith("*") else "") for phrase in plain)
     return f"words: ({words})" + (f' AND repos: "{repo}"' if repo else "")
 
 
@@ -74,12 +75,14 @@ def _snippet(text: str, phrases: Sequence[str]) -> tuple[str, list[tuple[int, in
     text = " ".join(unicodedata.normalize("NFC", text).split())
     tokens = (re.findall(r"[^\W_]+", _folded(search_index.spaced(phrase))) for phrase in phrases)
     pattern = re.compile(
-        "|".join(r"(?<![a-z0-9])" * t[0].isascii() + r"[\W_]*".join(t) for t in tokens if t)
+        "|".join(
+            (r"(?<![a-z0-9])" if t[0].isascii() else "") + r"[\W_]*".join(t) for t in tokens if t
+        )
     )
     found = pattern.search(_folded(text))
     start = max(min((found.start() if found else 0) - _SNIPPET // 4, len(text) - _SNIPPET), 0)
     end = max(start + _SNIPPET, found.end() if found else 0)
-    text = "..." * (start > 0) + text[start:end] + "..." * (end < len(text))
+    text = ("..." if start > 0 else "") + text[start:end] + ("..." if end < len(text) else "")
     return text, [mark.span() for mark in pattern.finditer(_folded(text))]
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sessrec import git
 from sessrec.checkouts import checkout_at
+from sessrec.clock import SECOND
 from sessrec.config.registry import Repo
 from sessrec.notes_layout import is_ours
 from sessrec.record.decoding import storable
-from sessrec.record.journal import SECOND, Journal, Row, rows
+from sessrec.record.journal import Journal, Row, rows
 
 
 @dataclass

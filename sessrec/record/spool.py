@@ -53,6 +53,11 @@ class SpoolEvent:
         return [(agent, value) for (kind, _, agent), value in named if kind == "session"]
 
 
+def is_disabled() -> bool:
+    """As the launcher reads it."""
+    return os.environ.get("SESSREC_DISABLE", "") not in ("", "0")
+
+
 def _entries(folder: Path, suffix: str) -> list[Waiting]:
     found = []
     with suppress(FileNotFoundError), os.scandir(folder) as entries:

@@ -11,9 +11,10 @@ import zlib
 from typing import NamedTuple
 
 from sessrec import git
+from sessrec.clock import SECOND
 from sessrec.record import checkpoints
 from sessrec.record.checkpoints import Sighting
-from sessrec.record.journal import SECOND, Row, rows, run
+from sessrec.record.journal import Row, rows, run
 from sessrec.record.reflog import Step
 from sessrec.record.site import Site
 

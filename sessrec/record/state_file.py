@@ -8,11 +8,12 @@ from pathlib import Path
 
 from sessrec import clock
 from sessrec.agents.facts import Json, Unreadable, string
+from sessrec.clock import SECOND
 from sessrec.files import write_text
 from sessrec.notes_layout import STATE_FILE, make_private
 from sessrec.record import features, filing, recordings
 from sessrec.record.decoding import json_object
-from sessrec.record.journal import SECOND, Row, first, value
+from sessrec.record.journal import Row, first, value
 from sessrec.record.places import current_branch
 from sessrec.record.site import Site
 
@@ -62,10 +63,8 @@ def obey(site: Site) -> None:
     query = "SELECT * FROM recordings WHERE repo = ? AND worktree = '' ORDER BY id DESC LIMIT 1"
     latest = first(site.db, query, site.id)
     if state and _is_manual(state):
-        name, written = (
-            features.safe_name(state["feature"]),
-            min(_path(site).stat().st_mtime_ns, now),
-        )
+        name = features.safe_name(state["feature"])
+        written = min(_path(site).stat().st_mtime_ns, now)
         running = (
             latest
             and not latest["ended"]

@@ -14,10 +14,11 @@ from sessrec import forked
 from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent, TranscriptReader, Unknown
 from sessrec.agents.facts import Fact, Json, Unreadable
+from sessrec.clock import SECOND
 from sessrec.files import signature
 from sessrec.record.branch_history import BranchHistory
 from sessrec.record.decoding import MAX_BYTES, json_object
-from sessrec.record.journal import SECOND, TRANSCRIPT, Journal, first, rows, run, transaction
+from sessrec.record.journal import TRANSCRIPT, Journal, first, rows, run, transaction
 from sessrec.record.places import Locator
 from sessrec.record.recorder import Recorder
 

@@ -8,9 +8,10 @@ import os
 import stat
 from pathlib import Path
 
+from sessrec.clock import SECOND
 from sessrec.record import shell
 from sessrec.record.commands import Command
-from sessrec.record.journal import HOOK, SECOND, column, run, value
+from sessrec.record.journal import HOOK, column, mark_unfiled, run, value
 from sessrec.record.site import Site
 
 CHANGED = "changed"
@@ -91,7 +92,7 @@ def _in_worktree(site: Site, worktree: str, top: Path, commands: list[Command]) 
             " WHERE id = ?1",
             *(command.row["id"], CHANGED, site.clean(path), HOOK),
         )
-        run(site.db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", site.id, command.row["turn"])
+        mark_unfiled(site.db, site.id, command.row["turn"])
         if (found := found + 1) == MAX_FILES:
             return
 

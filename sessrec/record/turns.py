@@ -1,9 +1,12 @@
 """Finding the turn that a fact belongs to, whichever source reported it first."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sessrec.agents.facts import RECORD_KEY, Fact, Kind
-from sessrec.record.journal import HOOK, SECOND, TRANSCRIPT, Journal, first, rows, run, value
+from sessrec.clock import SECOND
+from sessrec.errors import SessrecError, suggest
+from sessrec.record.journal import HOOK, TRANSCRIPT, Journal, first, rows, run, value
 
 _READ_AHEAD = 5 * SECOND
 
@@ -21,6 +24,18 @@ def session_id(db: Journal, agent: str, name: str) -> int:
         or run(db, "INSERT INTO sessions (agent, name) VALUES (?, ?)", agent, name).lastrowid
         or 0
     )
+
+
+def session_starting(prefix: str, names: Collection[str]) -> str:
+    """The one session that the user means by an id, or by the start of one."""
+    matches = [prefix] if prefix in names else [n for n in names if prefix and n.startswith(prefix)]
+    if len(matches) != 1:
+        trouble = "several sessions start" if matches else "no session starts"
+        raise SessrecError(
+            f"{trouble} with {prefix!r}. {suggest(prefix, matches or names)}",
+            "`sessrec show FEATURE` gives each turn's session.",
+        )
+    return matches[0]
 
 
 def running_at(db: Journal, session: int, at: int) -> int | None:

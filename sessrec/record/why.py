@@ -3,13 +3,14 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
+from sessrec import git
+from sessrec.clock import FOREVER, SECOND
 from sessrec.config.registry import Repo
-from sessrec.record import story
-from sessrec.record.journal import SECOND, Journal, Row, column, first, rows, value
+from sessrec.record import checkpoints, story
+from sessrec.record.journal import Journal, Row, column, first, rows, value
 from sessrec.record.story import Turn
-
-_FOREVER = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Match:
     feature: str | None
     inferred: bool
     turns: list[Turn]
+
+
+Answers = dict[str | None, Match | None]  # By commit; None is what isn't committed.
 
 
 def _editors(
@@ -58,8 +62,7 @@ def _origins(db: Journal, commit: Row) -> list[Row]:
     while waiting:
         one = waiting.pop()
         found[one["id"]] = one
-        query = "SELECT c.* FROM rewrites r JOIN commits c ON c.repo = r.repo AND c.sha = r.old"
-        replaced = rows(db, f"{query} WHERE r.repo = ? AND r.new = ?", one["repo"], one["sha"])
+        replaced = checkpoints.rewritten_into(db, one["repo"], one["sha"])
         waiting += [row for row in replaced if row["id"] not in found]
     return [row for row in found.values() if row["subject"] and row["action"] != "rebase"]
 
@@ -106,11 +109,34 @@ def of_commit(db: Journal, repo: Repo, sha: str, paths: Collection[str] = ()) ->
     return Match(sha, commit["subject"], feature, commit["squashed"] is not None, turns)
 
 
-def of_uncommitted(db: Journal, repo: Repo, paths: Collection[str], worktree: str) -> Match | None:
+def _of_uncommitted(db: Journal, repo: Repo, paths: Collection[str], worktree: str) -> Match | None:
     editors = [
-        turn for path in paths for turn in _editors(db, repo.id, path, worktree, _FOREVER, None)
+        turn for path in paths for turn in _editors(db, repo.id, path, worktree, FOREVER, None)
     ]
     turns = _loaded(db, repo, editors)
     return (
         Match(None, None, _feature(db, repo, "turn", turns[-1].id), False, turns) if turns else None
     )
+
+
+def of_lines(
+    db: Journal, repo: Repo, top: Path, file: Path, lines: tuple[int, int] | None
+) -> Answers:
+    """For a file in the work tree at `top`, or some of its lines."""
+    path = str(file.relative_to(top))
+
+    def match(sha: str | None, names: set[str]) -> Match | None:
+        if sha:
+            return of_commit(db, repo, sha, names)
+        return _of_uncommitted(db, repo, names, "" if top == repo.top else str(top))
+
+    answers: Answers = {}
+    for sha, blamed_names in git.blame(top, path, lines).items():
+        names = {path, *blamed_names}
+        found = match(sha, names)
+        lacks_turns = not found.turns if found else sha is None
+        # Blame gives only the name at the commit, and a turn may have edited it before a rename.
+        if lacks_turns and (earlier := git.names_before(top, sha, names)):
+            found = match(sha, names | earlier)
+        answers[sha] = found
+    return answers

@@ -32,6 +32,7 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
 }
 _PERMISSION_LISTS = ("allow", "deny", "ask", "additionalDirectories")
 _MODES = ("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+_MANAGED_SWITCHES = ("disableAllHooks", "allowManagedHooksOnly")
 _GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
 
 
@@ -83,7 +84,7 @@ def obstacles(own: Path, top: Path | None) -> list[Obstacle]:
     # The first file that has the switch decides.
     for file in (*MANAGED_FILES, own, *weaker):
         settings = read_settings(file)
-        switches = ["disableAllHooks"] + ["allowManagedHooksOnly"] * (file in MANAGED_FILES)
+        switches = _MANAGED_SWITCHES if file in MANAGED_FILES else ("disableAllHooks",)
         if rejected_key(settings):
             continue
         if switch := next((name for name in switches if settings.get(name) is True), None):

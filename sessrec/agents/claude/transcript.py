@@ -132,12 +132,10 @@ class Reader:
         fact.branch = None if branch == "HEAD" else branch
         # On every fact, since a reading can stop between a slash command and its answer.
         fact.hook_turn = self._hook_turn
-        fact.turn, fact.cwd, fact.at, fact.subagent = (
-            self._turn,
-            self._cwd,
-            self._at,
-            self._subagent,
-        )
+        fact.turn = self._turn
+        fact.cwd = self._cwd
+        fact.at = self._at
+        fact.subagent = self._subagent
         return fact
 
     def _fact(self, kind: Kind, text: str = "", key: str | None = None) -> Fact:

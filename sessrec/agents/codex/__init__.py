@@ -7,10 +7,8 @@ from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
 
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
-    tool, given = (
-        string(payload, "tool_name"),
-        string(table(payload, "tool_input"), "command") or "",
-    )
+    tool = string(payload, "tool_name")
+    given = string(table(payload, "tool_input"), "command") or ""
     if event == "UserPromptSubmit":
         return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
     if event == "PostToolUse" and tool == "Bash":

@@ -57,11 +57,8 @@ class Reader(common.TurnReader):
         elif kind == "token_count":
             return self._usage(table(payload, "info"))
         elif kind == "task_complete":
-            return list(
-                self.stamped(
-                    common.ending(self.session, string(payload, "last_agent_message"))[:-1]
-                )
-            )
+            reply = string(payload, "last_agent_message")
+            return list(self.stamped(common.said(self.session, reply)))
         elif kind == "turn_aborted":
             return list(self.stamped(common.ending(self.session, None, "Interrupted by the user.")))
         return []
@@ -73,10 +70,8 @@ class Reader(common.TurnReader):
 
     def _usage(self, info: Json) -> list[Fact]:
         # The running total identifies the model call, and is repeated when nothing was spent.
-        total, last = (
-            count(table(info, "total_token_usage"), "total_tokens"),
-            table(info, "last_token_usage"),
-        )
+        total = count(table(info, "total_token_usage"), "total_tokens")
+        last = table(info, "last_token_usage")
         names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
         fresh, written, read, cached = (count(last, name) for name in names)
         usage = common.usage_fact(self.session, f"total:{total}", fresh, written, read, cached)
@@ -91,10 +86,8 @@ class Reader(common.TurnReader):
             text = common.content_text(item.get("content"))
             facts = [Fact(Kind.PROMPT, self.session, text=text, opens_turn=opens)]
         elif kind == "CommandExecution":
-            command, code = (
-                _command_line(item.get("command")),
-                common.exit_code(item.get("exit_code")),
-            )
+            command = _command_line(item.get("command"))
+            code = common.exit_code(item.get("exit_code"))
             facts = [
                 common.command_fact(
                     self.session, "Bash", command, code, string(item, "aggregated_output") or ""

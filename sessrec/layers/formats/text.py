@@ -29,7 +29,7 @@ def _find_block(text: str, key: str) -> tuple[int, int, str] | None:
 
 def _append(text: str, addition: str) -> str:
     unfinished = text.lstrip("\ufeff") and not text.endswith("\n")
-    return text + newline_of(text) * bool(unfinished) + addition
+    return text + (newline_of(text) if unfinished else "") + addition
 
 
 class Blocks(Format):
