@@ -43,8 +43,9 @@ def add(db: Journal, where: Sighting, sha: str, action: str, merged: str | None 
     run(
         db,
         "INSERT INTO commits (repo, at, worktree, branch, sha, action, merged_name)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET action = excluded.action,"
-        " merged_name = excluded.merged_name, dirty = 1 WHERE action IS NULL OR action = ?",
+        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (repo, sha) DO UPDATE SET"
+        " action = excluded.action, merged_name = excluded.merged_name, dirty = 1"
+        " WHERE action IS NULL OR action = ?",
         *where,
         sha,
         action,
@@ -59,7 +60,8 @@ def add_hooked(
     run(
         db,
         "INSERT INTO commits (repo, at, worktree, branch, sha, session, action, hooked)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET at = excluded.at, hooked = 1,"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT (repo, sha) DO UPDATE SET"
+        " at = excluded.at, hooked = 1,"
         " worktree = excluded.worktree, session = coalesce(excluded.session, session), dirty = 1"
         " WHERE NOT hooked AND (excluded.action IS NULL OR (action = 'merge' AND branch IS"
         " excluded.branch AND excluded.at - at < ?))",

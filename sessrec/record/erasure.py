@@ -137,9 +137,8 @@ def erase(db: Journal, selection: Selection) -> None:
         f"DELETE FROM sections WHERE filing IN (SELECT id FROM filings WHERE feature IN {_IDS})",
         listed,
     )
-    for (repo,) in rows(
-        db, f"UPDATE features SET stale = 1 WHERE id IN {_IDS} RETURNING repo", listed
-    ):
+    run(db, f"UPDATE features SET stale = 1 WHERE id IN {_IDS}", listed)
+    for repo in column(db, f"SELECT repo FROM features WHERE id IN {_IDS}", listed):
         mark_pending(db, repo)
     search_index.empty(db)
 

@@ -49,7 +49,7 @@ _VALUES = f"({', '.join('?' * len(Event._fields))})"
 _INSERT = f"INSERT OR IGNORE INTO events {_COLUMNS} VALUES {_VALUES}"
 _OVERWRITE = f"UPDATE events SET {_COLUMNS} = {_VALUES} WHERE id = ?"
 _UPSERT_USAGE = (
-    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (message, session) DO UPDATE SET"
     " (input, output, cache_read, cache_write)"
     " = (excluded.input, excluded.output, excluded.cache_read, excluded.cache_write)"
     " WHERE excluded.output > output"
@@ -90,13 +90,16 @@ class EventWriter:
 
     def withdraw(self, agent: str, fact: Fact) -> None:
         """A call that was seen starting here has ended outside the managed repos."""
-        delete = (
-            "DELETE FROM events WHERE key = ? AND status = 'pending' AND session ="
-            " (SELECT id FROM sessions WHERE agent = ? AND name = ?) RETURNING turn"
+        query = (
+            "SELECT id, turn FROM events WHERE key = ? AND status = 'pending'"
+            " AND session = (SELECT id FROM sessions WHERE agent = ? AND name = ?)"
         )
-        self._touched.update(
-            row["turn"] for row in rows(self._db, delete, fact.key, agent, fact.session)
-        )
+        self._delete(rows(self._db, query, fact.key, agent, fact.session))
+
+    def _delete(self, events: list[Row]) -> None:
+        for row in events:
+            run(self._db, "DELETE FROM events WHERE id = ?", row["id"])
+            self._touched.add(row["turn"])
 
     def _same_event(self, fact: Fact, event: Event) -> Row | None:
         """The row that the other source wrote for this event under another key."""
@@ -124,9 +127,7 @@ class EventWriter:
         )[1:]
         lines = f"\n{opening.text.strip()}\n"
         taken = [r for r in queued if r["seen"] == HOOK and f"\n{r['text'].strip()}\n" in lines]
-        for row in taken:
-            run(self._db, "DELETE FROM events WHERE id = ?", row["id"])
-            self._touched.add(row["turn"])
+        self._delete(taken)
         return bool(taken)
 
     def store(self, fact: Fact, event: Event, hooked: bool) -> None:

@@ -17,6 +17,7 @@ Row = sqlite3.Row
 
 HOOK, TRANSCRIPT, SEALED = 1, 2, 4  # Bits of `events.seen`.
 ERASED = "[FORGOTTEN]"
+OLDEST_SQLITE = (3, 32)  # For iif(). RHEL 9 and Debian 11 have 3.34, which lacks RETURNING.
 _BUSY_SECONDS = 10
 _CACHE_KIB = 16 * 1024
 _KEPT = "Events wait in the spool meanwhile."
@@ -62,6 +63,11 @@ def _migrate(db: Journal, path: Path) -> None:
 @contextmanager
 def opened(data: DataFolder) -> Iterator[Journal]:
     """The journal, at the present format. SQLite's own failures come out as JournalError."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise JournalError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the journal needs 3.32 or later",
+            f"Install sessrec with another Python, such as uv's, then run: sessrec sync. {_KEPT}",
+        )
     path = data.journal
     if not path.exists():
         data.create()
@@ -120,11 +126,8 @@ def run(db: Journal, query: str, *parameters: Any) -> sqlite3.Cursor:
 
 
 def mark_pending(db: Journal, repo: str) -> None:
-    run(
-        db,
-        "INSERT INTO repos (id, pending) VALUES (?, 1) ON CONFLICT DO UPDATE SET pending = 1",
-        repo,
-    )
+    upsert = "ON CONFLICT (id) DO UPDATE SET pending = 1"
+    run(db, f"INSERT INTO repos (id, pending) VALUES (?, 1) {upsert}", repo)
 
 
 def mark_unfiled(db: Journal, repo: str, turn: int) -> None:

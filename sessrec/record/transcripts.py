@@ -60,7 +60,7 @@ def watch(db: Journal, agent: str, path: str) -> None:
     run(
         db,
         "INSERT INTO transcripts (path, agent, watch_until) VALUES (?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET watch_until = excluded.watch_until",
+        " ON CONFLICT (path) DO UPDATE SET watch_until = excluded.watch_until",
         path,
         agent,
         time.time_ns() + _WATCH,
