@@ -11,10 +11,12 @@ def main() -> None:
         return
     # Imports and parsing make many objects and few cycles, so frequent collections find nothing.
     gc.set_threshold(100_000)
-    from sessrec.cli.app import app
-
     try:
+        from sessrec.cli.app import app
+
         app(prog_name="sessrec")
+    except KeyboardInterrupt:  # During the imports. Later on, Typer does the same.
+        sys.exit(130)
     finally:
         gc.freeze()  # Spares the collections at exit.
 

@@ -95,7 +95,7 @@ class Consolidation:
         )
         cause = "the client was not found" if no_client else None
         if reply.logged_out:
-            cause = "the client is not logged in"
+            cause = f"the client is not logged in; run {MEMORY_HOST.agent.programs[0]} to log in"
         if cause or not by_model:
             reply, by_model = Answer(digest.output(self.record.db, self.project)), False
         outcome = self._write(reply, found, by_model)

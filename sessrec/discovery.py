@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sessrec.checkouts import checkout_around, home_checkout, is_bare
 from sessrec.errors import SessrecError
-from sessrec.paths import absolute, real
+from sessrec.paths import absolute, real, shell_word
 
 _NEVER_SCANNED = frozenset(
     """node_modules bower_components vendor venv site-packages __pycache__ Pods Library""".split()
@@ -28,30 +28,39 @@ def _scan(folder: Path) -> Iterator[Path]:
 
 def _repo_at(path: Path) -> Path:
     if not path.is_dir():
-        raise SessrecError(f"{path} is not a folder")
+        trouble = "is not a folder" if path.exists() else "does not exist"
+        raise SessrecError(f"{path} {trouble}", "Give the folder of a git repo.")
     if home := home_checkout(path):
         # The user's spelling is kept, unless it names a linked worktree, which may not last.
         return path if real(path) == home.top or is_bare(path) else home.top
     around = checkout_around(path)
     # Everything is inside a home folder that is kept in git, and that is rarely what was meant.
     if around is None or around.top == real(Path.home()):
-        hint = " (--scan finds the repos under it)" if next(_scan(path), None) else ""
-        raise SessrecError(f"{path} is not a git repo with a work tree{hint}")
+        if next(_scan(path), None):
+            fix = f"To list the repos under it: sessrec add --scan {shell_word(path)}"
+        else:
+            fix = f"To make it one: git init {shell_word(path)}"
+        raise SessrecError(f"{path} is not a git repo with a work tree", fix)
     return _repo_at(around.top)
 
 
-def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[str]]:
+def _repos_under(path: Path) -> list[Path]:
+    if found := list(_scan(path)):
+        return found
+    fix = "--scan passes over hidden folders and dependencies. Name such a repo itself."
+    raise SessrecError(f"there is no git repo under {path}", fix)
+
+
+def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[SessrecError]]:
     """The repos that `add` was given, and why the other paths give none."""
     found: list[Path] = []
     refused = []
     for path in map(absolute, paths):
         try:
-            under = list(_scan(path)) if scanning and path.is_dir() else [path]
-            if not under:
-                raise SessrecError(f"there is no git repo under {path}")
-            found += map(_repo_at, under)
+            found += map(_repo_at, _repos_under(path) if scanning and path.is_dir() else [path])
         except SessrecError as error:
-            refused.append(str(error))
+            refused.append(error)
     if not found:
-        raise SessrecError("\n".join(refused))
+        fixes = dict.fromkeys(error.fix for error in refused)
+        raise SessrecError("\n".join(map(str, refused)), "\n".join(fixes))
     return found, refused

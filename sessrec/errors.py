@@ -1,5 +1,7 @@
 """Failures that are the user's to fix, as opposed to bugs."""
 
+import errno
+import os
 from collections.abc import Iterable
 
 
@@ -8,7 +10,7 @@ class SessrecError(Exception):
 
     exit_code = 1
 
-    def __init__(self, message: str, fix: str | None = None) -> None:
+    def __init__(self, message: str, fix: str) -> None:
         super().__init__(message)
         self.fix = fix
 
@@ -25,7 +27,9 @@ def suggest(name: str, valid: Iterable[str]) -> str:
 
     choices = sorted(set(valid))
     by_lower = {choice.lower(): choice for choice in choices}
-    if near := get_close_matches(name.lower(), by_lower, n=3, cutoff=0.6):
+    # Repos and projects that share a folder's name are told apart by the folder above.
+    near = [one for one in by_lower if one.endswith(f"/{name.lower()}")]
+    if near := near or get_close_matches(name.lower(), by_lower, n=3, cutoff=0.6):
         return f"Did you mean {' or '.join(repr(by_lower[one]) for one in near)}?"
     if not choices:
         return "There are none yet."
@@ -37,3 +41,26 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    return f"no {what} is called {name!r}. {suggest(name, valid)}"
+
+
+def fix_for(error: SessrecError | OSError) -> str:
+    if isinstance(error, SessrecError):
+        return error.fix
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "Free some disk space, and run the command again."
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return "Check that path's owner and rights, and run the command again."
+    return "Put that right, and run the command again."
+
+
+def whereabouts(bug: BaseException) -> str:
+    """Its type and place. Its message is left out, since that may quote recorded text."""
+    import traceback
+
+    frames = traceback.extract_tb(bug.__traceback__)[-4:]
+    trail = " > ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)
+    return f"{type(bug).__name__} at {trail}"

@@ -14,10 +14,10 @@ from sessrec.memory import context, digest, format, project, runs
 from sessrec.memory.project import Project
 from sessrec.memory.store import PREVIOUS, Store
 from sessrec.notes.publish import publish
-from sessrec.notes_layout import RAW_NOTES, SAVED_EDIT, make_private
+from sessrec.notes_layout import NOTE_PATTERNS, SAVED_EDIT, make_private
 from sessrec.record import erasure
 from sessrec.record.erasure import Selection
-from sessrec.record.journal import ERASED, column, rows, run, transaction
+from sessrec.record.journal import ERASED, column, rows, run, transaction, value
 
 
 def _spellings(text: str) -> list[bytes]:
@@ -97,6 +97,27 @@ class Forgetting:
             else [f for d in folders for f in sorted(d.glob(SAVED_EDIT.format("*")))]
         )
 
+    def _spooled(self) -> list[Path]:
+        data = self.record.data
+        return [*data.unreadable.glob("*"), *data.spool.glob("*.part")]
+
+    def _notes_files(self, repo: Repo) -> Iterator[Path]:
+        return (file for pattern in NOTE_PATTERNS for file in repo.notes.rglob(pattern))
+
+    def finds_anything(self) -> bool:
+        """Also true after a failure, when only the journal's free pages may be left to clear."""
+        data, db, text = self.record.data, self.record.db, self.selection.text
+        if self.selection.turns or self.selection.commits or data.unfinished_erasure.exists():
+            return True
+        if not text:
+            return False
+        files = [data.worker_log, *self._spooled()]
+        files += [file for repo in self._repos() for file in self._notes_files(repo)]
+        files += [f for store in self._stores() for f in store.project.folder.rglob("*.md")]
+        in_memories = value(db, "SELECT 1 FROM memories WHERE instr(text, ?)", encode(text))
+        in_journal = self.features or in_memories or erasure.still_held(db, text)
+        return bool(in_journal) or any(_holds(file, self._needles) for file in files)
+
     def _replace_in(self, file: Path) -> None:
         old = None if file.is_symlink() else read_bytes(file)
         if old and self._needles[0] in old:
@@ -109,10 +130,7 @@ class Forgetting:
         # An unreadable payload can't be dated, so a cutoff takes all those of its repo.
         repo = [f"repo={self.selection.cutoff[0]}"] if self.selection.cutoff else []
         needles = self._needles or [encode(name) for name in (*names, *repo)]
-        for file in (
-            *self.record.data.unreadable.glob("*"),
-            *self.record.data.spool.glob("*.part"),
-        ):
+        for file in self._spooled():
             if _holds(file, needles):
                 file.unlink(missing_ok=True)
 
@@ -153,17 +171,19 @@ class Forgetting:
             return [f"the notes in {repo.root} could not be reached"] if held else []
         problems = publish(site, everything=False)
         # The user's own text, and notes that the journal never knew.
-        for pattern in (RAW_NOTES, SAVED_EDIT.format("*")) if self._needles else ():
-            for file in (f for f in repo.notes.rglob(pattern) if _holds(f, self._needles)):
-                if make_private(repo.top, file, "ignore" in repo.layers):
-                    self._replace_in(file)
-                else:
-                    problems.append(f"{file} still holds it, because git tracks that file")
+        for file in self._notes_files(repo) if self._needles else ():
+            if not _holds(file, self._needles):
+                continue
+            if make_private(repo.top, file, "ignore" in repo.layers):
+                self._replace_in(file)
+            else:
+                problems.append(f"{file} still holds it, because git tracks that file")
         return problems + (publish(site, everything=False) if self._needles else [])
 
     def carry_out(self) -> None:
         data, db, doomed = self.record.data, self.record.db, self.saved_edits()
         runs.note_erasure(data)
+        data.unfinished_erasure.touch()
         self._clear_spool()
         with transaction(db):
             erasure.erase(db, self.selection)
@@ -184,4 +204,8 @@ class Forgetting:
         if self.selection.text and (place := erasure.still_held(db, self.selection.text)):
             problems.append(f"it is still in the journal as part of a name ({place})")
         if problems:
-            raise SessrecError("not all of it is gone: " + "; ".join(dict.fromkeys(problems)))
+            raise SessrecError(
+                "not all of it is gone: " + "; ".join(dict.fromkeys(problems)),
+                "Put that right and run the same command again. `sessrec move` renames a feature.",
+            )
+        data.unfinished_erasure.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sessrec.errors import SessrecError
 from sessrec.files import decode
+from sessrec.paths import shell_word
 
 if TYPE_CHECKING:
     import git as gitpython
@@ -82,7 +83,10 @@ def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
         stdout_as_string=False,
     )
     if status not in accept:
-        raise GitError(f"git {arguments[0]} failed in {folder}: {' '.join(complaint.split())}")
+        raise GitError(
+            f"git {arguments[0]} failed in {folder}: {' '.join(complaint.split())}",
+            f"git -C {shell_word(folder)} status  # once that works, run the command again",
+        )
     return decode(output)
 
 

@@ -12,7 +12,7 @@ from sessrec.config import registry as registries
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.config.validation import read_config_text
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError, unknown
 from sessrec.files import locked, write_text
 from sessrec.layers import launcher, registration, sync, user_level
 from sessrec.layers.planner import FilePlan
@@ -29,7 +29,7 @@ class Result:
     dry_run: bool = False
     config_written: Path | None = None
     everywhere: sync.Global = field(default_factory=sync.Global)
-    refused: list[str] = field(default_factory=list)
+    refused: list[SessrecError] = field(default_factory=list)
 
 
 @dataclass
@@ -116,7 +116,7 @@ class Manager:
 
         profiles = configs.load_or_empty(self.file).profiles
         if profile and profile not in profiles:
-            raise UsageError(f"unknown profile {profile!r}. {suggest(profile, profiles)}")
+            raise UsageError(unknown("profile", profile, profiles), "See: sessrec profile list")
         with self._turn() as registry:
             old = read_config_text(self.file) if self.file.exists() else None
             text = edit.TEMPLATE if old is None else old

@@ -120,5 +120,10 @@ class DataFolder:
         return self.root / "spool-full"
 
     @property
+    def unfinished_erasure(self) -> Path:
+        """Exists from the start of a `forget` until one succeeds."""
+        return self.root / "forgetting"
+
+    @property
     def worker_log(self) -> Path:
         return self.root / "worker.log"

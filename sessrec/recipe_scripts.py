@@ -49,14 +49,16 @@ def _unlisted_repo(data: DataFolder, top: Path) -> None:
 def _here() -> Iterator[tuple[Record, Place]]:
     checkout = checkout_around(absolute(os.environ.get(RECIPE_HOST.project_variable) or "."))
     if checkout is None:
-        raise SessrecError("not in a git repo")
+        raise SessrecError(
+            "not in a git repo", f"Run it in one, or set {RECIPE_HOST.project_variable}."
+        )
     data = DataFolder.find()
     if not registries.load(data).of(checkout.common_dir):
         _unlisted_repo(data, checkout.top)
     registry = registries.load(data)
     repo = registry.of(checkout.common_dir)
     if repo is None:
-        raise SessrecError("the repo has no work tree")
+        raise SessrecError("the repo has no work tree", "Add one with: git worktree add FOLDER")
     with open_record(data, registry) as record, record.exclusive():
         record.drain()
         if not repo.active:
@@ -121,7 +123,8 @@ def _guarded(name: str, action: Callable[[], None]) -> int:
         try:
             action()
         except Exception as error:
-            _say(f"error in {name}: {describe(error)}")
+            fix = f". {error.fix}" if isinstance(error, SessrecError) else ""
+            _say(f"error in {name}: {describe(error)}{fix}")
     return 0
 
 

@@ -131,9 +131,20 @@ def test_a_mistake_is_explained_and_nothing_is_written(machine, text):
     assert snapshot(machine.home) == before
 
 
+@pytest.mark.parametrize(
+    ("last", "line"),
+    [('path = "b"\nprofle = "x"', 10), ('name = "b"', 8), ('path = "b"\ntrunks = [\n3,\n]', 10)],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_mistake_gets_its_line(machine, last, line, newline):
+    first = '\ufeff[[repos]]\npath = "a"\ntrunks = [\n  "main",\n]\n\n# profle\n[[repos]]\n'
+    machine.configure(f"{first}{last}\n\n[memory]\n".replace("\n", newline))
+    assert f"sessrec.toml, line {line}: repos[1]" in machine.run("sync", code=2).err
+
+
 def test_a_mistake_in_a_profile_file_names_that_file(machine):
     file = write(machine.config.parent / "profiles/team.toml", "[permissions]\nallow = []")
-    assert f"{file}: permissions" in machine.run("profile", "list", code=2).err
+    assert f"{file}, line 1: permissions" in machine.run("profile", "list", code=2).err
 
 
 def test_the_environment_overrides_a_setting(machine):

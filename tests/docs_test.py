@@ -3,36 +3,24 @@
 import re
 
 import pytest
-import typer.main
-from pydantic import BaseModel
 
 from sessrec.cli.app import app
-from sessrec.config import models
 from sessrec.config.profiles import LAYERS
+from tests.support.interface import commands, flags, tables
 from tests.support.tools import ROOT
 
 PAGES = {page: page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 MANUAL = "\n".join(PAGES.values())
 
 
-def commands(group, name="sessrec"):
-    for word, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, f"{name} {word}")
-        else:
-            yield f"{name} {word}", command
-
-
 def test_every_command_and_flag_is_documented():
     page = PAGES[ROOT / "docs/commands.md"]
-    for name, command in commands(typer.main.get_command(app)):
-        flags = [flag for param in command.params for flag in param.opts if flag.startswith("--")]
-        assert [word for word in (f"`{name}", *flags) if word not in page] == []
+    for name, command in commands(app):
+        assert [word for word in (f"`sessrec {name}", *flags(command)) if word not in page] == []
 
 
 def test_every_setting_and_layer_is_documented():
-    tables = [m for m in vars(models).values() if isinstance(m, type) and issubclass(m, BaseModel)]
-    keys = {field.alias or name for table in tables for name, field in table.model_fields.items()}
+    keys = {field.alias or name for table in tables() for name, field in table.model_fields.items()}
     named = r"`\[*{0}[.\]]*\w*\]*`|^{0} ="
     assert [k for k in (*keys, *LAYERS) if not re.search(named.format(k), MANUAL, re.M)] == []
 

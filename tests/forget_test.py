@@ -252,3 +252,28 @@ def test_a_consolidation_does_not_read_it_back_from_the_git_log(machine, memory,
     assert "Use herons" in seen
     assert SECRET not in seen
     assert holders(machine, repo) == []
+
+
+def test_a_string_that_is_not_found_is_not_called_erased(machine):
+    repo = machine.managed(branch="feat/x")
+    Session(machine, repo).prompt("Bill Globex").edit("a.py").stop()
+    missed = machine.run("forget", "--text", "globex", "--yes", code=1)
+    assert ("Case and spacing count" in missed.err, "Erased" in missed.out) == (True, False)
+    assert "None of it" in machine.run("forget", "--before", "2020-01-01", "--yes").out
+
+    write(repo / "docs/notes/older/raw.md", "Only here: globex")
+    assert "Erased" in machine.run("forget", "--text", "globex", "--yes").out
+    assert (repo / "docs/notes/older/raw.md").read_text() == "Only here: [FORGOTTEN]"
+
+
+def test_a_withheld_memory_is_listed_as_such(machine, remembered):
+    repo, session = remembered
+    assert "withheld until" in machine.run("forget", "--session", session, "--yes").out
+    assert "sessrec (withheld)" in machine.run("memory", "list", cwd=repo).out
+
+
+def test_a_deleted_digest_is_not_named(machine, memory):
+    repo = memory.repo(backend="digest")
+    session = Session(machine, repo).prompt("Try").edit("a.py").stop()
+    machine.run("memory", "run", cwd=repo)
+    assert machine.run("forget", "--session", session.id, "--yes", "--json").json["memories"] == []

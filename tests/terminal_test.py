@@ -1,4 +1,4 @@
-"""log and show on a real terminal, in a pipe, and in the shell's completion."""
+"""Commands on a real terminal, in a pipe, and in the shell's completion."""
 
 import contextlib
 import os
@@ -18,10 +18,10 @@ def repo(machine):
     return path
 
 
-def on_a_terminal(machine, repo, *words, **env):
+def on_a_terminal(machine, repo, *words, streams=("stdout",), **env):
     ours, theirs = pty.openpty()
     process = machine.spawn(
-        *words, cwd=repo, stdout=theirs, env=os.environ | {"TERM": "xterm"} | env
+        *words, cwd=repo, env=os.environ | {"TERM": "xterm"} | env, **dict.fromkeys(streams, theirs)
     )
     os.close(theirs)
     shown = b""
@@ -29,7 +29,7 @@ def on_a_terminal(machine, repo, *words, **env):
         while chunk := os.read(ours, 65536):
             shown += chunk
     os.close(ours)
-    assert (process.communicate()[1], process.returncode) == ("", 0)
+    assert (process.communicate()[1] or "", process.returncode) == ("", 0)
     return shown.decode()
 
 
@@ -88,3 +88,40 @@ def test_a_wrong_name_gets_the_nearest(machine, repo):
         "Did you mean 'contract'", machine.run("show", "contrat", cwd=repo, code=1).err
     )
     assert "Did you mean 'repo'" in machine.run("log", "--repo", "rpo", code=1).err
+
+
+def test_an_audit_of_every_layer_fits_80_columns_unfolded(machine, repo):
+    machine.managed("customer-billing-reconciliation", profile="git-only")
+    machine.managed("shop", profile="all-agents")
+    shown = on_a_terminal(machine, repo, "audit", NO_COLOR="1", COLUMNS="80", LINES="500")
+    assert max(map(len, shown.splitlines())) <= 80
+    assert re.search(r"(?m)^customer-billing-reconciliation +ok +ok, never fired +ok", shown)
+    assert shown.count("ok, never fired") == 10
+    assert machine.run("audit").out.count("launcher") == 1, "a pipe gets one table"
+
+
+def test_progress_bars_show_on_a_terminal_only(machine, repo):
+    for number in range(10):
+        machine.repo(f"many/{number}", commit=False)
+    Transcript(repo).prompt("long ago").save(machine)
+    machine.configure(machine.config.read_text() + '[[repos]]\npath = "~/many/*"\n')
+    for command, title in (("sync", "Syncing"), ("audit", "Auditing"), ("import", "Importing")):
+        shown = on_a_terminal(machine, repo, command, streams=("stderr",))
+        assert (title in shown, "100%" in shown) == (True, True)
+        assert machine.call(command).err == ""
+
+
+def test_forget_does_not_echo_the_string(machine, repo):
+    ours, theirs = pty.openpty()
+    words = ("forget", "--text", "-", "--yes")
+    process = machine.spawn(*words, stdin=theirs, stderr=theirs, start_new_session=True)
+    assert b"not shown" in os.read(ours, 1000)
+    os.write(ours, b"many words\n")
+    assert "Erased" in process.communicate(timeout=60)[0]
+    assert b"many" not in os.read(ours, 1000)
+
+
+def test_a_hook_typed_by_hand_spools_nothing(machine, repo):
+    machine.hold_worker()
+    shown = on_a_terminal(machine, repo, "hook", "claude", "Stop", streams=("stdin", "stderr"))
+    assert ("usage:" in shown, machine.spooled()) == (True, [])

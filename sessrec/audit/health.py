@@ -3,8 +3,9 @@
 import shlex
 import time
 from contextlib import suppress
+from dataclasses import replace
 
-from sessrec import git
+from sessrec import git, projects
 from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
 from sessrec.config.load import Config
@@ -128,27 +129,42 @@ def _switched_off(outcome: Outcome) -> list[Finding]:
     ]
 
 
-def _unsynced(outcome: Outcome) -> list[Finding]:
-    """The worker goes by the last sync's settings and knows a repo by its id."""
+def _idle_globs(outcome: Outcome) -> list[Finding]:
+    entry = outcome.entry
+    idle = [g for g in entry.projects if not projects.on_disk(entry.top, [g])] if entry else []
+    return [Finding("launcher", "ok", f"no folder matches {glob!r} in `projects`") for glob in idle]
+
+
+def _against_last_sync(outcome: Outcome) -> list[Finding]:
+    """The plan's findings, and whether the worker has the repo's id and present settings."""
     known, plan = outcome.subject.known, outcome.plan
     if plan is None or (known == outcome.entry and known and known.is_at_home()):
-        return []
+        return outcome.findings
     if known and known.active and known.is_at_home():
         detail = "its settings or its place have changed since the last sync"
-        return [Finding("launcher", "outdated", detail, plan.scope.sync())]
+        return [*outcome.findings, Finding("launcher", "outdated", detail, plan.scope.sync())]
     detail = "this repo has not been synced, so its events are not recorded"
-    return [Finding("launcher", "missing", detail, plan.scope.sync())]
+    unsynced = Finding("launcher", "missing", detail, plan.scope.sync())
+    # That says it all about the files that are missing.
+    found = (replace(unsynced, layer=f.layer) if f.state == "missing" else f for f in plan.findings)
+    return [unsynced, *found]
 
 
 def of_repo(outcome: Outcome) -> list[Finding]:
+    """All that is wrong with the repo's files and git's view of them."""
     if outcome.failure:
-        return []
+        return outcome.failure
+    found = _against_last_sync(outcome) + _idle_globs(outcome)
     try:
-        return _unsynced(outcome) + _exposure(outcome) + _switched_off(outcome)
+        return found + _exposure(outcome) + _switched_off(outcome)
     except SessrecError as error:
-        return outcome.subject.everywhere(
-            "broken", str(error), "sessrec audit  # once git works there"
-        )
+        return found + outcome.subject.everywhere("broken", str(error), error.fix)
+
+
+def of_transcripts(record: Record) -> list[Finding]:
+    skipped = vitals.skipped_lines(record.db)
+    detail = f"skipped {counted(skipped, 'transcript line')}: malformed, or over a limit"
+    return [Finding("journal", "ok", detail)] if skipped else []
 
 
 def of_record(record: Record, outcome: Outcome, others: list[Finding]) -> list[Finding]:

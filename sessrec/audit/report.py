@@ -62,7 +62,7 @@ class RepoReport:
 class Report:
     repos: list[RepoReport] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)  # On the global layers.
+    notes: list[Finding] = field(default_factory=list)  # Those that belong to no repo.
 
     @property
     def is_ok(self) -> bool:
@@ -104,7 +104,7 @@ def _inspect(subject: Subject, data: DataFolder) -> tuple[Outcome, list[Finding]
     if subject.listed is None:
         return Outcome(subject), _orphaned(subject)
     outcome = sync.inspect(subject, data)
-    return outcome, outcome.findings + health.of_repo(outcome)
+    return outcome, health.of_repo(outcome)
 
 
 def build(
@@ -137,6 +137,7 @@ def build(
                     known = outcome.subject.known
                     if known and "memory" in outcome.subject.layers:
                         own += memory_findings(record.db, config.memory(), known.id)
+                of_global += health.of_transcripts(record)
                 if remembers:
                     of_global += memory_findings(record.db, config.memory(), None)
                 if probing:

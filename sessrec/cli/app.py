@@ -22,10 +22,13 @@ from sessrec.cli import (
     status,
     why,
 )
-from sessrec.cli.common import ConfigOption, handled
+from sessrec.cli.common import ConfigOption
+from sessrec.cli.failures import Commands, handled
 
 app = typer.Typer(
+    cls=Commands,
     help="Record coding-agent sessions and commits into notes, in every repo, from one config.",
+    epilog="Start with: sessrec add PATH. A layer is one set of hooks, such as git's.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -53,45 +56,46 @@ def _common(
         os.environ["SESSREC_CONFIG"] = str(config)
 
 
-_COMMANDS: dict[str, Callable[..., int | None]] = {
-    "init": setup.init,
-    "add": setup.add,
-    "sync": setup.sync,
-    "audit": audit.audit,
-    "remove": setup.remove,
-    "uninstall": setup.uninstall,
-    "status": status.status,
-    "start": filing.start,
-    "stop": filing.stop,
-    "move": filing.move,
-    "flush": recording.flush,
-    "hook": recording.hook,
-    "import": backfill.import_transcripts,
-    "log": reading.log,
-    "show": reading.show,
-    "search": search.search,
-    "why": why.why,
-    "export": export.export,
-    "forget": forget.forget,
+# Each command, and the arguments of its example.
+_COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
+    "init": (setup.init, ""),
+    "add": (setup.add, "~/Work/shop --profile all-agents"),
+    "sync": (setup.sync, "shop --dry-run"),
+    "audit": (audit.audit, "shop --probe"),
+    "remove": (setup.remove, "shop"),
+    "uninstall": (setup.uninstall, ""),
+    "status": (status.status, "--repo shop"),
+    "start": (filing.start, "checkout-page"),
+    "stop": (filing.stop, ""),
+    "move": (filing.move, "rounding cents"),
+    "flush": (recording.flush, ""),
+    "hook": (recording.hook, "generic prompt < event.json"),
+    "import": (backfill.import_transcripts, "--repo shop"),
+    "log": (reading.log, "--repo shop --since 2w"),
+    "show": (reading.show, "rounding --repo shop"),
+    "search": (search.search, "rounding error --all"),
+    "why": (why.why, "prices.py:2"),
+    "export": (export.export, "rounding --format html -o page.html"),
+    "forget": (forget.forget, "--feature rounding"),
+    "profile list": (profiles.list_all, ""),
+    "profile show": (profiles.show, "all-agents"),
+    "profile import": (profiles.import_hooks, "shop --name team"),
+    "memory run": (memory.run, "--dry-run"),
+    "memory list": (memory.list_all, "--repo shop"),
 }
-_PROFILE_COMMANDS: dict[str, Callable[..., int | None]] = {
-    "list": profiles.list_all,
-    "show": profiles.show,
-    "import": profiles.import_hooks,
+_GROUPS = {
+    "profile": typer.Typer(help="List, show and import profiles.", no_args_is_help=True),
+    "memory": typer.Typer(help="Consolidate and list memories.", no_args_is_help=True),
 }
 
-_MEMORY_COMMANDS: dict[str, Callable[..., int | None]] = {
-    "run": memory.run,
-    "list": memory.list_all,
-}
-
-profile_app = typer.Typer(help="List, show and import profiles.", no_args_is_help=True)
-memory_app = typer.Typer(help="Consolidate and list memories.", no_args_is_help=True)
-_GROUPS = ((app, _COMMANDS), (profile_app, _PROFILE_COMMANDS), (memory_app, _MEMORY_COMMANDS))
-for group, commands in _GROUPS:
-    for name, command in commands.items():
+for words, (command, example) in _COMMANDS.items():
+    group, _, name = words.rpartition(" ")
+    _GROUPS.get(group, app).command(
+        name,
+        short_help=(command.__doc__ or "").partition(". ")[0].removesuffix(".") + ".",
+        epilog=f"Example: sessrec {words} {example}".rstrip(),
         # What people paste into a search may well start with a dash.
-        settings = {"ignore_unknown_options": name == "search"}
-        group.command(name, context_settings=settings)(handled(command))
-app.add_typer(profile_app, name="profile")
-app.add_typer(memory_app, name="memory")
+        context_settings={"ignore_unknown_options": name == "search"},
+    )(handled(command))
+for name, commands in _GROUPS.items():
+    app.add_typer(commands, name=name)

@@ -6,17 +6,17 @@ import typer
 
 from sessrec import clock
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config, current_registry
-from sessrec.cli.output import Cell, print_findings, print_json, say, state_colour
+from sessrec.cli.output import Cell, paged, print_findings, print_json, say, state_colour, wrapped
 from sessrec.cli.progress import progress
 from sessrec.cli.setup import Repos
-from sessrec.cli.tables import table
+from sessrec.cli.tables import fits, table
 from sessrec.paths import DataFolder
 from sessrec.plain_text import counted, first_few
 
 if TYPE_CHECKING:
     from sessrec.audit.report import LayerReport, RepoReport, Report
 
-_LAYERS_IN_A_TABLE, _MOST_NAMED = 5, 12
+_MOST_NAMED = 12
 
 
 def layer_json(layer: "LayerReport") -> dict[str, Any]:
@@ -64,20 +64,35 @@ def captures(repo: "RepoReport") -> str:
     return f"{detail}; commit skeleton for the rest" if repo.commits else detail
 
 
-def _print_tables(repos: "list[RepoReport]") -> None:
-    """A few layers at a time, so that a table fits 80 columns."""
+def _table_of(repos: "list[RepoReport]", layers: list[str]) -> tuple[list[str], list[list[Cell]]]:
+    rows: list[list[Cell]] = []
+    for repo in repos:
+        by_name = {one.layer: one for one in repo.layers}
+        rows.append([(repo.name, "bold"), *(layer_cell(by_name.get(name)) for name in layers)])
+    return ["repo", *layers], rows
+
+
+def _layers_of(repos: "list[RepoReport]") -> list[str]:
     from sessrec.config.profiles import LAYERS
 
-    by_name = [{one.layer: one for one in repo.layers} for repo in repos]
-    names = [name for name in LAYERS if any(name in layers for layers in by_name)]
-    for start in range(0, len(names), _LAYERS_IN_A_TABLE):
-        part = names[start : start + _LAYERS_IN_A_TABLE]
-        rows = (
-            ((repo.name, "bold"), *(layer_cell(layers.get(name)) for name in part))
-            for repo, layers in zip(repos, by_name, strict=True)
-        )
-        table(["repo", *part], rows)
-        say()
+    used = {one.layer for repo in repos for one in repo.layers}
+    return [name for name in LAYERS if name in used]
+
+
+def _print_tables(repos: "list[RepoReport]") -> None:
+    """One table where it fits. Otherwise repos with the same layers, as many as fit at a time."""
+    whole = fits(*_table_of(repos, _layers_of(repos)))
+    groups: dict[tuple[str, ...], list[RepoReport]] = {}
+    for repo in repos:
+        groups.setdefault(() if whole else tuple(_layers_of([repo])), []).append(repo)
+    for alike in groups.values():
+        layers = _layers_of(alike)
+        while layers:
+            counts = range(len(layers), 1, -1)
+            most = next((n for n in counts if fits(*_table_of(alike, layers[:n]))), 1)
+            table(*_table_of(alike, layers[:most]))
+            say()
+            layers = layers[most:]
 
 
 def _print_captures(repos: "list[RepoReport]") -> None:
@@ -85,7 +100,9 @@ def _print_captures(repos: "list[RepoReport]") -> None:
     for repo in repos:
         alike.setdefault(captures(repo), []).append(repo.name)
     for captured, names in alike.items():
-        say((first_few(names, _MOST_NAMED), "bold"), f": {captured}")
+        named = first_few(names, _MOST_NAMED)
+        lines = wrapped(f"{named}: {captured}", 0)
+        say((lines[: len(named)], "bold"), lines[len(named) :])
 
 
 def _print(report: "Report") -> None:
@@ -99,7 +116,7 @@ def _print(report: "Report") -> None:
     print_findings("all repos", shared)
     for repo, own in zip(report.repos, findings, strict=True):
         print_findings(repo.name, (finding for finding in own if finding not in shared))
-    print_findings("global", report.notes)
+    print_findings("", report.notes)
     print_findings("", report.findings)
     if report.is_ok:
         say(
@@ -130,5 +147,6 @@ def audit(
     if as_json:
         print_json(_as_json(report))
     else:
-        _print(report)
+        with paged():
+            _print(report)
     return int(not report.is_ok)

@@ -33,9 +33,7 @@ def _summary(numbers: dict[str, int]) -> str:
 def import_transcripts(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            help="Transcripts. Default: all those of managed repos.", metavar="[FILE]..."
-        ),
+        typer.Argument(help="Transcripts. Default: all those of managed repos.", metavar="FILE"),
     ] = None,
     repo: Annotated[
         str | None,
@@ -52,7 +50,8 @@ def import_transcripts(
 
     paths = [absolute(file) for file in files or []]
     if missing := [str(path) for path in paths if not path.is_file()]:
-        raise SessrecError(f"no such file: {', '.join(missing)}")
+        fix = "Check the path, or name no file to import every transcript of the managed repos."
+        raise SessrecError(f"no such file: {', '.join(missing)}", fix)
     tally, failures = transcripts.Tally(), []
     with the_record() as record, record.exclusive():
         chosen = record.registry.find(repo) if repo else None

@@ -1,19 +1,17 @@
-"""What the commands share: options, error handling, and finding the config and the repo."""
+"""What the commands share: options, and finding the config and the repo."""
 
-import functools
 import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessrec.cli.completion import repo_names
-from sessrec.cli.output import print_json, say
-from sessrec.errors import SessrecError, describe
-from sessrec.paths import DataFolder, config_file, real
+from sessrec.cli.output import say
+from sessrec.errors import SessrecError
+from sessrec.paths import DataFolder, abbreviate, absolute, config_file, real, shell_word
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Registry, Repo
@@ -40,27 +38,6 @@ ForceOption = Annotated[
         "--force", help="Overwrite edits to sessrec's own entries, or take over the data folder."
     ),
 ]
-
-
-def handled(command: Callable[..., int | None]) -> Callable[..., None]:
-    """Turns a command's result into the exit status, and its expected failures into messages."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            status = command(**arguments) or 0
-            sys.stdout.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # As `| head` expects.
-            status = 0
-        except (SessrecError, OSError) as error:
-            status, fix = getattr(error, "exit_code", 1), getattr(error, "fix", None)
-            if arguments.get("as_json"):
-                print_json({"error": describe(error), "fix": fix})
-            say(("error: ", "red"), describe(error), f"\n{fix}" if fix else "", err=True)
-        raise typer.Exit(status)
-
-    return run
 
 
 def chosen_config(option: Path | None) -> Path:
@@ -101,31 +78,45 @@ def the_record() -> "Iterator[Record]":
         yield record
 
 
+def not_recorded(path: Path) -> SessrecError:
+    from sessrec.checkouts import checkout_around
+
+    if checkout := checkout_around(path):
+        fix = f"To record it: sessrec add {shell_word(checkout.top)}"
+    else:
+        fix = "Go to one, name one with --repo, or list one with: sessrec add PATH"
+    return SessrecError(f"{abbreviate(path)} is not in a repo that sessrec records", fix)
+
+
 def chosen_repo(registry: "Registry", name: str | None) -> "Repo":
+    if not registry.repos:
+        raise SessrecError("sessrec records no repo yet", "List one with: sessrec add PATH")
     repo = registry.find(name) if name else registry.around(Path.cwd())
     if repo is None:
-        raise SessrecError(
-            "this folder is not in a repo that sessrec records",
-            "List it with `sessrec add .`, or name another with --repo.",
-        )
+        raise not_recorded(Path.cwd())
     return repo
 
 
 def chosen_place(record: "Record", name: str | None) -> "Place":
-    """The worktree that we stand in, or else the named repo's main one."""
+    """The worktree that is named or that we stand in, or else the repo's main one."""
     from sessrec.checkouts import checkout_around
     from sessrec.record.places import Place, current_branch, worktree_name
 
     repo = chosen_repo(record.registry, name)
-    here = checkout_around(Path.cwd())
+    here = checkout_around(absolute(name) if name and name != repo.name else Path.cwd())
     checkout = here if here and str(here.common_dir) == repo.common else repo.checkout()
-    if checkout is None or not repo.active:
+    if checkout is None:
         raise SessrecError(
-            f"sessrec does not record {repo.name} now", "List it with: sessrec add PATH"
+            f"{repo.name} is no longer at {abbreviate(repo.top)}",
+            "If it has moved: sessrec add NEW_PATH",
         )
-    return Place(
-        repo, str(checkout.top), worktree_name(repo, checkout.top), current_branch(checkout)
-    )
+    if not repo.active:
+        raise SessrecError(
+            f"sessrec does not record {repo.name} now, as its layers have been taken out",
+            f"To put them back: sessrec add {shell_word(repo.top)}",
+        )
+    top = checkout.top
+    return Place(repo, str(top), worktree_name(repo, top), current_branch(checkout))
 
 
 def chosen_repos(registry: "Registry", name: str | None, everywhere: bool) -> "list[Repo]":

@@ -12,7 +12,7 @@ from sessrec.cli.common import ConfigOption, JsonOption, RepoOption
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import print_json, say
 from sessrec.cli.reading import chosen_story
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError, unknown
 
 if TYPE_CHECKING:
     from sessrec.record.story import Checkpoint, Turn
@@ -54,14 +54,14 @@ def export(
         str, typer.Argument(help="A feature, as `log` lists it.", autocompletion=feature_names)
     ],
     form: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--format",
             help="A page, an outline for an article, or a pull request description.",
             metavar="|".join(_FORMATS),
             autocompletion=lambda: list(_FORMATS),
         ),
-    ],
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -73,8 +73,13 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Export a feature as a page, an article outline or a pull request description."""
-    if form not in _FORMATS:
-        raise UsageError(f"no format is called {form!r}. {suggest(form, _FORMATS)}")
+    if form is None and output and output.suffix.lower() in (".html", ".htm"):
+        form = "html"
+    if form is None or form not in _FORMATS:
+        raise UsageError(
+            unknown("format", form, _FORMATS) if form else "no --format was given",
+            "Pass --format html for a page, story for an article's outline, or pr.",
+        )
     chosen, name, items = chosen_story(repo, feature)
     text = _render(form, chosen.name, name, items)
     file = None if output == Path("-") else output

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,8 +66,40 @@ def _preview(plan: "Forgetting", err: bool) -> None:
 def _confirm() -> None:
     sys.stdout.flush()  # In a pipe, the preview would come after the question.
     print("Erase it for good? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    try:
+        answer = sys.stdin.readline()
+    except KeyboardInterrupt:
+        say("\nNothing was erased.", err=True)
+        raise
+    if answer.strip().lower() not in ("y", "yes"):
         raise SessrecError("nothing was erased", "Pass --yes to erase without being asked.")
+
+
+def _string_to_erase(given: str) -> str:
+    if given == "-" and sys.stdin.isatty():
+        from getpass import getpass
+
+        given = getpass("The string to erase (it is not shown): ")
+    elif given == "-":
+        given = sys.stdin.read().strip("\r\n")
+    if len(given.strip()) < _SHORTEST_TEXT:
+        raise UsageError(
+            f"a string of under {_SHORTEST_TEXT} characters would match all over the record",
+            "Give the whole secret, or a longer piece of it.",
+        )
+    return given
+
+
+def _print_outcome(found: bool, text: str | None, memories: list[Path]) -> None:
+    if not found:
+        say("None of it was on record.")
+        return
+    say("Erased. The agents' own transcripts and git's history still hold it.")
+    for file in memories:
+        if text:
+            say(f"Erased it from this memory: {abbreviate(file)}")
+        else:
+            say(f"Drawn from it, and withheld until you edit or delete it: {abbreviate(file)}")
 
 
 def forget(
@@ -95,32 +128,35 @@ def forget(
 
     chosen = [one for one in (session, feature, before, text) if one is not None]
     if len(chosen) > 1 or not all(chosen) or not (chosen or repo) or (repo and (session or text)):
-        raise UsageError("give one of --session, --feature, --repo, --before and --text")
-    if text == "-":
-        text = sys.stdin.read().strip("\r\n")
-    if text is not None and len(text.strip()) < _SHORTEST_TEXT:
         raise UsageError(
-            f"a string of under {_SHORTEST_TEXT} characters would match all over the record"
+            "give one of --session, --feature, --repo, --before and --text",
+            "--repo also narrows --feature or --before. Example: sessrec forget --feature rounding",
         )
+    text = text and _string_to_erase(text)
     with the_record() as record:
         select = _selector(record, session, feature, repo, before, text)
         with record.exclusive():
             record.drain(thoroughly=record.registry.active())
-            _preview(Forgetting(record, select()), err=as_json)
-        if not yes:
+            plan = Forgetting(record, select())
+            found = plan.finds_anything()
+            if found or not text:
+                _preview(plan, err=as_json)
+        # A string that isn't found is still cleared from the journal's free pages.
+        if not yes and (found or not text):
             _confirm()  # Without the lock, so that recording goes on meanwhile.
         with record.exclusive():
             record.drain()
             plan = Forgetting(record, select())
             memories = plan.memories()
             plan.carry_out()
+    if text and not found and not plan.selection.turns:
+        raise SessrecError(
+            "that string is nowhere in the record, the notes or the memories",
+            "Case and spacing count. `sessrec search --all WORDS` shows how it is written.",
+        )
+    memories = [file for file in memories if file.exists()]  # A digest is simply deleted.
     if as_json:
         numbers = {"turns": len(plan.selection.turns), "commits": len(plan.selection.commits)}
         print_json(numbers | {"memories": list(map(str, memories))})
-        return
-    say("Erased. The agents' own transcripts and git's history still hold it.")
-    for file in memories:
-        say(
-            f"{'Erased it from' if text else 'Check or delete'} this memory, drawn from it:"
-            f" {abbreviate(file)}"
-        )
+    else:
+        _print_outcome(found, text, memories)

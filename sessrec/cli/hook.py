@@ -17,7 +17,9 @@ def _folder_of(payload: bytes) -> str | None:
 
 
 def forward(arguments: list[str]) -> None:
-    if len(arguments) < 2 or arguments[0].startswith("-"):
+    # Git's hooks can have a terminal for their input. Anything else was typed by hand.
+    by_hand = os.isatty(0) and arguments[:1] != ["git"]
+    if len(arguments) < 2 or arguments[0].startswith("-") or by_hand:
         print("usage: sessrec hook SOURCE EVENT, with the payload on stdin", file=sys.stderr)
         return
     with suppress(Exception):

@@ -1,5 +1,6 @@
 """memory run and memory list."""
 
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,13 +8,15 @@ import typer
 
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_config, the_record
 from sessrec.cli.output import print_json, say
+from sessrec.cli.profiles import how_to_combine
 from sessrec.cli.tables import table
 from sessrec.errors import SessrecError
-from sessrec.paths import abbreviate, absolute
+from sessrec.paths import abbreviate, absolute, shell_word
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Registry
     from sessrec.memory.project import Project
+    from sessrec.memory.store import Stored
 
 
 def _project(registry: "Registry", name: str | None) -> "Project":
@@ -27,6 +30,13 @@ def _project(registry: "Registry", name: str | None) -> "Project":
     if found is None:
         raise SessrecError(f"{abbreviate(folder)} is not in a git repo", "Name one with --repo.")
     return found
+
+
+def _how_to_turn_on(project: "Project") -> str:
+    profile = project.repo.profile if project.repo else "default"
+    if profile == "default":
+        return f"To turn it on: sessrec add {shell_word(project.home.top)} --profile memory"
+    return f"To turn it on and keep the other layers, {how_to_combine(profile, 'memory')}"
 
 
 def run(
@@ -64,16 +74,25 @@ def run(
         if not project.on:
             raise SessrecError(
                 f"the memory layer is not on for {project.name}, so no model is called",
-                "Turn it on with: sessrec add . --profile memory",
+                _how_to_turn_on(project),
             )
         outcome = consolidation.run(BY_HAND, force)
     if outcome.failed:
-        raise SessrecError(outcome.message, "The evidence is kept for the next run.")
+        raise SessrecError(
+            f"{project.name}: {outcome.message}",
+            "No file was changed, and the evidence is kept. To try again: sessrec memory run",
+        )
     if as_json:
         print_json({"outcome": outcome.message, "files": outcome.files})
     else:
         say(f"{project.name}: {outcome.message}")
     return 0
+
+
+def _row(stored: "Stored", withheld: bool) -> list[str]:
+    owner = {"sessrec": "sessrec", "user": "you", "git": "git (not injected)"}[stored.owner]
+    memory, origin = stored.memory, f"{owner} (withheld)" if withheld else owner
+    return [memory.file, memory.type, memory.updated, origin, memory.description]
 
 
 def list_all(
@@ -87,15 +106,15 @@ def list_all(
         project = _project(record.registry, repo)
         if project.on:
             context.refresh(record.db, project, record.redact)
-        stored = Store(record.db, project, record.redact).read()
+        store = Store(record.db, project, record.redact)
+        stored = [(one, store.is_withheld(one)) for one in store.read()]
     if as_json:
-        print_json({"memories": [vars(one.memory) | {"owner": one.owner} for one in stored]})
-    elif stored:
-        owners = {"sessrec": "sessrec", "user": "you", "git": "git (not injected)"}
-        rows = (
-            (o.memory.file, o.memory.type, o.memory.updated, owners[o.owner], o.memory.description)
-            for o in stored
-        )
-        table(["file", "type", "updated", "from", "description"], rows)
+        listed = [vars(o.memory) | {"owner": o.owner, "withheld": held} for o, held in stored]
+        print_json({"memories": listed})
+        return
+    if stored:
+        table(["file", "type", "updated", "from", "description"], starmap(_row, stored))
     else:
         say(f"There are no memories in {abbreviate(project.folder)}.")
+    if not project.on:
+        say(f"The memory layer is off here. {_how_to_turn_on(project)}")

@@ -8,7 +8,7 @@ import typer
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config
 from sessrec.cli.output import print_json, say
 from sessrec.cli.tables import table
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError, suggest, unknown
 from sessrec.paths import abbreviate, absolute
 from sessrec.plain_text import counted
 
@@ -26,6 +26,14 @@ def _as_json(profile: "ResolvedProfile") -> dict[str, Any]:
         "hooks": [hook.model_dump(mode="json", exclude_none=True) for hook in profile.hooks],
         "scripts": [{"from": str(script.source), "to": script.to} for script in profile.scripts],
     }
+
+
+def how_to_combine(profile: str, layer: str) -> str:
+    return (
+        "give the repo a profile of your own. In the config:\n"
+        f'  [profiles.mine]\n  extends = "{profile}"\n  layers = ["{layer}"]\n'
+        "Then: sessrec add PATH --profile mine"
+    )
 
 
 def list_all(config: ConfigOption = None, as_json: JsonOption = False) -> None:
@@ -50,7 +58,7 @@ def show(
 
     profiles = load_or_empty(chosen_config(config)).profiles
     if name not in profiles:
-        raise SessrecError(f"no profile is called {name!r}. {suggest(name, profiles)}")
+        raise SessrecError(unknown("profile", name, profiles), "See: sessrec profile list")
     profile = profiles[name]
     if as_json:
         print_json(_as_json(profile))
@@ -92,7 +100,8 @@ def import_hooks(
     )
     if checkout is None:
         raise SessrecError(
-            f"{repo!r} is neither a git repo nor a listed name. {suggest(repo, listed)}"
+            f"{repo!r} is neither a git repo nor a listed name. {suggest(repo, listed)}",
+            "Give the path of the repo whose hooks you want.",
         )
     found = profile_import.read(checkout.top)
     file = loaded.file.parent / "profiles" / f"{name}.toml"

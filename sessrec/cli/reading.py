@@ -1,5 +1,6 @@
 """log and show."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,12 +18,14 @@ from sessrec.cli.common import (
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import paged, print_json, say
 from sessrec.cli.tables import table
-from sessrec.errors import SessrecError, suggest
+from sessrec.errors import SessrecError, unknown
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
     from sessrec.record.story import Checkpoint, Turn
     from sessrec.record.summaries import Summary
+
+_NO_MATCH = "Nothing that is recorded passes these filters."
 
 AllOption = Annotated[bool, typer.Option("--all", help="Every repo.")]
 SinceOption = Annotated[
@@ -47,14 +50,8 @@ def chosen_project(repos: "list[Repo]", wanted: str | None) -> str | None:
     known = {project for repo in repos for project in projects.on_disk(repo.top, repo.projects)}
     matches = [project for project in known if Path(project).name == wanted]
     if len(matches) != 1:
-        fix = (
-            None
-            if known
-            else "Name a repo's sub-projects with `projects` in the config, then sync."
-        )
-        raise SessrecError(
-            f"no project is called {wanted!r}. {suggest(wanted, matches or known)}", fix
-        )
+        fix = "A repo's sub-projects are the folders that `projects` in the config matches."
+        raise SessrecError(unknown("project", wanted, matches or known), fix)
     return matches[0]
 
 
@@ -68,7 +65,13 @@ def chosen_story(
         chosen = chosen_repo(record.registry, repo)
         record.refresh([chosen])
         record.db.execute("BEGIN")  # One view of the journal, whatever a worker does meanwhile.
-        found = features.require(record.db, chosen.id, feature)
+        try:
+            found = features.require(record.db, chosen.id, feature)
+        except SessrecError as error:
+            others = record.registry.repos.values()
+            if holders := [r.name for r in others if feature in features.names(record.db, r.id)]:
+                error.fix = f"{holders[0]} has one. Add: --repo {shlex.quote(holders[0])}"
+            raise
         path = chosen_project([chosen], project)
         items = story.of_feature(record.db, chosen, found["id"], path, since)
         return chosen, found["name"], list(items)
@@ -109,7 +112,7 @@ def log(
         with paged():
             _print_summaries(found, everywhere)
     else:
-        say("Nothing is recorded yet.")
+        say(_NO_MATCH if project or since else "Nothing is recorded yet.")
 
 
 def show(
@@ -128,6 +131,8 @@ def show(
     _, name, items = chosen_story(repo, feature, project, clock.parse(since) if since else 0)
     if as_json:
         print_json(story_view.as_json(name, items))
-    else:
+    elif items:
         with paged():
             story_view.print_story(name, items)
+    else:
+        say(_NO_MATCH)

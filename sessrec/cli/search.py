@@ -16,7 +16,7 @@ from sessrec.cli.common import (
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import Cell, paged, print_json, say
 from sessrec.cli.reading import AllOption, ProjectOption, SinceOption, chosen_project
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError, unknown
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
@@ -42,13 +42,13 @@ def _feature(db: "Journal", repos: "list[Repo]", name: str) -> str:
     known = next(filter(None, (features.find(db, repo.id, name) for repo in repos)), None)
     if known is None and len(repos) != 1:
         names = (one for repo in repos for one in features.names(db, repo.id))
-        raise SessrecError(f"no feature is called {name!r}. {suggest(name, names)}")
+        raise SessrecError(unknown("feature", name, names), "See: sessrec log --all")
     return str((known or features.require(db, repos[0].id, name))["name"])
 
 
 def search(
     words: Annotated[
-        list[str], typer.Argument(help='All must occur. "a b" is a phrase.', metavar="WORDS...")
+        list[str], typer.Argument(help='All must occur. "a b" is a phrase.', metavar="WORDS")
     ],
     repo: RepoOption = None,
     everywhere: AllOption = False,
@@ -72,7 +72,7 @@ def search(
     from sessrec.record import search, search_index
 
     if kind and kind not in search_index.KINDS:
-        raise UsageError(f"no kind is called {kind!r}. {suggest(kind, search_index.KINDS)}")
+        raise UsageError(unknown("kind", kind, search_index.KINDS), "See: sessrec search --help")
     span = (
         clock.parse(since) if since else 0,
         clock.parse(until, day_end=True) if until else clock.FOREVER,
@@ -87,7 +87,8 @@ def search(
             from sessrec.agents import AGENTS
 
             if agent not in (known := [*AGENTS, *search.agents(record.db)]):
-                raise UsageError(f"no agent is called {agent!r}. {suggest(agent, known)}")
+                fix = "Name an agent by its layer, or leave out --agent."
+                raise UsageError(unknown("agent", agent, known), fix)
         only = None if everywhere else repos[0].id
         feature = feature and _feature(record.db, repos, feature)
         filters = search.Filters(only, feature, chosen_project(repos, project), agent, kind, *span)

@@ -1,5 +1,6 @@
 """init, add, sync, remove and uninstall."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,9 @@ import typer
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
 from sessrec.cli.completion import repo_names
 from sessrec.cli.output import print_json, say
+from sessrec.cli.profiles import how_to_combine
 from sessrec.cli.progress import progress
+from sessrec.errors import UsageError
 from sessrec.paths import DataFolder, abbreviate
 
 if TYPE_CHECKING:
@@ -17,9 +20,7 @@ if TYPE_CHECKING:
 
 Repos = Annotated[
     list[str] | None,
-    typer.Argument(
-        help="Names or paths. Default: all.", metavar="[REPO]...", autocompletion=repo_names
-    ),
+    typer.Argument(help="Names or paths. Default: all.", metavar="REPO", autocompletion=repo_names),
 ]
 
 
@@ -48,9 +49,11 @@ def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
 
 def add(
     paths: Annotated[
-        list[Path], typer.Argument(help="Repos, or with --scan folders of them.", metavar="PATH...")
+        list[Path], typer.Argument(help="Repos, or with --scan folders of them.", metavar="PATH")
     ],
-    profile: Annotated[str | None, typer.Option(help="The profile to give them.")] = None,
+    profile: Annotated[
+        list[str] | None, typer.Option(help="Their profile, in place of any other.", metavar="P")
+    ] = None,
     scan: Annotated[bool, typer.Option("--scan", help="Look for repos under each PATH.")] = False,
     force: ForceOption = False,
     config: ConfigOption = None,
@@ -60,13 +63,16 @@ def add(
     from sessrec.cli import sync_report
     from sessrec.discovery import find_repos
 
+    if profile and (len(set(profile)) > 1 or "," in profile[0]):
+        fix = f"To combine layers, {how_to_combine('all-agents', 'memory')}"
+        raise UsageError("a repo has one profile", fix)
     found, refused = find_repos(paths, scan)
     manager = _manager(config, force)
-    result = manager.add(found, profile)
+    result = manager.add(found, profile[0] if profile else None)
     result.refused = refused
     status = sync_report.show(result, as_json)
     if not as_json:
-        sync_report.mention_history(result)
+        sync_report.welcome(result, paths)
     return status
 
 
@@ -89,7 +95,7 @@ def sync(
 def remove(
     repos: Annotated[
         list[str],
-        typer.Argument(help="Names or paths.", metavar="REPO...", autocompletion=repo_names),
+        typer.Argument(help="Names or paths.", metavar="REPO", autocompletion=repo_names),
     ],
     force: ForceOption = False,
     config: ConfigOption = None,
@@ -113,4 +119,5 @@ def uninstall(
     if not as_json:
         data = abbreviate(manager.data.root)
         say(f"The journal stays in {data}. `sessrec sync` puts the layers back.")
+        say(f"The program stays too, in {abbreviate(Path(sys.prefix))}. No hook needs it now.")
     return status

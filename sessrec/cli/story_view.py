@@ -8,6 +8,8 @@ from sessrec.cli.output import say, wrapped
 from sessrec.notes.sections import agent_title, commit_kind, token_summary
 from sessrec.record.story import Checkpoint, Step, Turn
 
+_MARGIN = 9
+
 
 def _message(step: Step) -> str:
     status = "" if step.exit_code is None else f"Exit code {step.exit_code}"
@@ -62,8 +64,8 @@ def as_json(feature: str, items: Sequence[Turn | Checkpoint]) -> dict[str, Any]:
     }
 
 
-def _block(mark: str, text: str, colour: str = "") -> None:
-    say((f"  {mark} ", colour or "dim"), (wrapped(text.strip(), 4), colour))
+def _block(label: str, text: str, colour: str = "") -> None:
+    say((f"  {label}".ljust(_MARGIN), "dim"), (wrapped(text.strip(), _MARGIN), colour))
 
 
 def _heading(at: int, title: str, *facts: str) -> None:
@@ -73,24 +75,29 @@ def _heading(at: int, title: str, *facts: str) -> None:
 
 
 def print_turn(turn: Turn, brief: bool = False) -> None:
-    """`brief` leaves out the commands that passed."""
-    facts = (f"session {turn.session[:8]}", token_summary(turn), ", ".join(turn.projects))
-    _heading(turn.started, agent_title(turn.agent), *facts)
+    """`brief` leaves out the commands that never failed."""
+    facts = (f"turn {turn.id}", f"session {turn.session[:8]}", token_summary(turn))
+    _heading(turn.started, agent_title(turn.agent), *facts, ", ".join(turn.projects))
+    failing: set[str] = set()
     for step in turn.steps:
         if step.kind == "prompt":
-            _block(">", step.text, "cyan")
+            _block("asked", step.text, "cyan")
+        elif step.kind == "command" and step.text in failing and step.exit_code == 0:
+            _block("passed", step.text, "green")
+            failing.remove(step.text)
         elif step.kind == "command" and (step.failed or not brief):
-            _block("$", step.text)
+            _block("ran", step.text)
         elif step.kind == "subagent" or step.failed:
-            _block("*", f"{step.tool or 'A tool'} {step.text}")
+            _block("used", f"{step.tool or 'A tool'} {step.text}")
         if step.failed:
-            _block("!", _message(step), "red")
+            _block("failed", _message(step), "red")
+            failing.add(step.text)
     if turn.edits:
-        _block("~", ", ".join(turn.edits), "yellow")
+        _block("files", ", ".join(turn.edits), "yellow")
     for reply in turn.replies:
-        _block("<", reply)
+        _block("reply", reply)
     for ending in turn.texts("end"):
-        _block("!", ending, "red")
+        _block("ended", ending, "red")
 
 
 def print_story(feature: str, items: Sequence[Turn | Checkpoint]) -> None:
@@ -103,4 +110,4 @@ def print_story(feature: str, items: Sequence[Turn | Checkpoint]) -> None:
             _heading(
                 item.at, f"{commit_kind(item)} {item.sha[:8]}", maker, ", ".join(item.projects)
             )
-            _block(" ", f"{item.subject}\n\n{item.body}", "green")
+            _block("", f"{item.subject}\n\n{item.body}", "green")

@@ -1,14 +1,17 @@
 """Telling the user what a sync did, or would do."""
 
+from collections.abc import Sequence
 from difflib import unified_diff
+from pathlib import Path
 from typing import Any
 
+from sessrec.checkouts import checkout_around
 from sessrec.cli.output import print_findings, print_json, say
 from sessrec.layers.pieces import Finding
 from sessrec.layers.planner import RECIPE, FilePlan
 from sessrec.layers.sync import Global, Outcome
 from sessrec.manage import Result
-from sessrec.paths import abbreviate
+from sessrec.paths import abbreviate, real
 from sessrec.plain_text import counted
 
 _MOST_NAMED = 25
@@ -54,7 +57,7 @@ def _as_json(result: Result) -> dict[str, Any]:
         ],
         "global": told(result.everywhere),
         "changes": changes(result.launcher),
-        "refused": result.refused,
+        "refused": list(map(str, result.refused)),
     }
 
 
@@ -79,24 +82,44 @@ def _print_global(outcome: Global, dry_run: bool) -> None:
         _print_diffs(outcome.written)
     else:
         for file in outcome.written:
-            say(("synced ", "green"), (abbreviate(file.path), "bold"), f" {', '.join(file.layers)}")
+            say(
+                ("synced ", "green"), (abbreviate(file.path), "bold"), f": {', '.join(file.layers)}"
+            )
         _print_takeovers(outcome)
     print_findings("global", _left(outcome))
 
 
+def _has_changed(outcome: Outcome) -> bool:
+    """Settings such as `trunks` reach the worker, and no file of the repo's."""
+    known, entry = outcome.subject.known, outcome.entry
+    return bool(outcome.written or (known and entry and known != entry and not outcome.failure))
+
+
+def _what_changed(outcome: Outcome) -> str:
+    known, entry = outcome.subject.known, outcome.entry
+    written = sorted({layer for file in outcome.written for layer in file.layers})
+    if entry is None:
+        taken = f"took out {', '.join(written) or 'nothing'}"
+        return taken if outcome.subject.checkout else "it is no longer there"
+    if not known or not known.active or known.layers == entry.layers:
+        return ", ".join(written) or "settings"
+    added = [layer for layer in entry.layers if layer not in known.layers]
+    gone = [layer for layer in known.layers if layer not in entry.layers]
+    parts = [
+        f"{verb} {', '.join(some)}" for verb, some in (("added", added), ("took out", gone)) if some
+    ]
+    return "; ".join([f"profile {entry.profile}", *parts])
+
+
 def _print_outcome(outcome: Outcome, dry_run: bool, named: bool) -> None:
     subject = outcome.subject
-    layers = ", ".join(sorted({layer for file in outcome.written for layer in file.layers}))
     if dry_run:
         _print_diffs(outcome.written)
-    elif subject.listed is None and not _left(outcome):
-        said = (
-            f"layers taken out: {layers or 'none'}" if subject.checkout else "it is no longer there"
-        )
-        say(("removed ", "green"), (subject.name, "bold"), f" {said}")
-    elif outcome.written and named:
-        say(("synced ", "green"), (subject.name, "bold"), f" {layers}")
-    if not dry_run:
+    else:
+        if subject.listed is None and not _left(outcome):
+            say(("removed ", "green"), (subject.name, "bold"), f": {_what_changed(outcome)}")
+        elif named and _has_changed(outcome):
+            say(("synced ", "green"), (subject.name, "bold"), f": {_what_changed(outcome)}")
         _print_takeovers(outcome)
     print_findings(subject.name, _left(outcome))
 
@@ -110,7 +133,7 @@ def _print(result: Result, troubled: int) -> None:
             f" {abbreviate(result.launcher[0].path)}"
         )
     _print_global(result.everywhere, result.dry_run)
-    changed = sum(bool(outcome.written) for outcome in result.outcomes)
+    changed = sum(map(_has_changed, result.outcomes))
     for outcome in result.outcomes:
         _print_outcome(outcome, result.dry_run, named=changed <= _MOST_NAMED)
     parts = [f"{changed or 'none'} {'would change' if result.dry_run else 'changed'}"]
@@ -125,7 +148,7 @@ def show(result: Result, as_json: bool) -> int:
     """Print the result, and return the exit status."""
     troubled = sum(map(_is_troubled, result.outcomes))
     for reason in result.refused:
-        say(("skipped: ", "red"), reason, err=True)
+        say(("skipped: ", "red"), f"{reason}\n  {reason.fix}", err=True)
     if as_json:
         print_json(_as_json(result))
     else:
@@ -133,16 +156,22 @@ def show(result: Result, as_json: bool) -> int:
     return int(bool(troubled or result.refused or _is_troubled(result.everywhere)))
 
 
-def mention_history(result: Result) -> None:
+def welcome(result: Result, given: Sequence[Path]) -> None:
+    """What to know about the repos that `add` has just listed."""
     from sessrec.record import backfill
 
-    new = [
-        o.entry
-        for o in result.outcomes
-        if o.entry and not (o.subject.known and o.subject.known.id == o.entry.id)
-    ]
+    entries = {o.entry.top: o for o in result.outcomes if o.entry and not o.failure}
+    for path in map(real, given):
+        around = checkout_around(path)
+        if around and around.top != path and around.top in entries:
+            say(
+                f"All of {abbreviate(around.top)} is recorded, not only {path.name}. To tag work"
+                " by sub-project, set `projects` for it in the config."
+            )
+    known = {o.subject.known.id for o in result.outcomes if o.subject.known}
+    new = [o.entry for o in entries.values() if o.entry and o.entry.id not in known]
+    if new:
+        say(f"Work as usual: notes appear in {new[0].notes_dir}/. To check on it: sessrec audit")
     if transcripts := backfill.past(None, new):
-        say(
-            f"Found {counted(len(transcripts), 'past transcript')}. Add that history with:"
-            " sessrec import"
-        )
+        found = counted(len(transcripts), "past transcript")
+        say(f"Found {found}. Add that history with: sessrec import")

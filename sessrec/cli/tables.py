@@ -7,8 +7,11 @@ from collections.abc import Iterable, Sequence
 from sessrec.cli.output import Cell, has_colours, say
 from sessrec.plain_text import one_line
 
+_Lines = list[list[tuple[str, str]]]
+_GAP = 2
 
-def _folded_table(headings: Sequence[str], rows: list[list[tuple[str, str]]]) -> None:
+
+def _folded_table(headings: Sequence[str], rows: _Lines) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
@@ -22,20 +25,34 @@ def _folded_table(headings: Sequence[str], rows: list[list[tuple[str, str]]]) ->
     Console(color_system="auto" if has_colours(sys.stdout) else None).print(grid)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Rich takes half a millisecond a row, so it gets only what must be folded or measured."""
+def _measured(
+    headings: Sequence[str], rows: Iterable[Sequence[Cell]]
+) -> tuple[_Lines, list[int], int]:
+    """The lines with the headings first, each column's width, and the whole width."""
     pairs = (((c, "") if isinstance(c, str) else c for c in row) for row in rows)
     body = [[(one_line(text), colour) for text, colour in row] for row in pairs]
     lines = [[(heading, "bold") for heading in headings], *body]
     widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
-    total = sum(widths) + 2 * (len(widths) - 1)
-    plain = all(text.isascii() for row in body for text, _ in row)
+    return lines, widths, sum(widths) + _GAP * (len(widths) - 1)
+
+
+def fits(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bool:
+    """A pipe takes any width."""
+    if not sys.stdout.isatty():
+        return True
+    return _measured(headings, rows)[2] <= shutil.get_terminal_size().columns
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Rich takes half a millisecond a row, so it gets only what must be folded or measured."""
+    lines, widths, total = _measured(headings, rows)
+    plain = all(text.isascii() for line in lines for text, _ in line)
     if sys.stdout.isatty() and not (plain and total <= shutil.get_terminal_size().columns):
-        _folded_table(headings, body)
+        _folded_table(headings, lines[1:])
         return
     widths[-1] = 0
     for line in lines:
-        padded = zip(line, (width and width + 2 for width in widths), strict=True)
+        padded = zip(line, (width and width + _GAP for width in widths), strict=True)
         say(*((text.ljust(width), colour) for (text, colour), width in padded))
         if line is lines[0]:
             say("\u2500" * total)

@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_repo, the_record
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    chosen_repo,
+    not_recorded,
+    the_record,
+)
 from sessrec.cli.output import paged, print_json, say
-from sessrec.errors import SessrecError
-from sessrec.paths import absolute, real
+from sessrec.errors import SessrecError, suggest
+from sessrec.paths import abbreviate, absolute, real
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
@@ -25,14 +32,22 @@ def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> 
     checkout = checkout_around(file.parent)
     repo = record.registry.of(checkout.common_dir) if checkout else None
     if checkout is None or repo is None:
-        raise SessrecError(f"{file} is not in a repo that sessrec records")
+        raise not_recorded(file)
     record.refresh([repo])
     length = len(file.read_bytes().removesuffix(b"\n").split(b"\n"))
     if lines and not 1 <= lines[0] <= min(lines[1], length):
-        raise SessrecError(f"there is no such line: {file.name} has {length}")
+        fix = f"Give a line from 1 to {length}, or a range such as {file.name}:1-{length}."
+        raise SessrecError(f"there is no such line: {file.name} has {length}", fix)
     return why.of_lines(
         record.db, repo, checkout.top, file, lines and (lines[0], min(lines[1], length))
     )
+
+
+def _no_such_file(file: Path) -> SessrecError:
+    beside = [one.name for one in file.parent.glob("*") if one.is_file()]
+    hint = f". {suggest(file.name, beside)}" if beside else ""
+    fix = "A path starts at the current folder or, with --repo, at that repo's top."
+    return SessrecError(f"there is no file {abbreviate(file)}{hint}", fix)
 
 
 def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> "Answers":
@@ -55,8 +70,8 @@ def _print(answers: "Answers") -> None:
     for sha, match in answers.items():
         title = (sha[:8] if sha else "Not committed yet", "bold")
         if match is None:
-            reason = " It was made before sessrec, or somewhere else." if sha else ""
-            say(title, f": never recorded.{reason}")
+            reason = " It was made before sessrec or somewhere else, or has been forgotten."
+            say(title, ": never recorded.", reason if sha else "")
             continue
         say(
             title,
@@ -91,7 +106,7 @@ def why(
         if file.is_file():
             answers = _about_file(record, real(file), lines)
         elif place:
-            raise SessrecError(f"there is no file {place[1]}")
+            raise _no_such_file(file)
         else:
             answers = _about_commit(record, chosen_repo(record.registry, repo), start, target)
     matches = [match for match in answers.values() if match]

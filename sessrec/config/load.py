@@ -12,7 +12,7 @@ from sessrec.config.models import Defaults, RepoEntry, Settings
 from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, resolve_profiles
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 from sessrec.errors import UsageError, suggest
-from sessrec.paths import absolute, real
+from sessrec.paths import absolute, config_file, real, shell_word
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,9 @@ def from_text(file: Path, text: str) -> Config:
 
 def load(file: Path) -> Config:
     if not file.exists():
-        raise UsageError(f"there is no config at {file}", "Create one with: sessrec add PATH")
+        option = "" if file == config_file() else f" --config {shell_word(file)}"
+        fix = f"Create one with: sessrec add PATH{option}"
+        raise UsageError(f"there is no config at {file}", fix)
     return from_text(file, read_config_text(file))
 
 

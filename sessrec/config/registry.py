@@ -17,7 +17,7 @@ from sessrec.checkouts import (
     id_file,
 )
 from sessrec.config.memory import MemorySettings
-from sessrec.errors import SessrecError, suggest
+from sessrec.errors import SessrecError, unknown
 from sessrec.files import locked, read_text, write_text
 from sessrec.paths import DataFolder, absolute, real
 
@@ -97,8 +97,8 @@ class Registry:
                 return repo
         if path.exists() and (found := self.around(path)):
             return found
-        hint = suggest(name_or_path, (repo.name for repo in repos))
-        raise SessrecError(f"no recorded repo is called {name_or_path!r}. {hint}")
+        message = unknown("recorded repo", name_or_path, (repo.name for repo in repos))
+        raise SessrecError(message, "`sessrec audit` lists them, and `sessrec add PATH` adds one.")
 
 
 Stored = TypeVar("Stored", Repo, Registry, MemorySettings)

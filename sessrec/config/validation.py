@@ -1,8 +1,12 @@
 """Reading TOML into a model, with errors that name the file, the key and the way out."""
 
+import functools
+import operator
 import os
 import tomllib
+from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -10,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import SettingsError
 
-from sessrec.errors import UsageError, describe, suggest
+from sessrec.errors import UsageError, describe, fix_for, suggest
 from sessrec.files import BOM
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -32,22 +36,51 @@ _EXPECTED = {
     "float_type": "a number",
     "greater_than": "a number above 0",
 }
+_CORRECT_IT = "Correct that, and run the command again. Recording goes on as last synced."
 _NO_PERMISSIONS = (
     "sessrec ports hooks, never permissions. What an agent may do is each project's own decision, "
     "and copying it would grant rights in repos where nobody approved them. Remove this key."
 )
 
 
+def _has_key(document: Any, location: Location) -> bool:
+    try:
+        functools.reduce(operator.getitem, location, document)
+    except (LookupError, TypeError):
+        return False
+    return True
+
+
+def _line_of(text: str, location: Location) -> int | None:
+    """Where a key is set. No TOML parser says, so this finds the fewest lines that have it."""
+    lines = text.removeprefix(BOM).split("\n")
+
+    def has_it(last: int) -> bool:
+        for end in range(last, len(lines)):
+            with suppress(tomllib.TOMLDecodeError):  # The cut went through a value.
+                return _has_key(tomllib.loads("\n".join([*lines[: end + 1], ""])), location)
+        return False
+
+    index = bisect_left(range(len(lines)), True, key=has_it)
+    if index < len(lines):
+        return index + 1
+    return _line_of(text, location[:-1]) if location[1:] else None  # A key that is missing.
+
+
 def mistake(file: Path, location: Location, problem: str) -> UsageError:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
-    return UsageError(f"{file}: {key.removeprefix('.')}: {problem}")
+    place = str(file)
+    with suppress(OSError, ValueError):
+        if line := _line_of(file.read_text(encoding="utf-8"), location):
+            place += f", line {line}"
+    return UsageError(f"{place}: {key.removeprefix('.')}: {problem}", _CORRECT_IT)
 
 
 def read_config_text(file: Path) -> str:
     try:
         return file.read_bytes().decode()
     except OSError as error:
-        raise UsageError(f"cannot read {describe(error)}") from None
+        raise UsageError(f"cannot read {describe(error)}", fix_for(error)) from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise UsageError(f"{file}: line {line} is not UTF-8", "Save the file as UTF-8.") from None
@@ -95,7 +128,7 @@ def _report(file: Path, model: type[BaseModel], errors: list[ErrorDetails]) -> U
         variable = "SESSREC_" + "__".join(map(str, location[:2])).upper()
         origin = Path(f"${variable}") if os.environ.get(variable) else file
         lines.append(str(mistake(origin, location, _explain(model, error))))
-    return UsageError("\n".join(dict.fromkeys(lines)))
+    return UsageError("\n".join(dict.fromkeys(lines)), _CORRECT_IT)
 
 
 def _refuse_permissions(file: Path, value: Any, location: Location) -> None:
@@ -112,7 +145,7 @@ def parse(file: Path, text: str, model: type[Model]) -> Model:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         last_line = f"line {text.rstrip().count(chr(10)) + 1}, the end of the file"
         reason = str(error).replace("at end of document", f"at {last_line}")
-        raise UsageError(f"{file}: not valid TOML: {reason}") from None
+        raise UsageError(f"{file}: not valid TOML: {reason}", _CORRECT_IT) from None
     _refuse_permissions(file, document, [])
     # Checked here because BaseSettings takes keys such as `_env_file` as instructions.
     for key in document:

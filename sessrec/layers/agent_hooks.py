@@ -6,7 +6,7 @@ from pathlib import Path
 from sessrec import projects
 from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_HOST
 from sessrec.agents.base import Agent
-from sessrec.layers import memory, recipe
+from sessrec.layers import memory, recipe, user_level
 from sessrec.layers.agent_files import own_piece, ported_piece
 from sessrec.layers.formats.text import WHOLE
 from sessrec.layers.pieces import Finding, Piece, Wanted, obstacle_findings
@@ -63,6 +63,8 @@ def _for_agent(target: Target, agent: Agent) -> Wanted:
     if layers and (agent is RECIPE_HOST.agent or agent.is_on_this_machine()):
         obstacles = agent.obstacles(top / agent.hook_file, top)
         wanted.findings += [f for layer in layers for f in obstacle_findings(layer, obstacles, top)]
+    if remembers and target.listed and "memory" not in target.listed.global_layers:
+        wanted.findings += memory.beside_old_hook(user_level.file_of(agent))
     if on and agent is RECIPE_HOST.agent:
         wanted.findings += recipe.in_shared_settings(top)
     if on and agent.in_worktrees == "nothing" and not target.has_main_checkout:

@@ -4,14 +4,17 @@ Both places get the very same commands, which the agent then runs once.
 """
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
+from sessrec.files import read_text
 from sessrec.layers import launcher
 from sessrec.layers.formats import json_hooks
+from sessrec.layers.formats.base import Unparsable
 from sessrec.layers.formats.json_hooks import Entry
-from sessrec.layers.pieces import Piece
-from sessrec.paths import DataFolder
+from sessrec.layers.pieces import Finding, Piece
+from sessrec.paths import DataFolder, abbreviate
 
 
 def piece(data: DataFolder, file: Path) -> Piece:
@@ -24,9 +27,22 @@ def piece(data: DataFolder, file: Path) -> Piece:
     return Piece("memory", file, "launcher-entries", entries, replaces_recipe=_without_old_hook)
 
 
-def _without_old_hook(settings: str) -> str:
+def _is_old_hook(entry: Entry) -> bool:
     """`session-consolidate.sh` is the hand-installed hook that this layer stands in for."""
-    return json_hooks.rewrite(
-        settings,
-        lambda entry: bool(re.search(r"(?<![\w-])session-consolidate\.sh\b", entry.command)),
-    )
+    return bool(re.search(r"(?<![\w-])session-consolidate\.sh\b", entry.command))
+
+
+def _without_old_hook(settings: str) -> str:
+    return json_hooks.rewrite(settings, _is_old_hook)
+
+
+def beside_old_hook(user_file: Path) -> list[Finding]:
+    """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
+    with suppress(Unparsable, OSError):
+        if any(map(_is_old_hook, json_hooks.entries(read_text(user_file) or ""))):
+            detail = (
+                f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
+                ' layers = ["memory"] in [global] replaces it in every project'
+            )
+            return [Finding("memory", "ok", detail)]
+    return []

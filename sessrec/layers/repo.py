@@ -1,11 +1,14 @@
 """The plan for one repo: every layer's pieces, through the one planner."""
 
+from dataclasses import replace
+
 from sessrec.layers import agent_hooks, git_hooks, ignore, scripts
 from sessrec.layers.apply import Plan
 from sessrec.layers.pieces import Wanted
 from sessrec.layers.planner import Scope, plan_files
-from sessrec.layers.receipt import ReceiptFile
+from sessrec.layers.receipt import Receipt, ReceiptFile
 from sessrec.layers.target import Target
+from sessrec.paths import abbreviate
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
@@ -16,6 +19,21 @@ def _receipt_file(target: Target) -> ReceiptFile:
     }
     roots = sorted({"git": common, **names}.items(), key=lambda root: -len(root[1].parts))
     return ReceiptFile(common / "sessrec" / "installed.json", dict(roots))
+
+
+def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
+    """Every file is missing from a worktree that came after the last sync, for that one reason."""
+    if not target.checkouts[1:] or not receipt.files:
+        return
+    synced = {target.home, None, *map(target.checkout_of, receipt.files)}
+    for file in plan.files:
+        if (checkout := target.checkout_of(file.path)) and checkout not in synced:
+            detail = f"the worktree {abbreviate(checkout.top)} is new, and lacks their files"
+            fix = f"{plan.scope.sync()} && sessrec import  # which adds the sessions so far"
+            file.findings = [
+                replace(one, detail=detail, fix=fix) if one.state == "missing" else one
+                for one in file.findings
+            ]
 
 
 def plan(target: Target, force: bool = False) -> Plan:
@@ -31,4 +49,6 @@ def plan(target: Target, force: bool = False) -> Plan:
     ignores = plan_files(ignore.pieces(target, written), receipt, scope, ignore_files=True)
     # Files are ignored before they appear, and until they are gone.
     files = [f for f in ignores if f.after] + files + [f for f in ignores if not f.after]
-    return Plan(scope, receipt_file, receipt, files, wanted.findings)
+    result = Plan(scope, receipt_file, receipt, files, wanted.findings)
+    _sum_up_new_worktrees(target, receipt, result)
+    return result

@@ -9,7 +9,7 @@ from pathlib import Path
 from sessrec.checkouts import Checkout, checkout_around, first_line, home_checkout, id_file, is_bare
 from sessrec.config.load import ListedRepo
 from sessrec.config.registry import Registry, Repo
-from sessrec.errors import SessrecError, suggest
+from sessrec.errors import SessrecError, unknown
 from sessrec.layers.pieces import Finding
 from sessrec.paths import abbreviate, absolute, real, shell_word
 
@@ -90,8 +90,8 @@ def select(subjects: list[Subject], wanted: Sequence[str]) -> list[Subject]:
         matches = matches or [s for s in subjects if s.checkout and s.checkout.common_dir == common]
         if not matches:
             raise SessrecError(
-                f"no listed repo is called {word!r}. {suggest(word, (s.name for s in subjects))}",
-                f"To list it: sessrec add {shell_word(path)}" if around else None,
+                unknown("listed repo", word, (one.name for one in subjects)),
+                f"To list it: sessrec add {shell_word(path) if around else 'PATH'}",
             )
         chosen[id(matches[0])] = matches[0]
     return list(chosen.values()) if wanted else subjects

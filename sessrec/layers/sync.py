@@ -125,6 +125,9 @@ def _carry_out(outcome: Outcome, force: bool) -> None:
         outcome.plan = _apply_until_settled(
             lambda: repo.plan(target, force), outcome.written, outcome.plan
         )
+        if outcome.written and any(one.external for one in outcome.plan.other_findings):
+            # An obstacle, such as a missing approval, is about the files as they are now.
+            outcome.plan.other_findings = repo.plan(target, force).other_findings
         if entry is None:
             _keep_notes_hidden(outcome.subject.known)
             if not any(file.after for file in outcome.plan.files):
@@ -166,7 +169,7 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
     written: list[FilePlan] = []
     apply(plan, written)
     if failed := [finding for finding in plan.findings if not finding.mended]:
-        raise SessrecError(failed[0].detail, failed[0].fix)
+        raise SessrecError(failed[0].detail, failed[0].fix or "sessrec audit")
     return written
 
 
@@ -176,4 +179,5 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     registries.save(data, registry)
     written: list[FilePlan] = []
     plan = _apply_until_settled(lambda: user_level.plan(data, layers, force), written)
+    plan.other_findings = user_level.plan(data, layers, force).other_findings
     return Global(written, plan.findings)

@@ -21,6 +21,7 @@ from sessrec.record.decoding import storable
 from sessrec.record.journal import Journal, rows, run, transaction, value
 
 PREVIOUS = ".previous"
+_REAL_FOLDER = "Put a real folder in the symlink's place."
 _LARGEST_FILE = 1 << 20
 
 
@@ -77,25 +78,28 @@ class Store:
             )
         return found
 
-    def _is_withheld(self, stored: Stored) -> bool:
+    def is_withheld(self, stored: Stored) -> bool:
         query = "SELECT 1 FROM memory_withheld WHERE digest = ?"
         return bool(value(self.db, query, _digest(stored.text)))
 
     def in_use(self) -> list[Stored]:
-        return [one for one in self.read() if not self._is_withheld(one)]
+        return [one for one in self.read() if not self.is_withheld(one)]
 
     def _prepare(self) -> None:
         """The folder ignores itself, so that this works in a repo that sessrec doesn't manage."""
         folder, top = self.project.folder, self.project.home.top
         if not self._is_usable():
             raise SessrecError(
-                f"{folder} is reached through a symlink, so nothing is written there"
+                f"{folder} is reached through a symlink, so nothing is written there", _REAL_FOLDER
             )
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), open(folder / ".gitignore", "x") as file:
             file.write("# Keeps these memories out of git.\n*\n")
         if not make_private(top, folder / "new-memory.md", hide=True):
-            raise SessrecError(f"git would not ignore the files in {folder}")
+            raise SessrecError(
+                f"git would not ignore the files in {folder}",
+                "Add the line * to the .gitignore there.",
+            )
 
     def keep(self) -> list[Stored]:
         """Copy the memories into the journal, or back out of it if the whole folder is gone.
@@ -136,7 +140,7 @@ class Store:
         if text != stored.text:
             if stored.owner == "sessrec":
                 run(self.db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", _digest(text))
-            if self._is_withheld(stored):
+            if self.is_withheld(stored):
                 self.withhold(replace(stored, text=text))
             replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, text)
 
@@ -153,10 +157,10 @@ class Store:
         )
         # Noted first: after a crash, a file that we wrote must not pass for the user's.
         run(self.db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", _digest(text))
-        if old and not self._is_withheld(old):
+        if old and not self.is_withheld(old):
             backup = folder / PREVIOUS / earlier.file
             if backup.is_symlink() or backup.parent.is_symlink():
-                raise SessrecError(f"{backup} is reached through a symlink")
+                raise SessrecError(f"{backup} is reached through a symlink", _REAL_FOLDER)
             replace_if_unchanged(backup, read_text(backup), old.text, 0o600)
         replace_if_unchanged(folder / earlier.file, old.text if old else None, text, 0o600)
 

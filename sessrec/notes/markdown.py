@@ -10,10 +10,13 @@ from sessrec.plain_text import one_line, visible
 
 _ACTIVE_INLINE = re.compile(r"[\\`*\[<|~$]|&[#\w]+;|(?<![^\W_])_|_(?![^\W_])|://|www\.")
 _ACTIVE_START = re.compile(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
+# These are plain text, unless what follows makes a link of them or what precedes an emphasis.
+_OUR_MASKS = re.compile(r"(?<!_)\[(?:REDACTED|FORGOTTEN)\](?![(\[:_])")
 _LONGEST_INLINE = 160
 
 
 def _is_active(text: str) -> bool:
+    text = _OUR_MASKS.sub("x", text) if "[" in text else text
     return bool(_ACTIVE_INLINE.search(text) or _ACTIVE_START.search(text))
 
 

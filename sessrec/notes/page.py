@@ -67,4 +67,4 @@ def render(repo: str, feature: str, items: Items) -> str:
         script=script,
         policy=policy,
     )
-    return visible(page)
+    return visible(page.lstrip())

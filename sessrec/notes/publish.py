@@ -46,7 +46,10 @@ class _Notes:
     def _check_writable(self, file: Path) -> None:
         repo = self._site.repo
         if not make_private(repo.top, file, "ignore" in repo.layers):
-            raise SessrecError(f"{file} was not written, because git tracks it or it is a symlink")
+            raise SessrecError(
+                f"{file} was not written, because git tracks it or it is a symlink",
+                "`sessrec audit` gives the fix.",
+            )
 
     def _save_edit(self, content: bytes, name: str | None = None) -> None:
         stamp = time.strftime("%Y%m%d-%H%M%S")

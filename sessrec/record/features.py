@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from sessrec.errors import SessrecError, UsageError, suggest
+from sessrec.errors import SessrecError, UsageError, unknown
 from sessrec.notes_layout import is_ours
 from sessrec.record.journal import Journal, Row, column, first, mark_pending, rows, run
 from sessrec.record.turns import session_starting
@@ -57,7 +57,7 @@ def require(db: Journal, repo: str, name: str) -> Row:
     for candidate in (name, of_branch(name)):
         if (feature := find(db, repo, safe_name(candidate))) and feature["name"] in known:
             return feature
-    raise SessrecError(f"no feature is called {name!r}. {suggest(name, known)}")
+    raise SessrecError(unknown("feature", name, known), "`sessrec log` lists a repo's features.")
 
 
 def add_name(db: Journal, repo: str, name: str, feature: int) -> None:

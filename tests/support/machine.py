@@ -93,6 +93,7 @@ class Machine:
             "TMPDIR": str(root / "tmp"),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "SESSREC_DEBUG": "1",  # A bug must not pass for an expected exit status of 1.
         }
 
     def install(self, *names):
