@@ -1,6 +1,7 @@
 """What a newcomer is told: each failure says what happened, and what to do next."""
 
 import os
+import re
 import shlex
 
 import pytest
@@ -76,8 +77,8 @@ def test_a_bug_is_named_without_a_traceback_or_recorded_text(machine, shop, monk
 def test_help_is_whole_and_every_example_parses(machine):
     assert "..." not in machine.run("help").out.partition("Commands:")[2]
     for name, command in commands(app):
-        example = command.epilog.removeprefix(f"Example: sessrec {name}").partition("<")[0]
-        assert command.make_context(name, shlex.split(example)).params
+        example = re.split("[<>]", command.epilog.removeprefix(f"Example: sessrec {name}"))[0]
+        assert command.make_context(name, shlex.split(example)).args == []
         assert "Example:" in machine.run("help", *name.split()).out
 
 

@@ -59,6 +59,7 @@ def _common(
 # Each command, and the arguments of its example.
 _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "init": (setup.init, ""),
+    "schema": (setup.schema, "> sessrec.schema.json"),
     "add": (setup.add, "~/Work/shop --profile all-agents"),
     "sync": (setup.sync, "shop --dry-run"),
     "audit": (audit.audit, "shop --probe"),

@@ -1,4 +1,4 @@
-"""init, add, sync, remove and uninstall."""
+"""init, schema, add, sync, remove and uninstall."""
 
 import sys
 from functools import partial
@@ -45,6 +45,13 @@ def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
         say(f"Wrote {abbreviate(file)}. List repos with: sessrec add PATH")
     else:
         say(f"{abbreviate(file)} exists already, and is unchanged.")
+
+
+def schema() -> None:
+    """Print the JSON Schema of sessrec.toml, for your editor."""
+    from sessrec.config.schema import generate
+
+    print_json(generate())
 
 
 def add(

@@ -42,6 +42,8 @@ def _without_nul(value: str) -> str:
 Text = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
 RepoPath = Annotated[str, AfterValidator(_inside_repo)]
 IgnoreFile = Literal["exclude", "gitignore"]
+_Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
+_IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
 
 
 class _Table(BaseModel):
@@ -49,24 +51,28 @@ class _Table(BaseModel):
 
 
 class Defaults(_Table):
-    profile: Text = "default"
-    notes_dir: RepoPath = "docs/notes"
-    ignore_file: IgnoreFile = "exclude"
-    trunks: list[Text] = ["main", "master"]
-    projects: list[RepoPath] = []
+    """Settings for every repo. Each can also be set on one."""
+
+    profile: Text = Field(default="default", description="Which layers the repo gets.")
+    notes_dir: RepoPath = Field(default="docs/notes", description="Inside the main checkout.")
+    ignore_file: IgnoreFile = Field(default="exclude", description=_IGNORE_FILE)
+    trunks: list[Text] = Field(default=["main", "master"], description="They name no feature.")
+    projects: list[RepoPath] = Field(default=[], description="Globs for a monorepo's sub-projects.")
 
 
 class RepoEntry(Defaults):
     """One `[[repos]]` table. Only the keys that it sets override `[defaults]`."""
 
-    path: Text
-    name: Text | None = None
-    enabled: bool = True
+    path: Text = Field(description="Absolute, with ~, relative to this file, or a glob.")
+    name: Text | None = Field(default=None, description="Defaults to the folder's name.")
+    enabled: bool = Field(default=True, description="false leaves the repo out.")
 
 
 class Script(_Table):
-    source: Text = Field(alias="from")
-    to: RepoPath
+    """A file to copy into each worktree."""
+
+    source: Text = Field(alias="from", description="Relative to the file that defines the profile.")
+    to: RepoPath = Field(description="Relative to the worktree.")
 
 
 class Hook(_Table):
@@ -74,12 +80,12 @@ class Hook(_Table):
 
     model_config = ConfigDict(extra="allow")
 
-    source: Text
-    event: Text
-    matcher: str | None = None
-    type: Text = "command"
-    command: Text | None = None
-    timeout: Annotated[StrictInt | StrictFloat, Field(gt=0)] | None = None
+    source: Text = Field(description="An agent, or git.")
+    event: Text = Field(description="As that source names it.")
+    matcher: str | None = Field(default=None, description="The tools that it fires for.")
+    type: Text = Field(default="command", description="The agent's kind of hook.")
+    command: Text | None = Field(default=None, description="A shell line.")
+    timeout: _Positive | None = Field(default=None, description="In the agent's own unit.")
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
@@ -95,34 +101,55 @@ class Hook(_Table):
 
 
 class Profile(_Table):
-    description: str = ""
-    extends: Text | None = None
-    layers: list[Text] = []
-    without: list[Text] = []
-    ignore_file: IgnoreFile | None = None
+    """A set of layers, with any hooks and scripts of the user's own."""
+
+    description: str = Field(default="", description="Shown by `sessrec profile list`.")
+    extends: Text | None = Field(default=None, description="The parent profile.")
+    layers: list[Text] = Field(default=[], description="Added to the parent's.")
+    without: list[Text] = Field(default=[], description="Layers taken from the parent's.")
+    ignore_file: IgnoreFile | None = Field(default=None, description=_IGNORE_FILE)
     scripts: list[Script] = []
     hooks: list[Hook] = []
 
 
 class Redact(_Table):
-    patterns: list[Annotated[str, AfterValidator(_usable_pattern)]] = []
+    """What to redact beside the built-in rules."""
+
+    patterns: list[Annotated[str, AfterValidator(_usable_pattern)]] = Field(
+        default=[], description="RE2 expressions. With a group named `secret`, only that goes."
+    )
 
 
 class Global(_Table):
-    layers: list[Text] = []
+    """Hooks in the user's own settings, in place of each repo's."""
+
+    layers: list[Text] = Field(default=[], description="memory, and any agent that allows it.")
 
 
 class Memory(_Table):
-    backend: Literal["claude", "command", "digest"] = "claude"
-    command: list[Annotated[str, AfterValidator(_without_nul)]] = []
-    model: Text = MemorySettings.model
-    max_turns: int = Field(default=MemorySettings.max_turns, gt=0)
-    max_files: int = Field(default=MemorySettings.max_files, gt=0)
-    cooldown_seconds: float = Field(
-        default=MemorySettings.cooldown_seconds, ge=0, allow_inf_nan=False
+    """Used only where the memory layer is on."""
+
+    backend: Literal["claude", "command", "digest"] = Field(
+        default="claude", description="What writes the memories. digest uses no model."
     )
-    daily_calls: int = Field(default=MemorySettings.daily_calls, ge=0)
-    timeout_seconds: float = Field(default=MemorySettings.timeout_seconds, gt=0, le=86400)
+    command: list[Annotated[str, AfterValidator(_without_nul)]] = Field(
+        default=[], description="The command backend's program and its arguments."
+    )
+    model: Text = Field(default=MemorySettings.model, description="For the default backend.")
+    max_turns: int = Field(default=MemorySettings.max_turns, gt=0, description="In one run.")
+    max_files: int = Field(default=MemorySettings.max_files, gt=0, description="In one run.")
+    cooldown_seconds: float = Field(
+        default=MemorySettings.cooldown_seconds,
+        ge=0,
+        allow_inf_nan=False,
+        description="Between calls for one project.",
+    )
+    daily_calls: int = Field(
+        default=MemorySettings.daily_calls, ge=0, description="For all projects together."
+    )
+    timeout_seconds: float = Field(
+        default=MemorySettings.timeout_seconds, gt=0, le=86400, description="For one call."
+    )
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
