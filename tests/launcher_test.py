@@ -12,8 +12,20 @@ import pytest
 from sessrec.layers import launcher
 from sessrec.paths import DataFolder
 from sessrec.record import spool
-from tests.support import tools
+from tests.support import shells, tools
 from tests.support.machine import Session, wait_for, write
+from tests.support.memory import NOTE
+
+
+@pytest.fixture(
+    params=[(name, setsid) for name in shells.SHELLS for setsid in (True, False)],
+    ids=lambda one: f"{one[0]}{'' if one[1] else '-no-setsid'}",
+)
+def shell(request, machine, monkeypatch):
+    shells.use(machine, monkeypatch, *request.param)
+
+
+under_each_shell = pytest.mark.usefixtures("shell")
 
 
 def use_python(machine, python):
@@ -31,7 +43,6 @@ def test_it_passes_shellcheck(machine):
     assert subprocess.run(check, capture_output=True, text=True).stdout == ""
 
 
-@pytest.mark.parametrize("shell", ["sh", "bash"])
 @pytest.mark.parametrize(
     ("setup", "folder", "branch"),
     [
@@ -41,11 +52,12 @@ def test_it_passes_shellcheck(machine):
         ("git pack-refs --all", ".", "main"),
     ],
 )
-def test_the_stamp_agrees_with_git(machine, shell, setup, folder, branch):
+@under_each_shell
+def test_the_stamp_agrees_with_git(machine, setup, folder, branch):
     repo = machine.managed()
     machine.hold_worker()
     machine.sh(repo, setup)
-    hook = f"{shell} {machine.data}/sessrec-hook git post-rewrite amend"
+    hook = f"{machine.data}/sessrec-hook git post-rewrite amend"
     machine.sh(repo / folder, hook, b"a\0b\xff", CLAUDE_CODE_SESSION_ID="s1", SECRET="unseen")
     [event] = events(machine)
     top, head = machine.sh(repo / folder, "git rev-parse --show-toplevel HEAD").out.splitlines()
@@ -56,6 +68,7 @@ def test_the_stamp_agrees_with_git(machine, shell, setup, folder, branch):
     assert b"unseen" not in file.read_bytes()
 
 
+@under_each_shell
 def test_a_repeated_process_id_overwrites_nothing(machine):
     repo = machine.managed()
     taken = f"echo earlier >{machine.data}/spool/$$-0.event; : >{machine.data}/spool/$$-1.part"
@@ -66,17 +79,27 @@ def test_a_repeated_process_id_overwrites_nothing(machine):
     ]
 
 
-@pytest.mark.parametrize(
-    "harm",
-    [
-        "rm -r spool",
-        "rm -r spool; touch spool",
-        "rm sessrec-hook",
-        "chmod -x sessrec-hook",
-        "echo x >journal.db",
-    ],
+HARMS = (
+    "rm -r spool",
+    "rm -r spool; touch spool",
+    "rm sessrec-hook",
+    "chmod -x sessrec-hook",
+    "echo x >journal.db",
 )
+
+
+@pytest.mark.parametrize("harm", HARMS)
 def test_hooks_stay_silent_and_succeed_whatever_is_broken(machine, either_git, harm):
+    stays_silent(machine, harm)
+
+
+@under_each_shell
+@pytest.mark.parametrize("harm", [harm for harm in HARMS if "sessrec-hook" not in harm])
+def test_the_launcher_itself_stays_silent(machine, harm):
+    stays_silent(machine, harm)
+
+
+def stays_silent(machine, harm):
     repo = machine.managed()
     session = Session(machine, repo)
     machine.sh(machine.data, harm)
@@ -90,23 +113,19 @@ def test_hooks_stay_silent_and_succeed_whatever_is_broken(machine, either_git, h
     assert result.out + result.err == ""
 
 
+@under_each_shell
 def test_it_works_with_an_empty_environment(machine):
     repo = machine.managed(branch="feat/x")
     machine.sh(repo, f"env -i HOME={machine.home} {tools.SYSTEM_GIT} commit -qm bare --allow-empty")
     wait_for((repo / "docs/notes/x/raw.md").exists)
 
 
-def test_it_works_without_setsid(machine):
-    repo = machine.managed(branch="feat/x")
-    hook = machine.data / "sessrec-hook"
-    hook.write_text(hook.read_text().replace("command -v setsid", "command -v no-such-program"))
-    machine.commit(repo, "detached anyway")
-    wait_for((repo / "docs/notes/x/raw.md").exists)
-
-
+@under_each_shell
 def test_a_hook_does_not_wait_for_the_worker(machine):
     repo, gate = machine.managed(), machine.home / "gate"
-    stuck = f"#!/bin/sh\ntouch {gate}\nwhile [ -e {gate} ]; do sleep 0.05; done\n"
+    stuck = (
+        f"#!/bin/sh\nPATH=/usr/bin:/bin\ntouch {gate}\nwhile [ -e {gate} ]; do sleep 0.05; done\n"
+    )
     use_python(machine, write(machine.bin / "stuck", stuck, executable=True))
     # Reads until every holder of the pipes has closed them.
     machine.sh(repo, "git commit -q --allow-empty -m quick 3>&1")
@@ -114,6 +133,25 @@ def test_a_hook_does_not_wait_for_the_worker(machine):
     gate.unlink()
 
 
+@under_each_shell
+def test_the_worker_outlives_a_hangup_of_the_agents_terminal(machine):
+    repo = machine.managed(branch="feat/x")
+    script = "trap : HUP; git commit -q --allow-empty -m last; kill -HUP 0"
+    subprocess.run(["/bin/sh", "-c", script], cwd=repo, start_new_session=True, check=True)
+    wait_for((repo / "docs/notes/x/raw.md").exists)
+
+
+@under_each_shell
+def test_memory_and_the_recipes_scripts_get_through(machine, memory):
+    repo = memory.repo()
+    write(repo / "a.py", "x = 1\n")
+    memory.fire(repo)
+    assert NOTE["body"] in memory.context(repo)
+    script = f"{machine.data}/sessrec-hook --script recording-state maybe-start"
+    assert "auto-started: x" in machine.sh(repo, script).err
+
+
+@under_each_shell
 def test_sessrec_disable(machine):
     session = Session(machine, machine.managed())
     os.environ["SESSREC_DISABLE"] = "1"
@@ -122,6 +160,7 @@ def test_sessrec_disable(machine):
     assert not (machine.data / "journal.db").exists()
 
 
+@under_each_shell
 def test_a_burst_starts_few_workers_and_strands_nothing(machine):
     repo, starts = machine.managed(branch="feat/x"), machine.home / "starts"
     counting = f'#!/bin/sh\necho >>{starts}\nexec {shlex.quote(sys.executable)} "$@"\n'
@@ -135,6 +174,7 @@ def test_a_burst_starts_few_workers_and_strands_nothing(machine):
 @pytest.mark.parametrize(
     "claim", ["echo 4194000 >awake", "echo 1 >awake; touch -t 202001010000 awake"]
 )
+@under_each_shell
 def test_a_dead_workers_claim_holds_nothing_up(machine, claim):
     repo = machine.managed(branch="feat/x")
     machine.sh(machine.data, claim)
@@ -142,6 +182,7 @@ def test_a_dead_workers_claim_holds_nothing_up(machine, claim):
     wait_for((repo / "docs/notes/x/raw.md").exists)
 
 
+@under_each_shell
 def test_events_wait_for_a_new_install_and_the_user_is_told(machine):
     repo = machine.managed(branch="feat/x")
     session = Session(machine, repo)
@@ -158,6 +199,7 @@ def test_events_wait_for_a_new_install_and_the_user_is_told(machine):
     assert session.send("SessionStart").out == ""
 
 
+@under_each_shell
 def test_the_spool_stops_growing_at_its_limit(machine, monkeypatch):
     repo = machine.managed(branch="feat/x")
     session = Session(machine, repo)

@@ -35,7 +35,7 @@ limit_spool() {
 }
 
 if [ "$1" = --wake ]; then
-    trap '' HUP INT
+    trap '' INT
     exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Or a caller's pipe would wait for the worker.
     cd "$data" || exit 0
     command -v git >/dev/null || PATH=$PATH:/usr/local/bin:/opt/homebrew/bin
@@ -61,6 +61,7 @@ discard() {
 }
 
 wake() {
+    trap '' HUP # Inherited, so that a terminal that closes just now can't catch the worker early.
     if command -v setsid >/dev/null; then
         setsid "$0" --wake "$@" </dev/null >/dev/null &
     else
@@ -139,7 +140,6 @@ if [ -e "$data/spool-full" ]; then
     wake
     discard
 fi
-
 
 # Process ids repeat. Whoever creates NAME.part owns NAME, unless NAME.event is still waiting.
 umask 077

@@ -21,7 +21,8 @@ _PLACES = {
     **dict.fromkeys(("git-lfs", "shellcheck"), "conda/bin"),
     "git": "git-new/bin",
 }
-_ON_PATH = {name: shutil.which(name) for name in ("node", "tmux")}
+_SHELL_TOOLS = ("bash", "busybox", "dash", "setsid")
+_ON_PATH = {name: shutil.which(name) for name in (*_SHELL_TOOLS, "node", "tmux")}
 
 
 def need(name):
@@ -30,7 +31,8 @@ def need(name):
     give_up = pytest.fail if REQUIRED else pytest.skip
     if path is None or not os.path.exists(path):
         what = "git 2.54+" if name == "git" else name
-        give_up(f"{what} is not installed: run scripts/install-test-tools")
-    if name not in ("git", "shellcheck") and not is_loopback_only():
+        cure = "put it on PATH" if name in _ON_PATH else "run scripts/install-test-tools"
+        give_up(f"{what} is not installed: {cure}")
+    if name not in ("git", "shellcheck", *_SHELL_TOOLS) and not is_loopback_only():
         give_up(f"{name} runs only in a loopback-only network namespace, which needs Linux")
     return Path(path)
