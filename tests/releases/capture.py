@@ -1,0 +1,116 @@
+"""python -m tests.releases.capture: keeps a home folder as this version writes it."""
+
+import json
+import tarfile
+from pathlib import Path
+
+from sessrec import __version__
+from tests.releases.place import answers, release_machine, sessrec
+from tests.support import tools
+from tests.support.machine import SETTINGS, Session, write
+from tests.support.transcripts import Transcript
+
+CONFIG = """\
+# A comment of the user's.
+[defaults]
+trunks = ["main"]
+
+[[repos]]
+path = "~/shop"
+profile = "team"
+projects = ["apps/*"]
+
+[[repos]]
+path = "~/blog"
+profile = "classic"
+notes_dir = "journal"
+
+[profiles.team]
+extends = "all-agents"
+layers = ["memory"]
+scripts = [{ from = "lint.sh", to = "bin/lint.sh" }]
+
+[[profiles.team.hooks]]
+source = "git"
+event = "pre-commit"
+command = "bin/lint.sh"
+
+[global]
+layers = ["cursor"]
+
+[memory]
+backend = "digest"
+
+[redact]
+patterns = ['ACME-[0-9]+']
+"""
+# What was there before sessrec, and must be there again after it.
+USERS_FILES = {
+    f"shop/{SETTINGS}": '{\n\t"permissions": {"allow": ["Bash(make)"]}\n}',
+    "shop/.git/hooks/post-commit": "#!/bin/sh\necho mine >/dev/null\n",
+}
+
+
+def _set_up(machine):
+    machine.sh(machine.home, "git config --global init.templateDir ''")  # No sample hooks.
+    shop, blog = machine.repo("shop"), machine.repo("blog")
+    for name, text in USERS_FILES.items():
+        write(machine.home / name, text, executable=text.startswith("#!"))
+    write(machine.config.parent / "lint.sh", "#!/bin/sh\n", executable=True)
+    machine.configure(CONFIG)
+    sessrec(machine, "sync")
+    # One repo gets hook files, and the other hooks in git's config.
+    machine.install("git")
+    sessrec(machine, "sync blog")
+    (machine.bin / "git").unlink()
+    (machine.bin / "git").symlink_to(tools.SYSTEM_GIT)
+    return shop, blog
+
+
+def _build_a_feature(machine, shop):
+    machine.sh(shop, "git checkout -qb fix/rounding")
+    session = Session(machine, shop).prompt("Round the totals for ACME-42, s'il vous plaît")
+    session.ran("make check", 2, "expected 0.3").edit("apps/store/prices.py", "cents = 1\n")
+    session.ran("make check").bash("git add apps; git commit -qm 'Round totals'").stop("Rounded.")
+    machine.sh(shop, "git commit -q --amend -m 'Round totals to cents' -m 'Float sums drift.'")
+    sessrec(machine, "move rounding cents --repo shop")
+    notes = shop / "docs/notes/cents/raw.md"
+    write(notes, notes.read_text().replace("Rounded.", "An edit inside.") + "\nMy own note.\n")
+    write(shop / ".claude/memory/mine.md", "Prices are whole cents.\n")
+    sessrec(machine, "memory run --repo shop")
+
+
+def _import_and_forget(machine, shop):
+    Transcript(shop, "feat/imported").prompt("Earlier work").edit("old.py").say("Done.").save(
+        machine
+    )
+    regret = Transcript(shop, "feat/regret").prompt("Never again").edit("oops.py")
+    regret.save(machine)
+    sessrec(machine, "import")
+    sessrec(machine, f"forget --session {regret.session} --yes")
+
+
+def _ownerless(member):
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
+
+
+def main():
+    folder = Path(__file__).with_name(__version__)
+    folder.mkdir()  # Fails for a release that has been captured already.
+    with release_machine() as machine:
+        shop, blog = _set_up(machine)
+        _build_a_feature(machine, shop)
+        _import_and_forget(machine, shop)
+        sessrec(machine, "start launch --repo blog")
+        machine.wait_until_idle()
+        # A turn under way has started no worker, so its events are still in the spool.
+        Session(machine, blog).prompt("Still in the spool").edit("post.md")
+        with tarfile.open(folder / "home.tar.gz", "w:gz") as archive:
+            archive.add(machine.home, "home", filter=_ownerless)
+        kept = {"answers": answers(machine), "users_files": USERS_FILES}
+        write(folder / "expected.json", json.dumps(kept, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""What a release stored and installed goes on working, with the present code in its place."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from sessrec import __version__
+from tests.releases.place import ROOT, release_machine, sessrec
+from tests.support.machine import Session, wait_for
+
+RELEASES = {file.parent.name: file for file in Path(__file__).parent.glob("releases/*/home.tar.gz")}
+
+
+@pytest.fixture(params=sorted(RELEASES))
+def old(request):
+    """A machine on which sessrec has just been upgraded, and nothing has been run yet."""
+    if ROOT.resolve() != ROOT:
+        pytest.skip(f"{ROOT} is reached through a symlink, so the repos would seem to have moved")
+    archive = RELEASES[request.param]
+    with release_machine() as machine:
+        machine.sh(ROOT, f"tar -xpzf '{archive}'")
+        machine.expected = json.loads(archive.with_name("expected.json").read_text())
+        yield machine
+        assert not (machine.data / "worker.log").exists()
+
+
+def only_keys_of(then, now):
+    """`now` without the keys that have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {key: only_keys_of(then[key], now[key]) for key in then if key in now}
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(only_keys_of, then, now))
+    return now
+
+
+def assert_the_record_is_whole(machine):
+    for question, then in machine.expected["answers"].items():
+        assert only_keys_of(then, sessrec(machine, f"{question} --json").json) == then, question
+
+
+def users_text(machine):
+    shop = machine.home / "shop"
+    files = (*shop.glob("docs/notes/cents/raw.edited-*.md"), shop / ".claude/memory/mine.md")
+    after_the_story = (shop / "docs/notes/cents/raw.md").read_text().rpartition("-->")[2]
+    return after_the_story, {file: file.read_text() for file in files}
+
+
+def test_this_release_has_been_captured():
+    assert __version__ in RELEASES, "run: python -m tests.releases.capture"
+
+
+def test_the_journal_and_the_spool_open_whole(old):
+    assert len(old.spooled()) == 2
+    assert_the_record_is_whole(old)
+    assert sessrec(old, "import --json").json["turns"] == 0, "nor does what was forgotten return"
+    assert_the_record_is_whole(old)
+
+
+def test_the_users_text_stays_and_comes_back(old):
+    before = users_text(old)
+    assert (before[0].strip(), len(before[1])) == ("My own note.", 2)
+    sessrec(old, "flush")
+    assert users_text(old) == before
+    old.sh(old.home / "shop", "git clean -qfdx")
+    sessrec(old, "flush")
+    assert users_text(old) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "notes"), [("shop", "docs/notes/cents"), ("blog", "journal/launch")]
+)
+def test_its_hooks_record_before_any_sync(old, name, notes):
+    repo = old.home / name
+    if name == "blog":
+        old.install("git")
+    Session(old, repo).prompt("After the upgrade, for ACME-7").edit("new.py").stop()
+    old.commit(repo, "Still recorded")
+    file = repo / notes / "raw.md"
+    wait_for(lambda: file.exists() and "Still recorded" in file.read_text())
+    assert "After the upgrade, for [REDACTED]" in file.read_text()
+    assert old.query("SELECT hooked FROM commits WHERE subject = 'Still recorded'") == [(1,)]
+
+
+def test_its_memory_hooks_and_forwarding_scripts_run_before_any_sync(old):
+    shop, hook = old.home / "shop", old.data / "sessrec-hook"
+    assert "Prices are whole cents." in old.sh(shop, f"{hook} memory SessionStart").out
+    old.commit(shop, "Worth remembering")
+    old.sh(shop, f"{hook} memory SessionEnd")
+    digest = shop / ".claude/memory/digest.md"
+    wait_for(lambda: digest.exists() and "Worth remembering" in digest.read_text())
+    assert old.sh(old.home / "blog", "bin/recording-state commit").err == ""
+
+
+def test_a_sync_needs_no_force_and_uninstall_gives_the_files_back(old):
+    config = old.config.read_bytes()
+    sessrec(old, "sync")
+    sessrec(old, "audit --probe")
+    assert_the_record_is_whole(old)
+    sessrec(old, "uninstall")
+    for name, text in old.expected["users_files"].items():
+        assert (old.home / name).read_text() == text
+    assert old.config.read_bytes() == config
+    assert old.sh(old.home, "grep -rl sessrec-hook shop blog .cursor", code=None).out == ""
