@@ -50,6 +50,11 @@ def decoded(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def checksum(text: str) -> str:
+    """For a reader to know a text again, since its state may hold none."""
+    return f"{zlib.crc32(text.strip().encode(errors='replace')):08x}"
+
+
 def exit_code(value: Any) -> int | None:
     return value if type(value) is int and abs(value) < 2**32 else None
 
@@ -73,6 +78,23 @@ def command_fact(session: str, tool: str, command: str, code: int | None, output
 
 def edit_fact(session: str, tool: str, path: str) -> Fact:
     return Fact(Kind.EDIT, session, text=path, tool=tool)
+
+
+def subagent_fact(session: str, tool: str, title: str | None, task: str | None) -> Fact:
+    return Fact(Kind.SUBAGENT, session, text=title or "subagent", detail=task or "", tool=tool)
+
+
+def by_subagent(facts: Iterable[Fact], subagent: str | None) -> Iterator[Fact]:
+    """A subagent's prompt is not the user's, and its reply and its end are not the turn's."""
+    for fact in facts:
+        if not subagent:
+            yield fact
+        elif fact.kind is Kind.PROMPT:
+            yield Fact(Kind.LAUNCH, fact.session, launched=subagent)
+        elif fact.kind is not Kind.END:
+            fact.kind = Kind.REPORT if fact.kind is Kind.REPLY else fact.kind
+            fact.subagent = subagent
+            yield fact
 
 
 def failed(facts: list[Fact], session: str, tool: str, message: str) -> list[Fact]:
@@ -155,6 +177,7 @@ class TurnReader:
         self.where |= {key: value for key, value in values.items() if value}
 
     def stamped(self, facts: Iterable[Fact], key: str | None = None) -> Iterator[Fact]:
+        facts = by_subagent(facts, self.where.get("subagent"))
         for fact in placed(facts, self.where.get("turn"), self.where.get("cwd"), key):
             fact.at, fact.branch = self.where.get("at"), self.where.get("branch")
             yield fact

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     COMMAND = "command"
     EDIT = "edit"
     SUBAGENT = "subagent"
+    LAUNCH = "launch"  # A subagent began. Not kept: it only ties `launched` to this turn.
     TOOL = "tool"  # Any other call. Kept if it failed, or because it changed the worktree.
     RESULT = "result"  # The outcome of a call that was reported while it still ran.
     REPORT = "report"  # A subagent's closing message.
@@ -59,6 +60,8 @@ class Fact:
     hook_turn: str | None = None  # For a transcript's fact, the id that hooks gave its turn.
     commits: tuple[str, ...] = ()  # Ids, maybe short, that a command's output reports as made.
     tokens: Tokens | None = None
+    # For a transcript's prompt or machine text: what hooks took for the prompt, if not `text`.
+    hook_text: str | None = None
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:
         # An import sends facts between processes, and pickle's own way with slots is slow.

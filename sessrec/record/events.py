@@ -7,6 +7,7 @@ from sessrec.clock import SECOND
 from sessrec.record.journal import (
     HOOK,
     SEALED,
+    TRANSCRIPT,
     Journal,
     Row,
     first,
@@ -67,14 +68,29 @@ def _merged(old: Event, new: Event) -> Event:
     first_hook = new.seen == HOOK and not old.seen & HOOK
     knows_less = new.exit_code is None and old.exit_code is not None
     outcome = new if unfinished or learns_code or (first_hook and not knows_less) else old
+    if unfinished and new.kind == Kind.REPLY and (old.seen | new.seen) & HOOK:
+        # A hook that isn't sure of the reply only stands in for the transcript.
+        said = old if new.seen == HOOK and old.seen & TRANSCRIPT else new
+        return said._replace(seen=old.seen | new.seen, at=max(old.at, new.at))
     # A hook knows the branch and the time better than a transcript does.
     stamp = new if first_hook else old if old.seen & HOOK else outcome
     return outcome._replace(
         **{name: getattr(stamp, name) for name in ("at", "repo", "worktree", "branch", "head")},
         turn=old.turn,
         seen=old.seen | new.seen,
+        subagent=old.subagent or new.subagent,
         unchecked=old.unchecked or (new.unchecked and (outcome is new or first_hook)),
     )
+
+
+def _as_typed(fact: Fact, old: Event, new: Event) -> str | None:
+    """The user's words, where a hook gives a prompt as the client expanded it."""
+    if old.key != new.key or old.seen & SEALED:
+        return None
+    if fact.hook_text:
+        return new.text
+    # The keys are equal, so texts that differ are a transcript's and its `hook_text`.
+    return old.text if new.seen == HOOK and old.text.split() != new.text.split() else None
 
 
 class EventWriter:
@@ -100,6 +116,22 @@ class EventWriter:
         for row in events:
             run(self._db, "DELETE FROM events WHERE id = ?", row["id"])
             self._touched.add(row["turn"])
+
+    def fold(self, mistaken: Turn, turn: Turn) -> None:
+        """Machine text began `mistaken`, so what was done in it belongs to `turn`."""
+        for statement in (
+            "UPDATE OR REPLACE events SET turn = ?2,"
+            " key = replace(key, kind || ':' || ?1 || ':', kind || ':' || ?2 || ':')"
+            " WHERE turn = ?1 AND kind != 'prompt'",
+            "UPDATE usage SET turn = ?2 WHERE turn = ?1",
+            "UPDATE turn_keys SET turn = ?2 WHERE turn = ?1",
+            "UPDATE commits SET turn = ?2, dirty = 1 WHERE turn = ?1",
+        ):
+            run(self._db, statement, mistaken.id, turn.id)
+        self._delete(rows(self._db, "SELECT id, turn FROM events WHERE turn = ?", mistaken.id))
+        # Its row stays, for its filings to be taken down, but it was never running.
+        run(self._db, "UPDATE turns SET started = 0, ended = 0 WHERE id = ?", mistaken.id)
+        self._touched.add(turn.id)
 
     def _same_event(self, fact: Fact, event: Event) -> Row | None:
         """The row that the other source wrote for this event under another key."""
@@ -159,6 +191,8 @@ class EventWriter:
         key = event.key if fact.key or fact.kind is Kind.PROMPT else old["key"]
         before = Event(*(old[name] for name in Event._fields))
         merged = _merged(before, event)._replace(key=key)
+        if fact.kind is Kind.PROMPT and (typed := _as_typed(fact, before, event)):
+            merged = merged._replace(text=typed)
         if merged != before:
             self._db.execute(_OVERWRITE, (*merged, old["id"]))
         if merged._replace(key=before.key, seen=before.seen) != before:

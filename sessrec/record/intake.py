@@ -11,7 +11,7 @@ from sessrec.agents.facts import Unreadable
 from sessrec.clock import SECOND
 from sessrec.config.registry import Registry
 from sessrec.paths import DataFolder
-from sessrec.record import checkpoints, spool, transcripts
+from sessrec.record import checkpoints, spool, subagents, transcripts
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import (
     HOOK,
@@ -36,7 +36,11 @@ _SHA = r"[0-9a-f]{40,64}"
 
 def _git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
     sighting = checkpoints.Sighting(place.repo.id, event.at, place.worktree, place.branch)
-    sessions = [session_id(db, *named) for named in event.sessions if named[0] in AGENTS]
+    sessions = [
+        session_id(db, agent, subagents.parent_of(db, agent, name) or name)
+        for agent, name in event.sessions
+        if agent in AGENTS
+    ]
     # An agent started from another's shell inherits its variable. The inner one began later.
     latest = "SELECT coalesce(max(started), 0) FROM turns WHERE session = ?"
     session = max(sessions, key=lambda one: value(db, latest, one), default=None)
@@ -62,7 +66,11 @@ def _agent_event(
         echo = hashlib.sha256(f"{name} {report.session} {report.identity}".encode()).digest()[:16]
         if not run(db, "INSERT OR IGNORE INTO echoes VALUES (?, ?)", echo, event.at).rowcount:
             return place
+    # A subagent's own subagent names it as the session.
+    parent = subagents.parent_of(db, name, report.session) if report.facts else None
     for number, fact in enumerate(report.facts):
+        if parent:
+            fact.session, fact.subagent = parent, fact.subagent or report.session
         recorder.add(name, fact, place, event.at, f"{event.name}#{number}")
     for path in report.transcripts if place else ():
         if os.path.isabs(path) and "\0" not in path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.checkouts import checkout_around
-from sessrec.record import shell
+from sessrec.record import shell, subagents
 from sessrec.record.events import CALLS, NO_ID, Event, EventWriter
 from sessrec.record.journal import (
     HOOK,
@@ -22,6 +22,7 @@ from sessrec.record.turns import Turn, TurnFinder, session_id
 
 MAX_COMMAND_CHARACTERS = 20_000
 TAIL_LINES, TAIL_CHARACTERS = 40, 4_000
+_ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
@@ -104,7 +105,12 @@ class Recorder:
             self._events.withdraw(agent, fact)
         finder = None if stray else self._finder(agent, fact.session, creates)
         text = self._clean(text) if finder and text else ""
-        prefix = f"prompt:{_fingerprint(text)}:" if fact.kind is Kind.PROMPT else ""
+        prefix = ""
+        if fact.kind is Kind.PROMPT or fact.hook_text:
+            as_hooked = self._clean(fact.hook_text) if finder and fact.hook_text else text
+            prefix = f"prompt:{_fingerprint(as_hooked)}:"
+            if finder and self._source == HOOK and finder.was_machine_text(prefix, at):
+                return
         creates = creates and (self._source == HOOK or not fact.subagent)
         turn = finder.find(fact, prefix, at, creates) if finder else None
         if finder is None or turn is None:
@@ -114,11 +120,14 @@ class Recorder:
             return
         if fact.launched:
             finder.note_subagent(fact.launched, turn)
+            subagents.adopt_commits(self._db, agent, fact.launched, turn.session)
         if fact.tokens:
             self._events.count_tokens(turn, fact.key, fact.tokens)
-        elif fact.kind is not Kind.RESUME:
+        elif fact.kind not in _ONLY_LINKS:
             key = f"{prefix}{turn.id}" if prefix else self._key(fact, turn, text, origin)
             self._events.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+        elif prefix and finder.hooked and (mistaken := finder.take_back(prefix, turn, at)):
+            self._events.fold(mistaken, turn)
 
     def _key(self, fact: Fact, turn: Turn, text: str, origin: str) -> str:
         if fact.kind in CALLS or fact.kind is Kind.RESULT:

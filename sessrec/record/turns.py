@@ -9,6 +9,7 @@ from sessrec.errors import SessrecError, suggest
 from sessrec.record.journal import HOOK, TRANSCRIPT, Journal, first, rows, run, value
 
 _READ_AHEAD = 5 * SECOND
+_HOOK_LEAD = 60 * SECOND  # A prompt is written once all of its hooks have run, slow ones too.
 
 
 class Turn(NamedTuple):
@@ -77,6 +78,23 @@ class TurnFinder:
 
     def note_subagent(self, subagent: str, turn: Turn) -> None:
         self._remember(f"subagent:{subagent}", turn)
+
+    def take_back(self, prompt_key: str, turn: Turn, at: int) -> Turn | None:
+        """Machine text continued `turn`. Returns the turn that its hook began by mistake."""
+        mistaken = value(
+            self._db,
+            "SELECT turn FROM events WHERE session = ?1 AND key > ?2 AND key < ?2 || 'z'"
+            " AND seen = ?3 AND turn != ?4 AND at BETWEEN ?5 AND ?6 ORDER BY at",
+            *(self.session, prompt_key, HOOK, turn.id, at - _HOOK_LEAD, at),
+        )
+        self._remember(f"machine:{prompt_key}{at}", turn)  # Its hook may still be in the spool.
+        return self._own(mistaken)
+
+    def was_machine_text(self, prompt_key: str, at: int) -> bool:
+        """Whether the transcript, read first, has said that this hook's prompt is none."""
+        query = "SELECT 1 FROM turn_keys WHERE key BETWEEN ? AND ? AND session = ?"
+        first_key, last_key = (f"machine:{prompt_key}{one}" for one in (at, at + _HOOK_LEAD))
+        return bool(value(self._db, query, first_key, last_key, self.session))
 
     def _own(self, turn: int | None) -> Turn | None:
         return Turn(turn, self.session) if turn else None
