@@ -4,26 +4,29 @@ from pathlib import Path
 
 from sessrec.agents import common
 from sessrec.agents.base import Agent, Event, Obstacle, Transcripts
-from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
-from sessrec.agents.gemini import transcript
+from sessrec.agents.facts import Fact, HookReport, Json, Kind, Status, string, table
+from sessrec.agents.gemini import prompts, transcript
 from sessrec.agents.gemini.transcript import config_folder
 from sessrec.paths import real
 
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
     if event == "BeforeAgent":
-        return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
+        prompt = prompts.without_additions(common.required(payload, "prompt"))
+        return [Fact(Kind.PROMPT, session, text=prompt)] if prompt else []
     if event == "AfterTool":
         tool, response = common.required(payload, "tool_name"), table(payload, "tool_response")
         error = string(table(response, "error"), "message") or string(response, "error")
         output = common.content_text(response.get("llmContent"))
         return transcript.call(session, tool, table(payload, "tool_input"), output, error)
+    if event != "AfterAgent":
+        return []
     reply = string(payload, "prompt_response")
-    return (
-        common.ending(session, None if reply == "[no response text]" else reply)
-        if event == "AfterAgent"
-        else []
-    )
+    said = common.said(session, None if reply == "[no response text]" else reply)
+    for fact in said:
+        # This is all that was said in the turn. The transcript has the reply alone.
+        fact.status = Status.PENDING
+    return [*said, *common.ending(session, None)]
 
 
 def _read_hook(event: str, payload: Json) -> HookReport:
@@ -89,5 +92,7 @@ AGENT = Agent(
     in_projects=True,
     obstacles=_obstacles,
     read_hook=_read_hook,
-    transcripts=Transcripts(transcript.Reader, transcript.past, transcript.opens_with),
+    transcripts=Transcripts(
+        transcript.Reader, transcript.past, transcript.opens_with, transcript.subagent_files
+    ),
 )

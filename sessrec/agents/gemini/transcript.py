@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sessrec.agents import common
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Status, count, string, table
+from sessrec.agents.gemini import prompts
 from sessrec.checkouts import first_line
 from sessrec.paths import absolute
 
@@ -15,6 +16,10 @@ _TRAILER = re.compile(
     r"(?:Exit Code: (-?\d{1,9})|(Signal|Background PIDs|Process Group PGID): .*"
     r"|</untrusted_context>|)"
 )
+_TOO_LARGE = re.compile(r"\AOutput too large\. .*\n")
+# The client writes these in the model's name.
+_INTERRUPTED = "[The previous response was interrupted before it completed.]"
+_BINARY_RECEIVED = "Binary content received. Proceeding with analysis."
 
 
 def config_folder() -> Path:
@@ -22,6 +27,7 @@ def config_folder() -> Path:
 
 
 def _shell_result(text: str) -> tuple[int | None, str]:
+    text = _TOO_LARGE.sub("", prompts.without_context(text))
     lines, code = text.removeprefix("<untrusted_context>\n").split("\n"), 0
     while lines and (trailer := _TRAILER.fullmatch(lines[-1])):
         lines.pop()
@@ -44,11 +50,24 @@ def call(session: str, tool: str, arguments: Json, output: str, error: str | Non
         ]
     elif tool in ("write_file", "replace"):
         facts = [common.edit_fact(session, tool, string(arguments, "file_path") or "")]
+    elif tool == "invoke_agent":
+        name, task = string(arguments, "agent_name"), string(arguments, "prompt")
+        facts = [common.subagent_fact(session, tool, name, task)]
     return common.failed(facts, session, tool, error) if error else facts
 
 
+def _is_subagents(file: Path) -> bool:
+    return file.parent.parent.name == "chats" and file.parent.name != "chats"
+
+
 def _project_of(file: Path) -> str:
-    return first_line(file.parent.parent / ".project_root")
+    chats = file.parent.parent if _is_subagents(file) else file.parent
+    return first_line(chats.parent / ".project_root")
+
+
+def subagent_files(file: Path) -> list[Path]:
+    session = re.sub(r"[^\w-]", "", string(common.first_record(file), "sessionId") or "")
+    return sorted((file.parent / session).glob("*.jsonl")) if session else []
 
 
 def opens_with(record: Json) -> bool:
@@ -67,6 +86,8 @@ class Reader(common.TurnReader):
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)
         self.note(cwd=_project_of(path))
+        if _is_subagents(path):
+            self.note(session=path.parent.name, subagent=path.stem)
         self._said: list[Fact] = []
 
     def finish(self) -> list[Fact]:
@@ -74,24 +95,44 @@ class Reader(common.TurnReader):
         return said
 
     def feed(self, record: Json) -> list[Fact]:
+        identity, kind = string(record, "id"), record.get("type")
+        text = common.content_text(record.get("content")) if kind == "gemini" else ""
+        if text == _INTERRUPTED:
+            # Written when the session goes on, so its own time may be days after the turn.
+            self._said = []
+            return list(self.stamped(common.ending(self.session, None, "Interrupted.")))
         self.note(
-            session=string(record, "sessionId"), at=common.nanoseconds(string(record, "timestamp"))
+            session="subagent" not in self.where and string(record, "sessionId"),
+            at=common.nanoseconds(string(record, "timestamp")),
         )
-        identity, text = string(record, "id"), common.content_text(record.get("content"))
-        if (
-            record.get("type") == "user"
-            and identity
-            and text
-            and not text.startswith("<session_context>")
-        ):
-            self.note(turn=RECORD_KEY + identity)
-            prompt = common.content_text(record.get("displayContent")) or text
-            return [
-                *self._reply(),
-                *self.stamped([Fact(Kind.PROMPT, self.session, text=prompt, opens_turn=True)]),
-            ]
-        if record.get("type") != "gemini" or not identity:
+        if identity and kind == "user" and "subagent" not in self.where:
+            return self._user(identity, record)
+        if identity and kind == "gemini" and text != _BINARY_RECEIVED:
+            return self._model(identity, record, text)
+        return []
+
+    def _user(self, identity: str, record: Json) -> list[Fact]:
+        sent = prompts.of_message(record.get("content"))
+        if not sent:
             return []
+        typed = prompts.of_message(record.get("displayContent")) or sent
+        # Text that the client sends to go on with a turn is displayed as that turn's prompt.
+        # Only a command can be typed again and expand to something else.
+        if (
+            common.checksum(typed) == self.where.get("typed")
+            and common.checksum(sent) != self.where.get("sent")
+            and not typed.startswith("/")
+            and typed != sent
+        ):
+            return list(self.stamped([Fact(Kind.RESUME, self.session, hook_text=sent)]))
+        self.note(
+            turn=RECORD_KEY + identity, typed=common.checksum(typed), sent=common.checksum(sent)
+        )
+        prompt = Fact(Kind.PROMPT, self.session, text=typed, opens_turn=True)
+        prompt.hook_text = sent if sent != typed else None
+        return [*self._reply(), *self.stamped([prompt])]
+
+    def _model(self, identity: str, record: Json, text: str) -> list[Fact]:
         calls = record.get("toolCalls")
         # Text is the reply unless its message goes on to call a tool.
         self._said = (
@@ -142,8 +183,15 @@ class Reader(common.TurnReader):
             string(response, "output") or "",
             error,
         )
+        if one.get("name") == "complete_task" and not error:
+            result = table(one, "args").get("result")
+            report = string(result, "response") if isinstance(result, dict) else result
+            facts = common.said(self.session, common.content_text(report))
         began, ended = (common.nanoseconds(string(part, "timestamp")) for part in (message, one))
-        for fact in self.stamped(facts, string(one, "id") or f"{message['id']}:{ended}"):
+        # An id is little more than the time, which subagents that run together can share.
+        key = self.where.get("subagent", "") + (string(one, "id") or f"{message['id']}:{ended}")
+        for fact in self.stamped(facts, key):
+            fact.launched = string(one, "agentId") if fact.kind is Kind.SUBAGENT else None
             if began and ended:
                 fact.at, fact.duration = ended, max(ended - began, 0)
             yield fact
