@@ -18,6 +18,12 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
         ]
     if event == "PostToolUse" and tool == "apply_patch":
         return [common.edit_fact(session, tool, path) for path in common.patched_paths(given)]
+    if event == "PostToolUse" and tool == "spawn_agent":
+        spawned = common.decoded(payload.get("tool_response"))
+        task = string(table(payload, "tool_input"), "message")
+        fact = common.subagent_fact(session, tool, string(spawned, "nickname"), task)
+        fact.launched = string(spawned, "agent_id")
+        return [fact]
     return (
         common.ending(session, string(payload, "last_assistant_message")) if event == "Stop" else []
     )
@@ -26,7 +32,10 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
 def _read_hook(event: str, payload: Json) -> HookReport:
     session, cwd = common.required(payload, "session_id"), string(payload, "cwd")
     turn, call = string(payload, "turn_id"), string(payload, "tool_use_id")
-    facts = common.placed(_facts(session, event, payload), turn, cwd, call and f"{turn}:{call}")
+    subagent = string(payload, "agent_id")
+    found = common.by_subagent(_facts(session, event, payload), subagent)
+    # A subagent's events have the parent's session, but turn ids of their own.
+    facts = common.placed(found, None if subagent else turn, cwd, call and f"{turn}:{call}")
     return HookReport(
         session, cwd, tuple(filter(None, [string(payload, "transcript_path")])), facts
     )
