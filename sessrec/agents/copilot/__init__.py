@@ -17,7 +17,9 @@ _BORROWED_EVENTS = {
     "PostToolUseFailure": "postToolUseFailure",
     "Stop": "agentStop",
 }
-_BORROWED_TOOLS = {"Bash": "bash", "Write": "create", "Edit": "edit"}
+_BORROWED_TOOLS = {"Bash": "bash", "Write": "create", "Edit": "edit", "Agent": "task"}
+# The client sends these through the prompt's hook, with nothing else to tell them by.
+_MACHINE_TEXT = ("<system_notification>", "You have not yet marked the task as complete")
 
 
 def _sent(payload: Json) -> bool:
@@ -28,7 +30,8 @@ def _sent(payload: Json) -> bool:
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
     if event == "userPromptSubmitted":
-        return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
+        prompt = common.required(payload, "prompt")
+        return [] if prompt.startswith(_MACHINE_TEXT) else [Fact(Kind.PROMPT, session, text=prompt)]
     if event in ("postToolUse", "postToolUseFailure"):
         tool = common.required(payload, "toolName", "tool_name")
         result = table(payload, "toolResult") or table(payload, "tool_result")
@@ -41,9 +44,11 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
 
 
 def _read_hook(event: str, payload: Json) -> HookReport:
-    session, cwd = common.required(payload, "sessionId", "session_id"), string(payload, "cwd")
+    sender, cwd = common.required(payload, "sessionId", "session_id"), string(payload, "cwd")
+    parent = string(payload, "parentAgentId") or string(payload, "parent_agent_id")
+    session, subagent = parent or sender, sender if parent not in (None, sender) else None
     event = _BORROWED_EVENTS.get(event, event)
-    facts = common.placed(_facts(session, event, payload), None, cwd)
+    facts = common.placed(common.by_subagent(_facts(session, event, payload), subagent), None, cwd)
     # Only a turn's end names the transcript, and a killed client never gets that far.
     usual = config_folder() / "session-state" / re.sub(r"[^\w-]", "", session) / "events.jsonl"
     path = string(payload, "transcriptPath") or string(payload, "transcript_path") or str(usual)
@@ -53,7 +58,7 @@ def _read_hook(event: str, payload: Json) -> HookReport:
         stamp if isinstance(stamp, int) else (common.nanoseconds(str(stamp)) or 0) // 10**6
     )
     texts = hashlib.sha256(repr([fact.text for fact in facts]).encode()).hexdigest()
-    identity = f"{event} {millisecond} {texts}" if millisecond else None
+    identity = f"{sender} {event} {millisecond} {texts}" if millisecond else None
     return HookReport(session, cwd, (path,), facts, identity=identity)
 
 
