@@ -7,7 +7,10 @@ from sessrec.agents import common
 from sessrec.agents.base import Event
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Tokens, Unreadable, count, string
 
-EVENTS = (*map(Event, ("prompt", "command", "edit", "error", "usage")), Event("stop", wakes=True))
+EVENTS = (
+    *map(Event, ("prompt", "command", "edit", "subagent", "error", "usage")),
+    Event("stop", wakes=True),
+)
 
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
@@ -23,6 +26,9 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
             ]
         case "edit":
             return [common.edit_fact(session, tool, common.required(payload, "path"))]
+        case "subagent":
+            title, task = string(payload, "description"), string(payload, "prompt")
+            return [common.subagent_fact(session, tool, title, task)]
         case "error":
             about = "command" if "command" in payload else "edit" if "path" in payload else None
             facts = _facts(session, about, payload) if about else []

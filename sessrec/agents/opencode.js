@@ -1,24 +1,35 @@
 const EDITS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
 
+// `opencode run` wraps an argument that has a space in quotes.
+function unwrapped(text) {
+  const wrapped = process.argv.includes("run") && /^"[^]* [^]*"$/.test(text)
+  return wrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text
+}
+
 function recorder(cwd) {
   const turns = new Map() // By session.
   const parents = new Map() // A subagent has a session of its own.
+  const commands = new Map() // By session, as typed. The next message is its expansion.
+  const top = (session) => (parents.has(session) ? top(parents.get(session)) : session)
   const tell = (event, from, fields) => {
-    let session = from
-    while (parents.has(session)) session = parents.get(session)
+    const session = top(from)
     const turn = turns.get(session)
     const subagent = session === from ? undefined : from
     if (turn) send(event, { session, cwd, turn: turn.id, subagent, ...fields })
   }
   return {
     parents,
+    top,
+    command(session, name, given) {
+      commands.set(session, `/${name} ${unwrapped(given ?? "")}`.trim())
+    },
     prompt(session, id, text) {
-      if (parents.has(session) || !text) return
+      const prompt = commands.get(session) ?? unwrapped(text)
+      commands.delete(session)
+      if (parents.has(session) || !prompt) return
       turns.set(session, { id })
-      // `opencode run` wraps an argument that has a space in quotes.
-      const wrapped = process.argv.includes("run") && /^"[^]* [^]*"$/.test(text)
-      tell("prompt", session, { prompt: wrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text })
+      tell("prompt", session, { prompt })
     },
     call(session, id, tool, input, { exit_code, output, error }) {
       const command = ["bash", "shell"].includes(tool) ? input.command : undefined
@@ -28,6 +39,7 @@ function recorder(cwd) {
       if (turns.has(session)) turns.get(session).reply = undefined
       if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
       else if (command) tell("command", session, { id, tool, command, exit_code, output })
+      else if (tool === "task") tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt })
       else for (const path of paths) tell("edit", session, { id, tool, path })
     },
     say(session, text) {
@@ -70,16 +82,17 @@ export default {
   async server(context) {
     const record = recorder(context?.directory)
     return {
+      "command.execute.before": quietly((input) => record.command(input.sessionID, input.command, input.arguments)),
       "chat.message": quietly((input, output) => {
         const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic)
         record.prompt(input.sessionID, output.message.id, typed.map((part) => part.text).join("\n"))
       }),
-      "tool.execute.after": quietly(({ sessionID, callID, tool, args }, { metadata, output }) =>
+      "tool.execute.after": quietly(({ sessionID, callID, tool, args }, { metadata, output } = {}) =>
         record.call(sessionID, callID, tool, args, { exit_code: metadata?.exit, output }),
       ),
       // Tells git's hooks whose commit it is.
       "shell.env": quietly(({ sessionID }, output) => {
-        if (sessionID) output.env.OPENCODE_SESSION_ID = record.parents.get(sessionID) ?? sessionID
+        if (sessionID) output.env.OPENCODE_SESSION_ID = record.top(sessionID)
       }),
       event: quietly(({ event }) => onEventV1(record, event)),
     }
