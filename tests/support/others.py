@@ -1,4 +1,4 @@
-"""Runs the real Codex, Gemini CLI, Copilot CLI and OpenCode through one scripted scenario."""
+"""Runs the real Codex, Gemini CLI, Copilot CLI and OpenCode against a scripted model."""
 
 import json
 import os
@@ -35,8 +35,8 @@ class Client:
     def __init__(self, machine, name, cache):
         self.machine, self.name, self.binary = machine, name, tools.need(name)
         machine.install("node")
-        self.steps, self.requests = [], []
-        self.server = mock_others.serve(self.steps, self.requests)
+        self.script, self.requests = mock_others.Script(), []
+        self.server = mock_others.serve(self.script, self.requests)
         self.env, self.arguments = getattr(self, f"_set_up_{name}")(
             f"http://127.0.0.1:{self.server.server_port}"
         )
@@ -119,12 +119,20 @@ class Client:
                 f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
             )
 
-    def work(self, cwd, edit_fails=False):
-        self.steps[:] = _steps(self.name, cwd / "hello.txt", "absent" if edit_fails else "hello")
+    def shell(self, command, **options):
+        if self.name == "codex":
+            return "exec_command", {"cmd": command, **options}
+        tool = "run_shell_command" if self.name == "gemini" else "bash"
+        return tool, {"command": command, "description": "run", **options}
+
+    def create(self, file):
+        return _steps(self.name, file, "")[0]
+
+    def turn(self, cwd, prompt, *steps, subagent=(), arguments=None):
+        self.script.main, self.script.subagent = list(steps), list(subagent)
         env = os.environ | self.env | {"PWD": str(cwd)}
-        command = [self.binary, *self.arguments, PROMPT]
-        done = subprocess.run(
-            command,
+        return subprocess.run(
+            [self.binary, *(arguments or self.arguments), prompt],
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL,
@@ -132,6 +140,10 @@ class Client:
             text=True,
             timeout=180,
         )
+
+    def work(self, cwd, edit_fails=False):
+        steps = _steps(self.name, cwd / "hello.txt", "absent" if edit_fails else "hello")
+        done = self.turn(cwd, PROMPT, *steps)
         assert (done.returncode, mock_others.FINAL in done.stdout) == (0, True), done.stderr
 
     def close(self):
