@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessrec.files import read_bytes
 from sessrec.paths import real
 
 _LARGEST_SEARCHED_INDEX = 2 << 20
@@ -24,7 +25,7 @@ class Checkout:
 
 def first_line(path: Path) -> str:
     try:
-        return os.fsdecode(path.read_bytes()).partition("\n")[0].rstrip("\r")
+        return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].rstrip("\r")
     except (OSError, ValueError):
         return ""
 

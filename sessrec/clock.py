@@ -9,24 +9,20 @@ SECOND = 1_000_000_000
 FOREVER = 2**63 - 1  # The latest time that SQLite can hold.
 
 
-def _local(at: int) -> datetime:
-    return datetime.fromtimestamp(at // SECOND).astimezone()
-
-
 def iso(at: int | None) -> str | None:
-    return None if at is None else _local(at).isoformat()
+    return None if at is None else datetime.fromtimestamp(at // SECOND).astimezone().isoformat()
 
 
 def day(at: int) -> str:
-    return f"{_local(at):%Y-%m-%d}"
+    return time.strftime("%Y-%m-%d", time.localtime(at // SECOND))
 
 
 def minute(at: int) -> str:
-    return f"{_local(at):%H:%M}"
+    return time.strftime("%H:%M", time.localtime(at // SECOND))
 
 
 def moment(at: int) -> str:
-    return f"{_local(at):%Y-%m-%d %H:%M}"
+    return f"{day(at)} {minute(at)}"
 
 
 def span(nanoseconds: int) -> str:

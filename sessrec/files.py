@@ -6,10 +6,14 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import AnyStr
+from typing import TYPE_CHECKING, AnyStr
 
 from sessrec.errors import SessrecError
+
+if TYPE_CHECKING:
+    import ctypes
 
 TEMP_SUFFIX = ".sessrec-tmp"
 BOM = "\ufeff"
@@ -57,6 +61,11 @@ def signature(path: str | Path) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
 
 
+def _followed(path: Path) -> Path:
+    """Only a link at the path's end matters: the system follows those before it."""
+    return Path(os.path.realpath(path)) if os.path.islink(path) else path
+
+
 def temp_for(path: Path) -> Path:
     # A fixed name, so the next run reuses what a killed one left. Writers hold a lock.
     return path.with_name(f".{path.name}{TEMP_SUFFIX}")
@@ -69,7 +78,8 @@ def _staged(target: Path, content: bytes, mode: int | None, durable: bool) -> It
         old = target.stat()
     except FileNotFoundError:
         old = None
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(target.parent):
+            Path(os.path.realpath(target.parent)).mkdir(parents=True, exist_ok=True)
     if old and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only", str(target))
     temp = temp_for(target)
@@ -98,16 +108,21 @@ def _staged(target: Path, content: bytes, mode: int | None, durable: bool) -> It
 
 def write_text(path: Path, text: str, mode: int | None = None) -> None:
     """Replace a file that only sessrec writes. A symlink stays a symlink."""
-    target = Path(os.path.realpath(path))
+    target = _followed(path)
     with _staged(target, encode(text), mode, durable=True) as temp:
         os.replace(temp, target)
 
 
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two files in one step. False where the system or the file system can't."""
+@cache
+def _libc() -> "ctypes.CDLL":
     import ctypes
 
-    libc = ctypes.CDLL(None)
+    return ctypes.CDLL(None)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two files in one step. False where the system or the file system can't."""
+    libc = _libc()
     paths = os.fsencode(first), os.fsencode(second)
     swap, current_folder = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP are both 2.
     if sys.platform == "linux" and hasattr(libc, "renameat2"):
@@ -132,7 +147,7 @@ def replace_if_unchanged(
     durable: bool = True,
 ) -> None:
     """Turn `old` into `new` (None is no file), or raise ChangedMeanwhile and change nothing."""
-    target = Path(os.path.realpath(path))
+    target = _followed(path)
     expected = encode(old) if isinstance(old, str) else old
     if new is None:
         if read_bytes(target) != expected:

@@ -1,15 +1,18 @@
-"""Running a generator on another core, ahead of the code that uses its items."""
+"""Using a second core for work that only reads. Threads would spend the gain on the GIL."""
 
 import errno
+import fcntl
 import os
 import pickle
 import sys
 import threading
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from typing import NoReturn, TypeVar
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
+_FEWEST_TO_SHARE = 8
 
 
 def _can_fork() -> bool:
@@ -35,6 +38,8 @@ def _produce(items: Iterator[object], reading: int, writing: int) -> NoReturn:
 def _start(items: Iterator[object]) -> tuple[int, int] | None:
     """The child's id and the pipe from it. None if the system has no process to spare."""
     reading, writing = os.pipe()
+    with suppress(OSError):  # With the usual 64 KiB, each side keeps waiting for the other.
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
     try:
         return os.fork() or _produce(items, reading, writing), reading
     except OSError:
@@ -65,3 +70,20 @@ def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
             os.waitpid(child, 0)
     if not isinstance(item, StopIteration):
         raise item
+
+
+def mapped(
+    work: Callable[[Item], Result], items: Sequence[Item], own_every: int = 2
+) -> Iterator[Result]:
+    """`map`, shared with a child process under the rules of `ahead`.
+
+    This process takes one item in `own_every`. Raise that if it has more to do with the results.
+    """
+    if len(items) < _FEWEST_TO_SHARE:
+        yield from map(work, items)
+        return
+    is_own = [position % own_every == own_every - 1 for position in range(len(items))]
+    shared = (item for item, own in zip(items, is_own, strict=True) if not own)
+    with closing(ahead(map(work, shared))) as theirs:
+        for item, own in zip(items, is_own, strict=True):
+            yield work(item) if own else next(theirs)

@@ -2,18 +2,16 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sessrec.errors import SessrecError
 from sessrec.files import decode
 from sessrec.paths import shell_word
-
-if TYPE_CHECKING:
-    import git as gitpython
 
 # These describe the installation. All other GIT_* variables describe the caller's repo.
 _KEPT_VARIABLES = frozenset(
@@ -54,40 +52,28 @@ def _forget_callers_repo() -> None:
             del os.environ[name]
 
 
-@cache
-def _wrapper() -> "type[gitpython.Git]":
-    _forget_callers_repo()
-    try:
-        # Imported late: it takes longer than a command that only reads the journal.
-        import git as gitpython
-    except ImportError as error:
-        raise GitError("git could not be run", "Install git and put it on PATH.") from error
-    return gitpython.Git
-
-
-def prepare() -> None:
-    """Load GitPython now. Call this before starting threads, since it edits the environment."""
-    _wrapper()
-
-
 def _command(folder: Path, arguments: Iterable[str]) -> list[str]:
     return ["git", "-C", str(folder), "--no-optional-locks", "-c", "core.fsmonitor=", *arguments]
 
 
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
-    """git's output. Any exit status outside `accept` is a GitError."""
-    status, output, complaint = _wrapper()().execute(
-        _command(folder, arguments),
-        with_extended_output=True,
-        with_exceptions=False,
-        stdout_as_string=False,
-    )
-    if status not in accept:
+    """git's output. Any exit status outside `accept` is a GitError.
+
+    Not through GitPython, whose import is a quarter of what recording a turn would cost.
+    """
+    _forget_callers_repo()
+    try:
+        done = subprocess.run(
+            _command(folder, arguments), capture_output=True, stdin=subprocess.DEVNULL
+        )
+    except FileNotFoundError:
+        raise GitError("git could not be run", "Install git and put it on PATH.") from None
+    if done.returncode not in accept:
         raise GitError(
-            f"git {arguments[0]} failed in {folder}: {' '.join(complaint.split())}",
+            f"git {arguments[0]} failed in {folder}: {' '.join(decode(done.stderr).split())}",
             f"git -C {shell_word(folder)} status  # once that works, run the command again",
         )
-    return decode(output)
+    return decode(done.stdout).removesuffix("\n")
 
 
 def _fields(output: str) -> list[str]:
@@ -226,9 +212,13 @@ def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
 
 
 def _stream(top: Path, *arguments: str) -> Iterator[bytes]:
+    """GitPython ends the process if the reader stops early."""
+    _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
+    from git import Git
+
     # In a partial clone git would fetch what is missing. The output ends there instead.
     offline = {"GIT_ALLOW_PROTOCOL": "none"}
-    process = _wrapper()().execute(_command(top, arguments), as_process=True, env=offline)
+    process = Git().execute(_command(top, arguments), as_process=True, env=offline)
     yield from process.stdout
 
 
@@ -248,24 +238,22 @@ def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[byt
     return _stream(top, "diff-index", "-p", "-U1", "--no-renames", base, "--", ".", *excluded)
 
 
-def _at_once(top: Path, *arguments: str) -> str | None:
-    """The output, or None on failure. Spares `why` the import of GitPython."""
-    import subprocess
-
-    _forget_callers_repo()
-    done = subprocess.run(_command(top, arguments), capture_output=True, stdin=subprocess.DEVNULL)
-    return None if done.returncode else decode(done.stdout)
+def _attempt(top: Path, *arguments: str) -> str | None:
+    """The output, or None on failure."""
+    with suppress(GitError):
+        return run(top, *arguments)
+    return None
 
 
 def resolve(top: Path, revision: str) -> str | None:
-    sha = _at_once(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    return sha and sha.strip()
+    commit = f"{revision}^{{commit}}"
+    return _attempt(top, "rev-parse", "-q", "--verify", "--end-of-options", commit)
 
 
 def names_before(top: Path, sha: str | None, paths: set[str]) -> set[str]:
     """What these files were renamed from in a commit, or with None, since the last commit."""
     command = ("diff-tree", "-r", "--no-commit-id") if sha else ("diff-index",)
-    listing = _at_once(top, *command, "-M", "--diff-filter=R", "-z", sha or "HEAD", "--")
+    listing = _attempt(top, *command, "-M", "--diff-filter=R", "-z", sha or "HEAD", "--")
     fields = (listing or "").split("\0")
     return {old for old, new in zip(fields[1::3], fields[2::3], strict=False) if new in paths}
 
@@ -274,10 +262,10 @@ def blame(top: Path, path: str, lines: tuple[int, int] | None) -> dict[str | Non
     """The commits behind these lines, with the file's names in each. None is not yet committed."""
     span = (f"-L{lines[0]},{lines[1]}",) if lines else ()
     options = ("-c", "core.quotePath=false", "blame", "--incremental", "-M", *span)
-    output = _at_once(top, *options, "--", path)
+    output = _attempt(top, *options, "--", path)
     if (
         output is None
-        and _at_once(top, "ls-files", "--error-unmatch", "--", f":(literal){path}")
+        and _attempt(top, "ls-files", "--error-unmatch", "--", f":(literal){path}")
         and resolve(top, "HEAD")
     ):
         raise GitError(f"git blame failed for {path}", "Run it yourself to see why.")

@@ -84,9 +84,7 @@ class Manager:
         registration.check_config_owns(self.data, registry, self.file, self.force)
         subjects = select(survey(config.repos, registry), names)
         with self.progress(len(subjects)) as done:
-            outcomes = sync.each(
-                lambda one: sync.inspect(one, self.data, self.force), subjects, done
-            )
+            outcomes = list(sync.inspect(subjects, self.data, done, self.force))
         for outcome in outcomes:
             outcome.written = outcome.plan.changes if outcome.plan else []
         layers = config.settings.global_layers

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_SAFE_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
 
 
 def _picture(found: re.Match[str]) -> str:
@@ -16,6 +17,8 @@ def _picture(found: re.Match[str]) -> str:
 
 def visible(text: str) -> str:
     """`text` with each character that could act rather than show replaced by a picture of it."""
+    if text.isascii() and not text.encode().translate(None, _SAFE_ASCII):  # Far quicker.
+        return text
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
 
 

@@ -100,11 +100,8 @@ def _repo_report(
     return RepoReport(subject.name, subject.path, layers)
 
 
-def _inspect(subject: Subject, data: DataFolder) -> tuple[Outcome, list[Finding]]:
-    if subject.listed is None:
-        return Outcome(subject), _orphaned(subject)
-    outcome = sync.inspect(subject, data)
-    return outcome, health.of_repo(outcome)
+def _check(outcome: Outcome) -> list[Finding]:
+    return health.of_repo(outcome) if outcome.subject.listed else _orphaned(outcome.subject)
 
 
 def build(
@@ -123,9 +120,8 @@ def build(
     # An agent's global hooks stand in for its layer in every repo.
     shared += [finding for finding in of_global if subjects and finding.layer in AGENTS]
     of_global = [f for f in of_global if f not in shared] + ([] if subjects else shared)
-    inspected = sync.each(lambda subject: _inspect(subject, data), subjects, done)
-    outcomes = [outcome for outcome, _ in inspected]
-    findings = [own + shared for _, own in inspected]
+    outcomes = list(sync.inspect(subjects, data, done, check=_check))
+    findings = [outcome.checked + shared for outcome in outcomes]
     fired = {}
     try:
         if data.root.exists():

@@ -156,7 +156,7 @@ def _clearing(target: Target, events: set[str]) -> list[Piece]:
 
 
 def _recipe_pieces(target: Target) -> list[Piece]:
-    effective = target.real_folder(target.hooks_folder_and_tips()[0]) / "post-commit"
+    effective = target.hooks_folder / "post-commit"
     paths = git_owners.former_places(target, "post-commit")
     if target.checkout_of(effective) and not effective.is_symlink():
         paths.append(effective)

@@ -95,8 +95,7 @@ def _place(target: Target, top: Path, folder: Path, event: str) -> Place:
 
 def places(target: Target, event: str) -> list[Place]:
     """One place for the repo, or one for each worktree where the place is in the work tree."""
-    configured = target.hooks_folder_and_tips()[0]
-    folder = target.real_folder(configured)
+    folder = target.hooks_folder
     home = target.home
     if not is_inside(folder, home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
@@ -113,7 +112,7 @@ def places(target: Target, event: str) -> list[Place]:
 
 def without_hooks(target: Target) -> list[Checkout]:
     """Linked worktrees that lack their own copy of a hooks folder that is in the work tree."""
-    folder = target.real_folder(target.hooks_folder_and_tips()[0]) if target.checkouts[1:] else None
+    folder = target.hooks_folder if target.checkouts[1:] else None
     if folder is None or target.checkout_of(folder) != target.home:
         return []
     relative = folder.relative_to(target.home.top)

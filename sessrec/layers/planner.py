@@ -27,6 +27,9 @@ _VERBS = {
 }
 
 
+Forbids = Callable[[Path], str | None]  # Why a file must not change, if it must not.
+
+
 @dataclass(frozen=True)
 class Scope:
     """Where a plan applies, and how to talk about it."""
@@ -34,7 +37,6 @@ class Scope:
     top: Path
     name: str | None = None  # The repo's, for commands to paste.
     force: bool = False
-    forbids: Callable[[Path], str | None] = lambda path: None  # Why a file must not change.
 
     def show(self, path: Path) -> str:
         inside = self.name is not None and is_inside(path, self.top)
@@ -194,7 +196,7 @@ def _leave_alone(plan: FilePlan, findings: Iterable[Finding]) -> None:
 
 
 def _plan_file(
-    path: Path, pieces: list[Piece], before: FileRecord | None, scope: Scope
+    path: Path, pieces: list[Piece], before: FileRecord | None, scope: Scope, forbids: Forbids
 ) -> FilePlan:
     concerned = [
         p for p in pieces if any(p.items.values()) or (before and _owner(p) in before.items)
@@ -217,7 +219,7 @@ def _plan_file(
             fix = f"ls -ld {shell_word(path)}  # make it a readable file, then: {scope.sync()}"
         _leave_alone(plan, (Finding(piece.layer, "broken", detail, fix) for piece in concerned))
     # .gitignore is the one tracked file that sessrec changes, and only when asked to.
-    if plan.writes and pieces[0].format != "patterns" and (reason := scope.forbids(path)):
+    if plan.writes and pieces[0].format != "patterns" and (reason := forbids(path)):
         untrack = f"git -C {shell_word(path.parent)} rm --cached {shlex.quote(path.name)}"
         detail = f"{scope.show(path)}: {reason}"
         troubled = {finding.layer for finding in plan.findings}
@@ -235,7 +237,11 @@ def _merged(earlier: Piece, later: Piece) -> Piece:
 
 
 def plan_files(
-    pieces: Iterable[Piece], receipt: Receipt, scope: Scope, ignore_files: bool = False
+    pieces: Iterable[Piece],
+    receipt: Receipt,
+    scope: Scope,
+    forbids: Forbids = lambda path: None,
+    ignore_files: bool = False,
 ) -> list[FilePlan]:
     """A plan for each file that is wanted or was written: the ignore files, or all the others."""
     by_file: dict[Path, dict[str, Piece]] = {}
@@ -249,6 +255,6 @@ def plan_files(
             if (format == "patterns") == ignore_files:
                 by_file.setdefault(path, {}).setdefault(owner, Piece(layer, path, format, {}))
     return [
-        _plan_file(path, list(owners.values()), receipt.files.get(path), scope)
+        _plan_file(path, list(owners.values()), receipt.files.get(path), scope, forbids)
         for path, owners in by_file.items()
     ]

@@ -29,7 +29,7 @@ def entry_for(subject: Subject, listed: ListedRepo, target: Target) -> Repo:
     home, known = target.home, subject.known
     stored_id = first_line(id_file(home.common_dir))
     if known is None or not known.active or stored_id != known.id:
-        tips = target.hooks_folder_and_tips()[1]
+        tips = target.branch_tips
         # A new clone in an old place goes on with the record only if it is the same project.
         if known and stored_id != known.id and known.baseline:
             known = known if git.rev_list(home.top, "-1", *known.baseline) else None

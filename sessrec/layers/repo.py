@@ -39,12 +39,12 @@ def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
 def plan(target: Target, force: bool = False) -> Plan:
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
-    scope = Scope(target.home.top, target.name, force, target.forbids)
+    scope = Scope(target.home.top, target.name, force)
     wanted = Wanted()
     wanted.add(agent_hooks.wanted(target))
     wanted.add(git_hooks.wanted(target, receipt))
     wanted.add(scripts.wanted(target))
-    files = plan_files(wanted.pieces, receipt, scope)
+    files = plan_files(wanted.pieces, receipt, scope, target.forbids)
     written = [file.path for file in files if file.after]
     ignores = plan_files(ignore.pieces(target, written), receipt, scope, ignore_files=True)
     # Files are ignored before they appear, and until they are gone.

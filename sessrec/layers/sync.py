@@ -1,14 +1,12 @@
 """Planning and applying the layers of many repos. One bad repo never stops the rest."""
 
-import os
 import shutil
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from itertools import islice
 
-from sessrec import git, notes_layout
+from sessrec import forked, git, notes_layout
 from sessrec.checkouts import first_line, id_file, memory_state_folder
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
@@ -24,8 +22,8 @@ from sessrec.layers.target import Target
 from sessrec.paths import DataFolder, real
 
 Progress = Callable[[], None]
-Result = TypeVar("Result")
 _ATTEMPTS = 20
+_SMALLEST_BATCH = 10
 
 
 @dataclass
@@ -35,6 +33,7 @@ class Outcome:
     plan: Plan | None = None
     entry: Repo | None = None  # Its settings after this sync.
     failure: list[Finding] = field(default_factory=list)
+    checked: list[Finding] = field(default_factory=list)  # What the caller's own check found.
     written: list[FilePlan] = field(default_factory=list)
 
     @property
@@ -47,40 +46,55 @@ class Outcome:
         self.failure = self.subject.everywhere(state, describe(error), fix)
 
 
+Check = Callable[[Outcome], list[Finding]]
+
+
 @dataclass
 class Global:
     written: list[FilePlan] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
 
-def inspect(subject: Subject, data: DataFolder, force: bool = False) -> Outcome:
-    outcome = Outcome(subject)
-    if subject.checkout is None:
-        if subject.listed:
-            outcome.failure = subject.everywhere("broken", *subject.absence())
-        return outcome
-    target = outcome.target = Target(subject.name, subject.checkout, subject.listed, data)
-    try:
-        outcome.plan = repo.plan(target, force)
-        if subject.listed:
-            outcome.entry = registration.entry_for(subject, subject.listed, target)
-    except (SessrecError, OSError) as error:
-        outcome.fail(error)
-    return outcome
+def _planned(outcome: Outcome, force: bool, check: Check) -> None:
+    subject, target = outcome.subject, outcome.target
+    if target is None and subject.listed:
+        outcome.failure = subject.everywhere("broken", *subject.absence())
+    elif target:
+        try:
+            outcome.plan = repo.plan(target, force)
+            if subject.listed:
+                outcome.entry = registration.entry_for(subject, subject.listed, target)
+        except (SessrecError, OSError) as error:
+            outcome.fail(error)
+    outcome.checked = check(outcome)
 
 
-def each(
-    work: Callable[[Subject], Result], subjects: Sequence[Subject], done: Progress
-) -> list[Result]:
-    """Much of the time goes on waiting for git, so threads help."""
-    git.prepare()
-    git.version()
-    outcomes = []
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        for outcome in pool.map(work, subjects):
-            outcomes.append(outcome)
-            done()
-    return outcomes
+def inspect(
+    subjects: Sequence[Subject],
+    data: DataFolder,
+    done: Progress,
+    force: bool = False,
+    check: Check = lambda outcome: [],
+) -> Iterator[Outcome]:
+    """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
+
+    def results(outcome: Outcome) -> tuple[Plan | None, Repo | None, list[Finding], list[Finding]]:
+        # Only these come back from another process. The subject must stay the registry's own.
+        _planned(outcome, force, check)
+        return outcome.plan, outcome.entry, outcome.failure, outcome.checked
+
+    git.version()  # Asked once, for both processes.
+    outcomes = [
+        Outcome(one, Target(one.name, one.checkout, one.listed, data) if one.checkout else None)
+        for one in subjects
+    ]
+    # A repo that is new to us has all its files to be written, which this process does meanwhile.
+    mostly_new = 2 * sum(one.known is None for one in subjects) > len(subjects)
+    planned = forked.mapped(results, outcomes, own_every=5 if mostly_new else 2)
+    for one, found in zip(outcomes, planned, strict=True):
+        one.plan, one.entry, one.failure, one.checked = found
+        done()
+        yield one
 
 
 def _keep_notes_hidden(known: Repo | None) -> None:
@@ -145,21 +159,26 @@ def run(
     done: Progress,
 ) -> list[Outcome]:
     """Make the subjects' layers match. Call with the sync lock held; `done` ticks twice each."""
-    outcomes = each(lambda subject: inspect(subject, data, force), subjects, done)
     if config:
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
-    # Saved first, so that the worker knows a repo before its first hook can fire.
-    for outcome in outcomes:
-        registration.register(registry, outcome.subject, outcome.entry)
-    registries.save(data, registry)
-    for outcome in outcomes:
-        _carry_out(outcome, force)
-        known, left = outcome.subject.known, outcome.subject.listed is None
-        if known and left and outcome.target and not known.is_at_home():
-            known.active = False
-        done()
+    outcomes: list[Outcome] = []
+    planned = inspect(subjects, data, done, force)
+    # Each batch writes the whole registry, so with more repos they have to be larger.
+    while batch := list(islice(planned, max(_SMALLEST_BATCH, len(outcomes) // 8))):
+        changed = [one for one in batch if one.entry != one.subject.known]
+        for outcome in batch:
+            registration.register(registry, outcome.subject, outcome.entry)
+        if changed:  # Saved first, so that the worker knows a repo before its first hook can fire.
+            registries.save(data, registry)
+        for outcome in batch:
+            _carry_out(outcome, force)
+            known, left = outcome.subject.known, outcome.subject.listed is None
+            if known and left and outcome.target and not known.is_at_home():
+                known.active = False
+            done()
+        outcomes += batch
     registries.save(data, registry)
     return outcomes
 

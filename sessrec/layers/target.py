@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec import git
-from sessrec.checkouts import Checkout, all_checkouts, checkout_around, may_track
+from sessrec.checkouts import Checkout, all_checkouts, checkout_at, may_track
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
 from sessrec.paths import DataFolder, is_inside, real, relative
@@ -37,15 +37,29 @@ class Target:
     def has_main_checkout(self) -> bool:
         return self.home.git_dir == self.home.common_dir
 
-    def hooks_folder_and_tips(self) -> tuple[Path, list[str]]:
-        if "_answer" not in self.__dict__:
-            self._answer = git.hooks_folder_and_tips(self.home.top)
-        return self._answer
+    @cached_property
+    def _from_git(self) -> tuple[Path, list[str]]:
+        return git.hooks_folder_and_tips(self.home.top)
+
+    @property
+    def hooks_folder(self) -> Path:
+        """Where git looks for hook files, with its symlinks resolved."""
+        return self.real_folder(self._from_git[0])
+
+    @property
+    def branch_tips(self) -> list[str]:
+        return self._from_git[1]
 
     def real_folder(self, folder: Path) -> Path:
         """Remembered, since a plan has many files in few folders and each level costs a stat."""
         if folder not in self._real_folders:
-            self._real_folders[folder] = real(folder)
+            top = self.home.top  # It has no symlinks left, so only what is below needs a look.
+            if folder == top:
+                return top
+            if is_inside(folder, top) and ".." not in folder.parts and not os.path.islink(folder):
+                self._real_folders[folder] = self.real_folder(folder.parent) / folder.name
+            else:
+                self._real_folders[folder] = real(folder)
         return self._real_folders[folder]
 
     def real_file(self, path: Path) -> Path:
@@ -61,9 +75,12 @@ class Target:
     def holder_of(self, path: Path) -> Checkout | None:
         """As `checkout_of`, but a submodule or nested clone answers for the files in it."""
         outer = self.checkout_of(path)
-        inner = checkout_around(path.parent) if outer else None
-        nested = outer and inner and inner.top.is_relative_to(outer.top)
-        return inner if nested and inner and path.is_relative_to(inner.top) else outer
+        if outer is None:
+            return None
+        folder = self.real_folder(path.parent)
+        below = folder.parts[len(outer.top.parts) :] if is_inside(folder, outer.top) else ()
+        inner = next(filter(None, map(checkout_at, (folder, *folder.parents)[: len(below)])), None)
+        return inner if inner and is_inside(path, inner.top) else outer
 
     def is_tracked(self, path: Path) -> bool:
         if path not in self._tracked:

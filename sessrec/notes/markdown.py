@@ -8,7 +8,11 @@ import re
 
 from sessrec.plain_text import one_line, visible
 
-_ACTIVE_INLINE = re.compile(r"[\\`*\[<|~$]|&[#\w]+;|(?<![^\W_])_|_(?![^\W_])|://|www\.")
+_ACTIVE_CHARACTER = re.compile(r"[\\`*\[<|~$]")
+# Each starts with a literal, which `re` can skip ahead to.
+_ACTIVE_RUNS = tuple(
+    map(re.compile, (r"&[#\w]+;", r"_(?<![^\W_]_)", r"_(?![^\W_])", "://", r"www\."))
+)
 _ACTIVE_START = re.compile(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
 # These are plain text, unless what follows makes a link of them or what precedes an emphasis.
 _OUR_MASKS = re.compile(r"(?<!_)\[(?:REDACTED|FORGOTTEN)\](?![(\[:_])")
@@ -17,7 +21,7 @@ _LONGEST_INLINE = 160
 
 def _is_active(text: str) -> bool:
     text = _OUR_MASKS.sub("x", text) if "[" in text else text
-    return bool(_ACTIVE_INLINE.search(text) or _ACTIVE_START.search(text))
+    return any(one.search(text) for one in (_ACTIVE_CHARACTER, *_ACTIVE_RUNS, _ACTIVE_START))
 
 
 def _backticks(text: str, least: int) -> str:

@@ -81,6 +81,8 @@ def opened(data: DataFolder) -> Iterator[Journal]:
                     _migrate(db, path)
             # A spool file is deleted once its transaction commits, so commits must be durable.
             db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+            # Text that is corrected or withdrawn must not linger. Only some builds default to it.
+            db.execute("PRAGMA secure_delete = ON")
             # With the default 2 MiB, an import writes the same index pages out again and again.
             db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             yield db
