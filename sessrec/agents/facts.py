@@ -62,6 +62,7 @@ class Fact:
     tokens: Tokens | None = None
     # For a transcript's prompt or machine text: what hooks took for the prompt, if not `text`.
     hook_text: str | None = None
+    detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:
         # An import sends facts between processes, and pickle's own way with slots is slow.

@@ -3,12 +3,14 @@
 import json
 import time
 
-from sessrec import clock
+from sessrec import clock, forked
 from sessrec.notes import document, sections
 from sessrec.record import story
 from sessrec.record.journal import Row, rows, run, transaction, value
 from sessrec.record.site import Site
+from sessrec.record.story import Checkpoint, Turn
 
+_WORTH_A_PROCESS, _MOST_IN_MEMORY = 200, 1000  # Sections.
 _FILINGS = "FROM filings f LEFT JOIN sections s ON s.filing = f.id WHERE f.feature = ?"
 
 
@@ -22,18 +24,33 @@ def discard_sections(site: Site, feature: int) -> None:
     run(site.db, f"DELETE FROM sections WHERE filing IN ({filings})", feature)
 
 
-def _section(site: Site, filing: Row) -> str:
+def _load(site: Site, filing: Row) -> tuple[Turn | Checkpoint, set[str]]:
     item = story.load_filing(site.db, site.repo, filing)
-    if isinstance(item, story.Turn):
-        return sections.of_turn(item, story.left_failing(site.db, item))
-    return sections.of_checkpoint(item)
+    return item, story.left_failing(site.db, item) if isinstance(item, Turn) else set()
+
+
+def _render(loaded: tuple[Turn | Checkpoint, set[str]]) -> bytes:
+    item, failing = loaded
+    text = (
+        sections.of_turn(item, failing) if isinstance(item, Turn) else sections.of_checkpoint(item)
+    )
+    return text.encode()
+
+
+def _keep_sections(site: Site, filings: list[Row]) -> None:
+    loaded = [_load(site, filing) for filing in filings]
+    texts = (
+        forked.mapped(_render, loaded) if len(loaded) >= _WORTH_A_PROCESS else map(_render, loaded)
+    )
+    kept = [(f["id"], clock.day(f["at"]), text) for f, text in zip(filings, texts, strict=True)]
+    site.db.executemany("INSERT INTO sections VALUES (?, ?, ?)", kept)
 
 
 def of_feature(site: Site, feature: int) -> bytes:
     with transaction(site.db):
-        for filing in rows(site.db, f"SELECT f.* {_FILINGS} AND s.filing IS NULL", feature):
-            section = filing["id"], clock.day(filing["at"]), _section(site, filing).encode()
-            run(site.db, "INSERT INTO sections VALUES (?, ?, ?)", *section)
+        new = rows(site.db, f"SELECT f.* {_FILINGS} AND s.filing IS NULL", feature)
+        for start in range(0, len(new), _MOST_IN_MEMORY):
+            _keep_sections(site, new[start : start + _MOST_IN_MEMORY])
     parts, today = [b""], None
     in_order = f"SELECT s.day, s.markdown {_FILINGS} ORDER BY f.at, f.checkpoint, f.turn"
     for day, markdown in run(site.db, in_order, feature):

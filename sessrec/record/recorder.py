@@ -84,10 +84,15 @@ class Recorder:
         # Always before cutting, which could part a secret from the name that gives it away.
         return self._redact_short(text) if len(text) < 200 else self._redact(text)
 
-    def _detail(self, fact: Fact) -> str:
-        if fact.status is Status.FAILED:
-            return _tail(self._clean(_TERMINAL_CODES.sub("", fact.detail).replace("\r\n", "\n")))
-        return self._clean(fact.detail) if fact.detail else ""
+    def clean_detail(self, fact: Fact) -> None:
+        """`add` does this too. It needs no journal, so an import does it on the other core."""
+        if fact.detail and not fact.detail_is_clean:
+            if fact.status is Status.FAILED:
+                shown = _TERMINAL_CODES.sub("", fact.detail).replace("\r\n", "\n")
+                fact.detail = _tail(self._clean(shown))
+            else:
+                fact.detail = self._clean(fact.detail)
+            fact.detail_is_clean = True
 
     def add(self, agent: str, fact: Fact, place: Place | None, at: int, origin: str = "") -> None:
         """`origin` names the spool file, for a call that has no id of its own."""
@@ -139,6 +144,7 @@ class Recorder:
     def _event(
         self, fact: Fact, turn: Turn, key: str, text: str, place: Place | None, at: int
     ) -> Event:
+        self.clean_detail(fact)
         unchecked = False
         if fact.kind is Kind.COMMAND:
             committing = bool(fact.commits) or shell.may_commit(text)
@@ -160,7 +166,7 @@ class Recorder:
             place.head if place else None,
             fact.tool,
             text,
-            self._detail(fact),
+            fact.detail,
             fact.exit_code,
             fact.subagent,
             " ".join(fact.commits) or None,

@@ -117,9 +117,12 @@ def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -
     yield from reader.finish()
 
 
-def _batches(file: BinaryIO, reader: TranscriptReader, live: bool) -> Generator[_Batch, None, None]:
+def _batches(
+    file: BinaryIO, reader: TranscriptReader, live: bool, prepare: Callable[[Fact], None]
+) -> Generator[_Batch, None, None]:
     tally, facts, start = Tally(), [], file.tell()
     for fact in _facts(file, reader, tally, live):
+        prepare(fact)
         facts.append(fact)
         if file.tell() - start > _BATCH_BYTES:
             yield _Batch(facts, start := file.tell(), Tally(), {})
@@ -152,7 +155,7 @@ def read(
         reader = format.reader(path, json.loads(cursor["state"]) if cursor else {})
         recorder = Recorder(db, locator, redact, TRANSCRIPT)
         status, facts, position = os.fstat(file.fileno()), 0, 0
-        batches = _batches(file, reader, live)
+        batches = _batches(file, reader, live, recorder.clean_detail)
         if not live and status.st_size > _WORTH_A_PROCESS_BYTES:
             batches = forked.ahead(batches)  # Parsing takes about as long as recording.
         with closing(batches):
