@@ -7,11 +7,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    disk,
+    exporting,
     hooks,
     importing,
     one_more_turn,
     processes,
     reading,
+    redaction,
     results,
     sandbox,
     syncing,
@@ -20,8 +23,10 @@ from benchmarks import (
 GROUPS = {
     "hooks": (hooks.measure,),
     "sync": (syncing.measure,),
-    "import": (importing.measure, one_more_turn.measure),
-    "read": (reading.measure,),
+    "import": (importing.measure,),
+    "turn": (one_more_turn.measure, disk.measure),
+    "read": (reading.measure, exporting.measure),
+    "redaction": (redaction.measure,),
 }
 PEERS = {"sync": ("prek",), "import": ("agentsview", "claude-code-log")}
 
@@ -42,9 +47,10 @@ def main() -> int:
         parser.error(f"no benchmark is called {unknown[0]!r}")
     if sys.platform != "linux":
         parser.error("the benchmarks need Linux")
-    if peers := [peer for group in groups for peer in PEERS.get(group, ())]:
-        if not all((sandbox.PEERS / peer).exists() for peer in peers):
-            parser.error("run scripts/install-benchmark-peers first")
+    peers = [peer for group in groups for peer in PEERS.get(group, ())]
+    if not all((sandbox.PEERS / peer).exists() for peer in peers):
+        parser.error("run scripts/install-benchmark-peers first")
+    if peers or "read" in groups:  # Which opens a browser.
         go_offline()
     processes.adopt_orphans()
 
@@ -60,7 +66,7 @@ def main() -> int:
             finally:
                 processes.wait_for_orphans()
     print(f"\n{results.table(rows)}")
-    return int(not all(row.met for row in rows))
+    return int(any(row.met is False for row in rows))
 
 
 if __name__ == "__main__":

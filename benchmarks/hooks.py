@@ -100,10 +100,20 @@ def _other_firings(box: Sandbox, repo: Path) -> Iterator[Firing]:
         expect(f"{layer} fired", box.count("fired WHERE layer = ? AND at > ?", layer, start), 1)
 
 
+def _plugin_firings(box: Sandbox, repo: Path) -> Iterator[Firing]:
+    """What a plugin runs at a turn's end, without the host's own cost of starting a process."""
+    payload = json.dumps({"session": "s", "cwd": str(repo)}).encode()
+    for layer in ("opencode", "amp"):
+        start = time.time_ns() - _CLOCK_TICK_NS
+        yield Firing(f"{layer} stop", [box.data / "sessrec-hook", layer, "stop"], payload)
+        expect(f"{layer} fired", box.count("fired WHERE layer = ? AND at > ?", layer, start), 1)
+
+
 def _round(box: Sandbox, session: Session) -> Iterator[Firing]:
     yield from _agent_firings(box, session)
     yield from _git_firings(box, session.repo)
     yield from _other_firings(box, session.repo)
+    yield from _plugin_firings(box, session.repo)
 
 
 def measure(scratch: Path) -> list[Row]:

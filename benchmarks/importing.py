@@ -9,7 +9,7 @@ from benchmarks.history import History, generate
 from benchmarks.results import Row, memory_row, time_row
 from benchmarks.sandbox import PEERS, SESSREC, Cost, Sandbox
 
-ROUNDS = 3
+ROUNDS = 7
 SMALL_MB, LARGE_MB = 50, 500
 
 
@@ -53,11 +53,12 @@ def measure(scratch: Path) -> list[Row]:
     large = generate(Sandbox(scratch / "large"), LARGE_MB)
     print(f"{SMALL_MB} MB: {small.turns} turns, {small.commands} commands, {small.commits} commits")
     small_costs, large_costs, agentsview, claude_code_log = [], [], [], []
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         agentsview.append(_agentsview(small))
         small_costs.append(_sessrec(small))
         claude_code_log.append(_claude_code_log(small))
-        large_costs.append(_sessrec(large))
+        if number % 3 == 0:
+            large_costs.append(_sessrec(large))
     small_name, large_name = f"Import {SMALL_MB} MB", f"Import {LARGE_MB} MB"
     small_times = [cost.seconds for cost in small_costs]
     large_times = [cost.seconds for cost in large_costs]

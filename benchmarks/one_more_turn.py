@@ -3,16 +3,17 @@
 import os
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from benchmarks import processes, turns
 from benchmarks.filler import Filler
 from benchmarks.history import History, generate, tags_in
-from benchmarks.results import Row, expect, time_row
+from benchmarks.results import Row, duration, expect, figure_row, time_row
 from benchmarks.sandbox import SESSREC, Sandbox, claude_hooks
 from sessrec.files import signature
 
-ROUNDS = 11
+ROUNDS = 21
 LONG_MB = 50
 _POLL_SECONDS = 0.002
 
@@ -20,6 +21,7 @@ _POLL_SECONDS = 0.002
 class TurnCost(NamedTuple):
     until_notes: float
     cpu: float
+    worker_cpu: float
 
 
 def _ordinary_turn(filler: Filler, repo: Path) -> turns.Turn:
@@ -47,8 +49,9 @@ def _record(history: History, seed: int) -> TurnCost:
     start, cpu_before = time.perf_counter(), processes.cpu_seconds_of_children()
     for event, payload in payloads:
         box.run(commands[event], session.repo, payload)
+    after_hooks = processes.cpu_seconds_of_children()  # A process counts once it is waited for.
     until_notes = _last_change(session.notes) - start
-    cpu = processes.cpu_seconds_of_children() - cpu_before
+    after_worker = processes.cpu_seconds_of_children()
 
     history.tags |= tags_in((turn.prompt, turn.reply))
     history.turns += 1
@@ -56,7 +59,7 @@ def _record(history: History, seed: int) -> TurnCost:
     history.expect_recorded()
     from_both = box.count("events WHERE text = ? AND seen = 3", turn.prompt)
     expect("prompts seen by both a hook and the transcript", from_both, 1)
-    return TurnCost(until_notes, cpu)
+    return TurnCost(until_notes, after_worker - cpu_before, after_worker - after_hooks)
 
 
 def _session(root: Path, megabytes: int) -> History:
@@ -70,11 +73,12 @@ def _session(root: Path, megabytes: int) -> History:
 def measure(scratch: Path) -> list[Row]:
     sessions = _session(scratch / "long", LONG_MB), _session(scratch / "new", 0)
     rounds = [[_record(one, seed) for one in sessions] for seed in range(2, ROUNDS + 2)]
-    (long_wall, long_cpu), (new_wall, new_cpu) = (
+    (long_wall, long_cpu, _), (new_wall, new_cpu, worker_cpu) = (
         zip(*costs, strict=True) for costs in zip(*rounds, strict=True)
     )
     name = f"One more turn at {LONG_MB} MB"
     return [
         time_row(f"{name}, until raw.md", long_wall, "new session", new_wall, 1.2),
         time_row(f"{name}, CPU time", long_cpu, "new session", new_cpu, 1.2),
+        figure_row("The worker's CPU time for a turn", duration(median(worker_cpu))),
     ]

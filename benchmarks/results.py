@@ -26,10 +26,10 @@ class Row:
     against: str
     ratio: str
     target: str
-    met: bool
+    met: bool | None  # None for a figure that has no target.
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.5 else f"{seconds * 1e3:.1f} ms"
 
 
@@ -37,9 +37,9 @@ def time_row(
     name: str, ours: Sequence[float], other: str, theirs: Sequence[float], at_most: float
 ) -> Row:
     ratio = median(ours) / median(theirs)
-    against = f"{_duration(median(theirs))}, {other}"
+    against = f"{duration(median(theirs))}, {other}"
     return Row(
-        name, _duration(median(ours)), against, f"{ratio:.3f}x", f"{at_most:g}x", ratio <= at_most
+        name, duration(median(ours)), against, f"{ratio:.3f}x", f"{at_most:g}x", ratio <= at_most
     )
 
 
@@ -48,13 +48,15 @@ def memory_row(name: str, peaks_mib: Sequence[float], under: int) -> Row:
     return Row(name, f"{worst:.0f} MiB", "", "", f"{under} MiB", worst < under)
 
 
+def figure_row(name: str, measured: str) -> Row:
+    return Row(name, measured, "", "", "", None)
+
+
 def table(rows: Sequence[Row]) -> str:
     """Markdown, to paste into the docs."""
     lines = [("Benchmark", "sessrec", "Against", "Ratio", "Target", "Result")]
-    lines += [
-        (row.name, row.measured, row.against, row.ratio, row.target, "met" if row.met else "missed")
-        for row in rows
-    ]
+    verdicts = {True: "met", False: "missed", None: ""}
+    lines += [(r.name, r.measured, r.against, r.ratio, r.target, verdicts[r.met]) for r in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     padded = [list(map(str.ljust, line, widths)) for line in lines]
     padded.insert(1, ["-" * width for width in widths])

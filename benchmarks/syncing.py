@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.results import Row, expect, time_row
 from benchmarks.sandbox import CLAUDE_SETTINGS, GIT_EVENTS, PEERS, SESSREC, Sandbox
 
-ROUNDS = 5
+ROUNDS = 7
 FEW, MANY = 100, 1000
 _CONFIG = '[[repos]]\npath = "~/work/*"\n'
 _PREK_LOOP = 'for repo in "$HOME"/work/*; do cd "$repo"; "$0" install; done'
@@ -100,7 +100,7 @@ def measure(scratch: Path) -> list[Row]:
             times["First sync"].append(_first_sync(box, FEW))
             times["No-op sync"].append(_idle_sync(box, FEW))
             times["Audit"].append(_audit(box, FEW))
-        if number % 2 == 0:  # Copying this many repos is most of the benchmark's time.
+        if number % 3 == 0:  # Copying this many repos is most of the benchmark's time.
             with _fresh_copies(scratch, template, MANY) as box:
                 times["many"].append(_first_sync(box, MANY))
     rows = [
