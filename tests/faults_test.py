@@ -231,3 +231,9 @@ def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeyp
     monkeypatch.setattr("sessrec.worker._LINGER_SECONDS", 0)
     worker._drain_until_quiet(DataFolder(machine.data))
     assert machine.features(repo) == {"x": (1, 0)}
+
+
+def test_an_sqlite_that_is_too_old_is_named(machine, monkeypatch):
+    repo = machine.managed()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    assert "3.32 or later" in machine.run("log", code=1, cwd=repo).err

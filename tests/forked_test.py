@@ -1,7 +1,9 @@
-"""Parsing in a child process gives the same record, and either process may die."""
+"""Work in a child process gives the same result, and either process may die."""
 
 import itertools
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,8 +11,12 @@ import sys
 import pytest
 
 from sessrec import forked
+from sessrec.files import locked
+from sessrec.notes import generated
 from sessrec.record import transcripts
 from tests.import_test import OLD_STYLE, gist, old_style
+from tests.support.machine import SETTINGS, write
+from tests.support.transcripts import Transcript
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -75,3 +81,47 @@ def test_items_are_made_here_if_there_is_no_process_to_spare(monkeypatch):
 
     monkeypatch.setattr(os, "fork", refuse)
     assert list(forked.ahead(iter("ab"))) == ["a", "b"]
+
+
+def test_shared_work_keeps_its_order_and_the_parents_lock(machine):
+    lock = machine.home / "lock"
+    taking = [sys.executable, "-c", f"import filelock; filelock.FileLock('{lock}').acquire(0)"]
+    with locked(lock):
+        done = list(forked.mapped(lambda number: (number, os.getpid()), range(10), own_every=5))
+        assert b"Timeout" in subprocess.run(taking, capture_output=True).stderr
+    assert [number for number, _ in done] == list(range(10))
+    assert [number for number, process in done if process == os.getpid()] == [4, 9]
+
+
+def test_many_repos_planned_in_two_processes(machine):
+    """They share one settings file, so each plan but the first is stale when its turn comes."""
+    shared = write(machine.home / "dotfiles/settings.json", {"permissions": {"allow": ["Read"]}})
+    before, repos = shared.read_bytes(), [machine.repo(f"work/{n:02}") for n in range(24)]
+    for repo in repos[2:]:
+        (repo / ".claude").mkdir()
+        (repo / SETTINGS).symlink_to(shared)
+    for repo in repos[:2]:
+        write(repo / SETTINGS, "{")
+    machine.configure('[[repos]]\npath = "~/work/*"\n')
+    assert "24 repos: 24 changed, 2 with problems." in machine.run("sync", code=1).out
+    assert shared.read_text().count(" claude Stop ") == 1
+    audited = machine.run("audit", "--json", code=1).json["repos"]
+    assert [len(one["captures"]["session_detail"]) for one in audited] == [0, 0] + [1] * 22
+    assert machine.hook_fires_once(repos[0])
+    machine.run("uninstall", code=None)
+    assert json.loads(shared.read_text()) == json.loads(before)
+    assert not any((repo / ".git/hooks/post-commit").exists() for repo in repos)
+
+
+def test_notes_rendered_in_two_processes(machine, monkeypatch):
+    repo = machine.managed()
+    story = Transcript(repo)
+    for number in range(30):
+        story.prompt(f"Step {number}.").call("Bash", {"command": "make"}, "pw=hunter22", error=True)
+    story.edit("a.py").save(machine)
+    monkeypatch.setattr(generated, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(generated, "_MOST_IN_MEMORY", 16)
+    machine.run("import")
+    notes = machine.notes(repo, "x")
+    assert re.findall(r"Step (\d+)", notes) == list(map(str, range(30)))
+    assert notes.count("pw=[REDACTED]") == 30
