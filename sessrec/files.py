@@ -6,14 +6,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, AnyStr
+from typing import AnyStr
 
 from sessrec.errors import SessrecError
-
-if TYPE_CHECKING:
-    import ctypes
 
 TEMP_SUFFIX = ".sessrec-tmp"
 BOM = "\ufeff"
@@ -113,16 +109,11 @@ def write_text(path: Path, text: str, mode: int | None = None) -> None:
         os.replace(temp, target)
 
 
-@cache
-def _libc() -> "ctypes.CDLL":
-    import ctypes
-
-    return ctypes.CDLL(None)
-
-
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two files in one step. False where the system or the file system can't."""
-    libc = _libc()
+    import ctypes
+
+    libc = ctypes.CDLL(None)
     paths = os.fsencode(first), os.fsencode(second)
     swap, current_folder = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP are both 2.
     if sys.platform == "linux" and hasattr(libc, "renameat2"):

@@ -21,11 +21,11 @@ SETTINGS = ".claude/settings.local.json"
 SCRIPTS = Path(sys.executable).parent
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=60, pause=0.03):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.03)
+        time.sleep(pause)
     return result
 
 
@@ -239,7 +239,7 @@ class Machine:
                 time.sleep(pause) or processes_naming(f"{self.root}/") for pause in (0, 0.02)
             )
 
-        wait_for(is_idle)
+        wait_for(is_idle, pause=0.1)  # Each look reads all of /proc.
 
 
 # This switches off hook files. Hooks in git's config obey only SESSREC_DISABLE.
