@@ -14,6 +14,10 @@ class SessrecError(Exception):
         super().__init__(message)
         self.fix = fix
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Without calling __init__, whose arguments differ among subclasses.
+        return type(self).__new__, (type(self), *self.args), vars(self) | {"args": self.args}
+
 
 class UsageError(SessrecError):
     """A mistake in the command line or the config."""

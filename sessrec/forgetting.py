@@ -105,9 +105,8 @@ class Forgetting:
         return (file for pattern in NOTE_PATTERNS for file in repo.notes.rglob(pattern))
 
     def finds_anything(self) -> bool:
-        """Also true after a failure, when only the journal's free pages may be left to clear."""
         data, db, text = self.record.data, self.record.db, self.selection.text
-        if self.selection.turns or self.selection.commits or data.unfinished_erasure.exists():
+        if self.selection.turns or self.selection.commits:
             return True
         if not text:
             return False
@@ -200,6 +199,7 @@ class Forgetting:
                 erasure.erase(db, self.selection)
             self._replace_in(data.worker_log)
         erasure.purge(db)
+        data.unfinished_erasure.unlink(missing_ok=True)
         # Through SQL, since opening the journal's file here would drop SQLite's locks on it.
         if self.selection.text and (place := erasure.still_held(db, self.selection.text)):
             problems.append(f"it is still in the journal as part of a name ({place})")
@@ -208,4 +208,3 @@ class Forgetting:
                 "not all of it is gone: " + "; ".join(dict.fromkeys(problems)),
                 "Put that right and run the same command again. `sessrec move` renames a feature.",
             )
-        data.unfinished_erasure.unlink(missing_ok=True)

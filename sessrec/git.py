@@ -22,7 +22,7 @@ _ARGUMENTS_PER_CALL = 500
 
 
 class GitError(SessrecError):
-    pass
+    """Git ran, and failed."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
             _command(folder, arguments), capture_output=True, stdin=subprocess.DEVNULL
         )
     except FileNotFoundError:
-        raise GitError("git could not be run", "Install git and put it on PATH.") from None
+        raise SessrecError("git could not be run", "Install git and put it on PATH.") from None
     if done.returncode not in accept:
         raise GitError(
             f"git {arguments[0]} failed in {folder}: {' '.join(decode(done.stderr).split())}",

@@ -121,7 +121,7 @@ class DataFolder:
 
     @property
     def unfinished_erasure(self) -> Path:
-        """Exists from the start of a `forget` until one succeeds."""
+        """Exists from the start of a `forget` until the journal's free pages are cleared."""
         return self.root / "forgetting"
 
     @property

@@ -142,6 +142,13 @@ def test_a_mistake_gets_its_line(machine, last, line, newline):
     assert f"sessrec.toml, line {line}: repos[1]" in machine.run("sync", code=2).err
 
 
+def test_many_mistakes_in_a_long_file(machine):
+    trunks = '"main",\n' * 1000
+    machine.configure(f"[defaults]\ntrunks = [\n{trunks}]\n" + '[[repos]]\npth = "x"\n' * 300)
+    told = machine.run("sync", code=2).err.splitlines()
+    assert ("line 1005: repos[0].pth" in told[0], told[8]) == (True, "and 592 more")
+
+
 def test_a_mistake_in_a_profile_file_names_that_file(machine):
     file = write(machine.config.parent / "profiles/team.toml", "[permissions]\nallow = []")
     assert f"{file}, line 1: permissions" in machine.run("profile", "list", code=2).err

@@ -277,3 +277,11 @@ def test_a_deleted_digest_is_not_named(machine, memory):
     session = Session(machine, repo).prompt("Try").edit("a.py").stop()
     machine.run("memory", "run", cwd=repo)
     assert machine.run("forget", "--session", session.id, "--yes", "--json").json["memories"] == []
+
+
+def test_a_failed_forget_does_not_make_the_next_string_seem_erased(machine):
+    repo = machine.managed(branch="feat/secretbranch")
+    Session(machine, repo).prompt("Go").edit("a.py").stop()
+    assert "part of a name" in machine.run("forget", "--text", "secretbranch", "--yes", code=1).err
+    assert "nowhere" in machine.run("forget", "--text", "never seen", "--yes", code=1).err
+    assert "--yes" in machine.call("forget", "--text", "-", stdin="secretbranch").err

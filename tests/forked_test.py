@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from sessrec import forked
+from sessrec.errors import UsageError
 from sessrec.files import locked
 from sessrec.notes import generated
 from sessrec.record import transcripts
@@ -73,6 +74,16 @@ def test_the_child_ends_with_its_parent():
 def test_an_error_in_the_child_is_raised_in_the_parent():
     with pytest.raises(ZeroDivisionError):
         list(forked.ahead(1 // number for number in (1, 0)))
+
+
+def test_a_failure_in_the_child_keeps_its_fix():
+    def fail():
+        yield 1
+        raise UsageError("what", "how")
+
+    with pytest.raises(UsageError, match=r"^what$") as caught:
+        list(forked.ahead(fail()))
+    assert caught.value.fix == "how"
 
 
 def test_items_are_made_here_if_there_is_no_process_to_spare(monkeypatch):

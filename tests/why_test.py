@@ -1,5 +1,6 @@
 """why: from a line to the turns behind it, through every rewrite."""
 
+import os
 import time
 
 import pytest
@@ -122,3 +123,10 @@ def test_a_hand_commit_with_hooks_off_in_a_later_second(machine, repo):
     time.sleep(1.1)  # The reflog counts whole seconds.
     machine.commit(repo, "Later", hooks=False)
     assert asked(machine, repo, "c.py:1") == [["write c"]]
+
+
+def test_without_git_there_is_no_false_answer(machine):
+    repo = machine.managed()
+    machine.flush()
+    os.environ["PATH"] = str(machine.home)
+    assert "git could not be run" in machine.run("why", "README.md:1", code=1, cwd=repo).err

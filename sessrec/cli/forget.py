@@ -90,6 +90,20 @@ def _string_to_erase(given: str) -> str:
     return given
 
 
+def _not_found(plan: "Forgetting", as_json: bool) -> None:
+    """There is nothing to ask about, but the string may still be in the journal's free pages."""
+    was_unfinished = plan.record.data.unfinished_erasure.exists()
+    plan.carry_out()
+    nowhere = "that string is nowhere in the record, the notes or the memories"
+    if not was_unfinished:
+        fix = "Case and spacing count. `sessrec search --all WORDS` shows how it is written."
+        raise SessrecError(nowhere, fix)
+    if as_json:
+        print_json({"turns": 0, "commits": 0, "memories": []})
+    else:
+        say(f"Finished the last forget, which had failed. Now {nowhere}.")
+
+
 def _print_outcome(found: bool, text: str | None, memories: list[Path]) -> None:
     if not found:
         say("None of it was on record.")
@@ -132,31 +146,28 @@ def forget(
             "give one of --session, --feature, --repo, --before and --text",
             "--repo also narrows --feature or --before. Example: sessrec forget --feature rounding",
         )
+    if text == "-" and not yes and not sys.stdin.isatty():
+        raise UsageError("with the string in a pipe, there is no way to ask first", "Pass --yes.")
     text = text and _string_to_erase(text)
     with the_record() as record:
         select = _selector(record, session, feature, repo, before, text)
         with record.exclusive():
             record.drain(thoroughly=record.registry.active())
             plan = Forgetting(record, select())
-            found = plan.finds_anything()
-            if found or not text:
-                _preview(plan, err=as_json)
-        # A string that isn't found is still cleared from the journal's free pages.
-        if not yes and (found or not text):
+            if text and not plan.finds_anything():
+                _not_found(plan, as_json)
+                return
+            _preview(plan, err=as_json)
+        if not yes:
             _confirm()  # Without the lock, so that recording goes on meanwhile.
         with record.exclusive():
             record.drain()
             plan = Forgetting(record, select())
             memories = plan.memories()
             plan.carry_out()
-    if text and not found and not plan.selection.turns:
-        raise SessrecError(
-            "that string is nowhere in the record, the notes or the memories",
-            "Case and spacing count. `sessrec search --all WORDS` shows how it is written.",
-        )
     memories = [file for file in memories if file.exists()]  # A digest is simply deleted.
     if as_json:
         numbers = {"turns": len(plan.selection.turns), "commits": len(plan.selection.commits)}
         print_json(numbers | {"memories": list(map(str, memories))})
     else:
-        _print_outcome(found, text, memories)
+        _print_outcome(bool(text or plan.selection.turns or plan.selection.commits), text, memories)

@@ -3,6 +3,7 @@
 import functools
 import operator
 import os
+import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -36,6 +37,8 @@ _EXPECTED = {
     "float_type": "a number",
     "greater_than": "a number above 0",
 }
+_STATEMENT = re.compile(r"""(?m)^[ \t]*(?:\[|[\w"'.-]+[ \t]*=)""")
+_MOST_MISTAKES = 8
 _CORRECT_IT = "Correct that, and run the command again. Recording goes on as last synced."
 _NO_PERMISSIONS = (
     "sessrec ports hooks, never permissions. What an agent may do is each project's own decision, "
@@ -52,18 +55,19 @@ def _has_key(document: Any, location: Location) -> bool:
 
 
 def _line_of(text: str, location: Location) -> int | None:
-    """Where a key is set. No TOML parser says, so this finds the fewest lines that have it."""
-    lines = text.removeprefix(BOM).split("\n")
+    """Where a key is set. No TOML parser says, so this finds the shortest start that has it."""
+    text = text.removeprefix(BOM)
+    starts = [found.start() for found in _STATEMENT.finditer(text)]
 
-    def has_it(last: int) -> bool:
-        for end in range(last, len(lines)):
+    def has_it(statement: int) -> bool:
+        for end in (*starts[statement + 1 : statement + 20], len(text)):
             with suppress(tomllib.TOMLDecodeError):  # The cut went through a value.
-                return _has_key(tomllib.loads("\n".join([*lines[: end + 1], ""])), location)
+                return _has_key(tomllib.loads(text[:end]), location)
         return False
 
-    index = bisect_left(range(len(lines)), True, key=has_it)
-    if index < len(lines):
-        return index + 1
+    index = bisect_left(range(len(starts)), True, key=has_it)
+    if index < len(starts):
+        return text.count("\n", 0, starts[index]) + 1
     return _line_of(text, location[:-1]) if location[1:] else None  # A key that is missing.
 
 
@@ -71,7 +75,7 @@ def mistake(file: Path, location: Location, problem: str) -> UsageError:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
     place = str(file)
     with suppress(OSError, ValueError):
-        if line := _line_of(file.read_text(encoding="utf-8"), location):
+        if file.is_file() and (line := _line_of(file.read_text(encoding="utf-8"), location)):
             place += f", line {line}"
     return UsageError(f"{place}: {key.removeprefix('.')}: {problem}", _CORRECT_IT)
 
@@ -123,11 +127,14 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
 def _report(file: Path, model: type[BaseModel], errors: list[ErrorDetails]) -> UsageError:
     lines = []
     # A misspelt key also makes a required one go missing, and the misspelling is the news.
-    for error in sorted(errors, key=lambda error: error["type"] != "extra_forbidden"):
+    ordered = sorted(errors, key=lambda error: error["type"] != "extra_forbidden")
+    for error in ordered[:_MOST_MISTAKES]:
         location = [part for part in error["loc"] if part not in ("int", "float")]
         variable = "SESSREC_" + "__".join(map(str, location[:2])).upper()
         origin = Path(f"${variable}") if os.environ.get(variable) else file
         lines.append(str(mistake(origin, location, _explain(model, error))))
+    if len(errors) > _MOST_MISTAKES:
+        lines.append(f"and {len(errors) - _MOST_MISTAKES} more")
     return UsageError("\n".join(dict.fromkeys(lines)), _CORRECT_IT)
 
 
