@@ -25,7 +25,14 @@ def shell(request, machine, monkeypatch):
     shells.use(machine, monkeypatch, *request.param)
 
 
+@pytest.fixture(params=shells.SHELLS)
+def shell_alone(request, machine, monkeypatch):
+    shells.use(machine, monkeypatch, request.param, setsid=False)
+
+
 under_each_shell = pytest.mark.usefixtures("shell")
+# For tests that start no worker, which is all that setsid is for.
+in_each_foreground = pytest.mark.usefixtures("shell_alone")
 
 
 def use_python(machine, python):
@@ -52,7 +59,7 @@ def test_it_passes_shellcheck(machine):
         ("git pack-refs --all", ".", "main"),
     ],
 )
-@under_each_shell
+@in_each_foreground
 def test_the_stamp_agrees_with_git(machine, setup, folder, branch):
     repo = machine.managed()
     machine.hold_worker()
@@ -68,7 +75,7 @@ def test_the_stamp_agrees_with_git(machine, setup, folder, branch):
     assert b"unseen" not in file.read_bytes()
 
 
-@under_each_shell
+@in_each_foreground
 def test_a_repeated_process_id_overwrites_nothing(machine):
     repo = machine.managed()
     taken = f"echo earlier >{machine.data}/spool/$$-0.event; : >{machine.data}/spool/$$-1.part"
@@ -151,7 +158,7 @@ def test_memory_and_the_recipes_scripts_get_through(machine, memory):
     assert "auto-started: x" in machine.sh(repo, script).err
 
 
-@under_each_shell
+@in_each_foreground
 def test_sessrec_disable(machine):
     session = Session(machine, machine.managed())
     os.environ["SESSREC_DISABLE"] = "1"
