@@ -167,7 +167,7 @@ def run(
     planned = inspect(subjects, data, done, force)
     # Each batch writes the whole registry, so with more repos they have to be larger.
     while batch := list(islice(planned, max(_SMALLEST_BATCH, len(outcomes) // 8))):
-        changed = [one for one in batch if one.entry != one.subject.known]
+        changed = any(one.entry != one.subject.known for one in batch)
         for outcome in batch:
             registration.register(registry, outcome.subject, outcome.entry)
         if changed:  # Saved first, so that the worker knows a repo before its first hook can fire.
@@ -198,5 +198,6 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     registries.save(data, registry)
     written: list[FilePlan] = []
     plan = _apply_until_settled(lambda: user_level.plan(data, layers, force), written)
-    plan.other_findings = user_level.plan(data, layers, force).other_findings
+    if written:  # Obstacles are about the files as they are now.
+        plan.other_findings = user_level.plan(data, layers, force).other_findings
     return Global(written, plan.findings)
