@@ -11,7 +11,7 @@ from benchmarks.filler import Filler
 from benchmarks.history import History, generate, tags_in
 from benchmarks.results import Row, duration, expect, figure_row, time_row
 from benchmarks.sandbox import SESSREC, Sandbox, claude_hooks
-from sessrec.files import signature
+from sessrec.base.files import signature
 
 ROUNDS = 21
 LONG_MB = 50

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.results import Row, time_row
 from sessrec.redaction.redactor import make_redactor
-from tests import fake_secrets
+from tests.support import fake_secrets
 
 SMALL, LARGE = 16_000, 128_000
 _AT_MOST = 16  # Linear is 8, and quadratic 64.

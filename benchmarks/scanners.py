@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.redaction import best_seconds
 from sessrec.redaction.redactor import make_redactor
-from tests import fake_secrets
+from tests.support import fake_secrets
 
 Redactor = Callable[[str], str]
 # File name and line number of each finding.

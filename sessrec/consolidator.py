@@ -16,19 +16,19 @@ from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Answer
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder
+from sessrec.base.text import clipped
+from sessrec.base.worker_log import log_failure
 from sessrec.config import registry as registries
 from sessrec.config.memory import MemorySettings
 from sessrec.drain import Record, open_record
-from sessrec.errors import SessrecError, describe
-from sessrec.files import locked
 from sessrec.memory import answer, backends, context, digest, evidence, project, runs
 from sessrec.memory.evidence import Evidence
 from sessrec.memory.project import Project
-from sessrec.memory.recent import clipped
 from sessrec.memory.store import Store
-from sessrec.paths import DataFolder
 from sessrec.record import vitals
-from sessrec.record.worker_log import log_failure
 from sessrec.redaction.redactor import make_redactor
 from sessrec.worker import detach
 

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder
+from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Registry, Repo
-from sessrec.errors import SessrecError, describe
-from sessrec.files import locked
 from sessrec.notes.publish import publish
-from sessrec.paths import DataFolder
 from sessrec.record import catchup, intake, journal, spool, state_file, transcripts
 from sessrec.record.journal import Journal, column, is_unavailable, mark_pending, run, transaction
 from sessrec.record.places import Locator
 from sessrec.record.settle import settle
 from sessrec.record.site import Site
-from sessrec.record.worker_log import log_failure
 from sessrec.redaction.redactor import make_redactor
 
 

@@ -6,15 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessrec.base.errors import SessrecError
+from sessrec.base.files import read_bytes, replace_if_unchanged
+from sessrec.base.text import decode_exactly, encode
 from sessrec.config.registry import Repo
 from sessrec.drain import Record
-from sessrec.errors import SessrecError
-from sessrec.files import decode, encode, read_bytes, replace_if_unchanged
+from sessrec.layers.notes_layout import NOTE_PATTERNS, SAVED_EDIT, make_private
 from sessrec.memory import context, digest, format, project, runs
 from sessrec.memory.project import Project
 from sessrec.memory.store import PREVIOUS, Store
 from sessrec.notes.publish import publish
-from sessrec.notes_layout import NOTE_PATTERNS, SAVED_EDIT, make_private
 from sessrec.record import erasure
 from sessrec.record.erasure import Selection
 from sessrec.record.journal import ERASED, column, rows, run, transaction, value
@@ -140,7 +141,7 @@ class Forgetting:
             for file, text in rows(
                 db, "SELECT file, text FROM memories WHERE project = ?", repo.id
             ):
-                if file == digest.FILE or self._is_drawn_from_it(decode(text)):
+                if file == digest.FILE or self._is_drawn_from_it(decode_exactly(text)):
                     run(db, "DELETE FROM memories WHERE project = ? AND file = ?", repo.id, file)
 
     def _clear_memory(self, store: Store) -> None:
@@ -148,7 +149,7 @@ class Forgetting:
             if self.selection.text and stored.owner != "git":
                 text = stored.text
                 for needle in self._needles:  # Front matter escapes quotes and backslashes.
-                    text = text.replace(decode(needle), ERASED)
+                    text = text.replace(decode_exactly(needle), ERASED)
                 store.rewrite(stored, text)
             elif stored.owner == "sessrec" and stored.memory.file == digest.FILE:
                 (store.project.folder / digest.FILE).unlink()  # It quotes the record.

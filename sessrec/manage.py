@@ -6,29 +6,31 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sessrec.checkouts import home_checkout
+from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.base.files import write_text
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.config.validation import read_config_text
-from sessrec.errors import SessrecError, UsageError, unknown
-from sessrec.files import locked, write_text
-from sessrec.layers import launcher, registration, sync, user_level
-from sessrec.layers.planner import FilePlan
-from sessrec.layers.survey import Subject, select, survey
-from sessrec.layers.sync import Outcome, Progress
-from sessrec.paths import DataFolder
+from sessrec.git.checkouts import home_checkout
+from sessrec.layers import launcher, user_level
+from sessrec.planner.compare import FilePlan
 from sessrec.record import spool
+from sessrec.sync import registration, syncing
+from sessrec.sync.survey import SurveyedRepo, select, survey
+from sessrec.sync.syncing import Progress, RepoSync
 
 
 @dataclass
 class Result:
-    outcomes: list[Outcome]
+    outcomes: list[RepoSync]
     launcher: list[FilePlan]
     dry_run: bool = False
     config_written: Path | None = None
-    everywhere: sync.Global = field(default_factory=sync.Global)
+    everywhere: syncing.GlobalSync = field(default_factory=syncing.GlobalSync)
     refused: list[SessrecError] = field(default_factory=list)
 
 
@@ -39,7 +41,7 @@ class Manager:
     force: bool
     progress: Callable[[int], AbstractContextManager[Progress]]
 
-    def _drain(self, outcomes: Sequence[Outcome] = ()) -> None:
+    def _drain(self, outcomes: Sequence[RepoSync] = ()) -> None:
         """Record what waits, and write the notes again where their settings have changed."""
         changed = [o.entry for o in outcomes if o.entry and o.subject.known not in (None, o.entry)]
         # A repo that has memory files already gives them to its very next session.
@@ -65,12 +67,14 @@ class Manager:
             registration.check_config_owns(self.data, registry, self.file, self.force)
             yield registry
 
-    def _apply(self, config: Config | None, subjects: list[Subject], registry: Registry) -> Result:
+    def _apply(
+        self, config: Config | None, subjects: list[SurveyedRepo], registry: Registry
+    ) -> Result:
         installing = any(s.listed for s in subjects) or (config and config.settings.global_layers)
-        written = sync.sync_launcher(self.data) if installing else []
+        written = syncing.sync_launcher(self.data) if installing else []
         with self.progress(2 * len(subjects)) as done:
             return Result(
-                sync.run(config, subjects, self.data, registry, self.force, done), written
+                syncing.run(config, subjects, self.data, registry, self.force, done), written
             )
 
     def _rewrite(self, old: str | None, new: str) -> Config:
@@ -84,7 +88,7 @@ class Manager:
         registration.check_config_owns(self.data, registry, self.file, self.force)
         subjects = select(survey(config.repos, registry), names)
         with self.progress(len(subjects)) as done:
-            outcomes = list(sync.inspect(subjects, self.data, done, self.force))
+            outcomes = list(syncing.inspect(subjects, self.data, done, self.force))
         for outcome in outcomes:
             outcome.written = outcome.plan.changes if outcome.plan else []
         layers = config.settings.global_layers
@@ -93,7 +97,7 @@ class Manager:
         )
         if not names:
             plan = user_level.plan(self.data, layers, self.force)
-            result.everywhere = sync.Global(plan.changes, plan.findings)
+            result.everywhere = syncing.GlobalSync(plan.changes, plan.findings)
         return result
 
     def sync(self, names: Sequence[str]) -> Result:
@@ -105,7 +109,7 @@ class Manager:
             result = self._apply(config, select(survey(config.repos, registry), names), registry)
             if not names:
                 layers = config.settings.global_layers
-                result.everywhere = sync.sync_global(self.data, registry, layers, self.force)
+                result.everywhere = syncing.sync_global(self.data, registry, layers, self.force)
         self._drain(result.outcomes)
         return result
 
@@ -164,6 +168,6 @@ class Manager:
                         for s in survey(configs.load(self.file).repos, registry)
                     ]
             result = self._apply(None, subjects, registry)
-            result.everywhere = sync.sync_global(self.data, registry, [], self.force)
-            result.launcher = sync.sync_launcher(self.data, wanted=False)
+            result.everywhere = syncing.sync_global(self.data, registry, [], self.force)
+            result.launcher = syncing.sync_launcher(self.data, wanted=False)
         return result

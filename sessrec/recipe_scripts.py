@@ -11,19 +11,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sessrec import git
 from sessrec.agents import RECIPE_HOST
-from sessrec.checkouts import checkout_around, home_checkout
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder, absolute
 from sessrec.config import registry as registries
 from sessrec.config.registry import Repo
 from sessrec.drain import Record, open_record
-from sessrec.errors import SessrecError, describe
-from sessrec.files import locked
-from sessrec.paths import DataFolder, absolute
+from sessrec.git import history
+from sessrec.git.checkouts import checkout_around, home_checkout
+from sessrec.git.refs import current_branch
 from sessrec.record import checkpoints, spool, state_file, transcripts
 from sessrec.record.decoding import json_object
 from sessrec.record.journal import HOOK, transaction
-from sessrec.record.places import ForcedLocator, Place, current_branch, worktree_name
+from sessrec.record.places import ForcedLocator, Place, worktree_name
 from sessrec.record.recorder import Recorder
 from sessrec.record.turns import session_id
 
@@ -85,7 +86,7 @@ def _commit() -> None:
         name = os.environ.get(RECIPE_HOST.agent.session_variable or "")
         session = session_id(record.db, RECIPE_HOST.agent.name, name) if name else None
         where = checkpoints.Sighting(place.repo.id, time.time_ns(), place.worktree, place.branch)
-        for sha in git.rev_list(Path(place.top), "-1", "HEAD"):
+        for sha in history.rev_list(Path(place.top), "-1", "HEAD"):
             checkpoints.add_hooked(record.db, where, sha, session)
         record.drain(also=[place.repo])
 

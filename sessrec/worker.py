@@ -10,12 +10,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sessrec.base.files import signature
+from sessrec.base.paths import DataFolder
+from sessrec.base.worker_log import log_failure
 from sessrec.config import registry
 from sessrec.drain import open_record
-from sessrec.files import signature
-from sessrec.paths import DataFolder
 from sessrec.record import search_index, spool, transcripts
-from sessrec.record.worker_log import log_failure
 from sessrec.redaction.redactor import make_redactor
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sessrec import git
+from sessrec.git import setup
 from tests.support import network
 from tests.support.claude import Claude
 from tests.support.machine import Machine
@@ -31,7 +31,7 @@ def machine(tmp_path, monkeypatch):
     os.environ.clear()
     os.environ.update(scratch.env)
     monkeypatch.chdir(scratch.home)
-    git.version.cache_clear()
+    setup.version.cache_clear()
     yield scratch
     try:
         if scratch.data.exists():
@@ -58,7 +58,7 @@ def either_git(request, machine):
 
 @pytest.fixture
 def old_git(machine):
-    if git.version() >= (2, 54):
+    if setup.version() >= (2, 54):
         pytest.skip("this is about git before 2.54, and the system's is newer")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sessrec.agents import generic
 from sessrec.agents.base import Agent
-from sessrec.paths import user_config_folder
+from sessrec.base.paths import user_config_folder
 
 AGENT = Agent(
     name="amp",

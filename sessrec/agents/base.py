@@ -10,7 +10,7 @@ from sessrec.agents.facts import Fact, HookReport, Json
 
 
 @dataclass(frozen=True)
-class Event:
+class HookEvent:
     """An event that sessrec registers a hook for."""
 
     name: str
@@ -64,7 +64,7 @@ class Agent:
     config_folder: Callable[[], Path]
     hook_file: str  # Relative to the checkout.
     user_hook_file: str | None  # Relative to `config_folder`, if `[global]` can hold this layer.
-    events: tuple[Event, ...]
+    events: tuple[HookEvent, ...]
     read_hook: Callable[[str, Json], HookReport]
     # Its entries come in matcher groups or in flat lists, or else it takes a plugin file.
     layout: Literal["groups", "flat", "plugin"] = "groups"

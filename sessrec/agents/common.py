@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sessrec.agents.facts import Fact, Json, Kind, Status, Tokens, Unreadable, string
-from sessrec.paths import real
+from sessrec.base.paths import real
 
 _COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")

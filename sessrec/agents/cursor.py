@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sessrec.agents import common
-from sessrec.agents.base import Agent, Event
+from sessrec.agents.base import Agent, HookEvent
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, count, string, table
 
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
@@ -86,8 +86,10 @@ AGENT = Agent(
     hook_file=".cursor/hooks.json",
     user_hook_file="hooks.json",
     events=(
-        *map(Event, ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterFileEdit")),
-        *(Event(name, wakes=True) for name in ("afterAgentResponse", "stop", "sessionEnd")),
+        *map(
+            HookEvent, ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterFileEdit")
+        ),
+        *(HookEvent(name, wakes=True) for name in ("afterAgentResponse", "stop", "sessionEnd")),
     ),
     known_events=frozenset(
         """sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure

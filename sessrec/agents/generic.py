@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from sessrec.agents import common
-from sessrec.agents.base import Event
+from sessrec.agents.base import HookEvent
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Tokens, Unreadable, count, string
 
 EVENTS = (
-    *map(Event, ("prompt", "command", "edit", "subagent", "error", "usage")),
-    Event("stop", wakes=True),
+    *map(HookEvent, ("prompt", "command", "edit", "subagent", "error", "usage")),
+    HookEvent("stop", wakes=True),
 )
 
 

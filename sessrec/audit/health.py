@@ -5,21 +5,22 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from sessrec import git, projects
 from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
+from sessrec.base.text import counted, first_few
+from sessrec.config import projects
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.drain import Record
-from sessrec.errors import SessrecError
+from sessrec.git import setup, tracking
 from sessrec.layers import git_hooks
-from sessrec.layers.pieces import Finding
-from sessrec.layers.sync import Outcome
-from sessrec.notes_layout import is_ours
-from sessrec.paths import DataFolder, abbreviate, real, shell_word
-from sessrec.plain_text import counted, first_few
+from sessrec.layers.notes_layout import is_ours
+from sessrec.planner.findings import Finding
 from sessrec.record import spool, vitals
 from sessrec.record.decoding import MAX_BYTES
+from sessrec.sync.syncing import RepoSync
 
 _STUCK_AFTER_SECONDS = 600
 
@@ -76,7 +77,7 @@ def of_unreadable(data: DataFolder) -> list[Finding]:
     )
 
 
-def _exposure(outcome: Outcome) -> list[Finding]:
+def _exposure(outcome: RepoSync) -> list[Finding]:
     """What git itself says, since a rule with `!` or a forced add defeats any ignore file."""
     target, plan, listed = outcome.target, outcome.plan, outcome.subject.listed
     if not target or not plan or not listed or "ignore" not in target.layers:
@@ -91,7 +92,7 @@ def _exposure(outcome: Outcome) -> list[Finding]:
         return []
     tracked, visible = (
         [path for path in paths if path in own or is_ours(path)]
-        for paths in git.unignored(top, [*own, *folders])
+        for paths in tracking.unignored(top, [*own, *folders])
     )
     findings = []
     # The team may well commit a ported script. The other files hold this user's paths or words.
@@ -110,11 +111,11 @@ def _exposure(outcome: Outcome) -> list[Finding]:
     return findings
 
 
-def _switched_off(outcome: Outcome) -> list[Finding]:
+def _switched_off(outcome: RepoSync) -> list[Finding]:
     target = outcome.target
-    if not target or "git" not in target.layers or git.version() < git_hooks.CONFIG_HOOKS_SINCE:
+    if not target or "git" not in target.layers or setup.version() < git_hooks.CONFIG_HOOKS_SINCE:
         return []
-    settings = git.config(target.home.top, r"^hook\..*\.enabled$")
+    settings = setup.config(target.home.top, r"^hook\..*\.enabled$")
     names = [name for event in git_hooks.EVENTS for name in (event, git_hooks.config_name(event))]
     keys = [f"hook.{name}.enabled" for name in names]
     return [
@@ -129,13 +130,13 @@ def _switched_off(outcome: Outcome) -> list[Finding]:
     ]
 
 
-def _idle_globs(outcome: Outcome) -> list[Finding]:
+def _idle_globs(outcome: RepoSync) -> list[Finding]:
     entry = outcome.entry
     idle = [g for g in entry.projects if not projects.on_disk(entry.top, [g])] if entry else []
     return [Finding("launcher", "ok", f"no folder matches {glob!r} in `projects`") for glob in idle]
 
 
-def _against_last_sync(outcome: Outcome) -> list[Finding]:
+def _against_last_sync(outcome: RepoSync) -> list[Finding]:
     """The plan's findings, and whether the worker has the repo's id and present settings."""
     known, plan = outcome.subject.known, outcome.plan
     if plan is None or (known == outcome.entry and known and known.is_at_home()):
@@ -150,7 +151,7 @@ def _against_last_sync(outcome: Outcome) -> list[Finding]:
     return [unsynced, *found]
 
 
-def of_repo(outcome: Outcome) -> list[Finding]:
+def of_repo(outcome: RepoSync) -> list[Finding]:
     """All that is wrong with the repo's files and git's view of them."""
     if outcome.failure:
         return outcome.failure
@@ -167,7 +168,7 @@ def of_transcripts(record: Record) -> list[Finding]:
     return [Finding("journal", "ok", detail)] if skipped else []
 
 
-def of_record(record: Record, outcome: Outcome, others: list[Finding]) -> list[Finding]:
+def of_record(record: Record, outcome: RepoSync, others: list[Finding]) -> list[Finding]:
     if any("git tracks" in finding.detail for finding in others):
         return []  # That is the cause, and its finding has the fix.
     known = outcome.subject.known

@@ -2,11 +2,11 @@
 
 import shutil
 
-from sessrec import clock
 from sessrec.agents import MEMORY_HOST
+from sessrec.base import clock
 from sessrec.config.memory import MemorySettings
-from sessrec.layers.pieces import Finding
 from sessrec.memory import runs
+from sessrec.planner.findings import Finding
 from sessrec.record.journal import Journal
 
 

@@ -14,26 +14,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sessrec import git
 from sessrec.agents import AGENTS
+from sessrec.base.files import read_text
+from sessrec.base.paths import LAUNCHER_NAME
 from sessrec.drain import Record
-from sessrec.files import read_text
+from sessrec.git import setup
 from sessrec.layers import git_hooks, git_owners, user_level
-from sessrec.layers.formats import json_hooks
-from sessrec.layers.formats.base import Unparsable
-from sessrec.layers.pieces import Finding
-from sessrec.layers.sync import Outcome
 from sessrec.layers.target import Target
-from sessrec.paths import LAUNCHER_NAME
+from sessrec.planner.findings import Finding
+from sessrec.planner.formats import json_hooks
+from sessrec.planner.formats.base import Unparsable
 from sessrec.record import spool
 from sessrec.record.journal import rows
+from sessrec.sync.syncing import RepoSync
 
 _PATIENCE_SECONDS = 20
 
 
 @dataclass
 class _Probe:
-    outcome: Outcome
+    outcome: RepoSync
     layer: str
     event: str
     token: str
@@ -41,9 +41,9 @@ class _Probe:
 
 
 def _git_commands(target: Target, event: str) -> list[str]:
-    if git.version() >= git_hooks.CONFIG_HOOKS_SINCE:
+    if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
         return list(
-            git.config(
+            setup.config(
                 target.home.top, rf"^hook\.{git_hooks.config_name(event)}\.command$"
             ).values()
         )
@@ -99,7 +99,7 @@ def _wait_for_worker(record: Record) -> None:
         time.sleep(0.05)
 
 
-def probe(record: Record, outcomes: Sequence[Outcome]) -> dict[int, list[Finding]]:
+def probe(record: Record, outcomes: Sequence[RepoSync]) -> dict[int, list[Finding]]:
     """Findings by the position of their repo in `outcomes`."""
     probes = [
         _Probe(
@@ -135,7 +135,7 @@ def probe(record: Record, outcomes: Sequence[Outcome]) -> dict[int, list[Finding
     return findings
 
 
-def _verdict(outcome: Outcome, layer: str, fired: list[_Probe], lost: list[_Probe]) -> Finding:
+def _verdict(outcome: RepoSync, layer: str, fired: list[_Probe], lost: list[_Probe]) -> Finding:
     if not lost:
         return Finding(layer, "ok", f"probe: all {len(fired)} hooks reached the journal")
     events = ", ".join(one.event + (f" ({one.trouble})" if one.trouble else "") for one in lost)

@@ -8,16 +8,17 @@ from pathlib import Path
 from sessrec.agents import AGENTS
 from sessrec.audit import health
 from sessrec.audit.memory import findings as memory_findings
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry
 from sessrec.drain import open_record
-from sessrec.layers import launcher, sync, user_level
-from sessrec.layers.pieces import STATES, Finding
-from sessrec.layers.survey import Subject
-from sessrec.layers.sync import Outcome, Progress
-from sessrec.paths import DataFolder, abbreviate
+from sessrec.layers import launcher, user_level
+from sessrec.planner.findings import STATES, Finding
 from sessrec.record import vitals
 from sessrec.record.journal import JournalError
+from sessrec.sync import syncing
+from sessrec.sync.survey import SurveyedRepo
+from sessrec.sync.syncing import Progress, RepoSync
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (*STATES, "ok").index(finding.state))
 
 
-def _orphaned(subject: Subject) -> list[Finding]:
+def _orphaned(subject: SurveyedRepo) -> list[Finding]:
     if subject.checkout is None:
         detail = f"{abbreviate(subject.path)} is gone, and no entry of the config matches it"
         return subject.everywhere(
@@ -85,7 +86,7 @@ def _orphaned(subject: Subject) -> list[Finding]:
 
 
 def _repo_report(
-    outcome: Outcome, findings: list[Finding], fired: dict[tuple[str, str], int]
+    outcome: RepoSync, findings: list[Finding], fired: dict[tuple[str, str], int]
 ) -> RepoReport:
     subject = outcome.subject
     stand_ins = (
@@ -100,13 +101,13 @@ def _repo_report(
     return RepoReport(subject.name, subject.path, layers)
 
 
-def _check(outcome: Outcome) -> list[Finding]:
+def _check(outcome: RepoSync) -> list[Finding]:
     return health.of_repo(outcome) if outcome.subject.listed else _orphaned(outcome.subject)
 
 
 def build(
     config: Config,
-    subjects: Sequence[Subject],
+    subjects: Sequence[SurveyedRepo],
     data: DataFolder,
     registry: Registry,
     probing: bool,
@@ -120,7 +121,7 @@ def build(
     # An agent's global hooks stand in for its layer in every repo.
     shared += [finding for finding in of_global if subjects and finding.layer in AGENTS]
     of_global = [f for f in of_global if f not in shared] + ([] if subjects else shared)
-    outcomes = list(sync.inspect(subjects, data, done, check=_check))
+    outcomes = list(syncing.inspect(subjects, data, done, check=_check))
     findings = [outcome.checked + shared for outcome in outcomes]
     fired = {}
     try:

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.paths import DataFolder
+from sessrec.base.text import counted, first_few
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config, current_registry
 from sessrec.cli.output import Cell, paged, print_findings, print_json, say, state_colour, wrapped
 from sessrec.cli.progress import progress
 from sessrec.cli.setup import Repos
 from sessrec.cli.tables import fits, table
-from sessrec.paths import DataFolder
-from sessrec.plain_text import counted, first_few
 
 if TYPE_CHECKING:
     from sessrec.audit.report import LayerReport, RepoReport, Report
@@ -137,7 +137,7 @@ def audit(
     """Say, layer by layer, whether recording will really happen."""
     from sessrec.audit.report import build
     from sessrec.config.load import load
-    from sessrec.layers.survey import select, survey
+    from sessrec.sync.survey import select, survey
 
     loaded, data = load(chosen_config(config)), DataFolder.find()
     registry = current_registry(data)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.paths import absolute
+from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, the_record
 from sessrec.cli.output import print_json, say
 from sessrec.cli.progress import progress
-from sessrec.errors import SessrecError, describe
-from sessrec.paths import absolute
-from sessrec.plain_text import counted
 
 
 def _summary(numbers: dict[str, int]) -> str:

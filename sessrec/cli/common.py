@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import DataFolder, abbreviate, absolute, config_file, real, shell_word
 from sessrec.cli.completion import repo_names
 from sessrec.cli.output import say
-from sessrec.errors import SessrecError
-from sessrec.paths import DataFolder, abbreviate, absolute, config_file, real, shell_word
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Registry, Repo
@@ -59,8 +59,8 @@ def chosen_config(option: Path | None) -> Path:
 
 def current_registry(data: DataFolder) -> "Registry":
     """The synced repos, with the one we stand in found again if it has moved."""
-    from sessrec.checkouts import checkout_around
     from sessrec.config import registry as registries
+    from sessrec.git.checkouts import checkout_around
 
     registry = registries.load(data)
     checkout = checkout_around(Path.cwd())
@@ -79,7 +79,7 @@ def the_record() -> "Iterator[Record]":
 
 
 def not_recorded(path: Path) -> SessrecError:
-    from sessrec.checkouts import checkout_around
+    from sessrec.git.checkouts import checkout_around
 
     if checkout := checkout_around(path):
         fix = f"To record it: sessrec add {shell_word(checkout.top)}"
@@ -99,8 +99,9 @@ def chosen_repo(registry: "Registry", name: str | None) -> "Repo":
 
 def chosen_place(record: "Record", name: str | None) -> "Place":
     """The worktree that is named or that we stand in, or else the repo's main one."""
-    from sessrec.checkouts import checkout_around
-    from sessrec.record.places import Place, current_branch, worktree_name
+    from sessrec.git.checkouts import checkout_around
+    from sessrec.git.refs import current_branch
+    from sessrec.record.places import Place, worktree_name
 
     repo = chosen_repo(record.registry, name)
     here = checkout_around(absolute(name) if name and name != repo.name else Path.cwd())

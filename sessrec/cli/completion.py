@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from sessrec.paths import DataFolder
+from sessrec.base.paths import DataFolder
 
 
 def repo_names(incomplete: str) -> list[str]:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import print_json, say
 from sessrec.cli.reading import chosen_story
-from sessrec.errors import SessrecError, UsageError, unknown
 
 if TYPE_CHECKING:
     from sessrec.record.story import Checkpoint, Turn

@@ -10,8 +10,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from sessrec import __version__
+from sessrec.base.errors import SessrecError, describe, fix_for, whereabouts
 from sessrec.cli.output import print_json, say
-from sessrec.errors import SessrecError, describe, fix_for, whereabouts
 
 
 def _tell(message: str, fix: str, as_json: bool) -> None:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.errors import SessrecError, UsageError
+from sessrec.base.paths import abbreviate
+from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_repo, the_record
 from sessrec.cli.completion import feature_names, repo_names
 from sessrec.cli.output import print_json, say
-from sessrec.errors import SessrecError, UsageError
-from sessrec.paths import abbreviate
-from sessrec.plain_text import counted
 
 if TYPE_CHECKING:
     from sessrec.drain import Record

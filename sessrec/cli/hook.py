@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from sessrec.paths import DataFolder
+from sessrec.base.paths import DataFolder
 
 
 def _folder_of(payload: bytes) -> str | None:

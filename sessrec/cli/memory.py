@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import abbreviate, absolute, shell_word
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_config, the_record
 from sessrec.cli.output import print_json, say
 from sessrec.cli.profiles import how_to_combine
 from sessrec.cli.tables import table
-from sessrec.errors import SessrecError
-from sessrec.paths import abbreviate, absolute, shell_word
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Registry

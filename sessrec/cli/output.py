@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from sessrec.plain_text import visible
+from sessrec.base.text import visible
 
 if TYPE_CHECKING:
-    from sessrec.layers.pieces import Finding
+    from sessrec.planner.findings import Finding
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
 

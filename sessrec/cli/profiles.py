@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sessrec.base.errors import SessrecError, UsageError, suggest, unknown
+from sessrec.base.paths import abbreviate, absolute
+from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config
 from sessrec.cli.output import print_json, say
 from sessrec.cli.tables import table
-from sessrec.errors import SessrecError, UsageError, suggest, unknown
-from sessrec.paths import abbreviate, absolute
-from sessrec.plain_text import counted
 
 if TYPE_CHECKING:
     from sessrec.config.profiles import ResolvedProfile
@@ -84,9 +84,9 @@ def import_hooks(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a repo's own hooks and their scripts into a profile. Permissions stay behind."""
-    from sessrec.checkouts import checkout_around
     from sessrec.config.load import load_or_empty
-    from sessrec.layers import profile_import
+    from sessrec.git.checkouts import checkout_around
+    from sessrec.sync import profile_import
 
     loaded = load_or_empty(chosen_config(config))
     if not re.fullmatch(r"\w[\w.-]*", name) or name in loaded.profiles:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.errors import SessrecError, unknown
 from sessrec.cli.common import (
     ConfigOption,
     JsonOption,
@@ -18,7 +19,6 @@ from sessrec.cli.common import (
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import paged, print_json, say
 from sessrec.cli.tables import table
-from sessrec.errors import SessrecError, unknown
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
@@ -39,7 +39,7 @@ ProjectOption = Annotated[
 
 def chosen_project(repos: "list[Repo]", wanted: str | None) -> str | None:
     """The project's path. Its folder's name will do, if only one has it."""
-    from sessrec import projects
+    from sessrec.config import projects
 
     if wanted is None:
         return None

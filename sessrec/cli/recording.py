@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError
 from sessrec.cli.common import (
     ConfigOption,
     JsonOption,
     the_record,
 )
 from sessrec.cli.output import print_json, say
-from sessrec.errors import SessrecError
 
 if TYPE_CHECKING:
     pass

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.cli.common import (
     ConfigOption,
     JsonOption,
@@ -16,7 +17,6 @@ from sessrec.cli.common import (
 from sessrec.cli.completion import feature_names
 from sessrec.cli.output import Cell, paged, print_json, say
 from sessrec.cli.reading import AllOption, ProjectOption, SinceOption, chosen_project
-from sessrec.errors import SessrecError, UsageError, unknown
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo

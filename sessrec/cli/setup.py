@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import UsageError
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
 from sessrec.cli.completion import repo_names
 from sessrec.cli.output import print_json, say
 from sessrec.cli.profiles import how_to_combine
 from sessrec.cli.progress import progress
-from sessrec.errors import UsageError
-from sessrec.paths import DataFolder, abbreviate
 
 if TYPE_CHECKING:
     from sessrec.manage import Manager
@@ -32,8 +32,8 @@ def _manager(config: Path | None, force: bool) -> "Manager":
 
 def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """Write a commented config, if there is none."""
+    from sessrec.base.files import write_text
     from sessrec.config.edit import TEMPLATE
-    from sessrec.files import write_text
 
     file = chosen_config(config)
     created = not file.exists()
@@ -68,7 +68,7 @@ def add(
 ) -> int:
     """List repos in the config, creating it if needed, and sync them."""
     from sessrec.cli import sync_report
-    from sessrec.discovery import find_repos
+    from sessrec.sync.discovery import find_repos
 
     if profile and (len(set(profile)) > 1 or "," in profile[0]):
         fix = f"To combine layers, {how_to_combine('all-agents', 'memory')}"

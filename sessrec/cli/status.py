@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.errors import UsageError
+from sessrec.base.paths import abbreviate
+from sessrec.base.text import counted
 from sessrec.cli.audit import captures, layer_cell, layer_json
 from sessrec.cli.common import (
     ConfigOption,
@@ -14,9 +17,6 @@ from sessrec.cli.common import (
     the_record,
 )
 from sessrec.cli.output import Cell, print_findings, print_json, say
-from sessrec.errors import UsageError
-from sessrec.paths import abbreviate
-from sessrec.plain_text import counted
 
 if TYPE_CHECKING:
     from sessrec.audit.report import RepoReport
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def _audited(record: "Record", repo: "Repo", config: Path | None) -> "list[RepoReport]":
     from sessrec.audit.report import build
     from sessrec.config.load import load
-    from sessrec.layers.survey import survey
+    from sessrec.sync.survey import survey
 
     try:
         loaded = load(chosen_config(config or Path(record.registry.config or "sessrec.toml")))
@@ -46,7 +46,7 @@ def status(
     repo: RepoOption = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
     """Say what is being recorded here."""
-    from sessrec.notes_layout import RAW_NOTES
+    from sessrec.layers.notes_layout import RAW_NOTES
     from sessrec.record import features, recordings, state_file
     from sessrec.record.summaries import summaries
 

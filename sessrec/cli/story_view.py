@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sessrec import clock
+from sessrec.base import clock
 from sessrec.cli.output import say, wrapped
 from sessrec.notes.sections import agent_title, commit_kind, token_summary
 from sessrec.record.story import Checkpoint, Step, Turn

@@ -5,14 +5,14 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import Any
 
-from sessrec.checkouts import checkout_around
+from sessrec.base.paths import abbreviate, real
+from sessrec.base.text import counted
 from sessrec.cli.output import print_findings, print_json, say
-from sessrec.layers.pieces import Finding
-from sessrec.layers.planner import RECIPE, FilePlan
-from sessrec.layers.sync import Global, Outcome
+from sessrec.git.checkouts import checkout_around
 from sessrec.manage import Result
-from sessrec.paths import abbreviate, real
-from sessrec.plain_text import counted
+from sessrec.planner.compare import RECIPE, FilePlan
+from sessrec.planner.findings import Finding
+from sessrec.sync.syncing import GlobalSync, RepoSync
 
 _MOST_NAMED = 25
 
@@ -29,11 +29,11 @@ def _action(file: FilePlan) -> str:
     return "delete" if file.new is None else "create" if file.old is None else "update"
 
 
-def _left(outcome: Outcome | Global) -> list[Finding]:
+def _left(outcome: RepoSync | GlobalSync) -> list[Finding]:
     return [finding for finding in outcome.findings if not finding.mended]
 
 
-def _is_troubled(outcome: Outcome | Global) -> bool:
+def _is_troubled(outcome: RepoSync | GlobalSync) -> bool:
     return any(finding.state != "ok" and not finding.external for finding in _left(outcome))
 
 
@@ -45,7 +45,7 @@ def _as_json(result: Result) -> dict[str, Any]:
             for f in files
         ]
 
-    def told(outcome: Outcome | Global) -> dict[str, Any]:
+    def told(outcome: RepoSync | GlobalSync) -> dict[str, Any]:
         names = ("layer", "state", "detail", "fix")
         findings = [{name: getattr(finding, name) for name in names} for finding in _left(outcome)]
         return {"changes": changes(outcome.written), "findings": findings}
@@ -67,7 +67,7 @@ def _print_diffs(files: list[FilePlan]) -> None:
         say((line, "bold" if line[:3] in ("+++", "---") else colour))
 
 
-def _print_takeovers(outcome: Outcome | Global) -> None:
+def _print_takeovers(outcome: RepoSync | GlobalSync) -> None:
     layers = {
         finding.layer for finding in outcome.findings if finding.mended and RECIPE in finding.detail
     }
@@ -77,7 +77,7 @@ def _print_takeovers(outcome: Outcome | Global) -> None:
         say("  Replaced the old session-consolidate.sh hook. The script itself is kept.")
 
 
-def _print_global(outcome: Global, dry_run: bool) -> None:
+def _print_global(outcome: GlobalSync, dry_run: bool) -> None:
     if dry_run:
         _print_diffs(outcome.written)
     else:
@@ -89,13 +89,13 @@ def _print_global(outcome: Global, dry_run: bool) -> None:
     print_findings("global", _left(outcome))
 
 
-def _has_changed(outcome: Outcome) -> bool:
+def _has_changed(outcome: RepoSync) -> bool:
     """Settings such as `trunks` reach the worker, and no file of the repo's."""
     known, entry = outcome.subject.known, outcome.entry
     return bool(outcome.written or (known and entry and known != entry and not outcome.failure))
 
 
-def _what_changed(outcome: Outcome) -> str:
+def _what_changed(outcome: RepoSync) -> str:
     known, entry = outcome.subject.known, outcome.entry
     written = sorted({layer for file in outcome.written for layer in file.layers})
     if entry is None:
@@ -111,7 +111,7 @@ def _what_changed(outcome: Outcome) -> str:
     return "; ".join([f"profile {entry.profile}", *parts])
 
 
-def _print_outcome(outcome: Outcome, dry_run: bool, named: bool) -> None:
+def _print_outcome(outcome: RepoSync, dry_run: bool, named: bool) -> None:
     subject = outcome.subject
     if dry_run:
         _print_diffs(outcome.written)

@@ -4,8 +4,8 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 
+from sessrec.base.text import one_line
 from sessrec.cli.output import Cell, has_colours, say
-from sessrec.plain_text import one_line
 
 _Lines = list[list[tuple[str, str]]]
 _GAP = 2

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base.errors import SessrecError, suggest
+from sessrec.base.paths import abbreviate, absolute, real
 from sessrec.cli.common import (
     ConfigOption,
     JsonOption,
@@ -16,8 +18,6 @@ from sessrec.cli.common import (
     the_record,
 )
 from sessrec.cli.output import paged, print_json, say
-from sessrec.errors import SessrecError, suggest
-from sessrec.paths import abbreviate, absolute, real
 
 if TYPE_CHECKING:
     from sessrec.config.registry import Repo
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def _about_file(record: "Record", file: Path, lines: tuple[int, int] | None) -> "Answers":
-    from sessrec.checkouts import checkout_around
+    from sessrec.git.checkouts import checkout_around
     from sessrec.record import why
 
     checkout = checkout_around(file.parent)
@@ -51,10 +51,10 @@ def _no_such_file(file: Path) -> SessrecError:
 
 
 def _about_commit(record: "Record", repo: "Repo", top: Path, revision: str) -> "Answers":
-    from sessrec import git
+    from sessrec.git import history
     from sessrec.record import why
 
-    sha = git.resolve(top, revision)
+    sha = history.resolve(top, revision)
     if sha is None:
         raise SessrecError(
             f"{revision!r} is neither a file nor a commit",

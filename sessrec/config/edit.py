@@ -8,11 +8,11 @@ from typing import Any
 
 import tomlkit
 
-from sessrec.checkouts import home_checkout
+from sessrec.base.paths import abbreviate, real
+from sessrec.base.text import BOM, newline_of
 from sessrec.config.load import Config, identity, is_glob, members
 from sessrec.config.models import Defaults, RepoEntry
-from sessrec.files import BOM, newline_of
-from sessrec.paths import abbreviate, real
+from sessrec.git.checkouts import home_checkout
 
 TEMPLATE = """\
 # sessrec records coding-agent sessions and commits in the repos listed here.

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sessrec.checkouts import Checkout, home_checkout
+from sessrec.base.errors import UsageError, suggest
+from sessrec.base.paths import absolute, config_file, real, shell_word
 from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings
 from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, resolve_profiles
 from sessrec.config.validation import Location, mistake, parse, read_config_text
-from sessrec.errors import UsageError, suggest
-from sessrec.paths import absolute, config_file, real, shell_word
+from sessrec.git.checkouts import Checkout, home_checkout
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from sessrec.agents import AGENTS
+from sessrec.base.errors import UsageError, describe, suggest
+from sessrec.base.paths import absolute
+from sessrec.base.text import decode_exactly
 from sessrec.config.models import Hook, IgnoreFile, Profile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
-from sessrec.errors import UsageError, describe, suggest
-from sessrec.files import decode
-from sessrec.paths import absolute
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
 GLOBAL_LAYERS = (*(agent.name for agent in AGENTS.values() if agent.user_hook_file), "memory")
@@ -114,7 +114,10 @@ def _read_scripts(definition: _Definition, config_file: Path) -> list[ScriptFile
         places = [absolute(script.source, f.parent) for f in (definition.file, config_file)]
         source = next(filter(os.path.exists, places), places[0])
         try:
-            text, executable = decode(source.read_bytes()), bool(source.stat().st_mode & 0o100)
+            text, executable = (
+                decode_exactly(source.read_bytes()),
+                bool(source.stat().st_mode & 0o100),
+            )
         except OSError as error:
             problem = f"cannot read {describe(error)}"
             raise definition.mistake(["scripts", index, "from"], problem) from None

@@ -8,7 +8,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sessrec.checkouts import (
+from sessrec.base.errors import SessrecError, unknown
+from sessrec.base.files import read_text, write_text
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder, absolute, real
+from sessrec.config.memory import MemorySettings
+from sessrec.git.checkouts import (
     Checkout,
     checkout_around,
     checkout_at,
@@ -16,10 +21,6 @@ from sessrec.checkouts import (
     home_checkout,
     id_file,
 )
-from sessrec.config.memory import MemorySettings
-from sessrec.errors import SessrecError, unknown
-from sessrec.files import locked, read_text, write_text
-from sessrec.paths import DataFolder, absolute, real
 
 FORMAT = 1
 

@@ -15,8 +15,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import SettingsError
 
-from sessrec.errors import UsageError, describe, fix_for, suggest
-from sessrec.files import BOM
+from sessrec.base.errors import UsageError, describe, fix_for, suggest
+from sessrec.base.text import BOM
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]

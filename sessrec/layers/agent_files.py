@@ -4,23 +4,23 @@ import json
 from pathlib import Path
 
 from sessrec.agents.base import Agent
+from sessrec.base.paths import DataFolder
 from sessrec.config.models import Hook
 from sessrec.layers import launcher
-from sessrec.layers.formats.json_hooks import Entry, ported_key
-from sessrec.layers.formats.text import WHOLE
-from sessrec.layers.pieces import Piece
-from sessrec.paths import DataFolder
+from sessrec.planner.formats.json_hooks import Entry, ported_key
+from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.parts import FilePart
 
 
-def own_piece(data: DataFolder, agent: Agent, file: Path, *flags: str) -> Piece:
+def own_part(data: DataFolder, agent: Agent, file: Path, *flags: str) -> FilePart:
     if agent.plugin:
         command = json.dumps([str(data.launcher), agent.name, *flags])
         forward = agent.plugin.with_name("forward.js").read_text().replace("@COMMAND@", command)
-        return Piece(agent.name, file, "own-file", {WHOLE: forward + agent.plugin.read_text()})
+        return FilePart(agent.name, file, "own-file", {WHOLE: forward + agent.plugin.read_text()})
     commands = {e: launcher.guarded(data, agent.name, e.name, *flags) for e in agent.events}
     entries = {e.name: [Entry(e.name, e.matcher, agent.handler(c))] for e, c in commands.items()}
     format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
-    return Piece(agent.name, file, format, entries)
+    return FilePart(agent.name, file, format, entries)
 
 
 def _ported_entry(hook: Hook, flat: bool) -> Entry:
@@ -30,8 +30,8 @@ def _ported_entry(hook: Hook, flat: bool) -> Entry:
     return Entry(hook.event, None, hook.handler() | matching)
 
 
-def ported_piece(agent: Agent, file: Path, hooks: list[Hook]) -> Piece:
+def ported_part(agent: Agent, file: Path, hooks: list[Hook]) -> FilePart:
     flat = agent.layout == "flat"
     entries = (_ported_entry(hook, flat) for hook in hooks)
     items = {ported_key(entry): [entry] for entry in entries}
-    return Piece("hooks", file, "flat-ported-entries" if flat else "ported-entries", items)
+    return FilePart("hooks", file, "flat-ported-entries" if flat else "ported-entries", items)

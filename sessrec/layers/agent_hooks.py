@@ -3,14 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec import projects
 from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_HOST
 from sessrec.agents.base import Agent
+from sessrec.config import projects
 from sessrec.layers import memory, recipe, user_level
-from sessrec.layers.agent_files import own_piece, ported_piece
-from sessrec.layers.formats.text import WHOLE
-from sessrec.layers.pieces import Finding, Piece, Wanted, obstacle_findings
+from sessrec.layers.agent_files import own_part, ported_part
 from sessrec.layers.target import Target
+from sessrec.planner.findings import Finding, obstacle_findings
+from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.parts import FilePart, Wanted
 
 
 def _folders(target: Target, agent: Agent) -> list[Path]:
@@ -26,24 +27,24 @@ def _folders(target: Target, agent: Agent) -> list[Path]:
     ]
 
 
-def _markers(target: Target, agent: Agent) -> list[Piece]:
+def _markers(target: Target, agent: Agent) -> list[FilePart]:
     """With the folder there, a worktree gets the main checkout's hooks, approvals and all."""
     linked = (
         target.checkouts[1:] if agent.in_worktrees == "folder" and target.has_main_checkout else []
     )
     text = f"This folder makes {agent.title} use the main checkout's hooks here.\n"
     files = ((checkout.top / agent.hook_file).with_name("sessrec.txt") for checkout in linked)
-    return [Piece(agent.name, file, "own-file", {WHOLE: text}) for file in files]
+    return [FilePart(agent.name, file, "own-file", {WHOLE: text}) for file in files]
 
 
-def _own(target: Target, agent: Agent, file: Path) -> list[Piece]:
-    piece = own_piece(target.data, agent, file)
+def _own(target: Target, agent: Agent, file: Path) -> list[FilePart]:
+    part = own_part(target.data, agent, file)
     if agent is RECIPE_HOST.agent:
-        return [replace(piece, replaces_recipe=recipe.without_agent_hooks)]
+        return [replace(part, replaces_recipe=recipe.without_agent_hooks)]
     if target.is_tracked(file) and not agent.is_on_this_machine():
         return []
     by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
-    return [replace(piece, by_hand=by_hand)]
+    return [replace(part, by_hand=by_hand)]
 
 
 def _for_agent(target: Target, agent: Agent) -> Wanted:
@@ -56,9 +57,9 @@ def _for_agent(target: Target, agent: Agent) -> Wanted:
     wanted = Wanted(_markers(target, agent) if on else [])
     for folder in _folders(target, agent) if layers else ():
         file = folder / agent.hook_file
-        wanted.pieces += _own(target, agent, file) if on else []
-        wanted.pieces += [ported_piece(agent, file, hooks)] if hooks else []
-        wanted.pieces += [memory.piece(target.data, file)] if remembers else []
+        wanted.parts += _own(target, agent, file) if on else []
+        wanted.parts += [ported_part(agent, file, hooks)] if hooks else []
+        wanted.parts += [memory.part(target.data, file)] if remembers else []
     top = target.home.top
     if layers and (agent is RECIPE_HOST.agent or agent.is_on_this_machine()):
         obstacles = agent.obstacles(top / agent.hook_file, top)
@@ -76,7 +77,9 @@ def _for_agent(target: Target, agent: Agent) -> Wanted:
 def wanted(target: Target) -> Wanted:
     # Our entries in this file go when they aren't wanted, even if the receipt is lost.
     host, file = RECIPE_HOST.agent, target.home.top / RECIPE_HOST.agent.hook_file
-    total = Wanted([Piece(layer, file, "launcher-entries", {}) for layer in (host.name, "memory")])
+    total = Wanted(
+        [FilePart(layer, file, "launcher-entries", {}) for layer in (host.name, "memory")]
+    )
     for agent in AGENTS.values():
         total.add(_for_agent(target, agent))
     return total

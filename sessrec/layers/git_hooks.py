@@ -6,16 +6,17 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from sessrec import git
+from sessrec.base.files import read_exactly
+from sessrec.base.paths import LAUNCHER_NAME, abbreviate, shell_word
 from sessrec.config.profiles import GIT_EVENTS
-from sessrec.files import read_text
+from sessrec.git import setup
 from sessrec.layers import git_owners, launcher, recipe, scripts
-from sessrec.layers.formats.text import WHOLE
-from sessrec.layers.git_owners import Place
-from sessrec.layers.pieces import Finding, Piece, Wanted
-from sessrec.layers.receipt import Receipt
+from sessrec.layers.git_owners import HookSlot
 from sessrec.layers.target import Target
-from sessrec.paths import LAUNCHER_NAME, abbreviate, shell_word
+from sessrec.planner.findings import Finding
+from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.parts import FilePart, Wanted
+from sessrec.planner.receipt import Receipt
 
 EVENTS = ("post-commit", "post-merge", "post-rewrite")
 CONFIG_HOOKS_SINCE = (2, 54)
@@ -53,7 +54,7 @@ def config_name(event: str) -> str:
     return f"sessrec-{event}"
 
 
-def _config_pieces(target: Target, layer: str, hooks: list[_Hook]) -> list[Piece]:
+def _config_parts(target: Target, layer: str, hooks: list[_Hook]) -> list[FilePart]:
     # A file of our own sets both keys at once: an event without its command stops git dead.
     sections = []
     for number, hook in enumerate(hooks, 1):
@@ -63,8 +64,8 @@ def _config_pieces(target: Target, layer: str, hooks: list[_Hook]) -> list[Piece
         sections.append(f'[hook "{name}"]\n\tcommand = "{quoted}"\n\tevent = {hook.event}\n')
     include, common = f"sessrec/{layer}.config", target.home.common_dir
     return [
-        Piece(layer, common / include, "own-file", {WHOLE: "".join(sections) or None}),
-        Piece(layer, common / "config", "includes", {include: bool(hooks) or None}),
+        FilePart(layer, common / include, "own-file", {WHOLE: "".join(sections) or None}),
+        FilePart(layer, common / "config", "includes", {include: bool(hooks) or None}),
     ]
 
 
@@ -94,9 +95,9 @@ def _line_to_add(target: Target, hook: _Hook) -> str:
     return f'{program} git {hook.event} "$@" </dev/null {_GUARD}'
 
 
-def _blocked(target: Target, place: Place, hook: _Hook) -> list[Finding]:
+def _blocked(target: Target, place: HookSlot, hook: _Hook) -> list[Finding]:
     line = _line_to_add(target, hook)
-    text = (read_text(place.path) if os.path.isfile(place.path) else None) or ""
+    text = (read_exactly(place.path) if os.path.isfile(place.path) else None) or ""
     live = "\n".join(one for one in text.split("\n") if not one.lstrip().startswith("#"))
     ours = re.search(rf"{LAUNCHER_NAME}\W+git\W+{hook.event}\b", live)
     if (ours if hook.layer == "git" else line in text) and os.access(place.path, os.X_OK):
@@ -105,10 +106,12 @@ def _blocked(target: Target, place: Place, hook: _Hook) -> list[Finding]:
     return [Finding(hook.layer, "blocked", detail, line)]
 
 
-def _cut_off(place: Place, layer: str, event: str) -> list[Finding]:
+def _cut_off(place: HookSlot, layer: str, event: str) -> list[Finding]:
     """Our block goes in at the top, but anyone can write above it later."""
     text = (
-        read_text(place.path) if os.access(place.path, os.R_OK) and place.path.is_file() else None
+        read_exactly(place.path)
+        if os.access(place.path, os.R_OK) and place.path.is_file()
+        else None
     ) or ""
     above, block, _ = text.partition(f"# >>> sessrec {layer} {event} >>>")
     leaving = re.search(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])", above) if block else None
@@ -120,14 +123,14 @@ def _cut_off(place: Place, layer: str, event: str) -> list[Finding]:
     return [Finding(layer, "shadowed", detail, fix, external=True)]
 
 
-def _at_place(target: Target, place: Place, hooks: list[_Hook], receipt: Receipt) -> Wanted:
+def _at_place(target: Target, place: HookSlot, hooks: list[_Hook], receipt: Receipt) -> Wanted:
     event, first_layer = hooks[0].event, hooks[0].layer
     if place.kind == "blocked":
         return Wanted([], [found for hook in hooks for found in _blocked(target, place, hook)])
     by = place.owner if receipt.has(first_layer) else None
     if place.kind == "lefthook":
         items = {event: _lefthook_block(event, hooks)}
-        return Wanted([Piece(first_layer, place.path, "yaml-blocks", items, displaced_by=by)])
+        return Wanted([FilePart(first_layer, place.path, "yaml-blocks", items, displaced_by=by)])
     result = Wanted()
     # Each block goes in at the top, so the last one here runs first.
     for layer in dict.fromkeys(hook.layer for hook in reversed(hooks)):
@@ -135,8 +138,8 @@ def _at_place(target: Target, place: Place, hooks: list[_Hook], receipt: Receipt
         if layer == first_layer and git_owners.lacks_lfs_call(place.path, event):
             lines.append(f'! command -v git-lfs >/dev/null || git lfs {event} "$@" || true')
         block = {f"{layer} {event}": _shell_block(event, lines)}
-        result.pieces.append(
-            Piece(layer, place.path, "shell-blocks", block, place.needs_run_bit, displaced_by=by)
+        result.parts.append(
+            FilePart(layer, place.path, "shell-blocks", block, place.needs_run_bit, displaced_by=by)
         )
         result.findings += _cut_off(place, layer, event)
     if place.remark:
@@ -145,23 +148,23 @@ def _at_place(target: Target, place: Place, hooks: list[_Hook], receipt: Receipt
     return result
 
 
-def _clearing(target: Target, events: set[str]) -> list[Piece]:
+def _clearing(target: Target, events: set[str]) -> list[FilePart]:
     """Our blocks must be gone from wherever they aren't wanted, or they would fire twice."""
     return [
-        Piece(layer, path, "shell-blocks", {f"{layer} {event}": None})
+        FilePart(layer, path, "shell-blocks", {f"{layer} {event}": None})
         for event in sorted(events)
         for path in git_owners.former_places(target, event)
         for layer in ("hooks", "git")
     ]
 
 
-def _recipe_pieces(target: Target) -> list[Piece]:
+def _recipe_parts(target: Target) -> list[FilePart]:
     effective = target.hooks_folder / "post-commit"
     paths = git_owners.former_places(target, "post-commit")
     if target.checkout_of(effective) and not effective.is_symlink():
         paths.append(effective)
     return [
-        Piece("git", path, "shell-blocks", {}, replaces_recipe=recipe.without_calls)
+        FilePart("git", path, "shell-blocks", {}, replaces_recipe=recipe.without_calls)
         for path in paths
         if path.suffix != ".old" and git_owners.is_shell_script(path)
     ]
@@ -169,14 +172,14 @@ def _recipe_pieces(target: Target) -> list[Piece]:
 
 def wanted(target: Target, receipt: Receipt) -> Wanted:
     hooks = _hooks(target)
-    in_config = git.version() >= CONFIG_HOOKS_SINCE
+    in_config = setup.version() >= CONFIG_HOOKS_SINCE
     events = list(dict.fromkeys(hook.event for hook in hooks))
     result = Wanted(_clearing(target, {*EVENTS, *events}))
     if "git" in target.layers:
-        result.pieces += _recipe_pieces(target)
+        result.parts += _recipe_parts(target)
     for layer in ("git", "hooks"):
         chosen = [hook for hook in hooks if hook.layer == layer and in_config]
-        result.pieces += _config_pieces(target, layer, chosen)
+        result.parts += _config_parts(target, layer, chosen)
     for checkout in git_owners.without_hooks(target) if hooks and not in_config else ():
         note = f"no hook fires in {abbreviate(checkout.top)}, which lacks the core.hooksPath folder"
         result.findings.append(Finding(hooks[0].layer, "ok", f"{note} (the reflog fills the gap)"))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from sessrec.checkouts import Checkout
-from sessrec.files import read_text
+from sessrec.base.files import read_exactly
+from sessrec.base.paths import abbreviate, is_inside
+from sessrec.git.checkouts import Checkout
 from sessrec.layers.target import Target
-from sessrec.paths import abbreviate, is_inside
 
 LEFTHOOK_FILE = "lefthook-local.yml"
 _SHELL = re.compile(
@@ -18,7 +18,7 @@ _SHELL = re.compile(
 
 
 @dataclass(frozen=True)
-class Place:
+class HookSlot:
     path: Path
     kind: Literal["script", "lefthook", "blocked"] = "script"
     owner: str | None = None  # The hook manager.
@@ -28,7 +28,7 @@ class Place:
 
 def _read(path: Path) -> str:
     try:
-        return read_text(path) or ""
+        return read_exactly(path) or ""
     except OSError:
         return ""
 
@@ -46,7 +46,7 @@ def is_shell_script(path: Path) -> bool:
 
 def _script(
     target: Target, path: Path, owner: str | None = None, remark: str | None = None
-) -> Place:
+) -> HookSlot:
     """A block in the script at `path`, unless that could do harm."""
     text = _read(path)
     if path.is_symlink():
@@ -58,14 +58,14 @@ def _script(
     elif text and not os.access(path, os.X_OK) and "# >>> sessrec " not in text:
         reason = "it lacks its run bit, and setting that would start your own hook too"
     else:
-        return Place(path, owner=owner, remark=remark)
-    return Place(path, "blocked", owner, reason)
+        return HookSlot(path, owner=owner, remark=remark)
+    return HookSlot(path, "blocked", owner, reason)
 
 
-def _husky(target: Target, stub: Path) -> Place:
+def _husky(target: Target, stub: Path) -> HookSlot:
     team_script = stub.parent.parent / stub.name
     if not target.is_tracked(team_script) and not team_script.is_symlink():
-        return Place(team_script, owner="husky", needs_run_bit=False)
+        return HookSlot(team_script, owner="husky", needs_run_bit=False)
     return _script(target, stub, "husky", "the next run of husky erases it")
 
 
@@ -79,7 +79,7 @@ def _lefthook_slot_is_free(target: Target, top: Path, event: str) -> bool:
     return not re.search(rf"(?m)^\ufeff?(?:['\"]?{event}['\"]?\s*:|\{{|\.\.\.)", theirs)
 
 
-def _place(target: Target, top: Path, folder: Path, event: str) -> Place:
+def _place(target: Target, top: Path, folder: Path, event: str) -> HookSlot:
     hook = folder / event
     if folder.name == "_" and (folder / "h").exists() and hook.exists():
         return _husky(target, hook)
@@ -88,18 +88,18 @@ def _place(target: Target, top: Path, folder: Path, event: str) -> Place:
         return _script(target, folder / f"{event}.legacy", manager[1])
     if "call_lefthook" in text:
         if _lefthook_slot_is_free(target, top, event):
-            return Place(top / LEFTHOOK_FILE, "lefthook", "lefthook")
+            return HookSlot(top / LEFTHOOK_FILE, "lefthook", "lefthook")
         return _script(target, hook, "lefthook", "lefthook erases it when it next installs")
     return _script(target, hook, "git-lfs" if f"git lfs {event}" in text else None)
 
 
-def places(target: Target, event: str) -> list[Place]:
+def places(target: Target, event: str) -> list[HookSlot]:
     """One place for the repo, or one for each worktree where the place is in the work tree."""
     folder = target.hooks_folder
     home = target.home
     if not is_inside(folder, home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
-        return [Place(folder / event, "blocked", remark=reason)]
+        return [HookSlot(folder / event, "blocked", remark=reason)]
     found = []
     for checkout in target.checkouts:
         # A relative core.hooksPath means each worktree's own copy of the folder.

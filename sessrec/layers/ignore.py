@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from sessrec.checkouts import Checkout
-from sessrec.files import TEMP_SUFFIX
-from sessrec.layers.pieces import Piece
+from sessrec.base.files import TEMP_SUFFIX
+from sessrec.base.paths import real, relative
+from sessrec.git.checkouts import Checkout
+from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.layers.target import Target
-from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
-from sessrec.paths import real, relative
+from sessrec.planner.parts import FilePart
 
 
 def _pattern(checkout: Checkout | None, path: Path) -> str | None:
@@ -19,7 +19,7 @@ def _pattern(checkout: Checkout | None, path: Path) -> str | None:
     return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", relative(path, checkout.top))
 
 
-def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
+def parts(target: Target, written: Iterable[Path]) -> list[FilePart]:
     """`written` is the files that hold something of sessrec's."""
     if target.listed is None or "ignore" not in target.layers:
         return []
@@ -44,7 +44,7 @@ def pieces(target: Target, written: Iterable[Path]) -> list[Piece]:
                 lines.setdefault(file, []).append(_pattern(holder, path))
     lines[chosen].append(f"*{TEMP_SUFFIX}")
     return [
-        Piece("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))
+        FilePart("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))
         for file, patterns in lines.items()
         if any(patterns)
     ]

@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 from sessrec.agents import AGENTS, MEMORY_HOST
-from sessrec.files import read_text
-from sessrec.layers.apply import Plan
-from sessrec.layers.formats.text import WHOLE
-from sessrec.layers.pieces import Finding, Piece
-from sessrec.layers.planner import Scope, plan_files
-from sessrec.layers.receipt import ReceiptFile
-from sessrec.paths import DataFolder
+from sessrec.base.files import read_exactly
+from sessrec.base.paths import DataFolder
+from sessrec.planner.apply import Plan
+from sessrec.planner.compare import Scope, plan_files
+from sessrec.planner.findings import Finding
+from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.parts import FilePart
+from sessrec.planner.receipt import ReceiptFile
 
 SPOOL_LIMIT_MIB = 256
 
@@ -57,7 +58,7 @@ def render(data: DataFolder, python: str = sys.executable) -> str:
 
 
 def _dead_interpreter(data: DataFolder) -> list[Finding]:
-    line = re.search(r"(?m)^python=(.+)$", read_text(data.launcher) or "")
+    line = re.search(r"(?m)^python=(.+)$", read_exactly(data.launcher) or "")
     python = line[1].strip("'").replace("'\"'\"'", "'") if line else sys.executable
     if os.access(python, os.X_OK):
         return []
@@ -66,12 +67,12 @@ def _dead_interpreter(data: DataFolder) -> list[Finding]:
 
 
 def plan(data: DataFolder, wanted: bool = True) -> Plan:
-    piece = Piece(
+    part = FilePart(
         "launcher", data.launcher, "own-file", {WHOLE: render(data) if wanted else None}, True
     )
     receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
     receipt = receipt_file.load()
     # Forced, since a launcher that stays edited would stop every repo's recording.
     scope = Scope(data.root, force=True)
-    files = plan_files([piece], receipt, scope)
+    files = plan_files([part], receipt, scope)
     return Plan(scope, receipt_file, receipt, files, _dead_interpreter(data) if wanted else [])

@@ -8,23 +8,24 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
-from sessrec.files import read_text
+from sessrec.base.files import read_exactly
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.layers import launcher
-from sessrec.layers.formats import json_hooks
-from sessrec.layers.formats.base import Unparsable
-from sessrec.layers.formats.json_hooks import Entry
-from sessrec.layers.pieces import Finding, Piece
-from sessrec.paths import DataFolder, abbreviate
+from sessrec.planner.findings import Finding
+from sessrec.planner.formats import json_hooks
+from sessrec.planner.formats.base import Unparsable
+from sessrec.planner.formats.json_hooks import Entry
+from sessrec.planner.parts import FilePart
 
 
-def piece(data: DataFolder, file: Path) -> Piece:
+def part(data: DataFolder, file: Path) -> FilePart:
     entries = {
         event: [
             Entry(event, None, MEMORY_HOST.agent.handler(launcher.guarded(data, "memory", event)))
         ]
         for event in MEMORY_HOST.events
     }
-    return Piece("memory", file, "launcher-entries", entries, replaces_recipe=_without_old_hook)
+    return FilePart("memory", file, "launcher-entries", entries, replaces_recipe=_without_old_hook)
 
 
 def _is_old_hook(entry: Entry) -> bool:
@@ -39,7 +40,7 @@ def _without_old_hook(settings: str) -> str:
 def beside_old_hook(user_file: Path) -> list[Finding]:
     """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
     with suppress(Unparsable, OSError):
-        if any(map(_is_old_hook, json_hooks.entries(read_text(user_file) or ""))):
+        if any(map(_is_old_hook, json_hooks.entries(read_exactly(user_file) or ""))):
             detail = (
                 f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
                 ' layers = ["memory"] in [global] replaces it in every project'

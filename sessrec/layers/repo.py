@@ -1,14 +1,14 @@
-"""The plan for one repo: every layer's pieces, through the one planner."""
+"""The plan for one repo: every layer's parts, through the one planner."""
 
 from dataclasses import replace
 
+from sessrec.base.paths import abbreviate
 from sessrec.layers import agent_hooks, git_hooks, ignore, scripts
-from sessrec.layers.apply import Plan
-from sessrec.layers.pieces import Wanted
-from sessrec.layers.planner import Scope, plan_files
-from sessrec.layers.receipt import Receipt, ReceiptFile
 from sessrec.layers.target import Target
-from sessrec.paths import abbreviate
+from sessrec.planner.apply import Plan
+from sessrec.planner.compare import Scope, plan_files
+from sessrec.planner.parts import Wanted
+from sessrec.planner.receipt import Receipt, ReceiptFile
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
@@ -44,9 +44,9 @@ def plan(target: Target, force: bool = False) -> Plan:
     wanted.add(agent_hooks.wanted(target))
     wanted.add(git_hooks.wanted(target, receipt))
     wanted.add(scripts.wanted(target))
-    files = plan_files(wanted.pieces, receipt, scope, target.forbids)
+    files = plan_files(wanted.parts, receipt, scope, target.forbids)
     written = [file.path for file in files if file.after]
-    ignores = plan_files(ignore.pieces(target, written), receipt, scope, ignore_files=True)
+    ignores = plan_files(ignore.parts(target, written), receipt, scope, ignore_files=True)
     # Files are ignored before they appear, and until they are gone.
     files = [f for f in ignores if f.after] + files + [f for f in ignores if not f.after]
     result = Plan(scope, receipt_file, receipt, files, wanted.findings)

@@ -4,11 +4,12 @@ import re
 import shlex
 
 from sessrec.agents import AGENTS
+from sessrec.base.paths import shell_word
 from sessrec.layers import recipe
-from sessrec.layers.formats.text import WHOLE
-from sessrec.layers.pieces import Finding, Piece, Wanted
 from sessrec.layers.target import Target
-from sessrec.paths import shell_word
+from sessrec.planner.findings import Finding
+from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.parts import FilePart, Wanted
 
 # In the git folder, which every worktree shares and `git clean` spares.
 SPARE_FOLDER = "sessrec/scripts"
@@ -62,7 +63,7 @@ def _bin(target: Target) -> Wanted:
             )
         else:
             items = {WHOLE: _forwarder(target, script)}
-            result.pieces.append(Piece("bin", path, "script", items, True, takes_over=True))
+            result.parts.append(FilePart("bin", path, "script", items, True, takes_over=True))
     return result
 
 
@@ -71,13 +72,13 @@ def wanted(target: Target) -> Wanted:
     for script in target.listed.profile.scripts if target.listed else ():
         items = {WHOLE: script.text}
         spare = target.home.common_dir / SPARE_FOLDER / script.to
-        result.pieces.append(Piece("hooks", spare, "script", items, script.executable))
+        result.parts.append(FilePart("hooks", spare, "script", items, script.executable))
         result.findings += _may_be_missed(target, script.to)
         # Hooks run in linked worktrees too, and look for their scripts there.
         for checkout in target.checkouts:
             path = checkout.top / script.to
             copy = f"cp {shell_word(script.source)} {shell_word(path)}"
-            result.pieces.append(
-                Piece("hooks", path, "script", items, script.executable, by_hand=copy)
+            result.parts.append(
+                FilePart("hooks", path, "script", items, script.executable, by_hand=copy)
             )
     return result

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sessrec import git
-from sessrec.checkouts import Checkout, all_checkouts, checkout_at, may_track
+from sessrec.base.paths import DataFolder, is_inside, real, relative
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
-from sessrec.paths import DataFolder, is_inside, real, relative
+from sessrec.git import refs, tracking
+from sessrec.git.checkouts import Checkout, all_checkouts, checkout_at, may_track
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Target:
 
     @cached_property
     def _from_git(self) -> tuple[Path, list[str]]:
-        return git.hooks_folder_and_tips(self.home.top)
+        return refs.hooks_folder_and_tips(self.home.top)
 
     @property
     def hooks_folder(self) -> Path:
@@ -87,7 +87,9 @@ class Target:
             checkout = self.holder_of(path)
             name = relative(path, checkout.top) if checkout else ""
             self._tracked[path] = bool(
-                checkout and may_track(checkout, name) and name in git.tracked(checkout.top, [name])
+                checkout
+                and may_track(checkout, name)
+                and name in tracking.tracked(checkout.top, [name])
             )
         return self._tracked[path]
 

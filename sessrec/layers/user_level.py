@@ -5,13 +5,14 @@ from pathlib import Path
 
 from sessrec.agents import AGENTS, MEMORY_HOST
 from sessrec.agents.base import Agent
+from sessrec.base.paths import DataFolder
 from sessrec.layers import memory
-from sessrec.layers.agent_files import own_piece
-from sessrec.layers.apply import Plan
-from sessrec.layers.pieces import Wanted, obstacle_findings
-from sessrec.layers.planner import Scope, plan_files
-from sessrec.layers.receipt import ReceiptFile
-from sessrec.paths import DataFolder
+from sessrec.layers.agent_files import own_part
+from sessrec.planner.apply import Plan
+from sessrec.planner.compare import Scope, plan_files
+from sessrec.planner.findings import obstacle_findings
+from sessrec.planner.parts import Wanted
+from sessrec.planner.receipt import ReceiptFile
 
 
 def file_of(agent: Agent) -> Path:
@@ -26,12 +27,10 @@ def plan(data: DataFolder, layers: Sequence[str], force: bool = False) -> Plan:
         file = file_of(agent)
         # The launcher can drop an unmanaged folder's events only if it runs in that folder.
         flags = () if agent.folder_variable else ("everywhere",)
-        piece = (
-            own_piece(data, agent, file, *flags) if layer in AGENTS else memory.piece(data, file)
-        )
-        wanted.add(Wanted([piece], obstacle_findings(layer, agent.obstacles(file, None), None)))
+        part = own_part(data, agent, file, *flags) if layer in AGENTS else memory.part(data, file)
+        wanted.add(Wanted([part], obstacle_findings(layer, agent.obstacles(file, None), None)))
     receipt_file = ReceiptFile(data.root / "installed-global.json", {"root": Path("/")})
     receipt, scope = receipt_file.load(), Scope(Path("/"), force=force)
     return Plan(
-        scope, receipt_file, receipt, plan_files(wanted.pieces, receipt, scope), wanted.findings
+        scope, receipt_file, receipt, plan_files(wanted.parts, receipt, scope), wanted.findings
     )

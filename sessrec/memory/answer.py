@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from sessrec.agents.facts import Json
+from sessrec.base.text import storable, visible
 from sessrec.memory.format import TYPES, Memory
-from sessrec.plain_text import visible
-from sessrec.record.decoding import storable
 
 LIMITS = {"file": 64, "name": 100, "description": 300, "type": 20, "body": 6000}
 _FILE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9_-]+)*\.md$"

@@ -12,9 +12,9 @@ from typing import IO, Any
 
 from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Answer
+from sessrec.base.errors import describe
+from sessrec.base.text import encode
 from sessrec.config.memory import MemorySettings
-from sessrec.errors import describe
-from sessrec.files import encode
 from sessrec.memory import answer
 
 RUNNING_VARIABLE = "CLAUDE_CONSOLIDATION_RUNNING"

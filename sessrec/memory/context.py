@@ -5,16 +5,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sessrec.agents import MEMORY_HOST
-from sessrec.checkouts import all_checkouts
-from sessrec.files import read_text, replace_if_unchanged
+from sessrec.base.files import read_text, replace_if_unchanged
+from sessrec.base.text import clipped, visible
+from sessrec.git.checkouts import all_checkouts
+from sessrec.git.refs import current_branch
 from sessrec.memory.format import TYPES, Memory
 from sessrec.memory.project import Project
-from sessrec.memory.recent import brief, clipped
+from sessrec.memory.recent import brief
 from sessrec.memory.store import Store
-from sessrec.plain_text import visible
 from sessrec.record import features, recordings, story
 from sessrec.record.journal import Journal, Row, column, first, rows
-from sessrec.record.places import current_branch, worktree_name
+from sessrec.record.places import worktree_name
 from sessrec.record.site import Site
 
 _PREFACE = (

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sessrec import clock, git
 from sessrec.agents.facts import Json
+from sessrec.base import clock
+from sessrec.base.text import clipped, counted
 from sessrec.config.registry import Repo
+from sessrec.git import history
 from sessrec.memory.answer import LIMITS
 from sessrec.memory.project import Project
-from sessrec.memory.recent import clipped
 from sessrec.notes.markdown import code
-from sessrec.plain_text import counted
 from sessrec.record.erased_commits import without_erased
 from sessrec.record.journal import Journal, Row, rows
 from sessrec.record.summaries import summaries
@@ -46,7 +46,7 @@ def _fixes(events: list[Row]) -> list[str]:
 def output(db: Journal, project: Project) -> Json:
     """An answer in the same shape as a model's."""
     repo = project.repo
-    commits = without_erased(db, repo, git.log(project.here.top, "-30", "HEAD", files=True))
+    commits = without_erased(db, repo, history.log(project.here.top, "-30", "HEAD", files=True))
     query = (
         "SELECT kind, status, text, exit_code FROM events WHERE repo = ? AND (kind = 'command'"
         " OR (kind IN ('edit', 'changed') AND status = 'ok')) ORDER BY at DESC LIMIT 1000"

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import git
 from sessrec.agents import MEMORY_HOST
+from sessrec.base.text import clipped, visible
+from sessrec.git import diffs, history, tracking
+from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.memory import answer
 from sessrec.memory.project import Project
-from sessrec.memory.recent import SECRET_FILES, brief, clipped
+from sessrec.memory.recent import SECRET_FILES, brief
 from sessrec.memory.store import Stored
-from sessrec.notes_layout import NOTE_PATTERNS, STATE_FILE
-from sessrec.plain_text import visible
 from sessrec.record import story
 from sessrec.record.erased_commits import without_erased
 from sessrec.record.journal import Journal, rows
@@ -71,9 +71,9 @@ class Evidence:
 
 def _diff(top: Path) -> str:
     """From a few commits ago to the work tree, a little of each file."""
-    base = git.ancestor_or_empty_tree(top, _DIFFED_COMMITS)
+    base = history.ancestor_or_empty_tree(top, _DIFFED_COMMITS)
     lines, total, in_file = [], 0, 0
-    for raw in git.work_tree_diff(top, base, (*SECRET_FILES, *_NOT_WORTH_SENDING)):
+    for raw in diffs.work_tree_diff(top, base, (*SECRET_FILES, *_NOT_WORTH_SENDING)):
         in_file = len(raw) if raw.startswith(b"diff --git ") else in_file + len(raw)
         if in_file <= _DIFF_PER_FILE and not raw.startswith(b"index "):
             lines.append(raw.decode(errors="replace"))
@@ -150,13 +150,15 @@ def gather(
 ) -> Evidence:
     """`last` is how far the last successful run got: in the turns, and in this worktree's git."""
     top = project.here.top
-    commits = without_erased(db, project.repo, git.log(top, f"-{_LOGGED_COMMITS}", "HEAD"))
+    commits = without_erased(db, project.repo, history.log(top, f"-{_LOGGED_COMMITS}", "HEAD"))
     memory_folder = f"{MEMORY_HOST.folder}/memory/"
     of_git = {
         "log": "\n".join(
             clipped(redact(f"{c.sha[:10]} {c.subject}\n{c.body}".strip()), 500) for c in commits
         ),
-        "status": "\n".join(line for line in git.status_lines(top) if memory_folder not in line),
+        "status": "\n".join(
+            line for line in tracking.status_lines(top) if memory_folder not in line
+        ),
         "diff": _diff(top),
     }
     git_state = hashlib.sha256(json.dumps(of_git).encode()).hexdigest()

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sessrec.files import BOM
+from sessrec.base.text import BOM
 
 TYPES = ("feedback", "user", "project", "reference")  # The most important to a session first.
 _YAML_WORDS = frozenset("y n yes no on off true false null".split())

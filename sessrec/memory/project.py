@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
-from sessrec.checkouts import (
+from sessrec.base.paths import real
+from sessrec.config.registry import Registry, Repo
+from sessrec.git.checkouts import (
     Checkout,
     checkout_around,
     first_line,
     home_checkout,
     memory_state_folder,
 )
-from sessrec.config.registry import Registry, Repo
-from sessrec.paths import real
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatch
 
+from sessrec.base.text import clipped
 from sessrec.record.story import Turn
 
 # Their contents are never sent, whether or not redaction would recognise them.
@@ -11,10 +12,6 @@ SECRET_FILES = tuple(
     id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc .npmrc .pypirc .pgpass .htpasswd *.tfvars *.tfstate
     credentials credentials.* .credentials.* secrets.* .secrets*""".split()
 )
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: max(limit - 6, 0)]} [...]"
 
 
 def _names_a_secret_file(command: str) -> bool:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sessrec.agents import MEMORY_HOST
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.base.files import read_text, write_text
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder
+from sessrec.base.text import one_line
 from sessrec.config.memory import MemorySettings
-from sessrec.files import locked, read_text, write_text
-from sessrec.paths import DataFolder
-from sessrec.plain_text import one_line
 from sessrec.record.journal import Journal, Row, first, run, transaction, value
 
 BY_HAND = "by hand"

@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sessrec import git
-from sessrec.checkouts import checkout_around
-from sessrec.errors import SessrecError
-from sessrec.files import ChangedMeanwhile, decode, encode, read_text, replace_if_unchanged
+from sessrec.base.errors import SessrecError
+from sessrec.base.files import ChangedMeanwhile, read_exactly, replace_if_unchanged
+from sessrec.base.paths import real
+from sessrec.base.text import decode_exactly, encode, storable
+from sessrec.git import tracking
+from sessrec.git.checkouts import checkout_around
+from sessrec.layers.notes_layout import make_private
 from sessrec.memory import format
 from sessrec.memory.format import Memory
 from sessrec.memory.project import Project
-from sessrec.notes_layout import make_private
-from sessrec.paths import real
-from sessrec.record.decoding import storable
 from sessrec.record.journal import Journal, rows, run, transaction, value
 
 PREVIOUS = ".previous"
@@ -53,7 +53,7 @@ class Store:
         folder = real(self.project.folder)
         holder = checkout_around(folder)
         inside = str(folder.relative_to(holder.top)) if holder else ""
-        paths = git.tracked(holder.top, [inside], ignore_case=True) if holder else []
+        paths = tracking.tracked(holder.top, [inside], ignore_case=True) if holder else []
         return {os.path.basename(path).lower() for path in paths}
 
     def read(self) -> list[Stored]:
@@ -66,7 +66,7 @@ class Store:
         tracked = self._tracked() if files else set()
         found = []
         for file in files:
-            text = read_text(file) or ""
+            text = read_exactly(file) or ""
             ours = value(self.db, "SELECT 1 FROM memory_digests WHERE digest = ?", _digest(text))
             memory = format.parse(storable(file.name), self.redact(storable(text)))
             found.append(
@@ -117,7 +117,7 @@ class Store:
         ):
             self._prepare()
             for file, text in copies.items():
-                replace_if_unchanged(folder / file, None, decode(text), 0o600)
+                replace_if_unchanged(folder / file, None, decode_exactly(text), 0o600)
         found = self.in_use()
         own = {
             one.memory.file: encode(self.redact(one.text)) for one in found if one.owner != "git"
@@ -161,7 +161,7 @@ class Store:
             backup = folder / PREVIOUS / earlier.file
             if backup.is_symlink() or backup.parent.is_symlink():
                 raise SessrecError(f"{backup} is reached through a symlink", _REAL_FOLDER)
-            replace_if_unchanged(backup, read_text(backup), old.text, 0o600)
+            replace_if_unchanged(backup, read_exactly(backup), old.text, 0o600)
         replace_if_unchanged(folder / earlier.file, old.text if old else None, text, 0o600)
 
     def write(self, memories: list[Memory], off_limits: set[str]) -> tuple[list[str], list[str]]:

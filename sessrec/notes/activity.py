@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.notes.overview import Items, start_of
 from sessrec.record.story import Turn
 

@@ -1,7 +1,7 @@
 """Shortening recorded text for a summary, with a sign of what was left out."""
 
+from sessrec.base.text import first_few
 from sessrec.notes.markdown import code
-from sessrec.plain_text import first_few
 
 _MOST_FILES = 12
 

@@ -3,7 +3,7 @@
 import json
 import time
 
-from sessrec import clock, forked
+from sessrec.base import clock, forked
 from sessrec.notes import document, sections
 from sessrec.record import story
 from sessrec.record.journal import Row, rows, run, transaction, value

@@ -6,7 +6,7 @@ ours, even to grep.
 
 import re
 
-from sessrec.plain_text import one_line, visible
+from sessrec.base.text import one_line, visible
 
 _ACTIVE_CHARACTER = re.compile(r"[\\`*\[<|~$]")
 # Each starts with a literal, which `re` can skip ahead to.

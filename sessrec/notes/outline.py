@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.text import counted
 from sessrec.notes import overview, runs
 from sessrec.notes.excerpts import beginning, ending, file_list, headline
 from sessrec.notes.markdown import code, fenced, quoted, words
 from sessrec.notes.overview import Items
 from sessrec.notes.sections import agent_title, commit_kind
-from sessrec.plain_text import counted
 
 _INDENT = "  "
 _LONGEST_GOAL = 2000

@@ -7,11 +7,11 @@ from itertools import groupby
 
 from jinja2 import Environment, StrictUndefined
 
-from sessrec import clock
+from sessrec.base import clock
+from sessrec.base.text import counted, visible
 from sessrec.notes import activity, overview, runs, sections
 from sessrec.notes.excerpts import headline
 from sessrec.notes.overview import Items
-from sessrec.plain_text import counted, visible
 from sessrec.record.story import Turn
 
 

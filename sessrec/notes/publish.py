@@ -5,18 +5,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec.errors import SessrecError, describe
-from sessrec.files import (
-    ChangedMeanwhile,
-    decode,
-    encode,
-    read_bytes,
-    replace_if_unchanged,
-    signature,
-)
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.files import ChangedMeanwhile, read_bytes, replace_if_unchanged, signature
+from sessrec.base.text import decode_exactly, encode
+from sessrec.layers.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
 from sessrec.notes import document, generated
 from sessrec.notes.document import Document
-from sessrec.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
 from sessrec.record.journal import Row, first, rows, run, transaction, value
 from sessrec.record.site import Site
 
@@ -24,7 +18,7 @@ _PRIVATE = 0o600
 
 
 def _redacted(site: Site, text: bytes) -> bytes:
-    return encode(site.redact(decode(text)))
+    return encode(site.redact(decode_exactly(text)))
 
 
 class _Notes:

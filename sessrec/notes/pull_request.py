@@ -2,11 +2,11 @@
 
 import re
 
+from sessrec.base.text import counted
 from sessrec.notes import overview, runs
 from sessrec.notes.excerpts import beginning, file_list, headline
 from sessrec.notes.markdown import code, fenced, quoted, words
 from sessrec.notes.overview import Items
-from sessrec.plain_text import counted
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
 _ACTS_ON_A_FORGE = re.compile(r"@\w|[#!]\d|\bGH-\d|(?m:^/\w)", re.IGNORECASE)

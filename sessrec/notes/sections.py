@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from sessrec import clock
 from sessrec.agents import AGENTS
+from sessrec.base import clock
+from sessrec.base.text import counted
 from sessrec.notes.excerpts import file_list
 from sessrec.notes.markdown import code, fenced, fits_inline, quoted, words
-from sessrec.plain_text import counted
 from sessrec.record.shell import is_look_around
 from sessrec.record.story import Checkpoint, Step, Turn
 

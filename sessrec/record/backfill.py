@@ -8,9 +8,9 @@ from pathlib import Path
 from sessrec.agents import AGENTS, RECIPE_HOST
 from sessrec.agents.base import Agent
 from sessrec.agents.common import first_record
-from sessrec.checkouts import first_line
+from sessrec.base.paths import real
 from sessrec.config.registry import Repo
-from sessrec.paths import real
+from sessrec.git.checkouts import first_line
 from sessrec.record.journal import Journal, column, value
 
 Transcript = tuple[Agent, Path]

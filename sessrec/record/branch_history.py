@@ -3,11 +3,12 @@
 from bisect import bisect_right
 from pathlib import Path
 
-from sessrec import git
-from sessrec.checkouts import checkout_at
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.git import refs
+from sessrec.git.checkouts import checkout_at
+from sessrec.git.refs import current_branch
 from sessrec.record import reflog
-from sessrec.record.places import Place, current_branch
+from sessrec.record.places import Place
 
 
 class BranchHistory:
@@ -19,7 +20,7 @@ class BranchHistory:
     def at(self, place: Place, at: int) -> str | None:
         if place.top not in self._logs:
             checkout = checkout_at(Path(place.top))
-            entries = git.reflogs(checkout.top, ["HEAD"]).get("HEAD", []) if checkout else []
+            entries = refs.reflogs(checkout.top, ["HEAD"]).get("HEAD", []) if checkout else []
             branches = reflog.branches_along(entries, current_branch(checkout))
             # Times are whole seconds. In a second with a commit, that commit's branch stands.
             steps = sorted(

@@ -6,16 +6,17 @@ import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sessrec import git
-from sessrec.checkouts import all_checkouts
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.base.files import signature
+from sessrec.base.text import storable
 from sessrec.config.registry import Repo
-from sessrec.files import signature
+from sessrec.git import history, refs
+from sessrec.git.checkouts import all_checkouts
+from sessrec.git.refs import current_branch
 from sessrec.record import checkpoints, reflog, renames
 from sessrec.record.checkpoints import Sighting
-from sessrec.record.decoding import storable
 from sessrec.record.journal import Journal, first, run, value
-from sessrec.record.places import current_branch, worktree_name
+from sessrec.record.places import worktree_name
 from sessrec.record.reflog import Made, Moved, Named, Rebased, Step
 from sessrec.record.site import Site
 
@@ -57,7 +58,7 @@ def _steps(site: Site) -> list[tuple[Step, str]]:
         else f"worktrees/{one.git_dir.name}/HEAD": one
         for one in (all_checkouts(home) if home else [])
     }
-    logs = git.reflogs(site.repo.top, heads)
+    logs = refs.reflogs(site.repo.top, heads)
     in_heads: dict[tuple[type, str], tuple[Step, str]] = {}
     for name, checkout in heads.items():
         entries = logs.get(name, [])
@@ -78,9 +79,11 @@ def _steps(site: Site) -> list[tuple[Step, str]]:
     return sorted([*steps, *in_heads.values()], key=lambda s: (s[0].time, order.get(s[0].new, -1)))
 
 
-def _pair(olds: list[git.Commit], news: list[git.Commit], squashed: bool) -> list[tuple[str, str]]:
+def _pair(
+    olds: list[history.Commit], news: list[history.Commit], squashed: bool
+) -> list[tuple[str, str]]:
     """Which commit of a rebase became which, for when post-rewrite didn't say."""
-    became: dict[str, git.Commit] = {}
+    became: dict[str, history.Commit] = {}
     for strict in (True, False):
         for new in (one for one in news if one not in became.values()):
             for old in (one for one in olds if one.sha not in became):
@@ -104,9 +107,9 @@ def _made(site: Site, step: Made, where: Sighting) -> None:
     if (
         step.undone
         and step.action == "commit"
-        and git.same_tree(site.repo.top, step.undone, step.new)
+        and history.same_tree(site.repo.top, step.undone, step.new)
     ):
-        replaced = git.rev_list(site.repo.top, "--reverse", step.undone, f"^{step.new}")
+        replaced = history.rev_list(site.repo.top, "--reverse", step.undone, f"^{step.new}")
     checkpoints.add_rewrites(site.db, where, "amend", [(old, step.new) for old in replaced])
 
 
@@ -121,10 +124,10 @@ def _rebased(site: Site, step: Rebased, where: Sighting, made_here: set[str]) ->
     if step.old is None or step.new == step.onto or checkpoints.find(site.db, site.id, step.new):
         return
     top = site.repo.top
-    news = git.log(top, "--reverse", step.new, f"^{step.onto}", f"^{step.old}", files=True)
+    news = history.log(top, "--reverse", step.new, f"^{step.onto}", f"^{step.old}", files=True)
     told = "SELECT 1 FROM rewrites WHERE repo = ? AND new = ?"
     if not any(value(site.db, told, site.id, new.sha) for new in news):
-        olds = git.log(top, "--reverse", step.old, f"^{step.new}", files=True)
+        olds = history.log(top, "--reverse", step.old, f"^{step.new}", files=True)
         checkpoints.add_rewrites(site.db, where, "rebase", _pair(olds, news, step.squashed))
     for new in news:
         if new.author_email == site.email:
@@ -140,7 +143,7 @@ def _before_first_sync(site: Site, steps: list[Step]) -> set[str]:
     }
     if not doubtful or not site.repo.baseline:
         return set()
-    later = set(git.rev_list(site.repo.top, *doubtful, "--not", *site.repo.baseline))
+    later = set(history.rev_list(site.repo.top, *doubtful, "--not", *site.repo.baseline))
     # So did whatever those commits replaced on their branches.
     earlier, branches = set[str](), set[str | None]()
     for step in (one for one in reversed(steps) if isinstance(one, Made | Rebased)):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from sessrec import git
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.git import history
 from sessrec.record import erased_commits
 from sessrec.record.journal import Journal, Row, first, rows, run, value
 from sessrec.record.site import Site
@@ -81,13 +81,15 @@ def add_rewrites(db: Journal, where: Sighting, kind: str, pairs: Iterable[tuple[
     )
 
 
-def _descends_from(new: git.Commit, old: git.Commit) -> bool:
+def _descends_from(new: history.Commit, old: history.Commit) -> bool:
     """Git reports a skipped pick as rewritten to whatever HEAD then was."""
     same_author = (old.authored, old.author_email) == (new.authored, new.author_email)
     return same_author or old.subject == new.subject
 
 
-def _replace(site: Site, rewrite: Row, olds: list[str], described: dict[str, git.Commit]) -> None:
+def _replace(
+    site: Site, rewrite: Row, olds: list[str], described: dict[str, history.Commit]
+) -> None:
     new = described.get(rewrite["new"])
     if new is None:
         return
@@ -115,14 +117,16 @@ def apply_rewrites(site: Site) -> None:
     waiting = rows(
         site.db, "SELECT * FROM rewrites WHERE repo = ? AND NOT applied ORDER BY id", site.id
     )
-    described = git.commits(site.repo.top, (row[end] for row in waiting for end in ("old", "new")))
+    described = history.commits(
+        site.repo.top, (row[end] for row in waiting for end in ("old", "new"))
+    )
     for _, group in groupby(waiting, key=lambda row: row["new"]):
         squashed = list(group)
         _replace(site, squashed[0], [row["old"] for row in squashed], described)
     run(site.db, "UPDATE rewrites SET applied = 1 WHERE repo = ? AND NOT applied", site.id)
 
 
-def _merged_here(site: Site, row: Row, commit: git.Commit, has_reflog: bool) -> bool:
+def _merged_here(site: Site, row: Row, commit: history.Commit, has_reflog: bool) -> bool:
     # The reflog has verified every true merge by now. Without one, the commit has to show it.
     fresh = row["at"] - commit.committed * SECOND < _MERGE_HOOK_DELAY
     return (
@@ -133,11 +137,11 @@ def _merged_here(site: Site, row: Row, commit: git.Commit, has_reflog: bool) -> 
     )
 
 
-def describe(site: Site, has_reflog: bool) -> list[tuple[Row, git.Commit]]:
+def describe(site: Site, has_reflog: bool) -> list[tuple[Row, history.Commit]]:
     """Fill in the commits that are only an id so far, and return them, oldest first."""
     query = "SELECT * FROM commits WHERE repo = ? AND dirty AND subject IS NULL ORDER BY at, id"
     waiting = rows(site.db, query, site.id)
-    described = git.commits(site.repo.top, (row["sha"] for row in waiting))
+    described = history.commits(site.repo.top, (row["sha"] for row in waiting))
     new = []
     for row in waiting:
         commit = described.get(row["sha"])

@@ -8,8 +8,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sessrec import git
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.git import history as git_history
 from sessrec.record import checkpoints, shell
 from sessrec.record.checkpoints import Sighting
 from sessrec.record.commands import Command
@@ -36,41 +36,45 @@ class _History:
         )
         # A removed worktree takes its reflog along, but the stamped HEADs lead to its commits.
         heads = list({one.row["head"] for one in commands if one.row["head"]})[:500]
-        commits = git.log(top, *recent, "--all", "--reflog", *heads)[::-1]
-        self._reachable = set(git.rev_list(top, *recent, "--branches", "--remotes", "--tags"))
+        commits = git_history.log(top, *recent, "--all", "--reflog", *heads)[::-1]
+        self._reachable = set(
+            git_history.rev_list(top, *recent, "--branches", "--remotes", "--tags")
+        )
         self._by_time = sorted(
             ((at, one) for one in commits for at in {one.authored, one.committed}),
             key=lambda p: p[0],
         )
-        self._versions: dict[tuple[int, str], list[git.Commit]] = defaultdict(list)
+        self._versions: dict[tuple[int, str], list[git_history.Commit]] = defaultdict(list)
         for one in sorted(commits, key=lambda one: (one.committed, one.sha in self._reachable)):
             self._versions[one.authored, one.subject].append(one)
         reported = (sha for one in commands for sha in (one.row["commits"] or "").split())
-        self._reported = sorted(git.commits(top, reported).items())
+        self._reported = sorted(git_history.commits(top, reported).items())
 
-    def during(self, command: Command) -> list[git.Commit]:
+    def during(self, command: Command) -> list[git_history.Commit]:
         low = bisect_left(self._by_time, command.start // SECOND, key=lambda pair: pair[0])
         high = bisect_right(self._by_time, command.end // SECOND, key=lambda pair: pair[0])
         return list(dict.fromkeys(one for _, one in self._by_time[low:high]))
 
-    def reported_by(self, command: Command) -> Iterator[git.Commit]:
+    def reported_by(self, command: Command) -> Iterator[git_history.Commit]:
         for prefix in (command.row["commits"] or "").split():
             at = bisect_left(self._reported, prefix, key=lambda pair: pair[0])
             yield from (one for sha, one in self._reported[at : at + 1] if sha.startswith(prefix))
 
-    def survivor(self, commit: git.Commit) -> git.Commit | None:
+    def survivor(self, commit: git_history.Commit) -> git_history.Commit | None:
         """What a commit that no branch has any more was rebased or amended into."""
         versions = self._versions[commit.authored, commit.subject]
         alive = [one for one in versions if one.sha in self._reachable]
         return alive[0] if alive and commit.sha not in self._reachable else None
 
-    def is_copy(self, commit: git.Commit, command: Command) -> bool:
+    def is_copy(self, commit: git_history.Commit, command: Command) -> bool:
         """True for a later version of a commit that is itself still at hand."""
         original = self._versions[commit.authored, commit.subject][0]
         return original is not commit and not command.ran_in_second(commit.committed)
 
 
-def _made_by(site: Site, command: Command, history: _History) -> tuple[list[git.Commit], bool]:
+def _made_by(
+    site: Site, command: Command, history: _History
+) -> tuple[list[git_history.Commit], bool]:
     """The command's commits, and whether more than their time says so."""
     committing = shell.may_commit(command.text)
     reported = [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record.journal import HOOK, Row, rows, value
 from sessrec.record.site import Site
 

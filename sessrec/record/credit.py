@@ -1,6 +1,6 @@
 """Which turn a commit is shown as coming from. Amend and rebase pass that on."""
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record import checkpoints
 from sessrec.record.journal import HOOK, Row, first, mark_unfiled, rows, run, value
 from sessrec.record.site import Site

@@ -8,15 +8,11 @@ from typing import Any
 import orjson
 
 from sessrec.agents.facts import Json, Unreadable
+from sessrec.base.text import storable
 
 MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
 _BOM = b"\xef\xbb\xbf"
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """`text` with lone surrogates, which SQLite can't take, as replacement characters."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def _mended(data: bytes) -> Any:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from sessrec import git
 from sessrec.config.registry import Repo
+from sessrec.git import history
 from sessrec.record.journal import ERASED, Journal, Row, rows
 
 
@@ -26,18 +26,20 @@ def as_erased(message: str, sources: list[Row]) -> str:
     return "\n".join(lines)
 
 
-def picked_from(db: Journal, repo: Repo, copy: git.Commit) -> list[Row]:
+def picked_from(db: Journal, repo: Repo, copy: history.Commit) -> list[Row]:
     """Those that a cherry-pick is a copy of. Git keeps no link, only the author and the message."""
 
-    def identity(commit: git.Commit) -> tuple[int, str, str]:
+    def identity(commit: history.Commit) -> tuple[int, str, str]:
         return commit.authored, commit.author_email, commit.subject
 
     erased = _erased(db, repo)
-    originals = git.commits(repo.top, erased).values()
+    originals = history.commits(repo.top, erased).values()
     return [erased[one.sha] for one in originals if identity(one) == identity(copy)]
 
 
-def without_erased(db: Journal, repo: Repo | None, commits: list[git.Commit]) -> list[git.Commit]:
+def without_erased(
+    db: Journal, repo: Repo | None, commits: list[history.Commit]
+) -> list[history.Commit]:
     erased = _erased(db, repo) if repo else {}
     return [
         replace(commit, subject=row["subject"], body=row["body"], files=()) if row else commit

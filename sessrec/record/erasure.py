@@ -6,8 +6,8 @@ What stays behind is a tombstone: a turn's row and ids, or a commit's id, with n
 import json
 from dataclasses import dataclass, field
 
-from sessrec.errors import SessrecError
-from sessrec.files import encode
+from sessrec.base.errors import SessrecError
+from sessrec.base.text import encode
 from sessrec.record import search_index
 from sessrec.record.checkpoints import BLANK_COMMIT
 from sessrec.record.journal import ERASED, SEALED, Journal, column, mark_pending, rows, run, value

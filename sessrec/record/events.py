@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record.journal import (
     HOOK,
     SEALED,

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from sessrec.errors import SessrecError, UsageError, unknown
-from sessrec.notes_layout import is_ours
+from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.layers.notes_layout import is_ours
 from sessrec.record.journal import Journal, Row, column, first, mark_pending, rows, run
 from sessrec.record.turns import session_starting
 

@@ -4,7 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record import checkpoints, credit, features, planning, shell
 from sessrec.record.journal import HOOK, Row, first, rows, run, value
 from sessrec.record.site import Site

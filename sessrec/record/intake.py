@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from sessrec.agents import AGENTS, read_hook
 from sessrec.agents.facts import Unreadable
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.base.paths import DataFolder
+from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Registry
-from sessrec.paths import DataFolder
 from sessrec.record import checkpoints, spool, subagents, transcripts
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import (
@@ -27,7 +28,6 @@ from sessrec.record.recorder import Recorder
 from sessrec.record.spool import SpoolEvent, Waiting
 from sessrec.record.turns import session_id
 from sessrec.record.vitals import note_fired
-from sessrec.record.worker_log import log_failure
 
 _BATCH = 200
 _ECHO_NANOSECONDS = 3600 * SECOND

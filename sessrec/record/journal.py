@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sessrec.errors import SessrecError
-from sessrec.files import locked
-from sessrec.paths import DataFolder, shell_word
+from sessrec.base.errors import SessrecError
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder, shell_word
 from sessrec.record.schema import MIGRATIONS
 
 Journal = sqlite3.Connection

@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from sessrec import git
-from sessrec.checkouts import Checkout, checkout_around, checkout_at, first_line
+from sessrec.base.paths import DataFolder, real
 from sessrec.config.registry import Registry, Repo, follow_move
-from sessrec.paths import DataFolder, real
-from sessrec.record.decoding import storable
+from sessrec.git.checkouts import Checkout, checkout_around, checkout_at
+from sessrec.git.refs import current_branch
 from sessrec.record.journal import Journal, rows, run
 from sessrec.record.spool import SpoolEvent
 
@@ -26,13 +25,6 @@ class Place(NamedTuple):
 
 def worktree_name(repo: Repo, top: str | Path) -> str:
     return "" if str(top) == repo.root else str(top)
-
-
-def current_branch(checkout: Checkout | None) -> str | None:
-    head = storable(first_line(checkout.git_dir / "HEAD")) if checkout else ""
-    if checkout and head == "ref: refs/heads/.invalid":  # Reftable.
-        return git.current_branch(checkout.top)
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
 
 class Locator:

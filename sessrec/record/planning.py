@@ -1,6 +1,6 @@
 """Finding the trunk turns that led up to a branch: planning belongs to its feature."""
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record import shell
 from sessrec.record.journal import HOOK, Row, column, first, mark_unfiled, rows, run, value
 from sessrec.record.site import Site

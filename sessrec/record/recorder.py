@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sessrec.agents.facts import Fact, Kind, Status
-from sessrec.checkouts import checkout_around
+from sessrec.git.checkouts import checkout_around
 from sessrec.record import shell, subagents
 from sessrec.record.events import CALLS, NO_ID, Event, EventWriter
 from sessrec.record.journal import (

@@ -2,9 +2,9 @@
 
 import time
 
-from sessrec.checkouts import checkout_at
+from sessrec.git.checkouts import checkout_at
+from sessrec.git.refs import current_branch
 from sessrec.record.journal import HOOK, Journal, Row, first, rows, run
-from sessrec.record.places import current_branch
 from sessrec.record.site import Site
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sessrec.git import ReflogEntry
+from sessrec.git.refs import ReflogEntry
 
 _MADE = re.compile(
     r"(?P<amend>commit \(amend\)):"

@@ -1,6 +1,6 @@
 """Following a branch that is renamed: its work, and its notes, go with it."""
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record import features
 from sessrec.record.journal import column, run
 from sessrec.record.site import Site

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sessrec.clock import FOREVER
+from sessrec.base.clock import FOREVER
+from sessrec.base.text import storable
 from sessrec.config.registry import Repo
 from sessrec.record import search_index, story
-from sessrec.record.decoding import storable
 from sessrec.record.journal import Journal, Row, rows
 
 RANKED = 1000  # Of the matches, this many of the latest are ranked. Ranking all is too slow.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sessrec import git
-from sessrec.checkouts import checkout_at
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.base.text import storable
 from sessrec.config.registry import Repo
-from sessrec.notes_layout import is_ours
-from sessrec.record.decoding import storable
+from sessrec.git import refs, setup, tracking
+from sessrec.git.checkouts import checkout_at
+from sessrec.layers.notes_layout import is_ours
 from sessrec.record.journal import Journal, Row, rows
 
 
@@ -31,11 +31,11 @@ class Site:
 
     @cached_property
     def trunk_refs(self) -> dict[str, str]:
-        return git.trunk_refs(self.repo.top, self.repo.trunks) if self.present else {}
+        return refs.trunk_refs(self.repo.top, self.repo.trunks) if self.present else {}
 
     @cached_property
     def email(self) -> str:
-        return git.user_email(self.repo.top)
+        return setup.user_email(self.repo.top)
 
     @cached_property
     def _renames(self) -> list[Row]:
@@ -67,12 +67,12 @@ class Site:
         return checkout.top if checkout and str(checkout.common_dir) == self.repo.common else None
 
     def tracked(self, folder: str) -> list[str]:
-        return git.tracked(self.repo.top, [folder])
+        return tracking.tracked(self.repo.top, [folder])
 
     def dirty_paths(self, top: Path) -> list[str]:
         """Files that differ from HEAD, apart from sessrec's notes."""
         if str(top) not in self._dirty:
             notes = f"{self.repo.notes_dir}/"
-            paths = git.dirty_paths(top)
+            paths = tracking.dirty_paths(top)
             self._dirty[str(top)] = [p for p in paths if not (p.startswith(notes) and is_ours(p))]
         return self._dirty[str(top)]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec.agents.facts import Unreadable
-from sessrec.paths import DataFolder
+from sessrec.base.paths import DataFolder
 
 FORMAT_TAG = b"sessrec-spool-1"
 KEEP_UNREADABLE_DAYS = 7

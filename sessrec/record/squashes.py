@@ -10,8 +10,8 @@ import struct
 import zlib
 from typing import NamedTuple
 
-from sessrec import git
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
+from sessrec.git import diffs, history
 from sessrec.record import checkpoints
 from sessrec.record.checkpoints import Sighting
 from sessrec.record.journal import Row, rows, run
@@ -31,7 +31,7 @@ class _Diff(NamedTuple):
 def _diff(site: Site, old: str, new: str) -> _Diff:
     digest, lines = hashlib.sha256(), set[int]()
     blobs, empty = b"", True
-    for line in git.diff_lines(site.repo.top, old, new):
+    for line in diffs.diff_lines(site.repo.top, old, new):
         empty = False
         if line.startswith(b"index "):
             blobs = line
@@ -47,7 +47,9 @@ def _diff(site: Site, old: str, new: str) -> _Diff:
 
 
 def _keep_fingerprint(site: Site, row: Row) -> None:
-    base = git.merge_base(site.repo.top, row["sha"], site.trunk_refs) if site.trunk_refs else None
+    base = (
+        history.merge_base(site.repo.top, row["sha"], site.trunk_refs) if site.trunk_refs else None
+    )
     if base is None or base == row["sha"]:
         return
     diff = _diff(site, base, row["sha"])
@@ -71,26 +73,26 @@ def _likeness(diff: _Diff, candidate: Row) -> float:
     return shared / max(len(diff.lines), len(theirs)) if shared >= _FEWEST_LINES else 0
 
 
-def _squashed_by(site: Site, commit: git.Commit, candidates: list[Row]) -> Row | None:
+def _squashed_by(site: Site, commit: history.Commit, candidates: list[Row]) -> Row | None:
     diff = _diff(site, commit.parents[0], commit.sha)
     likeness, best = max(((_likeness(diff, c), c) for c in candidates), key=lambda pair: pair[0])
     if diff.patch is None or likeness < _SIMILAR:
         return None
-    already_merged = git.merge_base(site.repo.top, best["sha"], [commit.sha]) == best["sha"]
+    already_merged = history.merge_base(site.repo.top, best["sha"], [commit.sha]) == best["sha"]
     return None if already_merged else best
 
 
-def _pulled(site: Site, moves: list[Step]) -> dict[git.Commit, str | None]:
+def _pulled(site: Site, moves: list[Step]) -> dict[history.Commit, str | None]:
     found = {}
     for move in (one for one in moves if one.old):
         span = (f"-{_MOST_PULLED}", "--no-merges", move.new, f"^{move.old}")
-        for commit in git.log(site.repo.top, *span, files=True):
+        for commit in history.log(site.repo.top, *span, files=True):
             if not checkpoints.find(site.db, site.id, commit.sha):
                 found[commit] = move.branch
     return found
 
 
-def infer(site: Site, new: list[tuple[Row, git.Commit]], trunk_moves: list[Step]) -> None:
+def infer(site: Site, new: list[tuple[Row, history.Commit]], trunk_moves: list[Step]) -> None:
     on_branches = [row for row, _ in new if not site.is_trunk(row["branch"])]
     tips = {row["branch"]: row for row in on_branches}.values()
     recent = on_branches[-_MOST_CHECKPOINTS:]

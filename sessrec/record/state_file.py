@@ -6,15 +6,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec import clock
 from sessrec.agents.facts import Json, Unreadable, string
-from sessrec.clock import SECOND
-from sessrec.files import write_text
-from sessrec.notes_layout import STATE_FILE, make_private
+from sessrec.base import clock
+from sessrec.base.clock import SECOND
+from sessrec.base.files import write_text
+from sessrec.git.refs import current_branch
+from sessrec.layers.notes_layout import STATE_FILE, make_private
 from sessrec.record import features, filing, recordings
 from sessrec.record.decoding import json_object
 from sessrec.record.journal import Row, first, value
-from sessrec.record.places import current_branch
 from sessrec.record.site import Site
 
 

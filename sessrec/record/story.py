@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sessrec import projects
 from sessrec.agents.facts import Tokens
+from sessrec.config import projects
 from sessrec.config.registry import Repo
 from sessrec.record.journal import HOOK, Journal, Row, rows, value
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from sessrec import forked
 from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent, TranscriptReader, Unknown
 from sessrec.agents.facts import Fact, Json, Unreadable
-from sessrec.clock import SECOND
-from sessrec.files import signature
+from sessrec.base import forked
+from sessrec.base.clock import SECOND
+from sessrec.base.files import signature
 from sessrec.record.branch_history import BranchHistory
 from sessrec.record.decoding import MAX_BYTES, json_object
 from sessrec.record.journal import TRANSCRIPT, Journal, first, rows, run, transaction

@@ -8,7 +8,7 @@ import os
 import stat
 from pathlib import Path
 
-from sessrec.clock import SECOND
+from sessrec.base.clock import SECOND
 from sessrec.record import shell
 from sessrec.record.commands import Command
 from sessrec.record.journal import HOOK, column, mark_unfiled, run, value

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sessrec.agents.facts import RECORD_KEY, Fact, Kind
-from sessrec.clock import SECOND
-from sessrec.errors import SessrecError, suggest
+from sessrec.base.clock import SECOND
+from sessrec.base.errors import SessrecError, suggest
 from sessrec.record.journal import HOOK, TRANSCRIPT, Journal, first, rows, run, value
 
 _READ_AHEAD = 5 * SECOND

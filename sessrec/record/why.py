@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import git
-from sessrec.clock import FOREVER, SECOND
+from sessrec.base.clock import FOREVER, SECOND
 from sessrec.config.registry import Repo
+from sessrec.git import blame, diffs
 from sessrec.record import checkpoints, story
 from sessrec.record.journal import Journal, Row, column, first, rows, value
 from sessrec.record.story import Turn
@@ -131,12 +131,12 @@ def of_lines(
         return _of_uncommitted(db, repo, names, "" if top == repo.top else str(top))
 
     answers: Answers = {}
-    for sha, blamed_names in git.blame(top, path, lines).items():
+    for sha, blamed_names in blame.blame(top, path, lines).items():
         names = {path, *blamed_names}
         found = match(sha, names)
         lacks_turns = not found.turns if found else sha is None
         # Blame gives only the name at the commit, and a turn may have edited it before a rename.
-        if lacks_turns and (earlier := git.names_before(top, sha, names)):
+        if lacks_turns and (earlier := diffs.names_before(top, sha, names)):
             found = match(sha, names | earlier)
         answers[sha] = found
     return answers

@@ -13,8 +13,8 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import git
 from sessrec.cli.app import app
+from sessrec.git import setup
 from tests.support import tools
 
 SETTINGS = ".claude/settings.local.json"
@@ -102,7 +102,7 @@ class Machine:
             program = shlex.quote(str(tools.need(name)))
             (self.bin / name).unlink(missing_ok=True)
             write(self.bin / name, f'#!/bin/sh\nexec {program} "$@"\n', executable=True)
-        git.version.cache_clear()
+        setup.version.cache_clear()
 
     def run(self, *arguments, code=0, cwd=None):
         """sessrec, in this process for speed. `spawn` gives a process of its own."""

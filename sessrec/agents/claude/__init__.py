@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from sessrec.agents.base import Agent, Event, MemoryHost, RecipeHost, Transcripts
+from sessrec.agents.base import Agent, HookEvent, MemoryHost, RecipeHost, Transcripts
 from sessrec.agents.claude import headless, hooks, locations, settings, tools, transcript
 
 _TRANSCRIPTS = Transcripts(
@@ -19,15 +19,15 @@ AGENT = Agent(
     config_folder=locations.config_folder,
     in_worktrees="nothing",
     events=(
-        Event("SessionStart", wakes=True, greets=True),
-        Event("UserPromptSubmit"),
+        HookEvent("SessionStart", wakes=True, greets=True),
+        HookEvent("UserPromptSubmit"),
         # Other tools' payloads are mostly file contents, which are never kept.
-        Event("PostToolUse", matcher="|".join(tools.KINDS)),
-        Event("PostToolUseFailure"),
-        Event("Stop", wakes=True),
-        Event("StopFailure", wakes=True),
-        Event("SubagentStop", wakes=True),
-        Event("SessionEnd", wakes=True),
+        HookEvent("PostToolUse", matcher="|".join(tools.KINDS)),
+        HookEvent("PostToolUseFailure"),
+        HookEvent("Stop", wakes=True),
+        HookEvent("StopFailure", wakes=True),
+        HookEvent("SubagentStop", wakes=True),
+        HookEvent("SessionEnd", wakes=True),
     ),
     known_events=settings.KNOWN_EVENTS,
     session_variable="CLAUDE_CODE_SESSION_ID",

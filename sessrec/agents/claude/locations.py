@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sessrec.paths import absolute
+from sessrec.base.paths import absolute
 
 _LONGEST_FOLDER_NAME = 200
 

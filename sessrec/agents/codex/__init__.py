@@ -1,7 +1,7 @@
 """OpenAI's Codex CLI."""
 
 from sessrec.agents import common
-from sessrec.agents.base import Agent, Event, Transcripts
+from sessrec.agents.base import Agent, HookEvent, Transcripts
 from sessrec.agents.codex import transcript, trust
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
 
@@ -49,11 +49,11 @@ AGENT = Agent(
     hook_file=".codex/hooks.json",
     user_hook_file="hooks.json",
     events=(
-        Event("SessionStart", wakes=True),
-        Event("UserPromptSubmit"),
-        Event("PostToolUse"),
-        Event("Stop", wakes=True),
-        Event("SessionEnd", wakes=True),
+        HookEvent("SessionStart", wakes=True),
+        HookEvent("UserPromptSubmit"),
+        HookEvent("PostToolUse"),
+        HookEvent("Stop", wakes=True),
+        HookEvent("SessionEnd", wakes=True),
     ),
     known_events=frozenset(
         """SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SessionEnd PermissionRequest

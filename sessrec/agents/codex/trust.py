@@ -10,7 +10,7 @@ from pathlib import Path
 from sessrec.agents.base import Obstacle
 from sessrec.agents.common import read_settings
 from sessrec.agents.facts import Json, table
-from sessrec.paths import LAUNCHER_NAME, absolute, real
+from sessrec.base.paths import LAUNCHER_NAME, absolute, real
 
 
 def config_folder() -> Path:

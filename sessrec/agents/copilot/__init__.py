@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from sessrec.agents import common
-from sessrec.agents.base import Agent, Event, Obstacle, Transcripts
+from sessrec.agents.base import Agent, HookEvent, Obstacle, Transcripts
 from sessrec.agents.copilot import transcript
 from sessrec.agents.copilot.transcript import config_folder
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
-from sessrec.paths import real
+from sessrec.base.paths import real
 
 _BORROWED_EVENTS = {
     "UserPromptSubmit": "userPromptSubmitted",
@@ -85,11 +85,11 @@ AGENT = Agent(
     hook_file=".github/hooks/sessrec.json",
     user_hook_file="hooks/sessrec.json",
     events=(
-        Event("userPromptSubmitted"),
-        Event("postToolUse"),
-        Event("postToolUseFailure"),
-        Event("agentStop", wakes=True),
-        Event("sessionEnd", wakes=True),
+        HookEvent("userPromptSubmitted"),
+        HookEvent("postToolUse"),
+        HookEvent("postToolUseFailure"),
+        HookEvent("agentStop", wakes=True),
+        HookEvent("sessionEnd", wakes=True),
     ),
     known_events=frozenset(
         """sessionStart sessionEnd userPromptSubmitted preToolUse postToolUse postToolUseFailure

@@ -18,7 +18,7 @@ from sessrec.agents.facts import (
     string,
     table,
 )
-from sessrec.paths import absolute
+from sessrec.base.paths import absolute
 
 _EXIT_LINE = re.compile(r"<(?:shellId: (\S+) completed|exited) with exit code (-?\d{1,9})>")
 _RUNNING_LINE = re.compile(r"<command .*?shellId: ([^\s>]+).*>")

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sessrec.agents import common
-from sessrec.agents.base import Agent, Event, Obstacle, Transcripts
+from sessrec.agents.base import Agent, HookEvent, Obstacle, Transcripts
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Status, string, table
 from sessrec.agents.gemini import prompts, transcript
 from sessrec.agents.gemini.transcript import config_folder
-from sessrec.paths import real
+from sessrec.base.paths import real
 
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
@@ -79,10 +79,10 @@ AGENT = Agent(
     hook_file=".gemini/settings.json",
     user_hook_file="settings.json",
     events=(
-        Event("BeforeAgent"),
-        Event("AfterTool"),
-        Event("AfterAgent", wakes=True),
-        Event("SessionEnd", wakes=True),
+        HookEvent("BeforeAgent"),
+        HookEvent("AfterTool"),
+        HookEvent("AfterAgent", wakes=True),
+        HookEvent("SessionEnd", wakes=True),
     ),
     known_events=frozenset(
         """SessionStart SessionEnd BeforeAgent AfterAgent BeforeTool AfterTool BeforeModel

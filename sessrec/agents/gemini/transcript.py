@@ -8,8 +8,8 @@ from pathlib import Path
 from sessrec.agents import common
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Status, count, string, table
 from sessrec.agents.gemini import prompts
-from sessrec.checkouts import first_line
-from sessrec.paths import absolute
+from sessrec.base.paths import absolute
+from sessrec.git.checkouts import first_line
 
 # The client's own lines, after the output. The output may hold look-alikes, but not at its end.
 _TRAILER = re.compile(

@@ -1,0 +1,1 @@
+"""Errors, paths, the clock, files and text: what every other package needs."""

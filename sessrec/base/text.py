@@ -1,0 +1,100 @@
+"""Turning bytes into text, making that text harmless, and small helpers for sentences.
+
+This is the only module that knows about encodings and byte order marks.
+"""
+
+import re
+from collections.abc import Sequence
+
+_BYTE_ORDER_MARK = "\ufeff"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Control characters but for tab and newline, line separators, direction overrides and surrogates.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_SAFE_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
+_CUT_SIGN = " [...]"
+
+
+def decode_exactly(data: bytes) -> str:
+    """For text that is written back: `encode` gives the very same bytes.
+
+    A byte that isn't UTF-8 becomes a lone surrogate.
+    """
+    return data.decode("utf-8", "surrogateescape")
+
+
+def decode(data: bytes) -> str:
+    """For text that is only read, where a byte order mark would be in the way."""
+    return decode_exactly(data).removeprefix(_BYTE_ORDER_MARK)
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def split_mark(text: str) -> tuple[str, str]:
+    """The byte order mark, or an empty string, and the text after it. Edit that, and join them."""
+    if text.startswith(_BYTE_ORDER_MARK):
+        return _BYTE_ORDER_MARK, text[1:]
+    return "", text
+
+
+def line_of_stray_byte(text: str) -> int | None:
+    """The number of the first line that was not UTF-8, if there is one."""
+    stray = _SURROGATE.search(text)
+    if stray is None:
+        return None
+    return text.count("\n", 0, stray.start()) + 1
+
+
+def storable(text: str) -> str:
+    """`text` with lone surrogates, which SQLite can't take, as replacement characters."""
+    if text.isascii():
+        return text
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _picture(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    if code < 0x20:
+        return chr(0x2400 + code)
+    return f"\\u{code:04x}"
+
+
+def visible(text: str) -> str:
+    """`text` with each character that could act rather than show replaced by a picture of it."""
+    if text.isascii() and not text.encode().translate(None, _SAFE_ASCII):  # Far quicker.
+        return text
+    return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return visible(text).replace("\n", "\u240a")
+
+
+def clipped(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    kept = max(limit - len(_CUT_SIGN), 0)
+    return text[:kept] + _CUT_SIGN
+
+
+def counted(number: int, noun: str) -> str:
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    listing = ", ".join(names[:most])
+    if len(names) > most:
+        listing += f", and {len(names) - most:,} more"
+    return listing
+
+
+BOM = _BYTE_ORDER_MARK

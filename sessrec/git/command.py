@@ -1,0 +1,100 @@
+"""The two ways to start git: through GitPython for history, and directly.
+
+Importing GitPython takes about a fifth of a command's whole time. So the direct call serves what
+`sync`, `audit` and the worker's ordinary turn ask: settings, refs and the state of the work tree.
+"""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import shell_word
+from sessrec.base.text import decode_exactly
+
+# These describe the installation. All other GIT_* variables describe the caller's repo.
+_KEPT_VARIABLES = frozenset(
+    {"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}
+)
+_SETTINGS = ("core.fsmonitor=", "core.quotePath=false")
+
+
+class GitError(SessrecError):
+    """Git ran, and failed."""
+
+    def __init__(self, folder: Path, command: str, complaint: str) -> None:
+        super().__init__(
+            f"git {command} failed in {folder}: {' '.join(complaint.split())}",
+            f"git -C {shell_word(folder)} status  # once that works, run the command again",
+        )
+
+
+def _no_git() -> SessrecError:
+    return SessrecError("git could not be run", "Install git and put it on PATH.")
+
+
+def _forget_callers_repo() -> None:
+    for name in list(os.environ):
+        if name.startswith("GIT_") and name not in _KEPT_VARIABLES:
+            del os.environ[name]
+
+
+def fields(output: str) -> list[str]:
+    """The parts of what a command printed with `-z`."""
+    return [field for field in output.split("\0") if field]
+
+
+def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
+    """git's output, by a direct call. Any exit status outside `accept` is a GitError."""
+    _forget_callers_repo()
+    command = ["git", "-C", str(folder), "--no-optional-locks"]
+    for setting in _SETTINGS:
+        command += ["-c", setting]
+    try:
+        done = subprocess.run([*command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+    except FileNotFoundError:
+        raise _no_git() from None
+    if done.returncode not in accept:
+        raise GitError(folder, arguments[0], decode_exactly(done.stderr))
+    return decode_exactly(done.stdout).removesuffix("\n")
+
+
+def _through_gitpython(top: Path, command: str, *arguments: str, **options: Any) -> Any:
+    """By its command interface. Its commit objects can't hold SHA-256 ids, so they aren't used."""
+    _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
+    if shutil.which("git") is None:
+        raise _no_git()
+    from git import Git
+
+    git = Git()
+    git.set_persistent_git_options(C=str(top), no_optional_locks=True, c=list(_SETTINGS))
+    return getattr(git, command)(*arguments, **options)
+
+
+def ask(
+    top: Path, command: str, *arguments: str, accept: Sequence[int] = (0,), **options: Any
+) -> str:
+    """git's output, through GitPython, which spells `no_merges=True` as `--no-merges`."""
+    status, output, complaint = _through_gitpython(
+        top,
+        command,
+        *arguments,
+        **options,
+        with_extended_output=True,
+        with_exceptions=False,
+        stdout_as_string=False,
+    )
+    if status not in accept:
+        raise GitError(top, command, complaint)
+    return decode_exactly(output)
+
+
+def stream(top: Path, command: str, *arguments: str) -> Iterator[bytes]:
+    """git's output line by line. GitPython ends the process if the reader stops early."""
+    # In a partial clone git would fetch what is missing. The output ends there instead.
+    offline = {"GIT_ALLOW_PROTOCOL": "none"}
+    process = _through_gitpython(top, command, *arguments, as_process=True, env=offline)
+    yield from process.stdout

@@ -1,0 +1,100 @@
+"""Commits, and how they are related."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from sessrec.git.command import ask
+
+_ARGUMENTS_PER_CALL = 500
+# Each commit starts with an empty field, which also ends the file names of the one before.
+_LAYOUT = "%x00%H%x00%P%x00%an%x00%ae%x00%ce%x00%at%x00%ct%x00%s%x00%b"
+_NO_SUCH_OBJECT = (0, 1, 128)
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    author: str
+    author_email: str
+    committer_email: str
+    authored: int  # In seconds, like `committed`.
+    committed: int
+    subject: str
+    body: str
+    files: tuple[str, ...]
+
+
+def _parse_log(output: str) -> Iterator[Commit]:
+    fields = iter(output.split("\0")[1:])
+    for sha in fields:
+        yield Commit(
+            sha=sha,
+            parents=tuple(next(fields).split()),
+            author=next(fields),
+            author_email=next(fields),
+            committer_email=next(fields),
+            authored=int(next(fields) or 0),
+            committed=int(next(fields) or 0),
+            subject=next(fields),
+            body=next(fields).strip(),
+            files=tuple(path.removeprefix("\n") for path in takewhile(bool, fields)),
+        )
+
+
+def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
+    """Commits with their whole messages, and on request the files that each changes."""
+    output = ask(
+        top,
+        "log",
+        *revisions,
+        "--",
+        format=_LAYOUT,
+        z=True,
+        encoding="UTF-8",
+        no_show_signature=True,
+        ignore_missing=True,
+        name_only=files,
+        no_renames=files,
+        root=files,
+    )
+    return list(_parse_log(output))
+
+
+def commits(top: Path, shas: Iterable[str]) -> dict[str, Commit]:
+    """The commits among `shas` that still exist, by their full ids."""
+    wanted = sorted(set(shas))
+    found = {}
+    for start in range(0, len(wanted), _ARGUMENTS_PER_CALL):
+        batch = wanted[start : start + _ARGUMENTS_PER_CALL]
+        for commit in log(top, "--no-walk=unsorted", *batch, files=True):
+            found[commit.sha] = commit
+    return found
+
+
+def rev_list(top: Path, *revisions: str) -> list[str]:
+    return ask(top, "rev-list", *revisions, "--", ignore_missing=True).split()
+
+
+def resolve(top: Path, revision: str) -> str | None:
+    """The full id of the commit that a user's words name, if they name one."""
+    arguments = ("--end-of-options", f"{revision}^{{commit}}")
+    sha = ask(top, "rev-parse", *arguments, quiet=True, verify=True, accept=_NO_SUCH_OBJECT)
+    return sha or None
+
+
+def same_tree(top: Path, first: str, second: str) -> bool:
+    names = (f"{first}^{{tree}}", f"{second}^{{tree}}")
+    trees = ask(top, "rev-parse", *names, accept=_NO_SUCH_OBJECT).split()
+    return len(trees) == 2 and trees[0] == trees[1]
+
+
+def merge_base(top: Path, sha: str, others: Iterable[str]) -> str | None:
+    return ask(top, "merge-base", sha, *others, accept=_NO_SUCH_OBJECT) or None
+
+
+def ancestor_or_empty_tree(top: Path, generations: int) -> str:
+    return resolve(top, f"HEAD~{generations}") or ask(top, "hash-object", os.devnull, t="tree")

@@ -1,0 +1,66 @@
+"""Branches and their reflogs."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec.base.text import storable
+from sessrec.git.checkouts import Checkout, first_line
+from sessrec.git.command import fields, run
+
+_REFLOG_RECORD = re.compile(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
+_HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
+
+
+@dataclass(frozen=True)
+class ReflogEntry:
+    sha: str
+    time: int  # In seconds.
+    message: str
+
+
+def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
+    """Where git looks for hook files, and the commits that the branches point to."""
+    folder, *tips = run(top, "rev-parse", "--git-path", "hooks", "--branches").split("\n")
+    return top / folder, sorted(set(tips))
+
+
+def current_branch(checkout: Checkout | None) -> str | None:
+    """None for a detached HEAD, and for a checkout that is gone."""
+    if checkout is None:
+        return None
+    head = storable(first_line(checkout.git_dir / "HEAD"))
+    if head == _HEAD_IN_REFTABLE:
+        ref = run(checkout.top, "symbolic-ref", "-q", "HEAD", accept=(0, 1))
+        return ref.removeprefix("refs/heads/") or None
+    if head.startswith("ref: "):
+        return head.removeprefix("ref: refs/heads/")
+    return None
+
+
+def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
+    """Existing refs of the branches `names` and of each remote's default, with their branch."""
+    patterns = ["refs/remotes/*/HEAD"]
+    for name in names:
+        patterns += [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
+    listing = run(top, "for-each-ref", "--format=%(refname) %(symref)", *patterns)
+    branches = {}
+    for line in filter(None, listing.split("\n")):
+        ref = line.split()[-1]  # For a remote's HEAD, the ref that it points to.
+        branches[ref] = re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref)
+    return branches
+
+
+def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
+    """The log of every branch and of each of `heads`, oldest entry first."""
+    options = ("--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z", "--date=unix")
+    layout = "--format=%H %gD %gs"
+    output = run(top, "log", "--walk-reflogs", *options, layout, "--glob=refs/heads", *heads, "--")
+    logs: dict[str, list[ReflogEntry]] = {}
+    for record in reversed(fields(output)):
+        found = _REFLOG_RECORD.fullmatch(record)
+        if found:
+            entry = ReflogEntry(found["sha"], int(found["time"]), found["message"])
+            logs.setdefault(found["ref"], []).append(entry)
+    return logs

@@ -1,0 +1,29 @@
+"""How git is set up: its version, its settings and its user."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from sessrec.git.command import fields, run
+
+
+@cache
+def version() -> tuple[int, ...]:
+    numbers = re.findall(r"\d+", run(Path("/"), "version"))
+    return tuple(map(int, numbers[:2]))
+
+
+def config(folder: Path, pattern: str) -> dict[str, str]:
+    """The settings in force whose lower-case names match. The last value of each wins."""
+    output = run(folder, "config", "-z", "--get-regexp", pattern, accept=(0, 1))
+    settings = {}
+    for entry in fields(output):
+        name, _, value = entry.partition("\n")
+        settings[name] = value
+    return settings
+
+
+def user_email(top: Path) -> str:
+    """The address that a commit made here now would carry; empty if git has none."""
+    identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
+    return identity.partition("<")[2].partition(">")[0]

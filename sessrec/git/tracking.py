@@ -1,0 +1,42 @@
+"""Which files of a work tree git tracks, ignores and sees as changed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from sessrec.git.command import fields, run
+
+
+def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[str]:
+    """The files in the index at or under `paths`."""
+    magic = ":(literal,icase)" if ignore_case else ":(literal)"
+    patterns = [magic + path for path in paths]
+    if not patterns:
+        return []
+    return fields(run(top, "ls-files", "-z", "--", *patterns))
+
+
+def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:
+    """At or under `paths`: the tracked files, and the untracked ones that git would add."""
+    patterns = [f":(literal){path}" for path in paths]
+    output = run(top, "ls-files", "-zcot", "--exclude-standard", "--", *patterns)
+    in_index, untracked = [], []
+    for entry in fields(output):
+        tag, _, path = entry.partition(" ")
+        if tag == "?":
+            untracked.append(path)
+        else:
+            in_index.append(path)
+    return in_index, untracked
+
+
+def is_ignored(top: Path, path: str) -> bool:
+    """False for a tracked file, whatever the ignore rules say."""
+    return bool(run(top, "check-ignore", "--", f"./{path}", accept=(0, 1)))
+
+
+def status_lines(top: Path) -> list[str]:
+    return fields(run(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
+
+
+def dirty_paths(top: Path) -> list[str]:
+    return [entry[3:] for entry in status_lines(top)]

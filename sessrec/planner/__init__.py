@@ -1,0 +1,1 @@
+"""Comparing the wanted parts of files with what is on disk, and writing the difference."""

@@ -1,0 +1,17 @@
+"""The ways in which sessrec's part sits inside a file. Receipts store these names."""
+
+from sessrec.planner.formats import json_hooks, text
+from sessrec.planner.formats.base import Format
+
+FORMATS: dict[str, Format] = {
+    "launcher-entries": json_hooks.LauncherEntries(),
+    "ported-entries": json_hooks.PortedEntries(),
+    "flat-launcher-entries": json_hooks.LauncherEntries(flat=True),
+    "flat-ported-entries": json_hooks.PortedEntries(flat=True),
+    "shell-blocks": text.ShellBlocks(),
+    "yaml-blocks": text.Blocks(),
+    "patterns": text.Patterns(),
+    "includes": text.Includes(),
+    "script": text.WholeFile(self_evident=False),
+    "own-file": text.WholeFile(self_evident=True),
+}

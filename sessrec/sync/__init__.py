@@ -1,0 +1,1 @@
+"""Putting the layers in order, for every repo that the config lists."""
