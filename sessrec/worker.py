@@ -1,22 +1,22 @@
 """The process that the launcher starts, detached: it drains the spool and exits.
 
-python -m sessrec.worker DATA_FOLDER CLAIM
+python -m sessrec.worker DATA_FOLDER PROCESS_ID
 """
 
 import os
-import signal
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from sessrec.base.background import detach
 from sessrec.base.files import signature
 from sessrec.base.paths import DataFolder
 from sessrec.base.worker_log import log_failure
-from sessrec.config import registry
-from sessrec.drain import open_record
-from sessrec.record import search_index, spool, transcripts
+from sessrec.ingest import spool, watching
 from sessrec.redaction.redactor import make_redactor
+from sessrec.service.drain import drain_for_worker
+from sessrec.service.record import open_record
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3
@@ -27,44 +27,33 @@ def _drain_until_quiet(data: DataFolder) -> None:
     while True:
         with suppress(OSError):
             os.utime(data.awake)
-        # Read each time, since a sync may have listed another repo.
-        with open_record(data, registry.load(data)) as record:
-            with record.exclusive():
-                record.registry = registry.load(data)
-                record.drain()
-                # A little at a time, so that the backlog of an import never holds up recording.
-                search_index.catch_up(record.db, batches=1)
+        with open_record(data) as record:
+            drain_for_worker(record)
             time.sleep(_LINGER_SECONDS)
-            # A transcript that can't be read stays grown, and is worth a retry only if it changes.
-            grown = {path: signature(path) for _, path in transcripts.grown(record.db)}
-            if not spool.waiting(data) and grown.items() <= tried.items():
-                return
-            tried = grown
+            grown = {path: signature(path) for _, path in watching.grown(record.db)}
+        # A transcript that can't be read stays grown, and is worth a retry only if it changes.
+        if not spool.waiting(data) and grown.items() <= tried.items():
+            return
+        tried = grown
 
 
-def _claim(data: DataFolder, claim: str) -> bool:
+def _mark_awake(data: DataFolder, process_id: str) -> bool:
+    """False if another worker has done so meanwhile."""
     with suppress(FileExistsError), open(data.awake, "x") as file:
-        return bool(file.write(f"{claim}\n"))
+        file.write(f"{process_id}\n")
+        return True
     return False
 
 
-def detach() -> None:
-    with suppress(OSError):
-        os.setsid()  # Where the launcher had no `setsid` program.
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    os.nice(5)
-    os.umask(0o022)  # The launcher's would make a new docs/ folder private.
-
-
-def main(folder: str, claim: str) -> int:
+def main(folder: str, process_id: str) -> int:
     data = DataFolder(Path(folder))
     detach()
     try:
         while True:
             _drain_until_quiet(data)
-            # A launcher that saw our claim has already spooled its event, so look once more.
+            # A launcher that saw us awake has already spooled its event, so look once more.
             data.awake.unlink(missing_ok=True)
-            if not spool.waiting(data) or not _claim(data, claim):
+            if not spool.waiting(data) or not _mark_awake(data, process_id):
                 return 0
     except Exception as error:
         log_failure(data, error, make_redactor())

@@ -2,12 +2,12 @@
 
 import shutil
 
+from sessrec import journal
 from sessrec.agents import MEMORY_HOST
 from sessrec.base import clock
 from sessrec.config.memory import MemorySettings
-from sessrec.memory import runs
+from sessrec.journal import Journal
 from sessrec.planner.findings import Finding
-from sessrec.record.journal import Journal
 
 
 def findings(db: Journal, settings: MemorySettings, project: str | None) -> list[Finding]:
@@ -19,8 +19,7 @@ def findings(db: Journal, settings: MemorySettings, project: str | None) -> list
     if settings.backend == MEMORY_HOST.agent.name and not MEMORY_HOST.program():
         detail = f"{MEMORY_HOST.agent.title} was not found, so the digest backend is the fallback"
         found.append(Finding("memory", "ok", detail))
-    if last := runs.latest(db, project):
-        found.append(
-            Finding("memory", "ok", f"last run {clock.ago(last['at'])}, {last['outcome']}")
-        )
+    last = journal.memory_runs.latest(db, project)
+    if last:
+        found.append(Finding("memory", "ok", f"last run {clock.ago(last.at)}, {last.outcome}"))
     return found

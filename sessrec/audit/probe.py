@@ -13,71 +13,82 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sessrec.agents import AGENTS
+from sessrec.agents.base import Agent
 from sessrec.base.files import read_text
-from sessrec.base.paths import LAUNCHER_NAME
-from sessrec.drain import Record
+from sessrec.base.paths import LAUNCHER_NAME, DataFolder
 from sessrec.git import setup
+from sessrec.ingest import spool
 from sessrec.layers import git_hooks, git_owners, user_level
 from sessrec.layers.target import Target
 from sessrec.planner.findings import Finding
 from sessrec.planner.formats import json_hooks
 from sessrec.planner.formats.base import Unparsable
-from sessrec.record import spool
-from sessrec.record.journal import rows
+from sessrec.service import recording
+from sessrec.service.record import Record
 from sessrec.sync.syncing import RepoSync
 
 _PATIENCE_SECONDS = 20
 
 
-@dataclass
-class _Probe:
-    outcome: RepoSync
+class _InstalledHook(NamedTuple):
     layer: str
     event: str
+    command: str
+
+
+@dataclass(frozen=True)
+class _Probe:
+    hook: _InstalledHook
     token: str
     trouble: str | None
 
 
 def _git_commands(target: Target, event: str) -> list[str]:
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
-        return list(
-            setup.config(
-                target.home.top, rf"^hook\.{git_hooks.config_name(event)}\.command$"
-            ).values()
-        )
-    place = git_owners.places(target, event)[0]
-    lines = [line.strip() for line in (read_text(place.path) or "").split("\n")]
-    ours = [one for one in lines if re.search(rf"^[^#].*{LAUNCHER_NAME}\W+git {event} ", one)]
-    if place.kind == "lefthook":
-        return [json.loads(line.removeprefix("run: ")) for line in ours]
-    return ours
+        key = rf"^hook\.{git_hooks.config_name(event)}\.command$"
+        return list(setup.config(target.home.top, key).values())
+    slot = git_owners.places(target, event)[0]
+    commands = []
+    for line in map(str.strip, (read_text(slot.path) or "").split("\n")):
+        if re.search(rf"^[^#].*{LAUNCHER_NAME}\W+git {event} ", line):
+            is_yaml = slot.kind == "lefthook"
+            commands.append(json.loads(line.removeprefix("run: ")) if is_yaml else line)
+    return commands
 
 
-def _commands(target: Target) -> Iterator[tuple[str, str, str]]:
-    """The layer, event and command of each of our hooks, as they stand on disk."""
-    everywhere = target.listed.global_layers if target.listed else ()
-    for agent in (one for one in AGENTS.values() if one.layout != "plugin"):
-        file = (
-            user_level.file_of(agent)
-            if agent.name in everywhere
-            else target.home.top / agent.hook_file
-        )
-        with suppress(Unparsable, OSError):
-            for entry in json_hooks.entries(read_text(file) or "", agent.layout == "flat"):
-                layer = json_hooks.launcher_source(entry.command)
-                if layer and layer in (*target.layers, *everywhere):
-                    yield layer, entry.event, entry.command
-    for event in git_hooks.EVENTS if "git" in target.layers else ():
+def _agent_hooks(target: Target, agent: Agent) -> Iterator[_InstalledHook]:
+    global_layers = target.listed.global_layers if target.listed else ()
+    file = target.home.top / agent.hook_file
+    if agent.name in global_layers:
+        file = user_level.file_of(agent)
+    with suppress(Unparsable, OSError):
+        for entry in json_hooks.entries(read_text(file) or "", agent.layout == "flat"):
+            layer = json_hooks.launcher_source(entry.command)
+            if layer and layer in (*target.layers, *global_layers):
+                yield _InstalledHook(layer, entry.event, entry.command)
+
+
+def _installed_hooks(target: Target) -> Iterator[_InstalledHook]:
+    """Ours, as they stand on disk."""
+    for agent in AGENTS.values():
+        if agent.layout != "plugin":
+            yield from _agent_hooks(target, agent)
+    if "git" not in target.layers:
+        return
+    for event in git_hooks.EVENTS:
         with suppress(OSError, ValueError):
-            yield from (("git", event, command) for command in _git_commands(target, event))
+            for command in _git_commands(target, event):
+                yield _InstalledHook("git", event, command)
 
 
-def _fire(target: Target, command: str, token: str) -> str | None:
+def _fire(target: Target, hook: _InstalledHook) -> _Probe:
+    token = secrets.token_hex(8)
     try:
         done = subprocess.run(
-            ["/bin/sh", "-c", command],
+            ["/bin/sh", "-c", hook.command],
             cwd=target.home.top,
             env={**os.environ, "SESSREC_PROBE": token},
             input=b"{}",
@@ -85,61 +96,56 @@ def _fire(target: Target, command: str, token: str) -> str | None:
             timeout=_PATIENCE_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return "it hung"
-    return f"it exited {done.returncode}" if done.returncode else None
+        return _Probe(hook, token, "it hung")
+    return _Probe(hook, token, f"it exited {done.returncode}" if done.returncode else None)
 
 
-def _wait_for_worker(record: Record) -> None:
+def _fire_all(repo: RepoSync) -> list[_Probe]:
+    if not repo.target or not repo.subject.listed or repo.failure:
+        return []
+    return [_fire(repo.target, hook) for hook in _installed_hooks(repo.target)]
+
+
+def _wait_for_worker(data: DataFolder) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while (
-        spool.waiting(record.data)
-        and not record.data.stalled.exists()
-        and time.monotonic() < deadline
-    ):
+    while spool.waiting(data) and not data.stalled.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
 
 
-def probe(record: Record, outcomes: Sequence[RepoSync]) -> dict[int, list[Finding]]:
-    """Findings by the position of their repo in `outcomes`."""
-    probes = [
-        _Probe(
-            outcome,
-            layer,
-            event,
-            token := secrets.token_hex(8),
-            _fire(outcome.target, command, token),
-        )
-        for outcome in outcomes
-        if outcome.target and outcome.subject.listed and not outcome.failure
-        for layer, event, command in _commands(outcome.target)
-    ]
-    _wait_for_worker(record)
-    arrived = {row["token"]: row["repo"] for row in rows(record.db, "SELECT * FROM probes")}
-    with record.exclusive():
-        record.drain()  # Whatever the launcher's own worker didn't take.
-        record.db.executemany(
-            "DELETE FROM probes WHERE token = ?", [(one.token,) for one in probes]
-        )
-    findings: dict[int, list[Finding]] = {}
-    for number, outcome in enumerate(outcomes):
-        own = [one for one in probes if one.outcome is outcome]
-        known = outcome.subject.known
-        for layer in dict.fromkeys(one.layer for one in own):
-            fired = [one for one in own if one.layer == layer]
-            lost = [
-                one
-                for one in fired
-                if one.trouble or not known or arrived.get(one.token) != known.id
-            ]
-            findings.setdefault(number, []).append(_verdict(outcome, layer, fired, lost))
-    return findings
-
-
-def _verdict(outcome: RepoSync, layer: str, fired: list[_Probe], lost: list[_Probe]) -> Finding:
+def _verdict(
+    repo: RepoSync, layer: str, probes: list[_Probe], arrived: dict[str, str | None]
+) -> Finding:
+    known = repo.subject.known
+    lost = []
+    for fired in probes:
+        if fired.trouble:
+            lost.append(f"{fired.hook.event} ({fired.trouble})")
+        elif known is None or arrived.get(fired.token) != known.id:
+            lost.append(fired.hook.event)
     if not lost:
-        return Finding(layer, "ok", f"probe: all {len(fired)} hooks reached the journal")
-    events = ", ".join(one.event + (f" ({one.trouble})" if one.trouble else "") for one in lost)
-    fix = outcome.plan.scope.sync("--force") if outcome.plan else "sessrec sync"
+        return Finding(layer, "ok", f"probe: all {len(probes)} hooks reached the journal")
+    fix = repo.plan.scope.sync("--force") if repo.plan else "sessrec sync"
     if spool.is_disabled():
         fix = "unset SESSREC_DISABLE"
-    return Finding(layer, "broken", f"probe: never reached the journal: {events}", fix)
+    return Finding(layer, "broken", f"probe: never reached the journal: {', '.join(lost)}", fix)
+
+
+def _verdicts(
+    repo: RepoSync, probes: list[_Probe], arrived: dict[str, str | None]
+) -> list[Finding]:
+    by_layer: dict[str, list[_Probe]] = {}
+    for fired in probes:
+        by_layer.setdefault(fired.hook.layer, []).append(fired)
+    return [_verdict(repo, layer, its_probes, arrived) for layer, its_probes in by_layer.items()]
+
+
+def probe(record: Record, repos: Sequence[RepoSync]) -> list[list[Finding]]:
+    """The findings for each of `repos`, in their order."""
+    recording.wait_for_other_writers(record)  # Behind an import, every probe would seem lost.
+    by_repo = list(map(_fire_all, repos))
+    _wait_for_worker(record.data)
+    tokens = []
+    for probes in by_repo:
+        tokens += [fired.token for fired in probes]
+    arrived = recording.take_probes(record, tokens)
+    return [_verdicts(repo, probes, arrived) for repo, probes in zip(repos, by_repo, strict=True)]

@@ -1,150 +1,147 @@
 """Putting an audit together."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sessrec import journal
 from sessrec.agents import AGENTS
-from sessrec.audit import health
-from sessrec.audit.memory import findings as memory_findings
+from sessrec.audit import health, memory, repo_checks
+from sessrec.audit.results import AuditResult, RepoReport, captures_of, layer_report
 from sessrec.base.paths import DataFolder, abbreviate
-from sessrec.config.load import Config
-from sessrec.config.registry import Registry
-from sessrec.drain import open_record
+from sessrec.config.load import Config, load
+from sessrec.journal import JournalError
 from sessrec.layers import launcher, user_level
-from sessrec.planner.findings import STATES, Finding
-from sessrec.record import vitals
-from sessrec.record.journal import JournalError
+from sessrec.planner.findings import Finding
+from sessrec.service.catching_up import catch_up
+from sessrec.service.record import Record, open_record, registry_seen_from
+from sessrec.service.setup_results import reported
 from sessrec.sync import syncing
-from sessrec.sync.survey import SurveyedRepo
+from sessrec.sync.survey import SurveyedRepo, select, survey
 from sessrec.sync.syncing import Progress, RepoSync
 
 
-@dataclass(frozen=True)
-class LayerReport:
-    layer: str
-    findings: list[Finding]  # Worst first.
-    last_fired: int | None
-
-    @property
-    def state(self) -> str:
-        return self.findings[0].state if self.findings else "ok"
-
-    @property
-    def detail(self) -> str | None:
-        return "; ".join(dict.fromkeys(finding.detail for finding in self.findings)) or None
-
-    @property
-    def fix(self) -> str | None:
-        return "\n".join(dict.fromkeys(one.fix for one in self.findings if one.fix)) or None
+def _orphaned(repo: SurveyedRepo) -> list[Finding]:
+    if repo.checkout is None:
+        detail = f"{abbreviate(repo.path)} is gone, and no entry of the config matches it"
+        fix = "sessrec sync  # if it moved: sessrec add NEW_PATH"
+    else:
+        detail = "the config no longer lists this repo, but it still has its layers"
+        fix = shlex.join(["sessrec", "sync", repo.name])
+    return repo.everywhere("orphaned", detail, fix)
 
 
-@dataclass(frozen=True)
-class RepoReport:
-    name: str
-    path: Path
-    layers: list[LayerReport]
-
-    def _works(self, layer: str) -> bool:
-        states = {one.layer: one.state for one in self.layers}
-        return states.get(layer) == "ok" and states.get("launcher") in ("ok", "outdated")
-
-    @property
-    def session_detail(self) -> list[str]:
-        return [name for name in AGENTS if self._works(name)]
-
-    @property
-    def commits(self) -> bool:
-        return self._works("git")
+def _check(planned: RepoSync) -> list[Finding]:
+    if planned.subject.listed:
+        return repo_checks.of_repo(planned)
+    return _orphaned(planned.subject)
 
 
 @dataclass
-class Report:
-    repos: list[RepoReport] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)  # Those that belong to no repo.
+class _RepoAudit:
+    planned: RepoSync
+    findings: list[Finding]
+    last_fired: dict[str, int] = field(default_factory=dict)  # By layer.
 
-    @property
-    def is_ok(self) -> bool:
-        states = [one.state for repo in self.repos for one in repo.layers]
-        return not self.findings and set(states) <= {"ok"}
+    def layer_names(self) -> list[str]:
+        repo = self.planned.subject
+        names = list(repo.layers)
+        if repo.listed:
+            names += [layer for layer in repo.listed.global_layers if layer in AGENTS]
+        names += [finding.layer for finding in self.findings]
+        return list(dict.fromkeys(names))
 
-
-def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: (*STATES, "ok").index(finding.state))
-
-
-def _orphaned(subject: SurveyedRepo) -> list[Finding]:
-    if subject.checkout is None:
-        detail = f"{abbreviate(subject.path)} is gone, and no entry of the config matches it"
-        return subject.everywhere(
-            "orphaned", detail, "sessrec sync  # if it moved: sessrec add NEW_PATH"
-        )
-    detail = "the config no longer lists this repo, but it still has its layers"
-    return subject.everywhere("orphaned", detail, shlex.join(["sessrec", "sync", subject.name]))
+    def report(self) -> RepoReport:
+        names = self.layer_names()
+        times = {name: self.last_fired.get(name, 0) for name in names}
+        times["launcher"] = max(times.values(), default=0)
+        layers = [layer_report(name, self.findings, times[name]) for name in names]
+        repo = self.planned.subject
+        return RepoReport(repo.name, repo.path, layers, captures_of(layers))
 
 
-def _repo_report(
-    outcome: RepoSync, findings: list[Finding], fired: dict[tuple[str, str], int]
-) -> RepoReport:
-    subject = outcome.subject
-    stand_ins = (
-        [one for one in subject.listed.global_layers if one in AGENTS] if subject.listed else []
-    )
-    names = dict.fromkeys([*subject.layers, *stand_ins, *(finding.layer for finding in findings)])
-    times = {name: fired.get((subject.known.id, name)) if subject.known else None for name in names}
-    times["launcher"] = max(filter(None, times.values()), default=None)
-    layers = [
-        LayerReport(n, worst_first(f for f in findings if f.layer == n), times[n]) for n in names
-    ]
-    return RepoReport(subject.name, subject.path, layers)
+class Audit:
+    """It starts with the files, and then takes what the record has to add."""
+
+    def __init__(
+        self, config: Config, repos: Sequence[SurveyedRepo], data: DataFolder, done: Progress
+    ) -> None:
+        self._config = config
+        self.of_no_repo: list[Finding] = []
+        global_layers = config.settings.global_layers
+        of_every_repo = launcher.plan(data).findings if repos or global_layers else []
+        for finding in user_level.plan(data, global_layers).findings:
+            # An agent's global hooks stand in for its layer in every repo.
+            if repos and finding.layer in AGENTS:
+                of_every_repo.append(finding)
+            else:
+                self.of_no_repo.append(finding)
+        if not repos:
+            self.of_no_repo += of_every_repo
+        self._repos = []
+        for planned in syncing.inspect(repos, data, done, check=_check):
+            self._repos.append(_RepoAudit(planned, planned.checked + of_every_repo))
+
+    def consult(self, record: Record) -> None:
+        settings = self._config.memory()
+        last_fired = journal.repos.last_fired(record.db)
+        for repo in self._repos:
+            known = repo.planned.subject.known
+            if known is None:
+                continue
+            repo.last_fired = last_fired.get(known.id, {})
+            if not repo.planned.failure:
+                repo.findings += health.of_last_drain(record.db, known, repo.findings)
+            if "memory" in repo.planned.subject.layers:
+                repo.findings += memory.findings(record.db, settings, known.id)
+        self.of_no_repo += health.of_transcripts(record.db)
+        if "memory" in self._config.settings.global_layers:
+            self.of_no_repo += memory.findings(record.db, settings, None)
+
+    def probe(self, record: Record) -> None:
+        from sessrec.audit.probe import probe
+
+        verdicts = probe(record, [repo.planned for repo in self._repos])
+        for repo, findings in zip(self._repos, verdicts, strict=True):
+            repo.findings += findings
+
+    def repo_reports(self) -> list[RepoReport]:
+        return [repo.report() for repo in self._repos]
 
 
-def _check(outcome: RepoSync) -> list[Finding]:
-    return health.of_repo(outcome) if outcome.subject.listed else _orphaned(outcome.subject)
-
-
-def build(
-    config: Config,
-    subjects: Sequence[SurveyedRepo],
+def audit(
     data: DataFolder,
-    registry: Registry,
+    config_file: Path,
+    here: Path,
+    names: Sequence[str],
     probing: bool,
-    done: Progress,
-) -> Report:
-    report = Report(findings=health.of_spool(data) + health.of_settings(config, registry))
-    remembers = "memory" in config.settings.global_layers
-    everywhere = config.settings.global_layers
-    shared = launcher.plan(data).findings if subjects or everywhere else []
-    of_global = user_level.plan(data, everywhere).findings
-    # An agent's global hooks stand in for its layer in every repo.
-    shared += [finding for finding in of_global if subjects and finding.layer in AGENTS]
-    of_global = [f for f in of_global if f not in shared] + ([] if subjects else shared)
-    outcomes = list(syncing.inspect(subjects, data, done, check=_check))
-    findings = [outcome.checked + shared for outcome in outcomes]
-    fired = {}
+    progress: Callable[[int], AbstractContextManager[Progress]],
+) -> AuditResult:
+    config = load(config_file)
+    registry = registry_seen_from(data, here)
+    repos = select(survey(config.repos, registry), names)
+    findings = health.of_spool(data) + health.of_settings(config, registry)
+    with progress(len(repos)) as done:
+        checks = Audit(config, repos, data, done)
+    more_coming = False
     try:
         if data.root.exists():
-            with open_record(data, registry) as record:
-                record.refresh()
-                fired = vitals.last_fired(record.db)
-                for own, outcome in zip(findings, outcomes, strict=True):
-                    own += health.of_record(record, outcome, own)
-                    known = outcome.subject.known
-                    if known and "memory" in outcome.subject.layers:
-                        own += memory_findings(record.db, config.memory(), known.id)
-                of_global += health.of_transcripts(record)
-                if remembers:
-                    of_global += memory_findings(record.db, config.memory(), None)
+            with open_record(data) as record:
+                more_coming = catch_up(record)
+                checks.consult(record)
                 if probing:
-                    from sessrec.audit.probe import probe
-
-                    for number, probed in probe(record, outcomes).items():
-                        findings[number] += probed
+                    checks.probe(record)
     except JournalError as error:
-        report.findings.append(Finding("journal", "broken", str(error), error.fix))
-    report.findings += health.of_unreadable(data) + [f for f in of_global if f.state != "ok"]
-    report.notes = [finding for finding in of_global if finding.state == "ok"]
-    report.repos = [_repo_report(o, own, fired) for o, own in zip(outcomes, findings, strict=True)]
-    return report
+        findings.append(Finding("journal", "broken", str(error), error.fix))
+    findings += health.of_unreadable(data)
+    findings += [finding for finding in checks.of_no_repo if finding.state != "ok"]
+    notes = [finding for finding in checks.of_no_repo if finding.state == "ok"]
+    return AuditResult(
+        repos=checks.repo_reports(),
+        findings=reported(findings),
+        notes=[note.detail for note in notes],
+        notes_by_layer=reported(notes),
+        more_coming=more_coming,
+    )

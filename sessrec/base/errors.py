@@ -4,6 +4,8 @@ import errno
 import os
 from collections.abc import Iterable
 
+_MOST_CHOICES = 12
+
 
 class SessrecError(Exception):
     """Something failed or was not found. `fix` says what to do next."""
@@ -32,19 +34,23 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     choices = sorted(set(valid))
     by_lower = {choice.lower(): choice for choice in choices}
     # Repos and projects that share a folder's name are told apart by the folder above.
-    near = [one for one in by_lower if one.endswith(f"/{name.lower()}")]
-    if near := near or get_close_matches(name.lower(), by_lower, n=3, cutoff=0.6):
-        return f"Did you mean {' or '.join(repr(by_lower[one]) for one in near)}?"
+    near = [choice for choice in by_lower if choice.endswith(f"/{name.lower()}")]
+    near = near or get_close_matches(name.lower(), by_lower, n=3, cutoff=0.6)
+    if near:
+        return f"Did you mean {' or '.join(repr(by_lower[choice]) for choice in near)}?"
     if not choices:
         return "There are none yet."
-    return f"Choose from: {', '.join(choices[:12])}{', ...' if len(choices) > 12 else '.'}"
+    ending = ", ..." if len(choices) > _MOST_CHOICES else "."
+    return f"Choose from: {', '.join(choices[:_MOST_CHOICES])}{ending}"
 
 
 def describe(error: Exception) -> str:
     """One line for a person, without Python's `[Errno 13]`."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return error.strerror
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

@@ -30,7 +30,9 @@ def relative(path: Path, folder: Path) -> str:
 def _xdg(variable: str, default: str) -> Path:
     # The XDG specification says to ignore a relative value.
     value = os.environ.get(variable, "")
-    return Path(value) if os.path.isabs(value) else Path.home() / default
+    if os.path.isabs(value):
+        return Path(value)
+    return Path.home() / default
 
 
 def user_config_folder() -> Path:
@@ -55,7 +57,9 @@ def abbreviate(path: Path) -> str:
 def shell_word(path: Path) -> str:
     """`path`, short and ready to paste into a shell."""
     short = abbreviate(path)
-    return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(str(path))
+    if short.startswith("~/"):
+        return f"~/{shlex.quote(short[2:])}"
+    return shlex.quote(str(path))
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,9 @@ class DataFolder:
     @classmethod
     def find(cls) -> "DataFolder":
         chosen = os.environ.get("SESSREC_HOME")
-        return cls(
-            absolute(chosen) if chosen else _xdg("XDG_DATA_HOME", ".local/share") / "sessrec"
-        )
+        if chosen:
+            return cls(absolute(chosen))
+        return cls(_xdg("XDG_DATA_HOME", ".local/share") / "sessrec")
 
     def create(self) -> None:
         for folder in (self.root, self.spool):

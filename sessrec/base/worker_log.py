@@ -12,8 +12,9 @@ _KEPT_LINES = 200
 
 
 def log_failure(data: DataFolder, error: Exception, redact: Callable[[str], str]) -> None:
-    expected = isinstance(error, SessrecError | OSError)
-    what = redact(str(error)) if expected else whereabouts(error)
+    what = whereabouts(error)
+    if isinstance(error, SessrecError | OSError):
+        what = redact(str(error))
     line = f"[{time.strftime('%Y-%m-%d %H:%M:%S')}] {' '.join(what.split())}\n"
     with suppress(OSError):
         earlier = (read_text(data.worker_log) or "").splitlines(keepends=True)[-_KEPT_LINES:]

@@ -1,52 +1,45 @@
-"""audit."""
+"""audit and status."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessrec.base import clock
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.base.text import counted, first_few
-from sessrec.cli.common import ConfigOption, JsonOption, chosen_config, current_registry
-from sessrec.cli.output import Cell, paged, print_findings, print_json, say, state_colour, wrapped
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    ReposArgument,
+    chosen_config,
+    named_config,
+    the_record,
+)
+from sessrec.cli.output import (
+    Cell,
+    note,
+    paged,
+    present,
+    print_findings,
+    say,
+    state_colour,
+    wrapped,
+)
 from sessrec.cli.progress import progress
-from sessrec.cli.setup import Repos
-from sessrec.cli.tables import fits, table
+from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.audit.report import LayerReport, RepoReport, Report
+    from sessrec.audit.results import AuditResult, Captures, LayerReport, RepoReport
+    from sessrec.audit.status import StatusResult
+    from sessrec.service.setup_results import ReportedFinding
 
 _MOST_NAMED = 12
 
 
-def layer_json(layer: "LayerReport") -> dict[str, Any]:
-    return {
-        "layer": layer.layer,
-        "state": layer.state,
-        "detail": layer.detail,
-        "fix": layer.fix,
-        "last_fired": clock.iso(layer.last_fired),
-    }
-
-
-def _as_json(report: "Report") -> dict[str, Any]:
-    repos = [
-        {
-            "name": repo.name,
-            "path": str(repo.path),
-            "layers": list(map(layer_json, repo.layers)),
-            "captures": {"session_detail": repo.session_detail, "commits": repo.commits},
-        }
-        for repo in report.repos
-    ]
-    return {
-        "repos": repos,
-        "notes": [note.detail for note in report.notes],
-        "findings": [{"state": f.state, "detail": f.detail, "fix": f.fix} for f in report.findings],
-    }
-
-
-def layer_cell(layer: "LayerReport | None") -> Cell:
+def _layer_cell(layer: "LayerReport | None") -> Cell:
     from sessrec.agents import AGENTS
 
     if layer is None:
@@ -57,77 +50,102 @@ def layer_cell(layer: "LayerReport | None") -> Cell:
     return text, state_colour(layer.state)
 
 
-def captures(repo: "RepoReport") -> str:
-    if not repo.session_detail:
-        return "commit skeleton only" if repo.commits else "nothing"
-    detail = f"{', '.join(repo.session_detail)} session detail"
-    return f"{detail}; commit skeleton for the rest" if repo.commits else detail
+def _in_words(captures: "Captures") -> str:
+    if not captures.session_detail:
+        return "commit skeleton only" if captures.commits else "nothing"
+    text = f"{', '.join(captures.session_detail)} session detail"
+    if captures.commits:
+        text += "; commit skeleton for the rest"
+    return text
 
 
-def _table_of(repos: "list[RepoReport]", layers: list[str]) -> tuple[list[str], list[list[Cell]]]:
-    rows: list[list[Cell]] = []
+def _findings_of(layers: "list[LayerReport]") -> "list[ReportedFinding]":
+    findings = []
+    for layer in layers:
+        findings += layer.findings
+    return findings
+
+
+def _table(repos: "list[RepoReport]", layers: list[str]) -> Table:
+    rows = []
     for repo in repos:
-        by_name = {one.layer: one for one in repo.layers}
-        rows.append([(repo.name, "bold"), *(layer_cell(by_name.get(name)) for name in layers)])
-    return ["repo", *layers], rows
+        by_name = {layer.layer: layer for layer in repo.layers}
+        cells = [_layer_cell(by_name.get(name)) for name in layers]
+        rows.append([(repo.name, "bold"), *cells])
+    return Table(["repo", *layers], rows)
 
 
 def _layers_of(repos: "list[RepoReport]") -> list[str]:
     from sessrec.config.profiles import LAYERS
 
-    used = {one.layer for repo in repos for one in repo.layers}
+    used: set[str] = set()
+    for repo in repos:
+        used.update(layer.layer for layer in repo.layers)
     return [name for name in LAYERS if name in used]
 
 
+def _print_in_slices(repos: "list[RepoReport]") -> None:
+    """As many layers at a time as fit."""
+    layers = _layers_of(repos)
+    while layers:
+        count = len(layers)
+        while count > 1 and not _table(repos, layers[:count]).fits():
+            count -= 1
+        _table(repos, layers[:count]).print()
+        say()
+        layers = layers[count:]
+
+
 def _print_tables(repos: "list[RepoReport]") -> None:
-    """One table where it fits. Otherwise repos with the same layers, as many as fit at a time."""
-    whole = fits(*_table_of(repos, _layers_of(repos)))
+    """One table where it fits. Otherwise one for each group of repos with the same layers."""
+    if _table(repos, _layers_of(repos)).fits():
+        _print_in_slices(repos)
+        return
     groups: dict[tuple[str, ...], list[RepoReport]] = {}
     for repo in repos:
-        groups.setdefault(() if whole else tuple(_layers_of([repo])), []).append(repo)
-    for alike in groups.values():
-        layers = _layers_of(alike)
-        while layers:
-            counts = range(len(layers), 1, -1)
-            most = next((n for n in counts if fits(*_table_of(alike, layers[:n]))), 1)
-            table(*_table_of(alike, layers[:most]))
-            say()
-            layers = layers[most:]
+        groups.setdefault(tuple(_layers_of([repo])), []).append(repo)
+    for group in groups.values():
+        _print_in_slices(group)
 
 
 def _print_captures(repos: "list[RepoReport]") -> None:
     alike: dict[str, list[str]] = {}
     for repo in repos:
-        alike.setdefault(captures(repo), []).append(repo.name)
+        alike.setdefault(_in_words(repo.captures), []).append(repo.name)
     for captured, names in alike.items():
         named = first_few(names, _MOST_NAMED)
         lines = wrapped(f"{named}: {captured}", 0)
         say((lines[: len(named)], "bold"), lines[len(named) :])
 
 
-def _print(report: "Report") -> None:
-    _print_tables(report.repos)
-    _print_captures(report.repos)
-    findings = [[f for one in repo.layers for f in one.findings] for repo in report.repos]
-    # The launcher and the global hooks serve every repo, so their trouble is said once.
-    shared = (
-        [f for f in findings[0] if all(f in own for own in findings)] if len(findings) > 1 else []
-    )
+def _print_repo_findings(repos: "list[RepoReport]") -> None:
+    """The launcher and the global hooks serve every repo, so their trouble is said once."""
+    by_repo = [_findings_of(repo.layers) for repo in repos]
+    shared = []
+    if len(repos) > 1:
+        for finding in by_repo[0]:
+            if all(finding in findings for findings in by_repo):
+                shared.append(finding)
     print_findings("all repos", shared)
-    for repo, own in zip(report.repos, findings, strict=True):
-        print_findings(repo.name, (finding for finding in own if finding not in shared))
-    print_findings("", report.notes)
-    print_findings("", report.findings)
-    if report.is_ok:
-        say(
-            f"{counted(len(report.repos), 'repo')}, every layer ok."
-            if report.repos
-            else "No repo is listed. List one with: sessrec add PATH"
-        )
+    for repo, findings in zip(repos, by_repo, strict=True):
+        print_findings(repo.name, [finding for finding in findings if finding not in shared])
+
+
+@paged()
+def _print_audit(result: "AuditResult") -> None:
+    _print_tables(result.repos)
+    _print_captures(result.repos)
+    _print_repo_findings(result.repos)
+    print_findings("", result.notes_by_layer)
+    print_findings("", result.findings)
+    if result.is_ok and result.repos:
+        say(f"{counted(len(result.repos), 'repo')}, every layer ok.")
+    elif result.is_ok:
+        say("No repo is listed. List one with: sessrec add PATH")
 
 
 def audit(
-    repos: Repos = None,
+    repos: ReposArgument = None,
     probe: Annotated[
         bool, typer.Option("--probe", help="Also fire each hook and follow it to the journal.")
     ] = False,
@@ -135,18 +153,43 @@ def audit(
     as_json: JsonOption = False,
 ) -> int:
     """Say, layer by layer, whether recording will really happen."""
-    from sessrec.audit.report import build
-    from sessrec.config.load import load
-    from sessrec.sync.survey import select, survey
+    from sessrec.audit import report
 
-    loaded, data = load(chosen_config(config)), DataFolder.find()
-    registry = current_registry(data)
-    subjects = select(survey(loaded.repos, registry), repos or [])
-    with progress("Auditing", len(subjects)) as done:
-        report = build(loaded, subjects, data, registry, probe, done)
-    if as_json:
-        print_json(_as_json(report))
+    file = chosen_config(config)
+    bar = partial(progress, "Auditing")
+    result = report.audit(DataFolder.find(), file, Path.cwd(), repos or [], probe, bar)
+    present(result, as_json, _print_audit)
+    return 0 if result.is_ok else 1
+
+
+def _line(label: str, *cells: Cell) -> None:
+    say((f"{label:10}", "dim"), *cells)
+
+
+def _print_status(result: "StatusResult") -> None:
+    if result.manual:
+        origin = f"started by hand {clock.ago(result.started_by_hand_at)}"
     else:
-        with paged():
-            _print(report)
-    return int(not report.is_ok)
+        origin = f"from {result.branch or 'a detached HEAD'}"
+    work = f"{counted(result.turns, 'turn')}, {counted(result.commits, 'commit')}"
+    _line("repo", f"{result.repo} (profile {result.settings.profile})")
+    _line("feature", (result.feature, "bold"), f" ({origin}): {work}")
+    _line("notes", abbreviate(result.notes), "" if result.notes.exists() else " (not written yet)")
+    if result.captures:
+        _line("captures", _in_words(result.captures))
+    for layer in result.layers:
+        _line(layer.layer, _layer_cell(layer))
+    print_findings("", _findings_of(result.layers))
+
+
+def status(
+    repo: RepoOption = None, config: ConfigOption = None, as_json: JsonOption = False
+) -> None:
+    """Say what is being recorded here."""
+    from sessrec.audit.status import status
+
+    with the_record(config) as record:
+        result = status(record, repo, named_config(config))
+    if result.why_unchecked:
+        note(f"the layers were not checked: {result.why_unchecked}")
+    present(result, as_json, _print_status)

@@ -1,5 +1,6 @@
 """Names for the shell to complete. A completion never fails, and never changes anything."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,26 +9,22 @@ import typer
 from sessrec.base.paths import DataFolder
 
 
+def _starting_with(names: Iterable[str], incomplete: str) -> list[str]:
+    return sorted(name for name in names if name.startswith(incomplete))
+
+
 def repo_names(incomplete: str) -> list[str]:
-    from sessrec.config import registry
+    from sessrec.service import completions
 
     with suppress(Exception):
-        repos = registry.load(DataFolder.find()).repos.values()
-        return sorted({repo.name for repo in repos if repo.name.startswith(incomplete)})
+        return _starting_with(completions.repo_names(DataFolder.find()), incomplete)
     return []
 
 
 def feature_names(context: typer.Context, incomplete: str) -> list[str]:
-    from sessrec.config import registry
-    from sessrec.record import features, journal
+    from sessrec.service import completions
 
     with suppress(Exception):
-        data, named = DataFolder.find(), context.params.get("repo")
-        repos = registry.load(data)
-        repo = repos.find(named) if named else repos.around(Path.cwd())
-        if repo and data.journal.exists():
-            with journal.opened(data) as db:
-                return sorted(
-                    name for name in features.names(db, repo.id) if name.startswith(incomplete)
-                )
+        names = completions.feature_names(DataFolder.find(), Path.cwd(), context.params.get("repo"))
+        return _starting_with(names, incomplete)
     return []

@@ -2,57 +2,42 @@
 
 import io
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.base.errors import SessrecError, UsageError, unknown
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption
-from sessrec.cli.completion import feature_names
-from sessrec.cli.output import print_json, say
-from sessrec.cli.reading import chosen_story
+from sessrec.base.errors import UsageError, unknown
+from sessrec.cli.common import ConfigOption, FeatureArgument, JsonOption, RepoOption, the_record
+from sessrec.cli.output import present, say
 
 if TYPE_CHECKING:
-    from sessrec.record.story import Checkpoint, Turn
+    from sessrec.service.exporting import Export
 
 _FORMATS = ("html", "story", "pr")
 
 
-def _render(form: str, repo: str, feature: str, items: "Sequence[Turn | Checkpoint]") -> str:
-    if form == "html":
-        from sessrec.notes import page
-
-        return page.render(repo, feature, items)
-    from sessrec.notes import outline, pull_request
-
-    return (outline.render if form == "story" else pull_request.render)(feature, items)
-
-
-def _write(file: Path, text: str) -> None:
-    # In place rather than by a rename, so that a pipe or /dev/stdout will do as the file.
-    try:
-        file.write_text(text, encoding="utf-8")
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise SessrecError(
-            f"cannot write {file}: {error.strerror}",
-            "Give -o a file in a folder that exists and that you can write to.",
-        ) from None
+def _chosen_format(given: str | None, output: Path | None) -> str:
+    if given is None and output and output.suffix.lower() in (".html", ".htm"):
+        return "html"
+    if given and given in _FORMATS:
+        return given
+    problem = unknown("format", given, _FORMATS) if given else "no --format was given"
+    fix = "Pass --format html for a page, story for an article's outline, or pr."
+    raise UsageError(problem, fix)
 
 
-def _print(text: str) -> None:
+def _print(result: "Export", output: Path | None) -> None:
+    if result.text is None:
+        say(f"Wrote {output}.", err=True)
+        return
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # `> FILE` gives the same bytes as -o.
-    say(text.removesuffix("\n"))
+    say(result.text.removesuffix("\n"))
 
 
 def export(
-    feature: Annotated[
-        str, typer.Argument(help="A feature, as `log` lists it.", autocompletion=feature_names)
-    ],
+    feature: FeatureArgument,
     form: Annotated[
         str | None,
         typer.Option(
@@ -73,22 +58,10 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Export a feature as a page, an article outline or a pull request description."""
-    if form is None and output and output.suffix.lower() in (".html", ".htm"):
-        form = "html"
-    if form is None or form not in _FORMATS:
-        raise UsageError(
-            unknown("format", form, _FORMATS) if form else "no --format was given",
-            "Pass --format html for a page, story for an article's outline, or pr.",
-        )
-    chosen, name, items = chosen_story(repo, feature)
-    text = _render(form, chosen.name, name, items)
+    from sessrec.service import exporting
+
+    form = _chosen_format(form, output)
     file = None if output == Path("-") else output
-    if file:
-        _write(file, text)
-    if as_json:
-        result = {"file": str(file.absolute()) if file else None, "text": None if file else text}
-        print_json({"feature": name, "format": form} | result)
-    elif file:
-        say(f"Wrote {file}.", err=True)
-    else:
-        _print(text)
+    with the_record(config) as record:
+        result = exporting.export(record, feature, repo, form, file)
+    present(result, as_json, lambda _: _print(result, output))

@@ -1,6 +1,7 @@
 """The one place where a failure becomes a message, a JSON object and an exit status."""
 
 import functools
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -59,6 +60,9 @@ class Commands(TyperGroup):
     """Answers a mistake on the command line like any other failure, and with an example."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")  # For a terminal that lacks some characters.
         if args[:1] == ["help"]:
             args = [*args[1:], "--help"]
         ctx.meta["as_json"] = "--json" in args

@@ -11,7 +11,8 @@ from sessrec.base.paths import DataFolder
 
 def _folder_of(payload: bytes) -> str | None:
     with suppress(ValueError, TypeError, KeyError, RecursionError):
-        if os.path.isdir(folder := json.loads(payload)["cwd"]) and isinstance(folder, str):
+        folder = json.loads(payload)["cwd"]
+        if isinstance(folder, str) and os.path.isdir(folder):
             return folder
     return None
 

@@ -5,37 +5,66 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 import typer
 
 from sessrec.base.text import visible
+from sessrec.query.results import MORE_IS_COMING, ReadResult, to_json
 
 if TYPE_CHECKING:
-    from sessrec.planner.findings import Finding
+    from sessrec.service.setup_results import ReportedFinding
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
+Result = TypeVar("Result")
 
 
 def has_colours(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def text_and_colour(cell: Cell) -> tuple[str, str]:
+    return (cell, "") if isinstance(cell, str) else cell
+
+
+def _coloured(text: str, colour: str) -> str:
+    if colour == "bold":
+        return typer.style(text, bold=True)
+    if colour == "dim":
+        return typer.style(text, dim=True)
+    return typer.style(text, fg=colour)
+
+
 def say(*cells: Cell, err: bool = False) -> None:
     stream = sys.stderr if err else sys.stdout
-    parts = []
-    for cell in cells:
-        text, colour = (cell, "") if isinstance(cell, str) else cell
-        styles: dict[str, Any] = {colour: True} if colour in ("bold", "dim") else {"fg": colour}
-        parts.append(
-            typer.style(visible(text), **styles)
-            if colour and has_colours(stream)
-            else visible(text)
-        )
-    encoding = stream.encoding or "utf-8"
-    print("".join(parts).encode(encoding, "replace").decode(encoding), file=stream)
+    line = ""
+    for text, colour in map(text_and_colour, cells):
+        if colour and has_colours(stream):
+            line += _coloured(visible(text), colour)
+        else:
+            line += visible(text)
+    print(line, file=stream)
+
+
+def note(text: str, label: str = "note") -> None:
+    say((f"{label}: ", "yellow"), text, err=True)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(to_json(result), indent=2))
+
+
+def present(result: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
+    """Print a result of the service's, one way or the other."""
+    if as_json:
+        print_json(result)
+    else:
+        for_people(result)
+    if isinstance(result, ReadResult) and result.more_coming:
+        sys.stdout.flush()
+        note(MORE_IS_COMING)
 
 
 class _Screen(io.StringIO):
@@ -58,29 +87,30 @@ def paged() -> Iterator[None]:
 
     with redirect_stdout(_Screen()) as screen:
         yield
-    text, pager = screen.getvalue(), os.environ.get("PAGER", shutil.which("less") or "")
+    text = screen.getvalue()
     content = text.encode(sys.stdout.encoding, "replace")
+    pager = os.environ.get("PAGER", shutil.which("less") or "")
     if pager and text.count("\n") >= shutil.get_terminal_size().lines:
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's.
-        environment = {"LESS": "FRX", **os.environ}
-        if subprocess.run(pager, shell=True, input=content, env=environment).returncode != 127:
+        done = subprocess.run(pager, shell=True, input=content, env={"LESS": "FRX", **os.environ})
+        if done.returncode != 127:  # The shell found no such program.
             return
     sys.stdout.buffer.write(content)
 
 
 def wrapped(text: str, indent: int) -> str:
     """Folded at spaces to fit a terminal. A pipe gets the lines whole."""
+    line_break = "\n" + " " * indent
     lines = visible(text).split("\n")
-    if sys.stdout.isatty():
-        import textwrap
+    if not sys.stdout.isatty():
+        return line_break.join(lines)
+    import textwrap
 
-        width = max(shutil.get_terminal_size().columns - indent, 10)
-        lines = [part for line in lines for part in textwrap.wrap(line, width) or [""]]
-    return f"\n{' ' * indent}".join(lines)
-
-
-def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(document, indent=2))
+    width = max(shutil.get_terminal_size().columns - indent, 10)
+    folded = []
+    for line in lines:
+        folded += textwrap.wrap(line, width) or [""]
+    return line_break.join(folded)
 
 
 def state_colour(state: str) -> str:
@@ -89,14 +119,14 @@ def state_colour(state: str) -> str:
     return "red" if state in ("broken", "blocked", "missing") else "yellow"
 
 
-def print_findings(where: str, findings: "Iterable[Finding]") -> None:
+def print_findings(where: str, findings: "Iterable[ReportedFinding]") -> None:
     """Findings that several layers share are printed once."""
     layers: dict[tuple[str, str, str | None], list[str]] = {}
     for finding in findings:
         layers.setdefault((finding.state, finding.detail, finding.fix), []).append(finding.layer)
     for (state, detail, fix), names in layers.items():
         label = "note" if state == "ok" else state
-        subject = " ".join(filter(None, (where, f"[{', '.join(dict.fromkeys(names))}]")))
+        subject = f"{where} [{', '.join(dict.fromkeys(names))}]".lstrip()
         say((label, state_colour(state)), " ", (subject, "bold"), f" {detail}")
         if fix:
             say(("  fix: ", "dim"), fix)

@@ -1,51 +1,45 @@
 """profile list, show and import."""
 
-import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.base.errors import SessrecError, UsageError, suggest, unknown
-from sessrec.base.paths import abbreviate, absolute
+from sessrec.base.paths import abbreviate
 from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, chosen_config
-from sessrec.cli.output import print_json, say
-from sessrec.cli.tables import table
+from sessrec.cli.output import Cell, present, say
+from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.config.profiles import ResolvedProfile
+    from sessrec.service.profiles import ProfileImportResult, ProfileList, ProfileView
 
 
-def _as_json(profile: "ResolvedProfile") -> dict[str, Any]:
-    return {
-        "name": profile.name,
-        "description": profile.description,
-        "file": str(profile.file) if profile.file else None,
-        "layers": profile.layers,
-        "ignore_file": profile.ignore_file,
-        "hooks": [hook.model_dump(mode="json", exclude_none=True) for hook in profile.hooks],
-        "scripts": [{"from": str(script.source), "to": script.to} for script in profile.scripts],
-    }
-
-
-def how_to_combine(profile: str, layer: str) -> str:
-    return (
-        "give the repo a profile of your own. In the config:\n"
-        f'  [profiles.mine]\n  extends = "{profile}"\n  layers = ["{layer}"]\n'
-        "Then: sessrec add PATH --profile mine"
-    )
+def _print_list(result: "ProfileList") -> None:
+    rows: list[list[Cell]] = []
+    for profile in result.profiles:
+        layers = [layer for layer in profile.layers if layer != "launcher"]
+        rows.append([(profile.name, "bold"), ", ".join(layers), profile.description])
+    Table(["profile", "layers", "description"], rows).print()
 
 
 def list_all(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """List the built-in profiles and your own."""
-    from sessrec.config.load import load_or_empty
+    from sessrec.service import profiles
 
-    profiles = load_or_empty(chosen_config(config)).profiles.values()
-    if as_json:
-        print_json({"profiles": list(map(_as_json, profiles))})
-    else:
-        rows = (((p.name, "bold"), ", ".join(p.layers[1:]), p.description) for p in profiles)
-        table(["profile", "layers", "description"], rows)
+    present(profiles.list_profiles(chosen_config(config)), as_json, _print_list)
+
+
+def _print_profile(profile: "ProfileView") -> None:
+    origin = abbreviate(profile.file) if profile.file else "built in"
+    say((profile.name, "bold"), f" ({origin}) {profile.description}")
+    say(("layers  ", "dim"), ", ".join(profile.layers))
+    for hook in profile.hooks:
+        when = f"{hook['source']} {hook['event']}"
+        if hook.get("matcher"):
+            when += f" [{hook['matcher']}]"
+        say(("hook    ", "dim"), f"{when}: {hook.get('command') or hook['type']}")
+    for script in profile.scripts:
+        say(("script  ", "dim"), f"{abbreviate(script.from_)} -> {script.to}")
 
 
 def show(
@@ -54,27 +48,19 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show a profile with its parents folded in."""
-    from sessrec.config.load import load_or_empty
+    from sessrec.service import profiles
 
-    profiles = load_or_empty(chosen_config(config)).profiles
-    if name not in profiles:
-        raise SessrecError(unknown("profile", name, profiles), "See: sessrec profile list")
-    profile = profiles[name]
-    if as_json:
-        print_json(_as_json(profile))
-        return
-    say(
-        (name, "bold"),
-        f" ({abbreviate(profile.file) if profile.file else 'built in'}) {profile.description}",
-    )
-    say(("layers  ", "dim"), ", ".join(profile.layers))
-    for hook in profile.hooks:
-        matcher = f" [{hook.matcher}]" if hook.matcher else ""
-        say(
-            ("hook    ", "dim"), f"{hook.source} {hook.event}{matcher}: {hook.command or hook.type}"
-        )
-    for script in profile.scripts:
-        say(("script  ", "dim"), f"{abbreviate(script.source)} -> {script.to}")
+    present(profiles.show(chosen_config(config), name), as_json, _print_profile)
+
+
+def _print_import(result: "ProfileImportResult") -> None:
+    taken = f"{counted(len(result.hooks), 'hook')}, {counted(len(result.scripts), 'script')}"
+    say(f"Wrote {abbreviate(result.file)}: {taken}.")
+    entries = "entry" if result.permissions_left == 1 else "entries"
+    say(f"Left {result.permissions_left} permission {entries} behind, with every other setting.")
+    for remark in result.remarks:
+        say((remark, "yellow"))
+    say(f"Use it with: sessrec add PATH --profile {result.profile}")
 
 
 def import_hooks(
@@ -84,37 +70,6 @@ def import_hooks(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a repo's own hooks and their scripts into a profile. Permissions stay behind."""
-    from sessrec.config.load import load_or_empty
-    from sessrec.git.checkouts import checkout_around
-    from sessrec.sync import profile_import
+    from sessrec.service import profiles
 
-    loaded = load_or_empty(chosen_config(config))
-    if not re.fullmatch(r"\w[\w.-]*", name) or name in loaded.profiles:
-        trouble = (
-            "is taken" if name in loaded.profiles else "must be letters, digits, '.', '-' and '_'"
-        )
-        raise UsageError(f"the profile name {name!r} {trouble}", "Choose another with --name.")
-    listed = {one.name: one.checkout for one in loaded.repos}
-    checkout = listed.get(repo) or (
-        checkout_around(absolute(repo)) if absolute(repo).exists() else None
-    )
-    if checkout is None:
-        raise SessrecError(
-            f"{repo!r} is neither a git repo nor a listed name. {suggest(repo, listed)}",
-            "Give the path of the repo whose hooks you want.",
-        )
-    found = profile_import.read(checkout.top)
-    file = loaded.file.parent / "profiles" / f"{name}.toml"
-    profile_import.save(found, checkout.top, file)
-    if as_json:
-        print_json({"profile": name, "file": str(file)} | vars(found))
-        return
-    say(
-        f"Wrote {abbreviate(file)}: {counted(len(found.hooks), 'hook')},"
-        f" {counted(len(found.scripts), 'script')}."
-    )
-    entries = "entry" if found.permissions_left == 1 else "entries"
-    say(f"Left {found.permissions_left} permission {entries} behind, with every other setting.")
-    for remark in found.remarks:
-        say((remark, "yellow"))
-    say(f"Use it with: sessrec add PATH --profile {name}")
+    present(profiles.import_hooks(chosen_config(config), repo, name), as_json, _print_import)

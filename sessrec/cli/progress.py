@@ -19,7 +19,8 @@ def progress(description: str, total: int) -> Iterator[Callable[..., None]]:
 
     # Drawn here rather than by rich's own thread, which would keep an import from forking.
     with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task, drawn = bar.add_task(description, total=total), time.monotonic()
+        task = bar.add_task(description, total=total)
+        drawn = time.monotonic()
 
         def advance(amount: int = 1) -> None:
             nonlocal drawn

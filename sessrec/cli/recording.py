@@ -1,42 +1,20 @@
 """flush and hook."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from sessrec.base.errors import SessrecError
-from sessrec.cli.common import (
-    ConfigOption,
-    JsonOption,
-    the_record,
-)
-from sessrec.cli.output import print_json, say
-
-if TYPE_CHECKING:
-    pass
+from sessrec.cli.common import ConfigOption, JsonOption, the_record
+from sessrec.cli.output import present, say
 
 
-def flush(config: ConfigOption = None, as_json: JsonOption = False) -> int:
+def flush(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """Return once all spooled events and missed commits are in the journal and the notes."""
-    from sessrec.record import spool, vitals
+    from sessrec.service import recording
 
-    with the_record() as record, record.exclusive():
-        waiting = len(spool.waiting(record.data))
-        record.drain(thoroughly=record.registry.active())
-        problems = [
-            f"{r.name}: {p}"
-            for r in record.registry.active()
-            if (p := vitals.problem(record.db, r.id))
-        ]
-    if problems:
-        raise SessrecError(
-            "\n".join(problems), "The journal has it all. `sessrec audit` gives the fix."
-        )
-    if as_json:
-        print_json({"events": waiting})
-    else:
-        say("The journal and the notes are up to date.")
-    return 0
+    with the_record(config) as record:
+        result = recording.flush(record)
+    present(result, as_json, lambda _: say("The journal and the notes are up to date."))
 
 
 def hook(

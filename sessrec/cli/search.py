@@ -1,30 +1,30 @@
 """search."""
 
-from itertools import islice
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessrec.base import clock
-from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.cli.common import (
+    AllOption,
     ConfigOption,
     JsonOption,
+    ProjectOption,
     RepoOption,
-    chosen_repos,
+    SinceOption,
+    parse_since,
+    parse_until,
     the_record,
 )
 from sessrec.cli.completion import feature_names
-from sessrec.cli.output import Cell, paged, print_json, say
-from sessrec.cli.reading import AllOption, ProjectOption, SinceOption, chosen_project
+from sessrec.cli.output import Cell, paged, present, say
 
 if TYPE_CHECKING:
-    from sessrec.config.registry import Repo
-    from sessrec.record.journal import Journal
-    from sessrec.record.search import Hit
+    from sessrec.query.search import Hit, SearchResult
 
 
-def _print(hit: "Hit", everywhere: bool) -> None:
+def _print_hit(hit: "Hit", everywhere: bool) -> None:
     where = f"{hit.repo} {hit.feature}" if everywhere else hit.feature
     which = hit.commit[:8] if hit.commit else f"turn {hit.turn}"
     say((where, "bold"), (f" · {hit.kind} · {which} · {clock.day(hit.at)}", "dim"))
@@ -36,14 +36,13 @@ def _print(hit: "Hit", everywhere: bool) -> None:
     say(*cells, hit.text[done:])
 
 
-def _feature(db: "Journal", repos: "list[Repo]", name: str) -> str:
-    from sessrec.record import features
-
-    known = next(filter(None, (features.find(db, repo.id, name) for repo in repos)), None)
-    if known is None and len(repos) != 1:
-        names = (one for repo in repos for one in features.names(db, repo.id))
-        raise SessrecError(unknown("feature", name, names), "See: sessrec log --all")
-    return str((known or features.require(db, repos[0].id, name))["name"])
+@paged()
+def _print(result: "SearchResult", everywhere: bool) -> None:
+    for hit in result.hits:
+        _print_hit(hit, everywhere)
+    if not result.hits:
+        hint = "" if everywhere else " --all searches every repo."
+        say(f"Nothing matches.{hint}", err=True)
 
 
 def search(
@@ -69,38 +68,21 @@ def search(
     as_json: JsonOption = False,
 ) -> int:
     """Search prompts, replies, commands, errors and commits, best match first."""
-    from sessrec.record import search, search_index
+    from sessrec.service import reading
 
-    if kind and kind not in search_index.KINDS:
-        raise UsageError(unknown("kind", kind, search_index.KINDS), "See: sessrec search --help")
-    span = (
-        clock.parse(since) if since else 0,
-        clock.parse(until, day_end=True) if until else clock.FOREVER,
+    request = reading.SearchRequest(
+        words=" ".join(words),
+        repo=repo,
+        everywhere=everywhere,
+        feature=feature,
+        project=project,
+        agent=agent,
+        kind=kind,
+        since=parse_since(since),
+        until=parse_until(until),
+        limit=limit,
     )
-    with the_record() as record:
-        repos = chosen_repos(record.registry, repo, everywhere)
-        record.refresh(() if everywhere else repos)
-        if search_index.is_behind(record.db):
-            with record.exclusive():
-                search_index.catch_up(record.db)
-        if agent:
-            from sessrec.agents import AGENTS
-
-            if agent not in (known := [*AGENTS, *search.agents(record.db)]):
-                fix = "Name an agent by its layer, or leave out --agent."
-                raise UsageError(unknown("agent", agent, known), fix)
-        only = None if everywhere else repos[0].id
-        feature = feature and _feature(record.db, repos, feature)
-        filters = search.Filters(only, feature, chosen_project(repos, project), agent, kind, *span)
-        hits = list(
-            islice(search.hits(record.db, record.registry.repos, " ".join(words), filters), limit)
-        )
-    if as_json:
-        print_json({"hits": [vars(hit) | {"at": clock.iso(hit.at)} for hit in hits]})
-    elif hits:
-        with paged():
-            for hit in hits:
-                _print(hit, everywhere)
-    else:
-        say("Nothing matches." + ("" if everywhere else " --all searches every repo."), err=True)
-    return int(not hits)
+    with the_record(config) as record:
+        result = reading.search(record, request)
+    present(result, as_json, partial(_print, everywhere=everywhere))
+    return 0 if result.hits else 1

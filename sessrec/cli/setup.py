@@ -9,42 +9,33 @@ import typer
 
 from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate
-from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, chosen_config
+from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, ReposArgument, chosen_config
 from sessrec.cli.completion import repo_names
-from sessrec.cli.output import print_json, say
-from sessrec.cli.profiles import how_to_combine
+from sessrec.cli.output import present, print_json, say
 from sessrec.cli.progress import progress
 
 if TYPE_CHECKING:
-    from sessrec.manage import Manager
-
-Repos = Annotated[
-    list[str] | None,
-    typer.Argument(help="Names or paths. Default: all.", metavar="REPO", autocompletion=repo_names),
-]
+    from sessrec.service.setup import InitResult, Setup
 
 
-def _manager(config: Path | None, force: bool) -> "Manager":
-    from sessrec.manage import Manager
+def _setup(config: Path | None, force: bool) -> "Setup":
+    from sessrec.service.setup import Setup
 
-    return Manager(DataFolder.find(), chosen_config(config), force, partial(progress, "Syncing"))
+    return Setup(DataFolder.find(), chosen_config(config), force, partial(progress, "Syncing"))
+
+
+def _print_init(result: "InitResult") -> None:
+    if result.created:
+        say(f"Wrote {abbreviate(result.config)}. List repos with: sessrec add PATH")
+    else:
+        say(f"{abbreviate(result.config)} exists already, and is unchanged.")
 
 
 def init(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """Write a commented config, if there is none."""
-    from sessrec.base.files import write_text
-    from sessrec.config.edit import TEMPLATE
+    from sessrec.service import setup
 
-    file = chosen_config(config)
-    created = not file.exists()
-    if created:
-        write_text(file, TEMPLATE)
-    if as_json:
-        print_json({"config": str(file), "created": created})
-    elif created:
-        say(f"Wrote {abbreviate(file)}. List repos with: sessrec add PATH")
-    else:
-        say(f"{abbreviate(file)} exists already, and is unchanged.")
+    present(setup.init(chosen_config(config)), as_json, _print_init)
 
 
 def schema() -> None:
@@ -68,15 +59,12 @@ def add(
 ) -> int:
     """List repos in the config, creating it if needed, and sync them."""
     from sessrec.cli import sync_report
-    from sessrec.sync.discovery import find_repos
+    from sessrec.service.profiles import how_to_combine
 
     if profile and (len(set(profile)) > 1 or "," in profile[0]):
         fix = f"To combine layers, {how_to_combine('all-agents', 'memory')}"
         raise UsageError("a repo has one profile", fix)
-    found, refused = find_repos(paths, scan)
-    manager = _manager(config, force)
-    result = manager.add(found, profile[0] if profile else None)
-    result.refused = refused
+    result = _setup(config, force).add(paths, profile[0] if profile else None, scan)
     status = sync_report.show(result, as_json)
     if not as_json:
         sync_report.welcome(result, paths)
@@ -84,7 +72,7 @@ def add(
 
 
 def sync(
-    repos: Repos = None,
+    repos: ReposArgument = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")
     ] = False,
@@ -95,8 +83,9 @@ def sync(
     """Make each repo's layers match the config."""
     from sessrec.cli import sync_report
 
-    manager = _manager(config, force)
-    return sync_report.show((manager.preview if dry_run else manager.sync)(repos or []), as_json)
+    setup = _setup(config, force)
+    result = setup.preview(repos or []) if dry_run else setup.sync(repos or [])
+    return sync_report.show(result, as_json)
 
 
 def remove(
@@ -111,8 +100,8 @@ def remove(
     """Unlist repos and take their layers out. Notes and the journal stay."""
     from sessrec.cli import sync_report
 
-    manager = _manager(config, force)
-    return sync_report.show(manager.remove(repos), as_json)
+    setup = _setup(config, force)
+    return sync_report.show(setup.remove(repos), as_json)
 
 
 def uninstall(
@@ -121,10 +110,10 @@ def uninstall(
     """Take every layer out of every repo. Notes, the journal and the config stay."""
     from sessrec.cli import sync_report
 
-    manager = _manager(config, force)
-    status = sync_report.show(manager.uninstall(), as_json)
+    setup = _setup(config, force)
+    status = sync_report.show(setup.uninstall(), as_json)
     if not as_json:
-        data = abbreviate(manager.data.root)
+        data = abbreviate(setup.data.root)
         say(f"The journal stays in {data}. `sessrec sync` puts the layers back.")
         say(f"The program stays too, in {abbreviate(Path(sys.prefix))}. No hook needs it now.")
     return status

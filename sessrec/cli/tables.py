@@ -5,54 +5,58 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from sessrec.base.text import one_line
-from sessrec.cli.output import Cell, has_colours, say
+from sessrec.cli.output import Cell, has_colours, say, text_and_colour
 
-_Lines = list[list[tuple[str, str]]]
 _GAP = 2
 
 
-def _folded_table(headings: Sequence[str], rows: _Lines) -> None:
-    from rich.box import SIMPLE_HEAD
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+class Table:
+    def __init__(self, headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+        self._headings = headings
+        self._widths = list(map(len, headings))
+        self._is_ascii = True
+        self._rows = []
+        for row in rows:
+            cells = []
+            for column, (text, colour) in enumerate(map(text_and_colour, row)):
+                text = one_line(text)
+                cells.append((text, colour))
+                self._widths[column] = max(self._widths[column], len(text))
+                self._is_ascii &= text.isascii()
+            self._rows.append(cells)
+        self._width = sum(self._widths) + _GAP * (len(headings) - 1)
 
-    grid = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        grid.add_column(heading, overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(text, style) for text, style in row))
-    Console(color_system="auto" if has_colours(sys.stdout) else None).print(grid)
+    def fits(self) -> bool:
+        """A pipe takes any width."""
+        return not sys.stdout.isatty() or self._width <= shutil.get_terminal_size().columns
 
+    def print(self) -> None:
+        # Rich takes half a millisecond a row, so it gets only what must be folded or measured.
+        if sys.stdout.isatty() and not (self._is_ascii and self.fits()):
+            self._print_with_rich()
+            return
+        self._print_row([(heading, "bold") for heading in self._headings])
+        say("\u2500" * self._width)
+        for row in self._rows:
+            self._print_row(row)
 
-def _measured(
-    headings: Sequence[str], rows: Iterable[Sequence[Cell]]
-) -> tuple[_Lines, list[int], int]:
-    """The lines with the headings first, each column's width, and the whole width."""
-    pairs = (((c, "") if isinstance(c, str) else c for c in row) for row in rows)
-    body = [[(one_line(text), colour) for text, colour in row] for row in pairs]
-    lines = [[(heading, "bold") for heading in headings], *body]
-    widths = [max(len(text) for text, _ in column) for column in zip(*lines, strict=True)]
-    return lines, widths, sum(widths) + _GAP * (len(widths) - 1)
+    def _print_row(self, row: list[tuple[str, str]]) -> None:
+        padded = []
+        for (text, colour), width in zip(row[:-1], self._widths, strict=False):
+            padded.append((text.ljust(width + _GAP), colour))
+        say(*padded, row[-1])
 
+    def _print_with_rich(self) -> None:
+        import rich.box
+        import rich.console
+        import rich.table
+        import rich.text
 
-def fits(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bool:
-    """A pipe takes any width."""
-    if not sys.stdout.isatty():
-        return True
-    return _measured(headings, rows)[2] <= shutil.get_terminal_size().columns
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Rich takes half a millisecond a row, so it gets only what must be folded or measured."""
-    lines, widths, total = _measured(headings, rows)
-    plain = all(text.isascii() for line in lines for text, _ in line)
-    if sys.stdout.isatty() and not (plain and total <= shutil.get_terminal_size().columns):
-        _folded_table(headings, lines[1:])
-        return
-    widths[-1] = 0
-    for line in lines:
-        padded = zip(line, (width and width + _GAP for width in widths), strict=True)
-        say(*((text.ljust(width), colour) for (text, colour), width in padded))
-        if line is lines[0]:
-            say("\u2500" * total)
+        grid = rich.table.Table(
+            box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+        )
+        for heading in self._headings:
+            grid.add_column(heading, overflow="fold")
+        for row in self._rows:
+            grid.add_row(*(rich.text.Text(text, style) for text, style in row))
+        rich.console.Console(color_system="auto" if has_colours(sys.stdout) else None).print(grid)

@@ -1,10 +1,13 @@
 """Branches and their reflogs."""
 
+import os
 import re
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessrec.base.files import signature
 from sessrec.base.text import storable
 from sessrec.git.checkouts import Checkout, first_line
 from sessrec.git.command import fields, run
@@ -64,3 +67,16 @@ def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
             entry = ReflogEntry(found["sha"], int(found["time"]), found["message"])
             logs.setdefault(found["ref"], []).append(entry)
     return logs
+
+
+def reflog_signature(common_dir: str) -> str:
+    """Changes whenever a reflog does, without starting git. Empty if the repo keeps none."""
+    files = []
+    for git_dir in (common_dir, *Path(common_dir).glob("worktrees/*")):
+        files += [f"{git_dir}/logs/HEAD", f"{git_dir}/reftable/tables.list"]
+    for folder, _, names in os.walk(f"{common_dir}/logs/refs/heads"):
+        files += [f"{folder}/{name}" for name in names]
+    marks = "".join(sorted(map(signature, files)))
+    if not marks:
+        return ""
+    return f"{zlib.crc32(marks.encode()):08x}{len(marks)}"

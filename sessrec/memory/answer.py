@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from sessrec.agents.facts import Json
 from sessrec.base.text import storable, visible
-from sessrec.memory.format import TYPES, Memory
+from sessrec.memory.memory_file import MemoryFile
 
-LIMITS = {"file": 64, "name": 100, "description": 300, "type": 20, "body": 6000}
+LONGEST_BODY = 6000
 _FILE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9_-]+)*\.md$"
 # The agent would obey a file with such a name, instead of taking it as background.
 _INSTRUCTION_FILES = ("claude.md", "claude.local.md")
@@ -23,47 +25,77 @@ class Refused(Exception):
     pass
 
 
+def _trimmed(value: Any) -> Any:
+    return storable(value).strip() if isinstance(value, str) else value
+
+
+def _no_instruction_file(name: str) -> str:
+    if name.lower() in _INSTRUCTION_FILES:
+        raise ValueError(f"{name!r} is not a plain name for a memory file")
+    return name
+
+
+def _no_refusal(body: str) -> str:
+    if _REFUSAL.match(body):
+        raise ValueError("the model refused")
+    return body
+
+
+_TRIM = BeforeValidator(_trimmed)
+
+
+class _ProposedFile(BaseModel):
+    file: Annotated[
+        str,
+        Field(min_length=1, max_length=64, pattern=_FILE_NAME),
+        AfterValidator(_no_instruction_file),
+    ]
+    name: Annotated[str, Field(min_length=1, max_length=100), _TRIM]
+    description: Annotated[str, Field(min_length=1, max_length=300), _TRIM]
+    type: Literal["feedback", "user", "project", "reference"]
+    body: Annotated[
+        str, Field(min_length=1, max_length=LONGEST_BODY), _TRIM, AfterValidator(_no_refusal)
+    ]
+
+
+class _Proposal(BaseModel):
+    files: list[_ProposedFile]
+
+
 def schema(max_files: int) -> Json:
-    properties: Json = {
-        key: {"type": "string", "minLength": 1, "maxLength": most} for key, most in LIMITS.items()
-    }
-    properties["file"]["pattern"] = _FILE_NAME
-    properties["type"] = {"type": "string", "enum": list(TYPES)}
-    item = {"type": "object", "properties": properties, "required": list(LIMITS)}
+    """Without references or titles, since a model reads it."""
+    item = _ProposedFile.model_json_schema()
+    for part in (item, *item["properties"].values()):
+        del part["title"]
     files = {"type": "array", "maxItems": max_files, "items": item}
     return {"type": "object", "properties": {"files": files}, "required": ["files"]}
 
 
-def _memory(item: Any, redact: Callable[[str], str]) -> Memory:
-    for key, most in LIMITS.items():
-        text = item.get(key) if isinstance(item, dict) else None
-        if not isinstance(text, str) or not text.strip() or len(text) > most:
-            raise Refused(f"each file needs a {key} of 1 to {most} characters")
-    if not re.fullmatch(_FILE_NAME, item["file"]) or item["file"].lower() in _INSTRUCTION_FILES:
-        raise Refused(f"{item['file']!r} is not a plain name for a memory file")
-    if item["type"] not in TYPES:
-        raise Refused(f"the type {item['type']!r} is not one of {', '.join(TYPES)}")
-    if _REFUSAL.match(item["body"]):
-        raise Refused("the model refused")
-    name, description, body = (
-        visible(redact(storable(item[key]))) for key in ("name", "description", "body")
-    )
-    return Memory(
-        item["file"],
-        " ".join(name.split()),
-        " ".join(description.split()),
-        item["type"],
-        body.strip(),
-    )
-
-
-def memories(output: Any, max_files: int, redact: Callable[[str], str]) -> list[Memory]:
-    items = output.get("files") if isinstance(output, dict) else None
-    if not isinstance(items, list):
+def _validated(output: Any) -> list[_ProposedFile]:
+    try:
+        return _Proposal.model_validate(output).files
+    except ValidationError as error:
+        mistake = error.errors()[0]
+    if len(mistake["loc"]) < 2:
         raise Refused('the answer is not an object with a "files" list')
-    if len(items) > max_files:
-        raise Refused(f"the answer has {len(items)} files, and max_files is {max_files}")
-    found = [_memory(item, redact) for item in items]
-    if len({memory.file.lower() for memory in found}) < len(found):
+    place = ".".join(map(str, mistake["loc"]))
+    raise Refused(f"{place}: {mistake['msg'].removeprefix('Value error, ')}")
+
+
+def _as_memory(proposed: _ProposedFile, redact: Callable[[str], str]) -> MemoryFile:
+    return MemoryFile(
+        file=proposed.file,
+        name=" ".join(visible(redact(proposed.name)).split()),
+        description=" ".join(visible(redact(proposed.description)).split()),
+        type=proposed.type,
+        body=visible(redact(proposed.body)),
+    )
+
+
+def memories(output: Any, max_files: int, redact: Callable[[str], str]) -> list[MemoryFile]:
+    files = _validated(output)
+    if len(files) > max_files:
+        raise Refused(f"the answer has {len(files)} files, and max_files is {max_files}")
+    if len({proposed.file.lower() for proposed in files}) < len(files):
         raise Refused("the answer names one file twice")
-    return found
+    return [_as_memory(proposed, redact) for proposed in files]

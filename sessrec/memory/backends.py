@@ -13,7 +13,7 @@ from typing import IO, Any
 from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Answer
 from sessrec.base.errors import describe
-from sessrec.base.text import encode
+from sessrec.base.text import decode, encode, storable
 from sessrec.config.memory import MemorySettings
 from sessrec.memory import answer
 
@@ -21,7 +21,7 @@ RUNNING_VARIABLE = "CLAUDE_CONSOLIDATION_RUNNING"
 _MOST_OUTPUT_BYTES = 4 << 20
 
 
-class _Failed(Exception):
+class _NoAnswer(Exception):
     pass
 
 
@@ -58,7 +58,7 @@ def _run(
         try:
             status = process.wait(seconds)
         except subprocess.TimeoutExpired:
-            raise _Failed(f"timed out after {seconds:g} seconds") from None
+            raise _NoAnswer(f"timed out after {seconds:g} seconds") from None
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -66,25 +66,31 @@ def _run(
         try:
             return status, json.loads(_read(output))
         except (ValueError, RecursionError):
-            complaint = _read(errors).decode(errors="replace").strip().rpartition("\n")[2]
-            raise _Failed(f"no JSON was printed (exit {status}) {complaint}".strip()) from None
+            complaint = storable(decode(_read(errors))).strip().rpartition("\n")[2]
+            raise _NoAnswer(f"no JSON was printed (exit {status}) {complaint}".strip()) from None
+
+
+def _ask_command(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
+    status, output = _run(settings.command, prompt, os.environ, settings.timeout_seconds, folder)
+    if status:
+        return Answer(error=f"the command exited {status}")
+    return Answer(output)
+
+
+def _ask_client(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
+    schema = answer.schema(settings.max_files)
+    arguments = MEMORY_HOST.arguments(settings.model, settings.max_turns, schema)
+    command = [MEMORY_HOST.program() or "", *arguments]
+    environment = MEMORY_HOST.environment(os.environ)
+    _, output = _run(command, prompt, environment, settings.timeout_seconds, folder)
+    return MEMORY_HOST.read_answer(output)
 
 
 def ask(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
     """Runs in `folder`, away from any project's own settings."""
     try:
         if settings.backend == "command":
-            status, output = _run(
-                settings.command, prompt, os.environ, settings.timeout_seconds, folder
-            )
-            return Answer(error=f"the command exited {status}") if status else Answer(output)
-        arguments = MEMORY_HOST.arguments(
-            settings.model, settings.max_turns, answer.schema(settings.max_files)
-        )
-        command = [MEMORY_HOST.program() or "", *arguments]
-        environment = MEMORY_HOST.environment(os.environ)
-        return MEMORY_HOST.read_answer(
-            _run(command, prompt, environment, settings.timeout_seconds, folder)[1]
-        )
-    except (_Failed, OSError) as error:
+            return _ask_command(settings, prompt, folder)
+        return _ask_client(settings, prompt, folder)
+    except (_NoAnswer, OSError) as error:
         return Answer(error=describe(error))

@@ -54,19 +54,25 @@ def _has_agent_folder(folder: Path, home: Checkout, here: Checkout) -> bool:
     """The home folder has one too, which holds the user's settings and marks no project."""
     if home.top == real(Path.home()):
         return False
-    inside = [one for one in (folder, *folder.parents) if one.is_relative_to(here.top)]
-    found = (one / MEMORY_HOST.folder for one in (*inside, home.top))
-    return any(
-        one.is_dir() and real(one) != real(MEMORY_HOST.agent.config_folder()) for one in found
-    )
+    users_own = real(MEMORY_HOST.agent.config_folder())
+    inside = [parent for parent in (folder, *folder.parents) if parent.is_relative_to(here.top)]
+    for parent in (*inside, home.top):
+        candidate = parent / MEMORY_HOST.folder
+        if candidate.is_dir() and real(candidate) != users_own:
+            return True
+    return False
 
 
 def at(folder: Path, registry: Registry) -> Project | None:
     here = checkout_around(folder)
     if here is None:
         return None
-    known = registry.of(here.common_dir)
-    repo = known if known and known.active else None
-    home = (repo.checkout() if repo else None) or home_checkout(here.top) or here
-    everywhere = "memory" in registry.global_layers and _has_agent_folder(real(folder), home, here)
-    return Project(home, here, repo, everywhere or (repo is not None and "memory" in repo.layers))
+    repo = registry.of(here.common_dir)
+    if repo and repo.active:
+        home = repo.checkout() or home_checkout(here.top) or here
+        project = Project(home, here, repo, on="memory" in repo.layers)
+    else:
+        project = Project(home_checkout(here.top) or here, here, None, on=False)
+    if "memory" in registry.global_layers and _has_agent_folder(real(folder), project.home, here):
+        project.on = True
+    return project

@@ -1,9 +1,9 @@
-"""The history of consolidations, and the limits that it sets on the next."""
+"""The limits that earlier consolidations set on the next, and the log that they leave."""
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 
+from sessrec import journal
 from sessrec.agents import MEMORY_HOST
 from sessrec.base.clock import SECOND
 from sessrec.base.files import read_text, write_text
@@ -11,22 +11,25 @@ from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder
 from sessrec.base.text import one_line
 from sessrec.config.memory import MemorySettings
-from sessrec.record.journal import Journal, Row, first, run, transaction, value
+from sessrec.journal import Journal
 
 BY_HAND = "by hand"
 _ERASURE_FILE = "last-forget"
 _DAY = 86400 * SECOND
-_LONGEST_LOG, _TRIMMED_LOG = 200, 100
+_LONGEST_LOG = 200
+_TRIMMED_LOG = 100
 
 
 def log(data: DataFolder, message: str) -> None:
     file = MEMORY_HOST.agent.config_folder() / "hooks" / "session-consolidate.log"
-    line = f"[{time.strftime('%Y-%m-%d %H:%M')}] session-consolidate: {one_line(message)}"
     with suppress(OSError), locked(data.root / "memory-log.lock"):
-        lines = [*filter(None, (read_text(file) or "").split("\n")), line]
-        write_text(
-            file, "\n".join(lines[-_TRIMMED_LOG:] if len(lines) > _LONGEST_LOG else lines) + "\n"
+        lines = list(filter(None, (read_text(file) or "").split("\n")))
+        lines.append(
+            f"[{time.strftime('%Y-%m-%d %H:%M')}] session-consolidate: {one_line(message)}"
         )
+        if len(lines) > _LONGEST_LOG:
+            lines = lines[-_TRIMMED_LOG:]
+        write_text(file, "\n".join(lines) + "\n")
 
 
 def last_erasure(data: DataFolder) -> str | None:
@@ -38,78 +41,22 @@ def note_erasure(data: DataFolder) -> None:
     write_text(data.root / _ERASURE_FILE, f"{time.time_ns()}\n")
 
 
-def latest(db: Journal, project: str | None = None) -> Row | None:
-    """Of one project, or of any."""
-    query = (
-        "SELECT * FROM memory_runs WHERE project = coalesce(?, project) ORDER BY id DESC LIMIT 1"
-    )
-    return first(db, query, project)
+def _is_cooling_down(db: Journal, project: str, trigger: str, settings: MemorySettings) -> bool:
+    if trigger == BY_HAND:
+        return False
+    now = time.time_ns()
+    since = max(now - int(settings.cooldown_seconds * SECOND), 0)
+    calls = journal.memory_runs.model_calls(db, project, since, now + SECOND)
+    if trigger == MEMORY_HOST.turn_event:
+        return bool(calls)
+    # A session's end and start may each cut in, once a cooldown, but not after a failure.
+    return any(call.trigger == trigger or not call.git_state for call in calls)
 
 
-@dataclass
-class History:
-    db: Journal
-    project: str
-    worktree: str
-    settings: MemorySettings
-
-    def reached(self) -> tuple[int, str | None]:
-        """How far the successful runs got: in the turns, and in this worktree's git."""
-        done = "FROM memory_runs WHERE project = ? AND git_state IS NOT NULL"
-        turns = value(self.db, f"SELECT max(turns_until) {done}", self.project)
-        state = f"SELECT git_state {done} AND worktree = ? ORDER BY id DESC LIMIT 1"
-        return turns or 0, value(self.db, state, self.project, self.worktree)
-
-    def is_holding_work(self) -> bool:
-        return bool(value(self.db, "SELECT 1 FROM memory_held WHERE project = ?", self.project))
-
-    def hold_work(self, held: bool) -> None:
-        statement = (
-            "INSERT OR IGNORE INTO memory_held VALUES (?)"
-            if held
-            else "DELETE FROM memory_held WHERE project = ?"
-        )
-        run(self.db, statement, self.project)
-
-    def _cooling_down(self, trigger: str, now: int) -> bool:
-        """A session's end and start may each cut in, once a cooldown, but not after a failure."""
-        recent = (
-            "SELECT trigger, git_state FROM memory_runs WHERE project = ? AND called"
-            " AND at BETWEEN ? AND ?"
-        )
-        since = max(now - int(self.settings.cooldown_seconds * SECOND), 0)
-        calls = run(self.db, recent, self.project, since, now + SECOND).fetchall()
-        if trigger == MEMORY_HOST.turn_event:
-            return bool(calls)
-        return trigger != BY_HAND and any(
-            c["trigger"] == trigger or not c["git_state"] for c in calls
-        )
-
-    def begin(self, trigger: str, calls_a_model: bool, force: bool) -> int | str:
-        """The new run's id, or why there can't be one yet. Counted first, so a crash counts too."""
-        now = time.time_ns()
-        with transaction(self.db):
-            if calls_a_model and not force:
-                if self._cooling_down(trigger, now):
-                    return "held back by the cooldown"
-                today = value(
-                    self.db, "SELECT count(*) FROM memory_runs WHERE called AND at > ?", now - _DAY
-                )
-                if today >= self.settings.daily_calls:
-                    return f"held back by the cap of {self.settings.daily_calls} calls a day"
-            insert = (
-                "INSERT INTO memory_runs (project, worktree, at, trigger, called, outcome)"
-                " VALUES (?, ?, ?, ?, ?, 'unfinished')"
-            )
-            return (
-                run(
-                    self.db, insert, self.project, self.worktree, now, trigger, calls_a_model
-                ).lastrowid
-                or 0
-            )
-
-    def finish(self, identity: int, outcome: str, reached: tuple[int, str] | None) -> None:
-        """With no `reached`, the evidence is kept for the next run."""
-        update = "UPDATE memory_runs SET outcome = ?, turns_until = ?, git_state = ? WHERE id = ?"
-        run(self.db, update, outcome, *(reached or (None, None)), identity)
-        self.hold_work(reached is None)
+def reason_to_wait(db: Journal, project: str, trigger: str, settings: MemorySettings) -> str | None:
+    """Why no model may be called yet, if none may."""
+    if _is_cooling_down(db, project, trigger, settings):
+        return "held back by the cooldown"
+    if journal.memory_runs.count_model_calls(db, time.time_ns() - _DAY) >= settings.daily_calls:
+        return f"held back by the cap of {settings.daily_calls} calls a day"
+    return None

@@ -1,1 +1,1 @@
-"""The journal, rendered for people."""
+"""Each feature's raw.md, written from the journal."""

@@ -1,4 +1,4 @@
-"""raw.md's three parts: the user's text, the generated story, and more of the user's text.
+"""raw.md's three parts: the user's text, the generated part, and more of the user's text.
 
 Everything is bytes, so that the user's part comes back exactly, whatever its encoding.
 """
@@ -7,11 +7,17 @@ import re
 import zlib
 from dataclasses import dataclass
 
+from sessrec.base.text import decode_exactly, encode, split_mark
+
 _TITLE = b"# Raw session notes: "
 _BEGIN = (
     b"<!-- sessrec:begin. Write above this line or below the end; what is between is generated. -->"
 )
-_BOM = b"\xef\xbb\xbf"
+
+
+def _split_mark(content: bytes) -> tuple[bytes, bytes]:
+    mark, rest = split_mark(decode_exactly(content))
+    return encode(mark), encode(rest)
 
 
 @dataclass(frozen=True)
@@ -19,70 +25,74 @@ class Document:
     before: bytes = b""  # With the title line.
     after: bytes = b""
     edited: bool = False  # The generated part is not as sessrec left it.
-    story: str | None = None  # The checksum of the generated part, if there is one.
+    checksum: str | None = None  # Of the generated part, if there is one.
 
     @property
     def own_text(self) -> bytes:
         """What the user wrote, without our title."""
-        title, _, rest = self.before.removeprefix(_BOM).partition(b"\n")
-        return (
-            (rest if title.startswith(_TITLE) else self.before).strip()
-            + b"\n\n"
-            + self.after.strip()
-        ).strip()
+        _, before = _split_mark(self.before)
+        if before.startswith(_TITLE):
+            before = before.partition(b"\n")[2]
+        return (before.strip() + b"\n\n" + self.after.strip()).strip()
 
     def titled(self, feature: str, former: str) -> "Document":
         """With the title first. One that the user has reworded stays."""
-        bom = _BOM if self.before.startswith(_BOM) else b""
-        before, title = self.before.removeprefix(bom), _TITLE + feature.encode()
-        first = re.match(rb"[^\r\n]*", before)
-        if first and first[0] == _TITLE + former.encode():
-            before = title + before[first.end() :]
+        mark, before = _split_mark(self.before)
+        title = _TITLE + feature.encode()
+        first_line = re.split(rb"[\r\n]", before, maxsplit=1)[0]
+        if first_line == _TITLE + former.encode():
+            before = title + before.removeprefix(first_line)
         elif not before.startswith(_TITLE):
             before = title + b"\n\n" + before
-        return Document(bom + before, self.after)
+        return Document(mark + before, self.after)
 
 
-def checksum(story: bytes) -> str:
+def checksum(generated: bytes) -> str:
     # An editor that changes the line ends has not edited the text.
-    plain = story.replace(b"\r\n", b"\n") if b"\r" in story else story
-    return f"{zlib.crc32(plain):08x}"
+    if b"\r" in generated:
+        generated = generated.replace(b"\r\n", b"\n")
+    return f"{zlib.crc32(generated):08x}"
 
 
-def _line_starting(content: bytes, marker: bytes, start: int = 0) -> tuple[int, int] | None:
-    at = 0 if start == 0 and content.startswith(marker) else content.find(b"\n" + marker, start) + 1
-    if at == 0 and not content.startswith(marker):
-        return None
-    return at, content.find(b"\n", at) + 1 or len(content)
+def _find_line(content: bytes, marker: bytes, start: int = 0) -> slice | None:
+    """The first line from `start` on that begins with the marker, with its line end."""
+    if content.startswith(marker, start):
+        at = start
+    else:
+        at = content.find(b"\n" + marker, start) + 1
+        if not at:
+            return None
+    return slice(at, content.find(b"\n", at) + 1 or len(content))
+
+
+def _end_marker(generated_checksum: str) -> bytes:
+    # The checksum is in the file itself, so no crash can set it at odds with the text.
+    return f"<!-- sessrec:end {generated_checksum} -->".encode()
 
 
 def parse(content: bytes) -> Document:
-    begin = _line_starting(content, b"<!-- sessrec:begin")
-    end = _line_starting(content, b"<!-- sessrec:end", begin[1] - 1 if begin else 0)
-    if begin is None and end is None:
-        return Document(content)
-    before = content[: begin[0]] if begin else b""
-    if begin is None or end is None:
-        return Document(before, content[end[1] :] if end else b"", edited=True)
-    story = checksum(content[begin[1] : end[0]])
-    markers = content[slice(*begin)].rstrip(), content[slice(*end)].rstrip()
-    return Document(before, content[end[1] :], markers != (_BEGIN, _end_marker(story)), story)
+    begin = _find_line(content, b"<!-- sessrec:begin")
+    end = _find_line(content, b"<!-- sessrec:end", begin.stop if begin else 0)
+    if begin and end:
+        found = checksum(content[begin.stop : end.start])
+        intact = content[begin].rstrip() == _BEGIN and content[end].rstrip() == _end_marker(found)
+        return Document(content[: begin.start], content[end.stop :], not intact, found)
+    if begin:
+        return Document(before=content[: begin.start], edited=True)
+    if end:
+        return Document(after=content[end.stop :], edited=True)
+    return Document(content)
 
 
-def _end_marker(story: str) -> bytes:
-    # The checksum is in the file itself, so no crash can set it at odds with the text.
-    return f"<!-- sessrec:end {story} -->".encode()
+def _with_blank_line(text: bytes) -> bytes:
+    if text.endswith((b"\n\n", b"\n\r\n")):
+        return text
+    if text.endswith(b"\n"):
+        return text + b"\n"
+    return text + b"\n\n"
 
 
-def compose(document: Document, story: bytes) -> bytes:
-    before = document.before
-    gap = (
-        b""
-        if before.endswith((b"\n\n", b"\n\r\n"))
-        else b"\n"
-        if before.endswith(b"\n")
-        else b"\n\n"
-    )
-    return b"".join(
-        (before, gap, _BEGIN, b"\n", story, _end_marker(checksum(story)), b"\n", document.after)
-    )
+def compose(document: Document, generated: bytes) -> bytes:
+    before = _with_blank_line(document.before)
+    end = _end_marker(checksum(generated))
+    return b"".join((before, _BEGIN, b"\n", generated, end, b"\n", document.after))

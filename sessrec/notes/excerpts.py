@@ -8,19 +8,25 @@ _MOST_FILES = 12
 
 def beginning(text: str, most: int) -> str:
     text = text.strip()
-    return text if len(text) <= most else f"{text[:most].rstrip()} …"
+    if len(text) <= most:
+        return text
+    return f"{text[:most].rstrip()} …"
 
 
 def headline(text: str, most: int = 120) -> str:
     first, _, rest = text.strip().partition("\n")
-    return f"{first} …" if rest and len(first) <= most else beginning(first, most)
+    if rest and len(first) <= most:
+        return f"{first} …"
+    return beginning(first, most)
 
 
 def ending(text: str, lines: int = 12, most: int = 1200) -> str:
     """Test runners and compilers put their verdict last."""
     text = text.strip("\n")
     kept = "\n".join(text.split("\n")[-lines:])[-most:]
-    return text if kept == text else f"…\n{kept}"
+    if kept == text:
+        return text
+    return f"…\n{kept}"
 
 
 def file_list(names: list[str], most: int = _MOST_FILES) -> str:

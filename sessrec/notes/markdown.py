@@ -20,8 +20,10 @@ _LONGEST_INLINE = 160
 
 
 def _is_active(text: str) -> bool:
-    text = _OUR_MASKS.sub("x", text) if "[" in text else text
-    return any(one.search(text) for one in (_ACTIVE_CHARACTER, *_ACTIVE_RUNS, _ACTIVE_START))
+    if "[" in text:
+        text = _OUR_MASKS.sub("x", text)
+    patterns = (_ACTIVE_CHARACTER, *_ACTIVE_RUNS, _ACTIVE_START)
+    return any(pattern.search(text) for pattern in patterns)
 
 
 def _backticks(text: str, least: int) -> str:
@@ -32,14 +34,16 @@ def _backticks(text: str, least: int) -> str:
 
 
 def _prefixed(text: str, prefix: str) -> str:
-    return "\n".join(prefix + line if line else prefix.rstrip() for line in text.split("\n"))
+    blank = prefix.rstrip()
+    return "\n".join(prefix + line if line else blank for line in text.split("\n"))
 
 
 def code(text: str) -> str:
     text = one_line(text) or " "
     ticks = _backticks(text, 1)
-    pad = " " if text[0] in "` " or text[-1] in "` " else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    if text[0] in "` " or text[-1] in "` ":
+        text = f" {text} "
+    return f"{ticks}{text}{ticks}"
 
 
 def fits_inline(text: str) -> bool:
@@ -48,7 +52,8 @@ def fits_inline(text: str) -> bool:
 
 def fenced(text: str, prefix: str, language: str = "text") -> str:
     fence = _backticks(text, 3)
-    return _prefixed(f"{fence}{language}\n{visible(text).strip(chr(10))}\n{fence}", prefix)
+    content = visible(text).strip("\n")
+    return _prefixed(f"{fence}{language}\n{content}\n{fence}", prefix)
 
 
 def quoted(text: str, indent: str = "") -> str:

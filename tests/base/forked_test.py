@@ -9,12 +9,12 @@ import subprocess
 import sys
 
 import pytest
+from sessrec.record import transcripts
 
 from sessrec.base import forked
 from sessrec.base.errors import UsageError
 from sessrec.base.locks import locked
 from sessrec.notes import generated
-from sessrec.record import transcripts
 from tests.ingest.transcripts_test import OLD_STYLE, gist, old_style
 from tests.support.machine import SETTINGS, write
 from tests.support.transcripts import Transcript

@@ -4,10 +4,10 @@ import os
 
 import pytest
 from markdown_it import MarkdownIt
+from sessrec.record.story import Turn
 
 from sessrec.agents.facts import Tokens
 from sessrec.notes import overview, runs
-from sessrec.record.story import Turn
 from tests.support.machine import Session
 
 HOSTILE = "<script>alert(1)</script>\n# Heading\n![x](http://localhost/x)\n```\n\x1b[2J @dev"

@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from sessrec.record.story import Checkpoint, Step, Turn
 
 from sessrec.notes import activity, page
-from sessrec.record.story import Checkpoint, Step, Turn
 from tests.support.browser import probe
 from tests.support.machine import Session
 

@@ -7,11 +7,11 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sessrec.record import decoding, transcripts
 
 from sessrec.agents import AGENTS
 from sessrec.agents.base import Unknown
 from sessrec.agents.facts import Unreadable
-from sessrec.record import decoding, transcripts
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
 from tests.support.mock_api import call, say

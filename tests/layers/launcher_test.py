@@ -8,10 +8,10 @@ import subprocess
 import sys
 
 import pytest
+from sessrec.record import spool
 
 from sessrec.base.paths import DataFolder
 from sessrec.layers import launcher
-from sessrec.record import spool
 from tests.support import shells, tools
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-
-from sessrec.notes import document, sections
 from sessrec.record.shell import is_look_around
 from sessrec.record.story import Checkpoint, Step, Turn
+
+from sessrec.notes import document, sections
 from tests.support.machine import Session, write
 
 

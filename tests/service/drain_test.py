@@ -13,10 +13,10 @@ import sys
 import time
 
 import pytest
+from sessrec.record import intake, journal
 
 from sessrec import worker
 from sessrec.base.paths import DataFolder
-from sessrec.record import intake, journal
 from tests.support.machine import Session, processes_naming, write
 
 WRITERS, TURNS, CALLS = 32, 8, 38  # With a prompt and a Stop each, 10,240 events.

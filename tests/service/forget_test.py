@@ -6,8 +6,8 @@ import shutil
 import sqlite3
 
 import pytest
-
 from sessrec.record import journal
+
 from tests.support.claude import bash, create
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE

@@ -1,0 +1,13 @@
+"""Letting go of the session whose hook started this process."""
+
+import os
+import signal
+from contextlib import suppress
+
+
+def detach() -> None:
+    with suppress(OSError):
+        os.setsid()  # Where the launcher had no `setsid` program.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    os.nice(5)
+    os.umask(0o022)  # The launcher's would make a new docs/ folder private.

@@ -1,0 +1,1 @@
+"""Which commits were made, what became of them, and which turns they come from."""

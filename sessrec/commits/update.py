@@ -1,0 +1,26 @@
+"""Asking git what a repo's new events come to: its commits, and the files that commands changed."""
+
+from sessrec.commits import (
+    catchup,
+    command_links,
+    commands,
+    describing,
+    rewrites,
+    shell_changes,
+    squashes,
+)
+from sessrec.commits.context import RepoContext
+from sessrec.journal.branches import Naming
+
+
+def update(context: RepoContext) -> list[Naming]:
+    """Call inside a transaction. Returns the branches' creations and renames, for filing."""
+    caught = catchup.read_reflogs(context)
+    new_commands = commands.take_unchecked(context)
+    command_links.link(context, new_commands)
+    rewrites.apply(context)
+    new_commits = describing.describe_new(context, caught.has_reflog)
+    squashes.infer(context, new_commits, caught.trunk_moves)
+    describing.describe_new(context, caught.has_reflog)  # Squash merges that were pulled.
+    shell_changes.attribute(context, new_commands)
+    return caught.namings

@@ -1,0 +1,1 @@
+"""Which feature each turn and commit belongs to. docs/notes.md states the rules."""

@@ -1,0 +1,75 @@
+"""Filing every turn and commit that is new or has changed."""
+
+from sessrec import journal
+from sessrec.commits import origins
+from sessrec.commits.context import RepoContext
+from sessrec.filing import lead_up, recordings
+from sessrec.filing.rules import FilingRules
+from sessrec.journal import Journal
+from sessrec.journal.commits import CommitRow
+from sessrec.journal.filings import Filing
+from sessrec.journal.turns import TurnRow
+
+
+def _replace(db: Journal, old: list[Filing], new: list[Filing]) -> None:
+    for filing in old:
+        journal.filings.delete(db, filing.id)
+    for filing in new:
+        journal.filings.add(db, filing)
+    journal.features.mark_stale(db, {filing.feature for filing in old + new})
+
+
+def _file_turn(db: Journal, repo: str, rules: FilingRules, turn: TurnRow) -> None:
+    commits = []
+    for commit in journal.commits.of_turn(db, repo, turn.id):
+        if commit.shown_at is not None and not commit.forgotten:
+            commits.append(commit)
+    if commits:
+        destinations = rules.of_turn_with_commits(turn, commits)
+        substance = True
+    else:
+        events = [event for event in journal.events.of_turn(db, turn.id) if event.repo == repo]
+        destinations = [rules.of_turn_without_commits(turn, events)] if events else []
+        substance = any(event.changed_a_file for event in events)
+    new = []
+    for feature, trunk in destinations:
+        new.append(
+            Filing(0, repo, feature, turn.id, None, turn.started, turn.ended, trunk, substance)
+        )
+    _replace(db, journal.filings.of_turn(db, repo, turn.id), new)
+
+
+def _file_commit(db: Journal, rules: FilingRules, commit: CommitRow) -> None:
+    new = []
+    if not commit.replaced and not commit.forgotten:
+        feature, trunk = rules.of_commit(commit)
+        at = _start_of(commit)
+        new.append(Filing(0, commit.repo, feature, None, commit.id, at, at, trunk, substance=True))
+    _replace(db, journal.filings.of_commit(db, commit.id), new)
+
+
+def _start_of(work: TurnRow | CommitRow) -> int:
+    if isinstance(work, TurnRow):
+        return work.started
+    return work.shown_at or work.at
+
+
+def file_all(context: RepoContext) -> None:
+    """Call inside a transaction."""
+    db, repo = context.db, context.repo.id
+    recordings.end_those_left(context)
+    origins.update_all(db, repo)
+    for turn in journal.turns.unfiled(db, repo):
+        lead_up.look_back_from(context, turn)
+    rules = FilingRules(context)
+    waiting: list[TurnRow | CommitRow] = []
+    waiting += journal.turns.unfiled(db, repo)
+    waiting += journal.commits.to_file(db, repo)
+    # In time order, because work on a trunk continues whatever came just before it.
+    for work in sorted(waiting, key=_start_of):
+        if isinstance(work, TurnRow):
+            _file_turn(db, repo, rules, work)
+        else:
+            _file_commit(db, rules, work)
+    journal.filings.mark_filed(db, repo)
+    journal.commits.mark_filed(db, repo)

@@ -1,0 +1,53 @@
+"""`move`: renaming and merging features, and refiling one session."""
+
+from sessrec import journal
+from sessrec.journal import Journal
+from sessrec.journal.features import FeatureRow, fold
+from sessrec.journal.filings import Filing
+
+
+def _mark_changed(db: Journal, repo: str, *features: int) -> None:
+    journal.features.mark_stale(db, features)
+    journal.repos.mark_pending(db, repo)
+
+
+def _refile(db: Journal, filings: list[Filing], target: int) -> None:
+    for filing in filings:
+        journal.filings.move(db, filing, target)
+        journal.notes.delete_section(db, filing.id)
+
+
+def _called(db: Journal, repo: str, name: str) -> FeatureRow | None:
+    """The feature whose present name this is."""
+    feature = journal.features.find(db, repo, name)
+    if feature and fold(feature.name) == fold(name):
+        return feature
+    return None
+
+
+def rename(db: Journal, feature: FeatureRow, name: str) -> None:
+    journal.features.rename(db, feature, name)
+    _mark_changed(db, feature.repo, feature.id)
+
+
+def move(db: Journal, feature: FeatureRow, name: str) -> bool:
+    """Rename the feature, or merge it into the one that has that name. True if it was merged."""
+    target = _called(db, feature.repo, name)
+    if target is None or target.id == feature.id:
+        rename(db, feature, name)
+        return False
+    _refile(db, journal.filings.of_feature(db, feature.id), target.id)
+    journal.features.merge(db, feature.id, target.id)
+    _mark_changed(db, feature.repo, feature.id, target.id)
+    return True
+
+
+def move_session(db: Journal, feature: FeatureRow, session: int, name: str) -> None:
+    """Refile one session's part of the feature, now and in future."""
+    existing = _called(db, feature.repo, name)
+    target = existing.id if existing else journal.features.add(db, feature.repo, name)
+    if target == feature.id:
+        return
+    journal.features.move_session(db, session, feature.id, target)
+    _refile(db, journal.filings.by_session(db, feature.id)[session], target)
+    _mark_changed(db, feature.repo, feature.id, target)

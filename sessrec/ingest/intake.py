@@ -1,0 +1,161 @@
+"""Moving events from the spool into the journal, each exactly once."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from sessrec import journal
+from sessrec.agents import AGENTS, read_hook
+from sessrec.agents.facts import HookReport, Unreadable
+from sessrec.base.clock import SECOND
+from sessrec.base.paths import DataFolder
+from sessrec.base.text import decode
+from sessrec.base.worker_log import log_failure
+from sessrec.config.registry import Registry
+from sessrec.ingest import spool, watching
+from sessrec.ingest.json_input import MAX_BYTES, json_object
+from sessrec.ingest.places import Locator, Place
+from sessrec.ingest.recorder import Recorder
+from sessrec.ingest.spool import SpoolEvent, SpoolFile
+from sessrec.journal import Journal
+from sessrec.journal.commits import UNVERIFIED_MERGE, Sighting
+from sessrec.journal.events import HOOK
+
+_BATCH = 200
+_COPIES_ARRIVE_WITHIN = 3600 * SECOND
+_SHA = r"[0-9a-f]{40,64}"
+
+
+def _committing_session(db: Journal, event: SpoolEvent) -> int | None:
+    sessions = []
+    for agent, name in event.sessions.items():
+        if agent in AGENTS:
+            users_session = journal.sessions.parent_of(db, agent, name) or name
+            sessions.append(journal.sessions.find_or_add(db, agent, users_session))
+    # An agent started from another's shell inherits its variable. The inner one began later.
+    return max(sessions, key=lambda session: journal.turns.latest_start(db, session), default=None)
+
+
+def _take_git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
+    where = Sighting(place.repo.id, event.at, place.worktree, place.branch)
+    session = _committing_session(db, event)
+    hook, head = event["event"], event["head"]
+    has_head = re.fullmatch(_SHA, head)
+    is_squash = event["argument"] == "1"  # Which makes no commit.
+    # A rebase's commits count only once it finishes, since it may be aborted.
+    if hook == "post-commit" and has_head and not event["rebasing"]:
+        journal.commits.add_hooked(db, where, head, session)
+    elif hook == "post-merge" and has_head and not is_squash:
+        journal.commits.add_hooked(db, where, head, session, UNVERIFIED_MERGE)
+    elif hook == "post-rewrite":
+        kind = "amend" if event["argument"] == "amend" else "rebase"
+        if kind == "rebase" or not event["rebasing"]:
+            pairs = re.findall(rf"(?m)^({_SHA}) ({_SHA})", decode(event.payload))
+            journal.rewrites.add(db, where, kind, pairs)
+
+
+def _is_second_copy(db: Journal, agent: str, report: HookReport, at: int) -> bool:
+    if not report.identity:
+        return False
+    digest = hashlib.sha256(f"{agent} {report.session} {report.identity}".encode()).digest()
+    return not journal.deliveries.is_first_copy(db, digest[:16], at)
+
+
+def _take_agent_event(
+    db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder
+) -> Place | None:
+    report = read_hook(event["source"], event["event"], json_object(event.payload))
+    agent = report.agent or event["source"]
+    place = locator.of_event(event, report.cwd)
+    if place and _is_second_copy(db, agent, report, event.at):
+        return place
+    # A subagent's own subagent names it as the session.
+    parent = journal.sessions.parent_of(db, agent, report.session)
+    for number, fact in enumerate(report.facts):
+        if parent:
+            fact.session = parent
+            fact.subagent = fact.subagent or report.session
+        recorder.add(agent, fact, place, event.at, f"{event.name}#{number}")
+    if place:
+        watching.watch(db, agent, report.transcripts)
+    return place
+
+
+def _take(db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder) -> None:
+    if event["probe"]:
+        place = locator.of_event(event)
+        journal.deliveries.note_probe(db, event["probe"], place.repo.id if place else None)
+        return
+    if event["source"] == "git":
+        place = locator.of_event(event)
+        if place:
+            _take_git_event(db, event, place)
+    else:
+        place = _take_agent_event(db, event, locator, recorder)
+    if place:
+        journal.repos.mark_pending(db, place.repo.id)
+        journal.repos.note_fired(db, place.repo.id, event["source"], event.at)
+
+
+def _store(
+    db: Journal, locator: Locator, redact: Callable[[str], str], files: list[SpoolFile]
+) -> list[SpoolFile]:
+    """All in one transaction. Returns the files that could not be read."""
+    recorder = Recorder(db, locator, redact, HOOK)
+    unreadable = []
+    with journal.transaction(db):
+        for file in files:
+            if not journal.deliveries.mark_taken(db, file.name):
+                continue
+            try:
+                _take(db, spool.read(file, MAX_BYTES), locator, recorder)
+            except Unreadable:
+                unreadable.append(file)
+                journal.deliveries.unmark_taken(db, file.name)
+        recorder.finish()
+    return unreadable
+
+
+def _take_batch(
+    data: DataFolder,
+    db: Journal,
+    registry: Registry,
+    redact: Callable[[str], str],
+    files: list[SpoolFile],
+) -> None:
+    try:
+        unreadable = _store(db, Locator(data, db, registry), redact, files)
+    except Exception as error:
+        if journal.is_database_failure(error):
+            raise
+        if len(files) > 1:
+            # One event that trips a bug must not hold up the others.
+            for file in files:
+                _take_batch(data, db, registry, redact, [file])
+            return
+        log_failure(data, error, redact)
+        unreadable = files
+    for file in files:
+        with suppress(FileNotFoundError):
+            if file in unreadable:
+                spool.set_aside(data, file)
+            else:
+                os.unlink(file.path)
+
+
+def take_spool(
+    data: DataFolder,
+    db: Journal,
+    registry: Registry,
+    redact: Callable[[str], str],
+    files: list[SpoolFile],
+) -> None:
+    """Call with the drain lock held, and with every file that is waiting."""
+    if not files:
+        return
+    for start in range(0, len(files), _BATCH):
+        _take_batch(data, db, registry, redact, files[start : start + _BATCH])
+    journal.deliveries.clear_taken(db)
+    journal.deliveries.expire_copies(db, before=files[0].at - _COPIES_ARRIVE_WITHIN)

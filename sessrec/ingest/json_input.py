@@ -1,0 +1,36 @@
+"""JSON from outside, read within limits and made safe to store."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+
+from sessrec.agents.facts import Json, Unreadable
+from sessrec.base.text import decode, storable
+
+MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
+
+
+def _loads_leniently(data: bytes, on_mended: Callable[[], None]) -> Any:
+    """orjson refuses half an emoji, as a client leaves when it cuts text. Only that is lost."""
+    try:
+        text = json.dumps(json.loads(decode(data)), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        raise Unreadable("not valid JSON, or nested too deeply") from None
+    mended = storable(text)
+    if mended != text:
+        on_mended()
+    return json.loads(mended)
+
+
+def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Json:
+    if len(data) > MAX_BYTES:
+        raise Unreadable("too large")
+    try:
+        document = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        document = _loads_leniently(data, on_mended)
+    if not isinstance(document, dict):
+        raise Unreadable("not a JSON object")
+    return document

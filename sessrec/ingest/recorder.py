@@ -1,0 +1,202 @@
+"""Turning an agent's facts into events: placed in a repo and a turn, redacted and cut to size."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.agents.facts import Fact, Kind, Status
+from sessrec.git.checkouts import checkout_around
+from sessrec.ingest import shell
+from sessrec.ingest.cleaning import Cleaner, shortened_command
+from sessrec.ingest.event_writer import EventWriter
+from sessrec.ingest.merging import CALLS
+from sessrec.ingest.places import Locator, Place, with_branch
+from sessrec.ingest.turn_finder import TurnFinder
+from sessrec.journal import Journal
+from sessrec.journal.events import HOOK, NO_ID, Event
+from sessrec.journal.turns import TurnRef
+
+_CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
+_ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
+_NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT})  # In a turn or a session.
+
+
+def _fingerprint(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:16]
+
+
+def _key(fact: Fact, turn: TurnRef, text: str, origin: str) -> str:
+    """The same for every report of one event. A prompt's key is made with its turn's."""
+    if fact.kind in _CALLS_AND_RESULTS:
+        return fact.key or f"{NO_ID}{origin}"
+    if fact.status is Status.PENDING:
+        return f"{fact.kind}:{turn.id}:latest"
+    return f"{fact.kind}:{turn.id}:{_fingerprint(text or fact.turn or origin)}"
+
+
+class Recorder:
+    """Use inside a transaction, and call `finish` before it commits."""
+
+    def __init__(
+        self, db: Journal, locator: Locator, redact: Callable[[str], str], source: int
+    ) -> None:
+        self._db = db
+        self._locator = locator
+        self._source = source
+        self._finders: dict[tuple[str, str], TurnFinder] = {}
+        self._writer = EventWriter(db)
+        self._cutoffs = journal.cutoffs.in_force(db)
+        self._real_folder = lru_cache(maxsize=4096)(os.path.realpath)
+        self.cleaner = Cleaner(redact)
+        self.unmanaged = 0  # Facts left out because they belong to no managed repo.
+
+    def add(self, agent: str, fact: Fact, place: Place | None, at: int, origin: str = "") -> None:
+        """`origin` names the spool file, for a call that has no id of its own."""
+        text = fact.text
+        if fact.kind is Kind.EDIT:
+            place, text = self._locate_edit(fact, place)
+        if self._is_before_a_cutoff(place, at):
+            return
+        finder = self._finder_for(agent, fact, place)
+        if finder is None:
+            self.unmanaged += place is None
+            return
+        text = self.cleaner.redacted(text)
+        prompt_key = self._prompt_key(fact, text)
+        if prompt_key and self._source == HOOK and finder.was_machine_text(prompt_key, at):
+            return
+        turn = finder.find(fact, prompt_key, at, create=self._may_begin_turn(fact, place))
+        if turn is None:
+            self.unmanaged += place is None
+            return
+        if finder.is_forgotten(turn):
+            return
+        self._link(agent, fact, finder, turn, prompt_key, at)
+        if fact.tokens:
+            self._writer.count_tokens(turn, fact.key, fact.tokens)
+        elif fact.kind not in _ONLY_LINKS:
+            key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)
+            self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+
+    def finish(self) -> None:
+        self._writer.finish()
+
+    def _locate_edit(self, fact: Fact, here: Place | None) -> tuple[Place | None, str]:
+        """The place and the path. An edit belongs to the repo that holds the file."""
+        # A failure is worth keeping even if its path leads nowhere.
+        fallback = here if fact.status is Status.FAILED else None
+        start = fact.cwd or (here.top if here else "")
+        if not fact.text or "\0" in fact.text or "\0" in start:
+            return fallback, fact.text
+        folder, name = os.path.split(os.path.normpath(os.path.join(start, fact.text)))
+        place = self._locator.of_folder(folder)
+        if place is None:
+            if fallback and checkout_around(Path(folder)):
+                return None, fact.text  # It is in a repo that is not recorded.
+            return fallback, fact.text
+        path = os.path.join(self._real_folder(folder), name).removeprefix(place.top + "/")
+        if self._source == HOOK:
+            return with_branch(place, here), path
+        return place, path
+
+    def _is_before_a_cutoff(self, place: Place | None, at: int) -> bool:
+        repo = place.repo.id if place else None
+        return any(cutoff.covers(repo, at) for cutoff in self._cutoffs)
+
+    def _finder_for(self, agent: str, fact: Fact, place: Place | None) -> TurnFinder | None:
+        """None if the fact is not to be kept."""
+        # What is said in a managed turn is kept whole. What is done elsewhere is not kept at all.
+        if place is None and (fact.kind in _CALLS_AND_RESULTS or not fact.turn):
+            self._withdraw(agent, fact)
+            return None
+        if (agent, fact.session) not in self._finders:
+            if place and fact.kind not in _NEVER_FIRST:
+                journal.sessions.find_or_add(self._db, agent, fact.session)
+            session = journal.sessions.find(self._db, agent, fact.session)
+            if session is None:
+                return None
+            self._finders[agent, fact.session] = TurnFinder(self._db, session, self._source)
+        return self._finders[agent, fact.session]
+
+    def _withdraw(self, agent: str, fact: Fact) -> None:
+        if not fact.key or fact.status is Status.PENDING:
+            return
+        session = journal.sessions.find(self._db, agent, fact.session)
+        if session:
+            self._writer.withdraw(session, fact.key)
+
+    def _may_begin_turn(self, fact: Fact, place: Place | None) -> bool:
+        if place is None or fact.kind in _NEVER_FIRST:
+            return False
+        return self._source == HOOK or not fact.subagent
+
+    def _prompt_key(self, fact: Fact, text: str) -> str:
+        """Made from the prompt as a hook gives it. Empty for what no hook takes for a prompt."""
+        if fact.hook_text:
+            return f"prompt:{_fingerprint(self.cleaner.redacted(fact.hook_text))}:"
+        if fact.kind is Kind.PROMPT:
+            return f"prompt:{_fingerprint(text)}:"
+        return ""
+
+    def _link(
+        self, agent: str, fact: Fact, finder: TurnFinder, turn: TurnRef, prompt_key: str, at: int
+    ) -> None:
+        """Tie to the turn what would otherwise pass for a session or a turn of its own."""
+        if fact.launched:
+            finder.note_subagent(fact.launched, turn)
+            self._adopt_commits(agent, fact.launched, turn.session)
+        if prompt_key and fact.kind in _ONLY_LINKS and finder.hooked:
+            mistaken = finder.note_machine_text(prompt_key, turn, at)
+            if mistaken:
+                self._writer.merge_turns(mistaken, turn)
+
+    def _adopt_commits(self, agent: str, subagent: str, parent: int) -> None:
+        """Git's hook may have named the subagent before it was known for one."""
+        session = journal.sessions.find(self._db, agent, subagent)
+        if session and session != parent:
+            for repo in journal.commits.move_to_session(self._db, session, parent):
+                journal.repos.mark_pending(self._db, repo)
+
+    def _may_affect_the_repo(self, fact: Fact, command: str) -> bool:
+        if fact.commits or shell.may_commit(command):
+            return True
+        # Which files a command changed can only be seen right after it.
+        return self._source == HOOK and not shell.is_look_around(command)
+
+    def _event(
+        self, fact: Fact, turn: TurnRef, key: str, text: str, place: Place | None, at: int
+    ) -> Event:
+        self.cleaner.clean_detail(fact)
+        unchecked = False
+        if fact.kind is Kind.COMMAND:
+            unchecked = self._may_affect_the_repo(fact, text)
+            text = shortened_command(text)
+        repo = worktree = branch = head = None
+        if place:
+            repo, worktree, head = place.repo.id, place.worktree, place.head
+            branch = place.branch if self._source == HOOK else fact.branch
+        return Event(
+            id=0,
+            session=turn.session,
+            key=key,
+            turn=turn.id,
+            kind=fact.kind.value,
+            status=fact.status.value,
+            seen=self._source,
+            at=at,
+            duration=fact.duration,
+            repo=repo,
+            worktree=worktree,
+            branch=branch or None,
+            head=head,
+            tool=fact.tool,
+            text=text,
+            detail=fact.detail,
+            exit_code=fact.exit_code,
+            subagent=fact.subagent,
+            commits=" ".join(fact.commits) or None,
+            unchecked=unchecked,
+        )

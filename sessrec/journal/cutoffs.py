@@ -1,0 +1,24 @@
+"""What `forget --before` and `forget --repo` leave: nothing earlier is recorded again."""
+
+from typing import NamedTuple
+
+from sessrec.journal import sql
+from sessrec.journal.sql import Journal
+
+EVERY_REPO = ""
+
+
+class Cutoff(NamedTuple):
+    repo: str
+    at: int
+
+    def covers(self, repo: str | None, at: int) -> bool:
+        return at < self.at and self.repo in (EVERY_REPO, repo)
+
+
+def add(db: Journal, cutoff: Cutoff) -> None:
+    sql.run(db, "INSERT INTO cutoffs VALUES (?, ?)", *cutoff)
+
+
+def in_force(db: Journal) -> list[Cutoff]:
+    return sql.rows(db, Cutoff, "SELECT repo, at FROM cutoffs")

@@ -1,0 +1,86 @@
+"""Opening the journal, bringing it to the present format, and transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sessrec.base.locks import locked
+from sessrec.base.paths import DataFolder
+from sessrec.journal import failures, sql
+from sessrec.journal.failures import ANOTHER_PYTHON, EVENTS_WAIT, JournalError
+from sessrec.journal.schema import MIGRATIONS
+from sessrec.journal.sql import Journal
+
+OLDEST_SQLITE = (3, 32)  # For iif(). RHEL 9 and Debian 11 have 3.34, which lacks RETURNING.
+_BUSY_SECONDS = 10
+_CACHE_KIB = 16 * 1024
+
+
+def _migrate(db: Journal, path: Path) -> None:
+    version = sql.value(db, "PRAGMA user_version")
+    if version > len(MIGRATIONS):
+        raise JournalError(
+            f"the journal, {path}, is from a newer sessrec (format {version}; "
+            f"this one reads up to {len(MIGRATIONS)})",
+            f"Upgrade sessrec. The journal has not been touched. {EVENTS_WAIT}",
+        )
+    if version == len(MIGRATIONS):
+        return
+    if version == 0 and sql.exists(db, "SELECT 1 FROM sqlite_master"):
+        raise JournalError(f"{path} is not a sessrec journal", "Move that file out of the way.")
+    db.execute("PRAGMA journal_mode = WAL")
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+
+
+def _configure(db: Journal) -> None:
+    # A spool file is deleted once its transaction commits, so commits must be durable.
+    db.execute("PRAGMA synchronous = FULL")
+    db.execute("PRAGMA foreign_keys = ON")
+    # Text that is corrected or withdrawn must not linger. Only some builds default to it.
+    db.execute("PRAGMA secure_delete = ON")
+    # With the default 2 MiB, an import writes the same index pages out again and again.
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+
+
+@contextmanager
+def opened(data: DataFolder) -> Iterator[Journal]:
+    """The journal, at the present format. SQLite's own failures come out as JournalError."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise JournalError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the journal needs 3.32 or later",
+            ANOTHER_PYTHON,
+        )
+    path = data.journal
+    if not path.exists():
+        data.create()
+        # Only for a new file: closing a descriptor drops this process's SQLite locks on it.
+        os.close(os.open(path, os.O_CREAT, 0o600))
+    try:
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
+            if sql.value(db, "PRAGMA user_version") != len(MIGRATIONS):
+                with locked(path.with_suffix(".lock")):
+                    _migrate(db, path)
+            _configure(db)
+            yield db
+    except sqlite3.Error as error:
+        if failures.is_database_failure(error):
+            raise failures.explain(path, error) from error
+        raise
+
+
+@contextmanager
+def transaction(db: Journal) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+@contextmanager
+def snapshot(db: Journal) -> Iterator[None]:
+    """One view of the journal for many reads, whatever a worker commits meanwhile."""
+    db.execute("BEGIN")
+    with db:
+        yield

@@ -1,0 +1,52 @@
+"""Copies of memory files, and which texts are sessrec's own or withheld.
+
+A `project` is a managed repo's id, or the id that memory gave to an unmanaged one.
+"""
+
+import json
+
+from sessrec.base.text import encode
+from sessrec.journal import sql
+from sessrec.journal.sql import ERASED, Journal
+
+
+def copies(db: Journal, project: str) -> dict[str, bytes]:
+    """By the file's name."""
+    return dict(db.execute("SELECT file, text FROM memories WHERE project = ?", (project,)))
+
+
+def set_copies(db: Journal, project: str, texts: dict[str, bytes]) -> None:
+    sql.run(db, "DELETE FROM memories WHERE project = ?", project)
+    for file, text in texts.items():
+        sql.run(db, "INSERT INTO memories VALUES (?, ?, ?)", project, file, text)
+
+
+def delete_copy(db: Journal, project: str, file: str) -> None:
+    sql.run(db, "DELETE FROM memories WHERE project = ? AND file = ?", project, file)
+
+
+def any_copy_holds(db: Journal, text: str) -> bool:
+    return sql.exists(db, "SELECT 1 FROM memories WHERE instr(text, ?)", encode(text))
+
+
+def mark_ours(db: Journal, digest: str) -> None:
+    sql.run(db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", digest)
+
+
+def is_ours(db: Journal, digest: str) -> bool:
+    """Whether sessrec wrote a file with this text. Any other text is the user's."""
+    return sql.exists(db, "SELECT 1 FROM memory_digests WHERE digest = ?", digest)
+
+
+def mark_withheld(db: Journal, digest: str) -> None:
+    sql.run(db, "INSERT OR IGNORE INTO memory_withheld VALUES (?)", digest)
+
+
+def is_withheld(db: Journal, digest: str) -> bool:
+    return sql.exists(db, "SELECT 1 FROM memory_withheld WHERE digest = ?", digest)
+
+
+def erase_text(db: Journal, text: str) -> None:
+    in_front_matter = json.dumps(text, ensure_ascii=False)[1:-1]
+    for spelling in (text, in_front_matter):
+        sql.run(db, f"UPDATE memories SET {sql.replacing_in_blobs('text')}", spelling, ERASED)

@@ -1,0 +1,58 @@
+"""Sessions. `name` is the agent's own id for one, and `id` is ours."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sessrec.journal import sql
+from sessrec.journal.sql import LISTED, Journal
+
+
+class SessionRow(NamedTuple):
+    id: int
+    agent: str
+    name: str
+
+
+def get(db: Journal, session: int) -> SessionRow:
+    return sql.only(db, SessionRow, "SELECT id, agent, name FROM sessions WHERE id = ?", session)
+
+
+def find(db: Journal, agent: str, name: str) -> int | None:
+    return sql.integer(db, "SELECT id FROM sessions WHERE agent = ? AND name = ?", agent, name)
+
+
+def find_or_add(db: Journal, agent: str, name: str) -> int:
+    known = find(db, agent, name)
+    return known or sql.insert(db, "INSERT INTO sessions (agent, name) VALUES (?, ?)", agent, name)
+
+
+def ids_by_name(db: Journal) -> dict[str, int]:
+    return dict(db.execute("SELECT name, id FROM sessions ORDER BY id"))
+
+
+def names_of_turns(db: Journal, turns: Iterable[int]) -> list[str]:
+    query = f"""
+        SELECT DISTINCT s.name FROM turns t JOIN sessions s ON s.id = t.session
+        WHERE t.id IN {LISTED}"""
+    return sql.values(db, query, sql.listed(turns))
+
+
+def agents(db: Journal) -> list[str]:
+    return sql.values(db, "SELECT DISTINCT agent FROM sessions")
+
+
+def mark_hooked(db: Journal, session: int) -> None:
+    sql.run(db, "UPDATE sessions SET hooked = 1 WHERE id = ? AND NOT hooked", session)
+
+
+def is_hooked(db: Journal, session: int) -> bool:
+    """Whether a hook has reported any of it."""
+    return sql.exists(db, "SELECT 1 FROM sessions WHERE id = ? AND hooked", session)
+
+
+def parent_of(db: Journal, agent: str, name: str) -> str | None:
+    """The session that `name` works for, if it is a subagent that passes for a session."""
+    query = """
+        SELECT s.name FROM turn_keys k JOIN sessions s ON s.id = k.session
+        WHERE k.key = 'subagent:' || ? AND s.agent = ?"""
+    return sql.text(db, query, name, agent)

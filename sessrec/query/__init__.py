@@ -1,0 +1,1 @@
+"""Reading the journal into typed results. Their fields are the keys that `--json` prints."""

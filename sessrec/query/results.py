@@ -1,0 +1,43 @@
+"""How a result becomes JSON: each field of its dataclass is a key, unless it is `internal`."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from sessrec.base import clock
+
+MORE_IS_COMING = "Another sessrec is still writing to the record, so more is coming."
+
+
+class Time(int):
+    """Nanoseconds since the epoch. In JSON it is ISO 8601."""
+
+
+def internal() -> Any:
+    """Declares a field that is for rendering only, and so no promise to other programs."""
+    return field(metadata={"internal": True})
+
+
+@dataclass(kw_only=True)
+class ReadResult:
+    # Another process is still writing, so this may not be everything.
+    more_coming: bool = False
+
+
+def to_json(value: Any) -> Any:
+    if is_dataclass(value):
+        shown = {}
+        for member in fields(value):
+            if not member.metadata.get("internal"):
+                # An underscore keeps a key such as `global` from being Python's keyword.
+                shown[member.name.removesuffix("_")] = to_json(getattr(value, member.name))
+        return shown
+    if hasattr(value, "_asdict"):
+        return {key: to_json(inner) for key, inner in value._asdict().items()}
+    if isinstance(value, list | tuple):
+        return list(map(to_json, value))
+    if isinstance(value, Time):
+        return clock.iso(value)
+    if isinstance(value, Path):
+        return str(value)
+    return value

@@ -1,0 +1,68 @@
+"""Before a read: taking in what is waiting, unless somebody else is at it for long."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sessrec import journal
+from sessrec.base.errors import SessrecError
+from sessrec.base.locks import LockIsHeld
+from sessrec.config.registry import Repo
+from sessrec.git.refs import reflog_signature
+from sessrec.ingest import spool, watching
+from sessrec.query.results import MORE_IS_COMING
+from sessrec.service.record import Record
+
+PATIENCE_SECONDS = 3  # Enough for the worker's ordinary drain, and not for an import.
+
+
+def _has_unread_reflog(record: Record, repo: Repo) -> bool:
+    if not repo.active or repo.checkout() is None:
+        return False
+    last = journal.repos.reflog_position(record.db, repo.id)
+    return last.signature != reflog_signature(repo.common)
+
+
+def _is_anything_waiting(record: Record) -> bool:
+    if spool.waiting(record.data) or watching.grown(record.db):
+        return True
+    return any(repo in record.registry.repos for repo in journal.repos.pending(record.db))
+
+
+def catch_up(
+    record: Record, repos: Sequence[Repo] = (), *, visit: bool = False, index: bool = False
+) -> bool:
+    """Drain, and look for missed commits in `repos`. True if the lock could not be had in time.
+
+    `visit` goes through those repos even if nothing seems new, and `index` completes the search
+    index. With nothing to do, no lock is taken.
+    """
+    record.reload_settings()
+    behind = [repo for repo in repos if visit or _has_unread_reflog(record, repo)]
+    is_indexed = not index or not journal.search.is_behind(record.db)
+    if not behind and is_indexed and not _is_anything_waiting(record) and not record.is_locked():
+        return False
+    from sessrec.service.drain import drain  # Late, since most reads find nothing to do.
+
+    try:
+        with record.locked(PATIENCE_SECONDS):
+            drain(record, also=behind)
+            while index and journal.search.is_behind(record.db):
+                journal.search.index_some(record.db)
+    except LockIsHeld:
+        return True
+    return False
+
+
+@contextmanager
+def reading(
+    record: Record, repos: Sequence[Repo], *, visit: bool = False, index: bool = False
+) -> Iterator[bool]:
+    """Catch up, then hold one view of what is committed. Yields whether more is coming."""
+    more_coming = catch_up(record, repos, visit=visit, index=index)
+    try:
+        with journal.snapshot(record.db):
+            yield more_coming
+    except SessrecError as error:
+        if more_coming:  # What was not found may be on its way.
+            error.fix += f"\n{MORE_IS_COMING}"
+        raise

@@ -1,0 +1,114 @@
+"""A drain: bringing the journal and the notes up to date with all that is waiting."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from sessrec import journal
+from sessrec.base.errors import SessrecError, describe
+from sessrec.base.worker_log import log_failure
+from sessrec.commits import update as commits
+from sessrec.commits.context import RepoContext
+from sessrec.config.registry import Repo
+from sessrec.filing import filer, renames, state_file
+from sessrec.ingest import intake, spool, transcripts, watching
+from sessrec.ingest.places import Locator
+from sessrec.notes.publish import publish
+from sessrec.service.record import Record
+
+
+def _note_failure(record: Record, error: Exception) -> str:
+    """Log it, and return it in words. Only a failure of the journal itself ends the drain."""
+    if journal.is_database_failure(error):
+        raise error
+    log_failure(record.data, error, record.redact)
+    if isinstance(error, SessrecError | OSError):
+        return record.redact(describe(error))
+    return f"a bug; see {record.data.worker_log}"
+
+
+def _take_spool(record: Record) -> None:
+    # In this order: a sync saves the settings before a hook can fire under them.
+    files = spool.waiting(record.data)
+    record.reload_settings()
+    intake.take_spool(record.data, record.db, record.registry, record.redact, files)
+
+
+def _read_transcripts(record: Record) -> None:
+    for transcript in watching.grown(record.db):
+        record.reload_settings()
+        locator = Locator(record.data, record.db, record.registry)
+        try:
+            transcripts.read(record.db, transcript, locator, record.redact, live=True)
+        except Exception as error:
+            _note_failure(record, error)
+
+
+def _link_and_file(context: RepoContext) -> None:
+    try:
+        if context.is_on_disk:
+            with journal.transaction(context.db):
+                state_file.obey(context)
+            with journal.transaction(context.db):
+                namings = commits.update(context)
+                renames.follow(context, namings)
+    finally:
+        # Turns are filed even when git fails. Its part is tried again at the next event.
+        with journal.transaction(context.db):
+            filer.file_all(context)
+
+
+def _refresh_briefing(record: Record, repo: Repo) -> None:
+    if "memory" not in (*repo.layers, *record.registry.global_layers):
+        return
+    from sessrec.memory import briefing, project  # Late, since few repos have the layer.
+
+    found = project.at(repo.top, record.registry)
+    if found and found.on:
+        briefing.refresh(record.db, found, record.redact)
+
+
+def _update_repo(record: Record, repo: Repo, thoroughly: bool) -> None:
+    """One repo's trouble is noted for `flush` and `audit`, and holds up no other repo."""
+    context = RepoContext(record.db, repo, record.redact)
+    problems = []
+    try:
+        _link_and_file(context)
+    except Exception as error:
+        problems.append(_note_failure(record, error))
+    try:
+        if context.is_on_disk and repo.active:
+            problems += publish(context, everything=thoroughly)
+            state_file.keep_true(context)
+            _refresh_briefing(record, repo)
+    except Exception as error:
+        problems.append(_note_failure(record, error))
+    journal.repos.mark_done(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
+
+
+def drain(record: Record, thoroughly: Iterable[Repo] = (), also: Iterable[Repo] = ()) -> None:
+    """Call with the drain lock held.
+
+    Repos with no new events are left alone, but for those named. `thoroughly` also gets deleted
+    notes back.
+    """
+    _take_spool(record)
+    _read_transcripts(record)
+    thorough = {repo.id for repo in thoroughly}
+    with journal.transaction(record.db):
+        for repo_id in thorough | {repo.id for repo in also}:
+            journal.repos.mark_pending(record.db, repo_id)
+    for repo_id in journal.repos.pending(record.db):
+        record.reload_settings()
+        if repo_id in record.registry.repos:
+            _update_repo(record, record.registry.repos[repo_id], repo_id in thorough)
+    spool.tidy(record.data)
+    for flag in (record.data.stalled, record.data.spool_full):
+        with suppress(OSError):
+            flag.unlink()
+
+
+def drain_for_worker(record: Record) -> None:
+    with record.locked():
+        drain(record)
+        # A little at a time, so that the backlog of an import never holds up recording.
+        journal.search.index_some(record.db)

@@ -1,0 +1,51 @@
+"""export."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec.base.errors import SessrecError
+from sessrec.export import outline, pull_request
+from sessrec.query.features import Feature
+from sessrec.query.results import ReadResult
+from sessrec.service import reading
+from sessrec.service.record import Record
+
+
+@dataclass
+class Export(ReadResult):
+    feature: str
+    format: str
+    file: Path | None
+    text: str | None  # None if it went to a file.
+
+
+def _render(feature: Feature, format: str) -> str:
+    if format == "html":
+        from sessrec.export import page  # Late, since only this one needs Jinja.
+
+        return page.render(feature)
+    if format == "story":
+        return outline.render(feature)
+    return pull_request.render(feature)
+
+
+def _write(file: Path, text: str) -> None:
+    # In place rather than by a rename, so that a pipe or /dev/stdout will do as the file.
+    try:
+        file.write_text(text, encoding="utf-8")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SessrecError(
+            f"cannot write {file}: {error.strerror}",
+            "Give -o a file in a folder that exists and that you can write to.",
+        ) from None
+
+
+def export(record: Record, name: str, repo: str | None, format: str, file: Path | None) -> Export:
+    feature = reading.show(record, name, repo)
+    text = _render(feature, format)
+    if file is None:
+        return Export(feature.feature, format, None, text, more_coming=feature.more_coming)
+    _write(file, text)
+    return Export(feature.feature, format, file.absolute(), None, more_coming=feature.more_coming)

@@ -1,0 +1,119 @@
+"""memory run and memory list."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec.base.errors import SessrecError
+from sessrec.base.locks import LockIsHeld
+from sessrec.base.paths import abbreviate, absolute, shell_word
+from sessrec.config.load import load_or_empty
+from sessrec.config.registry import Registry
+from sessrec.memory import briefing, project, runs
+from sessrec.memory.memory_file import MemoryFile
+from sessrec.memory.project import Project
+from sessrec.memory.store import Owner, Store
+from sessrec.query.results import ReadResult, internal
+from sessrec.service import catching_up, consolidation
+from sessrec.service.consolidation import RunResult
+from sessrec.service.profiles import how_to_combine
+from sessrec.service.record import Record
+
+
+@dataclass
+class PromptPreview(ReadResult):
+    prompt: str
+    new: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedMemory(MemoryFile):
+    owner: Owner
+    withheld: bool
+
+
+@dataclass
+class MemoryList(ReadResult):
+    memories: list[ListedMemory]
+    folder: Path = internal()
+    how_to_turn_on: str | None = internal()  # None if the layer is on.
+
+
+def _folder(record: Record, repo: str | None) -> Path:
+    """Memory also works in a repo that is not listed, so any folder will do."""
+    if not repo:
+        return record.here
+    folder = absolute(repo, record.here)
+    is_a_name = any(listed.name == repo for listed in record.registry.active())
+    if is_a_name or not folder.is_dir():
+        return record.registry.find(repo).top
+    return folder
+
+
+def _project(record: Record, folder: Path) -> Project:
+    found = project.at(folder, record.registry)
+    if found is None:
+        raise SessrecError(f"{abbreviate(folder)} is not in a git repo", "Name one with --repo.")
+    return found
+
+
+def _how_to_turn_on(found: Project) -> str:
+    if found.repo is None or found.repo.profile == "default":
+        return f"To turn it on: sessrec add {shell_word(found.home.top)} --profile memory"
+    return (
+        f"To turn it on and keep the other layers, {how_to_combine(found.repo.profile, 'memory')}"
+    )
+
+
+def _use_config(record: Record, file: Path) -> None:
+    """A run by hand tries the config as it stands, before any sync."""
+    config = load_or_empty(file)
+
+    def adjust(registry: Registry) -> None:
+        registry.redact_patterns += config.settings.redact.patterns
+        registry.memory = config.memory()
+
+    record.adjust_settings(adjust)
+
+
+def preview(record: Record, config: Path, repo: str | None) -> PromptPreview:
+    _use_config(record, config)
+    found = _project(record, _folder(record, repo))
+    with catching_up.reading(record, []) as more_coming:
+        evidence = consolidation.gather_evidence(record, found)
+    return PromptPreview(evidence.prompt, evidence.is_new, more_coming=more_coming)
+
+
+def run(record: Record, config: Path, repo: str | None, force: bool) -> tuple[str, RunResult]:
+    """The project's name, and what came of it."""
+    _use_config(record, config)
+    folder = _folder(record, repo)
+    found = _project(record, folder)
+    if not found.on:
+        raise SessrecError(
+            f"the memory layer is not on for {found.name}, so no model is called",
+            _how_to_turn_on(found),
+        )
+    result = consolidation.consolidate(record, folder, runs.BY_HAND, force)
+    if result.failed:
+        raise SessrecError(
+            f"{found.name}: {result.outcome}",
+            "No file was changed, and the evidence is kept. To try again: sessrec memory run",
+        )
+    return found.name, result
+
+
+def list_memories(record: Record, repo: str | None) -> MemoryList:
+    found = _project(record, _folder(record, repo))
+    result = MemoryList([], found.folder, None if found.on else _how_to_turn_on(found))
+    if found.on:
+        try:
+            with record.locked(catching_up.PATIENCE_SECONDS):
+                briefing.refresh(record.db, found, record.redact)  # It restores a lost folder too.
+        except LockIsHeld:
+            result.more_coming = True
+    store = Store(record.db, found, record.redact)
+    for stored in store.read():
+        withheld = store.is_withheld(stored)
+        listed = ListedMemory(**vars(stored.memory), owner=stored.owner, withheld=withheld)
+        result.memories.append(listed)
+    return result

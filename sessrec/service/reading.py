@@ -1,0 +1,87 @@
+"""log, show and search."""
+
+from dataclasses import dataclass
+
+from sessrec import journal
+from sessrec.agents import AGENTS
+from sessrec.base.clock import FOREVER
+from sessrec.base.errors import UsageError, unknown
+from sessrec.journal.search import KINDS, Filters
+from sessrec.query import features
+from sessrec.query import search as searching
+from sessrec.query.features import Feature, FeatureList
+from sessrec.query.search import SearchResult
+from sessrec.service import choosing
+from sessrec.service.catching_up import reading
+from sessrec.service.record import Record
+
+
+def log(
+    record: Record, repo: str | None, everywhere: bool, project: str | None = None, since: int = 0
+) -> FeatureList:
+    repos = choosing.repos(record, repo, everywhere)
+    with reading(record, repos) as more_coming:
+        result = features.list_features(record.db, repos, choosing.project(repos, project), since)
+    result.more_coming = more_coming
+    return result
+
+
+def show(
+    record: Record, feature: str, repo: str | None, project: str | None = None, since: int = 0
+) -> Feature:
+    chosen = choosing.repo(record, repo)
+    with reading(record, [chosen]) as more_coming:
+        row = choosing.feature(record, chosen, feature)
+        path = choosing.project([chosen], project)
+        result = features.load_feature(record.db, chosen, row, path, since)
+    result.more_coming = more_coming
+    return result
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    words: str
+    repo: str | None = None
+    everywhere: bool = False
+    feature: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    kind: str | None = None
+    since: int = 0
+    until: int = FOREVER
+    limit: int = 20
+
+
+def _check_agent(record: Record, agent: str) -> None:
+    known = [*AGENTS, *journal.sessions.agents(record.db)]
+    if agent not in known:
+        fix = "Name an agent by its layer, or leave out --agent."
+        raise UsageError(unknown("agent", agent, known), fix)
+
+
+def search(record: Record, request: SearchRequest) -> SearchResult:
+    if request.kind and request.kind not in KINDS:
+        raise UsageError(unknown("kind", request.kind, KINDS), "See: sessrec search --help")
+    repos = choosing.repos(record, request.repo, request.everywhere)
+    only = None if request.everywhere else repos[0]
+    # Looking at every repo's reflog would take longer than the search.
+    with reading(record, [only] if only else [], index=True) as more_coming:
+        if request.agent:
+            _check_agent(record, request.agent)
+        feature = None
+        if request.feature:
+            feature = choosing.feature_in_any(record, repos, request.feature).name
+        filters = Filters(
+            repo=only.id if only else None,
+            feature=feature,
+            agent=request.agent,
+            kind=request.kind,
+            since=request.since,
+            until=request.until,
+        )
+        project = choosing.project(repos, request.project)
+        result = searching.search(
+            record.db, record.registry.repos, request.words, filters, project, request.limit
+        )
+    result.more_coming = more_coming
+    return result

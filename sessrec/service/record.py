@@ -1,0 +1,97 @@
+"""The open journal, the settings that go with it, and the drain lock."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.base import locks
+from sessrec.base.files import signature
+from sessrec.base.paths import DataFolder, real
+from sessrec.config import registry as registries
+from sessrec.config.registry import Registry
+from sessrec.git.checkouts import checkout_around
+from sessrec.journal import Journal
+
+
+class Record:
+    """A `sync` may list a repo or add a pattern at any time, so don't hold on to `registry`.
+
+    With stale settings, a drain would drop the new repo's events and store what the new pattern
+    hides. They are loaded again whenever the lock is taken, and between the steps of a drain.
+    """
+
+    def __init__(self, data: DataFolder, db: Journal, here: Path) -> None:
+        self.data = data
+        self.db = db
+        self.here = here  # The folder that the user asks from.
+        self.registry = Registry()
+        self._settings_signature: str | None = None
+        self._adjust: Callable[[Registry], None] = lambda registry: None
+        self._redactor: Callable[[str], str] | None = None
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        """It costs one stat while nothing has changed."""
+        now = signature(self.data.registry)
+        if now != self._settings_signature:
+            self.registry = registries.load(self.data)
+            self._adjust(self.registry)
+            self._redactor = None
+            self._settings_signature = now
+
+    def adjust_settings(self, adjust: Callable[[Registry], None]) -> None:
+        """Change the settings for this process alone, now and whenever they are loaded again."""
+        self._adjust = adjust
+        self._settings_signature = None
+        self.reload_settings()
+
+    def redact(self, text: str) -> str:
+        if self._redactor is None:
+            from sessrec.redaction.redactor import make_redactor
+
+            self._redactor = make_redactor(self.registry.redact_patterns)
+        return self._redactor(text)
+
+    @contextmanager
+    def locked(self, timeout: float = locks.LONG_WAIT_SECONDS) -> Iterator[None]:
+        """Hold the drain lock, which every change to the journal or the notes needs."""
+        with locks.locked(self.data.drain_lock, timeout):
+            self.reload_settings()
+            yield
+
+    def is_locked(self) -> bool:
+        return locks.is_held(self.data.drain_lock)
+
+
+def registry_seen_from(data: DataFolder, here: Path) -> Registry:
+    """The synced repos, with the one at `here` found again if it has moved."""
+    registry = registries.load(data)
+    _follow_move(data, registry, here)
+    return registry
+
+
+def _follow_move(data: DataFolder, registry: Registry, here: Path) -> None:
+    checkout = checkout_around(here)
+    if checkout is None:
+        return
+    repo = registry.of(checkout.common_dir)
+    if repo:
+        registries.follow_move(data, repo, checkout.common_dir)
+
+
+@contextmanager
+def open_record(data: DataFolder, here: Path | None = None) -> Iterator[Record]:
+    """A process that no user started has no `here`."""
+    with journal.opened(data) as db:
+        record = Record(data, db, here or data.root)
+        if here:
+            _follow_move(data, record.registry, here)
+        yield record
+
+
+def owner_if_not(record: Record, config: Path) -> Path | None:
+    """The config that the data folder belongs to, if it is another one."""
+    if record.registry.config in (None, str(real(config))):
+        return None
+    return Path(str(record.registry.config))

@@ -1,0 +1,172 @@
+"""flush, status, start, stop and move."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.base.errors import SessrecError
+from sessrec.commits.context import RepoContext
+from sessrec.config.registry import Repo
+from sessrec.filing import moves, names, recordings, state_file
+from sessrec.ingest import spool
+from sessrec.ingest.places import Place
+from sessrec.journal.features import FeatureRow
+from sessrec.layers.notes_layout import RAW_NOTES
+from sessrec.query.results import ReadResult, internal
+from sessrec.service import choosing
+from sessrec.service.catching_up import reading
+from sessrec.service.drain import drain
+from sessrec.service.record import Record
+
+
+@dataclass(frozen=True)
+class FlushResult:
+    events: int
+
+
+@dataclass
+class CurrentWork(ReadResult):
+    repo: str
+    branch: str | None
+    feature: str
+    manual: bool
+    notes: Path
+    turns: int
+    commits: int
+    settings: Repo = internal()
+    started_by_hand_at: int | None = internal()
+
+
+@dataclass(frozen=True)
+class StartResult:
+    feature: str
+    stopped: str | None
+
+
+@dataclass(frozen=True)
+class StopResult:
+    stopped: str | None
+
+
+@dataclass(frozen=True)
+class MoveResult:
+    feature: str
+    to: str
+    merged: bool
+    session: str | None
+
+
+def flush(record: Record) -> FlushResult:
+    with record.locked():
+        waiting = len(spool.waiting(record.data))
+        drain(record, thoroughly=record.registry.active())
+        problems = []
+        for repo in record.registry.active():
+            problem = journal.repos.problem(record.db, repo.id)
+            if problem:
+                problems.append(f"{repo.name}: {problem}")
+    if problems:
+        fix = "The journal has it all. `sessrec audit` gives the fix."
+        raise SessrecError("\n".join(problems), fix)
+    return FlushResult(waiting)
+
+
+def take_probes(record: Record, tokens: Collection[str]) -> dict[str, str | None]:
+    """The repo that each of the audit's probes reached, by way of the launcher's own worker."""
+    arrived = journal.deliveries.probes(record.db)
+    with record.locked():
+        drain(record)  # Whatever that worker didn't take.
+        journal.deliveries.delete_probes(record.db, tokens)
+    return arrived
+
+
+def wait_for_other_writers(record: Record) -> None:
+    with record.locked():
+        pass
+
+
+def current_work(record: Record, repo: str | None) -> CurrentWork:
+    """The feature that work here goes to now, and what it has so far."""
+    place = choosing.place(record, repo)
+    db = record.db
+    with reading(record, [place.repo], visit=True) as more_coming:
+        recording = journal.recordings.running(db, place.repo.id, place.worktree)
+        if recording:
+            name = names.current_name(db, place.repo.id, recording.name)
+        else:
+            context = RepoContext(db, place.repo, record.redact)
+            name = state_file.automatic_feature(context, place.branch)
+        turns = commits = 0
+        for totals in journal.features.totals(db, place.repo.id, since=0):
+            if totals.name == name:
+                turns, commits = totals.turns, totals.commits
+    return CurrentWork(
+        repo=place.repo.name,
+        branch=place.branch,
+        feature=name,
+        manual=recording is not None,
+        notes=place.repo.notes / name / RAW_NOTES,
+        turns=turns,
+        commits=commits,
+        settings=place.repo,
+        started_by_hand_at=recording.started if recording else None,
+        more_coming=more_coming,
+    )
+
+
+def _stop_running(record: Record, place: Place) -> str | None:
+    """Returns the feature that was being recorded by hand, if one was."""
+    drain(record, also=[place.repo])
+    running = journal.recordings.running(record.db, place.repo.id, place.worktree)
+    if running is None:
+        return None
+    journal.recordings.stop(record.db, place.repo.id, place.worktree, time.time_ns())
+    return names.current_name(record.db, place.repo.id, running.name)
+
+
+def start(record: Record, name: str, repo: str | None) -> StartResult:
+    names.check_name(name)
+    with record.locked():
+        place = choosing.place(record, repo)
+        stopped = _stop_running(record, place)
+        context = RepoContext(record.db, place.repo, record.redact)
+        recordings.start(context, place.worktree, name, time.time_ns(), place.branch)
+        drain(record, also=[place.repo])
+    return StartResult(name, stopped)
+
+
+def stop(record: Record, repo: str | None) -> StopResult:
+    with record.locked():
+        place = choosing.place(record, repo)
+        stopped = _stop_running(record, place)
+        drain(record, also=[place.repo])
+    return StopResult(stopped)
+
+
+def _move_session(record: Record, feature: FeatureRow, session: str, new: str) -> MoveResult:
+    ids = {}
+    for session_id in journal.filings.by_session(record.db, feature.id):
+        ids[journal.sessions.get(record.db, session_id).name] = session_id
+    chosen = choosing.session(ids, session)
+    moves.move_session(record.db, feature, ids[chosen], new)
+    return MoveResult(feature.name, new, merged=False, session=chosen)
+
+
+def move(
+    record: Record, feature: str, new: str, session: str | None, repo: str | None
+) -> MoveResult:
+    names.check_name(new)
+    with record.locked():
+        chosen = choosing.repo(record, repo)
+        drain(record, thoroughly=[chosen])
+        with journal.transaction(record.db):
+            source = names.require(record.db, chosen.id, feature)
+            if session is None:
+                merged = moves.move(record.db, source, new)
+                result = MoveResult(source.name, new, merged, session=None)
+            else:
+                result = _move_session(record, source, session, new)
+        drain(record)
+    return result

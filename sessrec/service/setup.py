@@ -1,0 +1,212 @@
+"""init, add, sync, remove and uninstall: the config, the layers and the record, in order."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.base.files import signature, write_text
+from sessrec.base.locks import LONG_WAIT_SECONDS, locked
+from sessrec.base.paths import DataFolder
+from sessrec.config import load as configs
+from sessrec.config import registry as registries
+from sessrec.config.load import Config
+from sessrec.config.registry import Registry, Repo
+from sessrec.config.validation import read_config_text
+from sessrec.git.checkouts import home_checkout
+from sessrec.ingest import spool
+from sessrec.layers import launcher, user_level
+from sessrec.planner.compare import FilePlan
+from sessrec.service.setup_results import SyncResult, sync_result
+from sessrec.sync import discovery, registration, syncing
+from sessrec.sync.survey import SurveyedRepo, select, survey
+from sessrec.sync.syncing import GlobalSync, Progress, RepoSync
+
+# Modules that edit the config or open the journal are imported late: most syncs need neither.
+
+
+@dataclass(frozen=True)
+class InitResult:
+    config: Path
+    created: bool
+
+
+def init(file: Path) -> InitResult:
+    from sessrec.config.edit import TEMPLATE
+
+    if file.exists():
+        return InitResult(file, created=False)
+    write_text(file, TEMPLATE)
+    return InitResult(file, created=True)
+
+
+def count_past_transcripts(repos: list[Repo]) -> int:
+    from sessrec.ingest import past
+
+    return len(past.of_repos(None, repos))
+
+
+def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
+    repos = []
+    for repo in synced:
+        if repo.entry is None:
+            continue
+        has_new_settings = repo.subject.known not in (None, repo.entry)
+        # A repo that has memory files already gives them to its very next session.
+        may_have_gained_memory = repo.written and "memory" in repo.entry.layers
+        if has_new_settings or may_have_gained_memory:
+            repos.append(repo.entry)
+    return repos
+
+
+def _moved(registry: Registry, paths: Sequence[Path]) -> dict[Path, Path]:
+    """Those of `paths` that hold a repo which is listed elsewhere, by that old path."""
+    moves = {}
+    for path in paths:
+        home = home_checkout(path)
+        known = registry.of(home.common_dir) if home else None
+        if known and not os.path.exists(known.listed):
+            moves[Path(known.listed)] = path
+    return moves
+
+
+def _unlisted(repos: list[SurveyedRepo]) -> list[SurveyedRepo]:
+    return [replace(repo, listed=None) for repo in repos]
+
+
+@dataclass
+class Setup:
+    data: DataFolder
+    file: Path  # The config.
+    force: bool
+    progress: Callable[[int], AbstractContextManager[Progress]]
+
+    def _drain(self, thoroughly: Sequence[Repo] = (), must_finish: bool = False) -> None:
+        if not (thoroughly or spool.waiting(self.data) or self.data.stalled.exists()):
+            return
+        from sessrec.service.catching_up import PATIENCE_SECONDS
+        from sessrec.service.drain import drain
+        from sessrec.service.record import open_record
+
+        # Whoever holds the lock takes the spool too, but knows nothing of the notes to write.
+        timeout = LONG_WAIT_SECONDS if must_finish or thoroughly else PATIENCE_SECONDS
+        # A damaged journal is for `audit` to report. It must not stop hooks being mended.
+        with suppress(SessrecError), open_record(self.data) as record, record.locked(timeout):
+            drain(record, thoroughly)
+
+    @contextmanager
+    def _sync_lock(self) -> Iterator[Registry]:
+        self.data.create()
+        with locked(self.data.sync_lock):
+            yield registries.load(self.data)
+
+    def _check_owner(self, registry: Registry) -> None:
+        registration.check_config_owns(self.data, registry, self.file, self.force)
+
+    def _sync_repos(
+        self, config: Config | None, repos: list[SurveyedRepo], registry: Registry
+    ) -> tuple[list[RepoSync], list[FilePlan]]:
+        """The launcher goes first, since every hook runs it. Its changes are returned second."""
+        launcher_changes = []
+        if any(repo.listed for repo in repos) or (config and config.settings.global_layers):
+            launcher_changes = syncing.sync_launcher(self.data)
+        with self.progress(2 * len(repos)) as done:
+            synced = syncing.run(config, repos, self.data, registry, self.force, done)
+        return synced, launcher_changes
+
+    def _write_config(self, old: str | None, new: str) -> Path | None:
+        """Returns the file, unless there was nothing to change."""
+        if new == old:
+            return None
+        write_text(self.file, new)
+        return self.file
+
+    def preview(self, names: Sequence[str]) -> SyncResult:
+        config = configs.load(self.file)
+        registry = registries.load(self.data)
+        self._check_owner(registry)
+        repos = select(survey(config.repos, registry), names)
+        with self.progress(len(repos)) as done:
+            planned = list(syncing.inspect(repos, self.data, done, self.force))
+        for repo in planned:
+            if repo.plan:
+                repo.written = repo.plan.changes
+        layers = config.settings.global_layers
+        launcher_changes = launcher.plan(self.data).changes if repos or layers else []
+        everywhere = None
+        if not names:
+            plan = user_level.plan(self.data, layers, self.force)
+            everywhere = GlobalSync(plan.changes, plan.findings)
+        return sync_result(planned, launcher_changes, everywhere, dry_run=True)
+
+    def sync(self, names: Sequence[str]) -> SyncResult:
+        as_loaded = signature(self.file)
+        config = configs.load(self.file)
+        with self._sync_lock() as registry:
+            self._check_owner(registry)
+            if signature(self.file) != as_loaded:
+                config = configs.load(self.file)  # An `add` went first.
+            repos = select(survey(config.repos, registry), names)
+            synced, launcher_changes = self._sync_repos(config, repos, registry)
+            everywhere = None
+            if not names:
+                layers = config.settings.global_layers
+                everywhere = syncing.sync_global(self.data, registry, layers, self.force)
+        self._drain(_needing_new_notes(synced))
+        return sync_result(synced, launcher_changes, everywhere)
+
+    def add(self, given: Sequence[Path], profile: str | None, scan: bool) -> SyncResult:
+        from sessrec.config import edit
+
+        paths, refusals = discovery.find_repos(given, scan)
+        profiles = configs.load_or_empty(self.file).profiles
+        if profile and profile not in profiles:
+            raise UsageError(unknown("profile", profile, profiles), "See: sessrec profile list")
+        with self._sync_lock() as registry:
+            self._check_owner(registry)
+            old = read_config_text(self.file) if self.file.exists() else None
+            text = edit.TEMPLATE if old is None else old
+            moves = _moved(registry, paths)
+            if moves:
+                text = edit.with_moves(configs.from_text(self.file, text), text, moves)
+            text = edit.with_repos(configs.from_text(self.file, text), text, paths, profile)
+            config = configs.from_text(self.file, text)
+            written = self._write_config(old, text)
+            everything = survey(config.repos, registry)
+            added = select(everything, list(map(str, paths)))
+            synced, launcher_changes = self._sync_repos(config, added, registry)
+            registration.rename_others(self.data, registry, everything)
+        self._drain(_needing_new_notes(synced))
+        return sync_result(synced, launcher_changes, config_written=written, refusals=refusals)
+
+    def remove(self, names: Sequence[str]) -> SyncResult:
+        from sessrec.config import edit
+
+        configs.load(self.file)  # A mistake in it is reported before anything is done.
+        self._drain(must_finish=True)  # Afterwards, these repos' events would be dropped.
+        with self._sync_lock() as registry:
+            self._check_owner(registry)
+            old = read_config_text(self.file)
+            config = configs.from_text(self.file, old)
+            repos = select(survey(config.repos, registry), names)
+            text = edit.without_repos(config, old, [repo.path for repo in repos if repo.listed])
+            config = configs.from_text(self.file, text)
+            written = self._write_config(old, text)
+            synced, launcher_changes = self._sync_repos(config, _unlisted(repos), registry)
+            registration.rename_others(self.data, registry, survey(config.repos, registry))
+        return sync_result(synced, launcher_changes, config_written=written)
+
+    def uninstall(self) -> SyncResult:
+        """Goes by what was synced, so that it works whatever state the config is in."""
+        self._drain(must_finish=True)
+        with self._sync_lock() as registry:
+            repos = survey([], registry)
+            if not registry.repos:  # The registry is lost, so the config is all there is.
+                with suppress(UsageError):
+                    repos = _unlisted(survey(configs.load(self.file).repos, registry))
+            synced, _ = self._sync_repos(None, repos, registry)
+            everywhere = syncing.sync_global(self.data, registry, [], self.force)
+            launcher_changes = syncing.sync_launcher(self.data, wanted=False)
+        return sync_result(synced, launcher_changes, everywhere)
