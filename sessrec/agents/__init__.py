@@ -21,12 +21,20 @@ RECIPE_HOST = claude.RECIPE_HOST
 MEMORY_HOST = claude.MEMORY_HOST
 
 
-def read_hook(source: str, event: str, payload: Json) -> HookReport:
+def _sender(hook_owner: Agent, payload: Json) -> Agent:
     """Some agents also run another's hooks, so it is the payload that says whose event it is."""
+    if hook_owner is RECIPE_HOST.agent:
+        for agent in _ALL:
+            if agent.sent(payload):
+                return agent
+    return hook_owner
+
+
+def read_hook(source: str, event: str, payload: Json) -> HookReport:
     if source == "generic":
         return generic.read_named(event, payload)
     if source not in AGENTS:
         raise Unreadable("an unknown source")
-    borrowed = AGENTS[source] is RECIPE_HOST.agent
-    agent = next((one for one in _ALL if borrowed and one.sent(payload)), AGENTS[source])
-    return replace(agent.read_hook(event, payload), agent=agent.name)
+    agent = _sender(AGENTS[source], payload)
+    report = agent.read_hook(event, payload)
+    return replace(report, agent=agent.name)

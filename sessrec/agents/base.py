@@ -78,7 +78,8 @@ class Agent:
     folder_variable: str | None = None  # Names the project, if its hooks run somewhere else.
     # Given its hook file, and the folder that the file serves or None for the user's own.
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
-    sent: Callable[[Json], bool] = lambda payload: False  # Through another agent's hook.
+    # Did this agent send a payload that came through another agent's hook?
+    sent: Callable[[Json], bool] = lambda payload: False
     transcripts: Transcripts | None = None
 
     def is_on_this_machine(self) -> bool:

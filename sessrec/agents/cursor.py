@@ -2,48 +2,61 @@
 
 from pathlib import Path
 
-from sessrec.agents import common
+from sessrec.agents import builders, common
 from sessrec.agents.base import Agent, HookEvent
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, count, string, table
 
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
 
 
-def _call(session: str, event: str, payload: Json) -> list[Fact]:
+def _command(session: str, tool: str, arguments: Json, payload: Json) -> Fact:
+    result = common.as_object(payload.get("tool_output"))
+    streams = []
+    for key in ("stdout", "output", "stderr"):
+        text = string(result, key)
+        if text:
+            streams.append(text)
+    command = string(arguments, "command") or ""
+    code = common.exit_code(result.get("exitCode"))
+    fact = builders.command_fact(session, tool, command, code, "\n".join(streams))
+    milliseconds = count(payload, "duration")
+    if milliseconds:
+        fact.duration = milliseconds * 1_000_000
+    return fact
+
+
+def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
     tool = common.required(payload, "tool_name")
-    arguments = common.decoded(payload.get("tool_input"))
-    result, facts = common.decoded(payload.get("tool_output")), []
+    arguments = common.as_object(payload.get("tool_input"))
+    path = common.first_string(arguments, "file_path", "path")
+    facts = []
     if tool in ("Shell", "Bash"):
-        output = "\n".join(
-            filter(None, (string(result, key) for key in ("stdout", "output", "stderr")))
-        )
-        code = common.exit_code(result.get("exitCode"))
-        facts = [
-            common.command_fact(session, tool, string(arguments, "command") or "", code, output)
-        ]
-        facts[0].duration = count(payload, "duration") * 1_000_000 or None
-    elif tool in _EDIT_TOOLS and (
-        path := string(arguments, "file_path") or string(arguments, "path")
-    ):
-        facts = [common.edit_fact(session, tool, path)]
-    message = string(payload, "error_message") or "failed"
-    return common.failed(facts, session, tool, message) if event == "postToolUseFailure" else facts
+        facts.append(_command(session, tool, arguments, payload))
+    elif tool in _EDIT_TOOLS and path:
+        facts.append(builders.edit_fact(session, tool, path))
+    if event == "postToolUseFailure":
+        message = string(payload, "error_message") or "failed"
+        return [builders.failure_fact(facts, session, tool, message)]
+    return facts
 
 
 def _stop(session: str, payload: Json) -> list[Fact]:
-    status = string(payload, "status") or "completed"
-    facts = common.ending(
-        session, None, None if status == "completed" else f"The turn ended: {status}."
+    status = string(payload, "status")
+    error = None
+    if status and status != "completed":
+        error = f"The turn ended: {status}."
+    end = builders.end_fact(session, error)
+    if "input_tokens" not in payload:
+        return [end]
+    usage = builders.usage_fact(
+        session,
+        str(payload.get("generation_id")),
+        all_input=count(payload, "input_tokens"),
+        output=count(payload, "output_tokens"),
+        cache_read=count(payload, "cache_read_tokens"),
+        cache_write=count(payload, "cache_write_tokens"),
     )
-    if "input_tokens" in payload:
-        names = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-        given, output, read, written = (count(payload, name) for name in names)
-        facts.append(
-            common.usage_fact(
-                session, str(payload.get("generation_id")), given, output, read, written
-            )
-        )
-    return facts
+    return [end, usage]
 
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
@@ -51,31 +64,43 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
         case "beforeSubmitPrompt":
             return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
         case "postToolUse" | "postToolUseFailure":
-            return _call(session, event, payload)
+            return _tool_call(session, event, payload)
         case "afterFileEdit":
-            return [common.edit_fact(session, "Write", common.required(payload, "file_path"))]
+            return [builders.edit_fact(session, "Write", common.required(payload, "file_path"))]
         case "afterAgentResponse":
-            return common.said(session, string(payload, "text"))
+            return builders.reply_facts(session, string(payload, "text"))
         case "stop":
             return _stop(session, payload)
     return []
 
 
+def _working_folder(payload: Json) -> str | None:
+    cwd = string(payload, "cwd") or string(table(payload, "tool_input"), "working_directory")
+    if cwd:
+        return cwd
+    roots = payload.get("workspace_roots")
+    if isinstance(roots, list):
+        for root in roots:
+            if isinstance(root, str):
+                return root
+    return None
+
+
+def _own_event_name(event: str) -> str:
+    """Cursor's name for an event, which may have come through one of Claude Code's hooks."""
+    if event == "UserPromptSubmit":
+        return "beforeSubmitPrompt"
+    return event[0].lower() + event[1:]
+
+
 def _read_hook(event: str, payload: Json) -> HookReport:
-    session, roots = common.required(payload, "conversation_id"), payload.get("workspace_roots")
-    root = (
-        next((one for one in roots if isinstance(one, str)), None)
-        if isinstance(roots, list)
-        else None
-    )
-    cwd = (
-        string(payload, "cwd") or string(table(payload, "tool_input"), "working_directory") or root
-    )
-    event = string(payload, "hook_event_name") or event
-    event = "beforeSubmitPrompt" if event == "UserPromptSubmit" else event[0].lower() + event[1:]
+    session = common.required(payload, "conversation_id")
+    cwd = _working_folder(payload)
+    event = _own_event_name(string(payload, "hook_event_name") or event)
     facts = _facts(session, event, payload)
-    turn, call = string(payload, "generation_id"), string(payload, "tool_use_id")
-    return HookReport(session, cwd, (), common.placed(facts, turn, cwd, call))
+    turn = string(payload, "generation_id")
+    builders.set_origin(facts, turn, cwd, string(payload, "tool_use_id"))
+    return HookReport(session, cwd, (), tuple(facts))
 
 
 AGENT = Agent(
@@ -86,10 +111,13 @@ AGENT = Agent(
     hook_file=".cursor/hooks.json",
     user_hook_file="hooks.json",
     events=(
-        *map(
-            HookEvent, ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterFileEdit")
-        ),
-        *(HookEvent(name, wakes=True) for name in ("afterAgentResponse", "stop", "sessionEnd")),
+        HookEvent("beforeSubmitPrompt"),
+        HookEvent("postToolUse"),
+        HookEvent("postToolUseFailure"),
+        HookEvent("afterFileEdit"),
+        HookEvent("afterAgentResponse", wakes=True),
+        HookEvent("stop", wakes=True),
+        HookEvent("sessionEnd", wakes=True),
     ),
     known_events=frozenset(
         """sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure

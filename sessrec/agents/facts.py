@@ -87,15 +87,22 @@ class Unreadable(ValueError):
 
 
 def string(record: Json, key: str) -> str | None:
+    """The field if it is text and not empty. Like the two below, it never raises."""
     value = record.get(key)
-    return value if isinstance(value, str) and value else None
+    if isinstance(value, str) and value:
+        return value
+    return None
 
 
 def table(record: Json, key: str) -> Json:
     value = record.get(key)
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def count(record: Json, key: str) -> int:
     value = record.get(key)
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**40 else 0
+    if isinstance(value, (int, float)) and 0 <= value < 2**40:
+        return int(value)
+    return 0

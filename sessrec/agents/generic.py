@@ -3,53 +3,95 @@
 import re
 from dataclasses import replace
 
-from sessrec.agents import common
+from sessrec.agents import builders, common
 from sessrec.agents.base import HookEvent
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Tokens, Unreadable, count, string
 
 EVENTS = (
-    *map(HookEvent, ("prompt", "command", "edit", "subagent", "error", "usage")),
+    HookEvent("prompt"),
+    HookEvent("command"),
+    HookEvent("edit"),
+    HookEvent("subagent"),
+    HookEvent("error"),
+    HookEvent("usage"),
     HookEvent("stop", wakes=True),
 )
 
 
+def _command(session: str, payload: Json) -> Fact:
+    tool = string(payload, "tool") or "command"
+    command = common.required(payload, "command")
+    code = common.exit_code(payload.get("exit_code"))
+    output = string(payload, "output") or ""
+    return builders.command_fact(session, tool, command, code, output)
+
+
+def _edit(session: str, payload: Json) -> Fact:
+    tool = string(payload, "tool") or "edit"
+    return builders.edit_fact(session, tool, common.required(payload, "path"))
+
+
+def _subagent(session: str, payload: Json) -> Fact:
+    tool = string(payload, "tool") or "subagent"
+    title = string(payload, "description")
+    task = string(payload, "prompt")
+    return builders.subagent_fact(session, tool, title, task)
+
+
+def _error(session: str, payload: Json) -> Fact:
+    attempted = []
+    if "command" in payload:
+        attempted.append(_command(session, payload))
+    elif "path" in payload:
+        attempted.append(_edit(session, payload))
+    tool = string(payload, "tool") or "error"
+    message = string(payload, "message") or ""
+    return builders.failure_fact(attempted, session, tool, message)
+
+
+def _usage(session: str, payload: Json) -> Fact:
+    tokens = Tokens(
+        input=count(payload, "input"),
+        output=count(payload, "output"),
+        cache_read=count(payload, "cache_read"),
+        cache_write=count(payload, "cache_write"),
+    )
+    return Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)
+
+
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
-    tool = string(payload, "tool") or event
     match event:
         case "prompt":
             return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
         case "command":
-            command = common.required(payload, "command")
-            code = common.exit_code(payload.get("exit_code"))
-            return [
-                common.command_fact(session, tool, command, code, string(payload, "output") or "")
-            ]
+            return [_command(session, payload)]
         case "edit":
-            return [common.edit_fact(session, tool, common.required(payload, "path"))]
+            return [_edit(session, payload)]
         case "subagent":
-            title, task = string(payload, "description"), string(payload, "prompt")
-            return [common.subagent_fact(session, tool, title, task)]
+            return [_subagent(session, payload)]
         case "error":
-            about = "command" if "command" in payload else "edit" if "path" in payload else None
-            facts = _facts(session, about, payload) if about else []
-            return common.failed(facts, session, tool, string(payload, "message") or "")
+            return [_error(session, payload)]
         case "usage":
-            tokens = Tokens(*(count(payload, name) for name in Tokens._fields))
-            return [Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)]
+            return [_usage(session, payload)]
         case "stop":
-            return common.ending(session, string(payload, "reply"), string(payload, "error"))
+            facts = builders.reply_facts(session, string(payload, "reply"))
+            facts.append(builders.end_fact(session, string(payload, "error")))
+            return facts
     raise Unreadable("an unknown event")
 
 
 def read(event: str, payload: Json) -> HookReport:
-    session, cwd = common.required(payload, "session", "session_id"), string(payload, "cwd")
-    turn, call = string(payload, "turn"), string(payload, "id")
-    facts = common.placed(_facts(session, event, payload), turn, cwd, call and f"{turn}:{call}")
+    session = common.required(payload, "session", "session_id")
+    cwd = string(payload, "cwd")
+    turn = string(payload, "turn")
+    key = builders.call_key(turn, string(payload, "id"))
+    facts = _facts(session, event, payload)
+    builders.set_origin(facts, turn, cwd, key)
     for fact in facts:
         fact.subagent = string(payload, "subagent")
         if "duration_ms" in payload:
             fact.duration = count(payload, "duration_ms") * 1_000_000
-    return HookReport(session, cwd, (), facts)
+    return HookReport(session, cwd, (), tuple(facts))
 
 
 def read_named(event: str, payload: Json) -> HookReport:

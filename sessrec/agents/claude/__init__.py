@@ -4,7 +4,7 @@ from sessrec.agents.base import Agent, HookEvent, MemoryHost, RecipeHost, Transc
 from sessrec.agents.claude import headless, hooks, locations, settings, tools, transcript
 
 _TRANSCRIPTS = Transcripts(
-    reader=transcript.Reader,
+    reader=transcript.ClaudeReader,
     past=locations.past_transcripts,
     companions=locations.subagent_files,
     names_branches=True,

@@ -25,52 +25,64 @@ _SESSION_VARIABLES = (
 
 
 def program() -> str | None:
+    folders = os.get_exec_path()
     # A GUI's PATH may lack the installer's folders.
-    usual = (os.path.expanduser(folder) for folder in ("~/.local/bin", "~/.claude/local"))
-    folders = filter(os.path.isabs, (*os.get_exec_path(), *usual))
-    return shutil.which("claude", path=os.pathsep.join(folders))
+    folders.append(os.path.expanduser("~/.local/bin"))
+    folders.append(os.path.expanduser("~/.claude/local"))
+    absolute_folders = [folder for folder in folders if os.path.isabs(folder)]
+    return shutil.which("claude", path=os.pathsep.join(absolute_folders))
 
 
 def arguments(model: str, max_turns: int, schema: Json) -> list[str]:
+    words = ["-p", "--model", model, "--max-turns", str(max_turns), "--tools", ""]
     # Not --bare, which breaks subscription logins.
-    return [
-        *("-p", "--model", model, "--max-turns", str(max_turns), "--tools", ""),
-        *("--safe-mode", "--settings", '{"disableAllHooks":true}', "--strict-mcp-config"),
-        *("--disable-slash-commands", "--no-session-persistence", "--system-prompt", SYSTEM_PROMPT),
-        *("--output-format", "json", "--json-schema", json.dumps(schema)),
-    ]
+    words += ["--safe-mode", "--settings", '{"disableAllHooks":true}', "--strict-mcp-config"]
+    words += ["--disable-slash-commands", "--no-session-persistence"]
+    words += ["--system-prompt", SYSTEM_PROMPT]
+    words += ["--output-format", "json", "--json-schema", json.dumps(schema)]
+    return words
 
 
 def environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    kept = {
-        name: value for name, value in inherited.items() if not name.startswith(_SESSION_VARIABLES)
-    }
-    # Without the first, an `@file` in the evidence is read and sent to the API.
-    forced = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "MAX_THINKING_TOKENS": "0"}
-    return {"CLAUDE_CODE_MAX_RETRIES": "2"} | kept | forced
+    variables = {"CLAUDE_CODE_MAX_RETRIES": "2"}
+    for name, value in inherited.items():
+        if not name.startswith(_SESSION_VARIABLES):
+            variables[name] = value
+    # Without this, an `@file` in the evidence is read and sent to the API.
+    variables["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
+    variables["MAX_THINKING_TOKENS"] = "0"
+    return variables
 
 
-def _usage(result: Json) -> str:
-    usage, cost = table(result, "usage"), result.get("total_cost_usd")
-    kinds = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    tokens = f"{sum(count(usage, k) for k in kinds)} tokens in, {count(usage, 'output_tokens')} out"
-    return f"{tokens}, cost ${cost:.4f}" if isinstance(cost, int | float) else tokens
+def _describe_usage(result: Json) -> str:
+    usage = table(result, "usage")
+    tokens_in = count(usage, "input_tokens")
+    tokens_in += count(usage, "cache_creation_input_tokens")
+    tokens_in += count(usage, "cache_read_input_tokens")
+    tokens_out = count(usage, "output_tokens")
+    description = f"{tokens_in} tokens in, {tokens_out} out"
+    cost = result.get("total_cost_usd")
+    if isinstance(cost, int | float):
+        description += f", cost ${cost:.4f}"
+    return description
 
 
 def read_answer(output: Any) -> Answer:
-    # With "verbose" in the user's settings, the result is the last of a list.
-    result = output[-1] if isinstance(output, list) and output else output
+    result = output
+    if isinstance(output, list) and output:
+        # With "verbose" in the user's settings, the result is the last of a list.
+        result = output[-1]
     if not isinstance(result, dict):
         return Answer(error="the client printed no result")
-    said = string(result, "result") or string(result, "subtype") or "an unknown error"
+    usage = _describe_usage(result)
     if result.get("is_error") or result.get("subtype") != "success":
-        return Answer(error=said, usage=_usage(result), logged_out=said.startswith("Not logged in"))
+        error = string(result, "result") or string(result, "subtype") or "an unknown error"
+        return Answer(error=error, usage=usage, logged_out=error.startswith("Not logged in"))
     if "structured_output" not in result:
-        return Answer(error="the model answered in prose", usage=_usage(result))
-    return Answer(result["structured_output"], usage=_usage(result))
+        return Answer(error="the model answered in prose", usage=usage)
+    return Answer(result["structured_output"], usage=usage)
 
 
 def context_payload(text: str) -> str:
-    return json.dumps(
-        {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
-    )
+    output = {"hookEventName": "SessionStart", "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output})

@@ -14,14 +14,21 @@ def config_folder() -> Path:
     return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
-def _project_name(folder: Path) -> str:
+def _dashes(character: re.Match[str]) -> str:
     # The client replaces each UTF-16 unit, so a character outside the BMP gives two dashes.
-    name = re.sub(r"[^A-Za-z0-9]", lambda m: "--" if ord(m[0]) > 0xFFFF else "-", str(folder))
+    if ord(character[0]) > 0xFFFF:
+        return "--"
+    return "-"
+
+
+def _project_name(folder: Path) -> str:
+    name = re.sub(r"[^A-Za-z0-9]", _dashes, str(folder))
     return name[:_LONGEST_FOLDER_NAME]
 
 
 def subagent_files(transcript: Path) -> list[Path]:
-    return sorted((transcript.parent / transcript.stem / "subagents").rglob("*.jsonl"))
+    folder = transcript.parent / transcript.stem / "subagents"
+    return sorted(folder.rglob("*.jsonl"))
 
 
 def past_transcripts(folders: Iterable[Path]) -> Iterator[Path]:

@@ -25,9 +25,17 @@ KNOWN_EVENTS = frozenset(
 
 # With any of these wrong the client ignores the whole file. The tests check each against it.
 _TYPES: dict[str, type | tuple[type, ...]] = {
-    **dict.fromkeys(("permissions", "env", "enabledPlugins", "statusLine", "sandbox"), dict),
-    **dict.fromkeys(("model", "outputStyle", "apiKeyHelper"), str),
-    **dict.fromkeys(("disableAllHooks", "includeCoAuthoredBy", "enableAllProjectMcpServers"), bool),
+    "permissions": dict,
+    "env": dict,
+    "enabledPlugins": dict,
+    "statusLine": dict,
+    "sandbox": dict,
+    "model": str,
+    "outputStyle": str,
+    "apiKeyHelper": str,
+    "disableAllHooks": bool,
+    "includeCoAuthoredBy": bool,
+    "enableAllProjectMcpServers": bool,
     "cleanupPeriodDays": (int, float),
 }
 _PERMISSION_LISTS = ("allow", "deny", "ask", "additionalDirectories")
@@ -44,18 +52,17 @@ def handler(command: str) -> Json:
 def _valid_handler(entry: Any) -> bool:
     if not isinstance(entry, dict) or not isinstance(entry.get("type"), str):
         return False
+    if entry["type"] == "command" and not isinstance(entry.get("command"), str):
+        return False
     timeout = entry.get("timeout", 1)
-    runnable = entry["type"] != "command" or isinstance(entry.get("command"), str)
-    return runnable and isinstance(timeout, int | float) and timeout > 0
+    return isinstance(timeout, int | float) and timeout > 0
 
 
 def _valid_group(group: Any) -> bool:
-    return (
-        isinstance(group, dict)
-        and isinstance(group.get("matcher", ""), str)
-        and isinstance(group.get("hooks"), list)
-        and all(map(_valid_handler, group["hooks"]))
-    )
+    if not isinstance(group, dict) or not isinstance(group.get("matcher", ""), str):
+        return False
+    handlers = group.get("hooks")
+    return isinstance(handlers, list) and all(map(_valid_handler, handlers))
 
 
 def rejected_key(settings: Json) -> str | None:
@@ -76,18 +83,31 @@ def rejected_key(settings: Json) -> str | None:
     return None
 
 
-def obstacles(own: Path, top: Path | None) -> list[Obstacle]:
-    weaker = (top / SHARED_FILE, config_folder() / "settings.json") if top else ()
-    if key := rejected_key(read_settings(own)):
+def _switch_in_force(file: Path, settings: Json) -> str | None:
+    """The key by which this file turns the hooks off."""
+    switches = _MANAGED_SWITCHES if file in MANAGED_FILES else ("disableAllHooks",)
+    for switch in switches:
+        if settings.get(switch) is True:
+            return switch
+    return None
+
+
+def obstacles(hook_file: Path, folder: Path | None) -> list[Obstacle]:
+    key = rejected_key(read_settings(hook_file))
+    if key:
         problem = f"Claude Code ignores the whole file, because {key} is not valid"
-        return [Obstacle("broken", own, problem, f"correct {key}")]
+        return [Obstacle("broken", hook_file, problem, f"correct {key}")]
+
+    files = [*MANAGED_FILES, hook_file]
+    if folder:
+        files += [folder / SHARED_FILE, config_folder() / "settings.json"]
     # The first file that has the switch decides.
-    for file in (*MANAGED_FILES, own, *weaker):
+    for file in files:
         settings = read_settings(file)
-        switches = _MANAGED_SWITCHES if file in MANAGED_FILES else ("disableAllHooks",)
         if rejected_key(settings):
             continue
-        if switch := next((name for name in switches if settings.get(name) is True), None):
+        switch = _switch_in_force(file, settings)
+        if switch:
             return [Obstacle("shadowed", file, f"{switch} turns the hooks off", f"remove {switch}")]
         if "disableAllHooks" in settings:
             break

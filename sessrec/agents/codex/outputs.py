@@ -17,11 +17,14 @@ _EXITED = re.compile(r"(?m)^Process exited with code (-?\d{1,9})$")
 
 def patch_failure(output: Any) -> str | None:
     """In code mode the output is a list, with the script's error as one of its blocks."""
-    for block in output if isinstance(output, list) else [output]:
+    for block in common.as_list(output):
         text = common.content_text(block).removeprefix("Script error:\n")
-        if text.startswith(_PATCH_FAILED):
-            reason = _PATCH_REASON.match(text, len(_PATCH_FAILED))
-            return _PATCH_FAILED + (reason[0].rstrip(":") if reason else "")
+        if not text.startswith(_PATCH_FAILED):
+            continue
+        reason = _PATCH_REASON.match(text, len(_PATCH_FAILED))
+        if reason:
+            return _PATCH_FAILED + reason[0].rstrip(":")
+        return _PATCH_FAILED
     return None
 
 
@@ -29,9 +32,12 @@ def command_result(output: Any) -> tuple[int | None, str]:
     """The exit code, if the command has ended, and what it printed."""
     header, _, printed = common.content_text(output).partition("\nOutput:\n")
     exited = _EXITED.search(header)
-    return int(exited[1]) if exited else None, printed
+    if not exited:
+        return None, printed
+    return int(exited[1]), printed
 
 
 def api_error(message: str) -> str:
     """Codex passes on the body of the server's answer."""
-    return string(table(common.decoded(message), "error"), "message") or message
+    error = table(common.as_object(message), "error")
+    return string(error, "message") or message

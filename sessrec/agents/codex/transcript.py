@@ -1,13 +1,11 @@
 """Codex's rollout files as facts. Mostly its completed items: the rest repeats or injects."""
 
-import shlex
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sessrec.agents import common
-from sessrec.agents.codex import outputs
-from sessrec.agents.codex.trust import config_folder
+from sessrec.agents import builders, common
+from sessrec.agents.codex import items, outputs
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Unreadable, count, string, table
+from sessrec.agents.turn_reader import TurnReader
 
 _RECORDED_ITEMS = ("UserMessage", "CommandExecution", "FileChange", "CollabAgentToolCall")
 
@@ -16,162 +14,158 @@ def opens_with(record: Json) -> bool:
     return record.get("type") == "session_meta"
 
 
-def past(folders: Iterable[Path]) -> Iterator[Path]:
-    folders = list(folders)
-    for file in sorted(config_folder().glob("*sessions/**/rollout-*.jsonl")):
-        if common.is_under(table(common.first_record(file), "payload").get("cwd"), folders):
-            yield file
-
-
-def _command_line(words: object) -> str:
-    if not isinstance(words, list):
-        return words if isinstance(words, str) else ""
-    return (
-        str(words[2])
-        if len(words) == 3 and words[1] in ("-lc", "-c")
-        else shlex.join(map(str, words))
-    )
-
-
-def _spawn(session: str, item: Json) -> Fact:
-    agents = item.get("receiver_agents")
-    agent = common.decoded(agents[0]) if isinstance(agents, list) and agents else {}
-    name, task = string(agent, "agent_nickname"), string(item, "prompt")
-    fact = common.subagent_fact(session, "spawn_agent", name, task)
-    fact.launched = string(agent, "thread_id")
-    return fact
-
-
-class Reader(common.TurnReader):
+class CodexReader(TurnReader):
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)
         # By call id, those that have neither an item nor an output yet.
         self._commands: dict[str, str | None] = dict.fromkeys(state.get("commands", ()))
 
     def state(self) -> Json:
-        return self.where | {"commands": list(self._commands)}
+        return self.position | {"commands": list(self._commands)}
 
     def feed(self, record: Json) -> list[Fact]:
-        if not isinstance(payload := record.get("payload"), dict):
+        payload = record.get("payload")
+        if not isinstance(payload, dict):
             raise Unreadable("a record without a payload")
-        self.note(at=common.nanoseconds(string(record, "timestamp")))
-        kind = (
-            payload.get("type")
-            if record.get("type") in ("event_msg", "response_item")
-            else record.get("type")
-        )
+        self.remember(at=common.nanoseconds(string(record, "timestamp")))
+        kind = string(record, "type")
+        if kind in ("event_msg", "response_item"):
+            kind = string(payload, "type")
+
         if kind == "session_meta":
             self._header(payload)
-        elif kind == "turn_context":
-            self.note(cwd=string(payload, "cwd"))
-        elif kind == "task_started" and "subagent" in self.where:
-            return self._task_of_subagent(payload)
-        elif "subagent" in self.where and not self.where.get("at_work"):
             return []
-        elif kind == "item_completed":
-            return self._item(payload, table(payload, "item"))
-        elif kind == "function_call" and payload.get("name") == "exec_command":
-            command = string(common.decoded(payload.get("arguments")), "cmd")
-            self._commands[string(payload, "call_id") or ""] = command
-        elif kind in ("function_call_output", "custom_tool_call_output"):
-            return self._output(string(payload, "call_id") or "", payload.get("output"))
-        elif kind == "token_count":
-            return self._usage(table(payload, "info"))
-        elif kind == "task_complete":
-            facts = common.said(self.session, string(payload, "last_agent_message"))
-            if error := string(table(payload, "error"), "message"):
-                facts += common.ending(self.session, None, outputs.api_error(error))
-            return list(self.stamped(facts))
-        elif kind == "turn_aborted":
-            return list(self.stamped(common.ending(self.session, None, "Interrupted by the user.")))
+        if kind == "turn_context":
+            self.remember(cwd=string(payload, "cwd"))
+            return []
+        if self.subagent and kind == "task_started":
+            return self._subagent_task_started(payload)
+        if self.subagent and not self.position.get("at_work"):
+            return []
+        return self._work(kind, payload)
+
+    def _work(self, kind: str | None, payload: Json) -> list[Fact]:
+        call_id = string(payload, "call_id") or ""
+        match kind:
+            case "item_completed":
+                return self._item(string(payload, "turn_id"), table(payload, "item"))
+            case "function_call" if payload.get("name") == "exec_command":
+                arguments = common.as_object(payload.get("arguments"))
+                self._commands[call_id] = string(arguments, "cmd")
+            case "function_call_output" | "custom_tool_call_output":
+                return self._call_output(call_id, payload.get("output"))
+            case "token_count":
+                return self._usage(table(payload, "info"))
+            case "task_complete":
+                return self._task_complete(payload)
+            case "turn_aborted":
+                return self.stamp([builders.end_fact(self.session, "Interrupted by the user.")])
         return []
 
     def _header(self, header: Json) -> None:
         # A fork's file repeats its parent's header after its own.
-        if not self.where.get("cwd"):
-            own, parent = string(header, "id"), string(header, "parent_thread_id")
-            if header.get("thread_source") == "subagent" and parent:
-                # The parent may be a subagent too. `session_id` is the user's.
-                top = string(header, "session_id")
-                self.note(session=top if top and top != own else parent, subagent=own)
-            else:
-                self.note(session=own)
-        self.note(cwd=string(header, "cwd"), branch=string(table(header, "git"), "branch"))
+        if not self.position.get("cwd"):
+            self._identify_thread(header)
+        self.remember(cwd=string(header, "cwd"), branch=string(table(header, "git"), "branch"))
 
-    def _task_of_subagent(self, payload: Json) -> list[Fact]:
-        own, users = string(payload, "turn_id"), string(payload, "root_turn_id")
+    def _identify_thread(self, header: Json) -> None:
+        thread = string(header, "id")
+        parent = string(header, "parent_thread_id")
+        if header.get("thread_source") != "subagent" or not parent:
+            self.remember(session=thread)
+            return
+        # The parent may be a subagent too. `session_id` is the user's.
+        session = string(header, "session_id")
+        if not session or session == thread:
+            session = parent
+        self.remember(session=session, subagent=thread)
+
+    def _subagent_task_started(self, payload: Json) -> list[Fact]:
+        own_turn = string(payload, "turn_id")
+        users_turn = string(payload, "root_turn_id")
         # A subagent that is given its parent's history has a copy of the user's own turns.
-        self.where["at_work"] = own != users
-        if own == users:
+        is_own_work = own_turn != users_turn
+        self.position["at_work"] = is_own_work
+        if not is_own_work:
             return []
-        self.note(turn=users and RECORD_KEY + users, turn_id=own)
-        launch = Fact(Kind.LAUNCH, self.session, launched=self.where["subagent"], hook_turn=users)
-        facts = list(self.stamped([launch]))
+        if users_turn:
+            self.remember(turn=RECORD_KEY + users_turn)
+        self.remember(turn_id=own_turn)
+        launch = Fact(Kind.LAUNCH, self.session, launched=self.subagent, hook_turn=users_turn)
+        self.stamp([launch])
         # So that it can begin the turn: an import may come to this file before the parent's.
         launch.subagent = None
-        return facts
+        return [launch]
 
-    def _output(self, call: str, output: object) -> list[Fact]:
+    def _task_complete(self, payload: Json) -> list[Fact]:
+        facts = builders.reply_facts(self.session, string(payload, "last_agent_message"))
+        error = string(table(payload, "error"), "message")
+        if error:
+            facts.append(builders.end_fact(self.session, outputs.api_error(error)))
+        return self.stamp(facts)
+
+    def _stamp_call(self, facts: list[Fact], call_id: str | None) -> list[Fact]:
+        turn_id = self.position.get("turn_id")
+        return self.stamp(facts, f"{turn_id}:{call_id or self.at}")
+
+    def _call_output(self, call_id: str, output: object) -> list[Fact]:
         """A patch that doesn't apply completes no item, nor does a command that is blocked."""
-        had_no_item, command = call in self._commands, self._commands.pop(call, None)
-        if failure := outputs.patch_failure(output):
-            return self._of_call(common.failed([], self.session, "apply_patch", failure), call)
-        code, printed = outputs.command_result(output) if had_no_item else (None, "")
+        had_no_item = call_id in self._commands
+        command = self._commands.pop(call_id, None)
+        failure = outputs.patch_failure(output)
+        if failure:
+            fact = builders.failure_fact([], self.session, "apply_patch", failure)
+            return self._stamp_call([fact], call_id)
+        if not had_no_item:
+            return []
+
+        code, printed = outputs.command_result(output)
         if code is None:
             return []
-        fact = common.command_fact(self.session, "Bash", command or "", code, printed)
-        facts = self._of_call([fact], call)
+        fact = builders.command_fact(self.session, "Bash", command or "", code, printed)
+        self._stamp_call([fact], call_id)
         if command is None:
             fact.kind = Kind.RESULT  # An earlier reading saw the call.
-        return facts
-
-    def _of_call(self, facts: list[Fact], call: str | None) -> list[Fact]:
-        return list(
-            self.stamped(facts, f"{self.where.get('turn_id')}:{call or self.where.get('at')}")
-        )
+        return [fact]
 
     def _usage(self, info: Json) -> list[Fact]:
         # The running total identifies the model call, and is repeated when nothing was spent.
         total = count(table(info, "total_token_usage"), "total_tokens")
-        last = table(info, "last_token_usage")
-        names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
-        fresh, written, read, cached = (count(last, name) for name in names)
-        key = f"{self.where.get('subagent', '')}total:{total}"
-        usage = common.usage_fact(self.session, key, fresh, written, read, cached)
-        return list(self.stamped([usage])) if total and self.where.get("turn") else []
-
-    def _item(self, payload: Json, item: Json) -> list[Fact]:
-        kind, turn = item.get("type"), string(payload, "turn_id")
-        opens = turn != self.where.get("turn_id")
-        is_users = "subagent" not in self.where
-        if is_users and opens and kind in _RECORDED_ITEMS:
-            self.note(turn=turn and RECORD_KEY + turn, turn_id=turn)
-        self._commands.pop(string(item, "id") or "", None)
-        if kind == "UserMessage" and is_users:
-            text = common.content_text(item.get("content"))
-            facts = [Fact(Kind.PROMPT, self.session, text=text, opens_turn=opens)]
-        elif kind == "CommandExecution":
-            command = _command_line(item.get("command"))
-            code = common.exit_code(item.get("exit_code"))
-            facts = [
-                common.command_fact(
-                    self.session, "Bash", command, code, string(item, "aggregated_output") or ""
-                )
-            ]
-        elif kind == "FileChange":
-            changes = table(item, "changes")
-            moved = filter(None, (string(table(changes, path), "move_path") for path in changes))
-            facts = [
-                common.edit_fact(self.session, "apply_patch", path) for path in (*changes, *moved)
-            ]
-        elif kind == "CollabAgentToolCall" and item.get("tool") == "spawn_agent":
-            facts = [_spawn(self.session, item)]
-        else:
+        if not total or not self.turn:
             return []
-        if item.get("status") in ("failed", "declined") and not item.get("exit_code"):
-            facts = common.failed(
-                facts, self.session, "apply_patch", string(item, "stderr") or str(item["status"])
-            )
-        for fact in facts:
-            fact.hook_turn = turn if is_users else None
-        return self._of_call(facts, string(item, "id"))
+        latest = table(info, "last_token_usage")
+        usage = builders.usage_fact(
+            self.session,
+            f"{self.subagent or ''}total:{total}",
+            all_input=count(latest, "input_tokens"),
+            output=count(latest, "output_tokens"),
+            cache_read=count(latest, "cached_input_tokens"),
+            cache_write=count(latest, "cache_write_input_tokens"),
+        )
+        return self.stamp([usage])
+
+    def _item_facts(self, item: Json, opens_turn: bool) -> list[Fact]:
+        facts: list[Fact] | None
+        if item.get("type") == "UserMessage" and not self.subagent:
+            text = common.content_text(item.get("content"))
+            facts = [Fact(Kind.PROMPT, self.session, text=text, opens_turn=opens_turn)]
+        else:
+            facts = items.call_facts(self.session, item)
+        if facts is None:
+            return []
+        failure = items.failure_message(item)
+        if failure:
+            return [builders.failure_fact(facts, self.session, "apply_patch", failure)]
+        return facts
+
+    def _item(self, turn_id: str | None, item: Json) -> list[Fact]:
+        item_id = string(item, "id")
+        self._commands.pop(item_id or "", None)
+        opens_turn = turn_id != self.position.get("turn_id")
+        facts = self._item_facts(item, opens_turn)
+        if not self.subagent:
+            if turn_id and opens_turn and item.get("type") in _RECORDED_ITEMS:
+                self.remember(turn=RECORD_KEY + turn_id, turn_id=turn_id)
+            for fact in facts:
+                fact.hook_turn = turn_id
+        return self._stamp_call(facts, item_id)

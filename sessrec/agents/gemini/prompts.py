@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from sessrec.agents.common import as_list, objects_in
 from sessrec.agents.facts import string
 
 # The client escapes any `<` in what a hook gives it.
@@ -18,21 +19,28 @@ _MACHINE_TEXT = (
 
 def without_context(text: str) -> str:
     """Without what a hook put after a prompt or a tool's result."""
-    return _CONTEXT_AFTER.sub("", text) if text.endswith("</hook_context>") else text
+    if not text.endswith("</hook_context>"):
+        return text
+    return _CONTEXT_AFTER.sub("", text)
 
 
 def without_additions(prompt: str) -> str:
     """Without hooks' context and the files that `@` brings in. Empty if none of it was typed."""
-    prompt = without_context(_CONTEXT_BEFORE.sub("", prompt)).partition(_REFERENCED_FILES)[0]
-    return "" if prompt.startswith(_MACHINE_TEXT) else prompt
+    prompt = _CONTEXT_BEFORE.sub("", prompt)
+    prompt = without_context(prompt)
+    prompt = prompt.partition(_REFERENCED_FILES)[0]
+    if prompt.startswith(_MACHINE_TEXT):
+        return ""
+    return prompt
 
 
-def of_message(content: Any) -> str:
+def prompt_text(content: Any) -> str:
     """Joined as the client does for its hooks, so that the two can be matched."""
     if isinstance(content, str):
         return without_additions(content)
-    parts = content if isinstance(content, list) else [content]
-    parts = [part for part in parts if isinstance(part, dict)]
-    if any("functionResponse" in part for part in parts):
-        return ""
-    return without_additions("".join(string(part, "text") or "" for part in parts))
+    texts = []
+    for part in objects_in(as_list(content)):
+        if "functionResponse" in part:
+            return ""
+        texts.append(string(part, "text") or "")
+    return without_additions("".join(texts))

@@ -1,197 +1,154 @@
-"""Gemini CLI's tool calls and chat files as facts."""
+"""Gemini CLI's chat files as facts."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sessrec.agents import common
+from sessrec.agents import builders, common
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Status, count, string, table
-from sessrec.agents.gemini import prompts
-from sessrec.base.paths import absolute
-from sessrec.git.checkouts import first_line
+from sessrec.agents.gemini import locations, prompts, tools
+from sessrec.agents.turn_reader import TurnReader
 
-# The client's own lines, after the output. The output may hold look-alikes, but not at its end.
-_TRAILER = re.compile(
-    r"(?:Exit Code: (-?\d{1,9})|(Signal|Background PIDs|Process Group PGID): .*"
-    r"|</untrusted_context>|)"
-)
-_TOO_LARGE = re.compile(r"\AOutput too large\. .*\n")
 # The client writes these in the model's name.
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
 _BINARY_RECEIVED = "Binary content received. Proceeding with analysis."
-
-
-def config_folder() -> Path:
-    return absolute(os.environ.get("GEMINI_CLI_HOME") or "~") / ".gemini"
-
-
-def _shell_result(text: str) -> tuple[int | None, str]:
-    text = _TOO_LARGE.sub("", prompts.without_context(text))
-    lines, code = text.removeprefix("<untrusted_context>\n").split("\n"), 0
-    while lines and (trailer := _TRAILER.fullmatch(lines[-1])):
-        lines.pop()
-        if trailer[2] == "Signal":
-            code = 128
-        elif trailer[1]:
-            code = int(trailer[1])
-            break
-    ran = bool(lines) and lines[0].startswith(("Output: ", "Command: "))
-    return code if ran else None, "\n".join(lines).removeprefix("Output: ")
-
-
-def call(session: str, tool: str, arguments: Json, output: str, error: str | None) -> list[Fact]:
-    facts = []
-    if tool == "run_shell_command":
-        facts = [
-            common.command_fact(
-                session, tool, string(arguments, "command") or "", *_shell_result(output)
-            )
-        ]
-    elif tool in ("write_file", "replace"):
-        facts = [common.edit_fact(session, tool, string(arguments, "file_path") or "")]
-    elif tool == "invoke_agent":
-        name, task = string(arguments, "agent_name"), string(arguments, "prompt")
-        facts = [common.subagent_fact(session, tool, name, task)]
-    return common.failed(facts, session, tool, error) if error else facts
-
-
-def _is_subagents(file: Path) -> bool:
-    return file.parent.parent.name == "chats" and file.parent.name != "chats"
-
-
-def _project_of(file: Path) -> str:
-    chats = file.parent.parent if _is_subagents(file) else file.parent
-    return first_line(chats.parent / ".project_root")
-
-
-def subagent_files(file: Path) -> list[Path]:
-    session = re.sub(r"[^\w-]", "", string(common.first_record(file), "sessionId") or "")
-    return sorted((file.parent / session).glob("*.jsonl")) if session else []
 
 
 def opens_with(record: Json) -> bool:
     return "projectHash" in record
 
 
-def past(folders: Iterable[Path]) -> Iterator[Path]:
-    folders = list(folders)
-    files = sorted(config_folder().glob("tmp/*/chats/session-*.jsonl"))
-    return (file for file in files if common.is_under(_project_of(file), folders))
+def _response_to(call: Json) -> Json:
+    results = call.get("result")
+    if not isinstance(results, list) or not results or not isinstance(results[0], dict):
+        return {}
+    return table(table(results[0], "functionResponse"), "response")
 
 
-class Reader(common.TurnReader):
+def _finished_call_facts(session: str, call: Json) -> list[Fact]:
+    tool = string(call, "name") or ""
+    arguments = table(call, "args")
+    response = _response_to(call)
+    error = None
+    if call["status"] != "success":
+        error = string(response, "error") or call["status"]
+    if tool == "complete_task" and not error:
+        report = arguments.get("result")
+        if isinstance(report, dict):
+            report = string(report, "response")
+        return builders.reply_facts(session, common.content_text(report))
+    output = string(response, "output") or ""
+    return tools.call_facts(session, tool, arguments, output, error)
+
+
+class GeminiReader(TurnReader):
     """A message is written again each time it changes. Its ids make that harmless."""
 
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)
-        self.note(cwd=_project_of(path))
-        if _is_subagents(path):
-            self.note(session=path.parent.name, subagent=path.stem)
-        self._said: list[Fact] = []
+        self.remember(cwd=locations.project_of(path))
+        if locations.is_subagent_file(path):
+            self.remember(session=path.parent.name, subagent=path.stem)
+        self._held_reply: list[Fact] = []
 
     def finish(self) -> list[Fact]:
-        said, self._said = self._said, []
-        return said
+        return self._release_reply()
 
     def feed(self, record: Json) -> list[Fact]:
-        identity, kind = string(record, "id"), record.get("type")
-        text = common.content_text(record.get("content")) if kind == "gemini" else ""
+        kind = record.get("type")
+        text = ""
+        if kind == "gemini":
+            text = common.content_text(record.get("content"))
         if text == _INTERRUPTED:
             # Written when the session goes on, so its own time may be days after the turn.
-            self._said = []
-            return list(self.stamped(common.ending(self.session, None, "Interrupted.")))
-        self.note(
-            session="subagent" not in self.where and string(record, "sessionId"),
-            at=common.nanoseconds(string(record, "timestamp")),
-        )
-        if identity and kind == "user" and "subagent" not in self.where:
-            return self._user(identity, record)
-        if identity and kind == "gemini" and text != _BINARY_RECEIVED:
-            return self._model(identity, record, text)
+            self._held_reply = []
+            return self.stamp([builders.end_fact(self.session, "Interrupted.")])
+
+        if not self.subagent:
+            self.remember(session=string(record, "sessionId"))
+        self.remember(at=common.nanoseconds(string(record, "timestamp")))
+        message_id = string(record, "id")
+        if not message_id:
+            return []
+        if kind == "user" and not self.subagent:
+            return self._user_message(message_id, record)
+        if kind == "gemini" and text != _BINARY_RECEIVED:
+            return self._model_message(message_id, record, text)
         return []
 
-    def _user(self, identity: str, record: Json) -> list[Fact]:
-        sent = prompts.of_message(record.get("content"))
-        if not sent:
-            return []
-        typed = prompts.of_message(record.get("displayContent")) or sent
-        # Text that the client sends to go on with a turn is displayed as that turn's prompt.
-        # Only a command can be typed again and expand to something else.
-        if (
-            common.checksum(typed) == self.where.get("typed")
-            and common.checksum(sent) != self.where.get("sent")
-            and not typed.startswith("/")
-            and typed != sent
-        ):
-            return list(self.stamped([Fact(Kind.RESUME, self.session, hook_text=sent)]))
-        self.note(
-            turn=RECORD_KEY + identity, typed=common.checksum(typed), sent=common.checksum(sent)
-        )
-        prompt = Fact(Kind.PROMPT, self.session, text=typed, opens_turn=True)
-        prompt.hook_text = sent if sent != typed else None
-        return [*self._reply(), *self.stamped([prompt])]
+    def _release_reply(self) -> list[Fact]:
+        reply = self._held_reply
+        self._held_reply = []
+        return reply
 
-    def _model(self, identity: str, record: Json, text: str) -> list[Fact]:
-        calls = record.get("toolCalls")
+    def _continues_turn(self, typed_text: str, model_text: str) -> bool:
+        """Text that the client sends to go on with a turn is displayed as that turn's prompt."""
+        # Only a command can be typed again and expand to something else.
+        if typed_text == model_text or typed_text.startswith("/"):
+            return False
+        if common.checksum(typed_text) != self.position.get("typed"):
+            return False
+        return common.checksum(model_text) != self.position.get("sent")
+
+    def _user_message(self, message_id: str, message: Json) -> list[Fact]:
+        model_text = prompts.prompt_text(message.get("content"))  # What the model is sent.
+        if not model_text:
+            return []
+        typed_text = prompts.prompt_text(message.get("displayContent")) or model_text
+        if self._continues_turn(typed_text, model_text):
+            return self.stamp([Fact(Kind.RESUME, self.session, hook_text=model_text)])
+
+        last_reply = self._release_reply()
+        for fact in last_reply:
+            fact.status = Status.OK
+        self.remember(
+            turn=RECORD_KEY + message_id,
+            typed=common.checksum(typed_text),
+            sent=common.checksum(model_text),
+        )
+        prompt = Fact(Kind.PROMPT, self.session, text=typed_text, opens_turn=True)
+        if model_text != typed_text:
+            prompt.hook_text = model_text
+        return last_reply + self.stamp([prompt])
+
+    def _model_message(self, message_id: str, message: Json, text: str) -> list[Fact]:
+        calls = message.get("toolCalls")
         # Text is the reply unless its message goes on to call a tool.
-        self._said = (
-            list(self.stamped([Fact(Kind.REPLY, self.session, text=text, status=Status.PENDING)]))
-            if text and not calls
-            else []
-        )
-        facts = (
-            [fact for one in calls if isinstance(one, dict) for fact in self._call(one, record)]
-            if isinstance(calls, list)
-            else []
-        )
-        if tokens := table(record, "tokens"):
-            output = count(tokens, "output") + count(tokens, "thoughts")
-            facts += self.stamped(
-                [
-                    common.usage_fact(
-                        self.session,
-                        identity,
-                        count(tokens, "input"),
-                        output,
-                        count(tokens, "cached"),
-                    )
-                ]
-            )
+        self._held_reply = []
+        if text and not calls:
+            reply = Fact(Kind.REPLY, self.session, text=text, status=Status.PENDING)
+            self._held_reply = self.stamp([reply])
+
+        facts = []
+        for call in common.objects_in(calls):
+            facts += self._tool_call(call, message)
+        tokens = table(message, "tokens")
+        if tokens:
+            facts += self._usage(message_id, tokens)
         return facts
 
-    def _reply(self) -> list[Fact]:
-        for fact in self._said:
-            fact.status = Status.OK
-        return self.finish()
-
-    def _call(self, one: Json, message: Json) -> Iterator[Fact]:
-        if one.get("status") not in ("success", "error", "cancelled"):
-            return
-        results = one.get("result")
-        first = (
-            results[0]
-            if isinstance(results, list) and results and isinstance(results[0], dict)
-            else {}
-        )
-        response = table(table(first, "functionResponse"), "response")
-        error = None if one["status"] == "success" else string(response, "error") or one["status"]
-        facts = call(
+    def _usage(self, message_id: str, tokens: Json) -> list[Fact]:
+        usage = builders.usage_fact(
             self.session,
-            string(one, "name") or "",
-            table(one, "args"),
-            string(response, "output") or "",
-            error,
+            message_id,
+            all_input=count(tokens, "input"),
+            output=count(tokens, "output") + count(tokens, "thoughts"),
+            cache_read=count(tokens, "cached"),
         )
-        if one.get("name") == "complete_task" and not error:
-            result = table(one, "args").get("result")
-            report = string(result, "response") if isinstance(result, dict) else result
-            facts = common.said(self.session, common.content_text(report))
-        began, ended = (common.nanoseconds(string(part, "timestamp")) for part in (message, one))
-        # An id is little more than the time, which subagents that run together can share.
-        key = self.where.get("subagent", "") + (string(one, "id") or f"{message['id']}:{ended}")
-        for fact in self.stamped(facts, key):
-            fact.launched = string(one, "agentId") if fact.kind is Kind.SUBAGENT else None
+        return self.stamp([usage])
+
+    def _tool_call(self, call: Json, message: Json) -> list[Fact]:
+        if call.get("status") not in ("success", "error", "cancelled"):
+            return []
+        began = common.nanoseconds(string(message, "timestamp"))
+        ended = common.nanoseconds(string(call, "timestamp"))
+        key = string(call, "id") or f"{message['id']}:{ended}"
+        if self.subagent:
+            # An id is little more than the time, which subagents that run together can share.
+            key = self.subagent + key
+        facts = self.stamp(_finished_call_facts(self.session, call), key)
+        for fact in facts:
+            if fact.kind is Kind.SUBAGENT:
+                fact.launched = string(call, "agentId")
             if began and ended:
-                fact.at, fact.duration = ended, max(ended - began, 0)
-            yield fact
+                fact.at = ended
+                fact.duration = max(ended - began, 0)
+        return facts

@@ -1,0 +1,104 @@
+"""Building the facts that several agents report in the same way."""
+
+import os
+import zlib
+from collections.abc import Iterable
+
+from sessrec.agents.common import patched_paths, reported_commits
+from sessrec.agents.facts import Fact, Kind, Status, Tokens
+
+
+def command_fact(session: str, tool: str, command: str, code: int | None, output: str) -> Fact:
+    """To these agents a command that exits 3 is a call that succeeded. To us it failed."""
+    fact = Fact(Kind.COMMAND, session, text=command, tool=tool, exit_code=code)
+    fact.commits = tuple(reported_commits(output))
+    if code:
+        fact.status = Status.FAILED
+        fact.detail = output
+    return fact
+
+
+def edit_fact(session: str, tool: str, path: str) -> Fact:
+    return Fact(Kind.EDIT, session, text=path, tool=tool)
+
+
+def patch_facts(session: str, tool: str, patch: str) -> list[Fact]:
+    return [edit_fact(session, tool, path) for path in patched_paths(patch)]
+
+
+def subagent_fact(session: str, tool: str, title: str | None, task: str | None) -> Fact:
+    return Fact(Kind.SUBAGENT, session, text=title or "subagent", detail=task or "", tool=tool)
+
+
+def failure_fact(facts: list[Fact], session: str, tool: str, message: str) -> Fact:
+    """The call that would have given `facts`, as a failure."""
+    fact = facts[0] if facts else Fact(Kind.TOOL, session, tool=tool)
+    fact.status = Status.FAILED
+    fact.detail = message
+    if fact.exit_code == 0:
+        fact.exit_code = None
+    return fact
+
+
+def reply_facts(session: str, reply: str | None) -> list[Fact]:
+    """The reply, unless it is blank."""
+    if not reply or not reply.strip():
+        return []
+    return [Fact(Kind.REPLY, session, text=reply)]
+
+
+def end_fact(session: str, error: str | None = None) -> Fact:
+    return Fact(Kind.END, session, text=error or "")
+
+
+def usage_fact(
+    session: str, key: str, *, all_input: int, output: int, cache_read: int, cache_write: int = 0
+) -> Fact:
+    """For agents whose input count includes the cached tokens."""
+    fresh_input = max(all_input - cache_read - cache_write, 0)
+    tokens = Tokens(fresh_input, output, cache_read, cache_write)
+    return Fact(Kind.USAGE, session, key=key, tokens=tokens)
+
+
+def as_subagent_work(facts: list[Fact], subagent: str | None) -> list[Fact]:
+    """A subagent's prompt is not the user's, and its reply and its end are not the turn's."""
+    if not subagent:
+        return facts
+    work = []
+    for fact in facts:
+        if fact.kind is Kind.PROMPT:
+            work.append(Fact(Kind.LAUNCH, fact.session, launched=subagent))
+        elif fact.kind is not Kind.END:
+            if fact.kind is Kind.REPLY:
+                fact.kind = Kind.REPORT
+            fact.subagent = subagent
+            work.append(fact)
+    return work
+
+
+def call_key(turn: str | None, call_id: str | None) -> str | None:
+    if call_id is None:
+        return None
+    return f"{turn}:{call_id}"
+
+
+def _edit_key(key: str, cwd: str | None, path: str) -> str:
+    """A call that edits several files needs a key for each."""
+    full_path = os.path.normpath(os.path.join(cwd or "", path))
+    checksum = zlib.crc32(full_path.encode(errors="replace"))
+    return f"{key}:{checksum:08x}"
+
+
+def set_origin(
+    facts: Iterable[Fact], turn: str | None, cwd: str | None, key: str | None = None
+) -> None:
+    """Say which turn, folder and call the facts come from. `key` is the call's id."""
+    for fact in facts:
+        fact.turn = turn
+        fact.cwd = cwd
+        if not key:
+            continue
+        if fact.kind is Kind.EDIT:
+            fact.key = _edit_key(key, cwd, fact.text)
+        elif fact.kind in (Kind.COMMAND, Kind.TOOL, Kind.SUBAGENT):
+            fact.key = key

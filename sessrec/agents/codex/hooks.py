@@ -1,0 +1,51 @@
+"""Codex's hook payloads as facts."""
+
+from sessrec.agents import builders, common
+from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
+
+
+def _tool_call(session: str, payload: Json) -> list[Fact]:
+    tool = string(payload, "tool_name")
+    arguments = table(payload, "tool_input")
+    if tool == "Bash":
+        command = string(arguments, "command") or ""
+        output = string(payload, "tool_response") or ""
+        # Only the transcript has the exit code.
+        return [builders.command_fact(session, tool, command, None, output)]
+    if tool == "apply_patch":
+        patch = string(arguments, "command") or ""
+        return builders.patch_facts(session, tool, patch)
+    if tool == "spawn_agent":
+        spawned = common.as_object(payload.get("tool_response"))
+        title = string(spawned, "nickname")
+        fact = builders.subagent_fact(session, tool, title, string(arguments, "message"))
+        fact.launched = string(spawned, "agent_id")
+        return [fact]
+    return []
+
+
+def _facts(session: str, event: str, payload: Json) -> list[Fact]:
+    if event == "UserPromptSubmit":
+        return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
+    if event == "PostToolUse":
+        return _tool_call(session, payload)
+    if event == "Stop":
+        facts = builders.reply_facts(session, string(payload, "last_assistant_message"))
+        facts.append(builders.end_fact(session))
+        return facts
+    return []
+
+
+def read(event: str, payload: Json) -> HookReport:
+    session = common.required(payload, "session_id")
+    cwd = string(payload, "cwd")
+    turn = string(payload, "turn_id")
+    key = builders.call_key(turn, string(payload, "tool_use_id"))
+    facts = _facts(session, event, payload)
+    subagent = string(payload, "agent_id")
+    if subagent:
+        facts = builders.as_subagent_work(facts, subagent)
+        # A subagent's events have the parent's session, but turn ids of their own.
+        turn = None
+    builders.set_origin(facts, turn, cwd, key)
+    return HookReport(session, cwd, common.transcripts_named_in(payload), tuple(facts))

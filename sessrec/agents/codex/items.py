@@ -1,0 +1,63 @@
+"""The tool calls that Codex writes to a rollout file as completed items."""
+
+import shlex
+
+from sessrec.agents import builders, common
+from sessrec.agents.facts import Fact, Json, string, table
+
+
+def _command_line(words: object) -> str:
+    if isinstance(words, str):
+        return words
+    if not isinstance(words, list):
+        return ""
+    if len(words) == 3 and words[1] in ("-lc", "-c"):  # A shell and its script.
+        return str(words[2])
+    return shlex.join(map(str, words))
+
+
+def _command(session: str, item: Json) -> Fact:
+    command = _command_line(item.get("command"))
+    code = common.exit_code(item.get("exit_code"))
+    output = string(item, "aggregated_output") or ""
+    return builders.command_fact(session, "Bash", command, code, output)
+
+
+def _edits(session: str, item: Json) -> list[Fact]:
+    changes = table(item, "changes")
+    paths = list(changes)
+    for path in changes:
+        new_path = string(table(changes, path), "move_path")
+        if new_path:
+            paths.append(new_path)
+    return [builders.edit_fact(session, "apply_patch", path) for path in paths]
+
+
+def _spawn(session: str, item: Json) -> Fact:
+    agents = item.get("receiver_agents")
+    agent: Json = {}
+    if isinstance(agents, list) and agents:
+        agent = common.as_object(agents[0])
+    title = string(agent, "agent_nickname")
+    fact = builders.subagent_fact(session, "spawn_agent", title, string(item, "prompt"))
+    fact.launched = string(agent, "thread_id")
+    return fact
+
+
+def call_facts(session: str, item: Json) -> list[Fact] | None:
+    """None if the item is not a call of a kind that is recorded."""
+    kind = item.get("type")
+    if kind == "CommandExecution":
+        return [_command(session, item)]
+    if kind == "FileChange":
+        return _edits(session, item)
+    if kind == "CollabAgentToolCall" and item.get("tool") == "spawn_agent":
+        return [_spawn(session, item)]
+    return None
+
+
+def failure_message(item: Json) -> str | None:
+    """For a failure that no exit code tells of."""
+    if item.get("status") not in ("failed", "declined") or item.get("exit_code"):
+        return None
+    return string(item, "stderr") or str(item["status"])

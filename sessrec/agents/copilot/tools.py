@@ -1,0 +1,51 @@
+"""Copilot CLI's tool calls as facts, the same from a hook and from a transcript."""
+
+import re
+from typing import Any
+
+from sessrec.agents import builders, common
+from sessrec.agents.facts import Fact, Json, string
+
+# The client ends a shell's output with one of these lines.
+EXIT_LINE = re.compile(
+    r"<(?:shellId: (?P<shell>\S+) completed|exited) with exit code (?P<code>-?\d{1,9})>"
+)
+RUNNING_LINE = re.compile(r"<command .*?shellId: (?P<shell>[^\s>]+).*>")
+
+
+def split_last_line(output: str) -> tuple[str, str]:
+    printed, _, last_line = output.rstrip().rpartition("\n")
+    return printed, last_line
+
+
+def _command(session: str, arguments: Json, output: str) -> Fact:
+    printed, last_line = split_last_line(output)
+    exited = EXIT_LINE.fullmatch(last_line)
+    code = int(exited["code"]) if exited else None
+    command = string(arguments, "command") or ""
+    return builders.command_fact(session, "bash", command, code, printed)
+
+
+def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list[Fact]:
+    arguments = common.as_object(raw_arguments)
+    if tool == "bash":
+        return [_command(session, arguments, output)]
+    if tool == "task":
+        title = string(arguments, "description")
+        return [builders.subagent_fact(session, tool, title, string(arguments, "prompt"))]
+    if tool in ("create", "edit") and "path" in arguments:
+        return [builders.edit_fact(session, tool, string(arguments, "path") or "")]
+    if tool in ("apply_patch", "edit"):
+        if isinstance(raw_arguments, str) and not arguments:  # The patch itself, not JSON.
+            return builders.patch_facts(session, tool, raw_arguments)
+        return builders.patch_facts(session, tool, string(arguments, "input") or "")
+    return []
+
+
+def call_facts(
+    session: str, tool: str, raw_arguments: Any, output: str, error: str | None
+) -> list[Fact]:
+    facts = _attempted(session, tool, raw_arguments, output)
+    if error:
+        return [builders.failure_fact(facts, session, tool, error)]
+    return facts

@@ -1,0 +1,54 @@
+"""Gemini CLI's tool calls as facts, the same from a hook and from a transcript."""
+
+import re
+
+from sessrec.agents import builders
+from sessrec.agents.facts import Fact, Json, string
+from sessrec.agents.gemini import prompts
+
+# The client's own lines, after the output. The output may hold look-alikes, but not at its end.
+_TRAILER = re.compile(
+    r"(?:Exit Code: (?P<code>-?\d{1,9})|(?P<label>Signal|Background PIDs|Process Group PGID): .*"
+    r"|</untrusted_context>|)"
+)
+_TOO_LARGE = re.compile(r"\AOutput too large\. .*\n")
+
+
+def _shell_result(text: str) -> tuple[int | None, str]:
+    """The exit code, if the command ran, and what it printed."""
+    text = prompts.without_context(text)
+    text = _TOO_LARGE.sub("", text)
+    lines = text.removeprefix("<untrusted_context>\n").split("\n")
+    code = 0
+    while lines:
+        trailer = _TRAILER.fullmatch(lines[-1])
+        if not trailer:
+            break
+        lines.pop()
+        if trailer["label"] == "Signal":
+            code = 128
+        elif trailer["code"]:
+            code = int(trailer["code"])
+            break
+    output = "\n".join(lines)
+    if not output.startswith(("Output: ", "Command: ")):
+        return None, output
+    return code, output.removeprefix("Output: ")
+
+
+def call_facts(
+    session: str, tool: str, arguments: Json, output: str, error: str | None
+) -> list[Fact]:
+    facts = []
+    if tool == "run_shell_command":
+        command = string(arguments, "command") or ""
+        code, printed = _shell_result(output)
+        facts.append(builders.command_fact(session, tool, command, code, printed))
+    elif tool in ("write_file", "replace"):
+        facts.append(builders.edit_fact(session, tool, string(arguments, "file_path") or ""))
+    elif tool == "invoke_agent":
+        title = string(arguments, "agent_name")
+        facts.append(builders.subagent_fact(session, tool, title, string(arguments, "prompt")))
+    if error:
+        return [builders.failure_fact(facts, session, tool, error)]
+    return facts
