@@ -1,5 +1,6 @@
 """Short options that take a password in one program and something harmless in the next."""
 
+import re
 from collections.abc import Iterator
 
 from sessrec.redaction.user_patterns import Span
@@ -40,18 +41,29 @@ COMMANDS = (
 )
 
 
+def _passwords_in(command: re.Match[str], options: re.Pattern[str], text: str) -> Iterator[Span]:
+    position = command.start()
+    while True:
+        option = options.search(text, position, command.end())
+        if not option:
+            return
+        position = option.end()
+        value = peek_value(text, position)
+        user_length = 0  # With its colon.
+        if option.lastgroup == "user":
+            user_length = value.preview.find(":") + 1
+        password = value.preview[user_length:]
+        is_next_option = not value.quote and value.preview.startswith("-")
+        if user_length and not password and looks_generated(value.preview[:-1]):
+            yield value.start, value.start + user_length - 1  # An API key in place of the user.
+        elif not is_placeholder(password) and not is_next_option:
+            start, end = value_span(text, value)
+            yield start + user_length, end
+            position = end
+
+
 def find_command_passwords(program: str, option: str, text: str) -> Iterator[Span]:
     commands = regex(rf"{program}(?=\s){_ARGUMENTS}")
     options = regex(rf"(?<=\s){option}")
     for command in commands.finditer(text):
-        position = command.start()
-        while match := options.search(text, position, command.end()):
-            position = match.end()
-            value = peek_value(text, position)
-            user_length = value.preview.find(":") + 1 if match.lastgroup == "user" else 0
-            password = value.preview[user_length:]
-            if user_length and not password and looks_generated(value.preview[:-1]):
-                yield value.start, value.start + user_length - 1  # An API key in place of the user.
-            elif not is_placeholder(password) and (value.quote or value.preview[0] != "-"):
-                start, position = value_span(text, value)
-                yield start + user_length, position
+        yield from _passwords_in(command, options, text)

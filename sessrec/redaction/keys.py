@@ -1,5 +1,6 @@
 """Private keys in PEM, OpenSSH, PGP and PuTTY form, whole or cut off at either end."""
 
+import re
 from collections.abc import Iterator
 
 from sessrec.redaction.user_patterns import Span
@@ -11,16 +12,29 @@ _NOT_KEY_DATA = r"(?<!\\)\\++[nr]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\
 _MAX_PREFIX_WORDS = 12
 
 
+def _is_key_data(word: str) -> bool:
+    is_full_line = len(word) >= 40 and not word.islower()
+    return is_full_line or looks_generated(word)
+
+
+def _is_short_last_line(text: str, key_end: int, word: re.Match[str]) -> bool:
+    """A word that stands alone, straight after the key so far."""
+    if not regex(r"""[ \t]{0,8}(?:[\r\n"']|\Z)""").match(text, word.end()):
+        return False
+    return bool(regex(r"\s++[+>]?").fullmatch(text, key_end, word.start()))
+
+
 def _key_length(text: str) -> int:
     """How far from the start of `text` the lines of a key reach."""
-    end = skipped = 0
+    end = 0
+    skipped = 0
     for word in regex(r"[A-Za-z0-9+/=]++").finditer(text):
-        full_line = len(word[0]) >= 40 and not word[0].islower()
-        alone = not skipped and regex(r"""[ \t]{0,8}(?:[\r\n"']|\Z)""").match(text, word.end())
-        after_break = regex(r"\s++[+>]?").fullmatch(text, end, word.start()) if alone else None
-        if full_line or looks_generated(word[0]) or after_break:
-            end, skipped = word.end(), 0
-        elif (skipped := skipped + 1) > _MAX_PREFIX_WORDS:
+        if _is_key_data(word[0]) or (not skipped and _is_short_last_line(text, end, word)):
+            end = word.end()
+            skipped = 0
+        else:
+            skipped += 1
+        if skipped > _MAX_PREFIX_WORDS:
             break
     return end
 
@@ -31,26 +45,33 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
         yield end - len(part.lstrip()), start + len(part.rstrip())
 
 
+def _keys_between(data: str, start: int, end: int, opened: bool, closed: bool) -> Iterator[Span]:
+    """`opened` if a BEGIN line comes before this stretch, and `closed` if an END line follows."""
+    stretch = data[start:end]
+    # Code that merely names a boundary has no key data next to it.
+    head = _key_length(stretch) if opened else 0
+    tail = _key_length(stretch[::-1]) if closed else 0
+    if head and tail:
+        yield from _trimmed(data, start, end)
+    else:
+        yield from _trimmed(data, start, start + head)
+        yield from _trimmed(data, end - tail, end)
+
+
 def find_pem_keys(text: str) -> Iterator[Span]:
     boundaries = list(regex(_BOUNDARY).finditer(text))
     if not boundaries:
         return
     # Same length as the text, so that offsets carry over.
     data = regex(_NOT_KEY_DATA).sub(lambda match: "\n" * len(match[0]), text)
-    for before, after in zip([None, *boundaries], [*boundaries, None], strict=True):
-        start = before.end() if before else 0
-        end = after.start() if after else len(text)
-        opened = before is not None and before[1] == "BEGIN"
-        closed = after is not None and after[1] == "END"
-        between = data[start:end]
-        # Code that merely names a boundary has no key data next to it.
-        head = _key_length(between) if opened else 0
-        tail = _key_length(between[::-1]) if closed else 0
-        if head and tail:
-            yield from _trimmed(data, start, end)
-        else:
-            yield from _trimmed(data, start, start + head)
-            yield from _trimmed(data, end - tail, end)
+    start = 0
+    opened = False
+    for boundary in boundaries:
+        closed = boundary[1] == "END"
+        yield from _keys_between(data, start, boundary.start(), opened, closed)
+        start = boundary.end()
+        opened = not closed
+    yield from _keys_between(data, start, len(text), opened, closed=False)
 
 
 def find_putty_keys(text: str) -> Iterator[Span]:

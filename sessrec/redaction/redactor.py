@@ -22,13 +22,20 @@ def _find_through_colours(text: str, find: Callable[[str], list[Span]]) -> list[
         code_positions.append(code.start() - removed[-1])
         removed.append(removed[-1] + len(code[0]))
         position = code.end()
-    return [
-        (
-            start + removed[bisect_right(code_positions, start)],
-            end + removed[bisect_left(code_positions, end)],
-        )
-        for start, end in find("".join(pieces) + text[position:])
-    ]
+    pieces.append(text[position:])
+
+    spans = []
+    for start, end in find("".join(pieces)):
+        codes_before_start = bisect_right(code_positions, start)
+        codes_before_end = bisect_left(code_positions, end)
+        spans.append((start + removed[codes_before_start], end + removed[codes_before_end]))
+    return spans
+
+
+def _has_colours(text: str) -> bool:
+    if "\x1b" in text:
+        return True
+    return "\\" in text and regex(_COLOUR_CODE).search(text) is not None
 
 
 def _replace(text: str, spans: list[Span]) -> str:
@@ -38,9 +45,11 @@ def _replace(text: str, spans: list[Span]) -> str:
     position = 0
     for start, end in sorted(spans + markers):
         if start > position or not pieces:
-            pieces += text[position:start], REDACTED
+            pieces.append(text[position:start])
+            pieces.append(REDACTED)
         position = max(position, end)
-    return "".join(pieces) + text[position:]
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def make_redactor(patterns: Sequence[str] = ()) -> Callable[[str], str]:
@@ -60,9 +69,10 @@ def make_redactor(patterns: Sequence[str] = ()) -> Callable[[str], str]:
         # A replacement changes the context of its neighbours. Returning only text that a further
         # pass leaves alone is what makes redacting twice the same as redacting once.
         for _ in range(_MAX_PASSES):
-            coloured = "\x1b" in text or ("\\" in text and regex(_COLOUR_CODE).search(text))
-            spans = _find_through_colours(text, find) if coloured else find(text)
-            redacted = _replace(text, spans) if spans else text
+            spans = _find_through_colours(text, find) if _has_colours(text) else find(text)
+            if not spans:
+                return text
+            redacted = _replace(text, spans)
             if redacted == text:
                 return text
             text = redacted

@@ -58,13 +58,11 @@ _EMBEDDED_TOKENS = (
 )
 # Short prefixes also begin ordinary names, such as a branch `sk-fix-the-login-page-2`.
 _WORDS = r"(?:[a-z]{1,15}+\d{0,2}+[_.-]|\d{1,4}+[_.-])+[a-z]{0,15}+\d{0,4}+"
-# Most short texts have no run of word characters long enough for a token, and skip those rules.
-_WORD_CHARACTERS = bytes(
-    ord("w") if chr(code).isalnum() or chr(code) in "_-+/." else ord(" ") for code in range(256)
-)
 _SHORTEST_TOKEN = b"w" * 15
 _SHORTEST_MATCH = 12  # Of any token rule, with its hint: the least that passes for a JWT.
 
+_GO_MYSQL_PASSWORD = r"(?<=\w):([^\s:]{1,200})@tcp\("
+_SQL_PASSWORD = r"(?i)identified (?:with \w++ )?by ++\\?'([^'\n]++)'"
 _URL_CREDENTIALS = r"""(?x)
     :(?://|\\/\\/) (?P<user>[^\s\x00/:"'<>\[]*+) :
     (?: # A raw slash belongs to the password unless it follows a port or something like a host.
@@ -81,7 +79,8 @@ def _find_tokens(prefix: str, rest: str, text: str) -> Iterator[Span]:
     literal = prefix.replace(".", r"\.")
     boundary = rf"(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal})|(?<=%[23][0-9A-D]{literal})"
     for match in regex(rf"{literal}(?:{boundary})({rest})").finditer(text):
-        if match[0].startswith(("xox", "sk-ant-")) or not regex(_WORDS).fullmatch(match[1][:200]):
+        is_certain = match[0].startswith(("xox", "sk-ant-"))
+        if is_certain or not regex(_WORDS).fullmatch(match[1][:200]):
             yield match.span()
 
 
@@ -115,35 +114,64 @@ def _find_bearer_tokens(text: str) -> Iterator[Span]:
             yield match.span(1)
 
 
-_TOKEN_RULES: tuple[tuple[str, Finder], ...] = (
-    *(
-        (prefix, partial(_find_tokens, prefix, rest))
-        for prefixes, rest in _TOKENS
-        for prefix in prefixes.split()
-    ),
-    *((hint, partial(_find_group, pattern)) for hint, pattern in _EMBEDDED_TOKENS),
-)
-# These hints are looked for in the lower-cased text.
-_CONTEXT_RULES: tuple[tuple[str, Finder], ...] = (
-    ("private key", find_pem_keys),
-    ("private-lines", find_putty_keys),
-    ("@", _find_url_credentials),
-    ("@tcp(", partial(_find_group, r"(?<=\w):([^\s:]{1,200})@tcp\(")),  # Go's MySQL driver
-    ("-stdin", _find_piped_passwords),
-    ("sudo -s", _find_piped_passwords),
-    ("bearer ", _find_bearer_tokens),
-    ("identified ", partial(_find_group, r"(?i)identified (?:with \w++ )?by ++\\?'([^'\n]++)'")),
-    *((hint, find_named_secrets) for hint in NAME_HINTS),
-    *((hint, partial(find_command_passwords, *command)) for hint, *command in COMMANDS),
-)
+def _token_rules() -> list[tuple[str, Finder]]:
+    rules: list[tuple[str, Finder]] = []
+    for prefixes, rest in _TOKENS:
+        for prefix in prefixes.split():
+            rules.append((prefix, partial(_find_tokens, prefix, rest)))
+    for hint, pattern in _EMBEDDED_TOKENS:
+        rules.append((hint, partial(_find_group, pattern)))
+    return rules
+
+
+def _context_rules() -> list[tuple[str, Finder]]:
+    """These hints are looked for in the lower-cased text."""
+    rules: list[tuple[str, Finder]] = [
+        ("private key", find_pem_keys),
+        ("private-lines", find_putty_keys),
+        ("@", _find_url_credentials),
+        ("@tcp(", partial(_find_group, _GO_MYSQL_PASSWORD)),
+        ("-stdin", _find_piped_passwords),
+        ("sudo -s", _find_piped_passwords),
+        ("bearer ", _find_bearer_tokens),
+        ("identified ", partial(_find_group, _SQL_PASSWORD)),
+    ]
+    for hint in NAME_HINTS:
+        rules.append((hint, find_named_secrets))
+    for hint, program, option in COMMANDS:
+        rules.append((hint, partial(find_command_passwords, program, option)))
+    return rules
+
+
+def _word_mask() -> bytes:
+    """A table for `translate`: `w` for what a token can hold, and a space for the rest."""
+    table = bytearray(b" " * 256)
+    for code in range(256):
+        if chr(code).isalnum() or chr(code) in "_-+/.":
+            table[code] = ord("w")
+    return bytes(table)
+
+
+_TOKEN_RULES = _token_rules()
+_CONTEXT_RULES = _context_rules()
+_WORD_MASK = _word_mask()
 
 
 def find_secrets(text: str) -> list[Span]:
     """Spans of `text` that hold secrets; they may overlap."""
     lowered = text.lower()
     finders = {finder for hint, finder in _CONTEXT_RULES if hint in lowered}
-    if _SHORTEST_TOKEN in text.encode("ascii", "replace").translate(_WORD_CHARACTERS):
+
+    # Most short texts have no run of word characters long enough for a token, and skip those rules.
+    masked = text.encode("ascii", "replace").translate(_WORD_MASK)
+    if _SHORTEST_TOKEN in masked:
         # No token holds a space, so the many hints need only be looked for in the long words.
-        words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_MATCH])
-        finders.update([finder for hint, finder in _TOKEN_RULES if hint in words])
-    return [span for finder in finders for span in finder(text)] if finders else []
+        long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_MATCH])
+        for hint, finder in _TOKEN_RULES:
+            if hint in long_words:
+                finders.add(finder)
+
+    spans: list[Span] = []
+    for finder in finders:
+        spans.extend(finder(text))
+    return spans

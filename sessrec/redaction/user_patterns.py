@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sessrec.base.text import decode, storable
+
 REDACTED = "[REDACTED]"
 Span = tuple[int, int]
 
@@ -12,6 +14,7 @@ Span = tuple[int, int]
 MAX_MATCHES = 1000
 
 _MARKER = REDACTED.encode()
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 def _encode(text: str) -> bytes:
@@ -29,7 +32,8 @@ def _compile(pattern: str) -> Any:
         compiled = re2.compile(_encode(pattern), options)
     except re2.error as error:
         # RE2 says "reason: fragment of the pattern".
-        reason = error.args[0].decode(errors="replace").partition(": ")[0]
+        message = storable(decode(error.args[0]))
+        reason = message.partition(": ")[0]
         raise ValueError(
             f"not a valid RE2 regular expression ({reason}); "
             "lookahead, lookbehind and backreferences are not supported"
@@ -45,14 +49,20 @@ def check_pattern(pattern: str) -> None:
 
 
 def _byte_spans(compiled: Any, group: int, data: bytes) -> Iterator[Span]:
-    position = searches = 0
-    while position < len(data) and (match := compiled.search(data, position)):
+    position = 0
+    searches = 0
+    while position < len(data):
+        match = compiled.search(data, position)
+        if not match:
+            return
         start, end = match.span(group)
         searches += 1
         if searches > MAX_MATCHES:
             yield match.start(), len(data)
             return
-        marker = data.find(_MARKER, max(start - len(_MARKER) + 1, 0), start + len(_MARKER))
+        # Look for a marker that `start` lies within.
+        earliest = max(start - len(_MARKER) + 1, 0)
+        marker = data.find(_MARKER, earliest, start + len(_MARKER))
         if start >= 0 and marker >= 0:
             # Patterns such as `[A-Z]{8}` would otherwise redact the marker again and again.
             position = marker + len(_MARKER)
@@ -62,16 +72,20 @@ def _byte_spans(compiled: Any, group: int, data: bytes) -> Iterator[Span]:
         position = max(match.end(), match.start() + 1)
 
 
-def _character_spans(data: bytes, spans: Iterator[Span]) -> Iterator[Span]:
+def _count_characters(data: bytes) -> int:
     # Counting the bytes that begin a character works even if `\C` matched half of one.
-    continuation_bytes = bytes(range(0x80, 0xC0))
-    position = characters = 0
-    for start, end in spans:
-        first = characters + len(data[position:start].translate(None, continuation_bytes))
-        characters = first + len(data[start:end].translate(None, continuation_bytes))
-        position = end
-        if first < characters:
-            yield first, characters
+    return len(data.translate(None, _CONTINUATION_BYTES))
+
+
+def _character_spans(data: bytes, byte_spans: Iterator[Span]) -> Iterator[Span]:
+    bytes_read = 0
+    end = 0
+    for byte_start, byte_end in byte_spans:
+        start = end + _count_characters(data[bytes_read:byte_start])
+        end = start + _count_characters(data[byte_start:byte_end])
+        bytes_read = byte_end
+        if start < end:
+            yield start, end
 
 
 def compile_pattern(pattern: str) -> Callable[[str], Iterator[Span]]:
@@ -82,6 +96,8 @@ def compile_pattern(pattern: str) -> Callable[[str], Iterator[Span]]:
     def find(text: str) -> Iterator[Span]:
         data = _encode(text)
         spans = _byte_spans(compiled, group, data)
-        return spans if text.isascii() else _character_spans(data, spans)
+        if text.isascii():
+            return spans
+        return _character_spans(data, spans)
 
     return find

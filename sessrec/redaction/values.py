@@ -38,31 +38,42 @@ class Value(NamedTuple):
     preview: str
 
 
-def _value_end(text: str, start: int, quote: str, limit: int) -> int:
+@functools.cache
+def _body_pattern(quote: str) -> str:
+    """What a value that opens with this quote can hold."""
     if not quote:
-        body = _BARE
-    elif len(quote) == 1:
-        body = rf"(?:[^{quote}\\\r\n\x00]++|\\.|{quote}{quote}(?=\w))*"
-    elif quote[0] == "\\":
+        return _BARE
+    if len(quote) == 1:
+        return rf"(?:[^{quote}\\\r\n\x00]++|\\.|{quote}{quote}(?=\w))*"
+    if quote[0] == "\\":
         # Inside JSON, a quote that belongs to the value has more backslashes than its delimiter.
         closing = rf"\\{{0,{len(quote) - 1}}}{quote[-1]}"
-        body = rf"(?:[^{quote[-1]}\\\r\n\x00]++|(?!{closing})\\++.)*"
-    else:
-        body = rf"(?:[^{quote[0]}]++|(?!{quote}).)*"
-    match = regex(body).match(text, start, limit)
-    end = match.end() if match else start
-    if not quote and end < limit:
-        # Closing brackets with no opening one belong to the code around the value.
-        value = text[start:end]
-        if not any(bracket in value for bracket in "([{"):
-            end = start + len(value.rstrip(")]}"))
-    return end
+        return rf"(?:[^{quote[-1]}\\\r\n\x00]++|(?!{closing})\\++.)*"
+    return rf"(?:[^{quote[0]}]++|(?!{quote}).)*"
+
+
+def _value_end(text: str, start: int, quote: str, limit: int) -> int:
+    body = regex(_body_pattern(quote)).match(text, start, limit)
+    if not body:
+        return start
+    if quote or body.end() >= limit:
+        return body.end()
+    value = body[0]
+    if "(" in value or "[" in value or "{" in value:
+        return body.end()
+    # Closing brackets with no opening one belong to the code around the value.
+    return start + len(value.rstrip(")]}"))
 
 
 def peek_value(text: str, position: int) -> Value:
+    start = position
+    quote = ""
     opening = regex(_OPENING_QUOTE).match(text, position)
-    start, quote = (opening.end(), opening[1]) if opening else (position, "")
-    return Value(start, quote, text[start : _value_end(text, start, quote, start + PREVIEW)])
+    if opening:
+        start = opening.end()
+        quote = opening[1]
+    end = _value_end(text, start, quote, start + PREVIEW)
+    return Value(start, quote, text[start:end])
 
 
 def value_span(text: str, value: Value) -> Span:
@@ -73,7 +84,9 @@ def value_span(text: str, value: Value) -> Span:
 def is_placeholder(value: str) -> bool:
     """True for variables, templates, masks and paths, which only point at a secret."""
     value = value[:PREVIEW].strip()
-    return not value or value.startswith(REDACTED) or bool(regex(_PLACEHOLDER).match(value))
+    if not value or value.startswith(REDACTED):
+        return True
+    return bool(regex(_PLACEHOLDER).match(value))
 
 
 def has_letter_and_digit(value: str) -> bool:
