@@ -2,14 +2,15 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from sessrec.base.paths import abbreviate, real
-from sessrec.base.text import BOM, newline_of
+from sessrec.base.text import newline_of, split_mark
 from sessrec.config.load import Config, identity, is_glob, members
 from sessrec.config.models import Defaults, RepoEntry
 from sessrec.git.checkouts import home_checkout
@@ -37,18 +38,36 @@ def _is_toml(text: str) -> bool:
 
 
 def _split_tables(text: str) -> list[str]:
-    """The text before the first header, then one part for each table."""
+    """The text before the first header, then one section for each table."""
     first, *rest = re.split(r"(?m)^(?=[ \t]*\[)", text)
-    parts = [first]
-    for part in rest:
-        if _is_toml(parts[-1]):
-            parts.append(part)
+    sections = [first]
+    for section in rest:
+        if _is_toml(sections[-1]):
+            sections.append(section)
         else:
-            parts[-1] += part  # The bracket was inside a string or an array.
-    return parts
+            sections[-1] += section  # The bracket was inside a string or an array.
+    return sections
 
 
-class _Entries:
+def _split_closing_comments(section: str) -> tuple[str, str]:
+    """Comments at the end of a section are about what comes next."""
+    lines = section.splitlines(keepends=True)
+    end = len(lines)
+    while lines[end - 1].strip()[:1] in ("", "#"):
+        end -= 1
+    return "".join(lines[:end]), "".join(lines[end:])
+
+
+def _gap_after(section: str) -> str:
+    """What it takes to leave one empty line."""
+    if not section or section.endswith("\n\n"):
+        return ""
+    if section.endswith("\n"):
+        return "\n"
+    return "\n\n"
+
+
+class _RepoListEditor:
     """The `repos` of a config, written as `[[repos]]` tables or as an inline array.
 
     tomlkit gets one table at a time, because given the whole file it gathers `[[repos]]` tables
@@ -56,105 +75,134 @@ class _Entries:
     """
 
     def __init__(self, text: str) -> None:
-        self._original = text
-        self._parts = _split_tables(text.removeprefix(BOM).replace("\r\n", "\n"))
-        self._inline = "repos" in tomllib.loads(self._parts[0])
-        self._positions = [
-            n for n, part in enumerate(self._parts) if "repos" in tomllib.loads(part)
-        ]
+        self._mark, body = split_mark(text)
+        self._newline = newline_of(body)
+        self._sections = _split_tables(body.replace("\r\n", "\n"))
+        self._positions = []  # Of the sections that hold repos.
+        for position, section in enumerate(self._sections):
+            if "repos" in tomllib.loads(section):
+                self._positions.append(position)
+        self._inline = 0 in self._positions
 
-    def _edit(self, index: int, change: Callable[[Any, int], object]) -> None:
-        position = 0 if self._inline else self._positions[index]
-        # Comments at the end of a part are about what comes next.
-        lines = self._parts[position].splitlines(keepends=True)
-        end = len(lines)
-        while lines[end - 1].strip()[:1] in ("", "#"):
-            end -= 1
-        document = tomlkit.parse("".join(lines[:end]).rstrip("\n") + "\n")
-        change(document["repos"], index if self._inline else 0)
-        self._parts[position] = document.as_string() + "".join(lines[end:])
+    @contextmanager
+    def _editing(self, position: int) -> Iterator[Any]:
+        """The `repos` of one section, to be changed in place."""
+        toml, comments = _split_closing_comments(self._sections[position])
+        document = tomlkit.parse(toml.rstrip("\n") + "\n")
+        yield document["repos"]
+        self._sections[position] = document.as_string() + comments
 
     def update(self, index: int, values: dict[str, Any]) -> None:
-        self._edit(index, lambda tables, at: tables[at].update(values))
+        if self._inline:
+            with self._editing(0) as repos:
+                repos[index].update(values)
+        else:
+            with self._editing(self._positions[index]) as repos:
+                repos[0].update(values)
 
     def delete(self, index: int) -> None:
         if self._inline:
-            self._edit(index, lambda tables, at: tables.pop(at))
+            with self._editing(0) as repos:
+                repos.pop(index)
             return
         position = self._positions[index]
-        comments = "".join(re.findall(r"(?m)^[ \t]*#.*\n?", self._parts[position]))
-        self._parts[position] = comments
-        if not comments and position == len(self._parts) - 1:
-            self._parts[position - 1] = re.sub(r"\n\n$", "\n", self._parts[position - 1])
+        comments = re.findall(r"(?m)^[ \t]*#.*\n?", self._sections[position])
+        self._sections[position] = "".join(comments)
+        if not comments and position == len(self._sections) - 1:
+            # The empty line that `append` put before it goes too.
+            self._sections[position - 1] = re.sub(r"\n\n$", "\n", self._sections[position - 1])
 
     def append(self, values: dict[str, Any]) -> None:
         if self._inline:
             entry = tomlkit.inline_table()
             entry.update(values)
-            self._edit(0, lambda tables, _: tables.append(entry))
+            with self._editing(0) as repos:
+                repos.append(entry)
             return
-        last = self._parts[-1]
-        gap = "" if not last or last.endswith("\n\n") else "\n" if last.endswith("\n") else "\n\n"
-        self._parts.append(f"{gap}[[repos]]\n{tomlkit.dumps(values)}")
+        gap = _gap_after(self._sections[-1])
+        self._sections.append(f"{gap}[[repos]]\n{tomlkit.dumps(values)}")
 
     def text(self) -> str:
-        bom = BOM if self._original.startswith(BOM) else ""
-        return bom + "".join(self._parts).replace("\n", newline_of(self._original))
+        body = "".join(self._sections)
+        return self._mark + body.replace("\n", self._newline)
 
 
-def _listings(config: Config) -> tuple[dict[Path, int], dict[Path, RepoEntry]]:
+def _entries_by_repo(config: Config) -> tuple[dict[Path, int], dict[Path, RepoEntry]]:
     """For each repo, the position of its own entry and the glob that matches it."""
-    explicit, globbed = {}, {}
+    own_entries = {}
+    glob_entries = {}
     for index, entry in enumerate(config.settings.repos):
         for path, checkout in members(entry, config.file):
             if is_glob(entry, config.file):
-                globbed[identity(path, checkout)] = entry
+                glob_entries[identity(path, checkout)] = entry
             else:
-                explicit[identity(path, checkout)] = index
-    return explicit, globbed
+                own_entries[identity(path, checkout)] = index
+    return own_entries, glob_entries
+
+
+def _by_identity(paths: Iterable[Path]) -> dict[Path, Path]:
+    return {identity(path, home_checkout(path)): path for path in paths}
 
 
 def with_moves(config: Config, text: str, moves: dict[Path, Path]) -> str:
     """The config's text with the entries of moved repos given their new paths."""
-    entries = _Entries(text)
-    explicit, _ = _listings(config)
+    editor = _RepoListEditor(text)
+    own_entries, _ = _entries_by_repo(config)
     for old, new in moves.items():
-        if real(old) in explicit and identity(new, home_checkout(new)) not in explicit:
-            entries.update(explicit[real(old)], {"path": abbreviate(new)})
-    return entries.text()
+        index = own_entries.get(real(old))
+        if index is not None and identity(new, home_checkout(new)) not in own_entries:
+            editor.update(index, {"path": abbreviate(new)})
+    return editor.text()
+
+
+def _new_entry(path: Path, glob: RepoEntry | None, profile: str | None) -> dict[str, Any]:
+    values = {"path": abbreviate(path)}
+    if glob:
+        # An entry of its own replaces the glob's, so it starts with the glob's settings.
+        values.update(glob.model_dump(include=set(Defaults.model_fields), exclude_unset=True))
+    if profile:
+        values["profile"] = profile
+    return values
+
+
+def _changes_to(entry: RepoEntry, profile: str | None) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if not entry.enabled:
+        changes["enabled"] = True
+    if profile:
+        changes["profile"] = profile
+    return changes
 
 
 def with_repos(config: Config, text: str, paths: Iterable[Path], profile: str | None) -> str:
     """The config's text with these repos listed and enabled."""
-    entries = _Entries(text)
-    explicit, globbed = _listings(config)
-    chosen = {"profile": profile} if profile else {}
-    for key, path in {identity(path, home_checkout(path)): path for path in paths}.items():
-        glob = globbed.get(key)
-        if key in explicit:
-            enable = {} if config.settings.repos[explicit[key]].enabled else {"enabled": True}
-            if enable or chosen:
-                entries.update(explicit[key], enable | chosen)
-        elif not glob or not glob.enabled or chosen:
-            # An entry of its own replaces the glob's, so it starts with the glob's settings.
-            keys = set(Defaults.model_fields)
-            inherited = glob.model_dump(include=keys, exclude_unset=True) if glob else {}
-            entries.append({"path": abbreviate(path), **inherited, **chosen})
-    return entries.text()
+    editor = _RepoListEditor(text)
+    own_entries, glob_entries = _entries_by_repo(config)
+    for key, path in _by_identity(paths).items():
+        glob = glob_entries.get(key)
+        if key in own_entries:
+            index = own_entries[key]
+            changes = _changes_to(config.settings.repos[index], profile)
+            if changes:
+                editor.update(index, changes)
+        elif glob is None or not glob.enabled or profile:
+            editor.append(_new_entry(path, glob, profile))
+    return editor.text()
 
 
 def without_repos(config: Config, text: str, paths: Iterable[Path]) -> str:
     """The config's text with these repos unlisted, or disabled where a glob would list them."""
-    entries = _Entries(text)
-    explicit, globbed = _listings(config)
-    doomed = []
-    for key, path in {identity(path, home_checkout(path)): path for path in paths}.items():
-        if key in globbed and key in explicit:
-            entries.update(explicit[key], {"enabled": False})
-        elif key in globbed:
-            entries.append({"path": abbreviate(path), "enabled": False})
-        elif key in explicit:
-            doomed.append(explicit[key])
-    for index in sorted(doomed, reverse=True):
-        entries.delete(index)
-    return entries.text()
+    editor = _RepoListEditor(text)
+    own_entries, glob_entries = _entries_by_repo(config)
+    to_delete = []
+    for key, path in _by_identity(paths).items():
+        if key in glob_entries and key in own_entries:
+            editor.update(own_entries[key], {"enabled": False})
+        elif key in glob_entries:
+            editor.append({"path": abbreviate(path), "enabled": False})
+        elif key in own_entries:
+            to_delete.append(own_entries[key])
+    # From the end, so that the indexes still to come stay true.
+    for index in sorted(to_delete, reverse=True):
+        editor.delete(index)
+    return editor.text()

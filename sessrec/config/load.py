@@ -1,6 +1,5 @@
 """Loading sessrec.toml and expanding its entries into a list of repos."""
 
-import glob
 import os
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from sessrec.base.errors import UsageError, suggest
 from sessrec.base.paths import absolute, config_file, real, shell_word
+from sessrec.config import globs
 from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings
 from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, resolve_profiles
@@ -35,13 +35,31 @@ class Config:
     def memory(self) -> MemorySettings:
         """With a path in `command` made absolute, since it runs from another folder."""
         values = self.settings.memory.model_dump()
-        for program in [one for one in values["command"][:1] if "/" in one]:
-            values["command"][0] = str(absolute(program, self.file.parent))
+        command = values["command"]
+        if command and "/" in command[0]:
+            command[0] = str(absolute(command[0], self.file.parent))
         return MemorySettings(**values)
 
 
+@dataclass(frozen=True)
+class _Listing:
+    """A repo, and the entry whose settings it gets."""
+
+    entry: RepoEntry
+    path: Path
+    checkout: Checkout | None
+
+
 def is_glob(entry: RepoEntry, file: Path) -> bool:
-    return glob.has_magic(entry.path) and not absolute(entry.path, file.parent).exists()
+    return globs.has_wildcard(entry.path) and not absolute(entry.path, file.parent).exists()
+
+
+def _expand_entry(entry: RepoEntry, file: Path) -> list[Path]:
+    # Only what the user wrote is a pattern, not the folder that it starts from.
+    if entry.path.startswith("~"):
+        home, _, pattern = entry.path.partition("/")
+        return globs.expand(pattern, absolute(home))
+    return globs.expand(entry.path, file.parent)
 
 
 def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
@@ -49,99 +67,123 @@ def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
     if not is_glob(entry, file):
         path = absolute(entry.path, file.parent)
         return [(path, home_checkout(path))]
-    # Only what the user wrote is a pattern, not the folder that it starts from.
-    start, pattern = file.parent, entry.path
-    if pattern.startswith("~"):
-        home, _, pattern = pattern.partition("/")
-        start = absolute(home)
-    matches = sorted(glob.glob(pattern, root_dir=start, recursive=True))
-    found = ((path, home_checkout(path)) for path in (absolute(start / m) for m in matches))
-    return [(path, home) for path, home in found if home and "node_modules" not in path.parts]
+    repos: list[tuple[Path, Checkout | None]] = []
+    for path in _expand_entry(entry, file):
+        checkout = home_checkout(path)
+        if checkout and "node_modules" not in path.parts:
+            repos.append((path, checkout))
+    return repos
 
 
 def identity(path: Path, checkout: Checkout | None) -> Path:
     """The same for every path that leads to one repo."""
-    return checkout.common_dir if checkout else real(path)
+    if checkout:
+        return checkout.common_dir
+    return real(path)
 
 
-def _tell_apart(repos: list[ListedRepo], named: set[Path]) -> list[ListedRepo]:
-    """Put parent folders before the names that several repos share."""
-    for depth in range(2, max((len(repo.path.parts) for repo in repos), default=0) + 1):
-        uses = Counter(repo.name for repo in repos)
-        if len(uses) == len(repos):
-            break
-        repos = [
-            replace(repo, name=os.path.join(*repo.path.parts[-depth:]))
-            if uses[repo.name] > 1 and repo.path not in named
-            else repo
-            for repo in repos
-        ]
-    return repos
+def _check_profile_name(
+    file: Path, location: Location, name: str, profiles: dict[str, ResolvedProfile]
+) -> None:
+    if name not in profiles:
+        problem = f"unknown profile {name!r}. {suggest(name, profiles)}"
+        raise mistake(file, [*location, "profile"], problem)
+
+
+def _check_repo_names(file: Path, entries: list[RepoEntry]) -> None:
+    taken = set()
+    for index, entry in enumerate(entries):
+        if not entry.name:
+            continue
+        if is_glob(entry, file):
+            raise mistake(file, ["repos", index, "name"], "a glob's repos cannot share one name")
+        if entry.name in taken:
+            raise mistake(file, ["repos", index, "name"], f"{entry.name!r} is used twice")
+        taken.add(entry.name)
 
 
 def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedProfile]) -> None:
-    tables: list[tuple[Location, Defaults]] = [(["defaults"], settings.defaults)]
-    tables += [(["repos", index], entry) for index, entry in enumerate(settings.repos)]
-    for location, table in tables:
-        if table.profile not in profiles:
-            problem = f"unknown profile {table.profile!r}. {suggest(table.profile, profiles)}"
-            raise mistake(file, [*location, "profile"], problem)
+    _check_profile_name(file, ["defaults"], settings.defaults.profile, profiles)
+    for index, entry in enumerate(settings.repos):
+        _check_profile_name(file, ["repos", index], entry.profile, profiles)
     for index, layer in enumerate(settings.global_layers):
         if layer not in GLOBAL_LAYERS:
             problem = f"{layer!r} is not a global layer. {suggest(layer, GLOBAL_LAYERS)}"
             raise mistake(file, ["global", "layers", index], problem)
-    taken = set()
-    for index, entry in enumerate(settings.repos):
-        if entry.name and is_glob(entry, file):
-            raise mistake(file, ["repos", index, "name"], "a glob's repos cannot share one name")
-        if entry.name and entry.name in taken:
-            raise mistake(file, ["repos", index, "name"], f"{entry.name!r} is used twice")
-        taken.add(entry.name)
+    _check_repo_names(file, settings.repos)
+
+
+def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
+    """One for each repo. Its own entry beats a glob, and of two globs the later wins."""
+    listings: dict[Path, _Listing] = {}
+    own_entries: dict[Path, int] = {}
+    for index, entry in enumerate(entries):
+        from_glob = is_glob(entry, file)
+        for path, checkout in members(entry, file):
+            key = identity(path, checkout)
+            if not from_glob:
+                if key in own_entries:
+                    problem = f"this repo is already listed as repos[{own_entries[key]}]"
+                    raise mistake(file, ["repos", index, "path"], problem)
+                own_entries[key] = index
+                listings[key] = _Listing(entry, path, checkout)
+            elif checkout and key not in own_entries:
+                # A glob meets a repo again through its worktrees.
+                met_already = key in listings and listings[key].entry is entry
+                if not met_already:
+                    listings[key] = _Listing(entry, checkout.top, checkout)
+    return list(listings.values())
 
 
 def _options(
     entry: RepoEntry, defaults: Defaults, profiles: dict[str, ResolvedProfile]
 ) -> Defaults:
     """The repo's own keys outrank its profile's, which outrank `[defaults]`."""
-    own = {key: getattr(entry, key) for key in entry.model_fields_set & set(Defaults.model_fields)}
-    if ignore_file := profiles[own.get("profile", defaults.profile)].ignore_file:
-        own.setdefault("ignore_file", ignore_file)
-    return defaults.model_copy(update=own)
+    own_keys = entry.model_fields_set & set(Defaults.model_fields)
+    overrides = {key: getattr(entry, key) for key in own_keys}
+    profile = profiles[overrides.get("profile", defaults.profile)]
+    if profile.ignore_file:
+        overrides.setdefault("ignore_file", profile.ignore_file)
+    return defaults.model_copy(update=overrides)
+
+
+def _tell_apart(repos: list[ListedRepo], named_by_user: set[Path]) -> list[ListedRepo]:
+    """Put parent folders before the names that several repos share."""
+    repos = list(repos)
+    deepest = max((len(repo.path.parts) for repo in repos), default=0)
+    for depth in range(2, deepest + 1):
+        uses = Counter(repo.name for repo in repos)
+        if len(uses) == len(repos):
+            break
+        for index, repo in enumerate(repos):
+            if uses[repo.name] > 1 and repo.path not in named_by_user:
+                longer_name = os.path.join(*repo.path.parts[-depth:])
+                repos[index] = replace(repo, name=longer_name)
+    return repos
 
 
 def _list_repos(
     file: Path, settings: Settings, profiles: dict[str, ResolvedProfile]
 ) -> list[ListedRepo]:
-    chosen: dict[Path, tuple[RepoEntry, Path, Checkout | None]] = {}
-    explicit: dict[Path, int] = {}
-    for index, entry in enumerate(settings.repos):
-        from_glob = is_glob(entry, file)
-        for path, checkout in members(entry, file):
-            key = identity(path, checkout)
-            if key in explicit and not from_glob:
-                problem = f"this repo is already listed as repos[{explicit[key]}]"
-                raise mistake(file, ["repos", index, "path"], problem)
-            if not from_glob:
-                explicit[key] = index
-            # Of two globs the later wins; a glob also meets a repo again through its worktrees.
-            if not from_glob or (key not in explicit and chosen.get(key, [None])[0] is not entry):
-                chosen[key] = entry, checkout.top if checkout and from_glob else path, checkout
     repos = []
-    for entry, path, checkout in chosen.values():
-        if entry.enabled:
-            options = _options(entry, settings.defaults, profiles)
-            name = entry.name or path.name
-            repos.append(
-                ListedRepo(
-                    name,
-                    path,
-                    checkout,
-                    options,
-                    profiles[options.profile],
-                    tuple(settings.global_layers),
-                )
-            )
-    return _tell_apart(repos, {path for entry, path, _ in chosen.values() if entry.name})
+    named_by_user = set()
+    for listing in _choose_listings(file, settings.repos):
+        entry = listing.entry
+        if entry.name:
+            named_by_user.add(listing.path)
+        if not entry.enabled:
+            continue
+        options = _options(entry, settings.defaults, profiles)
+        repo = ListedRepo(
+            name=entry.name or listing.path.name,
+            path=listing.path,
+            checkout=listing.checkout,
+            options=options,
+            profile=profiles[options.profile],
+            global_layers=tuple(settings.global_layers),
+        )
+        repos.append(repo)
+    return _tell_apart(repos, named_by_user)
 
 
 def from_text(file: Path, text: str) -> Config:
@@ -153,11 +195,14 @@ def from_text(file: Path, text: str) -> Config:
 
 def load(file: Path) -> Config:
     if not file.exists():
-        option = "" if file == config_file() else f" --config {shell_word(file)}"
-        fix = f"Create one with: sessrec add PATH{option}"
+        fix = "Create one with: sessrec add PATH"
+        if file != config_file():
+            fix += f" --config {shell_word(file)}"
         raise UsageError(f"there is no config at {file}", fix)
     return from_text(file, read_config_text(file))
 
 
 def load_or_empty(file: Path) -> Config:
-    return load(file) if file.exists() else from_text(file, "")
+    if not file.exists():
+        return from_text(file, "")
+    return load(file)

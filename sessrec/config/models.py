@@ -23,7 +23,8 @@ def _inside_repo(value: str) -> str:
     path = PurePosixPath(value)
     outside = path.is_absolute() or value.startswith("~") or ".." in path.parts
     in_git = ".git" in (part.lower() for part in path.parts)
-    if outside or in_git or not path.parts or min(value) < " ":
+    has_control_character = any(character < " " for character in value)
+    if outside or in_git or has_control_character or not path.parts:
         raise ValueError("expected a relative path inside the work tree, without '..'")
     return str(path)
 
@@ -153,7 +154,8 @@ class Memory(_Table):
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
-        if self.backend == "command" and not any(self.command[:1]):
+        has_program = bool(self.command and self.command[0])
+        if self.backend == "command" and not has_program:
             raise ValueError('expected a command, such as command = ["prog", "arg"]')
         return self
 

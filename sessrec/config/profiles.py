@@ -1,7 +1,8 @@
 """Finding profiles and folding each one's parents into it."""
 
 import os
-from dataclasses import dataclass, replace
+import stat
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -13,15 +14,28 @@ from sessrec.config.models import Hook, IgnoreFile, Profile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
-GLOBAL_LAYERS = (*(agent.name for agent in AGENTS.values() if agent.user_hook_file), "memory")
+_GLOBAL_AGENTS = [agent.name for agent in AGENTS.values() if agent.user_hook_file]
+GLOBAL_LAYERS = (*_GLOBAL_AGENTS, "memory")
 
 # Hooks that git runs in a client's repo, and whether git writes to their standard input.
 GIT_EVENTS = {
-    **dict.fromkeys(("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit"), False),
-    **dict.fromkeys(("pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit"), False),
-    **dict.fromkeys(("pre-rebase", "post-checkout", "post-merge", "pre-auto-gc"), False),
-    **dict.fromkeys(("sendemail-validate", "post-index-change"), False),
-    **dict.fromkeys(("pre-push", "post-rewrite", "reference-transaction"), True),
+    "applypatch-msg": False,
+    "pre-applypatch": False,
+    "post-applypatch": False,
+    "pre-commit": False,
+    "pre-merge-commit": False,
+    "prepare-commit-msg": False,
+    "commit-msg": False,
+    "post-commit": False,
+    "pre-rebase": False,
+    "post-checkout": False,
+    "post-merge": False,
+    "pre-auto-gc": False,
+    "sendemail-validate": False,
+    "post-index-change": False,
+    "pre-push": True,
+    "post-rewrite": True,
+    "reference-transaction": True,
 }
 
 
@@ -59,65 +73,93 @@ class _Definition:
 def _built_in_folder() -> Path:
     package = Path(__file__).parent.parent
     # A wheel carries the profiles inside the package; a checkout has them beside it.
-    return package / "profiles" if (package / "profiles").is_dir() else package.parent / "profiles"
+    if (package / "profiles").is_dir():
+        return package / "profiles"
+    return package.parent / "profiles"
 
 
-def _read_folder(folder: Path) -> dict[str, _Definition]:
-    return {
-        file.stem: _Definition(file.stem, parse(file, read_config_text(file), Profile), file)
-        for file in sorted(folder.glob("[!.]*.toml"))
-    }
+def _read_folder(folder: Path, built_in: bool) -> dict[str, _Definition]:
+    definitions = {}
+    for file in sorted(folder.glob("[!.]*.toml")):
+        profile = parse(file, read_config_text(file), Profile)
+        definitions[file.stem] = _Definition(file.stem, profile, file, built_in=built_in)
+    return definitions
+
+
+def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
+    if hook.event not in GIT_EVENTS:
+        problem = f"unknown git hook {hook.event!r}. {suggest(hook.event, GIT_EVENTS)}"
+        raise mistake(file, [*location, "event"], problem)
+    unused_keys = hook.model_fields_set - {"source", "event", "command"}
+    if unused_keys:
+        problem = "a git hook takes only 'source', 'event' and 'command'"
+        raise mistake(file, [*location, min(unused_keys)], problem)
+
+
+def _event_meant(event: str, known_events: frozenset[str]) -> str | None:
+    """Agents gain events often, so only a near miss counts as a mistake."""
+    if event in known_events:
+        return None
+    by_lower_case = {known.lower(): known for known in known_events}
+    near = get_close_matches(event.lower(), by_lower_case, cutoff=0.85)
+    if not near:
+        return None
+    return by_lower_case[near[0]]
+
+
+def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
+    agent = AGENTS.get(hook.source)
+    if agent is None:
+        hint = suggest(hook.source, [*AGENTS, "git"])
+        problem = f"expected an agent or 'git', not {hook.source!r}. {hint}"
+        raise mistake(file, [*location, "source"], problem)
+    if agent.layout == "plugin":
+        problem = f"{agent.title} has plugins, not hooks; port one with 'scripts'"
+        raise mistake(file, [*location, "source"], problem)
+    meant = _event_meant(hook.event, agent.known_events)
+    if meant:
+        problem = f"unknown event {hook.event!r}. Did you mean {meant!r}?"
+        raise mistake(file, [*location, "event"], problem)
 
 
 def check_hook(file: Path, location: Location, hook: Hook) -> None:
-    def fail(key: str, problem: str) -> UsageError:
-        return mistake(file, [*location, key], problem)
-
     if hook.source == "git":
-        if hook.event not in GIT_EVENTS:
-            raise fail(
-                "event", f"unknown git hook {hook.event!r}. {suggest(hook.event, GIT_EVENTS)}"
-            )
-        if unused := sorted(hook.model_fields_set - {"source", "event", "command"}):
-            raise fail(unused[0], "a git hook takes only 'source', 'event' and 'command'")
-    elif hook.source not in AGENTS:
-        hint = suggest(hook.source, [*AGENTS, "git"])
-        raise fail("source", f"expected an agent or 'git', not {hook.source!r}. {hint}")
-    elif AGENTS[hook.source].layout == "plugin":
-        raise fail(
-            "source", f"{AGENTS[hook.source].title} has plugins, not hooks; port one with 'scripts'"
-        )
+        _check_git_hook(file, location, hook)
     else:
-        # Agents gain events often, so only a near miss counts as a mistake.
-        known = AGENTS[hook.source].known_events
-        near = get_close_matches(hook.event.lower(), [e.lower() for e in known], cutoff=0.85)
-        if hook.event not in known and near:
-            meant = next(event for event in known if event.lower() == near[0])
-            raise fail("event", f"unknown event {hook.event!r}. Did you mean {meant!r}?")
+        _check_agent_hook(file, location, hook)
+
+
+def _check_layer_names(definition: _Definition, key: str, names: list[str]) -> None:
+    for name in names:
+        if name not in LAYERS:
+            raise definition.mistake([key], f"unknown layer {name!r}. {suggest(name, LAYERS)}")
 
 
 def _check(definition: _Definition) -> None:
     profile = definition.profile
-    for key, names in (("layers", profile.layers), ("without", profile.without)):
-        for name in names:
-            if name not in LAYERS:
-                raise definition.mistake([key], f"unknown layer {name!r}. {suggest(name, LAYERS)}")
+    _check_layer_names(definition, "layers", profile.layers)
+    _check_layer_names(definition, "without", profile.without)
     if "launcher" in profile.without:
         raise definition.mistake(["without"], "every other layer needs 'launcher'")
     for index, hook in enumerate(profile.hooks):
         check_hook(definition.file, [*definition.location, "hooks", index], hook)
 
 
+def _find_script(source: str, profile_file: Path, config_file: Path) -> Path:
+    beside_profile = absolute(source, profile_file.parent)
+    beside_config = absolute(source, config_file.parent)
+    if not os.path.exists(beside_profile) and os.path.exists(beside_config):
+        return beside_config
+    return beside_profile
+
+
 def _read_scripts(definition: _Definition, config_file: Path) -> list[ScriptFile]:
     scripts = []
     for index, script in enumerate(definition.profile.scripts):
-        places = [absolute(script.source, f.parent) for f in (definition.file, config_file)]
-        source = next(filter(os.path.exists, places), places[0])
+        source = _find_script(script.source, definition.file, config_file)
         try:
-            text, executable = (
-                decode_exactly(source.read_bytes()),
-                bool(source.stat().st_mode & 0o100),
-            )
+            text = decode_exactly(source.read_bytes())
+            executable = bool(source.stat().st_mode & stat.S_IXUSR)
         except OSError as error:
             problem = f"cannot read {describe(error)}"
             raise definition.mistake(["scripts", index, "from"], problem) from None
@@ -129,55 +171,73 @@ def _fold(lineage: list[_Definition], config_file: Path) -> ResolvedProfile:
     layers = {"launcher"}
     hooks: list[Hook] = []
     scripts: dict[str, ScriptFile] = {}
+    ignore_file = None
     for definition in reversed(lineage):
         profile = definition.profile
         if "hooks" in profile.without:
-            hooks, scripts = [], {}
-        layers = (layers | set(profile.layers)) - set(profile.without) - {"hooks"}
+            hooks.clear()
+            scripts.clear()
+        layers.update(profile.layers)
+        layers.difference_update(profile.without)
         hooks += [hook for hook in profile.hooks if hook not in hooks]
-        scripts |= {script.to: script for script in _read_scripts(definition, config_file)}
+        for script in _read_scripts(definition, config_file):
+            scripts[script.to] = script
+        ignore_file = profile.ignore_file or ignore_file
+    # This layer is on whenever there is something to port, whatever `layers` says.
     if hooks or scripts:
         layers.add("hooks")
+    else:
+        layers.discard("hooks")
     own = lineage[0]
     return ResolvedProfile(
         name=own.name,
         description=own.profile.description,
         file=None if own.built_in else own.file,
         layers=tuple(layer for layer in LAYERS if layer in layers),
-        ignore_file=next(filter(None, (link.profile.ignore_file for link in lineage)), None),
+        ignore_file=ignore_file,
         hooks=tuple(hooks),
         scripts=tuple(scripts.values()),
     )
 
 
+def _lineage(
+    definition: _Definition, definitions: dict[str, _Definition], built_in: dict[str, _Definition]
+) -> list[_Definition]:
+    """The profile itself, then its parent, and so on."""
+    lineage = [definition]
+    child = definition
+    while child.profile.extends:
+        parent_name = child.profile.extends
+        # A profile that takes a built-in one's name can still extend the built-in one.
+        shadows = parent_name == child.name and parent_name in built_in
+        if child.built_in or shadows:
+            parent = built_in.get(parent_name)
+        else:
+            parent = definitions.get(parent_name)
+        if parent is None:
+            hint = suggest(parent_name, definitions.keys() - {child.name})
+            raise child.mistake(["extends"], f"unknown profile {parent_name!r}. {hint}")
+        if parent in lineage:
+            circle = " -> ".join(member.name for member in [*lineage, parent])
+            raise child.mistake(["extends"], f"these profiles extend in a circle: {circle}")
+        lineage.append(parent)
+        child = parent
+    return lineage
+
+
 def resolve_profiles(config_file: Path, inline: dict[str, Profile]) -> dict[str, ResolvedProfile]:
     """The built-in profiles, those in `profiles/` beside the config, and those inside it."""
-    built_in = {
-        name: replace(found, built_in=True)
-        for name, found in _read_folder(_built_in_folder()).items()
-    }
-    own = _read_folder(config_file.parent / "profiles")
+    built_in = _read_folder(_built_in_folder(), built_in=True)
+    own = _read_folder(config_file.parent / "profiles", built_in=False)
     for name, profile in inline.items():
         if name in own:
             raise mistake(config_file, ["profiles", name], f"also defined in {own[name].file}")
         own[name] = _Definition(name, profile, config_file, ("profiles", name))
     definitions = built_in | own
-
-    def lineage(definition: _Definition) -> list[_Definition]:
-        chain = [definition]
-        while parent_name := (child := chain[-1]).profile.extends:
-            # A profile that takes a built-in one's name can still extend the built-in one.
-            shadows = parent_name == child.name and parent_name in built_in
-            parent = (built_in if child.built_in or shadows else definitions).get(parent_name)
-            if parent is None:
-                hint = suggest(parent_name, definitions.keys() - {child.name})
-                raise child.mistake(["extends"], f"unknown profile {parent_name!r}. {hint}")
-            if parent in chain:
-                circle = " -> ".join(link.name for link in [*chain, parent])
-                raise child.mistake(["extends"], f"these profiles extend in a circle: {circle}")
-            chain.append(parent)
-        return chain
-
     for definition in definitions.values():
         _check(definition)
-    return {name: _fold(lineage(found), config_file) for name, found in definitions.items()}
+    resolved = {}
+    for name, definition in definitions.items():
+        lineage = _lineage(definition, definitions, built_in)
+        resolved[name] = _fold(lineage, config_file)
+    return resolved

@@ -1,33 +1,38 @@
 """Tagging paths with the monorepo's sub-projects that hold them."""
 
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from sessrec.config.globs import matches_folder
 
-def _depths(folders: Sequence[str], pattern: Sequence[str]) -> Iterable[int]:
-    """The numbers of leading folders that the pattern can match."""
-    if not pattern:
-        yield 0
-    elif pattern[0] == "**":
-        for skipped in range(len(folders) + 1):
-            yield from (skipped + depth for depth in _depths(folders[skipped:], pattern[1:]))
-    elif folders and fnmatchcase(folders[0], pattern[0]):
-        yield from (1 + depth for depth in _depths(folders[1:], pattern[1:]))
+
+def _outermost_match(path: str, glob: str) -> str:
+    """The first folder on the way to `path` that the glob matches, or an empty string."""
+    names = path.split("/")
+    for depth in range(1, len(names)):
+        folder = "/".join(names[:depth])
+        if matches_folder(glob, folder):
+            return folder
+    return ""
 
 
 def of_paths(paths: Iterable[str], globs: Sequence[str]) -> list[str]:
     """Where projects nest, a file belongs to the innermost."""
-    found = set()
-    for path in paths if globs else ():
-        folders = path.split("/")[:-1]
-        depths = (min(filter(None, _depths(folders, g.split("/"))), default=0) for g in globs)
-        if depth := max(depths):
-            found.add("/".join(folders[:depth]))
-    return sorted(found)
+    if not globs:
+        return []
+    projects = set()
+    for path in paths:
+        candidates = [_outermost_match(path, glob) for glob in globs]
+        innermost = max(candidates, key=len)
+        if innermost:
+            projects.add(innermost)
+    return sorted(projects)
 
 
 def on_disk(top: Path, globs: Sequence[str]) -> set[str]:
-    return {
-        str(path.relative_to(top)) for glob in globs for path in top.glob(glob) if path.is_dir()
-    }
+    projects = set()
+    for glob in globs:
+        for path in top.glob(glob):
+            if path.is_dir():
+                projects.add(str(path.relative_to(top)))
+    return projects

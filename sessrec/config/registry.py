@@ -53,8 +53,10 @@ class Repo:
 
     def checkout(self) -> Checkout | None:
         """Its main checkout, if that is still where it was."""
-        found = checkout_at(self.top)
-        return found if found and found.common_dir == Path(self.common) else None
+        checkout = checkout_at(self.top)
+        if checkout and checkout.common_dir == Path(self.common):
+            return checkout
+        return None
 
     def is_at_home(self) -> bool:
         return first_line(id_file(Path(self.common))) == self.id
@@ -84,30 +86,41 @@ class Registry:
         known = self.repos.get(first_line(id_file(common_dir)))
         if known and (known.common == str(common_dir) or not known.is_at_home()):
             return known
-        return (self.by_place() if places is None else places).get(str(common_dir))
+        if places is None:
+            places = self.by_place()
+        return places.get(str(common_dir))
 
     def around(self, path: Path) -> Repo | None:
         checkout = checkout_around(path)
-        return self.of(checkout.common_dir) if checkout else None
+        if checkout is None:
+            return None
+        return self.of(checkout.common_dir)
 
     def find(self, name_or_path: str) -> Repo:
+        # Active repos come first, and then the newest.
         repos = sorted(self.repos.values(), key=lambda repo: (not repo.active, -repo.since))
         path = absolute(name_or_path)
         for repo in repos:
             if repo.name == name_or_path or repo.listed == str(path) or repo.top == real(path):
                 return repo
-        if path.exists() and (found := self.around(path)):
-            return found
+        if path.exists():
+            enclosing = self.around(path)
+            if enclosing:
+                return enclosing
         message = unknown("recorded repo", name_or_path, (repo.name for repo in repos))
         raise SessrecError(message, "`sessrec audit` lists them, and `sessrec add PATH` adds one.")
 
 
-Stored = TypeVar("Stored", Repo, Registry, MemorySettings)
+_Kind = TypeVar("_Kind", Repo, Registry, MemorySettings)
 
 
-def _from_stored(kind: type[Stored], values: dict[str, Any]) -> Stored:
+def _from_stored(kind: type[_Kind], stored: dict[str, Any]) -> _Kind:
     """Keys from a later version are passed over, and those from none take their defaults."""
-    return kind(**{one.name: values[one.name] for one in fields(kind) if one.name in values})
+    values = {}
+    for attribute in fields(kind):
+        if attribute.name in stored:
+            values[attribute.name] = stored[attribute.name]
+    return kind(**values)
 
 
 def load(data: DataFolder) -> Registry:
@@ -142,17 +155,28 @@ def save(data: DataFolder, registry: Registry) -> None:
         write_text(data.registry, text, mode=0o600)
 
 
+def _move(repo: Repo, top: Path, common_dir: Path) -> None:
+    repo.root = str(top)
+    repo.common = str(common_dir)
+    repo.lost = False
+
+
 def follow_move(data: DataFolder, repo: Repo, common_dir: Path) -> None:
     """If the repo's git folder is now `common_dir`, keep recording it there.
 
     With the repo gone from its place, a copy passes for it until the repo itself turns up.
     """
-    home = None if str(common_dir) == repo.common else home_checkout(common_dir)
-    if home is None or (repo.is_at_home() and common_dir.stat().st_ino != repo.inode):
+    if str(common_dir) == repo.common:
         return
-    repo.root, repo.common, repo.lost = str(home.top), str(common_dir), False
+    home = home_checkout(common_dir)
+    if home is None:
+        return
+    is_copy = repo.is_at_home() and common_dir.stat().st_ino != repo.inode
+    if is_copy:
+        return
+    _move(repo, home.top, common_dir)
     with locked(data.sync_lock):
-        stored = load(data)
-        if entry := stored.repos.get(repo.id):
-            entry.root, entry.common, entry.lost = repo.root, repo.common, False
-            save(data, stored)
+        registry = load(data)
+        if repo.id in registry.repos:
+            _move(registry.repos[repo.id], home.top, common_dir)
+            save(data, registry)

@@ -25,17 +25,23 @@ class _ForToml(GenerateJsonSchema):
         return False
 
 
+def _list_valid_names(tables: dict[str, Json]) -> None:
+    """The models take any name, so that a mistake can be answered with the nearest one."""
+    removable = [layer for layer in LAYERS if layer != "launcher"]
+    with_hooks = [agent.name for agent in AGENTS.values() if agent.layout != "plugin"]
+    tables["Profile"]["layers"]["items"] = {"enum": list(LAYERS)}
+    tables["Profile"]["without"]["items"] = {"enum": removable}
+    tables["Global"]["layers"]["items"] = {"enum": list(GLOBAL_LAYERS)}
+    tables["Hook"]["source"]["enum"] = [*with_hooks, "git"]
+
+
 def generate() -> Json:
     schema = Settings.model_json_schema(schema_generator=_ForToml)
     tables = {name: table["properties"] for name, table in schema["$defs"].items()}
-    # The models take any name here, so that a mistake can be answered with the nearest one.
-    tables["Profile"]["layers"]["items"] = {"enum": list(LAYERS)}
-    tables["Profile"]["without"]["items"] = {"enum": [one for one in LAYERS if one != "launcher"]}
-    tables["Global"]["layers"]["items"] = {"enum": list(GLOBAL_LAYERS)}
-    with_hooks = [agent.name for agent in AGENTS.values() if agent.layout != "plugin"]
-    tables["Hook"]["source"]["enum"] = [*with_hooks, "git"]
-    tables["Hook"]["permissions"] = False
+    _list_valid_names(tables)
+    hook = tables["Hook"]
+    hook["permissions"] = False
     # Pydantic has no way to say a bound on a union.
-    timeout = {"type": "number", "exclusiveMinimum": 0}
-    tables["Hook"]["timeout"] = timeout | {"description": tables["Hook"]["timeout"]["description"]}
+    description = hook["timeout"]["description"]
+    hook["timeout"] = {"type": "number", "exclusiveMinimum": 0, "description": description}
     return {"$schema": _ForToml.schema_dialect, **schema, "title": "sessrec.toml"}

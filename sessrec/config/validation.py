@@ -1,7 +1,5 @@
 """Reading TOML into a model, with errors that name the file, the key and the way out."""
 
-import functools
-import operator
 import os
 import re
 import tomllib
@@ -16,7 +14,8 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import SettingsError
 
 from sessrec.base.errors import UsageError, describe, fix_for, suggest
-from sessrec.base.text import BOM
+from sessrec.base.files import read_text
+from sessrec.base.text import decode_exactly, line_of_stray_byte, split_mark
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
@@ -38,6 +37,7 @@ _EXPECTED = {
     "greater_than": "a number above 0",
 }
 _STATEMENT = re.compile(r"""(?m)^[ \t]*(?:\[|[\w"'.-]+[ \t]*=)""")
+_MOST_CUTS = 20
 _MOST_MISTAKES = 8
 _CORRECT_IT = "Correct that, and run the command again. Recording goes on as last synced."
 _NO_PERMISSIONS = (
@@ -47,55 +47,85 @@ _NO_PERMISSIONS = (
 
 
 def _has_key(document: Any, location: Location) -> bool:
-    try:
-        functools.reduce(operator.getitem, location, document)
-    except (LookupError, TypeError):
-        return False
+    value = document
+    for part in location:
+        try:
+            value = value[part]
+        except (LookupError, TypeError):
+            return False
     return True
 
 
 def _line_of(text: str, location: Location) -> int | None:
     """Where a key is set. No TOML parser says, so this finds the shortest start that has it."""
-    text = text.removeprefix(BOM)
-    starts = [found.start() for found in _STATEMENT.finditer(text)]
+    starts = [statement.start() for statement in _STATEMENT.finditer(text)]
 
-    def has_it(statement: int) -> bool:
-        for end in (*starts[statement + 1 : statement + 20], len(text)):
+    def is_set_by_end_of(statement: int) -> bool:
+        cuts = starts[statement + 1 : statement + _MOST_CUTS]
+        for cut in (*cuts, len(text)):
             with suppress(tomllib.TOMLDecodeError):  # The cut went through a value.
-                return _has_key(tomllib.loads(text[:end]), location)
+                return _has_key(tomllib.loads(text[:cut]), location)
         return False
 
-    index = bisect_left(range(len(starts)), True, key=has_it)
+    index = bisect_left(range(len(starts)), True, key=is_set_by_end_of)
     if index < len(starts):
         return text.count("\n", 0, starts[index]) + 1
-    return _line_of(text, location[:-1]) if location[1:] else None  # A key that is missing.
+    if len(location) > 1:
+        return _line_of(text, location[:-1])  # The key is missing, so point at its table.
+    return None
+
+
+def _line_in_file(file: Path, location: Location) -> int | None:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            return _line_of(read_text(file) or "", location)
+    return None
+
+
+def _dotted(location: Location) -> str:
+    """Such as `repos[0].path`."""
+    key = ""
+    for part in location:
+        if isinstance(part, int):
+            key += f"[{part}]"
+        else:
+            key += f".{part}"
+    return key.removeprefix(".")
 
 
 def mistake(file: Path, location: Location, problem: str) -> UsageError:
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
-    place = str(file)
-    with suppress(OSError, ValueError):
-        if file.is_file() and (line := _line_of(file.read_text(encoding="utf-8"), location)):
-            place += f", line {line}"
-    return UsageError(f"{place}: {key.removeprefix('.')}: {problem}", _CORRECT_IT)
+    where = str(file)
+    line = _line_in_file(file, location)
+    if line:
+        where += f", line {line}"
+    return UsageError(f"{where}: {_dotted(location)}: {problem}", _CORRECT_IT)
 
 
 def read_config_text(file: Path) -> str:
+    """The exact text, since `add` and `remove` write it back."""
     try:
-        return file.read_bytes().decode()
+        text = decode_exactly(file.read_bytes())
     except OSError as error:
         raise UsageError(f"cannot read {describe(error)}", fix_for(error)) from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise UsageError(f"{file}: line {line} is not UTF-8", "Save the file as UTF-8.") from None
+    line = line_of_stray_byte(text)
+    if line:
+        raise UsageError(f"{file}: line {line} is not UTF-8", "Save the file as UTF-8.")
+    return text
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """The model that a field holds, alone or in a list or a table."""
+    for kind in (annotation, *get_args(annotation)):
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            return kind
+    return None
 
 
 def _model_at(model: type[BaseModel], location: Location) -> type[BaseModel]:
     for part in location:
-        if field := model.model_fields.get(str(part)):
-            kinds = (field.annotation, *get_args(field.annotation))
-            tables = [k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)]
-            model = tables[0] if tables else model
+        field = model.model_fields.get(str(part))
+        if field:
+            model = _model_in(field.annotation) or model
     return model
 
 
@@ -106,9 +136,11 @@ def _unknown_key(model: type[BaseModel], location: Location) -> str:
 
 
 def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
-    kind, value = error["type"], error["input"]
+    kind = error["type"]
+    value = error["input"]
+    location = error["loc"]
     if kind == "extra_forbidden":
-        return _unknown_key(model, error["loc"])
+        return _unknown_key(model, location)
     if kind == "missing":
         return "this key is required"
     if kind == "value_error":
@@ -117,11 +149,19 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
         choices = error["ctx"]["expected"]
         valid = choices.replace(" or ", ", ").replace("'", "").split(", ")
         return f"expected {choices}, not {value!r}. {suggest(str(value), valid)}"
-    if kind == "list_type" and error["loc"][-1] in ("repos", "hooks"):
-        return (
-            f"expected a list of tables, each headed with double brackets: [[{error['loc'][-1]}]]"
-        )
-    return f"expected {_EXPECTED[kind]}, not {value!r}" if kind in _EXPECTED else error["msg"]
+    if kind == "list_type" and location[-1] in ("repos", "hooks"):
+        return f"expected a list of tables, each headed with double brackets: [[{location[-1]}]]"
+    if kind in _EXPECTED:
+        return f"expected {_EXPECTED[kind]}, not {value!r}"
+    return error["msg"]
+
+
+def _origin(file: Path, location: Location) -> Path:
+    """Where a value came from: the file, or a variable that overrides it."""
+    variable = "SESSREC_" + "__".join(map(str, location[:2])).upper()
+    if os.environ.get(variable):
+        return Path(f"${variable}")
+    return file
 
 
 def _report(file: Path, model: type[BaseModel], errors: list[ErrorDetails]) -> UsageError:
@@ -129,30 +169,40 @@ def _report(file: Path, model: type[BaseModel], errors: list[ErrorDetails]) -> U
     # A misspelt key also makes a required one go missing, and the misspelling is the news.
     ordered = sorted(errors, key=lambda error: error["type"] != "extra_forbidden")
     for error in ordered[:_MOST_MISTAKES]:
+        # Pydantic reports on each member of a union, as if that were a key.
         location = [part for part in error["loc"] if part not in ("int", "float")]
-        variable = "SESSREC_" + "__".join(map(str, location[:2])).upper()
-        origin = Path(f"${variable}") if os.environ.get(variable) else file
-        lines.append(str(mistake(origin, location, _explain(model, error))))
+        line = str(mistake(_origin(file, location), location, _explain(model, error)))
+        if line not in lines:
+            lines.append(line)
     if len(errors) > _MOST_MISTAKES:
         lines.append(f"and {len(errors) - _MOST_MISTAKES} more")
-    return UsageError("\n".join(dict.fromkeys(lines)), _CORRECT_IT)
+    return UsageError("\n".join(lines), _CORRECT_IT)
 
 
 def _refuse_permissions(file: Path, value: Any, location: Location) -> None:
-    if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            if key == "permissions" and location != ["profiles"]:
+    if isinstance(value, list):
+        for index, inner in enumerate(value):
+            _refuse_permissions(file, inner, [*location, index])
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            if key == "permissions" and location != ["profiles"]:  # There it is a profile's name.
                 raise mistake(file, [*location, key], _NO_PERMISSIONS)
             _refuse_permissions(file, inner, [*location, key])
 
 
-def parse(file: Path, text: str, model: type[Model]) -> Model:
+def _parse_toml(file: Path, text: str) -> dict[str, Any]:
+    _, body = split_mark(text)
     try:
-        document = tomllib.loads(text.removeprefix(BOM))
+        return tomllib.loads(body)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        last_line = f"line {text.rstrip().count(chr(10)) + 1}, the end of the file"
-        reason = str(error).replace("at end of document", f"at {last_line}")
+        last_line = body.rstrip().count("\n") + 1
+        at_end = f"at line {last_line}, the end of the file"
+        reason = str(error).replace("at end of document", at_end)
         raise UsageError(f"{file}: not valid TOML: {reason}", _CORRECT_IT) from None
+
+
+def parse(file: Path, text: str, model: type[Model]) -> Model:
+    document = _parse_toml(file, text)
     _refuse_permissions(file, document, [])
     # Checked here because BaseSettings takes keys such as `_env_file` as instructions.
     for key in document:
