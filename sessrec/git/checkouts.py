@@ -8,10 +8,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec.base.files import read_bytes
+from sessrec.base.files import read_bytes, read_text
 from sessrec.base.paths import real
-
-_LARGEST_SEARCHED_INDEX = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -24,10 +22,13 @@ class Checkout:
 
 
 def first_line(path: Path) -> str:
+    """Empty if the file can't be read."""
     try:
-        return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].rstrip("\r")
+        content = read_bytes(path) or b""
     except (OSError, ValueError):
         return ""
+    line = content.partition(b"\n")[0].rstrip(b"\r")
+    return os.fsdecode(line)  # It is often a path, which has the file system's encoding.
 
 
 def id_file(common_dir: Path) -> Path:
@@ -40,43 +41,39 @@ def memory_state_folder(common_dir: Path) -> Path:
 
 
 def _git_dir_of(top: Path) -> Path | None:
-    entry = top / ".git"
-    if line := first_line(entry):
-        entry = top / line.removeprefix("gitdir: ")
-    return real(entry) if os.path.isfile(entry / "HEAD") else None
+    git_dir = top / ".git"
+    pointer = first_line(git_dir)  # In a linked worktree or a submodule, `.git` is a file.
+    if pointer:
+        git_dir = top / pointer.removeprefix("gitdir: ")
+    if not os.path.isfile(git_dir / "HEAD"):
+        return None
+    return real(git_dir)
 
 
 def checkout_at(top: Path) -> Checkout | None:
     git_dir = _git_dir_of(top)
     if git_dir is None:
         return None
-    common = first_line(git_dir / "commondir")
-    return Checkout(real(top), git_dir, real(git_dir / common) if common else git_dir)
+    common_dir = git_dir
+    pointer = first_line(git_dir / "commondir")
+    if pointer:
+        common_dir = real(git_dir / pointer)
+    return Checkout(real(top), git_dir, common_dir)
 
 
 def checkout_around(path: Path) -> Checkout | None:
     """The innermost work tree that holds `path`, which need not exist."""
     path = real(path)
-    return next(filter(None, map(checkout_at, (path, *path.parents))), None)
-
-
-def may_track(checkout: Checkout, name: str) -> bool:
-    """False only if the index certainly has no entry `name`. Otherwise git has to be asked."""
-    try:
-        with open(checkout.git_dir / "index", "rb") as file:
-            index = file.read(_LARGEST_SEARCHED_INDEX)
-        split = any(one.startswith("sharedindex.") for one in os.listdir(checkout.git_dir))
-    except OSError:
-        return True
-    # Versions 2 and 3 spell out each path, unless the index is split or sparse ("sdir").
-    plain = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")) and b"sdir" not in index
-    whole = len(index) < _LARGEST_SEARCHED_INDEX and not split
-    return not (plain and whole) or os.fsencode(name) in index
+    for folder in (path, *path.parents):
+        checkout = checkout_at(folder)
+        if checkout:
+            return checkout
+    return None
 
 
 def _config_text(common_dir: Path) -> str:
     try:
-        return (common_dir / "config").read_text(errors="replace")
+        return read_text(common_dir / "config") or ""
     except OSError:
         return ""
 
@@ -86,20 +83,37 @@ def is_bare(folder: Path) -> bool:
 
 
 def linked_checkouts(common_dir: Path) -> list[Checkout]:
-    found = []
+    checkouts = []
     for git_dir in sorted(common_dir.glob("worktrees/*")):
-        checkout = checkout_at((git_dir / first_line(git_dir / "gitdir")).parent)
+        dot_git = git_dir / first_line(git_dir / "gitdir")
+        checkout = checkout_at(dot_git.parent)
         # A copied repo still lists the original's worktrees.
         if checkout and checkout.git_dir == git_dir:
-            found.append(checkout)
-    return found
+            checkouts.append(checkout)
+    return checkouts
 
 
 def _main_checkout(common_dir: Path) -> Checkout | None:
+    top = common_dir.parent
     # A submodule's git folder lives in its parent's, and names its work tree in the config.
     named = re.search(r'(?m)^\s*worktree\s*=\s*"?(.*?)"?\s*$', _config_text(common_dir))
-    checkout = checkout_at(common_dir / named[1] if named else common_dir.parent)
-    return checkout if checkout and checkout.git_dir == common_dir else None
+    if named:
+        top = common_dir / named[1]
+    checkout = checkout_at(top)
+    if checkout and checkout.git_dir == common_dir:
+        return checkout
+    return None
+
+
+def _home_of_bare_repo(common_dir: Path) -> Checkout | None:
+    linked = linked_checkouts(common_dir)
+    if not linked:
+        return None
+    default_branch = first_line(common_dir / "HEAD")
+    for checkout in linked:
+        if first_line(checkout.git_dir / "HEAD") == default_branch:
+            return checkout
+    return linked[0]
 
 
 def home_checkout(path: Path) -> Checkout | None:
@@ -109,15 +123,17 @@ def home_checkout(path: Path) -> Checkout | None:
     """
     checkout = checkout_at(path)
     common_dir = checkout.common_dir if checkout else real(path)
-    if checkout and checkout.git_dir != common_dir:
-        return (None if is_bare(common_dir) else _main_checkout(common_dir)) or checkout
-    if not is_bare(common_dir):
-        return checkout or _main_checkout(common_dir)
-    linked = linked_checkouts(common_dir)
-    default = first_line(common_dir / "HEAD")
-    on_default = [one for one in linked if first_line(one.git_dir / "HEAD") == default]
-    return next(iter(on_default or linked), None)
+    is_linked = checkout is not None and checkout.git_dir != common_dir
+    if is_bare(common_dir):
+        if is_linked:
+            return checkout
+        return _home_of_bare_repo(common_dir)
+    if is_linked:
+        return _main_checkout(common_dir) or checkout
+    return checkout or _main_checkout(common_dir)
 
 
 def all_checkouts(home: Checkout) -> list[Checkout]:
-    return [home, *(one for one in linked_checkouts(home.common_dir) if one != home)]
+    """`home` comes first."""
+    others = [checkout for checkout in linked_checkouts(home.common_dir) if checkout != home]
+    return [home, *others]

@@ -6,7 +6,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from sessrec.base.files import read_exactly
+from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, abbreviate, shell_word
 from sessrec.config.profiles import GIT_EVENTS
 from sessrec.git import setup
@@ -25,7 +25,7 @@ _STATUS_IGNORED = (*EVENTS, "post-applypatch", "post-index-change")
 
 
 @dataclass(frozen=True)
-class _Hook:
+class _GitHook:
     layer: str
     event: str
     program: str  # A command that takes git's arguments after it.
@@ -38,15 +38,15 @@ class _Hook:
         return f'{self.program} "$@" || ' + ("true" if self.event in _STATUS_IGNORED else "exit $?")
 
 
-def _hooks(target: Target) -> list[_Hook]:
+def _hooks(target: Target) -> list[_GitHook]:
     ours = EVENTS if "git" in target.layers else ()
-    hooks = [_Hook("git", event, launcher.call(target.data, "git", event)) for event in ours]
+    hooks = [_GitHook("git", event, launcher.call(target.data, "git", event)) for event in ours]
     for hook in target.hooks_for("git"):
         # A lone program is handed git's arguments. A longer line has them as $1, $2 and so on.
         command = (hook.command or "").strip()
         command += ' "$@"' if re.fullmatch(r"[\w./~-]+", command) else ""
         command = scripts.with_fallbacks(target, command)
-        hooks.append(_Hook("hooks", hook.event, f"sh -c {shlex.quote(command)} {hook.event}"))
+        hooks.append(_GitHook("hooks", hook.event, f"sh -c {shlex.quote(command)} {hook.event}"))
     return hooks
 
 
@@ -54,7 +54,7 @@ def config_name(event: str) -> str:
     return f"sessrec-{event}"
 
 
-def _config_parts(target: Target, layer: str, hooks: list[_Hook]) -> list[FilePart]:
+def _config_parts(target: Target, layer: str, hooks: list[_GitHook]) -> list[FilePart]:
     # A file of our own sets both keys at once: an event without its command stops git dead.
     sections = []
     for number, hook in enumerate(hooks, 1):
@@ -77,7 +77,7 @@ def _shell_block(event: str, lines: list[str]) -> str:
     return "sessrec_input=$(cat)\n" + "".join(f"{again}{line}\n" for line in lines) + again
 
 
-def _lefthook_block(event: str, hooks: list[_Hook]) -> str:
+def _lefthook_block(event: str, hooks: list[_GitHook]) -> str:
     block = f"{event}:\n  commands:\n"
     for number, hook in enumerate(hooks):
         run = f"{hook.program} {{0}}" + (f" {_GUARD}" if hook.layer == "git" else "")
@@ -87,7 +87,7 @@ def _lefthook_block(event: str, hooks: list[_Hook]) -> str:
     return block
 
 
-def _line_to_add(target: Target, hook: _Hook) -> str:
+def _line_to_add(target: Target, hook: _GitHook) -> str:
     if hook.layer != "git":
         return hook.line
     # The file may be the team's, so the line names no one's home folder, and leaves stdin alone.
@@ -95,55 +95,53 @@ def _line_to_add(target: Target, hook: _Hook) -> str:
     return f'{program} git {hook.event} "$@" </dev/null {_GUARD}'
 
 
-def _blocked(target: Target, place: HookSlot, hook: _Hook) -> list[Finding]:
+def _blocked(target: Target, slot: HookSlot, hook: _GitHook) -> list[Finding]:
     line = _line_to_add(target, hook)
-    text = (read_exactly(place.path) if os.path.isfile(place.path) else None) or ""
+    text = (read_text(slot.path) if os.path.isfile(slot.path) else None) or ""
     live = "\n".join(one for one in text.split("\n") if not one.lstrip().startswith("#"))
     ours = re.search(rf"{LAUNCHER_NAME}\W+git\W+{hook.event}\b", live)
-    if (ours if hook.layer == "git" else line in text) and os.access(place.path, os.X_OK):
+    if (ours if hook.layer == "git" else line in text) and os.access(slot.path, os.X_OK):
         return []
-    detail = f"{abbreviate(place.path)}: {place.remark}. Add the fix to it, or use git 2.54+"
+    detail = f"{abbreviate(slot.path)}: {slot.remark}. Add the fix to it, or use git 2.54+"
     return [Finding(hook.layer, "blocked", detail, line)]
 
 
-def _cut_off(place: HookSlot, layer: str, event: str) -> list[Finding]:
+def _cut_off(slot: HookSlot, layer: str, event: str) -> list[Finding]:
     """Our block goes in at the top, but anyone can write above it later."""
     text = (
-        read_exactly(place.path)
-        if os.access(place.path, os.R_OK) and place.path.is_file()
-        else None
+        read_text(slot.path) if os.access(slot.path, os.R_OK) and slot.path.is_file() else None
     ) or ""
     above, block, _ = text.partition(f"# >>> sessrec {layer} {event} >>>")
     leaving = re.search(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])", above) if block else None
     if leaving is None:
         return []
     line = above.count("\n", 0, leaving.start()) + 1
-    detail = f"{abbreviate(place.path)}: line {line} ends the script before sessrec's block"
-    fix = f"${{EDITOR:-vi}} {shell_word(place.path)}  # move the block above line {line}"
+    detail = f"{abbreviate(slot.path)}: line {line} ends the script before sessrec's block"
+    fix = f"${{EDITOR:-vi}} {shell_word(slot.path)}  # move the block above line {line}"
     return [Finding(layer, "shadowed", detail, fix, external=True)]
 
 
-def _at_place(target: Target, place: HookSlot, hooks: list[_Hook], receipt: Receipt) -> Wanted:
+def _at_slot(target: Target, slot: HookSlot, hooks: list[_GitHook], receipt: Receipt) -> Wanted:
     event, first_layer = hooks[0].event, hooks[0].layer
-    if place.kind == "blocked":
-        return Wanted([], [found for hook in hooks for found in _blocked(target, place, hook)])
-    by = place.owner if receipt.has(first_layer) else None
-    if place.kind == "lefthook":
+    if slot.kind == "blocked":
+        return Wanted([], [found for hook in hooks for found in _blocked(target, slot, hook)])
+    by = slot.owner if receipt.has(first_layer) else None
+    if slot.kind == "lefthook":
         items = {event: _lefthook_block(event, hooks)}
-        return Wanted([FilePart(first_layer, place.path, "yaml-blocks", items, displaced_by=by)])
+        return Wanted([FilePart(first_layer, slot.path, "yaml-blocks", items, displaced_by=by)])
     result = Wanted()
     # Each block goes in at the top, so the last one here runs first.
     for layer in dict.fromkeys(hook.layer for hook in reversed(hooks)):
         lines = [hook.line for hook in hooks if hook.layer == layer]
-        if layer == first_layer and git_owners.lacks_lfs_call(place.path, event):
+        if layer == first_layer and git_owners.lacks_lfs_call(slot.path, event):
             lines.append(f'! command -v git-lfs >/dev/null || git lfs {event} "$@" || true')
         block = {f"{layer} {event}": _shell_block(event, lines)}
         result.parts.append(
-            FilePart(layer, place.path, "shell-blocks", block, place.needs_run_bit, displaced_by=by)
+            FilePart(layer, slot.path, "shell-blocks", block, slot.needs_run_bit, displaced_by=by)
         )
-        result.findings += _cut_off(place, layer, event)
-    if place.remark:
-        note = f"{event} has no lasting place on git before 2.54: {place.remark}"
+        result.findings += _cut_off(slot, layer, event)
+    if slot.remark:
+        note = f"{event} has no lasting place on git before 2.54: {slot.remark}"
         result.findings.append(Finding(first_layer, "ok", f"{note} (the reflog fills the gap)"))
     return result
 
@@ -153,14 +151,14 @@ def _clearing(target: Target, events: set[str]) -> list[FilePart]:
     return [
         FilePart(layer, path, "shell-blocks", {f"{layer} {event}": None})
         for event in sorted(events)
-        for path in git_owners.former_places(target, event)
+        for path in git_owners.former_paths(target, event)
         for layer in ("hooks", "git")
     ]
 
 
 def _recipe_parts(target: Target) -> list[FilePart]:
     effective = target.hooks_folder / "post-commit"
-    paths = git_owners.former_places(target, "post-commit")
+    paths = git_owners.former_paths(target, "post-commit")
     if target.checkout_of(effective) and not effective.is_symlink():
         paths.append(effective)
     return [
@@ -184,6 +182,6 @@ def wanted(target: Target, receipt: Receipt) -> Wanted:
         note = f"no hook fires in {abbreviate(checkout.top)}, which lacks the core.hooksPath folder"
         result.findings.append(Finding(hooks[0].layer, "ok", f"{note} (the reflog fills the gap)"))
     for event in [] if in_config else events:
-        for place in git_owners.places(target, event):
-            result.add(_at_place(target, place, [h for h in hooks if h.event == event], receipt))
+        for slot in git_owners.places(target, event):
+            result.add(_at_slot(target, slot, [h for h in hooks if h.event == event], receipt))
     return result

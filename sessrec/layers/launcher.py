@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from sessrec.agents import AGENTS, MEMORY_HOST
-from sessrec.base.files import read_exactly
+from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder
 from sessrec.planner.apply import Plan
 from sessrec.planner.compare import Scope, plan_files
@@ -58,7 +58,7 @@ def render(data: DataFolder, python: str = sys.executable) -> str:
 
 
 def _dead_interpreter(data: DataFolder) -> list[Finding]:
-    line = re.search(r"(?m)^python=(.+)$", read_exactly(data.launcher) or "")
+    line = re.search(r"(?m)^python=(.+)$", read_text(data.launcher) or "")
     python = line[1].strip("'").replace("'\"'\"'", "'") if line else sys.executable
     if os.access(python, os.X_OK):
         return []

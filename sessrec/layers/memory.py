@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
-from sessrec.base.files import read_exactly
+from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.layers import launcher
 from sessrec.planner.findings import Finding
@@ -40,7 +40,7 @@ def _without_old_hook(settings: str) -> str:
 def beside_old_hook(user_file: Path) -> list[Finding]:
     """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
     with suppress(Unparsable, OSError):
-        if any(map(_is_old_hook, json_hooks.entries(read_exactly(user_file) or ""))):
+        if any(map(_is_old_hook, json_hooks.entries(read_text(user_file) or ""))):
             detail = (
                 f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
                 ' layers = ["memory"] in [global] replaces it in every project'

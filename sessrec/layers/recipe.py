@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import RECIPE_HOST
-from sessrec.base.files import read_exactly
+from sessrec.base.files import read_text
 from sessrec.base.paths import shell_word
 from sessrec.planner.findings import Finding
 from sessrec.planner.formats import json_hooks
@@ -58,7 +58,7 @@ def without_agent_hooks(settings: str) -> str:
 def in_shared_settings(top: Path) -> list[Finding]:
     file = top / RECIPE_HOST.shared_hook_file
     with suppress(Unparsable, OSError):
-        if any(map(is_recipe_hook, json_hooks.entries(read_exactly(file) or ""))):
+        if any(map(is_recipe_hook, json_hooks.entries(read_text(file) or ""))):
             detail = (
                 f"{RECIPE_HOST.shared_hook_file}: the hand-installed recipe's hooks run here too"
             )

@@ -10,12 +10,15 @@ from pathlib import Path
 from sessrec.base.errors import describe
 from sessrec.base.files import read_exactly
 from sessrec.base.paths import abbreviate, is_inside, relative, shell_word
-from sessrec.planner.findings import Finding
+from sessrec.planner import contents
+from sessrec.planner.findings import Finding, edit_command
 from sessrec.planner.formats import FORMATS
-from sessrec.planner.formats.base import Items, Unparsable
+from sessrec.planner.formats.base import Unparsable
 from sessrec.planner.formats.text import WHOLE
+from sessrec.planner.items import NEEDS_FORCE, judge_items
 from sessrec.planner.parts import FilePart
-from sessrec.planner.receipt import FileRecord, Receipt, apply_patch, digest, make_patch
+from sessrec.planner.receipt import FileRecord, Receipt, digest, make_patch
+from sessrec.planner.undo import without_ours, written_items
 
 RECIPE = "hand-installed hooks would do the same work twice"
 _VERBS = {
@@ -40,11 +43,15 @@ class Scope:
     force: bool = False
 
     def show(self, path: Path) -> str:
-        inside = self.name is not None and is_inside(path, self.top)
-        return relative(path, self.top) if inside else abbreviate(path)
+        if self.name is not None and is_inside(path, self.top):
+            return relative(path, self.top)
+        return abbreviate(path)
 
     def sync(self, *flags: str) -> str:
-        return shlex.join(["sessrec", "sync", *flags, *filter(None, [self.name])])
+        words = ["sessrec", "sync", *flags]
+        if self.name:
+            words.append(self.name)
+        return shlex.join(words)
 
 
 @dataclass
@@ -62,172 +69,159 @@ class FilePlan:
     def writes(self) -> bool:
         return self.new != self.old or self.mode is not None
 
-
-def _owner(part: FilePart) -> str:
-    return f"{part.layer} {part.format}"
-
-
-def _judge(part: FilePart, key: str, on_disk: Items, written: list[str]) -> str | None:
-    """The state of one item, or None if there is nothing to do about it."""
-    wanted, found = part.items.get(key), on_disk.get(key)
-    format = FORMATS[part.format]
-    if found == wanted:
-        return None
-    if found is None:
-        return "shadowed" if part.displaced_by else "missing"
-    untouched = digest(found) in written if written else format.self_evident or part.takes_over
-    if wanted is None:
-        if not written and not format.self_evident:
-            return None
-        return "orphaned" if untouched or not format.holds_user_edits else "edited"
-    return "outdated" if untouched else "edited" if written else "blocked"
+    def leave_alone(self, findings: list[Finding]) -> None:
+        """Drop the planned change. `findings` say why."""
+        self.new = self.old
+        self.after = self.before
+        self.mode = None
+        self.findings = findings
 
 
-def _report(part: FilePart, state: str, keys: list[str], scope: Scope, mended: bool) -> Finding:
-    labels = ", ".join(map(FORMATS[part.format].label, keys))
-    verb = _VERBS[state] + (f" by {part.displaced_by}" if state == "shadowed" else "")
-    detail = f"{scope.show(part.path)}: " + (verb if keys == [WHOLE] else f"{verb}: {labels}")
-    fix = scope.sync("--force") if state in ("edited", "blocked") else scope.sync()
+def _finding(part: FilePart, state: str, keys: list[str], scope: Scope, mended: bool) -> Finding:
+    detail = f"{scope.show(part.path)}: {_VERBS[state]}"
+    if state == "shadowed":
+        detail += f" by {part.displaced_by}"
+    if keys != [WHOLE]:
+        labels = [FORMATS[part.format].label(key) for key in keys]
+        detail += f": {', '.join(labels)}"
+    fix = scope.sync("--force") if state in NEEDS_FORCE else scope.sync()
     return Finding(part.layer, state, detail, fix, mended)
 
 
-def _edit(
-    part: FilePart, text: str | None, plan: FilePlan, after: FileRecord, scope: Scope
-) -> str | None:
-    """`text` with this part put right. Adds to the plan's findings and to the record `after`."""
-    format = FORMATS[part.format]
-    written = plan.before.items.get(_owner(part), {}) if plan.before else {}
-    if text and part.replaces_recipe and (without := part.replaces_recipe(text)) != text:
+def _take_out_recipe(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:
+    if not plan.new:
+        return
+    text = contents.without_recipe(part, plan.new)
+    if text != plan.new:
+        plan.new = text
+        record.had_recipe = True
         detail = f"{scope.show(part.path)}: {RECIPE}"
         plan.findings.append(Finding(part.layer, "outdated", detail, scope.sync(), mended=True))
-        text, after.had_recipe = without, True
-    on_disk = {} if text is None else format.read(text, part.layer, {*written, *part.items})
-    edits: Items = {}
-    owned: dict[str, list[str]] = {}
-    states: dict[str, list[str]] = {}
-    for key in {**part.items, **written, **on_disk}:
-        wanted = part.items.get(key)
-        state = _judge(part, key, on_disk, written.get(key, []))
-        if state:
-            states.setdefault(state, []).append(key)
-        if state in ("edited", "blocked") and not scope.force:
-            if key in written:
-                owned[key] = written[key]
-            continue
-        if state:
-            edits[key] = wanted
-        # What the user already had, just as we would write it, stays the user's.
-        if wanted is not None and (state or key in written or format.self_evident):
-            owned[key] = [digest(wanted)]
-    for state, keys in states.items():
-        plan.findings.append(_report(part, state, keys, scope, mended=keys[0] in edits))
+
+
+def _put_right(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:
+    """Edit this part into `plan.new`, and add to the plan's findings and to the new record."""
+    written = written_items(part, plan.before)
+    on_disk = {}
+    if plan.new is not None:
+        on_disk = contents.read_items(part, plan.new, written)
+    verdicts = judge_items(part, on_disk, written, scope.force)
+    for state, keys in verdicts.keys_by_state.items():
+        mended = keys[0] in verdicts.edits
+        plan.findings.append(_finding(part, state, keys, scope, mended))
     # An owner with no items still keeps the way back to the recipe's hooks.
-    if owned or (part.replaces_recipe and after.had_recipe):
-        after.items[_owner(part)] = owned
-    return format.write(text, part.layer, edits) if edits else text
-
-
-def _without_ours(text: str | None, parts: list[FilePart], record: FileRecord | None) -> str | None:
-    """The file as it would be had sessrec never touched it. None is no file."""
-    if text is None:
-        return None
-    if record and digest(text) in record.undo:
-        return apply_patch(text, record.undo[digest(text)])
-    stripped = text
-    for part in parts:
-        format = FORMATS[part.format]
-        written = record.items.get(_owner(part), {}) if record else {}
-        if record and part.format == "script":
-            return record.displaced
-        ours = format.read(stripped, part.layer, {*written, *part.items})
-        if edits := {key: None for key in ours if format.self_evident or key in written}:
-            stripped = format.write(stripped, part.layer, edits)
-    # Without a record it is a file of ours that a hook manager has renamed.
-    created = record.created if record else stripped != text
-    return None if created and FORMATS[parts[0].format].is_blank(stripped) else stripped
+    if verdicts.owned or (part.replaces_recipe and record.had_recipe):
+        record.items[part.owner] = verdicts.owned
+    if verdicts.edits:
+        plan.new = contents.with_edits(part, plan.new, verdicts.edits)
 
 
 def _mode_of(path: Path) -> int:
     return stat.S_IMODE(os.stat(path).st_mode)
 
 
-def _settle(plan: FilePlan, parts: list[FilePart], after: FileRecord) -> None:
-    """Give the file back if nothing of ours is left in it, else note how to do so later."""
-    if plan.new == plan.old and plan.before:
-        plan.after = replace(plan.before, items=after.items) if after.items else None
-        undone = not after.items and digest(plan.old) in plan.before.undo
-        if not undone:
-            return
-    original = _without_ours(plan.old, parts, plan.before)
-    if not after.items:
-        plan.new = original if plan.new != plan.old or plan.before else plan.old
-        if plan.before and plan.new is not None and plan.new != plan.old:
-            plan.mode = plan.before.displaced_mode
+def _give_back(plan: FilePlan, parts: list[FilePart]) -> None:
+    """Nothing of ours is to stay, so the file becomes what it was before sessrec."""
+    unchanged = plan.new == plan.old
+    if unchanged and plan.before and digest(plan.old) not in plan.before.undo:
         return
-    after.created = original is None
+    original = without_ours(plan.old, parts, plan.before)
+    if unchanged and plan.before is None:
+        return
+    plan.new = original
+    if plan.before and original not in (None, plan.old):
+        plan.mode = plan.before.displaced_mode
+
+
+def _with_way_back(plan: FilePlan, parts: list[FilePart], record: FileRecord) -> FileRecord:
+    """The new record, with what a later removal needs to give the file back."""
+    if plan.new == plan.old and plan.before:
+        return replace(plan.before, items=record.items)
+    original = without_ours(plan.old, parts, plan.before)
+    if original is None:
+        return replace(record, created=True)
     if parts[0].format == "script":
-        after.displaced = original
-        if original is not None:
-            after.displaced_mode = (
-                plan.before.displaced_mode if plan.before else _mode_of(plan.path)
-            )
-    elif original is not None and plan.new is not None:
-        after.undo = {digest(plan.new): make_patch(plan.new, original)}
-    plan.after = after
+        mode = plan.before.displaced_mode if plan.before else _mode_of(plan.path)
+        return replace(record, displaced=original, displaced_mode=mode)
+    if plan.new is None:
+        return record
+    return replace(record, undo={digest(plan.new): make_patch(plan.new, original)})
 
 
 def _check_run_bit(plan: FilePlan, parts: list[FilePart], scope: Scope) -> None:
-    part = next((p for p in parts if p.executable and any(p.items.values())), None)
-    if part is None or plan.after is None or plan.new is None:
+    executables = [part for part in parts if part.executable and part.is_wanted]
+    if not executables or plan.after is None or plan.new is None:
         return
     if plan.old is None:
         plan.mode = 0o755
-    elif not (mode := _mode_of(plan.path)) & 0o100:
-        # Setting the bit on the user's own hook could revive one that they switched off.
-        only_ours = part.format == "script" or _without_ours(plan.new, parts, plan.after) is None
-        plan.mode = mode | 0o111 if only_ours else None
-        fix = scope.sync() if only_ours else f"chmod +x {shell_word(plan.path)}"
-        detail = f"{scope.show(plan.path)}: it lacks its run bit"
-        plan.findings.append(Finding(part.layer, "broken", detail, fix, mended=only_ours))
+        return
+    mode = _mode_of(plan.path)
+    if mode & stat.S_IXUSR:
+        return
+    part = executables[0]
+    # Setting the bit on the user's own hook could revive one that they switched off.
+    only_ours = part.format == "script" or without_ours(plan.new, parts, plan.after) is None
+    if only_ours:
+        plan.mode = mode | 0o111
+        fix = scope.sync()
+    else:
+        fix = f"chmod +x {shell_word(plan.path)}"
+    detail = f"{scope.show(plan.path)}: it lacks its run bit"
+    plan.findings.append(Finding(part.layer, "broken", detail, fix, mended=only_ours))
 
 
-def _leave_alone(plan: FilePlan, findings: Iterable[Finding]) -> None:
-    plan.new, plan.after, plan.mode = plan.old, plan.before, None
-    plan.findings = list(findings)
+def _plan_content(plan: FilePlan, parts: list[FilePart], scope: Scope) -> None:
+    plan.new = plan.old
+    record = FileRecord(had_recipe=bool(plan.before and plan.before.had_recipe))
+    for part in parts:
+        _take_out_recipe(plan, part, record, scope)
+        _put_right(plan, part, record, scope)
+    if record.items:
+        plan.after = _with_way_back(plan, parts, record)
+    else:
+        _give_back(plan, parts)
+    _check_run_bit(plan, parts, scope)
+
+
+def _report_broken(plan: FilePlan, parts: list[FilePart], error: Exception, scope: Scope) -> None:
+    if isinstance(error, OSError):
+        problem = error.strerror or describe(error)
+        fix = f"ls -ld {shell_word(plan.path)}  # make it a readable file, then: {scope.sync()}"
+    else:
+        problem = str(error)
+        fix = f"{edit_command(plan.path)} && {scope.sync()}"
+    detail = f"{scope.show(plan.path)}: {problem}"
+    plan.leave_alone([Finding(part.layer, "broken", detail, fix) for part in parts])
+
+
+def _report_forbidden(plan: FilePlan, parts: list[FilePart], reason: str, scope: Scope) -> None:
+    path = plan.path
+    untrack = f"git -C {shell_word(path.parent)} rm --cached {shlex.quote(path.name)}"
+    fixes = {part.layer: part.by_hand or f"{untrack} && {scope.sync()}" for part in parts}
+    detail = f"{scope.show(path)}: {reason}"
+    layers = sorted({finding.layer for finding in plan.findings})
+    plan.leave_alone([Finding(layer, "blocked", detail, fixes[layer]) for layer in layers])
 
 
 def _plan_file(
     path: Path, parts: list[FilePart], before: FileRecord | None, scope: Scope, forbids: Forbids
 ) -> FilePlan:
-    concerned = [
-        p for p in parts if any(p.items.values()) or (before and _owner(p) in before.items)
-    ]
-    plan = FilePlan(path, list(dict.fromkeys(p.layer for p in concerned or parts)), before=before)
+    owners_before = before.items if before else {}
+    concerned = [part for part in parts if part.is_wanted or part.owner in owners_before]
+    layers = dict.fromkeys(part.layer for part in concerned or parts)
+    plan = FilePlan(path, list(layers), before=before)
     try:
-        text = plan.old = read_exactly(path)
-        if text is None and not concerned and not before:
+        plan.old = read_exactly(path)
+        if plan.old is None and not concerned and not before:
             return plan  # Neither wanted nor present, like the file of each agent that is off.
-        after = FileRecord(had_recipe=bool(before and before.had_recipe))
-        for part in parts:
-            text = _edit(part, text, plan, after, scope)
-        plan.new = text
-        _settle(plan, parts, after)
-        _check_run_bit(plan, parts, scope)
+        _plan_content(plan, parts, scope)
     except (Unparsable, OSError) as error:
-        detail = f"{scope.show(path)}: {getattr(error, 'strerror', None) or describe(error)}"
-        fix = f"${{EDITOR:-vi}} {shell_word(path)} && {scope.sync()}"
-        if isinstance(error, OSError):
-            fix = f"ls -ld {shell_word(path)}  # make it a readable file, then: {scope.sync()}"
-        _leave_alone(plan, (Finding(part.layer, "broken", detail, fix) for part in concerned))
+        _report_broken(plan, concerned, error, scope)
     # .gitignore is the one tracked file that sessrec changes, and only when asked to.
-    if plan.writes and parts[0].format != "patterns" and (reason := forbids(path)):
-        untrack = f"git -C {shell_word(path.parent)} rm --cached {shlex.quote(path.name)}"
-        detail = f"{scope.show(path)}: {reason}"
-        troubled = {finding.layer for finding in plan.findings}
-        fixes = {p.layer: p.by_hand or f"{untrack} && {scope.sync()}" for p in parts}
-        _leave_alone(
-            plan, (Finding(name, "blocked", detail, fixes[name]) for name in sorted(troubled))
-        )
+    if plan.writes and parts[0].format != "patterns":
+        reason = forbids(path)
+        if reason:
+            _report_forbidden(plan, parts, reason, scope)
     return plan
 
 
@@ -235,6 +229,18 @@ def _merged(earlier: FilePart, later: FilePart) -> FilePart:
     """A later part has the last word, so layers can first clear a place and then fill it."""
     replaces = later.replaces_recipe or earlier.replaces_recipe
     return replace(later, items=earlier.items | later.items, replaces_recipe=replaces)
+
+
+def _parts_to_remove(receipt: Receipt, ignore_files: bool) -> list[FilePart]:
+    """An empty part for each that was written. Unless a layer still wants it, its items go."""
+    parts = []
+    for path, record in receipt.files.items():
+        for owner in record.items:
+            layer, format = owner.split()
+            is_ignore_file = format == "patterns"
+            if is_ignore_file == ignore_files:
+                parts.append(FilePart(layer, path, format, {}))
+    return parts
 
 
 def plan_files(
@@ -247,15 +253,15 @@ def plan_files(
     """A plan for each file that is wanted or was written: the ignore files, or all the others."""
     by_file: dict[Path, dict[str, FilePart]] = {}
     for part in parts:
-        owners = by_file.setdefault(part.path, {})
-        earlier = owners.get(_owner(part))
-        owners[_owner(part)] = _merged(earlier, part) if earlier else part
-    for path, record in receipt.files.items():
-        for owner in record.items:
-            layer, format = owner.split()
-            if (format == "patterns") == ignore_files:
-                by_file.setdefault(path, {}).setdefault(owner, FilePart(layer, path, format, {}))
-    return [
-        _plan_file(path, list(owners.values()), receipt.files.get(path), scope, forbids)
-        for path, owners in by_file.items()
-    ]
+        by_owner = by_file.setdefault(part.path, {})
+        if part.owner in by_owner:
+            part = _merged(by_owner[part.owner], part)
+        by_owner[part.owner] = part
+    for part in _parts_to_remove(receipt, ignore_files):
+        by_owner = by_file.setdefault(part.path, {})
+        by_owner.setdefault(part.owner, part)
+    plans = []
+    for path, by_owner in by_file.items():
+        before = receipt.files.get(path)
+        plans.append(_plan_file(path, list(by_owner.values()), before, scope, forbids))
+    return plans

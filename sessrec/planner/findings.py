@@ -31,20 +31,22 @@ class Finding:
     external: bool = False  # The layer is as configured; the cause is elsewhere.
 
 
+def edit_command(file: Path) -> str:
+    return f"${{EDITOR:-vi}} {shell_word(file)}"
+
+
 def _remedy(obstacle: Obstacle, folder: Path | None) -> str:
     if obstacle.command is None:
-        return f"${{EDITOR:-vi}} {shell_word(obstacle.file)}"
-    return f"cd {shell_word(folder)} && {obstacle.command}" if folder else obstacle.command
+        return edit_command(obstacle.file)
+    if folder is None:
+        return obstacle.command
+    return f"cd {shell_word(folder)} && {obstacle.command}"
 
 
 def obstacle_findings(layer: str, obstacles: list[Obstacle], folder: Path | None) -> list[Finding]:
-    return [
-        Finding(
-            layer,
-            obstacle.state,
-            f"{abbreviate(obstacle.file)}: {obstacle.problem}",
-            f"{_remedy(obstacle, folder)}  # {obstacle.remedy}",
-            external=True,
-        )
-        for obstacle in obstacles
-    ]
+    findings = []
+    for obstacle in obstacles:
+        detail = f"{abbreviate(obstacle.file)}: {obstacle.problem}"
+        fix = f"{_remedy(obstacle, folder)}  # {obstacle.remedy}"
+        findings.append(Finding(layer, obstacle.state, detail, fix, external=True))
+    return findings

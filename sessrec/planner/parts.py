@@ -22,6 +22,16 @@ class FilePart:
     displaced_by: str | None = None  # Who is to blame if it is gone after it was installed.
     by_hand: str | None = None  # What the user can do if the file must not be changed.
 
+    @property
+    def owner(self) -> str:
+        """Its name in a receipt."""
+        return f"{self.layer} {self.format}"
+
+    @property
+    def is_wanted(self) -> bool:
+        """False for a part that only takes things out."""
+        return any(self.items.values())
+
 
 @dataclass
 class Wanted:

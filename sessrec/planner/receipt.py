@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sessrec.base.errors import SessrecError
-from sessrec.base.files import read_exactly
+from sessrec.base.files import read_text
 from sessrec.base.paths import is_inside, relative
 
 FORMAT = 1
@@ -37,31 +37,47 @@ class Receipt:
     folders: list[Path] = field(default_factory=list)  # Those that sessrec created.
 
     def has(self, layer: str) -> bool:
-        return any(
-            owner.split()[0] == layer for file in self.files.values() for owner in file.items
-        )
+        for record in self.files.values():
+            for owner in record.items:
+                if owner.split()[0] == layer:
+                    return True
+        return False
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+    serialized = json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(serialized).hexdigest()[:24]
 
 
 def _tokens(text: str) -> list[str]:
     return re.split(r"(?<=[\n,{\[\]}])", text)
 
 
+def _common_start(first: list[str], second: list[str]) -> int:
+    """How many tokens the two lists start with alike."""
+    shorter = min(len(first), len(second))
+    for index in range(shorter):
+        if first[index] != second[index]:
+            return index
+    return shorter
+
+
 def make_patch(source: str, result: str) -> Patch:
-    old, new = _tokens(source), _tokens(result)
+    old = _tokens(source)
+    new = _tokens(result)
     # Trimming the common ends keeps difflib quick on a long list of permissions.
-    shorter = min(len(old), len(new))
-    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - head) if old[-1 - n] != new[-1 - n]), shorter - head)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    return [
-        (head + start, head + end, "".join(new[new_start:new_end]))
-        for action, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
-        if action != "equal"
-    ]
+    head = _common_start(old, new)
+    old = old[head:]
+    new = new[head:]
+    tail = _common_start(old[::-1], new[::-1])
+    old = old[: len(old) - tail]
+    new = new[: len(new) - tail]
+    patch = []
+    for action, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if action != "equal":
+            replacement = "".join(new[new_start:new_end])
+            patch.append((head + start, head + end, replacement))
+    return patch
 
 
 def apply_patch(source: str, patch: Patch) -> str:
@@ -79,23 +95,39 @@ class ReceiptFile:
     roots: dict[str, Path]
 
     def _name(self, path: Path) -> str:
-        name, root = next((n, root) for n, root in self.roots.items() if is_inside(path, root))
-        return f"{name}:{relative(path, root)}"
+        for root_name, root in self.roots.items():
+            if is_inside(path, root):
+                return f"{root_name}:{relative(path, root)}"
+        raise AssertionError(f"{path} is under none of the receipt's roots")
 
     def _path(self, name: str) -> Path | None:
-        root, _, rest = name.partition(":")
-        return self.roots[root] / rest if root in self.roots else None
+        """None if its root, such as a worktree, is gone."""
+        root_name, _, rest = name.partition(":")
+        if root_name not in self.roots:
+            return None
+        return self.roots[root_name] / rest
+
+    def _from_stored(self, stored: dict[str, Any]) -> Receipt:
+        receipt = Receipt()
+        for name, values in stored["files"].items():
+            record = FileRecord(**values)
+            path = self._path(name)
+            if path:
+                receipt.files[path] = record
+        for name in stored["folders"]:
+            folder = self._path(name)
+            if folder:
+                receipt.folders.append(folder)
+        return receipt
 
     def load(self) -> Receipt:
         try:
-            stored = json.loads(read_exactly(self.path) or "")
+            stored = json.loads(read_text(self.path) or "")
             if stored["format"] > FORMAT:
                 raise SessrecError(f"{self.path} is from a newer sessrec", "Upgrade sessrec.")
-            files = {self._path(name): FileRecord(**r) for name, r in stored["files"].items()}
-            folders = map(self._path, stored["folders"])
+            return self._from_stored(stored)
         except (ValueError, TypeError, KeyError, AttributeError):
             return Receipt()  # Our entries can be recognised without one.
-        return Receipt({p: r for p, r in files.items() if p}, [p for p in folders if p])
 
     def render(self, receipt: Receipt) -> str | None:
         if not receipt.files and not receipt.folders:

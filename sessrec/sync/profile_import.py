@@ -14,7 +14,7 @@ import tomlkit
 from sessrec.agents import RECIPE_HOST
 from sessrec.agents.facts import Json, table
 from sessrec.base.errors import SessrecError
-from sessrec.base.files import read_exactly, write_text
+from sessrec.base.files import read_bytes, read_text, write_text
 from sessrec.base.paths import abbreviate, real
 from sessrec.config.models import Profile
 from sessrec.config.profiles import check_hook
@@ -74,7 +74,7 @@ def _called_scripts(top: Path, handler: Json) -> list[str]:
         if os.path.isfile(path) and path.is_relative_to(top) and real(path).is_relative_to(top):
             relative = path.relative_to(top)
             runs = os.access(path, os.X_OK) or (interpreted and path.suffix in _SCRIPT_SUFFIXES)
-            runs = runs or (interpreted and (read_exactly(path) or "").startswith("#!"))
+            runs = runs or (interpreted and (read_bytes(path) or b"").startswith(b"#!"))
             installed = {"node_modules", ".venv", "venv", ".git"} & set(relative.parts)
             if runs and not installed and not path.name.startswith(".env"):
                 found.append(str(relative))
@@ -135,7 +135,7 @@ def _take(result: Imported, top: Path, entry: json_hooks.Entry) -> None:
 def read(top: Path) -> Imported:
     result = Imported()
     for name in (RECIPE_HOST.shared_hook_file, RECIPE_HOST.agent.hook_file):
-        text = read_exactly(top / name) or ""
+        text = read_text(top / name) or ""
         try:
             permissions = table(json_document.parse(text), "permissions").values()
             entries = json_hooks.entries(text)

@@ -57,18 +57,18 @@ class GlobalSync:
     findings: list[Finding] = field(default_factory=list)
 
 
-def _planned(outcome: RepoSync, force: bool, check: Check) -> None:
-    subject, target = outcome.subject, outcome.target
+def _make_plan(repo_sync: RepoSync, force: bool, check: Check) -> None:
+    subject, target = repo_sync.subject, repo_sync.target
     if target is None and subject.listed:
-        outcome.failure = subject.everywhere("broken", *subject.absence())
+        repo_sync.failure = subject.everywhere("broken", *subject.absence())
     elif target:
         try:
-            outcome.plan = repo.plan(target, force)
+            repo_sync.plan = repo.plan(target, force)
             if subject.listed:
-                outcome.entry = registration.entry_for(subject, subject.listed, target)
+                repo_sync.entry = registration.entry_for(subject, subject.listed, target)
         except (SessrecError, OSError) as error:
-            outcome.fail(error)
-    outcome.checked = check(outcome)
+            repo_sync.fail(error)
+    repo_sync.checked = check(repo_sync)
 
 
 def inspect(
@@ -76,24 +76,26 @@ def inspect(
     data: DataFolder,
     done: Progress,
     force: bool = False,
-    check: Check = lambda outcome: [],
+    check: Check = lambda repo_sync: [],
 ) -> Iterator[RepoSync]:
     """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
 
-    def results(outcome: RepoSync) -> tuple[Plan | None, Repo | None, list[Finding], list[Finding]]:
+    def results(
+        repo_sync: RepoSync,
+    ) -> tuple[Plan | None, Repo | None, list[Finding], list[Finding]]:
         # Only these come back from another process. The subject must stay the registry's own.
-        _planned(outcome, force, check)
-        return outcome.plan, outcome.entry, outcome.failure, outcome.checked
+        _make_plan(repo_sync, force, check)
+        return repo_sync.plan, repo_sync.entry, repo_sync.failure, repo_sync.checked
 
     setup.version()  # Asked once, for both processes.
-    outcomes = [
+    repo_syncs = [
         RepoSync(one, Target(one.name, one.checkout, one.listed, data) if one.checkout else None)
         for one in subjects
     ]
     # A repo that is new to us has all its files to be written, which this process does meanwhile.
     mostly_new = 2 * sum(one.known is None for one in subjects) > len(subjects)
-    planned = forked.mapped(results, outcomes, own_every=5 if mostly_new else 2)
-    for one, found in zip(outcomes, planned, strict=True):
+    planned = forked.mapped(results, repo_syncs, own_every=5 if mostly_new else 2)
+    for one, found in zip(repo_syncs, planned, strict=True):
         one.plan, one.entry, one.failure, one.checked = found
         done()
         yield one
@@ -120,7 +122,7 @@ def _leave(target: Target, plan: Plan) -> None:
         identity.parent.rmdir()
 
 
-def _apply_until_settled(
+def _apply_with_retries(
     make: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
 ) -> Plan:
     """Plan again whenever another program has changed a file since it was read."""
@@ -133,25 +135,25 @@ def _apply_until_settled(
     return plan
 
 
-def _carry_out(outcome: RepoSync, force: bool) -> None:
-    target, entry = outcome.target, outcome.entry
-    if target is None or outcome.plan is None or outcome.failure:
+def _carry_out(repo_sync: RepoSync, force: bool) -> None:
+    target, entry = repo_sync.target, repo_sync.entry
+    if target is None or repo_sync.plan is None or repo_sync.failure:
         return
     try:
         if entry and first_line(id_file(target.home.common_dir)) != entry.id:
             write_text(id_file(target.home.common_dir), f"{entry.id}\n")
-        outcome.plan = _apply_until_settled(
-            lambda: repo.plan(target, force), outcome.written, outcome.plan
+        repo_sync.plan = _apply_with_retries(
+            lambda: repo.plan(target, force), repo_sync.written, repo_sync.plan
         )
-        if outcome.written and any(one.external for one in outcome.plan.other_findings):
+        if repo_sync.written and any(one.external for one in repo_sync.plan.other_findings):
             # An obstacle, such as a missing approval, is about the files as they are now.
-            outcome.plan.other_findings = repo.plan(target, force).other_findings
+            repo_sync.plan.other_findings = repo.plan(target, force).other_findings
         if entry is None:
-            _keep_notes_hidden(outcome.subject.known)
-            if not any(file.after for file in outcome.plan.files):
-                _leave(target, outcome.plan)
+            _keep_notes_hidden(repo_sync.subject.known)
+            if not any(file.after for file in repo_sync.plan.files):
+                _leave(target, repo_sync.plan)
     except (SessrecError, OSError) as error:
-        outcome.fail(error)
+        repo_sync.fail(error)
 
 
 def run(
@@ -167,24 +169,24 @@ def run(
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
-    outcomes: list[RepoSync] = []
+    repo_syncs: list[RepoSync] = []
     planned = inspect(subjects, data, done, force)
     # Each batch writes the whole registry, so with more repos they have to be larger.
-    while batch := list(islice(planned, max(_SMALLEST_BATCH, len(outcomes) // 8))):
+    while batch := list(islice(planned, max(_SMALLEST_BATCH, len(repo_syncs) // 8))):
         changed = any(one.entry != one.subject.known for one in batch)
-        for outcome in batch:
-            registration.register(registry, outcome.subject, outcome.entry)
+        for repo_sync in batch:
+            registration.register(registry, repo_sync.subject, repo_sync.entry)
         if changed:  # Saved first, so that the worker knows a repo before its first hook can fire.
             registries.save(data, registry)
-        for outcome in batch:
-            _carry_out(outcome, force)
-            known, left = outcome.subject.known, outcome.subject.listed is None
-            if known and left and outcome.target and not known.is_at_home():
+        for repo_sync in batch:
+            _carry_out(repo_sync, force)
+            known, left = repo_sync.subject.known, repo_sync.subject.listed is None
+            if known and left and repo_sync.target and not known.is_at_home():
                 known.active = False
             done()
-        outcomes += batch
+        repo_syncs += batch
     registries.save(data, registry)
-    return outcomes
+    return repo_syncs
 
 
 def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
@@ -201,7 +203,7 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     registry.global_layers = layers
     registries.save(data, registry)
     written: list[FilePlan] = []
-    plan = _apply_until_settled(lambda: user_level.plan(data, layers, force), written)
+    plan = _apply_with_retries(lambda: user_level.plan(data, layers, force), written)
     if written:  # Obstacles are about the files as they are now.
         plan.other_findings = user_level.plan(data, layers, force).other_findings
     return GlobalSync(written, plan.findings)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sessrec.base.text import split_mark
 from sessrec.planner.formats import json_document
 from sessrec.planner.receipt import apply_patch, make_patch
 from tests.support.machine import SETTINGS, Session, snapshot, write
@@ -42,7 +43,7 @@ def test_only_our_entries_change_and_remove_restores_every_byte(machine, name):
     machine.run("add", repo)
 
     written = (repo / SETTINGS).read_bytes()
-    after, theirs = json.loads(written), json_document.parse(text)
+    after, theirs = json.loads(written), json_document.parse(split_mark(text)[1])
     assert list(after)[: len(theirs)] == list(theirs)
     assert all(after[key] == value for key, value in theirs.items() if key != "hooks")
     for event, groups in theirs.get("hooks", {}).items():
@@ -68,6 +69,21 @@ def test_no_trace_is_left(machine, either_git, profile, command):
     machine.run(*command)
     assert snapshot(repo) == before
     assert (machine.data / "sessrec-hook").exists() == (command[0] == "remove")
+
+
+@pytest.mark.parametrize("body", ["", "# theirs\r\n", "#!/bin/sh\necho mine"])
+def test_uninstall_restores_files_with_a_byte_order_mark(machine, either_git, body):
+    repo = machine.repo()
+    settings = write(repo / SETTINGS, "\ufeff" + PRETTY)
+    exclude = write(repo / ".git/info/exclude", "\ufeff" + body)
+    hook = write(repo / ".git/hooks/post-merge", "\ufeff" + body, executable=True)
+    before = snapshot(repo)
+    machine.run("add", repo)
+    for file in (settings, exclude):
+        assert file.read_bytes().rfind(b"\xef\xbb\xbf") == 0
+    assert "\ufeff# >>>" not in hook.read_text()  # To sh that would be no comment.
+    machine.run("uninstall")
+    assert snapshot(repo) == before
 
 
 def test_changes_made_meanwhile_survive_a_remove(machine, either_git):

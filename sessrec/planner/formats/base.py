@@ -1,3 +1,5 @@
+"""What every format can do."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any
@@ -21,8 +23,8 @@ class Format(ABC):
         """Those of `keys` that the file holds, and any other item that is evidently the layer's."""
 
     @abstractmethod
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
-        """The text with these items set or removed, and the rest as it was."""
+    def write(self, text: str, layer: str, edits: Items) -> str:
+        """The text with these items set or removed, and the rest as it was. Empty is a new file."""
 
     def is_blank(self, text: str) -> bool:
         """True if the text is only what `write` puts around the items of a new file."""

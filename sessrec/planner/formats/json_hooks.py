@@ -8,13 +8,16 @@ Entries are known by their command, because agents erase marker keys when they s
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from sessrec.agents.facts import Json
 from sessrec.base.paths import LAUNCHER_NAME
 from sessrec.planner.formats import json_document
 from sessrec.planner.formats.base import Format, Items, Unparsable
+
+# The fields of a handler that tell one of the user's hooks from another.
+_IDENTIFYING_FIELDS = ("command", "args", "prompt", "url", "server", "tool", "if")
 
 
 class Entry(NamedTuple):
@@ -35,20 +38,75 @@ def _hooks_table(text: str) -> Json:
     return hooks
 
 
-def _groups(hooks: Json, flat: bool) -> Iterator[tuple[str, Json]]:
-    for event, groups in hooks.items():
-        for group in groups if isinstance(groups, list) else []:
-            if isinstance(group, dict) and (flat or isinstance(group.get("hooks"), list)):
-                yield event, group
+def _is_group(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("hooks"), list)
+
+
+def _entries_in(event: str, matcher: str | None, handlers: list[Any]) -> list[Entry]:
+    return [Entry(event, matcher, handler) for handler in handlers if isinstance(handler, dict)]
 
 
 def entries(text: str, flat: bool = False) -> list[Entry]:
-    return [
-        Entry(event, None if flat else group.get("matcher"), handler)
-        for event, group in _groups(_hooks_table(text), flat)
-        for handler in ([group] if flat else group["hooks"])
-        if isinstance(handler, dict)
-    ]
+    """Whatever has another shape is passed over."""
+    found = []
+    for event, listed in _hooks_table(text).items():
+        if not isinstance(listed, list):
+            continue
+        if flat:
+            found += _entries_in(event, None, listed)
+            continue
+        for group in listed:
+            if _is_group(group):
+                found += _entries_in(event, group.get("matcher"), group["hooks"])
+    return found
+
+
+def _kept_handlers(
+    event: str, matcher: str | None, handlers: list[Any], drop: Callable[[Entry], bool]
+) -> list[Any]:
+    kept = []
+    for handler in handlers:
+        dropped = isinstance(handler, dict) and drop(Entry(event, matcher, handler))
+        if not dropped:
+            kept.append(handler)
+    return kept
+
+
+def _kept_groups(event: str, groups: list[Any], drop: Callable[[Entry], bool]) -> list[Any]:
+    """A group goes with its last handler. One that was empty already stays."""
+    kept = []
+    for group in groups:
+        if not _is_group(group) or not group["hooks"]:
+            kept.append(group)
+            continue
+        handlers = _kept_handlers(event, group.get("matcher"), group["hooks"], drop)
+        if handlers:
+            kept.append({**group, "hooks": handlers})
+    return kept
+
+
+def _drop_entries(hooks: Json, drop: Callable[[Entry], bool], flat: bool) -> set[str]:
+    """Returns the events that have changed."""
+    changed = set()
+    for event, listed in hooks.items():
+        if not isinstance(listed, list):
+            continue
+        if flat:
+            kept = _kept_handlers(event, None, listed, drop)
+        else:
+            kept = _kept_groups(event, listed, drop)
+        if kept != listed:
+            hooks[event] = kept
+            changed.add(event)
+    return changed
+
+
+def _as_listed(entry: Entry, flat: bool) -> Json:
+    if flat:
+        return entry.handler
+    if entry.matcher is None:
+        return {"hooks": [entry.handler]}
+    return {"matcher": entry.matcher, "hooks": [entry.handler]}
 
 
 def rewrite(
@@ -56,31 +114,29 @@ def rewrite(
 ) -> str:
     """The text without the entries to `drop`, and with `add` after the event's other hooks."""
     hooks = _hooks_table(text)
-    changed = {entry.event for entry in add}
-    for event, group in list(_groups(hooks, flat)):
-        matcher, handlers = (None, [group]) if flat else (group.get("matcher"), group["hooks"])
-        kept = [h for h in handlers if not (isinstance(h, dict) and drop(Entry(event, matcher, h)))]
-        if len(kept) < len(handlers):
-            changed.add(event)
-            group["hooks"] = kept
-            hooks[event] = [other for other in hooks[event] if kept or other is not group]
+    changed = _drop_entries(hooks, drop, flat)
     for entry in add:
-        if not isinstance(hooks.setdefault(entry.event, []), list):
+        listed = hooks.setdefault(entry.event, [])
+        if not isinstance(listed, list):
             line = json_document.line_of(text, "hooks")
             raise Unparsable(f'"{entry.event}" in the "hooks" at line {line} is not a list')
-        matching = {} if entry.matcher is None else {"matcher": entry.matcher}
-        hooks[entry.event].append(entry.handler if flat else {**matching, "hooks": [entry.handler]})
-    hooks = {event: groups for event, groups in hooks.items() if groups or event not in changed}
-    return json_document.with_member(text, "hooks", hooks or None) if changed else text
+        listed.append(_as_listed(entry, flat))
+        changed.add(entry.event)
+    if not changed:
+        return text
+    for event in changed:
+        if not hooks[event]:
+            del hooks[event]
+    return json_document.with_member(text, "hooks", hooks or None)
 
 
 def launcher_source(command: str) -> str | None:
     """The SOURCE of a command that runs sessrec's launcher."""
-    found = re.search(rf"/{LAUNCHER_NAME}['\"]? ([\w-]+) ", command)
-    return found[1] if found else None
+    call = re.search(rf"/{LAUNCHER_NAME}['\"]? ([\w-]+) ", command)
+    return call[1] if call else None
 
 
-class _Entries(Format):
+class HookEntries(Format):
     """Each item is a list of entries: one, unless somebody has duplicated it."""
 
     holds_user_edits = False
@@ -99,32 +155,41 @@ class _Entries(Format):
                 found.setdefault(key, []).append(entry)
         return found
 
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
-        added = [entry for item in edits.values() for entry in item or []]
-        text = text or ""
+    def write(self, text: str, layer: str, edits: Items) -> str:
+        def is_replaced(entry: Entry) -> bool:
+            return self.key_of(entry, layer) in edits
+
+        added: list[Entry] = []
+        for item in edits.values():
+            if item:
+                added += item
         if self._flat and added and "version" not in json_document.parse(text):
             text = json_document.with_member(text, "version", 1)
-        return rewrite(text, lambda entry: self.key_of(entry, layer) in edits, added, self._flat)
+        return rewrite(text, is_replaced, added, self._flat)
 
     def is_blank(self, text: str) -> bool:
-        return json_document.parse(text) in ({}, {"version": 1} if self._flat else {})
+        document = json_document.parse(text)
+        if self._flat and document == {"version": 1}:
+            return True
+        return not document
 
 
-class LauncherEntries(_Entries):
+class LauncherEntries(HookEntries):
     def key_of(self, entry: Entry, layer: str) -> str | None:
-        return entry.event if launcher_source(entry.command) == layer else None
+        if launcher_source(entry.command) == layer:
+            return entry.event
+        return None
 
     def label(self, key: str) -> str:
         return f"the {key} hook"
 
 
 def ported_key(entry: Entry) -> str:
-    identifying = ("command", "args", "prompt", "url", "server", "tool", "if")
-    what: list[Any] = [entry.handler[name] for name in identifying if name in entry.handler]
-    return json.dumps([entry.event, entry.matcher, *what])
+    values = [entry.handler[name] for name in _IDENTIFYING_FIELDS if name in entry.handler]
+    return json.dumps([entry.event, entry.matcher, *values])
 
 
-class PortedEntries(_Entries):
+class PortedEntries(HookEntries):
     self_evident = False
     holds_user_edits = True
 
@@ -132,5 +197,7 @@ class PortedEntries(_Entries):
         return ported_key(entry)
 
     def label(self, key: str) -> str:
-        event, _, *what = json.loads(key)
-        return f"the {event} hook" + "".join(f" {str(first)[:60]!r}" for first in what[:1])
+        event, _, *values = json.loads(key)
+        if not values:
+            return f"the {event} hook"
+        return f"the {event} hook {str(values[0])[:60]!r}"

@@ -2,34 +2,57 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sessrec.base.text import newline_of
 from sessrec.planner.formats.base import Format, Items, Unparsable
 
 _SHEBANG = "#!/bin/sh\n"
 WHOLE = "the file"
+BLOCK_OPENING = "# >>> sessrec "
 
 
-def _markers(key: str) -> tuple[str, str]:
-    return f"# >>> sessrec {key} >>>", f"# <<< sessrec {key} <<<"
+class _Block(NamedTuple):
+    start: int
+    end: int
+    body: str  # What stands between its markers.
 
 
-def _find_block(text: str, key: str) -> tuple[int, int, str] | None:
-    """Where the block starts and ends, and what stands between its markers."""
-    opening, closing = (re.compile(rf"(?m)^\ufeff?({re.escape(m)})\r?$\n?") for m in _markers(key))
-    start = opening.search(text)
-    if start is None:
+def opening_marker(key: str) -> str:
+    return f"{BLOCK_OPENING}{key} >>>"
+
+
+def _closing_marker(key: str) -> str:
+    return f"# <<< sessrec {key} <<<"
+
+
+def _find_line(text: str, line: str, start: int = 0) -> re.Match[str] | None:
+    return re.compile(rf"(?m)^{re.escape(line)}\r?$\n?").search(text, start)
+
+
+def _find_block(text: str, key: str) -> _Block | None:
+    opening = _find_line(text, opening_marker(key))
+    if opening is None:
         return None
-    end = closing.search(text, start.end())
-    if end is None:
-        line = text.count("\n", 0, start.start()) + 1
-        raise Unparsable(f"the block at line {line} lacks its last line, {_markers(key)[1]}")
-    return start.start(1), end.end(), text[start.end() : end.start()].replace("\r\n", "\n")
+    closing = _find_line(text, _closing_marker(key), opening.end())
+    if closing is None:
+        line = text.count("\n", 0, opening.start()) + 1
+        raise Unparsable(f"the block at line {line} lacks its last line, {_closing_marker(key)}")
+    body = text[opening.end() : closing.start()]
+    return _Block(opening.start(), closing.end(), body.replace("\r\n", "\n"))
+
+
+def _render_block(key: str, body: str | None, newline: str) -> str:
+    if not body:
+        return ""
+    block = f"{opening_marker(key)}\n{body}{_closing_marker(key)}\n"
+    return block.replace("\n", newline)
 
 
 def _append(text: str, addition: str) -> str:
-    unfinished = text.lstrip("\ufeff") and not text.endswith("\n")
-    return text + (newline_of(text) if unfinished else "") + addition
+    if text and not text.endswith("\n"):
+        text += newline_of(text)
+    return text + addition
 
 
 class Blocks(Format):
@@ -39,17 +62,21 @@ class Blocks(Format):
         return _append(text, block)
 
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
-        return {key: block[2] for key in keys if (block := _find_block(text, key)) and block[2]}
+        bodies = {}
+        for key in keys:
+            block = _find_block(text, key)
+            if block and block.body:
+                bodies[key] = block.body
+        return bodies
 
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
-        text = text or ""
+    def write(self, text: str, layer: str, edits: Items) -> str:
         for key, body in edits.items():
-            opening, closing = _markers(key)
-            block = f"{opening}\n{body}{closing}\n".replace("\n", newline_of(text)) if body else ""
-            if old := _find_block(text, key):
-                text = text[: old[0]] + block + text[old[1] :]
-            elif block:
-                text = self._insert(text, block)
+            new = _render_block(key, body, newline_of(text))
+            old = _find_block(text, key)
+            if old:
+                text = text[: old.start] + new + text[old.end :]
+            elif new:
+                text = self._insert(text, new)
         return text
 
     def label(self, key: str) -> str:
@@ -74,13 +101,15 @@ class Patterns(Format):
 
     def _lines(self, text: str, layer: str) -> list[str]:
         block = _find_block(text, layer)
-        return block[2].split("\n")[:-1] if block else []
+        if block is None:
+            return []
+        return block.body.split("\n")[:-1]
 
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
         return {line: True for line in self._lines(text, layer) if line in keys}
 
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
-        lines = dict.fromkeys(self._lines(text or "", layer), True) | edits
+    def write(self, text: str, layer: str, edits: Items) -> str:
+        lines = dict.fromkeys(self._lines(text, layer), True) | edits
         body = "".join(f"{line}\n" for line, wanted in lines.items() if wanted)
         return Blocks().write(text, layer, {layer: body})
 
@@ -88,19 +117,20 @@ class Patterns(Format):
 class Includes(Format):
     """Each item is a file that git's config includes. Git edits this file, so no markers."""
 
-    def _line(self, key: str) -> str:
+    def _line_pattern(self, key: str) -> str:
         return rf"^[ \t]*path[ \t]*=[ \t]*{re.escape(key)}[ \t]*\r?$\n?"
 
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
-        return {key: True for key in keys if re.search(self._line(key), text, re.M)}
+        return {key: True for key in keys if re.search(self._line_pattern(key), text, re.M)}
 
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
-        text = text or ""
+    def write(self, text: str, layer: str, edits: Items) -> str:
         for key, wanted in edits.items():
-            alone_in_section = rf"^\[include\]\r?\n{self._line(key)}(?=\[|\Z)"
-            text = re.sub(f"{alone_in_section}|{self._line(key)}", "", text, flags=re.M)
+            line = self._line_pattern(key)
+            alone_in_section = rf"^\[include\]\r?\n{line}(?=\[|\Z)"
+            text = re.sub(f"{alone_in_section}|{line}", "", text, flags=re.M)
             if wanted:
-                text = _append(text, f"[include]\n\tpath = {key}\n".replace("\n", newline_of(text)))
+                section = f"[include]\n\tpath = {key}\n"
+                text = _append(text, section.replace("\n", newline_of(text)))
         return text
 
     def label(self, key: str) -> str:
@@ -114,5 +144,5 @@ class WholeFile(Format):
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
         return {WHOLE: text}
 
-    def write(self, text: str | None, layer: str, edits: Items) -> str:
+    def write(self, text: str, layer: str, edits: Items) -> str:
         return str(edits[WHOLE] or "")
