@@ -1,6 +1,7 @@
 """A scratch home with real git repos, and ways to run sessrec and its hooks in it."""
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -13,12 +14,20 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import typer.main
+
 from sessrec.cli.app import app
 from sessrec.git import setup
 from tests.support import tools
 
 SETTINGS = ".claude/settings.local.json"
 SCRIPTS = Path(sys.executable).parent
+
+
+@functools.cache
+def _command_line():
+    """Calling `app` builds every command anew, which costs as much as running one."""
+    return typer.main.get_command(app)
 
 
 def wait_for(condition, seconds=60, pause=0.03):
@@ -113,7 +122,7 @@ class Machine:
             contextlib.redirect_stderr(err),
         ):
             try:
-                app([str(argument) for argument in arguments], prog_name="sessrec")
+                _command_line()([str(argument) for argument in arguments], prog_name="sessrec")
             except SystemExit as stop:
                 result = Result(stop.code, out.getvalue(), err.getvalue())
         os.environ.clear()
