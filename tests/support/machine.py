@@ -43,10 +43,11 @@ def processes_naming(text):
     if not os.path.exists("/proc/self"):
         listing = subprocess.check_output(["ps", "-eww", "-o", "pid,args"], text=True)
         return [int(line.split()[0]) for line in listing.split("\n") if text in line]
-    found = []
+    found, wanted = [], os.fsencode(text)
     for name in filter(str.isdecimal, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            if os.fsencode(text) in Path(f"/proc/{name}/cmdline").read_bytes().replace(b"\0", b" "):
+        # This is polled, and pathlib and a buffer would double its cost.
+        with contextlib.suppress(OSError), open(f"/proc/{name}/cmdline", "rb", buffering=0) as file:
+            if wanted in file.read().replace(b"\0", b" "):
                 found.append(int(name))
     return found
 
