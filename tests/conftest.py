@@ -1,4 +1,5 @@
 import os
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -24,10 +25,17 @@ def pytest_configure(config):
         network.isolate()
 
 
+@pytest.fixture(scope="session")
+def template_repo(tmp_path_factory):
+    maker = Machine(tmp_path_factory.mktemp("template"))
+    with mock.patch.dict(os.environ, maker.env, clear=True):
+        return maker.repo()
+
+
 @pytest.fixture(autouse=True)
-def machine(tmp_path, monkeypatch):
+def machine(tmp_path, monkeypatch, template_repo):
     """Every test gets a scratch HOME and an environment built from nothing."""
-    scratch, inherited = Machine(tmp_path.resolve()), dict(os.environ)
+    scratch, inherited = Machine(tmp_path.resolve(), template_repo), dict(os.environ)
     os.environ.clear()
     os.environ.update(scratch.env)
     monkeypatch.chdir(scratch.home)

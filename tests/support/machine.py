@@ -6,6 +6,7 @@ import io
 import json
 import os
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from tests.support import tools
 
 SETTINGS = ".claude/settings.local.json"
 SCRIPTS = Path(sys.executable).parent
+_GIT_CONFIG = "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"
 
 
 @functools.cache
@@ -86,8 +88,9 @@ class Result:
 
 
 class Machine:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, template=None):
+        """`template` is a repo with its first commit, for `repo` to copy."""
+        self.root, self._template = root, template
         self.home = root / "home"
         self.bin = root / "bin"
         self.data = self.home / ".local/share/sessrec"
@@ -95,8 +98,7 @@ class Machine:
         for folder in (self.home, self.bin, root / "tmp"):
             folder.mkdir(mode=0o700)
         (self.bin / "git").symlink_to(tools.SYSTEM_GIT)
-        identity = "[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"
-        write(self.home / ".gitconfig", identity)
+        write(self.home / ".gitconfig", _GIT_CONFIG)
         self.env = {
             "PATH": f"{self.bin}:/usr/bin:/bin",
             "HOME": str(self.home),
@@ -157,11 +159,27 @@ class Machine:
         """Run a finding's fix as a user would."""
         return self.sh(self.home, fix, PATH=f"{os.environ['PATH']}:{SCRIPTS}")
 
+    def _git_is_as_it_came(self):
+        """Another git, or other settings, might make a repo that is unlike the template."""
+        config = self.home / ".gitconfig"
+        variables = [name for name in os.environ if name.startswith("GIT_")]
+        return (
+            (self.bin / "git").is_symlink()
+            and config.is_file()
+            and config.read_text() == _GIT_CONFIG
+            and variables == ["GIT_CONFIG_NOSYSTEM"]
+        )
+
     def repo(self, name="repo", commit=True):
         path = self.home / name
+        if commit and self._template and self._git_is_as_it_came():
+            shutil.copytree(self._template, path, copy_function=shutil.copy)
+            self.sh(path, "git update-index --refresh")  # The index has the template's inodes.
+            return path
         path.mkdir(parents=True)
-        first = "; echo hello >README.md; git add .; git commit -qm init" * commit
-        self.sh(path, f"git init -q{first}")
+        self.sh(path, "git init -q")
+        if commit:
+            self.sh(path, "echo hello >README.md; git add .; git commit -qm init")
         return path
 
     def managed(self, name="repo", branch=None, profile="default"):
