@@ -155,6 +155,7 @@ def test_start_ends_between_feature_branches_and_holds_for_one_worktree(machine)
 @pytest.mark.parametrize("name", ["../out", "/abs", "", ".hidden", "a//b", "new\nline"])
 def test_a_bad_name_is_refused(machine, name):
     repo = machine.managed(branch="feat/x")
+    machine.hold_worker()
     machine.commit(repo, "One")
     machine.run("start", name, cwd=repo, code=2)
     machine.run("move", "x", name, cwd=repo, code=2)

@@ -123,6 +123,7 @@ BAD_ANSWERS = {
 @pytest.mark.parametrize("name", BAD_ANSWERS)
 def test_a_bad_answer_changes_no_file_and_keeps_the_evidence(machine, memory, name):
     repo, bad = memory.repo(), BAD_ANSWERS[name]
+    machine.hold_worker()
     machine.run("memory", "run", cwd=repo)
     Session(machine, repo).prompt("remember this").stop()
     before = snapshot(repo / ".claude")

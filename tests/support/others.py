@@ -55,12 +55,13 @@ class Client:
             "general": {"enableAutoUpdate": False},
         }
         write(self.machine.home / ".gemini/settings.json", settings)
-        return {"GEMINI_API_KEY": "mock", "GOOGLE_GEMINI_BASE_URL": url}, [
-            "-m",
-            "gemini-2.5-flash",
-            "--yolo",
-            "-p",
-        ]
+        env = {
+            "GEMINI_API_KEY": "mock",
+            "GOOGLE_GEMINI_BASE_URL": url,
+            # Otherwise it starts a second Node with this set, to get a larger heap.
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+        return env, ["-m", "gemini-2.5-flash", "--yolo", "-p"]
 
     def _set_up_copilot(self, url):
         (self.machine.home / ".copilot").mkdir()
