@@ -25,6 +25,13 @@ def pytest_configure(config):
         network.isolate()
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since a test often waits for a lingering worker or a client."""
+    cores = yield
+    return cores + 2
+
+
 @pytest.fixture(scope="session")
 def template_repo(tmp_path_factory):
     maker = Machine(tmp_path_factory.mktemp("template"))

@@ -49,8 +49,9 @@ def test_32_writers_and_a_worker_killed_at_random(machine):
         "TURNS": str(TURNS),
         "CALLS": str(CALLS),
     }
+    # At a low priority, or so many would starve the tests that run beside this one.
     writers = [
-        subprocess.Popen(["sh", "-c", WRITER, "sh", str(n)], cwd=repo, env=env)
+        subprocess.Popen(["nice", "sh", "-c", WRITER, "sh", str(n)], cwd=repo, env=env)
         for n in range(WRITERS)
     ]
     kills = 0
