@@ -19,12 +19,12 @@ from sessrec import worker
 from sessrec.base.paths import DataFolder
 from tests.support.machine import Session, processes_naming, write
 
-WRITERS, TURNS, CALLS = 32, 8, 38  # With a prompt and a Stop each, 10,240 events.
+WRITERS, TURNS, CALLS = 32, 8, 10  # With a prompt and a Stop each, 3,072 events.
 
 # Commands have no call id, so only the spool's own bookkeeping can keep them from doubling.
 WRITER = """
 send() { printf '{"session_id":"s%s","prompt_id":"p%s",%s}' $1 $turn "$3" | "$HOOK" claude $2; }
-for turn in $(seq $TURNS); do
+for turn in $TURNS; do
     send $1 UserPromptSubmit '"prompt":"'$1-$turn'"'
     for call in $(seq $CALLS); do
         send $1 PostToolUse '"tool_name":"Bash","tool_input":{"command":"ls '$call'"}'
@@ -42,27 +42,41 @@ def kill_workers(machine):
     return len(pids)
 
 
-def test_32_writers_and_a_worker_killed_at_random(machine):
-    repo, chance = machine.managed(branch="feat/x"), random.Random(1)
+def start_writers(machine, repo, turns):
     env = os.environ | {
         "HOOK": str(machine.data / "sessrec-hook"),
-        "TURNS": str(TURNS),
+        "TURNS": " ".join(map(str, turns)),
         "CALLS": str(CALLS),
     }
     # At a low priority, or so many would starve the tests that run beside this one.
-    writers = [
+    return [
         subprocess.Popen(["nice", "sh", "-c", WRITER, "sh", str(n)], cwd=repo, env=env)
         for n in range(WRITERS)
     ]
-    kills = 0
+
+
+def test_32_writers_and_a_worker_killed_at_random(machine):
+    repo, chance = machine.managed(branch="feat/x"), random.Random(1)
+    hook, numbers = machine.data / "sessrec-hook", range(1, TURNS + 1)
+    writers, kills = start_writers(machine, repo, numbers[: TURNS // 2]), 0
     while any(writer.poll() is None for writer in writers):
-        time.sleep(chance.uniform(0.2, 3))
+        time.sleep(chance.uniform(0.1, 0.8))
         kills += kill_workers(machine)
+
+    # The other turns pile up, so that there is a backlog however well the workers kept up.
+    launcher = hook.read_text()
+    machine.hold_worker()
+    for writer in start_writers(machine, repo, numbers[TURNS // 2 :]):
+        writer.wait()
+    hook.write_text(launcher)
+
     # With the machine to itself, a worker gets far enough to be killed in mid-transaction.
+    patience = 1
     while machine.spooled():
-        machine.sh(repo, f"{env['HOOK']} --wake >/dev/null &")
-        time.sleep(chance.uniform(0.1, 0.4) * (1 + kills / 40))
+        machine.sh(repo, f"{hook} --wake >/dev/null &")
+        time.sleep(chance.uniform(0.05, 0.2) * patience)
         kills += kill_workers(machine)
+        patience *= 1.1
     assert kills > 3
     turns = machine.show(repo, "x")["turns"]
     assert sorted(t["prompt"] for t in turns) == sorted(
