@@ -50,7 +50,7 @@ def _git_commands(target: Target, event: str) -> list[str]:
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
         key = rf"^hook\.{git_hooks.config_name(event)}\.command$"
         return list(setup.config(target.home.top, key).values())
-    slot = git_owners.places(target, event)[0]
+    slot = git_owners.slots(target, event)[0]
     commands = []
     for line in map(str.strip, (read_text(slot.path) or "").split("\n")):
         if re.search(rf"^[^#].*{LAUNCHER_NAME}\W+git {event} ", line):
@@ -101,7 +101,7 @@ def _fire(target: Target, hook: _InstalledHook) -> _Probe:
 
 
 def _fire_all(repo: RepoSync) -> list[_Probe]:
-    if not repo.target or not repo.subject.listed or repo.failure:
+    if not repo.target or not repo.surveyed.listed or repo.failure:
         return []
     return [_fire(repo.target, hook) for hook in _installed_hooks(repo.target)]
 
@@ -115,7 +115,7 @@ def _wait_for_worker(data: DataFolder) -> None:
 def _verdict(
     repo: RepoSync, layer: str, probes: list[_Probe], arrived: dict[str, str | None]
 ) -> Finding:
-    known = repo.subject.known
+    known = repo.surveyed.known
     lost = []
     for fired in probes:
         if fired.trouble:

@@ -94,7 +94,7 @@ def _idle_globs(planned: RepoSync) -> list[Finding]:
 
 def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
     """The plan's findings, and whether the worker has the repo's id and present settings."""
-    known = planned.subject.known
+    known = planned.surveyed.known
     if known and known.is_at_home():
         if known == planned.entry:
             return plan.findings
@@ -113,7 +113,7 @@ def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
 
 def of_repo(planned: RepoSync) -> list[Finding]:
     """All that is wrong with the repo's files and git's view of them."""
-    target, plan, listed = planned.target, planned.plan, planned.subject.listed
+    target, plan, listed = planned.target, planned.plan, planned.surveyed.listed
     if planned.failure or not target or not plan or not listed:
         return planned.failure
     findings = _against_last_sync(planned, plan) + _idle_globs(planned)
@@ -123,5 +123,5 @@ def of_repo(planned: RepoSync) -> list[Finding]:
         if "git" in target.layers:
             findings += _switched_off(target.home.top)
     except SessrecError as error:
-        findings += planned.subject.everywhere("broken", str(error), error.fix)
+        findings += planned.surveyed.findings_for_each_layer("broken", str(error), error.fix)
     return findings

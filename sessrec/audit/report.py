@@ -30,13 +30,13 @@ def _orphaned(repo: SurveyedRepo) -> list[Finding]:
     else:
         detail = "the config no longer lists this repo, but it still has its layers"
         fix = shlex.join(["sessrec", "sync", repo.name])
-    return repo.everywhere("orphaned", detail, fix)
+    return repo.findings_for_each_layer("orphaned", detail, fix)
 
 
 def _check(planned: RepoSync) -> list[Finding]:
-    if planned.subject.listed:
+    if planned.surveyed.listed:
         return repo_checks.of_repo(planned)
-    return _orphaned(planned.subject)
+    return _orphaned(planned.surveyed)
 
 
 @dataclass
@@ -46,7 +46,7 @@ class _RepoAudit:
     last_fired: dict[str, int] = field(default_factory=dict)  # By layer.
 
     def layer_names(self) -> list[str]:
-        repo = self.planned.subject
+        repo = self.planned.surveyed
         names = list(repo.layers)
         if repo.listed:
             names += [layer for layer in repo.listed.global_layers if layer in AGENTS]
@@ -58,7 +58,7 @@ class _RepoAudit:
         times = {name: self.last_fired.get(name, 0) for name in names}
         times["launcher"] = max(times.values(), default=0)
         layers = [layer_report(name, self.findings, times[name]) for name in names]
-        repo = self.planned.subject
+        repo = self.planned.surveyed
         return RepoReport(repo.name, repo.path, layers, captures_of(layers))
 
 
@@ -88,13 +88,13 @@ class Audit:
         settings = self._config.memory()
         last_fired = journal.repos.last_fired(record.db)
         for repo in self._repos:
-            known = repo.planned.subject.known
+            known = repo.planned.surveyed.known
             if known is None:
                 continue
             repo.last_fired = last_fired.get(known.id, {})
             if not repo.planned.failure:
                 repo.findings += health.of_last_drain(record.db, known, repo.findings)
-            if "memory" in repo.planned.subject.layers:
+            if "memory" in repo.planned.surveyed.layers:
                 repo.findings += memory.findings(record.db, settings, known.id)
         self.of_no_repo += health.of_transcripts(record.db)
         if "memory" in self._config.settings.global_layers:

@@ -95,6 +95,3 @@ def first_few(names: Sequence[str], most: int) -> str:
     if len(names) > most:
         listing += f", and {len(names) - most:,} more"
     return listing
-
-
-BOM = _BYTE_ORDER_MARK

@@ -76,7 +76,7 @@ class Registry:
     def is_in_use(self) -> bool:
         return bool(self.active() or self.global_layers)
 
-    def by_place(self) -> dict[str, Repo]:
+    def by_git_folder(self) -> dict[str, Repo]:
         """The latest repo that each git folder has held."""
         ordered = sorted(self.repos.values(), key=lambda repo: (repo.active, repo.since))
         return {repo.common: repo for repo in ordered}
@@ -87,7 +87,7 @@ class Registry:
         if known and (known.common == str(common_dir) or not known.is_at_home()):
             return known
         if places is None:
-            places = self.by_place()
+            places = self.by_git_folder()
         return places.get(str(common_dir))
 
     def around(self, path: Path) -> Repo | None:

@@ -182,6 +182,6 @@ def wanted(target: Target, receipt: Receipt) -> Wanted:
         note = f"no hook fires in {abbreviate(checkout.top)}, which lacks the core.hooksPath folder"
         result.findings.append(Finding(hooks[0].layer, "ok", f"{note} (the reflog fills the gap)"))
     for event in [] if in_config else events:
-        for slot in git_owners.places(target, event):
+        for slot in git_owners.slots(target, event):
             result.add(_at_slot(target, slot, [h for h in hooks if h.event == event], receipt))
     return result

@@ -98,7 +98,7 @@ def _slot(target: Target, top: Path, folder: Path, event: str) -> HookSlot:
     return _script(target, hook, "git-lfs" if f"git lfs {event}" in text else None)
 
 
-def places(target: Target, event: str) -> list[HookSlot]:
+def slots(target: Target, event: str) -> list[HookSlot]:
     """One place for the repo, or one for each worktree where the place is in the work tree."""
     folder = target.hooks_folder
     home = target.home

@@ -53,7 +53,7 @@ def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
     for repo in synced:
         if repo.entry is None:
             continue
-        has_new_settings = repo.subject.known not in (None, repo.entry)
+        has_new_settings = repo.surveyed.known not in (None, repo.entry)
         # A repo that has memory files already gives them to its very next session.
         may_have_gained_memory = repo.written and "memory" in repo.entry.layers
         if has_new_settings or may_have_gained_memory:

@@ -127,12 +127,12 @@ def _change_of_profile(old: Repo, new: Repo) -> str:
 
 
 def _summary(synced: RepoSync) -> str:
-    old, new = synced.subject.known, synced.entry
+    old, new = synced.surveyed.known, synced.entry
     layers: set[str] = set()
     for file in synced.written:
         layers.update(file.layers)
     written = ", ".join(sorted(layers))
-    if synced.subject.checkout is None:
+    if synced.surveyed.checkout is None:
         return "it is no longer there"
     if new is None:
         return f"took out {written or 'nothing'}"
@@ -142,14 +142,14 @@ def _summary(synced: RepoSync) -> str:
 
 
 def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
-    old, new = synced.subject.known, synced.entry
+    old, new = synced.surveyed.known, synced.entry
     # Settings such as `trunks` reach the worker, and no file of the repo's.
     has_new_settings = old and new and old != new and not synced.failure
     return RepoChanges(
         **vars(_layer_changes(synced, dry_run)),
-        name=synced.subject.name,
-        path=synced.subject.path,
-        is_unlisted=synced.subject.listed is None,
+        name=synced.surveyed.name,
+        path=synced.surveyed.path,
+        is_unlisted=synced.surveyed.listed is None,
         has_changed=bool(synced.written or has_new_settings),
         summary=_summary(synced),
     )
@@ -165,7 +165,7 @@ def sync_result(
     refusals: Iterable[SessrecError] = (),
 ) -> SyncResult:
     synced = [repo.entry for repo in repos if repo.entry and not repo.failure]
-    known = {repo.subject.known.id for repo in repos if repo.subject.known}
+    known = {repo.surveyed.known.id for repo in repos if repo.surveyed.known}
     return SyncResult(
         dry_run=dry_run,
         repos=[_repo_changes(repo, dry_run) for repo in repos],

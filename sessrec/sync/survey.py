@@ -52,7 +52,7 @@ class SurveyedRepo:
             return f"{shown} is a folder inside the repo {abbreviate(around.top)}", fix
         return f"{shown} is not a git repo", remove
 
-    def everywhere(self, state: str, detail: str, fix: str | None) -> list[Finding]:
+    def findings_for_each_layer(self, state: str, detail: str, fix: str | None) -> list[Finding]:
         """One finding for each layer, about the repo as a whole."""
         layers = [layer for layer in self.layers if layer != "launcher"] or ["launcher"]
         return [Finding(layer, state, detail, fix) for layer in layers]
@@ -60,7 +60,7 @@ class SurveyedRepo:
 
 def survey(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
     by_listing = {repo.listed: repo for repo in registry.active()}
-    places = registry.by_place()
+    places = registry.by_git_folder()
     subjects = []
     claimed: set[str] = set()
     for listed in listed_repos:

@@ -30,7 +30,7 @@ _SMALLEST_BATCH = 10
 
 @dataclass
 class RepoSync:
-    subject: SurveyedRepo
+    surveyed: SurveyedRepo
     target: Target | None = None
     plan: Plan | None = None
     entry: Repo | None = None  # Its settings after this sync.
@@ -45,7 +45,7 @@ class RepoSync:
     def fail(self, error: Exception) -> None:
         fix = getattr(error, "fix", None) or "sessrec sync  # once that is put right"
         state = "blocked" if isinstance(error, OSError) else "broken"
-        self.failure = self.subject.everywhere(state, describe(error), fix)
+        self.failure = self.surveyed.findings_for_each_layer(state, describe(error), fix)
 
 
 Check = Callable[[RepoSync], list[Finding]]
@@ -58,9 +58,9 @@ class GlobalSync:
 
 
 def _make_plan(repo_sync: RepoSync, force: bool, check: Check) -> None:
-    subject, target = repo_sync.subject, repo_sync.target
+    subject, target = repo_sync.surveyed, repo_sync.target
     if target is None and subject.listed:
-        repo_sync.failure = subject.everywhere("broken", *subject.absence())
+        repo_sync.failure = subject.findings_for_each_layer("broken", *subject.absence())
     elif target:
         try:
             repo_sync.plan = repo.plan(target, force)
@@ -149,7 +149,7 @@ def _carry_out(repo_sync: RepoSync, force: bool) -> None:
             # An obstacle, such as a missing approval, is about the files as they are now.
             repo_sync.plan.other_findings = repo.plan(target, force).other_findings
         if entry is None:
-            _keep_notes_hidden(repo_sync.subject.known)
+            _keep_notes_hidden(repo_sync.surveyed.known)
             if not any(file.after for file in repo_sync.plan.files):
                 _leave(target, repo_sync.plan)
     except (SessrecError, OSError) as error:
@@ -173,14 +173,14 @@ def run(
     planned = inspect(subjects, data, done, force)
     # Each batch writes the whole registry, so with more repos they have to be larger.
     while batch := list(islice(planned, max(_SMALLEST_BATCH, len(repo_syncs) // 8))):
-        changed = any(one.entry != one.subject.known for one in batch)
+        changed = any(one.entry != one.surveyed.known for one in batch)
         for repo_sync in batch:
-            registration.register(registry, repo_sync.subject, repo_sync.entry)
+            registration.register(registry, repo_sync.surveyed, repo_sync.entry)
         if changed:  # Saved first, so that the worker knows a repo before its first hook can fire.
             registries.save(data, registry)
         for repo_sync in batch:
             _carry_out(repo_sync, force)
-            known, left = repo_sync.subject.known, repo_sync.subject.listed is None
+            known, left = repo_sync.surveyed.known, repo_sync.surveyed.listed is None
             if known and left and repo_sync.target and not known.is_at_home():
                 known.active = False
             done()

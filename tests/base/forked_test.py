@@ -3,21 +3,18 @@
 import itertools
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
 
 import pytest
-from sessrec.record import transcripts
 
 from sessrec.base import forked
 from sessrec.base.errors import UsageError
 from sessrec.base.locks import locked
-from sessrec.notes import generated
+from sessrec.ingest import transcripts
 from tests.ingest.transcripts_test import OLD_STYLE, gist, old_style
 from tests.support.machine import SETTINGS, write
-from tests.support.transcripts import Transcript
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -122,17 +119,3 @@ def test_many_repos_planned_in_two_processes(machine):
     machine.run("uninstall", code=None)
     assert json.loads(shared.read_text()) == json.loads(before)
     assert not any((repo / ".git/hooks/post-commit").exists() for repo in repos)
-
-
-def test_notes_rendered_in_two_processes(machine, monkeypatch):
-    repo = machine.managed()
-    story = Transcript(repo)
-    for number in range(30):
-        story.prompt(f"Step {number}.").call("Bash", {"command": "make"}, "pw=hunter22", error=True)
-    story.edit("a.py").save(machine)
-    monkeypatch.setattr(generated, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(generated, "_MOST_IN_MEMORY", 16)
-    machine.run("import")
-    notes = machine.notes(repo, "x")
-    assert re.findall(r"Step (\d+)", notes) == list(map(str, range(30)))
-    assert notes.count("pw=[REDACTED]") == 30

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from sessrec.agents.codex import trust
-from sessrec.cli import reading
 from sessrec.cli.app import app
+from sessrec.service import choosing
 from tests.support.interface import commands
 from tests.support.machine import SCRIPTS, Session, write
 
@@ -65,7 +65,7 @@ def test_a_deleted_current_folder(machine, shop):
 
 
 def test_a_bug_is_named_without_a_traceback_or_recorded_text(machine, shop, monkeypatch):
-    monkeypatch.setattr(reading, "chosen_project", lambda *_: {}["recorded words"])
+    monkeypatch.setattr(choosing, "project", lambda *_: {}["recorded words"])
     with pytest.raises(KeyError):
         machine.run("log", cwd=shop)
     del os.environ["SESSREC_DEBUG"]

@@ -4,10 +4,11 @@ import os
 
 import pytest
 from markdown_it import MarkdownIt
-from sessrec.record.story import Turn
 
 from sessrec.agents.facts import Tokens
-from sessrec.notes import overview, runs
+from sessrec.export import overview, runs
+from sessrec.query.features import from_work
+from tests.support import work
 from tests.support.machine import Session
 
 HOSTILE = "<script>alert(1)</script>\n# Heading\n![x](http://localhost/x)\n```\n\x1b[2J @dev"
@@ -143,9 +144,10 @@ def test_what_counts_as_a_check(command, expected):
 
 def test_totals_count_overlapping_time_once_and_admit_missing_tokens():
     def turn(started, ended, tokens):
-        return Turn(started, "claude", "s", started, ended, [], [], tokens, [], [])
+        return work.turn([], started_at=started, ended_at=ended, tokens=tokens)
 
     used = Tokens(input=1000, output=20, cache_read=5, cache_write=1)
-    whole = overview.totals([turn(0, 10, used), turn(5, 8, used), turn(20, 25, None)])
+    turns = [turn(0, 10, used), turn(5, 8, used), turn(20, 25, None)]
+    whole = overview.totals(from_work("repo", "x", turns))
     assert whole.working == 15
     assert overview.token_line(whole) == "2,002 in, 40 out, 10 cached (recorded for 2 of 3 turns)"

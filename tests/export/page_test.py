@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from sessrec.record.story import Checkpoint, Step, Turn
 
-from sessrec.notes import activity, page
+from sessrec.export import activity, page
+from sessrec.query.features import from_work
+from sessrec.query.turns import Step
+from tests.support import work
 from tests.support.browser import probe
 from tests.support.machine import Session
 
@@ -34,19 +36,18 @@ def turn(number, prompt, agent="claude", error=None):
         Step("edit", "app.py", "", "Edit", "ok", None, None, at + 2),
         Step("reply", "Done.", "", None, "ok", None, None, at + 3),
     ]
-    return Turn(number, agent, "session", at, at + MINUTE, ["main"], steps, None, [], [])
+    return work.turn(steps, id=number, agent=agent, started_at=at, ended_at=at + MINUTE)
 
 
 def commit(number, subject):
     at = START + number * 7 * MINUTE
-    unaided = (None, None, None, False, False, False, [])
-    return Checkpoint("a" * 40, at, subject, "", "Dev", "main", ["app.py"], *unaided)
+    return work.commit(subject, at=at)
 
 
 @pytest.fixture
 def small():
     items = [turn(0, "Add Retries", error="Timeout"), turn(1, "Cap retries", "codex")]
-    return page.render("repo", "retry", [*items, commit(2, "Tidy up")])
+    return page.render(from_work("repo", "retry", [*items, commit(2, "Tidy up")]))
 
 
 def test_recorded_markup_stays_text_and_nothing_is_fetched(machine):
@@ -132,7 +133,7 @@ def test_long_words_fit_a_phone(machine):
 
 
 def test_two_thousand_turns_can_be_filtered(machine):
-    text = page.render("repo", "long", [turn(n, f"Step n{n}.") for n in range(2000)])
+    text = page.render(from_work("repo", "long", [turn(n, f"Step n{n}.") for n in range(2000)]))
     body = HELPERS + 'return [shown().length, set("#text", "n1999.", "input")];'
     assert probe(machine, text, body) == [2000, ["item-1999"]]
 

@@ -5,8 +5,8 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sessrec.record.features import of_branch, safe_name
 
+from sessrec.filing.names import of_branch, safe_name
 from tests.support.machine import Session, write
 from tests.support.transcripts import Transcript
 

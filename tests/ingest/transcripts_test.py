@@ -7,11 +7,11 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sessrec.record import decoding, transcripts
 
 from sessrec.agents import AGENTS
 from sessrec.agents.base import Unknown
 from sessrec.agents.facts import Unreadable
+from sessrec.ingest import json_input, transcripts
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
 from tests.support.mock_api import call, say
@@ -111,7 +111,7 @@ BAD_LINES = {
 
 @pytest.mark.parametrize("name", BAD_LINES)
 def test_a_bad_line_costs_only_itself_and_is_counted(machine, monkeypatch, name):
-    for module in (decoding, transcripts):
+    for module in (json_input, transcripts):
         monkeypatch.setattr(module, "MAX_BYTES", 1_000_000)
     repo, (bad, counter) = machine.managed(), BAD_LINES[name]
     story = old_style(repo)

@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from sessrec.record import spool
 
 from sessrec.base.paths import DataFolder
+from sessrec.ingest import spool
 from sessrec.layers import launcher
 from tests.support import shells, tools
 from tests.support.machine import Session, wait_for, write

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from sessrec.record.shell import is_look_around
-from sessrec.record.story import Checkpoint, Step, Turn
 
+from sessrec.ingest.shell import is_look_around
 from sessrec.notes import document, sections
+from sessrec.query.turns import Step
+from tests.support import work
 from tests.support.machine import Session, write
 
 
@@ -121,11 +122,9 @@ def rendered(text):
     steps = [
         Step(k, f"{text};" if k == "command" else text, text, text, s, 1, None, 0) for k, s in kinds
     ]
-    turn = Turn(1, "claude", text, 0, 0, [text], steps, None, [], [])
-    commit = Checkpoint(
-        "a" * 40, 0, text, text, text, text, [text], None, None, None, False, False, False, [text]
-    )
-    return "\n".join((sections.of_turn(turn, set()), sections.of_checkpoint(commit)))
+    turn = work.turn(steps, session=text, branches=[text])
+    commit = work.commit(text, body=text, author=text, branch=text, files=[text], projects=[text])
+    return "\n".join((sections.of_turn(turn, set()), sections.of_commit(commit)))
 
 
 def structure(markdown):

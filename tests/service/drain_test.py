@@ -13,10 +13,11 @@ import sys
 import time
 
 import pytest
-from sessrec.record import intake, journal
 
 from sessrec import worker
 from sessrec.base.paths import DataFolder
+from sessrec.ingest import intake
+from sessrec.journal import database
 from tests.support.machine import Session, processes_naming, write
 
 WRITERS, TURNS, CALLS = 32, 8, 10  # With a prompt and a Stop each, 3,072 events.
@@ -130,7 +131,7 @@ def test_a_full_disk(machine, waiting):
 
 
 def test_a_locked_journal(machine, waiting, monkeypatch):
-    monkeypatch.setattr(journal, "_BUSY_SECONDS", 0.1)
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
     with contextlib.closing(sqlite3.connect(machine.data / "journal.db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert "is locked" in machine.run("flush", code=1).err
@@ -242,7 +243,7 @@ def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeyp
             pytest.fail("the worker keeps trying")
         raise PermissionError("Permission denied")
 
-    monkeypatch.setattr("sessrec.record.transcripts.read", refuse)
+    monkeypatch.setattr("sessrec.ingest.transcripts.read", refuse)
     monkeypatch.setattr("sessrec.worker._LINGER_SECONDS", 0)
     worker._drain_until_quiet(DataFolder(machine.data))
     assert machine.features(repo) == {"x": (1, 0)}

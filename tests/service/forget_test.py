@@ -6,8 +6,8 @@ import shutil
 import sqlite3
 
 import pytest
-from sessrec.record import journal
 
+from sessrec.journal import database
 from tests.support.claude import bash, create
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE
@@ -116,7 +116,7 @@ def test_a_cutoff_also_holds_against_history_that_was_never_imported(machine):
 
 
 def test_a_reader_that_holds_the_log_makes_it_fail_until_it_leaves(machine, monkeypatch):
-    monkeypatch.setattr(journal, "_BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.2)
     repo = machine.managed(branch="feat/x")
     machine.commit(repo, SECRET)
     machine.flush()

@@ -24,7 +24,7 @@ def count(event, arguments):
         left -= 1
         if left == 0:
             os.kill(os.getpid(), signal.SIGKILL)
-import sessrec.manage
+import sessrec.service.setup
 from sessrec.__main__ import main
 sys.addaudithook(count)
 main()
