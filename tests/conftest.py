@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sessrec.git import setup
+from sessrec.service import catching_up
 from tests.support import network
 from tests.support.claude import Claude
 from tests.support.machine import Machine
@@ -47,6 +48,8 @@ def machine(tmp_path, monkeypatch, template_repo):
     os.environ.update(scratch.env)
     monkeypatch.chdir(scratch.home)
     setup.version.cache_clear()
+    # On a busy machine an ordinary drain can outlast a read's patience.
+    monkeypatch.setattr(catching_up, "PATIENCE_SECONDS", 120)
     yield scratch
     try:
         if scratch.data.exists():

@@ -140,7 +140,8 @@ def test_two_thousand_turns_can_be_filtered(machine):
 
 @pytest.mark.parametrize("gap", [0, 1, 40, 5000, 100_000])
 def test_the_chart_counts_everything_in_few_bars(gap):
-    bars = activity.chart([turn(0, "a"), turn(gap, "b", error="no"), commit(2 * gap, "c")]).bars
+    items = [turn(0, "a"), turn(gap, "b", error="no"), commit(2 * gap, "c")]
+    bars = activity.chart(from_work("repo", "x", items)).bars
     counts = [(bar.clean_turns, bar.failing_turns, bar.commits) for bar in bars]
     assert list(map(sum, zip(*counts, strict=True))) == [1, 1, 1]
     assert bars[0].first_item == 0

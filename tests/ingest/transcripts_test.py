@@ -280,7 +280,7 @@ def test_a_spoilt_record_is_read_or_refused_and_the_rest_is_kept(machine, data):
     reader, facts = AGENTS["claude"].transcripts.reader(machine.home / "s.jsonl", {}), []
     for record in records:
         try:
-            facts += reader.feed(decoding.json_object(json.dumps(record).encode()))
+            facts += reader.feed(json_input.json_object(json.dumps(record).encode()))
         except (Unreadable, Unknown):
             assert record is records[at]
     facts += reader.finish()
@@ -300,7 +300,7 @@ def test_a_spoilt_payload_is_read_or_refused(data, event):
     }
     try:
         report = AGENTS["claude"].read_hook(
-            event, decoding.json_object(json.dumps(spoil(data, payload)).encode())
+            event, json_input.json_object(json.dumps(spoil(data, payload)).encode())
         )
     except Unreadable:
         return
