@@ -12,26 +12,37 @@ from sessrec.planner.formats.text import WHOLE
 from sessrec.planner.parts import FilePart
 
 
+def _plugin_text(plugin: Path, command: list[str]) -> str:
+    template = plugin.with_name("forward.js").read_text(encoding="utf-8")
+    forward = template.replace("@COMMAND@", json.dumps(command))
+    return forward + plugin.read_text(encoding="utf-8")
+
+
 def own_part(data: DataFolder, agent: Agent, file: Path, *flags: str) -> FilePart:
     if agent.plugin:
-        command = json.dumps([str(data.launcher), agent.name, *flags])
-        forward = agent.plugin.with_name("forward.js").read_text().replace("@COMMAND@", command)
-        return FilePart(agent.name, file, "own-file", {WHOLE: forward + agent.plugin.read_text()})
-    commands = {e: launcher.guarded(data, agent.name, e.name, *flags) for e in agent.events}
-    entries = {e.name: [Entry(e.name, e.matcher, agent.handler(c))] for e, c in commands.items()}
-    format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
-    return FilePart(agent.name, file, format, entries)
+        text = _plugin_text(agent.plugin, [str(data.launcher), agent.name, *flags])
+        return FilePart(agent.name, file, "own-file", {WHOLE: text})
+    items = {}
+    for event in agent.events:
+        command = launcher.guarded(data, agent.name, event.name, *flags)
+        items[event.name] = [Entry(event.name, event.matcher, agent.handler(command))]
+    if agent.layout == "flat":
+        return FilePart(agent.name, file, "flat-launcher-entries", items)
+    return FilePart(agent.name, file, "launcher-entries", items)
 
 
-def _ported_entry(hook: Hook, flat: bool) -> Entry:
-    if not flat:
-        return Entry(hook.event, hook.matcher, hook.handler())
-    matching = hook.model_dump(include={"matcher"}, exclude_none=True)
-    return Entry(hook.event, None, hook.handler() | matching)
+def _ported_entry(agent: Agent, hook: Hook) -> Entry:
+    if agent.layout == "flat":
+        matcher = hook.model_dump(include={"matcher"}, exclude_none=True)
+        return Entry(hook.event, None, hook.handler() | matcher)
+    return Entry(hook.event, hook.matcher, hook.handler())
 
 
 def ported_part(agent: Agent, file: Path, hooks: list[Hook]) -> FilePart:
-    flat = agent.layout == "flat"
-    entries = (_ported_entry(hook, flat) for hook in hooks)
-    items = {ported_key(entry): [entry] for entry in entries}
-    return FilePart("hooks", file, "flat-ported-entries" if flat else "ported-entries", items)
+    items = {}
+    for hook in hooks:
+        entry = _ported_entry(agent, hook)
+        items[ported_key(entry)] = [entry]
+    if agent.layout == "flat":
+        return FilePart("hooks", file, "flat-ported-entries", items)
+    return FilePart("hooks", file, "ported-entries", items)

@@ -29,8 +29,32 @@ def guarded(data: DataFolder, source: str, event: str, *arguments: str) -> str:
     return " ".join([call(data, source, event), *arguments, "2>/dev/null || true"])
 
 
+def _agent_values() -> dict[str, str]:
+    """The pieces of shell that the template needs from the table of agents."""
+    waking = ["git:*", "memory:*", "generic:stop"]
+    greeted = []
+    sessions = []
+    folders = []
+    for agent in AGENTS.values():
+        for event in agent.events:
+            pattern = f"{agent.name}:{event.name}"
+            if event.wakes:
+                waking.append(pattern)
+            if event.greets:
+                greeted.append(pattern)
+        if agent.session_variable:
+            sessions.append(f'"session.{agent.name}=${agent.session_variable}"')
+        if agent.folder_variable:
+            folders.append(f'{agent.name}) cd "${{{agent.folder_variable}:-.}}" || : ;;')
+    return {
+        "WAKING": " | ".join(waking),
+        "GREETED": " | ".join(greeted),
+        "SESSIONS": " ".join(sessions),
+        "FOLDERS": " ".join(folders),
+    }
+
+
 def render(data: DataFolder, python: str = sys.executable) -> str:
-    events = [(agent.name, event) for agent in AGENTS.values() for event in agent.events]
     values = {
         "DATA": shlex.quote(str(data.root)),
         "PYTHON": shlex.quote(python),
@@ -38,28 +62,22 @@ def render(data: DataFolder, python: str = sys.executable) -> str:
         "MEMORY_START": MEMORY_HOST.start_event,
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
-        "WAKING": " | ".join(
-            ["git:*", "memory:*", "generic:stop", *(f"{a}:{e.name}" for a, e in events if e.wakes)]
-        ),
-        "GREETED": " | ".join(f"{agent}:{event.name}" for agent, event in events if event.greets),
-        "SESSIONS": " ".join(
-            f'"session.{a.name}=${a.session_variable}"'
-            for a in AGENTS.values()
-            if a.session_variable
-        ),
-        "FOLDERS": " ".join(
-            f'{a.name}) cd "${{{a.folder_variable}:-.}}" || : ;;'
-            for a in AGENTS.values()
-            if a.folder_variable
-        ),
+        **_agent_values(),
     }
-    template = Path(__file__).with_suffix(".sh").read_text()
-    return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], template)
+    template = Path(__file__).with_suffix(".sh").read_text(encoding="utf-8")
+    return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template)
 
 
-def _dead_interpreter(data: DataFolder) -> list[Finding]:
-    line = re.search(r"(?m)^python=(.+)$", read_text(data.launcher) or "")
-    python = line[1].strip("'").replace("'\"'\"'", "'") if line else sys.executable
+def _installed_python(data: DataFolder) -> str:
+    script = read_text(data.launcher) or ""
+    assignment = re.search(r"(?m)^python=(.+)$", script)
+    if assignment is None:
+        return sys.executable
+    return assignment[1].strip("'").replace("'\"'\"'", "'")  # This undoes shlex.quote.
+
+
+def _dead_interpreter_findings(data: DataFolder) -> list[Finding]:
+    python = _installed_python(data)
     if os.access(python, os.X_OK):
         return []
     detail = f"its Python, {python}, is gone, so events wait in the spool"
@@ -67,12 +85,14 @@ def _dead_interpreter(data: DataFolder) -> list[Finding]:
 
 
 def plan(data: DataFolder, wanted: bool = True) -> Plan:
-    part = FilePart(
-        "launcher", data.launcher, "own-file", {WHOLE: render(data) if wanted else None}, True
-    )
+    text = render(data) if wanted else None
+    part = FilePart("launcher", data.launcher, "own-file", {WHOLE: text}, executable=True)
     receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
     receipt = receipt_file.load()
     # Forced, since a launcher that stays edited would stop every repo's recording.
     scope = Scope(data.root, force=True)
     files = plan_files([part], receipt, scope)
-    return Plan(scope, receipt_file, receipt, files, _dead_interpreter(data) if wanted else [])
+    findings = []
+    if wanted:
+        findings = _dead_interpreter_findings(data)
+    return Plan(scope, receipt_file, receipt, files, findings)

@@ -4,7 +4,6 @@ Both places get the very same commands, which the agent then runs once.
 """
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
@@ -18,16 +17,6 @@ from sessrec.planner.formats.json_hooks import Entry
 from sessrec.planner.parts import FilePart
 
 
-def part(data: DataFolder, file: Path) -> FilePart:
-    entries = {
-        event: [
-            Entry(event, None, MEMORY_HOST.agent.handler(launcher.guarded(data, "memory", event)))
-        ]
-        for event in MEMORY_HOST.events
-    }
-    return FilePart("memory", file, "launcher-entries", entries, replaces_recipe=_without_old_hook)
-
-
 def _is_old_hook(entry: Entry) -> bool:
     """`session-consolidate.sh` is the hand-installed hook that this layer stands in for."""
     return bool(re.search(r"(?<![\w-])session-consolidate\.sh\b", entry.command))
@@ -37,13 +26,24 @@ def _without_old_hook(settings: str) -> str:
     return json_hooks.rewrite(settings, _is_old_hook)
 
 
+def part(data: DataFolder, file: Path) -> FilePart:
+    items = {}
+    for event in MEMORY_HOST.events:
+        command = launcher.guarded(data, "memory", event)
+        items[event] = [Entry(event, None, MEMORY_HOST.agent.handler(command))]
+    return FilePart("memory", file, "launcher-entries", items, replaces_recipe=_without_old_hook)
+
+
 def beside_old_hook(user_file: Path) -> list[Finding]:
     """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
-    with suppress(Unparsable, OSError):
-        if any(map(_is_old_hook, json_hooks.entries(read_text(user_file) or ""))):
-            detail = (
-                f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
-                ' layers = ["memory"] in [global] replaces it in every project'
-            )
-            return [Finding("memory", "ok", detail)]
-    return []
+    try:
+        entries = json_hooks.entries(read_text(user_file) or "")
+    except (Unparsable, OSError):
+        return []
+    if not any(_is_old_hook(entry) for entry in entries):
+        return []
+    detail = (
+        f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
+        ' layers = ["memory"] in [global] replaces it in every project'
+    )
+    return [Finding("memory", "ok", detail)]

@@ -1,13 +1,11 @@
 """Recognising the hand-installed recipe's hooks, so that ours can take their place."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from sessrec.agents import RECIPE_HOST
 from sessrec.base.files import read_text
-from sessrec.base.paths import shell_word
-from sessrec.planner.findings import Finding
+from sessrec.planner.findings import Finding, edit_command
 from sessrec.planner.formats import json_hooks
 from sessrec.planner.formats.base import Unparsable
 
@@ -27,18 +25,25 @@ _ONLY_GUARDS = re.compile(
 )
 
 
+def _no_op(call: re.Match[str]) -> str:
+    if call["exec"]:
+        return call["start"] + "exec true"
+    return call["start"] + "true"
+
+
+def _line_without_calls(line: str) -> str:
+    if line.lstrip().startswith("#"):
+        return line
+    for name in SCRIPTS:
+        if name in line:
+            return _CALL.sub(_no_op, line)
+    return line
+
+
 def without_calls(script: str) -> str:
     """Shell text with each call made a no-op, which keeps `if` and `&&` around it valid."""
-
-    def disarm(call: re.Match[str]) -> str:
-        return call["start"] + ("exec true" if call["exec"] else "true")
-
-    return "\n".join(
-        _CALL.sub(disarm, line)
-        if any(name in line for name in SCRIPTS) and not line.lstrip().startswith("#")
-        else line
-        for line in script.split("\n")
-    )
+    lines = [_line_without_calls(line) for line in script.split("\n")]
+    return "\n".join(lines)
 
 
 def is_recipe_hook(entry: json_hooks.Entry) -> bool:
@@ -46,22 +51,26 @@ def is_recipe_hook(entry: json_hooks.Entry) -> bool:
 
 
 def without_agent_hooks(settings: str) -> str:
-    # A command that also does something of the user's own keeps that part.
-    mixed = [
-        entry._replace(handler={**entry.handler, "command": rest})
-        for entry in filter(is_recipe_hook, json_hooks.entries(settings))
-        if not _ONLY_GUARDS.fullmatch(rest := without_calls(entry.command))
-    ]
-    return json_hooks.rewrite(settings, is_recipe_hook, mixed)
+    kept = []
+    for entry in json_hooks.entries(settings):
+        if not is_recipe_hook(entry):
+            continue
+        # A command that also does something of the user's own keeps that part.
+        rest = without_calls(entry.command)
+        if not _ONLY_GUARDS.fullmatch(rest):
+            handler = {**entry.handler, "command": rest}
+            kept.append(entry._replace(handler=handler))
+    return json_hooks.rewrite(settings, is_recipe_hook, kept)
 
 
 def in_shared_settings(top: Path) -> list[Finding]:
     file = top / RECIPE_HOST.shared_hook_file
-    with suppress(Unparsable, OSError):
-        if any(map(is_recipe_hook, json_hooks.entries(read_text(file) or ""))):
-            detail = (
-                f"{RECIPE_HOST.shared_hook_file}: the hand-installed recipe's hooks run here too"
-            )
-            fix = f"${{EDITOR:-vi}} {shell_word(file)}  # remove the {' and '.join(SCRIPTS)} hooks"
-            return [Finding(RECIPE_HOST.agent.name, "blocked", detail, fix, external=True)]
-    return []
+    try:
+        entries = json_hooks.entries(read_text(file) or "")
+    except (Unparsable, OSError):
+        return []
+    if not any(is_recipe_hook(entry) for entry in entries):
+        return []
+    detail = f"{RECIPE_HOST.shared_hook_file}: the hand-installed recipe's hooks run here too"
+    fix = f"{edit_command(file)}  # remove the {' and '.join(SCRIPTS)} hooks"
+    return [Finding(RECIPE_HOST.agent.name, "blocked", detail, fix, external=True)]

@@ -11,12 +11,21 @@ from sessrec.layers.agent_files import own_part
 from sessrec.planner.apply import Plan
 from sessrec.planner.compare import Scope, plan_files
 from sessrec.planner.findings import obstacle_findings
-from sessrec.planner.parts import Wanted
+from sessrec.planner.parts import FilePart, Wanted
 from sessrec.planner.receipt import ReceiptFile
 
 
 def file_of(agent: Agent) -> Path:
     return agent.config_folder() / (agent.user_hook_file or "settings.json")
+
+
+def _part(data: DataFolder, layer: str, agent: Agent, file: Path) -> FilePart:
+    if layer not in AGENTS:
+        return memory.part(data, file)
+    # The launcher can drop an unmanaged folder's events only if it runs in that folder.
+    if agent.folder_variable:
+        return own_part(data, agent, file)
+    return own_part(data, agent, file, "everywhere")
 
 
 def plan(data: DataFolder, layers: Sequence[str], force: bool = False) -> Plan:
@@ -25,12 +34,11 @@ def plan(data: DataFolder, layers: Sequence[str], force: bool = False) -> Plan:
     for layer in layers:
         agent = AGENTS.get(layer, MEMORY_HOST.agent)
         file = file_of(agent)
-        # The launcher can drop an unmanaged folder's events only if it runs in that folder.
-        flags = () if agent.folder_variable else ("everywhere",)
-        part = own_part(data, agent, file, *flags) if layer in AGENTS else memory.part(data, file)
-        wanted.add(Wanted([part], obstacle_findings(layer, agent.obstacles(file, None), None)))
+        wanted.parts.append(_part(data, layer, agent, file))
+        obstacles = agent.obstacles(file, None)
+        wanted.findings += obstacle_findings(layer, obstacles, None)
     receipt_file = ReceiptFile(data.root / "installed-global.json", {"root": Path("/")})
-    receipt, scope = receipt_file.load(), Scope(Path("/"), force=force)
-    return Plan(
-        scope, receipt_file, receipt, plan_files(wanted.parts, receipt, scope), wanted.findings
-    )
+    receipt = receipt_file.load()
+    scope = Scope(Path("/"), force=force)
+    files = plan_files(wanted.parts, receipt, scope)
+    return Plan(scope, receipt_file, receipt, files, wanted.findings)
