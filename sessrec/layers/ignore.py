@@ -12,11 +12,34 @@ from sessrec.layers.target import Target
 from sessrec.planner.parts import FilePart
 
 
-def _pattern(checkout: Checkout | None, path: Path) -> str | None:
-    # Git doesn't follow symlinks, so it is the real place that has to be ignored.
+def _exclude_file(checkout: Checkout) -> Path:
+    return checkout.common_dir / "info" / "exclude"
+
+
+def _chosen_file(home: Checkout, ignore_file: str) -> Path:
+    gitignore = home.top / ".gitignore"
+    # Git doesn't read a .gitignore that is a symlink, and a clone's could point at any file.
+    if ignore_file == "gitignore" and not gitignore.is_symlink():
+        return gitignore
+    return _exclude_file(home)
+
+
+def _pattern(checkout: Checkout, real_path: Path) -> str:
+    """Git doesn't follow symlinks, so it is the real place that has to be ignored."""
+    name = relative(real_path, checkout.top)
+    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", name)
+
+
+def _notes_patterns(target: Target, notes_dir: str) -> list[str]:
+    folder = real(target.home.top / notes_dir)
+    checkout = target.checkout_of(folder)
     if checkout is None:
-        return None
-    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", relative(path, checkout.top))
+        return []
+    notes = _pattern(checkout, folder)
+    patterns = [f"{notes}/{STATE_FILE}"]
+    for name in NOTE_PATTERNS:
+        patterns.append(f"{notes}/**/{name}")
+    return patterns
 
 
 def parts(target: Target, written: Iterable[Path]) -> list[FilePart]:
@@ -24,27 +47,22 @@ def parts(target: Target, written: Iterable[Path]) -> list[FilePart]:
     if target.listed is None or "ignore" not in target.layers:
         return []
     options = target.listed.options
-    exclude = target.home.common_dir / "info" / "exclude"
-    gitignore = target.home.top / ".gitignore"
-    # Git doesn't read a .gitignore that is a symlink, and a clone's could point at any file.
-    usable = options.ignore_file == "gitignore" and not gitignore.is_symlink()
-    chosen = gitignore if usable else exclude
-    lines: dict[Path, list[str | None]] = {chosen: [], exclude: []}
-    folder = real(target.home.top / options.notes_dir)
-    if notes := _pattern(target.checkout_of(folder), folder):
-        lines[chosen] += [
-            f"{notes}/{STATE_FILE}",
-            *(f"{notes}/**/{name}" for name in NOTE_PATTERNS),
-        ]
-    for path in map(target.real_file, written):
+    chosen = _chosen_file(target.home, options.ignore_file)
+    patterns_by_file: dict[Path, list[str]] = {chosen: [], _exclude_file(target.home): []}
+    patterns_by_file[chosen] += _notes_patterns(target, options.notes_dir)
+    for path in written:
+        real_path = target.real_file(path)
+        holder = target.holder_of(real_path)
+        if holder is None:
+            continue
+        pattern = _pattern(holder, real_path)
         # Always in `exclude` too, since an older branch has an older .gitignore.
-        if holder := target.holder_of(path):
-            own_exclude = holder.common_dir / "info" / "exclude"
-            for file in (own_exclude, chosen) if holder == target.home else (own_exclude,):
-                lines.setdefault(file, []).append(_pattern(holder, path))
-    lines[chosen].append(f"*{TEMP_SUFFIX}")
-    return [
-        FilePart("ignore", file, "patterns", dict.fromkeys(filter(None, patterns), True))
-        for file, patterns in lines.items()
-        if any(patterns)
-    ]
+        patterns_by_file.setdefault(_exclude_file(holder), []).append(pattern)
+        if holder == target.home:
+            patterns_by_file[chosen].append(pattern)
+    patterns_by_file[chosen].append(f"*{TEMP_SUFFIX}")
+    result = []
+    for file, patterns in patterns_by_file.items():
+        if patterns:
+            result.append(FilePart("ignore", file, "patterns", dict.fromkeys(patterns, True)))
+    return result

@@ -27,48 +27,70 @@ def hide_in_place(folder: Path) -> bool:
 
     This is for notes that the `ignore` layer doesn't cover, which `git add -A` would publish.
     """
-    names = (*NOTE_PATTERNS, f"/{STATE_FILE}", f"*{TEMP_SUFFIX}", "/.gitignore")
+    patterns = (*NOTE_PATTERNS, f"/{STATE_FILE}", f"*{TEMP_SUFFIX}", "/.gitignore")
+    text = _HEADER + "\n".join(patterns) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with open(folder / ".gitignore", "x") as file:
-            file.write(_HEADER + "".join(f"{n}\n" for n in names))
+        with open(folder / ".gitignore", "x", encoding="utf-8") as file:
+            file.write(text)
     except FileExistsError:
         return False
     return True
 
 
+def _is_behind_tracked_symlink(top: Path, file: Path) -> bool:
+    links = []
+    for parent in file.parents:
+        if parent.is_relative_to(top) and parent.is_symlink():
+            links.append(str(parent.relative_to(top)))
+    if not links:
+        return False
+    tracked = tracking.tracked(top, links)
+    return not set(links).isdisjoint(tracked)
+
+
+def _hide(real_file: Path) -> bool:
+    """See to it that git ignores the file. False if that can't be done."""
+    # A submodule, a nested clone or a symlink's target has ignore rules of its own.
+    holder = checkout_around(real_file.parent)
+    if holder is None or real_file.is_relative_to(holder.top / ".git"):
+        return True
+    name = str(real_file.relative_to(holder.top))
+    if tracking.is_ignored(holder.top, name):
+        return True
+    if tracking.tracked(holder.top, [name]):
+        return False
+    if not hide_in_place(real_file.parent):
+        return False
+    return tracking.is_ignored(holder.top, name)
+
+
 def make_private(top: Path, file: Path, hide: bool) -> bool:
     """Get ready to write a notes file. False if writing it could publish it or hit another file."""
-    target = real(file.parent) / file.name
-    links = [
-        str(p.relative_to(top)) for p in file.parents if p.is_relative_to(top) and p.is_symlink()
-    ]
-    inside = target.is_relative_to(top) and not target.is_relative_to(top / ".git")
+    real_file = real(file.parent) / file.name
+    in_work_tree = real_file.is_relative_to(top) and not real_file.is_relative_to(top / ".git")
     # A cloned repo must not be able to steer a write to somewhere else.
-    if file.is_symlink() or (
-        links and not inside and set(links) & set(tracking.tracked(top, links))
-    ):
+    if file.is_symlink():
         return False
-    # A submodule, a nested clone or a symlink's target has ignore rules of its own.
-    holder = checkout_around(target.parent) if hide else None
-    if holder is None or target.is_relative_to(holder.top / ".git"):
-        return True
-    top, name = holder.top, str(target.relative_to(holder.top))
-    if tracking.is_ignored(top, name):
-        return True
-    return (
-        not tracking.tracked(top, [name])
-        and hide_in_place(target.parent)
-        and tracking.is_ignored(top, name)
-    )
+    if not in_work_tree and _is_behind_tracked_symlink(top, file):
+        return False
+    if hide:
+        return _hide(real_file)
+    return True
+
+
+def _holds_only_our_gitignore(folder: Path) -> bool:
+    if os.listdir(folder) != [".gitignore"]:
+        return False
+    content = (folder / ".gitignore").read_bytes()
+    return content.startswith(_HEADER.encode())
 
 
 def remove_if_empty(folder: Path, top: Path) -> None:
     """Remove a feature's folder, and those above it, once nothing but our .gitignore is left."""
     with suppress(OSError):
         while folder != top:
-            only_ours = os.listdir(folder) == [".gitignore"]
-            if only_ours and (folder / ".gitignore").read_bytes().startswith(_HEADER.encode()):
+            if _holds_only_our_gitignore(folder):
                 (folder / ".gitignore").unlink()
             folder.rmdir()
             folder = folder.parent

@@ -6,34 +6,49 @@ from sessrec.base.paths import abbreviate
 from sessrec.layers import agent_hooks, git_hooks, ignore, scripts
 from sessrec.layers.target import Target
 from sessrec.planner.apply import Plan
-from sessrec.planner.compare import Scope, plan_files
+from sessrec.planner.compare import FilePlan, Scope, plan_files
 from sessrec.planner.parts import Wanted
 from sessrec.planner.receipt import Receipt, ReceiptFile
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
-    common = target.home.common_dir
-    names = {
-        "tree" if one.git_dir == common else f"worktree/{one.git_dir.name}": one.top
-        for one in target.checkouts
-    }
-    roots = sorted({"git": common, **names}.items(), key=lambda root: -len(root[1].parts))
-    return ReceiptFile(common / "sessrec" / "installed.json", dict(roots))
+    common_dir = target.home.common_dir
+    roots = {"git": common_dir}
+    for checkout in target.checkouts:
+        if checkout.git_dir == common_dir:
+            roots["tree"] = checkout.top
+        else:
+            roots[f"worktree/{checkout.git_dir.name}"] = checkout.top
+    innermost_first = sorted(roots.items(), key=lambda root: -len(root[1].parts))
+    return ReceiptFile(common_dir / "sessrec" / "installed.json", dict(innermost_first))
+
+
+def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> list[FilePlan]:
+    """Files are ignored before they appear, and until they are gone."""
+    first = []
+    last = []
+    for file in ignore_files:
+        if file.after:
+            first.append(file)
+        else:
+            last.append(file)
+    return first + files + last
 
 
 def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
     """Every file is missing from a worktree that came after the last sync, for that one reason."""
-    if not target.checkouts[1:] or not receipt.files:
+    if not target.other_checkouts or not receipt.files:
         return
-    synced = {target.home, None, *map(target.checkout_of, receipt.files)}
+    synced = {target.checkout_of(path) for path in receipt.files}
     for file in plan.files:
-        if (checkout := target.checkout_of(file.path)) and checkout not in synced:
-            detail = f"the worktree {abbreviate(checkout.top)} is new, and lacks their files"
-            fix = f"{plan.scope.sync()} && sessrec import  # which adds the sessions so far"
-            file.findings = [
-                replace(one, detail=detail, fix=fix) if one.state == "missing" else one
-                for one in file.findings
-            ]
+        checkout = target.checkout_of(file.path)
+        if checkout is None or checkout == target.home or checkout in synced:
+            continue
+        detail = f"the worktree {abbreviate(checkout.top)} is new, and lacks their files"
+        fix = f"{plan.scope.sync()} && sessrec import  # which adds the sessions so far"
+        for index, finding in enumerate(file.findings):
+            if finding.state == "missing":
+                file.findings[index] = replace(finding, detail=detail, fix=fix)
 
 
 def plan(target: Target, force: bool = False) -> Plan:
@@ -46,9 +61,9 @@ def plan(target: Target, force: bool = False) -> Plan:
     wanted.add(scripts.wanted(target))
     files = plan_files(wanted.parts, receipt, scope, target.forbids)
     written = [file.path for file in files if file.after]
-    ignores = plan_files(ignore.parts(target, written), receipt, scope, ignore_files=True)
-    # Files are ignored before they appear, and until they are gone.
-    files = [f for f in ignores if f.after] + files + [f for f in ignores if not f.after]
+    ignore_parts = ignore.parts(target, written)
+    ignore_files = plan_files(ignore_parts, receipt, scope, ignore_files=True)
+    files = _in_writing_order(files, ignore_files)
     result = Plan(scope, receipt_file, receipt, files, wanted.findings)
     _sum_up_new_worktrees(target, receipt, result)
     return result

@@ -5,6 +5,7 @@ import shlex
 
 from sessrec.agents import AGENTS
 from sessrec.base.paths import shell_word
+from sessrec.config.profiles import ScriptFile
 from sessrec.layers import recipe
 from sessrec.layers.target import Target
 from sessrec.planner.findings import Finding
@@ -15,36 +16,59 @@ from sessrec.planner.parts import FilePart, Wanted
 SPARE_FOLDER = "sessrec/scripts"
 
 
-def _spare(script: str) -> str:
-    return f'"$(git rev-parse --git-common-dir)"/{shlex.quote(f"{SPARE_FOLDER}/{script}")}'
+def _spare_copy(script: str) -> str:
+    """Its path, as a shell word."""
+    in_git_folder = shlex.quote(f"{SPARE_FOLDER}/{script}")
+    return f'"$(git rev-parse --git-common-dir)"/{in_git_folder}'
+
+
+def _with_fallback(command: str, script: str) -> str:
+    own_copy = shlex.quote(f"./{script}")
+    either_copy = f'"$([ -e {own_copy} ] && echo {own_copy} || echo {_spare_copy(script)})"'
+    # Only as a word of its own, outside quotes.
+    quoted = r"""(?P<quoted>'[^']*'|"[^"]*")"""
+    word = rf"(?<![^\s;&|(])(?:\./)?{re.escape(script)}(?![^\s;&|)])"
+    return re.sub(f"{quoted}|{word}", lambda found: found["quoted"] or either_copy, command)
 
 
 def with_fallbacks(target: Target, command: str) -> str:
     """A git hook whose script is missing would refuse every commit, as in a new worktree."""
-    for script in target.listed.profile.scripts if target.listed else ():
-        own = shlex.quote(f"./{script.to}")
-        either = f'"$([ -e {own} ] && echo {own} || echo {_spare(script.to)})"'
-        # Only as a word of its own, outside quotes.
-        word = rf"""('[^']*'|"[^"]*")|(?<![^\s;&|(])(?:\./)?{re.escape(script.to)}(?![^\s;&|)])"""
-        parts = re.split(word, command)
-        command = "".join(either if part is None else part for part in parts)
+    for script in target.scripts:
+        command = _with_fallback(command, script.to)
     return command
 
 
-def _may_be_missed(target: Target, script: str) -> list[Finding]:
+def _may_be_missed(target: Target, script: str) -> bool:
     """An agent's hooks go in as written, and a missing script makes an interpreter block it."""
-    hooks = [hook for agent in AGENTS for hook in target.hooks_for(agent)]
-    commands = [hook.command for hook in hooks if hook.command and SPARE_FOLDER not in hook.command]
-    if not any(re.match(rf"\w+ .*{re.escape(script)}", command) for command in commands):
-        return []
-    detail = (
-        f"a hook that runs {script} can block the agent in a subfolder or a new worktree,"
-        f" where that path is missing. This path works anywhere: {_spare(script)}"
-    )
-    return [Finding("hooks", "ok", detail)]
+    through_interpreter = rf"\w+ .*{re.escape(script)}"
+    for agent_name in AGENTS:
+        for hook in target.hooks_for(agent_name):
+            command = hook.command or ""
+            if SPARE_FOLDER not in command and re.match(through_interpreter, command):
+                return True
+    return False
 
 
-def _forwarder(target: Target, script: str) -> str:
+def _profile_script(target: Target, script: ScriptFile) -> Wanted:
+    items = {WHOLE: script.text}
+    spare = target.home.common_dir / SPARE_FOLDER / script.to
+    result = Wanted([FilePart("hooks", spare, "script", items, script.executable)])
+    # Hooks run in linked worktrees too, and look for their scripts there.
+    for checkout in target.checkouts:
+        path = checkout.top / script.to
+        copy_command = f"cp {shell_word(script.source)} {shell_word(path)}"
+        part = FilePart("hooks", path, "script", items, script.executable, by_hand=copy_command)
+        result.parts.append(part)
+    if _may_be_missed(target, script.to):
+        detail = (
+            f"a hook that runs {script.to} can block the agent in a subfolder or a new worktree,"
+            f" where that path is missing. This path works anywhere: {_spare_copy(script.to)}"
+        )
+        result.findings.append(Finding("hooks", "ok", detail))
+    return result
+
+
+def _forwarder_text(target: Target, script: str) -> str:
     return (
         "#!/bin/sh\n"
         f"# Written by sessrec. Runs its own {script}, and does nothing once sessrec is gone.\n"
@@ -53,32 +77,20 @@ def _forwarder(target: Target, script: str) -> str:
     )
 
 
-def _bin(target: Target) -> Wanted:
-    result = Wanted()
-    for script in recipe.SCRIPTS:
-        path = target.home.top / "bin" / script
-        if target.is_tracked(path) or path.is_symlink():
-            result.findings.append(
-                Finding("bin", "ok", f"bin/{script} is yours, and stays as it is")
-            )
-        else:
-            items = {WHOLE: _forwarder(target, script)}
-            result.parts.append(FilePart("bin", path, "script", items, True, takes_over=True))
-    return result
+def _forwarder(target: Target, script: str) -> Wanted:
+    path = target.home.top / "bin" / script
+    if target.is_tracked(path) or path.is_symlink():
+        finding = Finding("bin", "ok", f"bin/{script} is yours, and stays as it is")
+        return Wanted(findings=[finding])
+    items = {WHOLE: _forwarder_text(target, script)}
+    return Wanted([FilePart("bin", path, "script", items, executable=True, takes_over=True)])
 
 
 def wanted(target: Target) -> Wanted:
-    result = _bin(target) if "bin" in target.layers else Wanted()
-    for script in target.listed.profile.scripts if target.listed else ():
-        items = {WHOLE: script.text}
-        spare = target.home.common_dir / SPARE_FOLDER / script.to
-        result.parts.append(FilePart("hooks", spare, "script", items, script.executable))
-        result.findings += _may_be_missed(target, script.to)
-        # Hooks run in linked worktrees too, and look for their scripts there.
-        for checkout in target.checkouts:
-            path = checkout.top / script.to
-            copy = f"cp {shell_word(script.source)} {shell_word(path)}"
-            result.parts.append(
-                FilePart("hooks", path, "script", items, script.executable, by_hand=copy)
-            )
+    result = Wanted()
+    if "bin" in target.layers:
+        for name in recipe.SCRIPTS:
+            result.add(_forwarder(target, name))
+    for script in target.scripts:
+        result.add(_profile_script(target, script))
     return result
