@@ -12,32 +12,49 @@ from sessrec.config import registry as registries
 from sessrec.config.load import ListedRepo
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import history
-from sessrec.git.checkouts import first_line, id_file
+from sessrec.git.checkouts import Checkout, first_line, id_file
 from sessrec.layers.target import Target
 from sessrec.sync.survey import SurveyedRepo
 
 
 def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
-    if registry.config not in (None, str(real(file))) and registry.is_in_use() and not force:
+    has_another_owner = registry.config not in (None, str(real(file)))
+    if has_another_owner and registry.is_in_use() and not force:
         raise UsageError(
             f"{abbreviate(data.root)} belongs to another config, {registry.config}",
             "Set SESSREC_HOME to another folder, or hand this one over with --force.",
         )
 
 
-def entry_for(subject: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:
-    home, known = target.home, subject.known
-    stored_id = first_line(id_file(home.common_dir))
-    if known is None or not known.active or stored_id != known.id:
-        tips = target.branch_tips
-        # A new clone in an old place goes on with the record only if it is the same project.
-        if known and stored_id != known.id and known.baseline:
-            known = known if history.rev_list(home.top, "-1", *known.baseline) else None
-        identity = known.id if known else subject.unclaimed_id or secrets.token_hex(8)
-        known = Repo(identity, "", "", "", "", int(time.time()), tips)
+def _is_same_project(known: Repo, home: Checkout, stored_id: str) -> bool:
+    if stored_id == known.id or not known.baseline:
+        return True
+    return bool(history.rev_list(home.top, "-1", *known.baseline))
+
+
+def _id_for(surveyed: SurveyedRepo, home: Checkout, stored_id: str) -> str:
+    # A new clone in an old place goes on with the record only if it is the same project.
+    if surveyed.known and _is_same_project(surveyed.known, home, stored_id):
+        return surveyed.known.id
+    return surveyed.unclaimed_id or secrets.token_hex(8)
+
+
+def _current_or_new_entry(surveyed: SurveyedRepo, target: Target) -> Repo:
+    known = surveyed.known
+    stored_id = first_line(id_file(target.home.common_dir))
+    if known and known.active and stored_id == known.id:
+        return known
+    tips = target.branch_tips
+    repo_id = _id_for(surveyed, target.home, stored_id)
+    now = int(time.time())
+    return Repo(repo_id, name="", listed="", root="", common="", since=now, baseline=tips)
+
+
+def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:
+    home = target.home
     return replace(
-        known,
-        name=subject.name,
+        _current_or_new_entry(surveyed, target),
+        name=surveyed.name,
         listed=str(listed.path),
         root=str(home.top),
         common=str(home.common_dir),
@@ -51,19 +68,20 @@ def entry_for(subject: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo
     )
 
 
-def register(registry: Registry, subject: SurveyedRepo, entry: Repo | None) -> None:
-    known = subject.known
-    if known and entry and known.id != entry.id:
-        known.active = False
+def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> None:
+    known = surveyed.known
     if entry:
+        if known and known.id != entry.id:
+            known.active = False
         registry.repos[entry.id] = entry
-    elif known and subject.listed is None and subject.checkout is None:
+    elif known and surveyed.listed is None and surveyed.checkout is None:
         known.lost = True  # It may be on a disk that isn't mounted, so it goes on recording.
 
 
 def rename_others(data: DataFolder, registry: Registry, subjects: Sequence[SurveyedRepo]) -> None:
     """Listing or unlisting a repo can change the name of one that shares its folder's name."""
-    for subject in subjects:
-        if subject.listed and subject.known and subject.known.id in registry.repos:
-            registry.repos[subject.known.id].name = subject.name
+    for surveyed in subjects:
+        known = surveyed.known
+        if surveyed.listed and known and known.id in registry.repos:
+            registry.repos[known.id].name = surveyed.name
     registries.save(data, registry)

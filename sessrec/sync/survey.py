@@ -34,71 +34,99 @@ class SurveyedRepo:
     def layers(self) -> Sequence[str]:
         if self.listed:
             return self.listed.profile.layers
-        return self.known.layers if self.known else ()
+        if self.known:
+            return self.known.layers
+        return ()
 
     def absence(self) -> tuple[str, str]:
         """Why there is no repo to work on, and the fix."""
-        remove, shown = shlex.join(["sessrec", "remove", self.name]), abbreviate(self.path)
+        remove = shlex.join(["sessrec", "remove", self.name])
+        shown = abbreviate(self.path)
         if self.known and self.known.checkout() and self.known.top != real(self.path):
-            new = self.known.top
-            return f"{shown} has moved to {abbreviate(new)}", f"sessrec add {shell_word(new)}"
+            fix = f"sessrec add {shell_word(self.known.top)}"
+            return f"{shown} has moved to {abbreviate(self.known.top)}", fix
         if not os.path.exists(self.path):
-            return f"{shown} does not exist", f"{remove}  # if it moved: sessrec add NEW_PATH"
+            fix = f"{remove}  # if it moved: sessrec add NEW_PATH"
+            return f"{shown} does not exist", fix
         if is_bare(self.path):
-            add = f"git -C {shell_word(self.path)} worktree add FOLDER && sessrec sync"
-            return f"{shown} is a bare repo with no worktree to keep notes in", add
-        if around := checkout_around(self.path):
+            fix = f"git -C {shell_word(self.path)} worktree add FOLDER && sessrec sync"
+            return f"{shown} is a bare repo with no worktree to keep notes in", fix
+        around = checkout_around(self.path)
+        if around:
             fix = f"{remove} && sessrec add {shell_word(around.top)}"
             return f"{shown} is a folder inside the repo {abbreviate(around.top)}", fix
         return f"{shown} is not a git repo", remove
 
     def findings_for_each_layer(self, state: str, detail: str, fix: str | None) -> list[Finding]:
         """One finding for each layer, about the repo as a whole."""
-        layers = [layer for layer in self.layers if layer != "launcher"] or ["launcher"]
-        return [Finding(layer, state, detail, fix) for layer in layers]
+        findings = []
+        for layer in self.layers:
+            if layer != "launcher":
+                findings.append(Finding(layer, state, detail, fix))
+        return findings or [Finding("launcher", state, detail, fix)]
+
+
+def _survey_listed(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
+    by_listing = {repo.listed: repo for repo in registry.active()}
+    by_git_folder = registry.by_git_folder()
+    repos = []
+    claimed_ids: set[str] = set()
+    for listed in listed_repos:
+        surveyed = SurveyedRepo(listed.name, listed.path, listed.checkout, listed, known=None)
+        repos.append(surveyed)
+        if listed.checkout is None:
+            surveyed.known = by_listing.get(str(listed.path))
+            continue
+        known = registry.of(listed.checkout.common_dir, by_git_folder)
+        stored_id = first_line(id_file(listed.checkout.common_dir))
+        is_unregistered = stored_id.isalnum() and stored_id not in registry.repos
+        # Of several copies of a repo that is gone, the first is the repo.
+        if known and known.id not in claimed_ids:
+            surveyed.known = known
+            claimed_ids.add(known.id)
+        elif is_unregistered and stored_id not in claimed_ids:
+            surveyed.unclaimed_id = stored_id
+            claimed_ids.add(stored_id)
+    return repos
 
 
 def survey(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
-    by_listing = {repo.listed: repo for repo in registry.active()}
-    places = registry.by_git_folder()
-    subjects = []
-    claimed: set[str] = set()
-    for listed in listed_repos:
-        subject = SurveyedRepo(listed.name, listed.path, listed.checkout, listed, None)
-        subjects.append(subject)
-        if listed.checkout is None:
-            subject.known = by_listing.get(str(listed.path))
+    """The listed repos, and then those that were synced and are no longer listed."""
+    repos = _survey_listed(listed_repos, registry)
+    listed_ids = {surveyed.known.id for surveyed in repos if surveyed.known}
+    for known in registry.active():
+        if known.id in listed_ids:
             continue
-        known = registry.of(listed.checkout.common_dir, places)
-        stored = first_line(id_file(listed.checkout.common_dir))
-        # Of several copies of a repo that is gone, the first is the repo.
-        if known and known.id not in claimed:
-            subject.known = known
-            claimed.add(known.id)
-        elif stored.isalnum() and stored not in registry.repos and stored not in claimed:
-            subject.unclaimed_id = stored
-            claimed.add(stored)
-    claimed |= {subject.known.id for subject in subjects if subject.known}
-    for repo in registry.active():
-        checkout = repo.checkout() or home_checkout(Path(repo.common))
-        if repo.id not in claimed and (checkout or not repo.lost):
-            subjects.append(SurveyedRepo(repo.name, repo.top, checkout, None, repo))
-    return subjects
+        checkout = known.checkout() or home_checkout(Path(known.common))
+        if checkout or not known.lost:
+            repos.append(SurveyedRepo(known.name, known.top, checkout, listed=None, known=known))
+    return repos
+
+
+def _find(repos: list[SurveyedRepo], name_or_path: str) -> SurveyedRepo:
+    path = absolute(name_or_path)
+    around = None
+    if path.exists():
+        around = home_checkout(path) or checkout_around(path)
+    for surveyed in repos:
+        if surveyed.name == name_or_path or real(surveyed.path) == real(path):
+            return surveyed
+    if around:
+        for surveyed in repos:
+            if surveyed.checkout and surveyed.checkout.common_dir == around.common_dir:
+                return surveyed
+    names = [surveyed.name for surveyed in repos]
+    to_add = shell_word(path) if around else "PATH"
+    message = unknown("listed repo", name_or_path, names)
+    raise SessrecError(message, f"To list it: sessrec add {to_add}")
 
 
 def select(subjects: list[SurveyedRepo], wanted: Sequence[str]) -> list[SurveyedRepo]:
     """The repos that `wanted` names, by name or by path. All of them if it is empty."""
-    chosen: dict[int, SurveyedRepo] = {}
-    for word in wanted:
-        path = absolute(word)
-        around = (home_checkout(path) or checkout_around(path)) if path.exists() else None
-        common = around.common_dir if around else None
-        matches = [one for one in subjects if word == one.name or real(path) == real(one.path)]
-        matches = matches or [s for s in subjects if s.checkout and s.checkout.common_dir == common]
-        if not matches:
-            raise SessrecError(
-                unknown("listed repo", word, (one.name for one in subjects)),
-                f"To list it: sessrec add {shell_word(path) if around else 'PATH'}",
-            )
-        chosen[id(matches[0])] = matches[0]
-    return list(chosen.values()) if wanted else subjects
+    if not wanted:
+        return subjects
+    chosen = {}
+    for name_or_path in wanted:
+        surveyed = _find(subjects, name_or_path)
+        chosen[id(surveyed)] = surveyed  # A repo that is named twice is chosen once.
+    return list(chosen.values())

@@ -4,7 +4,9 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from sessrec.base import forked
 from sessrec.base.errors import SessrecError, describe
@@ -40,7 +42,11 @@ class RepoSync:
 
     @property
     def findings(self) -> list[Finding]:
-        return self.failure or (self.plan.findings if self.plan else [])
+        if self.failure:
+            return self.failure
+        if self.plan:
+            return self.plan.findings
+        return []
 
     def fail(self, error: Exception) -> None:
         fix = getattr(error, "fix", None) or "sessrec sync  # once that is put right"
@@ -57,18 +63,51 @@ class GlobalSync:
     findings: list[Finding] = field(default_factory=list)
 
 
-def _make_plan(repo_sync: RepoSync, force: bool, check: Check) -> None:
-    subject, target = repo_sync.surveyed, repo_sync.target
-    if target is None and subject.listed:
-        repo_sync.failure = subject.findings_for_each_layer("broken", *subject.absence())
-    elif target:
-        try:
-            repo_sync.plan = repo.plan(target, force)
-            if subject.listed:
-                repo_sync.entry = registration.entry_for(subject, subject.listed, target)
-        except (SessrecError, OSError) as error:
-            repo_sync.fail(error)
-    repo_sync.checked = check(repo_sync)
+class _Inspection(NamedTuple):
+    """All that comes back from another process. The surveyed repo must stay the registry's own."""
+
+    plan: Plan | None
+    entry: Repo | None
+    failure: list[Finding]
+    checked: list[Finding]
+
+
+def _new_repo_sync(surveyed: SurveyedRepo, data: DataFolder) -> RepoSync:
+    if surveyed.checkout is None:
+        return RepoSync(surveyed)
+    target = Target(surveyed.name, surveyed.checkout, surveyed.listed, data)
+    return RepoSync(surveyed, target)
+
+
+def _make_plan(repo_sync: RepoSync, force: bool) -> None:
+    surveyed = repo_sync.surveyed
+    target = repo_sync.target
+    if target is None:
+        if surveyed.listed:
+            detail, fix = surveyed.absence()
+            repo_sync.failure = surveyed.findings_for_each_layer("broken", detail, fix)
+        return
+    try:
+        repo_sync.plan = repo.plan(target, force)
+        if surveyed.listed:
+            repo_sync.entry = registration.entry_for(surveyed, surveyed.listed, target)
+    except (SessrecError, OSError) as error:
+        repo_sync.fail(error)
+
+
+def _inspect_repo(repo_sync: RepoSync, force: bool, check: Check) -> _Inspection:
+    _make_plan(repo_sync, force)
+    checked = check(repo_sync)
+    return _Inspection(repo_sync.plan, repo_sync.entry, repo_sync.failure, checked)
+
+
+def _own_every(repos: Sequence[SurveyedRepo]) -> int:
+    """This process plans one repo in so many."""
+    new_count = sum(surveyed.known is None for surveyed in repos)
+    # A repo that is new to us has all its files to be written, which this process does meanwhile.
+    if 2 * new_count > len(repos):
+        return 5
+    return 2
 
 
 def inspect(
@@ -79,81 +118,113 @@ def inspect(
     check: Check = lambda repo_sync: [],
 ) -> Iterator[RepoSync]:
     """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
-
-    def results(
-        repo_sync: RepoSync,
-    ) -> tuple[Plan | None, Repo | None, list[Finding], list[Finding]]:
-        # Only these come back from another process. The subject must stay the registry's own.
-        _make_plan(repo_sync, force, check)
-        return repo_sync.plan, repo_sync.entry, repo_sync.failure, repo_sync.checked
-
     setup.version()  # Asked once, for both processes.
-    repo_syncs = [
-        RepoSync(one, Target(one.name, one.checkout, one.listed, data) if one.checkout else None)
-        for one in subjects
-    ]
-    # A repo that is new to us has all its files to be written, which this process does meanwhile.
-    mostly_new = 2 * sum(one.known is None for one in subjects) > len(subjects)
-    planned = forked.mapped(results, repo_syncs, own_every=5 if mostly_new else 2)
-    for one, found in zip(repo_syncs, planned, strict=True):
-        one.plan, one.entry, one.failure, one.checked = found
+    repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in subjects]
+    inspect_repo = partial(_inspect_repo, force=force, check=check)
+    inspections = forked.mapped(inspect_repo, repo_syncs, own_every=_own_every(subjects))
+    for repo_sync, inspection in zip(repo_syncs, inspections, strict=True):
+        repo_sync.plan = inspection.plan
+        repo_sync.entry = inspection.entry
+        repo_sync.failure = inspection.failure
+        repo_sync.checked = inspection.checked
         done()
-        yield one
+        yield repo_sync
 
 
 def _keep_notes_hidden(known: Repo | None) -> None:
     """The notes stay after a removal, even an unfinished one, and must stay out of git."""
-    if known and "ignore" in known.layers and real(known.notes).is_relative_to(known.top):
-        for path in filter(
-            notes_layout.is_ours, tracking.unignored(known.top, [known.notes_dir])[1]
-        ):
-            if not notes_layout.hide_in_place(known.notes):
-                notes_layout.hide_in_place((known.top / path).parent)
-            elif tracking.is_ignored(known.top, path):
-                break
+    if known is None or "ignore" not in known.layers:
+        return
+    if not real(known.notes).is_relative_to(known.top):
+        return
+    _, untracked = tracking.unignored(known.top, [known.notes_dir])
+    for path in untracked:
+        if not notes_layout.is_ours(path):
+            continue
+        if not notes_layout.hide_in_place(known.notes):
+            notes_layout.hide_in_place((known.top / path).parent)
+        elif tracking.is_ignored(known.top, path):
+            break
 
 
-def _leave(target: Target, plan: Plan) -> None:
+def _clear_git_folder(target: Target, plan: Plan) -> None:
     shutil.rmtree(memory_state_folder(target.home.common_dir), ignore_errors=True)
-    identity = id_file(target.home.common_dir)
-    for file in (identity, temp_for(identity), temp_for(plan.receipt_file.path)):
+    id_path = id_file(target.home.common_dir)
+    for file in (id_path, temp_for(id_path), temp_for(plan.receipt_file.path)):
         file.unlink(missing_ok=True)
     with suppress(OSError):
-        identity.parent.rmdir()
+        id_path.parent.rmdir()
+
+
+def _store_id(target: Target, entry: Repo) -> None:
+    id_path = id_file(target.home.common_dir)
+    if first_line(id_path) != entry.id:
+        write_text(id_path, f"{entry.id}\n")
 
 
 def _apply_with_retries(
-    make: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
+    make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
 ) -> Plan:
     """Plan again whenever another program has changed a file since it was read."""
     for _ in range(_ATTEMPTS):
-        with suppress(ChangedMeanwhile):
-            apply(plan := plan or make(), written)
+        try:
+            if plan is None:
+                plan = make_plan()
+            apply(plan, written)
             return plan
-        plan = None
-    apply(plan := make(), written)
+        except ChangedMeanwhile:
+            plan = None
+    plan = make_plan()
+    apply(plan, written)
     return plan
 
 
 def _carry_out(repo_sync: RepoSync, force: bool) -> None:
-    target, entry = repo_sync.target, repo_sync.entry
+    target = repo_sync.target
     if target is None or repo_sync.plan is None or repo_sync.failure:
         return
+    make_plan = partial(repo.plan, target, force)
     try:
-        if entry and first_line(id_file(target.home.common_dir)) != entry.id:
-            write_text(id_file(target.home.common_dir), f"{entry.id}\n")
-        repo_sync.plan = _apply_with_retries(
-            lambda: repo.plan(target, force), repo_sync.written, repo_sync.plan
-        )
-        if repo_sync.written and any(one.external for one in repo_sync.plan.other_findings):
+        if repo_sync.entry:
+            _store_id(target, repo_sync.entry)
+        plan = _apply_with_retries(make_plan, repo_sync.written, repo_sync.plan)
+        repo_sync.plan = plan
+        if repo_sync.written and any(finding.external for finding in plan.other_findings):
             # An obstacle, such as a missing approval, is about the files as they are now.
-            repo_sync.plan.other_findings = repo.plan(target, force).other_findings
-        if entry is None:
+            plan.other_findings = make_plan().other_findings
+        if repo_sync.entry is None:
             _keep_notes_hidden(repo_sync.surveyed.known)
-            if not any(file.after for file in repo_sync.plan.files):
-                _leave(target, repo_sync.plan)
+            if not any(file.after for file in plan.files):
+                _clear_git_folder(target, plan)
     except (SessrecError, OSError) as error:
         repo_sync.fail(error)
+
+
+def _batches(repo_syncs: Iterator[RepoSync]) -> Iterator[list[RepoSync]]:
+    count = 0
+    while True:
+        # Each batch writes the whole registry, so with more repos they have to be larger.
+        size = max(_SMALLEST_BATCH, count // 8)
+        batch = list(islice(repo_syncs, size))
+        if not batch:
+            return
+        yield batch
+        count += len(batch)
+
+
+def _register_batch(batch: list[RepoSync], data: DataFolder, registry: Registry) -> None:
+    changed = any(repo_sync.entry != repo_sync.surveyed.known for repo_sync in batch)
+    for repo_sync in batch:
+        registration.register(registry, repo_sync.surveyed, repo_sync.entry)
+    if changed:
+        registries.save(data, registry)
+
+
+def _deactivate_if_removed(repo_sync: RepoSync) -> None:
+    known = repo_sync.surveyed.known
+    is_unlisted = repo_sync.surveyed.listed is None
+    if known and is_unlisted and repo_sync.target and not known.is_at_home():
+        known.active = False
 
 
 def run(
@@ -164,25 +235,19 @@ def run(
     force: bool,
     done: Progress,
 ) -> list[RepoSync]:
-    """Make the subjects' layers match. Call with the sync lock held; `done` ticks twice each."""
+    """Make these repos' layers match. Call with the sync lock held; `done` ticks twice each."""
     if config:
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
-    repo_syncs: list[RepoSync] = []
+    repo_syncs = []
     planned = inspect(subjects, data, done, force)
-    # Each batch writes the whole registry, so with more repos they have to be larger.
-    while batch := list(islice(planned, max(_SMALLEST_BATCH, len(repo_syncs) // 8))):
-        changed = any(one.entry != one.surveyed.known for one in batch)
-        for repo_sync in batch:
-            registration.register(registry, repo_sync.surveyed, repo_sync.entry)
-        if changed:  # Saved first, so that the worker knows a repo before its first hook can fire.
-            registries.save(data, registry)
+    for batch in _batches(planned):
+        # Saved first, so that the worker knows a repo before its first hook can fire.
+        _register_batch(batch, data, registry)
         for repo_sync in batch:
             _carry_out(repo_sync, force)
-            known, left = repo_sync.surveyed.known, repo_sync.surveyed.listed is None
-            if known and left and repo_sync.target and not known.is_at_home():
-                known.active = False
+            _deactivate_if_removed(repo_sync)
             done()
         repo_syncs += batch
     registries.save(data, registry)
@@ -193,8 +258,9 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
     plan = launcher.plan(data, wanted)
     written: list[FilePlan] = []
     apply(plan, written)
-    if failed := [finding for finding in plan.findings if not finding.mended]:
-        raise SessrecError(failed[0].detail, failed[0].fix or "sessrec audit")
+    for finding in plan.findings:
+        if not finding.mended:
+            raise SessrecError(finding.detail, finding.fix or "sessrec audit")
     return written
 
 
@@ -202,8 +268,9 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     """The layers in the user's own settings."""
     registry.global_layers = layers
     registries.save(data, registry)
+    make_plan = partial(user_level.plan, data, layers, force)
     written: list[FilePlan] = []
-    plan = _apply_with_retries(lambda: user_level.plan(data, layers, force), written)
+    plan = _apply_with_retries(make_plan, written)
     if written:  # Obstacles are about the files as they are now.
-        plan.other_findings = user_level.plan(data, layers, force).other_findings
+        plan.other_findings = make_plan().other_findings
     return GlobalSync(written, plan.findings)
