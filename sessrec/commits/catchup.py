@@ -101,17 +101,12 @@ def _was_made_on_branch(rebase: Rebased, updates: list[RefUpdate]) -> bool:
 def _pair_unreported(
     context: RepoContext, rebase: Rebased, new_commits: list[Commit], where: Sighting
 ) -> None:
-    """post-rewrite reports every pair or none, but a command's link can have found just one."""
     db, repo = context.db, context.repo
-    unreported = set()
-    for commit in new_commits:
-        if not journal.rewrites.is_result(db, repo.id, commit.sha):
-            unreported.add(commit.sha)
-    if not unreported:
-        return
+    if any(journal.rewrites.is_result(db, repo.id, commit.sha) for commit in new_commits):
+        return  # post-rewrite has said which became which.
     old_commits = history.log(repo.top, "--reverse", str(rebase.old), f"^{rebase.new}", files=True)
     pairs = rewrites.pair_up(old_commits, new_commits, rebase.squashed)
-    journal.rewrites.add(db, where, "rebase", [pair for pair in pairs if pair[1] in unreported])
+    journal.rewrites.add(db, where, "rebase", pairs)
 
 
 def _take_rebase(

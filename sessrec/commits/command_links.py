@@ -21,10 +21,11 @@ _GIVES_MESSAGE = re.compile(r"\scommit\b.*\s(?:-\w*m\b|--message)(?![ =]*\"?\$)"
 _MOST_HEADS = 500
 
 
-class _Candidates:
+class Candidates:
     """The user's commits around the time of some commands."""
 
     def __init__(self, context: RepoContext, runs: list[CommandRun]) -> None:
+        self.runs = runs
         top = context.repo.top
         earliest = min(run.start for run in runs) // SECOND
         users_since = (f"--max-age={earliest}", "-F", f"--author=<{context.user_email}>")
@@ -85,7 +86,7 @@ def _letters(text: str) -> str:
     return re.sub(r"\W+", "", text)
 
 
-def _plainly_made_by(run: CommandRun, candidates: _Candidates) -> list[Commit]:
+def _plainly_made_by(run: CommandRun, candidates: Candidates) -> list[Commit]:
     """Those that the command's output reported, or else those whose subject it spells out."""
     reported = candidates.reported_by(run)
     if not shell.may_commit(run.text):
@@ -101,7 +102,7 @@ def _plainly_made_by(run: CommandRun, candidates: _Candidates) -> list[Commit]:
     return named
 
 
-def _likely_made_by(context: RepoContext, run: CommandRun, candidates: _Candidates) -> list[Commit]:
+def _likely_made_by(context: RepoContext, run: CommandRun, candidates: Candidates) -> list[Commit]:
     """The last commit made while the command ran, if nothing speaks against it."""
     if not shell.may_commit(run.text) or run.event.status != "ok":
         return []
@@ -116,7 +117,7 @@ def _likely_made_by(context: RepoContext, run: CommandRun, candidates: _Candidat
     return []
 
 
-def _link_one(context: RepoContext, run: CommandRun, candidates: _Candidates) -> None:
+def _link_one(context: RepoContext, run: CommandRun, candidates: Candidates) -> None:
     db, event = context.db, run.event
     where = Sighting(context.repo.id, run.end, event.worktree or "", event.branch)
     action = "cherry-pick" if "cherry-pick" in run.text else "commit"
@@ -132,15 +133,17 @@ def _link_one(context: RepoContext, run: CommandRun, candidates: _Candidates) ->
             journal.rewrites.add(db, where, "rebase", [(commit.sha, survivor.sha)])
 
 
-def link(context: RepoContext, runs: list[CommandRun]) -> None:
+def find_candidates(context: RepoContext, runs: list[CommandRun]) -> Candidates | None:
+    """None if hooks have explained every command that may have committed."""
     unexplained = []
     for run in runs:
         if not run.reported_commits and not shell.may_commit(run.text):
             continue
         if not journal.commits.hook_saw_one(context.db, run.event.session, run.start, run.end):
             unexplained.append(run)
-    if not unexplained:
-        return
-    candidates = _Candidates(context, unexplained)
-    for run in unexplained:
+    return Candidates(context, unexplained) if unexplained else None
+
+
+def link(context: RepoContext, candidates: Candidates) -> None:
+    for run in candidates.runs:
         _link_one(context, run, candidates)

@@ -15,9 +15,12 @@ from sessrec.journal.branches import Naming
 
 def update(context: RepoContext) -> list[Naming]:
     """Call inside a transaction. Returns the branches' creations and renames, for filing."""
-    caught = catchup.read_reflogs(context)
     new_commands = commands.take_unchecked(context)
-    command_links.link(context, new_commands)
+    # Before the reflogs are read, so that they explain any rebase whose results these show.
+    candidates = command_links.find_candidates(context, new_commands)
+    caught = catchup.read_reflogs(context)
+    if candidates:
+        command_links.link(context, candidates)
     rewrites.apply(context)
     new_commits = describing.describe_new(context, caught.has_reflog)
     squashes.infer(context, new_commits, caught.trunk_moves)

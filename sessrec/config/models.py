@@ -47,11 +47,11 @@ _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
 _IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
 
 
-class _Table(BaseModel):
+class _StrictTable(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Defaults(_Table):
+class Defaults(_StrictTable):
     """Settings for every repo. Each can also be set on one."""
 
     profile: Text = Field(default="default", description="Which layers the repo gets.")
@@ -69,14 +69,14 @@ class RepoEntry(Defaults):
     enabled: bool = Field(default=True, description="false leaves the repo out.")
 
 
-class Script(_Table):
+class Script(_StrictTable):
     """A file to copy into each worktree."""
 
     source: Text = Field(alias="from", description="Relative to the file that defines the profile.")
     to: RepoPath = Field(description="Relative to the worktree.")
 
 
-class Hook(_Table):
+class Hook(_StrictTable):
     """One of the user's own hooks. Fields that sessrec doesn't know go to the agent as they are."""
 
     model_config = ConfigDict(extra="allow")
@@ -101,7 +101,7 @@ class Hook(_Table):
         )
 
 
-class Profile(_Table):
+class Profile(_StrictTable):
     """A set of layers, with any hooks and scripts of the user's own."""
 
     description: str = Field(default="", description="Shown by `sessrec profile list`.")
@@ -113,7 +113,7 @@ class Profile(_Table):
     hooks: list[Hook] = []
 
 
-class Redact(_Table):
+class Redact(_StrictTable):
     """What to redact beside the built-in rules."""
 
     patterns: list[Annotated[str, AfterValidator(_usable_pattern)]] = Field(
@@ -121,13 +121,13 @@ class Redact(_Table):
     )
 
 
-class Global(_Table):
+class Global(_StrictTable):
     """Hooks in the user's own settings, in place of each repo's."""
 
     layers: list[Text] = Field(default=[], description="memory, and any agent that allows it.")
 
 
-class Memory(_Table):
+class Memory(_StrictTable):
     """Used only where the memory layer is on."""
 
     backend: Literal["claude", "command", "digest"] = Field(

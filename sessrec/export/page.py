@@ -8,7 +8,7 @@ from itertools import groupby
 from jinja2 import Environment, StrictUndefined
 
 from sessrec.base import clock
-from sessrec.base.text import counted, visible
+from sessrec.base.text import counted, decode, visible
 from sessrec.export import activity, overview, runs
 from sessrec.notes import labels
 from sessrec.notes.excerpts import headline
@@ -22,7 +22,7 @@ def _asset(name: str) -> str:
 
 def _allowed(source: str) -> str:
     digest = hashlib.sha256(source.encode()).digest()
-    return f"'sha256-{base64.b64encode(digest).decode()}'"
+    return f"'sha256-{decode(base64.b64encode(digest))}'"
 
 
 def _environment() -> Environment:

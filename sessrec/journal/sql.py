@@ -27,7 +27,7 @@ def columns(fields: Iterable[str], table: str = "") -> str:
 
 
 def replacing(*names: str) -> str:
-    """Assignments for an UPDATE that replaces the first parameter by the second."""
+    """Assignments that replace the first parameter by the second."""
     return ", ".join(f"{name} = replace({name}, ?1, ?2)" for name in names)
 
 

@@ -21,16 +21,18 @@ def internal() -> Any:
 @dataclass(kw_only=True)
 class ReadResult:
     # Another process is still writing, so this may not be everything.
-    more_coming: bool = False
+    more_coming: bool = field(default=False, metadata={"only_if_set": True})
 
 
 def to_json(value: Any) -> Any:
     if is_dataclass(value):
         shown = {}
         for member in fields(value):
-            if not member.metadata.get("internal"):
+            inner = getattr(value, member.name)
+            is_unset = member.metadata.get("only_if_set") and not inner
+            if not member.metadata.get("internal") and not is_unset:
                 # An underscore keeps a key such as `global` from being Python's keyword.
-                shown[member.name.removesuffix("_")] = to_json(getattr(value, member.name))
+                shown[member.name.removesuffix("_")] = to_json(inner)
         return shown
     if hasattr(value, "_asdict"):
         return {key: to_json(inner) for key, inner in value._asdict().items()}

@@ -78,9 +78,9 @@ def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> 
         known.lost = True  # It may be on a disk that isn't mounted, so it goes on recording.
 
 
-def rename_others(data: DataFolder, registry: Registry, subjects: Sequence[SurveyedRepo]) -> None:
+def rename_others(data: DataFolder, registry: Registry, repos: Sequence[SurveyedRepo]) -> None:
     """Listing or unlisting a repo can change the name of one that shares its folder's name."""
-    for surveyed in subjects:
+    for surveyed in repos:
         known = surveyed.known
         if surveyed.listed and known and known.id in registry.repos:
             registry.repos[known.id].name = surveyed.name

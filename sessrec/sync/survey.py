@@ -121,12 +121,12 @@ def _find(repos: list[SurveyedRepo], name_or_path: str) -> SurveyedRepo:
     raise SessrecError(message, f"To list it: sessrec add {to_add}")
 
 
-def select(subjects: list[SurveyedRepo], wanted: Sequence[str]) -> list[SurveyedRepo]:
+def select(repos: list[SurveyedRepo], wanted: Sequence[str]) -> list[SurveyedRepo]:
     """The repos that `wanted` names, by name or by path. All of them if it is empty."""
     if not wanted:
-        return subjects
+        return repos
     chosen = {}
     for name_or_path in wanted:
-        surveyed = _find(subjects, name_or_path)
+        surveyed = _find(repos, name_or_path)
         chosen[id(surveyed)] = surveyed  # A repo that is named twice is chosen once.
     return list(chosen.values())

@@ -111,7 +111,7 @@ def _own_every(repos: Sequence[SurveyedRepo]) -> int:
 
 
 def inspect(
-    subjects: Sequence[SurveyedRepo],
+    repos: Sequence[SurveyedRepo],
     data: DataFolder,
     done: Progress,
     force: bool = False,
@@ -119,9 +119,9 @@ def inspect(
 ) -> Iterator[RepoSync]:
     """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
     setup.version()  # Asked once, for both processes.
-    repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in subjects]
+    repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in repos]
     inspect_repo = partial(_inspect_repo, force=force, check=check)
-    inspections = forked.mapped(inspect_repo, repo_syncs, own_every=_own_every(subjects))
+    inspections = forked.mapped(inspect_repo, repo_syncs, own_every=_own_every(repos))
     for repo_sync, inspection in zip(repo_syncs, inspections, strict=True):
         repo_sync.plan = inspection.plan
         repo_sync.entry = inspection.entry
@@ -229,7 +229,7 @@ def _deactivate_if_removed(repo_sync: RepoSync) -> None:
 
 def run(
     config: Config | None,
-    subjects: Sequence[SurveyedRepo],
+    repos: Sequence[SurveyedRepo],
     data: DataFolder,
     registry: Registry,
     force: bool,
@@ -241,7 +241,7 @@ def run(
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
     repo_syncs = []
-    planned = inspect(subjects, data, done, force)
+    planned = inspect(repos, data, done, force)
     for batch in _batches(planned):
         # Saved first, so that the worker knows a repo before its first hook can fire.
         _register_batch(batch, data, registry)

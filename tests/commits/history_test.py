@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from sessrec.commits import catchup
 from tests.support.machine import Session, write
 
 
@@ -29,7 +30,7 @@ def agent_commit(machine, repo, message, file):
     return session.id
 
 
-def checkpoints(machine, repo, feature="x"):
+def recorded_commits(machine, repo, feature="x"):
     return [(c["subject"], c["session"]) for c in machine.show(repo, feature)["commits"]]
 
 
@@ -52,7 +53,7 @@ def test_amend_replaces_the_checkpoint_and_keeps_its_link(machine, repo, drained
         if drained_between:
             machine.flush()
         machine.sh(repo, f"git commit -q --amend -m {message}")
-    assert checkpoints(machine, repo) == [("Best", session)]
+    assert recorded_commits(machine, repo) == [("Best", session)]
     assert_current(machine, repo)
     assert "> Draft" not in machine.notes(repo, "x")
 
@@ -63,7 +64,7 @@ def test_rebase(machine, repo, flags):
     machine.commit(repo, "Two")
     move_main_on(machine, repo)
     machine.sh(repo, f"git rebase -q {flags} main", GIT_SEQUENCE_EDITOR="true")
-    assert checkpoints(machine, repo) == [("One", first), ("Two", None)]
+    assert recorded_commits(machine, repo) == [("One", first), ("Two", None)]
     assert_current(machine, repo)
     assert machine.subjects(repo, machine.trunk_feature(repo)) == ["trunk moves"]
 
@@ -75,7 +76,7 @@ def test_an_interactive_squash(machine, repo, verb):
     machine.commit(repo, "Three", "c.py")
     editor = f"sed -i.bak 2s/pick/{verb}/"
     machine.sh(repo, "git rebase -qi main", GIT_SEQUENCE_EDITOR=editor, GIT_EDITOR="true")
-    assert checkpoints(machine, repo) == [("One", session), ("Three", None)]
+    assert recorded_commits(machine, repo) == [("One", session), ("Three", None)]
     assert_current(machine, repo)
     assert list(machine.features(repo)) == ["x"]
 
@@ -220,7 +221,7 @@ def test_a_stamped_head_finds_a_commit_that_no_reflog_has(machine):
     session = Session(machine, repo, cwd=tree).prompt("go").edit("a.py")
     session.bash("git add -A; git commit -qm Lost", SESSREC_DISABLE="1").stop()
     machine.sh(repo, f"git worktree remove {tree}; git branch -qD feat/x")
-    assert checkpoints(machine, repo) == [("Lost", session.id)]
+    assert recorded_commits(machine, repo) == [("Lost", session.id)]
 
 
 def test_hooks_alone_suffice_where_there_is_no_reflog(machine):
@@ -296,7 +297,7 @@ def test_a_squash_by_reset_soft(machine, repo):
     session = agent_commit(machine, repo, "One", "a.py")
     machine.commit(repo, "Two")
     machine.sh(repo, "git reset -q --soft main; git commit -qm Both")
-    assert checkpoints(machine, repo) == [("Both", session)]
+    assert recorded_commits(machine, repo) == [("Both", session)]
 
 
 def test_a_moved_repo_takes_its_record_back_from_a_copy(machine):
@@ -306,3 +307,22 @@ def test_a_moved_repo_takes_its_record_back_from_a_copy(machine):
         machine.commit(checkout, checkout.name)
         machine.wait_until_idle()
     assert "> moved" in machine.notes(moved, "x")
+
+
+def test_a_rebase_that_finishes_in_the_middle_of_a_drain(machine, monkeypatch):
+    repo = machine.managed(branch="feat/x")
+    machine.hold_worker()
+    os.environ["SESSREC_DISABLE"] = "1"
+    session = agent_commit(machine, repo, "One", "a.py")
+    machine.commit(repo, "Two", "b.py")
+    read_reflogs = catchup.read_reflogs
+
+    def then_rebase(context):
+        monkeypatch.setattr(catchup, "read_reflogs", read_reflogs)
+        caught = read_reflogs(context)
+        machine.sh(repo, "git rebase -qi main", GIT_SEQUENCE_EDITOR="sed -i.bak 2s/pick/fixup/")
+        return caught
+
+    monkeypatch.setattr(catchup, "read_reflogs", then_rebase)
+    machine.flush()
+    assert recorded_commits(machine, repo) == [("One", session)]

@@ -123,7 +123,7 @@ def test_colours_follow_the_system_until_switched(machine, small):
 
 def test_long_words_fit_a_phone(machine):
     word = "x" * 300
-    text = page.render(word, word, [turn(0, word, error=word), commit(1, word)])
+    text = page.render(from_work(word, word, [turn(0, word, error=word), commit(1, word)]))
     # A headless window is never as narrow as a phone, so the page itself is narrowed.
     body = """document.documentElement.style.width = "320px";
     one("#unfold").click();

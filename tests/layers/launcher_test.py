@@ -69,7 +69,7 @@ def test_the_stamp_agrees_with_git(machine, setup, folder, branch):
     [event] = events(machine)
     top, head = machine.sh(repo / folder, "git rev-parse --show-toplevel HEAD").out.splitlines()
     assert (event["worktree"], event["head"], event.branch) == (top, head, branch)
-    assert (event.payload, event.sessions) == (b"a\0b\xff", [("claude", "s1")])
+    assert (event.payload, event.sessions) == (b"a\0b\xff", {"claude": "s1"})
     [file] = machine.spooled()
     assert file.stat().st_mode & 0o777 == 0o600
     assert b"unseen" not in file.read_bytes()

@@ -140,7 +140,7 @@ def test_a_read_answers_from_what_is_committed_and_says_that_more_is_coming(
     machine.hold_worker()
     machine.run("sync")
     before = answers()
-    assert {answer["more_coming"] for answer in before.values()} == {False}
+    assert not any("more_coming" in answer for answer in before.values())
     with locked(machine.data / "drain.lock"), monkeypatch.context() as patch:
         patch.setattr(catching_up, "PATIENCE_SECONDS", 0.01)
         Session(machine, shop).prompt("A second turn").edit("a.py", "A second turn\n")
