@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Iterable
 
+from sessrec.agents.changes import TextChange
 from sessrec.agents.common import patched_paths, reported_commits
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
 
@@ -18,8 +19,8 @@ def command_fact(session: str, tool: str, command: str, code: int | None, output
     return fact
 
 
-def edit_fact(session: str, tool: str, path: str) -> Fact:
-    return Fact(Kind.EDIT, session, text=path, tool=tool)
+def edit_fact(session: str, tool: str, path: str, change: TextChange | None = None) -> Fact:
+    return Fact(Kind.EDIT, session, text=path, tool=tool, change=change)
 
 
 def patch_facts(session: str, tool: str, patch: str) -> list[Fact]:

@@ -5,6 +5,8 @@ from enum import StrEnum
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from sessrec.agents.changes import Precision, TextChange
+
 Json = dict[str, Any]
 
 # Starts a turn id taken from a transcript record. No hook reports it, and a fork's copy keeps it.
@@ -39,6 +41,12 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
+class AddedLines(NamedTuple):
+    precision: Precision
+    hashes: list[int]  # One for each new line.
+    distinctive: list[int]  # Those of the lines that are long enough to be looked up alone.
+
+
 @dataclass(slots=True)
 class Fact:
     kind: Kind
@@ -62,6 +70,8 @@ class Fact:
     tokens: Tokens | None = None
     # For a transcript's prompt or machine text: what hooks took for the prompt, if not `text`.
     hook_text: str | None = None
+    change: TextChange | None = None  # For an edit. The recorder swaps it for `added_lines`.
+    added_lines: AddedLines | None = None
     detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:

@@ -75,6 +75,7 @@ _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "show": (reading.show, "rounding --repo shop"),
     "search": (search.search, "rounding error --all"),
     "why": (why.why, "prices.py:2"),
+    "blame": (why.blame, "prices.py"),
     "export": (export.export, "rounding --format html -o page.html"),
     "forget": (forget.forget, "--feature rounding"),
     "profile list": (profiles.list_all, ""),

@@ -40,6 +40,9 @@ AllOption = Annotated[bool, typer.Option("--all", help="Every repo.")]
 SinceOption = Annotated[
     str | None, typer.Option("--since", help="A date, or an age such as 3d.", metavar="DATE")
 ]
+UntilOption = Annotated[
+    str | None, typer.Option("--until", help="Only up to then, that day included.", metavar="DATE")
+]
 ProjectOption = Annotated[
     str | None,
     typer.Option("--project", help="Only work that touched this sub-project.", metavar="PATH"),

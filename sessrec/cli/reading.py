@@ -1,13 +1,15 @@
 """log and show."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from sessrec.base import clock
+from sessrec.base.errors import UsageError
 from sessrec.cli.common import (
     AllOption,
     ConfigOption,
-    FeatureArgument,
     JsonOption,
     ProjectOption,
     RepoOption,
@@ -15,6 +17,7 @@ from sessrec.cli.common import (
     parse_since,
     the_record,
 )
+from sessrec.cli.completion import feature_names
 from sessrec.cli.output import paged, present, say
 from sessrec.cli.tables import Table
 
@@ -68,17 +71,31 @@ def _print_feature(feature: "Feature") -> None:
 
 
 def show(
-    feature: FeatureArgument,
+    feature: Annotated[
+        str | None,
+        typer.Argument(help="A feature, as `log` lists it.", autocompletion=feature_names),
+    ] = None,
+    turn: Annotated[
+        int | None,
+        typer.Option(help="One turn, by the number that other commands print.", metavar="N"),
+    ] = None,
     repo: RepoOption = None,
     project: ProjectOption = None,
     since: SinceOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a feature's turns and commits."""
+    """Show a feature's turns and commits, or one turn."""
     from sessrec.service import reading
 
+    if (feature is None) == (turn is None):
+        raise UsageError("give a feature or --turn, and not both", "Example: sessrec show rounding")
+    if turn is not None and (project or since):
+        raise UsageError("--project and --since narrow a feature, not a turn", "Leave them out.")
     start = parse_since(since)
     with the_record(config) as record:
-        result = reading.show(record, feature, repo, project, start)
+        if turn is None:
+            result = reading.show(record, feature or "", repo, project, start)
+        else:
+            result = reading.show_turn(record, turn, repo)
     present(result, as_json, _print_feature)

@@ -13,6 +13,7 @@ from sessrec.cli.common import (
     ProjectOption,
     RepoOption,
     SinceOption,
+    UntilOption,
     parse_since,
     parse_until,
     the_record,
@@ -60,9 +61,7 @@ def search(
         str | None, typer.Option(help="prompt, reply, command, error, subagent or commit.")
     ] = None,
     since: SinceOption = None,
-    until: Annotated[
-        str | None, typer.Option(help="Only up to then, that day included.", metavar="DATE")
-    ] = None,
+    until: UntilOption = None,
     limit: Annotated[int, typer.Option(min=1, help="The most hits to show.")] = 20,
     config: ConfigOption = None,
     as_json: JsonOption = False,

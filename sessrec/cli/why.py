@@ -1,35 +1,20 @@
-"""why."""
+"""why and blame."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, the_record
-from sessrec.cli.output import Cell, paged, present, say
-
-if TYPE_CHECKING:
-    from sessrec.query.why import WhyResult
-
-
-def _title(sha: str | None) -> Cell:
-    return sha[:8] if sha else "Not committed yet", "bold"
-
-
-@paged()
-def _print(result: "WhyResult") -> None:
-    from sessrec.cli.work_view import print_turn
-
-    for match in result.matches:
-        subject = f" {match.subject or ''}".rstrip()
-        say(_title(match.commit), subject, (f" · {match.feature or 'since replaced'}", "dim"))
-        if match.inferred:
-            say(("A squash merge. Its link to these turns is inferred from its diff.", "yellow"))
-        for turn in match.turns:
-            print_turn(turn, brief=True)
-        say("" if match.turns else "No recorded turn led to it.")
-    for sha in result.unrecorded:
-        reason = " It was made before sessrec or somewhere else, or has been forgotten."
-        say(_title(sha), ": never recorded.", reason if sha else "")
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    SinceOption,
+    UntilOption,
+    parse_since,
+    parse_until,
+    the_record,
+)
+from sessrec.cli.output import present
 
 
 def why(
@@ -38,10 +23,30 @@ def why(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Show the commit behind a line, and the turns that produced it."""
+    """Show the turn that wrote a line, and its commit."""
+    from sessrec.cli.why_view import print_why
     from sessrec.service.why import why
 
     with the_record(config) as record:
         result = why(record, target, repo)
-    present(result, as_json, _print)
+    present(result, as_json, print_why)
     return 0 if result.matches else 1
+
+
+def blame(
+    file: Annotated[str, typer.Argument(help="A file in a recorded repo.", metavar="FILE")],
+    repo: RepoOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a file with the turn that wrote each line."""
+    from sessrec.cli.blame_view import print_blame
+    from sessrec.service.why import blame
+
+    start = parse_since(since)
+    end = parse_until(until)
+    with the_record(config) as record:
+        result = blame(record, file, repo, start, end)
+    present(result, as_json, print_blame)

@@ -1,6 +1,7 @@
 """Turns and commits for a terminal."""
 
 from sessrec.base import clock
+from sessrec.base.text import first_few
 from sessrec.cli.output import say, wrapped
 from sessrec.notes.labels import agent_title, commit_kind, token_summary
 from sessrec.query.commits import RecordedCommit
@@ -10,51 +11,56 @@ from sessrec.query.turns import Turn
 _MARGIN = 9
 
 
-def _block(label: str, text: str, colour: str = "") -> None:
+def block(label: str, text: str, colour: str = "") -> None:
     say((f"  {label}".ljust(_MARGIN), "dim"), (wrapped(text.strip(), _MARGIN), colour))
 
 
-def _heading(at: int, title: str, *facts: str) -> None:
+def heading(at: int, title: str, *facts: str) -> None:
     title = f"{clock.moment(at)} {title}"
     line = wrapped(" · ".join(filter(None, (title, *facts))), 0)
     say("\n", (line[: len(title)], "bold"), (line[len(title) :], "dim"))
 
 
-def _print_steps(turn: Turn, brief: bool) -> None:
+def _print_steps(turn: Turn) -> None:
     failing: set[str] = set()
     for step in turn.steps:
         if step.kind == "prompt":
-            _block("asked", step.text, "cyan")
+            block("asked", step.text, "cyan")
         elif step.kind == "command" and step.text in failing and step.exit_code == 0:
-            _block("passed", step.text, "green")
+            block("passed", step.text, "green")
             failing.remove(step.text)
-        elif step.kind == "command" and (step.failed or not brief):
-            _block("ran", step.text)
+        elif step.kind == "command":
+            block("ran", step.text)
         elif step.kind == "subagent" or step.failed:
-            _block("used", f"{step.tool or 'A tool'} {step.text}")
+            block("used", f"{step.tool or 'A tool'} {step.text}")
         if step.failed:
-            _block("failed", step.error_message, "red")
+            block("failed", step.error_message, "red")
             failing.add(step.text)
 
 
-def print_turn(turn: Turn, brief: bool = False) -> None:
-    """`brief` leaves out the commands that never failed."""
+def print_turn(turn: Turn) -> None:
     facts = (f"turn {turn.id}", f"session {turn.session[:8]}", token_summary(turn))
-    _heading(turn.started_at, agent_title(turn.agent), *facts, ", ".join(turn.projects))
-    _print_steps(turn, brief)
+    heading(turn.started_at, agent_title(turn.agent), *facts, ", ".join(turn.projects))
+    _print_steps(turn)
     if turn.edits:
-        _block("files", ", ".join(turn.edits), "yellow")
+        block("files", ", ".join(turn.edits), "yellow")
     for reply in turn.replies:
-        _block("reply", reply)
+        block("reply", reply)
     for reason in turn.texts("end"):
-        _block("ended", reason, "red")
+        block("ended", reason, "red")
 
 
 def _print_commit(commit: RecordedCommit) -> None:
-    maker = f"session {commit.session[:8]}" if commit.session else commit.author
+    maker = commit.author
+    if commit.is_by_agent and commit.session:
+        maker = f"session {commit.session[:8]}"
+    turns = ""
+    if commit.turns:
+        noun = "turns" if len(commit.turns) > 1 else "turn"
+        turns = f"{noun} {first_few(list(map(str, sorted(commit.turns))), 12)}"
     title = f"{commit_kind(commit)} {commit.sha[:8]}"
-    _heading(commit.at, title, maker, ", ".join(commit.projects))
-    _block("", f"{commit.subject}\n\n{commit.body}", "green")
+    heading(commit.at, title, maker, turns, ", ".join(commit.projects))
+    block("", f"{commit.subject}\n\n{commit.body}", "green")
 
 
 def print_feature(feature: Feature) -> None:

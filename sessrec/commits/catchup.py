@@ -123,8 +123,24 @@ def _take_rebase(
     new_commits = history.log(repo.top, "--reverse", *only_new, files=True)
     _pair_unreported(context, rebase, new_commits, where)
     for commit in new_commits:
-        if commit.author_email == context.user_email:
+        if commit.author_email == context.user.email:
             journal.commits.add(db, where, commit.sha, "rebase")
+
+
+def _take_move(context: RepoContext, move: Moved, where: Sighting) -> None:
+    """`git history`, `git replay` and other tools rewrite a branch, but run no hook."""
+    db, repo = context.db, context.repo
+    old_tip = journal.commits.find(db, repo.id, move.old or "")
+    if old_tip is None or old_tip.replaced:
+        return
+    left_behind = (old_tip.sha, "--not", move.new, "--branches")
+    old_commits = history.log(repo.top, "--reverse", *left_behind, files=True)
+    if not old_commits:
+        return
+    since = min(commit.committed for commit in old_commits)
+    only_new = (f"--max-age={since}", move.new, f"^{old_tip.sha}")
+    new_commits = history.log(repo.top, "--reverse", *only_new, files=True)
+    journal.rewrites.add(db, where, "rebase", rewrites.pair_copies(old_commits, new_commits))
 
 
 def _before_first_sync(repo: Repo, updates: list[RefUpdate]) -> set[str]:
@@ -170,6 +186,8 @@ def _take_all(context: RepoContext, found: list[_Logged], last_read: int, caught
         elif isinstance(update, Rebased):
             _take_rebase(context, update, where, updates)
         is_new = update.time >= last_second - _PULL_SECONDS
+        if is_new and isinstance(update, Moved):
+            _take_move(context, update, where)
         if is_new and _may_bring_commits(update) and context.is_trunk(update.branch):
             caught.trunk_moves.append(update)
 

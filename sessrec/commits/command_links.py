@@ -28,7 +28,7 @@ class Candidates:
         self.runs = runs
         top = context.repo.top
         earliest = min(run.start for run in runs) // SECOND
-        users_since = (f"--max-age={earliest}", "-F", f"--author=<{context.user_email}>")
+        users_since = (f"--max-age={earliest}", "-F", f"--author=<{context.user.email}>")
         # A removed worktree takes its reflog along, but the stamped HEADs lead to its commits.
         heads = list({run.event.head for run in runs if run.event.head})[:_MOST_HEADS]
         commits = history.log(top, *users_since, "--all", "--reflog", *heads)[::-1]

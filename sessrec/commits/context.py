@@ -31,8 +31,15 @@ class RepoContext:
         return refs.trunk_refs(self.repo.top, self.repo.trunks)
 
     @cached_property
-    def user_email(self) -> str:
-        return setup.user_email(self.repo.top)
+    def user(self) -> setup.User:
+        return setup.user(self.repo.top)
+
+    def is_users(self, author: str, email: str) -> bool:
+        """Whether a commit with this author is the user's own."""
+        if email.lower() == self.user.email.lower():
+            return True
+        # A forge that squashes a pull request may put its own stand-in for the address.
+        return "noreply" in email and author == self.user.name
 
     def is_trunk(self, branch: str | None) -> bool:
         """A detached HEAD counts as one."""

@@ -8,7 +8,13 @@ from sessrec.commits import erased
 from sessrec.commits.context import RepoContext
 from sessrec.git import history
 from sessrec.git.history import Commit
-from sessrec.journal.commits import MERGE_HOOK_DELAY, UNVERIFIED_MERGE, CommitRow, Description
+from sessrec.journal.commits import (
+    IMPORTED,
+    MERGE_HOOK_DELAY,
+    UNVERIFIED_MERGE,
+    CommitRow,
+    Description,
+)
 
 
 class NewCommit(NamedTuple):
@@ -23,13 +29,13 @@ def _was_made_here(context: RepoContext, row: CommitRow, commit: Commit, has_ref
     if has_reflog or len(commit.parents) < 2:
         return False
     is_fresh = row.at - commit.committed * SECOND < MERGE_HOOK_DELAY
-    return is_fresh and commit.committer_email == context.user_email
+    return is_fresh and commit.committer_email == context.user.email
 
 
 def _earlier_versions(context: RepoContext, row: CommitRow, commit: Commit) -> list[CommitRow]:
     versions = journal.commits.rewritten_into(context.db, row.repo, row.sha)
-    # Without a reflog, any commit may be a cherry-pick.
-    if row.action in ("cherry-pick", None):
+    # A commit that no reflog speaks of may be a cherry-pick too.
+    if row.action in ("cherry-pick", IMPORTED, None):
         versions += erased.picked_from(context.db, context.repo, commit)
     return versions
 

@@ -46,6 +46,24 @@ def pair_up(olds: list[Commit], news: list[Commit], squashed: bool) -> list[tupl
     return pairs
 
 
+def pair_copies(olds: list[Commit], news: list[Commit]) -> list[tuple[str, str]]:
+    """For a branch that may only have been reset, where the author and the time prove too little.
+
+    A commit that was split becomes each of its parts.
+    """
+    pairs = []
+    unpaired = list(olds)
+    for new in news:
+        by_author = [old for old in unpaired if _same_authorship(old, new)]
+        same = [old for old in by_author if old.files == new.files]
+        split = [old for old in by_author if set() < set(new.files) < set(old.files)]
+        if same:
+            unpaired.remove(same[0])
+        for old in (same or split)[:1]:
+            pairs.append((old.sha, new.sha))
+    return pairs
+
+
 def _descends_from_any(new: Commit, olds: list[Commit]) -> bool:
     """Git reports a skipped pick as rewritten to whatever HEAD then was."""
     return any(_same_authorship(old, new) or old.subject == new.subject for old in olds)
@@ -67,7 +85,7 @@ def _replace(context: RepoContext, rewrites: list[Rewrite], in_git: dict[str, Co
         if row:
             known.append(row)
     if first.kind == "rebase":
-        is_ours = known or new.author_email == context.user_email
+        is_ours = known or new.author_email == context.user.email
         if not is_ours or not _descends_from_any(new, olds):
             return
     where = Sighting(repo, first.at, first.worktree, first.branch)

@@ -4,7 +4,9 @@ from sessrec.commits import (
     catchup,
     command_links,
     commands,
+    content_links,
     describing,
+    own_commits,
     rewrites,
     shell_changes,
     squashes,
@@ -13,8 +15,11 @@ from sessrec.commits.context import RepoContext
 from sessrec.journal.branches import Naming
 
 
-def update(context: RepoContext) -> list[Naming]:
-    """Call inside a transaction. Returns the branches' creations and renames, for filing."""
+def update(context: RepoContext, search_history: bool) -> list[Naming]:
+    """Call inside a transaction. Returns the branches' creations and renames, for filing.
+
+    With `search_history`, also look for commits from before recording began.
+    """
     new_commands = commands.take_unchecked(context)
     # Before the reflogs are read, so that they explain any rebase whose results these show.
     candidates = command_links.find_candidates(context, new_commands)
@@ -24,6 +29,10 @@ def update(context: RepoContext) -> list[Naming]:
     rewrites.apply(context)
     new_commits = describing.describe_new(context, caught.has_reflog)
     squashes.infer(context, new_commits, caught.trunk_moves)
-    describing.describe_new(context, caught.has_reflog)  # Squash merges that were pulled.
+    new_commits += describing.describe_new(context, caught.has_reflog)  # Pulled squash merges.
+    content_links.link(context, [new.commit for new in new_commits])
+    if search_history:
+        own_commits.bring_in(context)
+        describing.describe_new(context, caught.has_reflog)
     shell_changes.attribute(context, new_commands)
     return caught.namings

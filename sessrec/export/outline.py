@@ -79,7 +79,9 @@ def _dead_ends(feature: Feature) -> Iterator[str]:
 
 def _commits(feature: Feature) -> Iterator[str]:
     for commit in feature.commits:
-        maker = words(agent_title(commit.agent) if commit.agent else commit.author)
+        maker = words(
+            agent_title(commit.agent) if commit.is_by_agent and commit.agent else commit.author
+        )
         facts = f"{clock.moment(commit.at)}, {maker}, {counted(len(commit.files), 'file')}"
         yield f"- {commit_kind(commit)} {code(commit.sha[:8])}: {words(commit.subject)} ({facts})"
         if commit.body.strip():

@@ -30,7 +30,7 @@ def opening_turn(feature: Feature) -> Turn | None:
 
 def productive_turns(feature: Feature) -> set[int]:
     """The ids of the turns that changed a file or made a commit."""
-    committing = {commit.turn for commit in feature.commits}
+    committing = {commit.turn for commit in feature.commits if commit.is_by_agent}
     return {turn.id for turn in feature.turns if turn.edits or turn.id in committing}
 
 

@@ -58,6 +58,9 @@ def file_all(context: RepoContext) -> None:
     """Call inside a transaction."""
     db, repo = context.db, context.repo.id
     recordings.end_those_left(context)
+    # A commit may be filed wherever its main turn is.
+    changed_turns = [turn.id for turn in journal.turns.unfiled(db, repo)]
+    journal.commits.mark_dirty(db, repo, journal.lines.commits_carrying(db, changed_turns))
     origins.update_all(db, repo)
     for turn in journal.turns.unfiled(db, repo):
         lead_up.look_back_from(context, turn)

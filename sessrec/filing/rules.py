@@ -8,7 +8,7 @@ from sessrec.commits.context import RepoContext
 from sessrec.filing import names
 from sessrec.filing.renames import name_now
 from sessrec.ingest import shell
-from sessrec.journal.commits import CommitRow
+from sessrec.journal.commits import IMPORTED, CommitRow
 from sessrec.journal.events import Event
 from sessrec.journal.turns import TurnRow
 
@@ -92,6 +92,25 @@ class FilingRules:
             return self._by_branch(merged, commit.at, commit.at, commit.at)
         return None
 
+    def _by_main_turn(self, commit: CommitRow, at: int) -> Destination | None:
+        """For a commit that no turn made, and that its branch says little about."""
+        if commit.shown_turn or commit.action == "cherry-pick":
+            return None
+        contributors = journal.lines.contributors(self._db, commit.id)
+        if not contributors:
+            return None
+        main_turn = contributors[0].turn
+        feature = journal.features.of_turn(self._db, self._repo, main_turn)
+        if feature is None or not (
+            commit.action == IMPORTED or self._context.is_trunk(commit.branch)
+        ):
+            return None
+        # Where the time leads to the same feature, the commit also prolongs that stretch of work.
+        by_time = names.of_trunk_work(self._db, self._repo, at, at)
+        if names.current_name(self._db, self._repo, by_time) == feature.name:
+            return Destination(feature.id, by_time)
+        return Destination(feature.id)
+
     def of_commit(self, commit: CommitRow, follow_merges: bool = True) -> Destination:
         at = commit.shown_at or commit.at
         destination = None
@@ -100,11 +119,17 @@ class FilingRules:
         if destination is None and follow_merges:
             destination = self._by_merged_work(commit)
         if destination is None:
+            destination = self._by_main_turn(commit, at)
+        if destination is None:
             start = at
             if commit.shown_turn:
                 start = min(journal.turns.get(self._db, commit.shown_turn).started or at, at)
             destination = self._by_branch(commit.branch, commit.at, start, at)
-        return self._after_moves(destination, commit.shown_session)
+        return self._after_moves(destination, commit.shown_session or self._main_session(commit))
+
+    def _main_session(self, commit: CommitRow) -> int | None:
+        contributors = journal.lines.contributors(self._db, commit.id)
+        return contributors[0].session if contributors else None
 
     def _fast_forwarded(self, events: list[Event]) -> str | None:
         """A merge that makes no commit is still about its feature."""

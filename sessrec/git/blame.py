@@ -1,25 +1,64 @@
-"""Which commits a file's lines come from."""
+"""Which commit each line of a file comes from."""
 
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.git import history, tracking
-from sessrec.git.command import GitError, ask
+from sessrec.git.command import GitError, ask, unquoted
 
-_ENTRY = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ \d+ \d+$.*?^filename ([^\n]*)")
+_ENTRY = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(.*?)^filename ([^\n]*)")
 
 
-def blame(top: Path, path: str, lines: tuple[int, int] | None) -> dict[str | None, set[str]]:
-    """The commits behind these lines, with the file's names in each. None is not yet committed."""
-    span = f"{lines[0]},{lines[1]}" if lines else None
+@dataclass
+class BlamedCommit:
+    sha: str | None  # None for the lines that are not committed.
+    author: str = ""
+    author_email: str = ""
+    authored: int = 0  # In seconds, like `committed`.
+    committed: int = 0
+    subject: str = ""
+    creates_the_file: bool = True
+    paths: set[str] = field(default_factory=set)  # The file's name there, and just before.
+    lines: list[int] = field(default_factory=list)  # Counted from 1, as the file is now.
+
+
+def _describe(commit: BlamedCommit, headers: str) -> None:
+    """Git gives most of these only the first time that it names the commit."""
+    for header in headers.split("\n"):
+        name, _, value = header.partition(" ")
+        match name:
+            case "author":
+                commit.author = value
+            case "author-mail":
+                commit.author_email = value.strip("<>")
+            case "author-time":
+                commit.authored = int(value)
+            case "committer-time":
+                commit.committed = int(value)
+            case "summary":
+                commit.subject = value
+            case "previous":
+                commit.creates_the_file = False
+                commit.paths.add(unquoted(value.partition(" ")[2]))
+
+
+def blame(top: Path, path: str, length: int) -> list[BlamedCommit]:
+    """For a file of `length` lines in the work tree. Oldest first, and the uncommitted last."""
     try:
-        output = ask(top, "blame", "--", path, incremental=True, M=True, L=span)
+        output = ask(top, "blame", "--", path, incremental=True, M=True, no_textconv=True)
     except GitError:
         if tracking.tracked(top, [path]) and history.resolve(top, "HEAD"):
             raise
-        output = ""  # No commit has the file.
-    found: dict[str | None, set[str]] = {}
-    for sha, name in _ENTRY.findall(output):
-        committed = sha if sha.strip("0") else None
-        found.setdefault(committed, set()).add(name)
-    return found or {None: set()}
+        return [BlamedCommit(None, paths={path}, lines=list(range(1, length + 1)))]
+    commits: dict[str, BlamedCommit] = {}
+    for sha, first, count, headers, name in _ENTRY.findall(output):
+        commit = commits.setdefault(sha, BlamedCommit(sha if sha.strip("0") else None))
+        _describe(commit, headers)
+        commit.paths.add(unquoted(name))
+        commit.lines += range(int(first), min(int(first) + int(count), length + 1))
+    for commit in commits.values():
+        commit.lines.sort()
+    # Git goes back in time, so reversing settles the order within one second.
+    oldest_first = reversed(commits.values())
+    return sorted(oldest_first, key=lambda commit: (commit.sha is None, commit.committed))

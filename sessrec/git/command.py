@@ -4,6 +4,7 @@ Importing GitPython takes about a fifth of a command's whole time. So the direct
 `sync`, `audit` and the worker's ordinary turn ask: settings, refs and the state of the work tree.
 """
 
+import codecs
 import os
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from typing import Any
 
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import shell_word
-from sessrec.base.text import decode_exactly
+from sessrec.base.text import decode_exactly, encode
 
 # These describe the installation. All other GIT_* variables describe the caller's repo.
 _KEPT_VARIABLES = frozenset(
@@ -47,6 +48,14 @@ def fields(output: str) -> list[str]:
     return [field for field in output.split("\0") if field]
 
 
+def unquoted(path: str) -> str:
+    """Without `-z`, git writes a name with a quote or a control character in it as C would."""
+    if not path.startswith('"'):
+        return path
+    unescaped, _ = codecs.escape_decode(encode(path[1:-1]))
+    return decode_exactly(unescaped)
+
+
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     """git's output, by a direct call. Any exit status outside `accept` is a GitError."""
     _forget_callers_repo()
@@ -62,7 +71,9 @@ def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     return decode_exactly(done.stdout).removesuffix("\n")
 
 
-def _through_gitpython(top: Path, command: str, *arguments: str, **options: Any) -> Any:
+def _through_gitpython(
+    top: Path, command: str, *arguments: str, settings: Sequence[str] = (), **options: Any
+) -> Any:
     """By its command interface. Its commit objects can't hold SHA-256 ids, so they aren't used."""
     _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
     if shutil.which("git") is None:
@@ -70,7 +81,7 @@ def _through_gitpython(top: Path, command: str, *arguments: str, **options: Any)
     from git import Git
 
     git = Git()
-    git.set_persistent_git_options(C=str(top), no_optional_locks=True, c=list(_SETTINGS))
+    git.set_persistent_git_options(C=str(top), no_optional_locks=True, c=[*_SETTINGS, *settings])
     return getattr(git, command)(*arguments, **options)
 
 
@@ -92,9 +103,9 @@ def ask(
     return decode_exactly(output)
 
 
-def stream(top: Path, command: str, *arguments: str) -> Iterator[bytes]:
+def stream(top: Path, command: str, *arguments: str, **options: Any) -> Iterator[bytes]:
     """git's output line by line. GitPython ends the process if the reader stops early."""
     # In a partial clone git would fetch what is missing. The output ends there instead.
     offline = {"GIT_ALLOW_PROTOCOL": "none"}
-    process = _through_gitpython(top, command, *arguments, as_process=True, env=offline)
+    process = _through_gitpython(top, command, *arguments, **options, as_process=True, env=offline)
     yield from process.stdout

@@ -20,14 +20,10 @@ def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[byt
     return stream(top, "diff-index", "--patch", "--unified=1", "--no-renames", base, "--", *paths)
 
 
-def names_before(top: Path, sha: str | None, paths: set[str]) -> set[str]:
-    """What these files were renamed from in a commit, or with None, since the last commit."""
-    only_renames = ("-M", "--diff-filter=R", "-z")
+def names_before(top: Path, paths: set[str]) -> set[str]:
+    """What these files have been renamed from since the last commit."""
     try:
-        if sha:
-            listing = ask(top, "diff-tree", "-r", "--no-commit-id", *only_renames, sha, "--")
-        else:
-            listing = ask(top, "diff-index", *only_renames, "HEAD", "--")
+        listing = ask(top, "diff-index", "-M", "--diff-filter=R", "-z", "HEAD", "--")
     except GitError:  # There is no commit yet.
         return set()
     entries = fields(listing)  # In threes: the status, the old name and the new one.

@@ -64,15 +64,33 @@ def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
     return list(_parse_log(output))
 
 
-def commits(top: Path, shas: Iterable[str]) -> dict[str, Commit]:
+def _in_batches(revisions: Iterable[str]) -> Iterator[list[str]]:
+    """A command line has only so much room."""
+    ordered = sorted(set(revisions))
+    for start in range(0, len(ordered), _ARGUMENTS_PER_CALL):
+        yield ordered[start : start + _ARGUMENTS_PER_CALL]
+
+
+def commits(top: Path, shas: Iterable[str], files: bool = True) -> dict[str, Commit]:
     """The commits among `shas` that still exist, by their full ids."""
-    wanted = sorted(set(shas))
     found = {}
-    for start in range(0, len(wanted), _ARGUMENTS_PER_CALL):
-        batch = wanted[start : start + _ARGUMENTS_PER_CALL]
-        for commit in log(top, "--no-walk=unsorted", *batch, files=True):
+    for batch in _in_batches(shas):
+        for commit in log(top, "--no-walk=unsorted", *batch, files=files):
             found[commit.sha] = commit
     return found
+
+
+def log_of_all(top: Path, tips: Iterable[str], since: int) -> list[Commit]:
+    """All but the merges under any of `tips`, from that second on. Newest first."""
+    found = {}
+    for batch in _in_batches(tips):
+        for commit in log(top, "--no-merges", "--date-order", f"--max-age={since}", *batch):
+            found[commit.sha] = commit
+    return sorted(found.values(), key=lambda commit: -commit.committed)
+
+
+def file_at(top: Path, sha: str, path: str) -> str:
+    return ask(top, "cat-file", "blob", f"{sha}:{path}", accept=_NO_SUCH_OBJECT)
 
 
 def rev_list(top: Path, *revisions: str) -> list[str]:

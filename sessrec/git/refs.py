@@ -55,6 +55,21 @@ def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
     return branches
 
 
+def tips_related_to_head(top: Path) -> dict[str, str]:
+    """Each branch's and tag's commit, unless it has a history of its own, as gh-pages has."""
+    roots = run(top, "rev-list", "--ignore-missing", "--max-parents=0", "HEAD", "--").split()
+    if not roots:
+        return {}
+    related = [f"--contains={root}" for root in roots]
+    kinds = ("refs/heads", "refs/remotes", "refs/tags")
+    listing = run(top, "for-each-ref", "--format=%(refname) %(objectname)", *related, *kinds)
+    tips = {}
+    for line in filter(None, listing.split("\n")):
+        ref, sha = line.split(" ")
+        tips[ref] = sha
+    return tips
+
+
 def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
     """The log of every branch and of each of `heads`, oldest entry first."""
     options = ("--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z", "--date=unix")

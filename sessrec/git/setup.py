@@ -3,8 +3,14 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.git.command import fields, run
+
+
+class User(NamedTuple):
+    name: str
+    email: str
 
 
 @cache
@@ -23,7 +29,8 @@ def config(folder: Path, pattern: str) -> dict[str, str]:
     return settings
 
 
-def user_email(top: Path) -> str:
-    """The address that a commit made here now would carry; empty if git has none."""
+def user(top: Path) -> User:
+    """Whom a commit made here now would name. Empty if git doesn't know."""
     identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
-    return identity.partition("<")[2].partition(">")[0]
+    name, _, rest = identity.partition("<")
+    return User(name.strip(), rest.partition(">")[0])

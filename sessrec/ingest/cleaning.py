@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from sessrec.agents.facts import Fact, Status
+from sessrec.ingest.line_hashes import added_by, is_generated
 
 MAX_COMMAND_CHARACTERS = 20_000
 TAIL_LINES = 40
@@ -42,7 +43,14 @@ class Cleaner:
             return self._redact_short(text)
         return self._redact(text)
 
-    def clean_detail(self, fact: Fact) -> None:
+    def clean(self, fact: Fact) -> None:
+        """All but `text`, of which the recorder still needs the original."""
+        self._clean_detail(fact)
+        if fact.change and fact.status is not Status.FAILED and not is_generated(fact.text):
+            fact.added_lines = added_by(fact.change, self._redact)
+        fact.change = None
+
+    def _clean_detail(self, fact: Fact) -> None:
         if not fact.detail or fact.detail_is_clean:
             return
         if fact.status is Status.FAILED:

@@ -20,7 +20,7 @@ class EventWriter:
         if journal.usage.count(self._db, turn, message, tokens):
             self._changed_turns.add(turn.id)
 
-    def _add(self, event: Event) -> bool:
+    def _add(self, event: Event) -> int | None:
         added = journal.events.add(self._db, event)
         if added:
             self._changed_turns.add(event.turn)
@@ -70,20 +70,30 @@ class EventWriter:
             return journal.events.same_prompt(self._db, event, until=event.at + SECOND)
         return None
 
-    def store(self, fact: Fact, event: Event, session_is_hooked: bool) -> None:
+    def _store_event(self, fact: Fact, event: Event, session_is_hooked: bool) -> int | None:
+        """Returns the row's id, unless there is nothing to keep."""
         is_result = fact.kind is Kind.RESULT
         # With one source, nearly every event is new, and an import is spared a look-up.
-        if not session_is_hooked and not is_result and self._add(event):
-            return
+        if not session_is_hooked and not is_result:
+            added = self._add(event)
+            if added:
+                return added
         old = journal.events.with_key(self._db, event.session, event.key)
         if old is None and session_is_hooked:
             old = self._under_another_key(fact, event)
         if old:
             self._update(old, merging.merge(fact, old, event))
-        elif not is_result:
-            self._add(event)
-        elif fact.status is Status.FAILED:  # Of a call that wasn't worth keeping until it failed.
-            self._add(event._replace(kind=Kind.TOOL.value))
+            return old.id
+        if not is_result:
+            return self._add(event)
+        if fact.status is Status.FAILED:  # Of a call that wasn't worth keeping until it failed.
+            return self._add(event._replace(kind=Kind.TOOL.value))
+        return None
+
+    def store(self, fact: Fact, event: Event, session_is_hooked: bool) -> None:
+        stored = self._store_event(fact, event, session_is_hooked)
+        if stored and fact.added_lines and journal.lines.add(self._db, stored, fact.added_lines):
+            self._changed_turns.add(event.turn)
 
     def _update(self, old: Event, new: Event) -> None:
         if new == old:

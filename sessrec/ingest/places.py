@@ -13,7 +13,7 @@ from sessrec.git.refs import current_branch
 from sessrec.ingest.spool import SpoolEvent
 from sessrec.journal import Journal
 
-_AGENT_WORKTREE = re.compile(r".*/\.\w+/worktrees/[^/]+")
+_AGENT_WORKTREE = re.compile(r".*/(?:\.\w+/worktrees|\.worktrees)/[^/]+")
 
 
 class Place(NamedTuple):
@@ -42,7 +42,7 @@ def with_branch(found: Place, stamped: Place | None) -> Place:
     return found._replace(branch=current_branch(checkout_at(Path(found.top))))
 
 
-def _superproject(checkout: Checkout) -> Checkout | None:
+def superproject(checkout: Checkout) -> Checkout | None:
     outer = checkout_around(checkout.top.parent)
     if outer and checkout.common_dir.is_relative_to(outer.common_dir):
         return outer
@@ -99,7 +99,7 @@ class Locator:
                 follow_move(self._data, repo, checkout.common_dir)
                 return Place(repo, str(checkout.top), worktree_name(repo, checkout.top))
             # Work in a submodule that isn't listed itself is work on the repo around it.
-            checkout = _superproject(checkout)
+            checkout = superproject(checkout)
         return None
 
     def _of_removed_folder(self, folder: Path) -> Place | None:
@@ -146,9 +146,12 @@ class ForcedLocator(Locator):
         path = real(folder)
         if self._top is None:
             self._top = str(path)  # The session's first folder stands for the repo's top.
-        if path.is_relative_to(self._top):
-            return Place(self._repo, self._top, "")
-        return None
+        if not path.is_relative_to(self._top):
+            return None
+        nested = _AGENT_WORKTREE.match(str(path))
+        if nested and len(nested[0]) > len(self._top):
+            return Place(self._repo, nested[0], nested[0])
+        return Place(self._repo, self._top, "")
 
     def of_transcript(self, cwd: str | None) -> Place:
         return super().of_transcript(cwd) or Place(self._repo, self._top or self._repo.root, "")

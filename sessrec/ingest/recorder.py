@@ -169,7 +169,7 @@ class Recorder:
     def _event(
         self, fact: Fact, turn: TurnRef, key: str, text: str, place: Place | None, at: int
     ) -> Event:
-        self.cleaner.clean_detail(fact)
+        self.cleaner.clean(fact)
         unchecked = False
         if fact.kind is Kind.COMMAND:
             unchecked = self._may_affect_the_repo(fact, text)

@@ -20,6 +20,7 @@ _MERGES = re.compile(_GIT + r"merge\s+(?:-\S+\s+){0,8}(\w[\w./-]*)")
 _CREATES = re.compile(
     r"(?:\s-\w?[bBcC]|\s--(?:create|orphan)|\bbranch(?:\s+-q)?)[ =]['\"]?([^\s'\";&|]+)"
 )
+_WRITES = r"""(?:>\s*|\btee\s+(?:-a\s+)?|\b(?:sed|perl)\s+-\w*i[^\n]{0,1000}\s)['"]?"""
 _LONGEST_LOOK = 1000
 
 
@@ -46,6 +47,14 @@ def is_look_around(command: str) -> bool:
 
 def may_commit(command: str) -> bool:
     return "git" in command and bool(_COMMITS.search(command))
+
+
+def writes_to(command: str, path: str) -> bool:
+    """True if the command sends its output to a file of that name, or edits one in place."""
+    name = path.rpartition("/")[2]
+    if name not in command:
+        return False
+    return bool(re.search(rf"""{_WRITES}(?:[^\s'"]*/)?{re.escape(name)}(?![\w.-])""", command))
 
 
 def merged_branches(command: str) -> list[str]:

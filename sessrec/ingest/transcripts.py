@@ -136,7 +136,7 @@ def read(
         file.seek(start.position)
         reader = agent.transcripts.reader(path, json.loads(start.state))
         recorder = Recorder(db, locator, redact, TRANSCRIPT)
-        batches = _batches(file, reader, live, recorder.cleaner.clean_detail)
+        batches = _batches(file, reader, live, recorder.cleaner.clean)
         if not live and status.st_size > _WORTH_A_PROCESS_BYTES:
             batches = forked.ahead(batches)  # Parsing takes about as long as recording.
         facts = 0

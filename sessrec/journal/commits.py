@@ -10,6 +10,7 @@ from sessrec.journal.sql import ERASED, LISTED, Journal
 
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
 UNVERIFIED_MERGE = "unverified merge"
+IMPORTED = "imported"  # The action of a commit that `import` found by its lines.
 MERGE_HOOK_DELAY = 600 * SECOND  # An editor may be open between a merge's time and its hook.
 
 
@@ -136,6 +137,10 @@ def of_turn(db: Journal, repo: str, turn: int) -> list[CommitRow]:
 
 def of_session_since(db: Journal, repo: str, session: int, since: int) -> list[CommitRow]:
     return _rows(db, "WHERE repo = ? AND at >= ? AND session = ?", repo, since, session)
+
+
+def current_since(db: Journal, repo: str, since: int) -> list[CommitRow]:
+    return _rows(db, "WHERE repo = ? AND at >= ? AND NOT replaced AND NOT forgotten", repo, since)
 
 
 def on_branch_until(db: Journal, repo: str, branch: str | None, until: int) -> list[CommitRow]:
@@ -283,6 +288,11 @@ def move_to_session(db: Journal, source: int, target: int) -> list[str]:
     repos = sql.values(db, "SELECT DISTINCT repo FROM commits WHERE session = ?", source)
     sql.run(db, "UPDATE commits SET session = ?, dirty = 1 WHERE session = ?", target, source)
     return repos
+
+
+def mark_dirty(db: Journal, repo: str, commits: Iterable[int]) -> None:
+    statement = f"UPDATE commits SET dirty = 1 WHERE id IN {LISTED} AND +repo = ? AND NOT forgotten"
+    sql.run(db, statement, sql.listed(commits), repo)
 
 
 def mark_dirty_during(db: Journal, turns: Iterable[int]) -> None:

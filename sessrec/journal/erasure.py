@@ -14,6 +14,7 @@ from sessrec.journal import (
     events,
     features,
     filings,
+    lines,
     memories,
     memory_runs,
     notes,
@@ -81,7 +82,10 @@ def features_showing(db: Journal, selection: Selection) -> list[FeatureRow]:
     filed = f"""
         SELECT feature FROM filings WHERE turn IN {LISTED}
         UNION SELECT feature FROM filings WHERE checkpoint IN {LISTED}"""
-    found = sql.values(db, filed, sql.listed(selection.turns), sql.listed(selection.commits))
+    shown = list(selection.commits)
+    if not selection.text:  # A commit names the turns whose lines it carries.
+        shown += lines.commits_carrying(db, selection.turns)
+    found = sql.values(db, filed, sql.listed(selection.turns), sql.listed(shown))
     if selection.text:
         in_own_text = """
             SELECT feature FROM notes WHERE instr(before, ?1) OR instr(after, ?1)
@@ -101,6 +105,7 @@ def _erase_text(db: Journal, text: str) -> None:
 
 def _erase_whole(db: Journal, selection: Selection) -> None:
     events.delete_of_turns(db, selection.turns)
+    lines.clear_after_erasure(db, selection.commits)
     usage.delete_of_turns(db, selection.turns)
     filings.delete_all_of(db, selection.turns, selection.commits)
     turns.mark_forgotten(db, selection.turns)

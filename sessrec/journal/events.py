@@ -54,9 +54,10 @@ _CHANGES_A_FILE = "kind IN ('edit', 'changed') AND status = 'ok'"
 _KEY_STARTS_WITH = "key > ?2 AND key < ?2 || 'z'"  # Unlike LIKE, this can use the index.
 
 
-def add(db: Journal, event: Event) -> bool:
-    """False if its session has an event with that key already."""
-    return bool(db.execute(_INSERT, event[1:]).rowcount)
+def add(db: Journal, event: Event) -> int | None:
+    """Returns its id, or None if its session has an event with that key already."""
+    cursor = db.execute(_INSERT, event[1:])
+    return cursor.lastrowid if cursor.rowcount else None
 
 
 def overwrite(db: Journal, event: Event) -> None:

@@ -71,11 +71,16 @@ def first_on_trunk_after(db: Journal, repo: str, at: int) -> Filing | None:
 
 
 def by_session(db: Journal, feature: int) -> dict[int, list[Filing]]:
-    """The feature's filings, but for commits that no session made."""
+    """The feature's filings, by the session of the turn, or of the commit's main turn."""
     query = f"""
         SELECT coalesce(
             (SELECT session FROM turns WHERE id = filings.turn),
-            (SELECT shown_session FROM commits WHERE id = filings.checkpoint)
+            (SELECT shown_session FROM commits WHERE id = filings.checkpoint),
+            (
+                SELECT e.session FROM commit_edits c JOIN events e ON e.id = c.event
+                WHERE c.commit_id = filings.checkpoint
+                GROUP BY e.turn ORDER BY sum(c.lines) DESC, e.turn DESC
+            )
         ), id, {_COLUMNS} FROM filings WHERE feature = ?"""
     found: dict[int, list[Filing]] = {}
     for session, *filing in db.execute(query, (feature,)):

@@ -1,4 +1,4 @@
-"""What each table is, which module writes it, and the journal's seven to-do marks.
+"""What each table is, which module writes it, and the journal's to-do marks.
 
 A drain is a chain of steps, and each step leaves marks for the next in the same transaction as its
 own work. So a kill at any point loses nothing: the next drain finds the marks. In the order in
@@ -10,6 +10,8 @@ which a drain meets them:
     A command whose effect on the repo is not known yet: it may have made a commit or changed files.
 `rewrites.applied`, while it is 0
     Git reported an amend or a rebase, and the old commit has yet to be replaced by the new one.
+`edit_lines.unlinked`
+    An edit's hashes are new, and the commits made since then have not been searched for its lines.
 `commits.dirty`
     A commit that is new or has changed. It is described from git, given its turn, and filed again.
 `unfiled`
@@ -41,6 +43,7 @@ TABLES = {
     "turns": TableInfo(Nature.FACT, "turns"),
     "turn_keys": TableInfo(Nature.FACT, "turns"),
     "events": TableInfo(Nature.FACT, "events"),
+    "edit_lines": TableInfo(Nature.FACT, "lines"),
     "usage": TableInfo(Nature.FACT, "usage"),
     "commits": TableInfo(Nature.FACT, "commits"),
     "rewrites": TableInfo(Nature.FACT, "rewrites"),
@@ -59,6 +62,8 @@ TABLES = {
     "memory_withheld": TableInfo(Nature.FACT, "memories"),
     "filings": TableInfo(Nature.DERIVED, "filings"),
     "plans": TableInfo(Nature.DERIVED, "filings"),
+    "line_index": TableInfo(Nature.DERIVED, "lines"),
+    "commit_edits": TableInfo(Nature.DERIVED, "lines"),
     "sections": TableInfo(Nature.DERIVED, "notes"),
     "search": TableInfo(Nature.DERIVED, "search"),
     "search_docs": TableInfo(Nature.DERIVED, "search"),

@@ -24,7 +24,9 @@ _SELECT = f"SELECT {sql.columns(TurnRow._fields, 't')} FROM turns t"
 
 
 def add(db: Journal, session: int, at: int) -> int:
-    statement = "INSERT INTO turns (session, started, ended) VALUES (?1, ?2, ?2)"
+    statement = (
+        "INSERT INTO turns (session, started, ended, predates_hashes) VALUES (?1, ?2, ?2, 0)"
+    )
     return sql.insert(db, statement, session, at)
 
 
@@ -125,6 +127,10 @@ def with_call_or_message(db: Journal, key: str, session: int, anywhere: bool) ->
         SELECT turn, session FROM events WHERE key = ?1 AND (?3 OR session = ?2)
         UNION ALL SELECT turn, session FROM usage WHERE message = ?1 AND (?3 OR session = ?2)"""
     return sql.first(db, TurnRef, query, key, session, anywhere)
+
+
+def predates_hashes(db: Journal, turn: int) -> bool:
+    return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND predates_hashes", turn)
 
 
 def is_forgotten(db: Journal, turn: int) -> bool:

@@ -20,6 +20,15 @@ def headline(text: str, most: int = 120) -> str:
     return beginning(first, most)
 
 
+def opening(text: str, lines: int = 6, most: int = 480) -> str:
+    """The first lines that aren't blank."""
+    telling = [line for line in text.strip().split("\n") if line.strip()]
+    kept = beginning("\n".join(telling[:lines]), most)
+    if len(telling) > lines and not kept.endswith("…"):
+        return f"{kept} …"
+    return kept
+
+
 def ending(text: str, lines: int = 12, most: int = 1200) -> str:
     """Test runners and compilers put their verdict last."""
     text = text.strip("\n")

@@ -138,9 +138,14 @@ def of_turn(turn: Turn, failing: set[str]) -> str:
 
 def of_commit(commit: RecordedCommit) -> str:
     facts = [f"By {words(commit.author)}"]
-    if commit.agent and commit.session:
+    if commit.is_by_agent and commit.agent and commit.session:
         facts = [f"By {agent_title(commit.agent)}, session {code(commit.session[:8])}"]
-    facts.append(f"on {code(commit.branch)}" if commit.branch else "on a detached HEAD")
+    if not commit.is_imported:
+        facts.append(f"on {code(commit.branch)}" if commit.branch else "on a detached HEAD")
+    others = commit.sessions[1:] if commit.is_by_agent else commit.sessions
+    if others:
+        noun = "sessions" if len(others) > 1 else "session"
+        facts.append(_listed(f"with lines from {noun}", [session[:8] for session in others]))
     if commit.rewritten:
         facts.append("amended or rebased since")
     return _paragraphs(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sessrec import journal
+from sessrec.base.clock import FOREVER
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
@@ -60,6 +61,20 @@ def load_feature(
         if project is None or project in work.projects:
             chosen.append(work)
     return from_work(repo.name, row.name, chosen)
+
+
+def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | None:
+    """As a part of its feature. None if the repo has no such turn."""
+    feature = journal.features.of_turn(db, repo.id, turn) if 0 < turn < FOREVER else None
+    if feature is None:
+        return None
+    rows = journal.commits.of_turn(db, repo.id, turn)
+    rows += journal.commits.with_ids(db, journal.lines.commits_carrying(db, [turn]))
+    chosen: list[Work] = [load_turn(db, repo, turn)]
+    for row in sorted(set(rows), key=lambda row: row.at):
+        if row.repo == repo.id and row.subject and not row.replaced:
+            chosen.append(load_commit(db, repo, row.id))
+    return from_work(repo.name, feature.name, chosen)
 
 
 def _summary(feature: Feature) -> FeatureSummary:

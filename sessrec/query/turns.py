@@ -15,6 +15,14 @@ from sessrec.query.results import Time, internal
 _CALLS = ("command", "edit", "changed", "subagent", "tool")
 
 
+def error_message(exit_code: int | None, output: str) -> str:
+    if exit_code is None:
+        return output
+    if not output:
+        return f"Exit code {exit_code}"
+    return f"Exit code {exit_code}\n{output}"
+
+
 class Step(NamedTuple):
     """An event as a reader sees it, without the journal's bookkeeping."""
 
@@ -37,11 +45,7 @@ class Step(NamedTuple):
 
     @property
     def error_message(self) -> str:
-        if self.exit_code is None:
-            return self.detail
-        if not self.detail:
-            return f"Exit code {self.exit_code}"
-        return f"Exit code {self.exit_code}\n{self.detail}"
+        return error_message(self.exit_code, self.detail)
 
 
 class Command(NamedTuple):

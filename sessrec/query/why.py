@@ -1,18 +1,29 @@
-"""From a commit, or a file's uncommitted lines, to the turns that produced it."""
+"""From some lines, or a commit, to the turns that wrote them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.base.clock import FOREVER, SECOND
-from sessrec.config.registry import Repo
-from sessrec.git import blame, diffs
-from sessrec.ingest.places import worktree_name
-from sessrec.journal import Journal
+from sessrec.commits.content_links import CommitMatcher
+from sessrec.commits.context import RepoContext
+from sessrec.git.history import Commit
 from sessrec.journal.commits import CommitRow
-from sessrec.query.results import ReadResult
+from sessrec.query import authorship, by_file, reasons
+from sessrec.query.authorship import Author, TrackedFile
+from sessrec.query.reasons import Agreement, Failure
+from sessrec.query.results import ReadResult, internal
 from sessrec.query.turns import Turn, load_turn
+
+
+@dataclass
+class Contribution:
+    """One turn's part in a match."""
+
+    turn: Turn
+    after: Failure | None
+    agreed_to: Agreement | None
+    inferred: bool = False
+    lines: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -21,135 +32,136 @@ class Match:
     subject: str | None
     feature: str | None
     inferred: bool
+    after: Failure | None  # With `agreed_to`, of the latest turn that has one.
+    agreed_to: Agreement | None
     turns: list[Turn]
+    contributions: list[Contribution] = internal()
+    other_lines: list[int] = internal()  # Those asked about that no recorded turn wrote.
 
 
 @dataclass
 class WhyResult(ReadResult):
     matches: list[Match]
     unrecorded: list[str | None]
-
-    def add(self, sha: str | None, match: Match | None) -> None:
-        if match:
-            self.matches.append(match)
-        else:
-            self.unrecorded.append(sha)
+    subjects: dict[str | None, str] = internal()  # Of the unrecorded, as git has them.
 
 
-def _editors(
-    db: Journal, repo: str, worktree: str, path: str, commit: CommitRow | None
-) -> list[int]:
-    """The turns that changed the file since the commit before that had it."""
-    at = until = FOREVER
-    maker = None
-    if commit:
-        at = until = commit.at
-        maker = commit.turn
-        if not commit.hooked and not maker:
-            until += SECOND  # A commit that only the reflog knows was made within its second.
-    last = journal.commits.last_with_file(db, repo, worktree, path, at)
-    turns = []
-    for change in journal.events.changes_of_file(db, repo, worktree, path, last.at if last else 0):
-        # A change through the shell bears the time of its command's end, which may follow the
-        # commit that the command made.
-        was_in_last = change.kind == "changed" and last is not None and change.turn == last.turn
-        if change.turn == maker or (change.at <= until and not was_in_last):
-            turns.append(change.turn)
-    return turns
+def _contributions(
+    context: RepoContext, authors: list[tuple[Author, int | None]]
+) -> list[Contribution]:
+    """From each author with a line that it wrote. Earliest first."""
+    db = context.db
+    by_turn: dict[int, Contribution] = {}
+    proven = set()
+    for author, number in authors:
+        if author.turn not in by_turn:
+            after = reasons.failure_answered_by(db, author.event) if author.event else None
+            turn = load_turn(db, context.repo, author.turn)
+            by_turn[author.turn] = Contribution(turn, after, reasons.agreement(db, author.turn))
+        if number:
+            by_turn[author.turn].lines.append(number)
+        if not author.inferred:
+            proven.add(author.turn)
+    found = []
+    for contribution in by_turn.values():
+        contribution.inferred = contribution.turn.id not in proven
+        if contribution.turn.steps:  # A turn that was forgotten has none.
+            found.append(contribution)
+    return sorted(found, key=lambda contribution: contribution.turn.started_at)
 
 
-def _merged_tip(db: Journal, commit: CommitRow) -> CommitRow | None:
-    if commit.squashed:
-        return journal.commits.get(db, commit.squashed)
-    if len(commit.parent_shas) > 1:
-        return journal.commits.find(db, commit.repo, commit.parent_shas[1])
-    return None
+def _feature(context: RepoContext, row: CommitRow | None, turns: list[Turn]) -> str | None:
+    feature = journal.features.of_commit(context.db, row.id) if row else None
+    candidates = [turn.id for turn in reversed(turns)]
+    if row and row.shown_turn:
+        candidates.insert(0, row.shown_turn)
+    for turn in candidates:
+        feature = feature or journal.features.of_turn(context.db, context.repo.id, turn)
+    return feature.name if feature else None
 
 
-def _sources(db: Journal, commit: CommitRow) -> list[CommitRow]:
-    """The commit, those that it replaced, and for a merge those of the branch that it merged."""
-    found = {}
-    waiting = [commit]
-    tip = _merged_tip(db, commit)
-    if tip:
-        waiting += journal.commits.on_branch_until(db, tip.repo, tip.branch, tip.at)
-    while waiting:
-        source = waiting.pop()
-        if source.id not in found:
-            found[source.id] = source
-            waiting += journal.commits.rewritten_into(db, source.repo, source.sha)
-    return [source for source in found.values() if source.subject and source.action != "rebase"]
+def _add(
+    result: WhyResult,
+    context: RepoContext,
+    sha: str | None,
+    subject: str,
+    authors: list[tuple[Author, int | None]],
+    other_lines: list[int],
+) -> None:
+    """`subject` is git's. The recorded one comes first, as a string may be erased from it."""
+    row = journal.commits.find(context.db, context.repo.id, sha) if sha else None
+    if row and row.forgotten:
+        result.unrecorded.append(sha)
+        return
+    subject = (row and row.subject) or context.clean(subject)
+    contributions = _contributions(context, authors)
+    if row is None and not contributions:
+        result.unrecorded.append(sha)
+        result.subjects[sha] = subject
+        return
+    after = agreed_to = None
+    for contribution in contributions:
+        after = contribution.after or after
+        agreed_to = contribution.agreed_to or agreed_to
+    turns = [contribution.turn for contribution in contributions]
+    match = Match(
+        commit=sha,
+        subject=subject if sha else None,
+        feature=_feature(context, row, turns),
+        inferred=any(contribution.inferred for contribution in contributions),
+        after=after,
+        agreed_to=agreed_to,
+        turns=turns,
+        contributions=contributions,
+        other_lines=other_lines,
+    )
+    result.matches.append(match)
 
 
-def _loaded(db: Journal, repo: Repo, turns: Collection[int | None]) -> list[Turn]:
-    loaded = [load_turn(db, repo, turn) for turn in set(turns) if turn]
-    return sorted((turn for turn in loaded if turn.steps), key=lambda turn: turn.started_at)
-
-
-def _turns_behind(db: Journal, commit: CommitRow, paths: Collection[str]) -> list[int | None]:
-    editors: list[int | None] = []
-    makers = []
-    makers_with_file = []
-    for source in _sources(db, commit):
-        files = [path for path in source.paths if not paths or path in paths]
-        makers.append(source.turn)
-        if files and not source.squashed:
-            makers_with_file.append(source.turn)
-            for path in files:
-                editors += _editors(db, source.repo, source.worktree, path, source)
-    if paths:
-        return editors or makers_with_file or makers
-    return editors + makers
-
-
-def _of_commit(db: Journal, repo: Repo, sha: str, paths: Collection[str] = ()) -> Match | None:
-    """`paths` is the names that the file in question has had. None if it was never recorded."""
-    commit = journal.commits.find(db, repo.id, sha)
-    if commit is None or commit.subject is None or commit.forgotten:
-        return None
-    feature = journal.features.of_commit(db, commit.id)
-    if feature is None and commit.shown_turn:
-        feature = journal.features.of_turn(db, repo.id, commit.shown_turn)
-    turns = _loaded(db, repo, _turns_behind(db, commit, paths))
-    inferred = commit.squashed is not None
-    return Match(sha, commit.subject, feature.name if feature else None, inferred, turns)
-
-
-def _of_uncommitted(db: Journal, repo: Repo, paths: Collection[str], worktree: str) -> Match | None:
-    editors = []
-    for path in paths:
-        editors += _editors(db, repo.id, worktree, path, None)
-    turns = _loaded(db, repo, editors)
-    if not turns:
-        return None
-    feature = journal.features.of_turn(db, repo.id, turns[-1].id)
-    return Match(None, None, feature.name if feature else None, False, turns)
-
-
-def of_commit(db: Journal, repo: Repo, sha: str) -> WhyResult:
-    result = WhyResult([], [])
-    result.add(sha, _of_commit(db, repo, sha))
+def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult:
+    result = WhyResult([], [], {})
+    # Latest first, as in git's log.
+    for commit in reversed(authorship.of_file(context, file)):
+        asked_about = [number for number in commit.authors if number in lines]
+        authors: list[tuple[Author, int | None]] = []
+        other_lines = []
+        for number in asked_about:
+            authors += [(author, number) for author in commit.authors[number]]
+            if not commit.authors[number]:
+                other_lines.append(number)
+        if asked_about:
+            subject = commit.blamed.subject if commit.blamed.sha else ""
+            _add(result, context, commit.blamed.sha, subject, authors, other_lines)
     return result
 
 
-def of_lines(
-    db: Journal, repo: Repo, top: Path, file: Path, lines: tuple[int, int] | None
-) -> WhyResult:
-    """For a file in the work tree at `top`, or some of its lines."""
-    path = str(file.relative_to(top))
+def _authors_of_recorded(context: RepoContext, row: CommitRow) -> list[Author]:
+    db = context.db
+    authors = []
+    for source in (row, *by_file.sources(db, row)):
+        if source.turn:  # It ran git. Behind a squash, that is only as sure as the squash.
+            authors.append(Author(source.turn, None, inferred=row.squashed is not None))
+        for contributor in journal.lines.contributors(db, source.id):
+            authors.append(Author(contributor.turn, None, inferred=False))
+    authors += [Author(event.turn, None, inferred=True) for event in by_file.of_commit(db, row)]
+    return authors
 
-    def match(sha: str | None, names: set[str]) -> Match | None:
-        if sha:
-            return _of_commit(db, repo, sha, names)
-        return _of_uncommitted(db, repo, names, worktree_name(repo, top))
 
-    result = WhyResult([], [])
-    for sha, blamed_names in blame.blame(top, path, lines).items():
-        names = {path, *blamed_names}
-        found = match(sha, names)
-        lacks_turns = not found.turns if found else sha is None
-        if lacks_turns:
-            # Blame gives only the name at the commit. A turn may have edited it before a rename.
-            found = match(sha, names | diffs.names_before(top, sha, names))
-        result.add(sha, found)
+def _authors_of_unrecorded(context: RepoContext, top: Path, commit: Commit) -> list[Author]:
+    if not context.is_users(commit.author, commit.author_email):
+        return []
+    authors = []
+    for _, lines_by_edit in CommitMatcher(context, top).lines_by_edit([commit]):
+        authors += [Author(edit.turn, None, inferred=False) for edit in lines_by_edit]
+    return authors
+
+
+def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
+    row = journal.commits.find(context.db, context.repo.id, commit.sha)
+    if row:
+        authors = _authors_of_recorded(context, row)
+    else:
+        authors = _authors_of_unrecorded(context, top, commit)
+    result = WhyResult([], [], {})
+    _add(result, context, commit.sha, commit.subject, [(author, None) for author in authors], [])
     return result

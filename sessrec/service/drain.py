@@ -43,13 +43,13 @@ def _read_transcripts(record: Record) -> None:
             _note_failure(record, error)
 
 
-def _link_and_file(context: RepoContext) -> None:
+def _link_and_file(context: RepoContext, search_history: bool) -> None:
     try:
         if context.is_on_disk:
             with journal.transaction(context.db):
                 state_file.obey(context)
             with journal.transaction(context.db):
-                namings = commits.update(context)
+                namings = commits.update(context, search_history)
                 renames.follow(context, namings)
     finally:
         # Turns are filed even when git fails. Its part is tried again at the next event.
@@ -67,12 +67,12 @@ def _refresh_briefing(record: Record, repo: Repo) -> None:
         briefing.refresh(record.db, found, record.redact)
 
 
-def _update_repo(record: Record, repo: Repo, thoroughly: bool) -> None:
+def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: bool) -> None:
     """One repo's trouble is noted for `flush` and `audit`, and holds up no other repo."""
     context = RepoContext(record.db, repo, record.redact)
     problems = []
     try:
-        _link_and_file(context)
+        _link_and_file(context, search_history)
     except Exception as error:
         problems.append(_note_failure(record, error))
     try:
@@ -85,22 +85,29 @@ def _update_repo(record: Record, repo: Repo, thoroughly: bool) -> None:
     journal.repos.mark_done(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
 
 
-def drain(record: Record, thoroughly: Iterable[Repo] = (), also: Iterable[Repo] = ()) -> None:
+def drain(
+    record: Record,
+    thoroughly: Iterable[Repo] = (),
+    also: Iterable[Repo] = (),
+    searching: Iterable[Repo] = (),
+) -> None:
     """Call with the drain lock held.
 
     Repos with no new events are left alone, but for those named. `thoroughly` also gets deleted
-    notes back.
+    notes back, and `searching` looks through git's history for commits with recorded lines.
     """
     _take_spool(record)
     _read_transcripts(record)
     thorough = {repo.id for repo in thoroughly}
+    searched = {repo.id for repo in searching}
     with journal.transaction(record.db):
-        for repo_id in thorough | {repo.id for repo in also}:
+        for repo_id in thorough | searched | {repo.id for repo in also}:
             journal.repos.mark_pending(record.db, repo_id)
     for repo_id in journal.repos.pending(record.db):
         record.reload_settings()
         if repo_id in record.registry.repos:
-            _update_repo(record, record.registry.repos[repo_id], repo_id in thorough)
+            repo = record.registry.repos[repo_id]
+            _update_repo(record, repo, repo_id in thorough, repo_id in searched)
     spool.tidy(record.data)
     for flag in (record.data.stalled, record.data.spool_full):
         with suppress(OSError):

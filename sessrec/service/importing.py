@@ -66,13 +66,12 @@ def import_transcripts(
         chosen = record.registry.find(repo) if repo else None
         drain(record)
         before = journal.filings.counts(record.db)
-        if files:
-            found = past.named(files)
-        else:
-            found = past.of_repos(record.db, [chosen] if chosen else record.registry.active())
+        repos = [chosen] if chosen else record.registry.active()
+        found = past.named(files) if files else past.of_repos(record.db, repos)
         with progress(sum(os.path.getsize(path) for _, path in found)) as advance:
             result = _read_all(record, found, files, chosen, advance)
-        drain(record)
+        with_edits = [each for each in repos if journal.lines.first_edit_at(record.db, each.id)]
+        drain(record, searching=with_edits)
         after = journal.filings.counts(record.db)
     result.turns = after.turns - before.turns
     result.commits = after.commits - before.commits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sessrec import journal
 from sessrec.agents import AGENTS
 from sessrec.base.clock import FOREVER
-from sessrec.base.errors import UsageError, unknown
+from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.journal.search import KINDS, Filters
 from sessrec.query import features
 from sessrec.query import search as searching
@@ -36,6 +36,23 @@ def show(
         result = features.load_feature(record.db, chosen, row, path, since)
     result.more_coming = more_coming
     return result
+
+
+def show_turn(record: Record, turn: int, repo: str | None) -> Feature:
+    """Turns are numbered across all repos. One that worked in several is shown as of this one."""
+    here = record.registry.find(repo) if repo else record.registry.around(record.here)
+    candidates = [here] if here else []
+    if not repo:
+        candidates += record.registry.repos.values()
+    with reading(record, candidates[:1]) as more_coming:
+        for candidate in candidates:
+            result = features.load_turn_and_its_commits(record.db, candidate, turn)
+            if result:
+                result.more_coming = more_coming
+                return result
+        where = f" in {here.name}" if repo and here else ""
+        fix = "`sessrec show FEATURE`, `why`, `blame` and `search` print turns' numbers."
+        raise SessrecError(f"there is no turn {turn}{where}, or it has been forgotten", fix)
 
 
 @dataclass(frozen=True)

@@ -308,9 +308,17 @@ class Session:
         self.send(event, tool_name=name, tool_input=arguments, tool_use_id=key, **fields)
         return self
 
-    def edit(self, name, content=None):
-        path = write(self.cwd / name, content or f"{uuid.uuid4()}\n")
-        return self._tool("PostToolUse", "Write", {"file_path": str(path)}, tool_response={})
+    def edit(self, name, content=None, with_text=True):
+        """A Write. Without its text, it is known only by its file, as 1.0.0 stored every edit."""
+        path, content = self.cwd / name, content or f"{uuid.uuid4()}\n"
+        arguments, response = {"file_path": str(path)}, {}
+        if with_text:
+            arguments["content"] = content
+            response = {"type": "create", "content": content, "originalFile": None}
+            if path.exists():
+                response |= {"type": "update", "originalFile": path.read_text(errors="replace")}
+        write(path, content)
+        return self._tool("PostToolUse", "Write", arguments, tool_response=response)
 
     def bash(self, command, **env):
         began = time.monotonic()

@@ -2,6 +2,7 @@
 
 import re
 
+from sessrec.agents.claude import edits
 from sessrec.agents.claude.prompts import text_in_tag
 from sessrec.agents.common import first_string, reported_commits
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
@@ -29,6 +30,8 @@ def pending_call(session: str, tool: str, key: str | None, arguments: Json) -> F
     fact = Fact(kind, session, key=key, text=subject, tool=tool, status=Status.PENDING)
     if kind is Kind.SUBAGENT:
         fact.detail = string(arguments, "prompt") or ""
+    elif kind is Kind.EDIT:
+        fact.change = edits.as_asked(arguments)
     return fact
 
 
@@ -49,6 +52,8 @@ def mark_succeeded(fact: Fact, output: str, response: Json) -> None:
         fact.commits = tuple(_commits_made(output, response))
     elif KINDS.get(fact.tool or "") is Kind.SUBAGENT:
         fact.launched = string(response, "agentId")
+    elif KINDS.get(fact.tool or "") is Kind.EDIT:
+        fact.change = edits.as_done(fact.change, output, response)
 
 
 def _failure_detail(tool: str | None, message: str) -> str:

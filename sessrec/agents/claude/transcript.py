@@ -9,6 +9,7 @@ from typing import Any
 from sessrec.agents.base import Unknown
 from sessrec.agents.claude import prompts, tools
 from sessrec.agents.claude.position import ClaudePosition
+from sessrec.agents.claude.progress import SubagentProgress
 from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import (
     RECORD_KEY,
@@ -24,7 +25,7 @@ from sessrec.agents.facts import (
 )
 
 _IGNORED_TYPES = frozenset(
-    """system summary progress queue-operation last-prompt cost-state tools-used mode
+    """system summary queue-operation last-prompt cost-state tools-used mode
     atis-latch permission-mode file-history-snapshot api-request api-request-shape
     api-request-blob api-request-route relocated worktree-state
     custom-title ai-title tag agent-name pr-link""".split()
@@ -50,6 +51,7 @@ def _tool_results(content: Any) -> list[Json]:
 class ClaudeReader:
     def __init__(self, path: Path, state: Json) -> None:
         self._position = ClaudePosition(path, state)
+        self._subagent_progress = SubagentProgress(self._position)
         # Calls that await their result, by id. Of an earlier reading's, only the tool is known.
         self._calls: dict[str, Fact] = {}
         self._earlier_calls: dict[str, str] = state.get("calls", {})
@@ -73,6 +75,8 @@ class ClaudeReader:
             return self._user(record, self._enter_message(record))
         if kind == "attachment":
             return self._attachment(record)
+        if kind == "progress":
+            return self._subagent_progress.feed(record)
         if kind == "call-started":
             self._call_started(record)
             return []
@@ -201,12 +205,10 @@ class ClaudeReader:
         call = self._take_call(string(block, "tool_use_id") or "")
         if block.get("is_error") is True:
             tools.mark_failed(call, content_text(block.get("content")))
-        elif call.tool == "Bash":
+        elif call.tool in tools.KINDS:
             tools.mark_succeeded(call, content_text(block.get("content")), response)
             if call.kind is Kind.COMMAND:
                 self._position.follow_branch_switch(call.text)
-        elif call.tool in tools.KINDS:
-            tools.mark_succeeded(call, "", response)
         else:
             return []
         return [self._position.stamp(call)]
