@@ -1,0 +1,187 @@
+"""Score how well turns are linked to commits and lines, on real histories given by path.
+
+    python -m benchmarks.linking REPO...
+
+Each REPO is a clone or a mirror that has the branch entire/checkpoints/v1. Exits 1 if a target is
+missed.
+"""
+
+import argparse
+import json
+import random
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks import results
+from benchmarks.real_history import SHORTEST_LINE, RealHistory, git_lines, without_git_commit
+from benchmarks.results import Row
+from benchmarks.sandbox import SESSREC, Sandbox
+
+_FEWEST_LINES = 3  # That a session must have written of a commit, for the link to be expected.
+_MOST_TURNS = 2
+_HASH_TABLES = ("edit_lines", "line_index", "commit_edits")
+
+
+class FileLine(NamedTuple):
+    path: str
+    number: int
+    text: str
+    sessions: set[str]  # Those of its commit that wrote such a line.
+
+
+class Lines(NamedTuple):
+    by_one_session: list[FileLine]
+    by_others: list[FileLine]
+
+
+def _lines(history: RealHistory) -> Lines:
+    """Of the default branch as it is now."""
+    commits = {commit.sha: commit for commit in history.commits}
+    written = set().union(*(session.written for session in history.sessions.values()))
+    found = Lines([], [])
+    for path in git_lines(history.source, "grep", "-Il", "", "HEAD"):
+        path = path.removeprefix("HEAD:")
+        for entry in git_lines(history.source, "blame", "-s", "-l", "--root", "HEAD", "--", path):
+            origin, _, text = entry.partition(") ")
+            commit, text = commits.get(origin.split()[0]), text.strip()
+            if commit is None or len(text) < SHORTEST_LINE:
+                continue
+            writers = {name for name in commit.sessions if text in history.sessions[name].written}
+            line = FileLine(path, int(origin.split()[-1]), text, writers)
+            if len(writers) == 1:
+                found.by_one_session.append(line)
+            elif commit.email != history.email or (not commit.sessions and text not in written):
+                found.by_others.append(line)
+    return found
+
+
+class ImportedHistory:
+    def __init__(self, box: Sandbox, history: RealHistory, edit: Callable[[bytes], bytes]) -> None:
+        self._box = box
+        self.repo = box.home / "repo"
+        # A copy may lack its largest files, so a checkout that fails in part will do.
+        clone = 'git clone -q --no-checkout "$0" repo; cd repo; git reset -q'
+        box.run(
+            ["/bin/sh", "-c", f"{clone}; git checkout-index -a || :", history.source.absolute()]
+        )
+        box.git(self.repo, "config", "user.email", history.email)
+        for name, session in history.sessions.items():
+            (box.root / f"{name}.jsonl").write_bytes(edit(session.transcript))
+        box.run([SESSREC, "add", self.repo])
+        box.run([SESSREC, "import", *sorted(box.root.glob("*.jsonl")), "--repo", "."], self.repo)
+        self.ask("search", "the")  # Completes the search index, which is part of the journal.
+
+    def ask(self, *arguments: str) -> Any:
+        """Exit status 1 only says that nothing was found."""
+        command: list[str | Path] = ["/bin/sh", "-c", '"$0" "$@" --json || [ $? = 1 ]', SESSREC]
+        answer = json.loads(self._box.run([*command, *arguments], self.repo).output)
+        if "error" in answer:
+            raise results.WorkNotDone(f"sessrec {' '.join(arguments)}: {answer['error']}")
+        return answer
+
+    def sessions_by_commit(self) -> dict[str, list[str]]:
+        found = {}
+        for feature in self.ask("log")["features"]:
+            for commit in self.ask("show", feature["feature"])["commits"]:
+                found[commit["sha"]] = commit["sessions"]
+        return found
+
+    def sessions_behind(self, line: FileLine) -> list[str]:
+        """One for each turn that `why` gives."""
+        sessions = []
+        for match in self.ask("why", f"{line.path}:{line.number}")["matches"]:
+            sessions += [turn["session"] for turn in match["turns"]]
+        return sessions
+
+    def growth_by_hashes(self) -> float:
+        with closing(sqlite3.connect(self._box.data / "journal.db")) as db:
+            sizes = dict(db.execute("SELECT name, sum(pgsize) FROM dbstat GROUP BY name"))
+        of_hashes = sum(size for name, size in sizes.items() if name.startswith(_HASH_TABLES))
+        return float(of_hashes / (sum(sizes.values()) - of_hashes))
+
+
+def _share_row(name: str, hits: int, total: int, target: str, met: Callable[[float], bool]) -> Row:
+    if not total:
+        return results.figure_row(name, "none to score")
+    share = hits / total
+    return Row(name, f"{hits} of {total}", "", f"{share:.1%}", target, met(share))
+
+
+def _commits_row(name: str, history: RealHistory, imported: ImportedHistory) -> Row:
+    linked = imported.sessions_by_commit()
+    hits = total = 0
+    for commit in history.commits:
+        added = history.lines_added_by(commit) if commit.sessions else set()
+        expected = set()
+        for session in commit.sessions:
+            if len(added & history.sessions[session].written) >= _FEWEST_LINES:
+                expected.add(session)
+        if not expected:
+            continue
+        total += 1
+        if expected <= set(linked.get(commit.sha, [])):
+            hits += 1
+        else:
+            print(f"not linked: {commit.sha} by {commit.email}, to {expected}", file=sys.stderr)
+    return _share_row(f"{name}: commits linked", hits, total, "95%", lambda share: share >= 0.95)
+
+
+def _line_rows(name: str, lines: Lines, imported: ImportedHistory) -> list[Row]:
+    right = 0
+    for line in lines.by_one_session:
+        sessions = imported.sessions_behind(line)
+        if len(sessions) <= _MOST_TURNS and line.sessions <= set(sessions):
+            right += 1
+        else:
+            print(f"wrong: {line}, given {sessions}", file=sys.stderr)
+    false = 0
+    for line in lines.by_others:
+        if imported.sessions_behind(line):
+            false += 1
+            print(f"given a turn: {line}", file=sys.stderr)
+    total, others = len(lines.by_one_session), len(lines.by_others)
+    return [
+        _share_row(f"{name}: lines right", right, total, "95%", lambda share: share >= 0.95),
+        _share_row(
+            f"{name}: other lines given a turn", false, others, "2%", lambda share: share <= 0.02
+        ),
+    ]
+
+
+def score(source: Path, name: str, sample_size: int) -> list[Row]:
+    history = RealHistory(source)
+    chance = random.Random(1)
+    sample = Lines(*(chance.sample(kind, min(sample_size, len(kind))) for kind in _lines(history)))
+    rows = []
+    for variant, edit in ((name, bytes), (f"{name}, by hand", without_git_commit)):
+        with tempfile.TemporaryDirectory(prefix="sessrec-benchmark-") as scratch:
+            imported = ImportedHistory(Sandbox(Path(scratch).resolve()), history, edit)
+            rows.append(_commits_row(variant, history, imported))
+            rows += _line_rows(variant, sample, imported)
+            growth = imported.growth_by_hashes()
+    label = f"{name}: journal's growth by hashes"
+    return [*rows, Row(label, "", "", f"{growth:.1%}", "50%", growth <= 0.5)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.linking", description=__doc__)
+    parser.add_argument("repos", nargs="+", type=Path, metavar="REPO")
+    parser.add_argument("--sample", type=int, default=100, help="lines of each kind (100)")
+    options = parser.parse_args()
+    rows = []
+    try:
+        for source in options.repos:
+            rows += score(source, source.name.removesuffix(".git"), options.sample)
+    except results.WorkNotDone as error:
+        parser.exit(3, f"{error}\n")
+    print(results.table(rows))
+    return int(any(row.met is False for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
