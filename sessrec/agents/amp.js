@@ -8,6 +8,13 @@ const textOf = (content) =>
     ? content.filter((block) => block.type === "text").map((block) => block.text).join("\n")
     : content
 
+// Only for these tools: the diff of `undo_edit`, for one, has lines that the agent didn't write.
+function editText({ tool, input, output }) {
+  if (tool === "create_file") return { content: hashable(input?.content) }
+  if (tool !== "edit_file") return {}
+  return { diff: hashable(output?.diff), old: hashable(input?.old_str), new: hashable(input?.new_str) }
+}
+
 export default function (amp) {
   // The plugin's own folder is .amp/plugins, not the workspace.
   const tell = (name, event, fields) => {
@@ -25,7 +32,9 @@ export default function (amp) {
       return tell("error", event, { ...call, command, path: paths[0], message })
     }
     if (command) tell("command", event, { ...call, command, exit_code: event.output?.exitCode, output })
-    for (const path of paths) tell("edit", event, { ...call, path })
+    const patch = hashable(event.input?.patchText)
+    if (patch && paths.length) return tell("edit", event, { ...call, path: paths[0], patch })
+    for (const path of paths) tell("edit", event, { ...call, path, ...editText(event) })
   }
 
   function onEnd(event) {

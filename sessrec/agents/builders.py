@@ -4,8 +4,9 @@ import os
 import zlib
 from collections.abc import Iterable
 
+from sessrec.agents import apply_patch
 from sessrec.agents.changes import TextChange
-from sessrec.agents.common import patched_paths, reported_commits
+from sessrec.agents.common import reported_commits
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
 
 
@@ -23,8 +24,9 @@ def edit_fact(session: str, tool: str, path: str, change: TextChange | None = No
     return Fact(Kind.EDIT, session, text=path, tool=tool, change=change)
 
 
-def patch_facts(session: str, tool: str, patch: str) -> list[Fact]:
-    return [edit_fact(session, tool, path) for path in patched_paths(patch)]
+def patch_facts(session: str, tool: str, patch: str, *, add_overwrites: bool) -> list[Fact]:
+    by_path = apply_patch.changes_by_path(patch, add_overwrites)
+    return [edit_fact(session, tool, path, change) for path, change in by_path.items()]
 
 
 def subagent_fact(session: str, tool: str, title: str | None, task: str | None) -> Fact:
@@ -35,7 +37,8 @@ def failure_fact(facts: list[Fact], session: str, tool: str, message: str) -> Fa
     """The call that would have given `facts`, as a failure."""
     fact = facts[0] if facts else Fact(Kind.TOOL, session, tool=tool)
     fact.status = Status.FAILED
-    fact.detail = message
+    fact.detail = apply_patch.without_quoted_lines(message)
+    fact.change = None
     if fact.exit_code == 0:
         fact.exit_code = None
     return fact

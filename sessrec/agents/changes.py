@@ -22,6 +22,11 @@ class TextChange(NamedTuple):
     precision: Precision
 
 
+# For a file that was deleted or moved away. With no change at all, its turn would be guessed
+# to have written any line of it.
+NO_LINES = TextChange("", "", Precision.EXACT)
+
+
 def of_file(before: str | None, after: str | None) -> TextChange | None:
     """A file written whole. `before` is empty for a new file, and None if it is not known."""
     if after is None:
@@ -57,3 +62,38 @@ def of_patch(lines: Iterable[object]) -> TextChange:
         if line.startswith(("+", " ")):
             after.append(line[1:])
     return TextChange("\n".join(before), "\n".join(after), Precision.EXACT)
+
+
+def of_unified_diff(diff: object) -> TextChange | None:
+    """One file's diff, or several of them in a row. None if it has no hunk."""
+    if not isinstance(diff, str):
+        return None
+    lines = []
+    in_hunk = False
+    # Only its place tells a header's `+++ name` from an added line that starts with `++`.
+    for line in diff.split("\n"):
+        if line.startswith("@@"):
+            in_hunk = True
+        elif line.startswith(("diff ", "Index: ")):
+            in_hunk = False
+        elif in_hunk:
+            lines.append(line)
+    if not lines:
+        return None
+    return of_patch(lines)
+
+
+def of_written(original: object, content: object) -> TextChange | None:
+    """Like `of_file`, for a payload's fields as they came."""
+    if not isinstance(content, str):
+        return None
+    if not isinstance(original, str):
+        return of_file(None, content)
+    return of_file(original, content)
+
+
+def joined(parts: list[TextChange]) -> TextChange:
+    """Several changes that one call made to one file."""
+    before = "\n".join(part.before for part in parts)
+    after = "\n".join(part.after for part in parts)
+    return TextChange(before, after, min(part.precision for part in parts))

@@ -15,7 +15,6 @@ from sessrec.base.paths import real
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
 _COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
 
@@ -106,12 +105,6 @@ def reported_commits(output: str) -> list[str]:
     if "] " not in output:  # Far quicker than the pattern.
         return []
     return _COMMIT_LINE.findall(output)
-
-
-def patched_paths(patch: str) -> list[str]:
-    """Each path once, in the patch's order."""
-    paths = _PATCHED_FILE.findall(patch)
-    return list(dict.fromkeys(paths))
 
 
 def settings_text(file: Path) -> str:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from sessrec.agents import builders, common
+from sessrec.agents import builders, changes, common
 from sessrec.agents.base import Agent, HookEvent
+from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, count, string, table
 
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
@@ -25,7 +26,28 @@ def _command(session: str, tool: str, arguments: Json, payload: Json) -> Fact:
     return fact
 
 
-def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
+def _replacements(edits: list[Json]) -> TextChange | None:
+    pairs = [(edit.get("old_string"), edit.get("new_string")) for edit in edits]
+    return changes.of_replacements(pairs)
+
+
+def _change(tool: str, arguments: Json, is_own_hook: bool) -> TextChange | None:
+    replaced = _replacements(common.objects_in(arguments.get("edits")) or [arguments])
+    if replaced:
+        return replaced
+    # `afterFileEdit` reports the same edit apart, and without the lines that stayed. As exact,
+    # this also overrules the whole file that Claude Code's hook gives for the call.
+    if tool == "Delete" or is_own_hook:
+        return changes.NO_LINES
+    return changes.of_written(None, arguments.get("contents", arguments.get("content")))
+
+
+def _file_edit(session: str, payload: Json) -> Fact:
+    change = _replacements(common.objects_in(payload.get("edits")))
+    return builders.edit_fact(session, "Write", common.required(payload, "file_path"), change)
+
+
+def _tool_call(session: str, event: str, payload: Json, is_own_hook: bool) -> list[Fact]:
     tool = common.required(payload, "tool_name")
     arguments = common.as_object(payload.get("tool_input"))
     path = common.first_string(arguments, "file_path", "path")
@@ -33,7 +55,8 @@ def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
     if tool in ("Shell", "Bash"):
         facts.append(_command(session, tool, arguments, payload))
     elif tool in _EDIT_TOOLS and path:
-        facts.append(builders.edit_fact(session, tool, path))
+        change = _change(tool, arguments, is_own_hook)
+        facts.append(builders.edit_fact(session, tool, path, change))
     if event == "postToolUseFailure":
         message = string(payload, "error_message") or "failed"
         return [builders.failure_fact(facts, session, tool, message)]
@@ -59,14 +82,14 @@ def _stop(session: str, payload: Json) -> list[Fact]:
     return [end, usage]
 
 
-def _facts(session: str, event: str, payload: Json) -> list[Fact]:
+def _facts(session: str, event: str, payload: Json, is_own_hook: bool) -> list[Fact]:
     match event:
         case "beforeSubmitPrompt":
             return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
         case "postToolUse" | "postToolUseFailure":
-            return _tool_call(session, event, payload)
+            return _tool_call(session, event, payload, is_own_hook)
         case "afterFileEdit":
-            return [builders.edit_fact(session, "Write", common.required(payload, "file_path"))]
+            return [_file_edit(session, payload)]
         case "afterAgentResponse":
             return builders.reply_facts(session, string(payload, "text"))
         case "stop":
@@ -96,8 +119,9 @@ def _own_event_name(event: str) -> str:
 def _read_hook(event: str, payload: Json) -> HookReport:
     session = common.required(payload, "conversation_id")
     cwd = _working_folder(payload)
+    is_own_hook = event[:1].islower()  # Claude Code's names start with a capital.
     event = _own_event_name(string(payload, "hook_event_name") or event)
-    facts = _facts(session, event, payload)
+    facts = _facts(session, event, payload, is_own_hook)
     turn = string(payload, "generation_id")
     builders.set_origin(facts, turn, cwd, string(payload, "tool_use_id"))
     return HookReport(session, cwd, (), tuple(facts))

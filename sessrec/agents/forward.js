@@ -23,3 +23,6 @@ const quietly = (handler, result) => async (...given) => {
   return result
 }
 
+// An edit's text, unless it is more than sessrec hashes. A huge payload would cost the event.
+const hashable = (text) => (typeof text === "string" && text.length <= 2 ** 20 ? text : undefined)
+

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
-from sessrec.agents import builders, common
+from sessrec.agents import builders, changes, common
 from sessrec.agents.base import HookEvent
+from sessrec.agents.changes import Precision, TextChange
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Tokens, Unreadable, count, string
 
 EVENTS = (
@@ -26,9 +27,26 @@ def _command(session: str, payload: Json) -> Fact:
     return builders.command_fact(session, tool, command, code, output)
 
 
-def _edit(session: str, payload: Json) -> Fact:
+def _change(payload: Json) -> TextChange | None:
+    """From the most exact of the forms that were sent."""
+    diff = changes.of_unified_diff(payload.get("diff"))
+    if diff:
+        return diff
+    written = changes.of_written(payload.get("original"), payload.get("content"))
+    if written and written.precision is Precision.EXACT:
+        return written
+    edits = common.objects_in(payload.get("edits")) or [payload]
+    pairs = [(edit.get("old"), edit.get("new")) for edit in edits]
+    return changes.of_replacements(pairs) or written
+
+
+def _edits(session: str, payload: Json) -> list[Fact]:
     tool = string(payload, "tool") or "edit"
-    return builders.edit_fact(session, tool, common.required(payload, "path"))
+    patch = string(payload, "patch") or ""
+    patched = builders.patch_facts(session, tool, patch, add_overwrites=True)
+    if patched:
+        return patched
+    return [builders.edit_fact(session, tool, common.required(payload, "path"), _change(payload))]
 
 
 def _subagent(session: str, payload: Json) -> Fact:
@@ -43,7 +61,7 @@ def _error(session: str, payload: Json) -> Fact:
     if "command" in payload:
         attempted.append(_command(session, payload))
     elif "path" in payload:
-        attempted.append(_edit(session, payload))
+        attempted += _edits(session, payload)
     tool = string(payload, "tool") or "error"
     message = string(payload, "message") or ""
     return builders.failure_fact(attempted, session, tool, message)
@@ -66,7 +84,7 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
         case "command":
             return [_command(session, payload)]
         case "edit":
-            return [_edit(session, payload)]
+            return _edits(session, payload)
         case "subagent":
             return [_subagent(session, payload)]
         case "error":

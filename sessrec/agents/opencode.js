@@ -7,6 +7,17 @@ function unwrapped(text) {
   return wrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text
 }
 
+// `details` is the call's metadata, which in version 2 is partly in its output.
+function editText(input, details) {
+  const diffs = [details, ...[details.results, details.files].filter(Array.isArray).flat()]
+  const diff = hashable(diffs.map((one) => hashable(one?.diff ?? one?.patch) ?? "").join("\n"))
+  const isNew = (details.exists ?? details.existed) === false
+  const edits = Array.isArray(input.edits) ? input.edits : [input]
+  if (diff?.includes("@@")) return { diff }
+  if ("content" in input) return { content: hashable(input.content), original: isNew ? "" : undefined }
+  return { edits: edits.map((edit) => ({ old: hashable(edit?.oldString), new: hashable(edit?.newString) })) }
+}
+
 function recorder(cwd) {
   const turns = new Map() // By session.
   const parents = new Map() // A subagent has a session of its own.
@@ -31,16 +42,19 @@ function recorder(cwd) {
       turns.set(session, { id })
       tell("prompt", session, { prompt })
     },
-    call(session, id, tool, input, { exit_code, output, error }) {
+    call(session, id, tool, input, { exit_code, output, error, details }) {
       const command = ["bash", "shell"].includes(tool) ? input.command : undefined
       const named = [input.filePath ?? input.path].filter(Boolean)
-      const patched = [...(input.patchText ?? "").matchAll(PATCHED)].map((found) => found[1])
+      const patch = hashable(input.patchText)
+      const patched = [...String(input.patchText ?? "").matchAll(PATCHED)].map((found) => found[1])
       const paths = EDITS.includes(tool) ? [...named, ...patched] : []
       if (turns.has(session)) turns.get(session).reply = undefined
       if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
       else if (command) tell("command", session, { id, tool, command, exit_code, output })
       else if (tool === "task") tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt })
-      else for (const path of paths) tell("edit", session, { id, tool, path })
+      else if (patch && paths.length) tell("edit", session, { id, tool, path: paths[0], patch })
+      else if (patched.length) for (const path of paths) tell("edit", session, { id, tool, path })
+      else if (paths.length) tell("edit", session, { id, tool, path: paths[0], ...editText(input, details ?? {}) })
     },
     say(session, text) {
       if (turns.has(session)) turns.get(session).reply = text
@@ -88,7 +102,7 @@ export default {
         record.prompt(input.sessionID, output.message.id, typed.map((part) => part.text).join("\n"))
       }),
       "tool.execute.after": quietly(({ sessionID, callID, tool, args }, { metadata, output } = {}) =>
-        record.call(sessionID, callID, tool, args, { exit_code: metadata?.exit, output }),
+        record.call(sessionID, callID, tool, args, { exit_code: metadata?.exit, output, details: metadata }),
       ),
       // Tells git's hooks whose commit it is.
       "shell.env": quietly(({ sessionID }, output) => {
@@ -105,6 +119,7 @@ export default {
         record.call(sessionID, id, tool, input, {
           exit_code: result?.metadata?.exit,
           output: result?.output?.output,
+          details: { existed: result?.output?.existed, files: result?.output?.files, ...result?.metadata },
           error: status === "error" && message(error),
         })
       await context.session.hook("prompt", quietly((e) => record.prompt(e.sessionID, e.messageID, e.prompt.text)))

@@ -8,7 +8,7 @@ import pytest
 from tests.support.claude import create
 from tests.support.machine import write
 from tests.support.mock_api import say
-from tests.support.others import COMMIT, FAIL, PROMPT, Client
+from tests.support.others import COMMIT, FAIL, PROMPT, Client, assert_wrote
 
 NAMES = ["codex", "gemini", "copilot", "opencode"]
 
@@ -54,6 +54,8 @@ def assert_recorded(machine, repo, client, feature="x", file="hello.txt", failed
         ("Add hello", turn["session"])
     ]
     assert list(machine.features(repo)) == [feature]
+    checkout = machine.home / "tree" if feature == "tree" else repo
+    assert_wrote(machine, checkout / file, turn)
 
 
 @each(*NAMES)
@@ -110,6 +112,7 @@ def test_the_agent_works_on_with_sessrec_deleted_and_import_backfills_it(machine
     if client.name != "opencode":
         machine.run("sync")
         assert "added 1 turn and 1 commit. Skipped nothing" in machine.run("import").out
+        machine.sh(repo, "git checkout -q feat/x")
         assert_recorded(machine, repo, client, failed_edits=1)
 
 

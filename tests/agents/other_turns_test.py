@@ -6,6 +6,7 @@ import shutil
 from tests.agents.other_clients_test import NAMES, client, each, set_up
 from tests.support.machine import write
 from tests.support.mock_others import TASK
+from tests.support.others import assert_wrote
 
 __all__ = ["client"]
 COMMIT = "git add hello.txt && echo Sub | git commit -qF -"
@@ -87,6 +88,7 @@ def test_a_subagents_work_is_in_the_turn_as_it_was_typed(machine, client):
             [TASK],
         )
         assert (commit["session"], commit["turn"]) == (turn["session"], turn["id"])
+        assert_wrote(machine, repo / "hello.txt", turn)
         assert turn["tokens"]["output"] == 20 * (8 if client.name == "codex" else 7)
         notes = machine.notes(repo, "x")
         assert (notes.count("(subagent) Ran"), notes.count(report)) == (2, not by_option)

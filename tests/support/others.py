@@ -10,12 +10,38 @@ from tests.support.machine import write
 PROMPT = "Write hello.txt, run the failing check, then commit."
 FAIL = "echo out-$((6 * 7)); exit 3"
 COMMIT = "git add hello.txt && git commit -q -m 'Add hello'"
+FIRST = "PRIVATE is the line that stays"
+# The edit replaces one word of this line, so only a diff tells the whole of the new one.
+SECOND = "PRIVATE says {} to everyone"
+
+
+def authors(machine, file):
+    """Each line's turn, and whether that is inferred."""
+    lines = machine.run("blame", file.name, "--json", cwd=file.parent).json["lines"]
+    return [(line["turn"], line["inferred"]) for line in lines]
+
+
+def assert_wrote(machine, file, turn):
+    """The turn has the lines of `hello.txt`, but not one that is added by hand."""
+    written = file.read_text()
+    file.write_text(written + "and this one was typed by hand\n")
+    assert authors(machine, file) == [(turn["id"], False)] * 2 + [(None, False)]
+    file.write_text(written)
+    assert b"PRIVATE is the line" not in journal_bytes(machine)
+
+
+def journal_bytes(machine):
+    machine.wait_until_idle()
+    return b"".join(file.read_bytes() for file in machine.data.glob("journal.db*"))
 
 
 def _steps(name, file, old):
     """Write a file, edit it, fail a command and commit."""
     if name == "codex":
-        patches = ("Add File: hello.txt\n+hello", f"Update File: hello.txt\n@@\n-{old}\n+hi")
+        patches = (
+            f"Add File: hello.txt\n+{FIRST}\n+{SECOND.format('hello')}",
+            f"Update File: hello.txt\n@@\n-{SECOND.format(old)}\n+{SECOND.format('hi')}",
+        )
         edits = [("apply_patch", f"*** Begin Patch\n*** {p}\n*** End Patch\n") for p in patches]
         return edits + [("exec_command", {"cmd": command}) for command in (FAIL, COMMIT)]
     create, edit, shell, path, content, before, after = {
@@ -25,7 +51,7 @@ def _steps(name, file, old):
     }[name].split()
     why = {"instruction": "x"} if name == "gemini" else {}
     return [
-        (create, {path: str(file), content: "hello\n"}),
+        (create, {path: str(file), content: f"{FIRST}\n{SECOND.format('hello')}\n"}),
         (edit, {path: str(file), before: old, after: "hi", **why}),
         *((shell, {"command": command, "description": "run"}) for command in (FAIL, COMMIT)),
     ]

@@ -1,7 +1,20 @@
 """Codex's hook payloads as facts."""
 
-from sessrec.agents import builders, common
+import re
+
+from sessrec.agents import builders, changes, common
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
+
+_NOT_APPLIED = re.compile(r"Exit code: -?[1-9]")
+
+
+def _patch(session: str, arguments: Json, output: str) -> list[Fact]:
+    patch = string(arguments, "command") or ""
+    facts = builders.patch_facts(session, "apply_patch", patch, add_overwrites=True)
+    if _NOT_APPLIED.match(output):
+        for fact in facts:
+            fact.change = changes.NO_LINES
+    return facts
 
 
 def _tool_call(session: str, payload: Json) -> list[Fact]:
@@ -13,8 +26,7 @@ def _tool_call(session: str, payload: Json) -> list[Fact]:
         # Only the transcript has the exit code.
         return [builders.command_fact(session, tool, command, None, output)]
     if tool == "apply_patch":
-        patch = string(arguments, "command") or ""
-        return builders.patch_facts(session, tool, patch)
+        return _patch(session, arguments, string(payload, "tool_response") or "")
     if tool == "spawn_agent":
         spawned = common.as_object(payload.get("tool_response"))
         title = string(spawned, "nickname")

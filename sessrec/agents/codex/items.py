@@ -2,7 +2,8 @@
 
 import shlex
 
-from sessrec.agents import builders, common
+from sessrec.agents import builders, changes, common
+from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, Json, string, table
 
 
@@ -23,14 +24,25 @@ def _command(session: str, item: Json) -> Fact:
     return builders.command_fact(session, "Bash", command, code, output)
 
 
+def _change(entry: Json) -> TextChange | None:
+    if entry.get("type") == "add":
+        # Codex reports a file that it overwrote as added, too.
+        return changes.of_written(None, entry.get("content"))
+    if entry.get("type") == "delete" or entry.get("unified_diff") == "":
+        return changes.NO_LINES
+    return changes.of_unified_diff(entry.get("unified_diff"))
+
+
 def _edits(session: str, item: Json) -> list[Fact]:
-    changes = table(item, "changes")
-    paths = list(changes)
-    for path in changes:
-        new_path = string(table(changes, path), "move_path")
-        if new_path:
-            paths.append(new_path)
-    return [builders.edit_fact(session, "apply_patch", path) for path in paths]
+    entries = table(item, "changes")
+    by_path: dict[str, TextChange | None] = dict.fromkeys(entries, changes.NO_LINES)
+    for path in entries:
+        entry = table(entries, path)
+        by_path[string(entry, "move_path") or path] = _change(entry)
+    facts = []
+    for path, change in by_path.items():
+        facts.append(builders.edit_fact(session, "apply_patch", path, change))
+    return facts
 
 
 def _spawn(session: str, item: Json) -> Fact:

@@ -3,15 +3,10 @@
 import re
 from typing import Any
 
-from sessrec.agents import common
+from sessrec.agents import apply_patch, common
 from sessrec.agents.facts import string, table
 
 _PATCH_FAILED = "apply_patch verification failed"
-# Only what is known to quote nothing of the patch or the file.
-_PATCH_REASON = re.compile(
-    r": (?:invalid hunk at line \d+|invalid patch|Failed to find context"
-    r"|Failed to (?:find expected lines in|read) [^\n]*)"
-)
 _EXITED = re.compile(r"(?m)^Process exited with code (-?\d{1,9})$")
 
 
@@ -19,12 +14,8 @@ def patch_failure(output: Any) -> str | None:
     """In code mode the output is a list, with the script's error as one of its blocks."""
     for block in common.as_list(output):
         text = common.content_text(block).removeprefix("Script error:\n")
-        if not text.startswith(_PATCH_FAILED):
-            continue
-        reason = _PATCH_REASON.match(text, len(_PATCH_FAILED))
-        if reason:
-            return _PATCH_FAILED + reason[0].rstrip(":")
-        return _PATCH_FAILED
+        if text.startswith(_PATCH_FAILED):
+            return apply_patch.without_quoted_lines(text)
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sessrec.agents import builders, common
+from sessrec.agents import builders, changes, common
 from sessrec.agents.facts import Fact, Json, string
 
 # The client ends a shell's output with one of these lines.
@@ -26,6 +26,14 @@ def _command(session: str, arguments: Json, output: str) -> Fact:
     return builders.command_fact(session, "bash", command, code, printed)
 
 
+def _edit(session: str, tool: str, arguments: Json) -> Fact:
+    if tool == "create":  # It fails if the file is there.
+        change = changes.of_written("", arguments.get("file_text"))
+    else:
+        change = changes.of_replacements([(arguments.get("old_str"), arguments.get("new_str"))])
+    return builders.edit_fact(session, tool, string(arguments, "path") or "", change)
+
+
 def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list[Fact]:
     arguments = common.as_object(raw_arguments)
     if tool == "bash":
@@ -34,11 +42,12 @@ def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list
         title = string(arguments, "description")
         return [builders.subagent_fact(session, tool, title, string(arguments, "prompt"))]
     if tool in ("create", "edit") and "path" in arguments:
-        return [builders.edit_fact(session, tool, string(arguments, "path") or "")]
+        return [_edit(session, tool, arguments)]
     if tool in ("apply_patch", "edit"):
+        patch = string(arguments, "input") or ""
         if isinstance(raw_arguments, str) and not arguments:  # The patch itself, not JSON.
-            return builders.patch_facts(session, tool, raw_arguments)
-        return builders.patch_facts(session, tool, string(arguments, "input") or "")
+            patch = raw_arguments
+        return builders.patch_facts(session, tool, patch, add_overwrites=False)
     return []
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessrec.agents import builders, common
-from sessrec.agents.copilot import tools
+from sessrec.agents.copilot import diffs, tools
 from sessrec.agents.facts import (
     RECORD_KEY,
     Fact,
@@ -209,6 +209,7 @@ class CopilotReader(TurnReader):
         shell_results = self._follow_shells(key, call.tool, output)
         facts = tools.call_facts(self.session, call.tool or "", call.arguments, output, error)
         facts = self.stamp(facts)
+        diffs.make_exact(facts, data)
         for number, fact in enumerate(facts):
             fact.key = f"{key}:{number}" if number else key
             if call.at and fact.at:
@@ -227,4 +228,19 @@ class CopilotReader(TurnReader):
         fact = self._result_fact(key, code, printed)
         if error:
             return [builders.failure_fact([fact], self.session, "", error)]
-        return [fact]
+        return self._with_edited_files(fact, data)
+
+    def _with_edited_files(self, result: Fact, data: Json) -> list[Fact]:
+        """The earlier reading had only the call's first file, and no diff."""
+        if not data.get("fileEdits"):  # A file that was only viewed is shown as a diff too.
+            return [result]
+        facts = [result]
+        for number, (path, change) in enumerate(diffs.changes_by_path(data).items()):
+            if number == 0:
+                result.text = path
+                result.change = change
+                continue
+            [edit] = self.stamp([builders.edit_fact(self.session, "apply_patch", path, change)])
+            edit.key = f"{result.key}:{number}"
+            facts.append(edit)
+        return facts

@@ -17,7 +17,8 @@ def _tool_call(session: str, payload: Json) -> list[Fact]:
     response = table(payload, "tool_response")
     error = string(table(response, "error"), "message") or string(response, "error")
     output = common.content_text(response.get("llmContent"))
-    return tools.call_facts(session, tool, table(payload, "tool_input"), output, error)
+    display = table(response, "returnDisplay")
+    return tools.call_facts(session, tool, table(payload, "tool_input"), output, display, error)
 
 
 def _stop(session: str, payload: Json) -> list[Fact]:

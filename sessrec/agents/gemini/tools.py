@@ -2,7 +2,8 @@
 
 import re
 
-from sessrec.agents import builders
+from sessrec.agents import builders, changes
+from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, Json, string
 from sessrec.agents.gemini import prompts
 
@@ -36,16 +37,37 @@ def _shell_result(text: str) -> tuple[int | None, str]:
     return code, output.removeprefix("Output: ")
 
 
+def _as_displayed(display: Json) -> TextChange | None:
+    change = changes.of_unified_diff(display.get("fileDiff"))
+    if change:
+        return change
+    original = display.get("originalContent")
+    if not isinstance(original, str):
+        return None
+    return changes.of_written(original, display.get("newContent"))
+
+
+def _as_asked(tool: str, arguments: Json, output: str) -> TextChange | None:
+    if output.startswith("Successfully created and wrote to new file"):
+        return changes.of_written("", arguments.get("content"))
+    if tool == "write_file":
+        return changes.of_written(None, arguments.get("content"))
+    return changes.of_replacements([(arguments.get("old_string"), arguments.get("new_string"))])
+
+
 def call_facts(
-    session: str, tool: str, arguments: Json, output: str, error: str | None
+    session: str, tool: str, arguments: Json, output: str, display: Json, error: str | None
 ) -> list[Fact]:
+    """`output` is the result as the model gets it, and `display` as the user sees it."""
     facts = []
     if tool == "run_shell_command":
         command = string(arguments, "command") or ""
         code, printed = _shell_result(output)
         facts.append(builders.command_fact(session, tool, command, code, printed))
     elif tool in ("write_file", "replace"):
-        facts.append(builders.edit_fact(session, tool, string(arguments, "file_path") or ""))
+        path = string(arguments, "file_path") or ""
+        change = _as_displayed(display) or _as_asked(tool, arguments, output)
+        facts.append(builders.edit_fact(session, tool, path, change))
     elif tool == "invoke_agent":
         title = string(arguments, "agent_name")
         facts.append(builders.subagent_fact(session, tool, title, string(arguments, "prompt")))

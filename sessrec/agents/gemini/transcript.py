@@ -36,7 +36,7 @@ def _finished_call_facts(session: str, call: Json) -> list[Fact]:
             report = string(report, "response")
         return builders.reply_facts(session, common.content_text(report))
     output = string(response, "output") or ""
-    return tools.call_facts(session, tool, arguments, output, error)
+    return tools.call_facts(session, tool, arguments, output, table(call, "resultDisplay"), error)
 
 
 class GeminiReader(TurnReader):
