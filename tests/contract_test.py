@@ -30,9 +30,10 @@ FLAGS = {
     "hook": "",
     "import": f"{COMMON} --repo",
     "log": f"{COMMON} --repo --all --project --since",
-    "show": f"{COMMON} --repo --project --since",
+    "show": f"{COMMON} --repo --project --since --turn",
     "search": f"{COMMON} --repo --all --feature --project --agent --kind --since --until --limit",
     "why": f"{COMMON} --repo",
+    "blame": f"{COMMON} --repo --since --until",
     "export": f"{COMMON} --repo --format --output -o",
     "forget": f"{COMMON} --session --feature --repo --before --text --yes",
     "profile list": COMMON,
@@ -71,7 +72,10 @@ TURN = keys(
     subagents=[keys("description prompt")],
     tokens=keys("input output cache_read cache_write"),
 )
-COMMIT = keys("sha subject body at branch files projects agent session turn inferred")
+COMMIT = keys(
+    "sha subject body at branch files projects agent session sessions turn turns inferred"
+)
+MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
 PROFILE = keys("name description file layers ignore_file hooks scripts")
 MEMORY = keys("file name description type body updated commits turns owner withheld")
 FAILURE = keys("error fix")
@@ -85,9 +89,10 @@ READING = [
     (
         "why a.py:1",
         0,
-        keys("unrecorded", matches=[keys("commit subject feature inferred", turns=[TURN])]),
+        keys("unrecorded", matches=[MATCH]),
     ),
     ("why README.md:1", 1, keys("matches unrecorded")),
+    ("blame a.py", 0, {"lines": [keys("line commit turn session agent inferred")]}),
     ("export x --format pr", 0, keys("feature format file text")),
     ("status", 0, keys("repo branch feature manual notes turns commits", layers=[LAYER])),
     (

@@ -36,6 +36,9 @@ def only_keys_of(then, now):
 
 def assert_the_record_is_whole(machine):
     for question, then in machine.expected["answers"].items():
+        # Whether a match of `why` is inferred depends on the hashes that `import` has added.
+        for match in then.get("matches", []):
+            match.pop("inferred", None)
         assert only_keys_of(then, sessrec(machine, f"{question} --json").json) == then, question
 
 
@@ -55,6 +58,11 @@ def test_the_journal_and_the_spool_open_whole(old):
     assert_the_record_is_whole(old)
     assert sessrec(old, "import --json").json["turns"] == 0, "nor does what was forgotten return"
     assert_the_record_is_whole(old)
+
+
+def test_an_answer_by_file_is_marked_as_inferred(old):
+    [match] = sessrec(old, "why apps/store/prices.py:1 --repo shop --json").json["matches"]
+    assert match["inferred"]
 
 
 def test_the_users_text_stays_and_comes_back(old):

@@ -153,14 +153,12 @@ def test_a_live_transcripts_bad_lines_are_counted(machine, shop):
     assert "skipped 1 transcript line" in machine.run("audit", "--json").json["notes"][0]
 
 
-def test_why_shows_the_run_that_passed(machine, shop):
+def test_why_is_brief(machine, shop):
     session = Session(machine, shop).prompt("Fix it").ran("make", 2, "boom").edit("a.py")
     session.ran("make").ran("make docs").stop("Fixed.")
     shown = machine.run("why", "a.py:1", cwd=shop).out.split("\n")[3:-2]
-    assert [" ".join(line.split()) for line in shown] == [
-        *("asked Fix it", "ran make", "failed Exit code 2", "boom"),
-        *("passed make", "files a.py", "reply Fixed."),
-    ]
+    expected = ["asked Fix it", "after make", "Exit code 2", "boom", "reply Fixed."]
+    assert [" ".join(line.split()) for line in shown] == expected
 
 
 def test_a_redacted_prompt_is_still_prose(machine, shop):

@@ -14,7 +14,7 @@ LINES = "".join(f"a line of code, number {n}\n" for n in range(6))
 def repo(machine):
     path = machine.managed(branch="feat/x")
     session = Session(machine, path)
-    session.prompt("write a").edit("a.py", LINES).ran("pytest", 1, "boom").stop("Wrote a.")
+    session.prompt("write a").ran("pytest", 1, "boom").edit("a.py", LINES).stop("Wrote a.")
     session.prompt("write b").edit("b.py", "something else\n").stop()
     session.prompt("commit").bash("git add -A; git commit -qm Both").stop()
     return path
@@ -39,31 +39,29 @@ def test_a_line_a_range_and_a_commit(machine, repo):
 
 
 @pytest.mark.parametrize(
-    ("rewrite", "file", "inferred"),
+    ("rewrite", "file"),
     [
-        ("git commit -q --amend -m Amended", "a.py", False),
+        ("git commit -q --amend -m Amended", "a.py"),
         (
             "git checkout -q main; git commit -q --allow-empty -m on; git rebase -q main feat/x",
             "a.py",
-            False,
         ),
-        ("git mv a.py 'é b.py'; git commit -qm Rename", "é b.py", False),
+        ("git mv a.py 'é b.py'; git commit -qm Rename", "é b.py"),
         (
             "git checkout -q main; git merge -q --squash feat/x; git commit -qm All; git branch"
             " -qD feat/x",
             "a.py",
-            True,
         ),
     ],
     ids=["amend", "rebase", "rename", "squash"],
 )
-def test_it_holds_after_a_rewrite(machine, repo, rewrite, file, inferred):
+def test_it_holds_after_a_rewrite(machine, repo, rewrite, file):
     machine.sh(repo, rewrite)
     [match] = machine.run("why", f"{file}:3", "--json", cwd=repo).json["matches"]
     assert ([t["prompt"] for t in match["turns"]], match["feature"], match["inferred"]) == (
         ["write a"],
         "x",
-        inferred,
+        False,
     )
 
 
@@ -87,7 +85,7 @@ def test_a_squash_pulled_from_the_host_after_the_branch_is_pruned(machine, repo)
     machine.sh(repo, f"git cat-file -e {tip}", code=1)
     machine.sh(repo, "git pull -q ../host main")
     assert asked(machine, repo, "a.py:3") == [["write a"]]
-    assert "inferred" in machine.run("why", "a.py:3", cwd=repo).out
+    assert "PR (#1) · x" in machine.run("why", "a.py:3", cwd=repo).out
 
 
 def test_what_was_never_recorded_and_bad_targets(machine, repo):
