@@ -58,6 +58,7 @@ class CommitMatcher:
         paths = filter(None, (file.path, file.old_path))
         arrival = Arrival(
             sha=change.commit.sha,
+            parent=next(iter(change.commit.parents), None),
             paths=frozenset(map(self._context.clean, paths)),
             authored=(change.commit.authored + 1) * SECOND,
             committed=change.commit.committed * SECOND,

@@ -50,7 +50,7 @@ class EditPool:
         if edit.at >= arrival.committed + SECOND:
             return False
         # Git counts whole seconds. Within one, the HEAD that a hook stamped on the edit decides.
-        if edit.head is None:
+        if edit.head is None or edit.head == arrival.parent:
             return True
         pair = (edit.head, arrival.sha)
         if pair not in self._descends:

@@ -43,6 +43,7 @@ class Arrival:
     """The commit that brought some lines into a file, or the work tree if none has yet."""
 
     sha: str | None
+    parent: str | None  # None if it is not known.
     paths: frozenset[str]  # The names that the file has had.
     authored: int
     committed: int

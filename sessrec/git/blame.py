@@ -18,7 +18,7 @@ class BlamedCommit:
     authored: int = 0  # In seconds, like `committed`.
     committed: int = 0
     subject: str = ""
-    creates_the_file: bool = True
+    parent: str | None = None  # None if the commit creates the file.
     paths: set[str] = field(default_factory=set)  # The file's name there, and just before.
     lines: list[int] = field(default_factory=list)  # Counted from 1, as the file is now.
 
@@ -39,8 +39,8 @@ def _describe(commit: BlamedCommit, headers: str) -> None:
             case "summary":
                 commit.subject = value
             case "previous":
-                commit.creates_the_file = False
-                commit.paths.add(unquoted(value.partition(" ")[2]))
+                commit.parent, _, old_path = value.partition(" ")
+                commit.paths.add(unquoted(old_path))
 
 
 def blame(top: Path, path: str, length: int) -> list[BlamedCommit]:

@@ -98,15 +98,20 @@ class _FileAuthors:
 
     def _arrival(self, commit: BlamedCommit, row: CommitRow | None) -> Arrival:
         if commit.sha is None:
+            authored = committed = FOREVER
             branch = current_branch(self._file.checkout)
-            return Arrival(None, self._paths, FOREVER, FOREVER, branch, commit.creates_the_file)
+        else:
+            authored = (commit.authored + 1) * SECOND
+            committed = commit.committed * SECOND
+            branch = row.branch if row else None
         return Arrival(
             sha=commit.sha,
+            parent=commit.parent,
             paths=self._paths,
-            authored=(commit.authored + 1) * SECOND,
-            committed=commit.committed * SECOND,
-            branch=row.branch if row else None,
-            creates_the_file=commit.creates_the_file,
+            authored=authored,
+            committed=committed,
+            branch=branch,
+            creates_the_file=commit.parent is None,
         )
 
     def _by_content(self, commit: BlamedCommit, row: CommitRow | None) -> dict[int, Author]:
@@ -159,8 +164,13 @@ class _FileAuthors:
         return CommitLines(commit, row, authors)
 
 
-def of_file(context: RepoContext, file: TrackedFile) -> list[CommitLines]:
-    """Oldest commit first, since a line's first copy is the one that its edit wrote."""
+def of_file(context: RepoContext, file: TrackedFile, wanted: range) -> list[CommitLines]:
+    """Oldest commit first, since a line's first copy is the one that its edit wrote.
+
+    It ends with the last commit that has a `wanted` line.
+    """
     commits = blame.blame(file.checkout.top, file.path, len(file.lines))
     authors = _FileAuthors(context, file, commits)
+    while commits and not any(number in wanted for number in commits[-1].lines):
+        commits.pop()
     return [authors.of_commit(commit) for commit in commits]

@@ -51,7 +51,8 @@ def _heading(db: Journal, turn: int) -> TurnHeading:
 
 def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
     result = BlameResult([], {})
-    for commit in authorship.of_file(context, file):
+    every_line = range(1, len(file.lines) + 1)
+    for commit in authorship.of_file(context, file, every_line):
         sha = commit.blamed.sha
         for number, authors in commit.authors.items():
             text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))

@@ -121,7 +121,7 @@ def _add(
 def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult:
     result = WhyResult([], [], {})
     # Latest first, as in git's log.
-    for commit in reversed(authorship.of_file(context, file)):
+    for commit in reversed(authorship.of_file(context, file, lines)):
         asked_about = [number for number in commit.authors if number in lines]
         authors: list[tuple[Author, int | None]] = []
         other_lines = []
