@@ -1,4 +1,4 @@
-"""search, why, log and show on a large journal, beside an empty Typer app."""
+"""search, why, blame, log and show on a large journal, beside an empty Typer app."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from benchmarks import processes
 from benchmarks.filler import Filler
 from benchmarks.results import Row, expect, time_row
 from benchmarks.sandbox import SESSREC, Sandbox
@@ -15,15 +16,20 @@ from benchmarks.sandbox import SESSREC, Sandbox
 REPOS, FEATURES, TURNS, ROUNDS = 100, 20, 50, 21  # Features in a repo, and turns in a feature.
 _EMPTY_APP = "import typer\napp = typer.Typer()\n@app.command()\ndef main(): pass\napp()\n"
 _RARE = "zeppelin"
+_LINES_IN_AN_EDIT = 10
+_LONG_FILE, _ITS_COMMITS, _ITS_TURNS = "long.py", 40, 200
+
+
+def _new_lines(filler: Filler) -> str:
+    return "".join(f"{filler.identifier('name')} = compute()\n" for _ in range(_LINES_IN_AN_EDIT))
 
 
 def _turn(filler: Filler, repo: Path, prompt: str) -> Iterator[tuple[str, Any]]:
     """A prompt, an edit, a command that fails one time in seven, and a reply."""
     yield "user", prompt
-    for tool, given in (
-        ("Edit", {"file_path": f"{repo}/{filler.path()}"}),
-        ("Bash", {"command": filler.command()}),
-    ):
+    added = _new_lines(filler)
+    edit = {"file_path": f"{repo}/{filler.path()}", "old_string": "pass\n", "new_string": added}
+    for tool, given in (("Edit", edit), ("Bash", {"command": filler.command()})):
         key, fails = filler.identifier("toolu"), tool == "Bash" and filler.random.random() < 1 / 7
         output = f"Exit code 1\n{filler.output(5)}" if fails else ""
         yield "assistant", [{"type": "tool_use", "id": key, "name": tool, "input": given}]
@@ -53,12 +59,32 @@ def _write_history(filler: Filler, repo: Path, file: Path) -> None:
                     print(json.dumps(common | record), file=lines)
 
 
-def _record_a_line(box: Sandbox, repo: Path) -> None:
+def _record_a_long_file(box: Sandbox, repo: Path, filler: Filler) -> None:
+    """2,000 lines, written by many turns and committed by hand."""
     box.git(repo, "checkout", "--quiet", "-b", "feat/live")
-    for event, fields in (("prompt", {"prompt": "Add the line"}), ("edit", {"path": "CHANGES.md"})):
-        payload = json.dumps({"session": "s", "cwd": str(repo), **fields}).encode()
-        box.run([SESSREC, "hook", "generic", event], repo, payload)
-    box.commit(repo, "A recorded line")
+    for number in range(_ITS_TURNS):
+        added = _new_lines(filler)
+        with open(repo / _LONG_FILE, "a") as file:
+            file.write(added)
+        prompt = {"prompt": f"Add part {number}"}
+        edit = {"path": _LONG_FILE, "old": "", "new": added}
+        for event, fields in (("prompt", prompt), ("edit", edit)):
+            payload = json.dumps({"session": "s", "cwd": str(repo), **fields}).encode()
+            box.run([box.data / "sessrec-hook", "generic", event], repo, payload)
+        if (number + 1) % (_ITS_TURNS // _ITS_COMMITS) == 0:
+            box.git(repo, "add", _LONG_FILE)
+            box.git(repo, "commit", "--quiet", "-m", f"Up to part {number}")
+
+
+def _blame_row(box: Sandbox, repo: Path, empty_app: Path) -> Row:
+    ours, baseline = [], []
+    for _ in range(ROUNDS):
+        empty = box.run([sys.executable, empty_app]).seconds
+        baseline.append(empty + box.run(["git", "blame", _LONG_FILE], repo).seconds)
+        done = box.run([SESSREC, "blame", _LONG_FILE], repo)
+        expect("prompts in the output of blame", done.output.count("Add part"), _ITS_TURNS)
+        ours.append(done.seconds)
+    return time_row("blame, 2,000 lines", ours, "empty Typer app and `git blame`", baseline, 2)
 
 
 def measure(scratch: Path) -> list[Row]:
@@ -69,7 +95,9 @@ def measure(scratch: Path) -> list[Row]:
         _write_history(filler, repo, scratch / f"{repo.name}.jsonl")
     box.run([SESSREC, "import", *scratch.glob("*.jsonl")])
     expect("turns", box.count("turns"), REPOS * FEATURES * TURNS)
-    _record_a_line(box, here := repos[0])
+    here = repos[0]
+    _record_a_long_file(box, here, filler)
+    processes.wait_for_orphans()
     box.run([SESSREC, "flush"])
     box.run([SESSREC, "search", _RARE], here)  # Builds the index.
 
@@ -78,7 +106,7 @@ def measure(scratch: Path) -> list[Row]:
         "search, a rare word, all repos": (["search", _RARE, "--all"], _RARE, 20),
         "search, a word in every prompt": (["search", "please"], "· prompt ·", 20),
         "search, that word, all repos": (["search", "please", "--all"], "· prompt ·", 20),
-        "why": (["why", "CHANGES.md:2"], "Add the line", 1),
+        "why": (["why", f"{_LONG_FILE}:1001"], "Add part 100", 1),
         "log": (["log"], f" {TURNS} ", FEATURES),
         "log, all repos": (["log", "--all"], " f19 ", REPOS),
         f"show, {TURNS} turns": (["show", "f3"], "please", TURNS),
@@ -93,4 +121,4 @@ def measure(scratch: Path) -> list[Row]:
             expect(f"{piece!r} in the output of {name}", done.output.count(piece), times)
             ours.append(done.seconds)
         rows.append(time_row(name, ours, "empty Typer app", empty, 2))
-    return rows
+    return [*rows, _blame_row(box, here, app)]

@@ -48,6 +48,19 @@ def test_edit_commit_and_merge_to_main_in_one_turn(machine, claude, repo, how):
     assert {commit["session"] for commit in machine.show(repo, "x")["commits"]} == {session}
 
 
+def test_each_line_goes_to_the_turn_that_wrote_it(machine, claude, repo):
+    file = write(repo / "a.py", "by_hand = 'was here first'\nlimit_of_retries = 1\n")
+    read = call("Read", file_path=str(file))
+    edit = call("Edit", file_path=str(file), old_string="= 1", new_string="= 5")
+    session = claude.turn(repo, "retry more", read, edit, say("ok"))
+    whole = call("Write", file_path=str(file), content=file.read_text() + "wait_in_seconds = 30\n")
+    claude.turn(repo, "wait too", read, whole, say("ok"), resume=session)
+    machine.sh(repo, "git add -A; git commit -qm 'By hand'")
+    first, second = (turn["id"] for turn in machine.show(repo, "x")["turns"])
+    lines = machine.run("blame", "a.py", "--json", cwd=repo).json["lines"]
+    assert [line["turn"] for line in lines] == [None, first, second]
+
+
 def test_edit_and_commit_on_main(machine, claude):
     repo = machine.managed()
     claude.turn(repo, "quick fix", create(repo / "a.py"), commit("Fix"), say("Fixed."))
