@@ -27,11 +27,11 @@ class TextChange(NamedTuple):
 NO_LINES = TextChange("", "", Precision.EXACT)
 
 
-def of_file(before: str | None, after: str | None) -> TextChange | None:
-    """A file written whole. `before` is empty for a new file, and None if it is not known."""
-    if after is None:
+def of_file(before: object, after: object) -> TextChange | None:
+    """A file written whole. `before` is empty for a new file, and no string if it is not known."""
+    if not isinstance(after, str):
         return None
-    if before is None:
+    if not isinstance(before, str):
         return TextChange("", after, Precision.WHOLE_FILE)
     return TextChange(before, after, Precision.EXACT)
 
@@ -81,15 +81,6 @@ def of_unified_diff(diff: object) -> TextChange | None:
     if not lines:
         return None
     return of_patch(lines)
-
-
-def of_written(original: object, content: object) -> TextChange | None:
-    """Like `of_file`, for a payload's fields as they came."""
-    if not isinstance(content, str):
-        return None
-    if not isinstance(original, str):
-        return of_file(None, content)
-    return of_file(original, content)
 
 
 def joined(parts: list[TextChange]) -> TextChange:

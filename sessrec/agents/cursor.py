@@ -39,7 +39,7 @@ def _change(tool: str, arguments: Json, is_own_hook: bool) -> TextChange | None:
     # this also overrules the whole file that Claude Code's hook gives for the call.
     if tool == "Delete" or is_own_hook:
         return changes.NO_LINES
-    return changes.of_written(None, arguments.get("contents", arguments.get("content")))
+    return changes.of_file(None, arguments.get("contents", arguments.get("content")))
 
 
 def _file_edit(session: str, payload: Json) -> Fact:

@@ -32,7 +32,7 @@ def _change(payload: Json) -> TextChange | None:
     diff = changes.of_unified_diff(payload.get("diff"))
     if diff:
         return diff
-    written = changes.of_written(payload.get("original"), payload.get("content"))
+    written = changes.of_file(payload.get("original"), payload.get("content"))
     if written and written.precision is Precision.EXACT:
         return written
     edits = common.objects_in(payload.get("edits")) or [payload]

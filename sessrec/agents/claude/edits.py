@@ -2,13 +2,8 @@
 
 from sessrec.agents import changes
 from sessrec.agents.changes import TextChange
+from sessrec.agents.common import objects_in
 from sessrec.agents.facts import Json, string
-
-
-def _objects(value: object) -> list[Json]:
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, dict)]
 
 
 def as_asked(arguments: Json) -> TextChange | None:
@@ -16,7 +11,7 @@ def as_asked(arguments: Json) -> TextChange | None:
     content = arguments.get("content")
     if isinstance(content, str):
         return changes.of_file(None, content)
-    edits = _objects(arguments.get("edits")) or [arguments]
+    edits = objects_in(arguments.get("edits")) or [arguments]
     return changes.of_replacements(
         (edit.get("old_string"), edit.get("new_string")) for edit in edits
     )
@@ -25,7 +20,7 @@ def as_asked(arguments: Json) -> TextChange | None:
 def as_done(asked: TextChange | None, output: str, response: Json) -> TextChange | None:
     """The result has whole lines, and what they replaced."""
     patch = []
-    for hunk in _objects(response.get("structuredPatch")):
+    for hunk in objects_in(response.get("structuredPatch")):
         if isinstance(hunk.get("lines"), list):
             patch += hunk["lines"]
     if patch:

@@ -27,7 +27,7 @@ def _command(session: str, item: Json) -> Fact:
 def _change(entry: Json) -> TextChange | None:
     if entry.get("type") == "add":
         # Codex reports a file that it overwrote as added, too.
-        return changes.of_written(None, entry.get("content"))
+        return changes.of_file(None, entry.get("content"))
     if entry.get("type") == "delete" or entry.get("unified_diff") == "":
         return changes.NO_LINES
     return changes.of_unified_diff(entry.get("unified_diff"))

@@ -28,7 +28,7 @@ def _command(session: str, arguments: Json, output: str) -> Fact:
 
 def _edit(session: str, tool: str, arguments: Json) -> Fact:
     if tool == "create":  # It fails if the file is there.
-        change = changes.of_written("", arguments.get("file_text"))
+        change = changes.of_file("", arguments.get("file_text"))
     else:
         change = changes.of_replacements([(arguments.get("old_str"), arguments.get("new_str"))])
     return builders.edit_fact(session, tool, string(arguments, "path") or "", change)

@@ -44,14 +44,14 @@ def _as_displayed(display: Json) -> TextChange | None:
     original = display.get("originalContent")
     if not isinstance(original, str):
         return None
-    return changes.of_written(original, display.get("newContent"))
+    return changes.of_file(original, display.get("newContent"))
 
 
 def _as_asked(tool: str, arguments: Json, output: str) -> TextChange | None:
     if output.startswith("Successfully created and wrote to new file"):
-        return changes.of_written("", arguments.get("content"))
+        return changes.of_file("", arguments.get("content"))
     if tool == "write_file":
-        return changes.of_written(None, arguments.get("content"))
+        return changes.of_file(None, arguments.get("content"))
     return changes.of_replacements([(arguments.get("old_string"), arguments.get("new_string"))])
 
 
