@@ -4,7 +4,7 @@ This is the only module that knows about encodings and byte order marks.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _BYTE_ORDER_MARK = "\ufeff"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -88,6 +88,17 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {noun}s"
+
+
+def consecutive_runs(numbers: Iterable[int]) -> list[list[int]]:
+    """1, 2, 5 gives [1, 2] and [5]."""
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return runs
 
 
 def first_few(names: Sequence[str], most: int) -> str:

@@ -1,8 +1,6 @@
 """The answer of `why` for a terminal: brief, with the way to the whole turn."""
 
-from itertools import groupby
-
-from sessrec.base.text import first_few
+from sessrec.base.text import consecutive_runs, first_few
 from sessrec.cli.output import Cell, paged, say
 from sessrec.cli.work_view import block, heading
 from sessrec.notes.excerpts import ending, headline, opening
@@ -20,8 +18,7 @@ def _title(sha: str | None, subject: str | None) -> list[Cell]:
 
 def _line_ranges(numbers: list[int]) -> str:
     ranges = []
-    for _, pairs in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0]):
-        run = [number for _, number in pairs]
+    for run in consecutive_runs(numbers):
         ranges.append(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]))
     noun = "lines" if len(numbers) > 1 else "line"
     return f"{noun} {first_few(ranges, 8)}"

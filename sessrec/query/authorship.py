@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
 from sessrec import journal
 from sessrec.base.clock import FOREVER, SECOND
+from sessrec.base.text import consecutive_runs
 from sessrec.commits.context import RepoContext
 from sessrec.commits.edit_pool import EditPool
 from sessrec.commits.hunks import Arrival, Hunk, Line
@@ -28,6 +28,14 @@ class TrackedFile(NamedTuple):
     prefix: str  # What the journal's paths have before that: the submodule's folder and a slash.
     worktree: str  # As the journal names it.
     lines: list[bytes]
+
+    @property
+    def is_binary(self) -> bool:
+        return any(b"\0" in line for line in self.lines)
+
+    @property
+    def is_huge(self) -> bool:
+        return sum(map(len, self.lines)) > LARGEST_FILE
 
 
 class Author(NamedTuple):
@@ -52,17 +60,10 @@ def split_lines(content: bytes) -> list[bytes]:
     return content.removesuffix(b"\n").split(b"\n")
 
 
-def _is_matchable(file: TrackedFile) -> bool:
-    is_binary = any(b"\0" in line for line in file.lines)
-    is_huge = sum(map(len, file.lines)) > LARGEST_FILE
-    return not (is_binary or is_huge or is_generated(file.path))
-
-
 def _hunks(lines: dict[int, Line]) -> list[Hunk]:
     hunks = []
-    # Along a run of consecutive numbers, the difference to the position stays the same.
-    for _, run in groupby(enumerate(lines), key=lambda pair: pair[1] - pair[0]):
-        hunks.append([lines[number] for _, number in run])
+    for run in consecutive_runs(lines):
+        hunks.append([lines[number] for number in run])
     return hunks
 
 
@@ -87,7 +88,7 @@ class _FileAuthors:
         self._db = context.db
         self._file = file
         self._pool = EditPool(context.db, context.repo.id, file.checkout.top)
-        self._is_matchable = _is_matchable(file)
+        self._is_matchable = not (file.is_binary or file.is_huge or is_generated(file.path))
         names = {file.path}
         for commit in commits:
             names |= commit.paths

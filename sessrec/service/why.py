@@ -106,9 +106,9 @@ def blame(
 ) -> BlameResult:
     context, file = _open(record, absolute(path, _start_folder(record, repo)))
     fix = f"For the turns that changed it: sessrec why {shlex.quote(path)}"
-    if any(b"\0" in line for line in file.lines):
+    if file.is_binary:
         raise SessrecError(f"{path} is binary, or not UTF-8, so it has no lines to show", fix)
-    if sum(map(len, file.lines)) > LARGEST_FILE:
+    if file.is_huge:
         raise SessrecError(f"{path} is over {LARGEST_FILE >> 20} MiB, too large to match", fix)
     with reading(record, [context.repo]) as more_coming:
         result = blaming.of_file(context, file)
