@@ -210,3 +210,16 @@ def test_blame_shows_the_file_and_then_the_prompts(machine, repo, session):
     assert out.index("a_value_0") < out.index("written_by_hand") < out.index("write ")
     assert "\x1b" not in out
     assert "no file" in machine.run("blame", "b.py", cwd=repo, code=1).err
+
+
+def test_blame_keeps_the_lines_of_the_turns_between_two_dates(machine, repo, session):
+    session.prompt("write a").edit("a.py", block("a", 2)).stop()
+    write(repo / "a.py", block("a", 2) + BY_HAND)
+
+    def numbers(*dates):
+        lines = machine.run("blame", "a.py", "--json", *dates, cwd=repo).json["lines"]
+        return [line["line"] for line in lines]
+
+    assert numbers() == [1, 2, 3]
+    assert numbers("--since", "1d") == [1, 2]
+    assert numbers("--until", "2d") == []
