@@ -29,12 +29,12 @@ FLAGS = {
     "flush": COMMON,
     "hook": "",
     "import": f"{COMMON} --repo",
-    "log": f"{COMMON} --repo --all --project --since",
-    "show": f"{COMMON} --repo --project --since --turn",
+    "log": f"{COMMON} --repo --all --project --since --until",
+    "show": f"{COMMON} --repo --project --since --until --turn",
     "search": f"{COMMON} --repo --all --feature --project --agent --kind --since --until --limit",
     "why": f"{COMMON} --repo",
     "blame": f"{COMMON} --repo --since --until",
-    "export": f"{COMMON} --repo --format --output -o",
+    "export": f"{COMMON} --repo --format --output -o --session --since --until",
     "forget": f"{COMMON} --session --feature --repo --before --text --yes",
     "profile list": COMMON,
     "profile show": COMMON,
@@ -66,8 +66,10 @@ SYNC = keys("dry_run changes refused", repos=[keys("name path findings", changes
     "global": keys("changes findings")
 }
 TURN = keys(
-    "id agent session started_at prompt reply edits projects ended_early",
-    commands=[keys("command exit_code")],
+    "id agent session started_at prompt reply edits projects ended_early model remarks"
+    " edits_elsewhere",
+    decisions=[keys("kind text answer")],
+    commands=[keys("command exit_code outcome")],
     errors=[keys("tool message")],
     subagents=[keys("description prompt")],
     tokens=keys("input output cache_read cache_write"),
@@ -82,8 +84,8 @@ FAILURE = keys("error fix")
 
 # In this order: a command line, its exit status, and the least that --json prints.
 READING = [
-    ("log", 0, {"features": [keys("repo feature turns commits last_activity")]}),
-    ("show x", 0, keys("feature", commits=[COMMIT], turns=[TURN])),
+    ("log", 0, {"features": [keys("repo feature title turns commits last_activity")]}),
+    ("show x", 0, keys("feature title", commits=[COMMIT], turns=[TURN])),
     ("search round", 0, {"hits": [keys("repo feature kind text marks turn commit at")]}),
     ("search absent", 1, keys("hits")),
     (
@@ -159,6 +161,7 @@ def test_json_keys_and_exit_codes(machine, memory, monkeypatch):
     sha = machine.commit(repo, "Round it")
     turn = Transcript(repo, start=time.time() - 60).prompt("Round it").edit("a.py")
     turn.call("Agent", {"description": "Look", "prompt": "Look around"})
+    turn.call("ExitPlanMode", {"plan": "Round at the end"})
     turn.call("Bash", {"command": "make"}, "Exit code 2", error=True)
     turn.call("Bash", {"command": "git commit"}, f"[feat/x {sha[:8]}] Round it").say("Done.").save(
         machine

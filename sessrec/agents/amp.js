@@ -27,6 +27,7 @@ export default function (amp) {
     const command = amp.helpers.shellCommandFromToolCall(event)?.command
     const paths = (amp.helpers.filesModifiedByToolCall(event) ?? []).map(pathOf)
     const output = typeof event.output === "string" ? event.output : event.output?.output
+    if (event.status === "rejected-by-user") return tell("declined", event, { ...call, command, path: paths[0] })
     if (event.status !== "done") {
       const message = String(event.error?.message ?? event.error ?? event.status)
       return tell("error", event, { ...call, command, path: paths[0], message })
@@ -38,9 +39,11 @@ export default function (amp) {
   }
 
   function onEnd(event) {
-    const last = (event.messages ?? []).findLast((message) => message.role === "assistant")
+    const messages = (event.messages ?? []).filter((message) => message.role === "assistant")
+    const last = messages.pop()
+    for (const text of messages.map((message) => textOf(message.content))) if (text) tell("remark", event, { text })
     const error = (event.status ?? "done") === "done" ? undefined : `The turn ended: ${event.status}.`
-    tell("stop", event, { reply: textOf(last?.content), error })
+    tell("stop", event, { reply: textOf(last?.content), model: last?.usage?.model, error })
   }
 
   try {

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from sessrec.agents import apply_patch
 from sessrec.agents.changes import TextChange
-from sessrec.agents.common import reported_commits
+from sessrec.agents.common import as_list, reported_commits
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
 
 
 def command_fact(session: str, tool: str, command: str, code: int | None, output: str) -> Fact:
     """To these agents a command that exits 3 is a call that succeeded. To us it failed."""
-    fact = Fact(Kind.COMMAND, session, text=command, tool=tool, exit_code=code)
+    fact = Fact(Kind.COMMAND, session, text=command, tool=tool, exit_code=code, output=output)
     fact.commits = tuple(reported_commits(output))
     if code:
         fact.status = Status.FAILED
@@ -44,6 +44,39 @@ def failure_fact(facts: list[Fact], session: str, tool: str, message: str) -> Fa
     return fact
 
 
+def declined_fact(facts: list[Fact], session: str, tool: str, users_words: str = "") -> Fact:
+    """The call that would have given `facts`, had the user let it run."""
+    fact = facts[0] if facts else Fact(Kind.TOOL, session, tool=tool)
+    fact.status = Status.DECLINED
+    fact.detail = users_words.strip()
+    fact.change = None
+    fact.exit_code = None
+    return fact
+
+
+def question_fact(session: str, tool: str, question: str, answer: object) -> Fact:
+    """`answer` is a text, or a list of the options that were chosen."""
+    chosen = [each.strip() for each in as_list(answer) if isinstance(each, str)]
+    return Fact(Kind.QUESTION, session, text=question, detail=", ".join(chosen), tool=tool)
+
+
+def plan_fact(session: str, tool: str, plan: str, status: Status = Status.OK) -> Fact:
+    return Fact(Kind.PLAN, session, text=plan, tool=tool, status=status)
+
+
+def steps_plan_facts(session: str, tool: str, steps: Iterable[str | None]) -> list[Fact]:
+    """A to-do list. It has no key, so that ticking its steps off makes no second plan."""
+    listing = "\n".join(f"{number}. {step}" for number, step in enumerate(filter(None, steps), 1))
+    return [plan_fact(session, tool, listing)] if listing else []
+
+
+def remark_facts(session: str, remark: str | None) -> list[Fact]:
+    """The remark, unless it is blank."""
+    if not remark or not remark.strip():
+        return []
+    return [Fact(Kind.REMARK, session, text=remark)]
+
+
 def reply_facts(session: str, reply: str | None) -> list[Fact]:
     """The reply, unless it is blank."""
     if not reply or not reply.strip():
@@ -56,23 +89,30 @@ def end_fact(session: str, error: str | None = None) -> Fact:
 
 
 def usage_fact(
-    session: str, key: str, *, all_input: int, output: int, cache_read: int, cache_write: int = 0
+    session: str,
+    key: str,
+    *,
+    model: str | None,
+    all_input: int,
+    output: int,
+    cache_read: int,
+    cache_write: int = 0,
 ) -> Fact:
     """For agents whose input count includes the cached tokens."""
     fresh_input = max(all_input - cache_read - cache_write, 0)
     tokens = Tokens(fresh_input, output, cache_read, cache_write)
-    return Fact(Kind.USAGE, session, key=key, tokens=tokens)
+    return Fact(Kind.USAGE, session, key=key, tokens=tokens, model=model)
 
 
 def as_subagent_work(facts: list[Fact], subagent: str | None) -> list[Fact]:
-    """A subagent's prompt is not the user's, and its reply and its end are not the turn's."""
+    """A subagent's prompt is not the user's, and its remarks, reply and end are not the turn's."""
     if not subagent:
         return facts
     work = []
     for fact in facts:
         if fact.kind is Kind.PROMPT:
             work.append(Fact(Kind.LAUNCH, fact.session, launched=subagent))
-        elif fact.kind is not Kind.END:
+        elif fact.kind not in (Kind.END, Kind.REMARK):
             if fact.kind is Kind.REPLY:
                 fact.kind = Kind.REPORT
             fact.subagent = subagent
@@ -86,6 +126,11 @@ def call_key(turn: str | None, call_id: str | None) -> str | None:
     return f"{turn}:{call_id}"
 
 
+def numbered_key(key: str, number: int) -> str:
+    """For each of the facts of one call."""
+    return f"{key}:{number}" if number else key
+
+
 def _edit_key(key: str, cwd: str | None, path: str) -> str:
     """A call that edits several files needs a key for each."""
     full_path = os.path.normpath(os.path.join(cwd or "", path))
@@ -97,7 +142,7 @@ def set_origin(
     facts: Iterable[Fact], turn: str | None, cwd: str | None, key: str | None = None
 ) -> None:
     """Say which turn, folder and call the facts come from. `key` is the call's id."""
-    for fact in facts:
+    for number, fact in enumerate(facts):
         fact.turn = turn
         fact.cwd = cwd
         if not key:
@@ -105,4 +150,8 @@ def set_origin(
         if fact.kind is Kind.EDIT:
             fact.key = _edit_key(key, cwd, fact.text)
         elif fact.kind in (Kind.COMMAND, Kind.TOOL, Kind.SUBAGENT):
+            fact.key = key
+        elif fact.kind is Kind.QUESTION:
+            fact.key = numbered_key(key, number)
+        elif fact.kind is Kind.PLAN and fact.status is not Status.OK:
             fact.key = key

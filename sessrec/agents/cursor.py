@@ -74,6 +74,7 @@ def _stop(session: str, payload: Json) -> list[Fact]:
     usage = builders.usage_fact(
         session,
         str(payload.get("generation_id")),
+        model=None,
         all_input=count(payload, "input_tokens"),
         output=count(payload, "output_tokens"),
         cache_read=count(payload, "cache_read_tokens"),
@@ -124,6 +125,8 @@ def _read_hook(event: str, payload: Json) -> HookReport:
     facts = _facts(session, event, payload, is_own_hook)
     turn = string(payload, "generation_id")
     builders.set_origin(facts, turn, cwd, string(payload, "tool_use_id"))
+    for fact in facts:
+        fact.model = string(payload, "model")
     return HookReport(session, cwd, (), tuple(facts))
 
 

@@ -23,6 +23,10 @@ class Kind(StrEnum):
     TOOL = "tool"  # Any other call. Kept if it failed, or because it changed the worktree.
     RESULT = "result"  # The outcome of a call that was reported while it still ran.
     REPORT = "report"  # A subagent's closing message.
+    REMARK = "remark"  # What the agent said between its calls.
+    QUESTION = "question"  # Put to the user. `detail` is the answer.
+    PLAN = "plan"  # `detail` is what the user said to it.
+    ELSEWHERE = "elsewhere"  # An edit in a repo that isn't listed. Only the recorder makes these.
     REPLY = "reply"
     USAGE = "usage"
     END = "end"  # The turn ended; `text` says how, unless it ended normally.
@@ -32,6 +36,9 @@ class Status(StrEnum):
     OK = "ok"
     FAILED = "failed"
     PENDING = "pending"
+    DECLINED = "declined"  # The user said no. `detail` is their words, if they gave any.
+    APPROVED = "approved"  # Of a plan.
+    CANCELLED = "cancelled"  # The client dropped the call before it ran, as when another failed.
 
 
 class Tokens(NamedTuple):
@@ -54,7 +61,7 @@ class Fact:
     turn: str | None = None  # The agent's id for the turn.
     key: str | None = None  # The agent's id for the call or message.
     text: str = ""  # The prompt, command, path, task or reply.
-    detail: str = ""  # A failure's output, or a subagent's instructions.
+    detail: str = ""  # A failure's output, a subagent's instructions, or the user's answer.
     tool: str | None = None
     status: Status = Status.OK
     exit_code: int | None = None
@@ -72,6 +79,10 @@ class Fact:
     hook_text: str | None = None
     change: TextChange | None = None  # For an edit. The recorder swaps it for `added_lines`.
     added_lines: AddedLines | None = None
+    model: str | None = None  # The one that was answering.
+    output: str = ""  # A command's. The recorder swaps it for `outcome` and `verdicts`.
+    outcome: str | None = None
+    verdicts: str | None = None
     detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:

@@ -1,12 +1,23 @@
 """The small event format that any tool can send, and that our own plugins use."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from sessrec.agents import builders, changes, common
 from sessrec.agents.base import HookEvent
 from sessrec.agents.changes import Precision, TextChange
-from sessrec.agents.facts import Fact, HookReport, Json, Kind, Tokens, Unreadable, count, string
+from sessrec.agents.facts import (
+    Fact,
+    HookReport,
+    Json,
+    Kind,
+    Status,
+    Tokens,
+    Unreadable,
+    count,
+    string,
+)
 
 EVENTS = (
     HookEvent("prompt"),
@@ -14,17 +25,21 @@ EVENTS = (
     HookEvent("edit"),
     HookEvent("subagent"),
     HookEvent("error"),
+    HookEvent("declined"),
+    HookEvent("remark"),
+    HookEvent("question"),
+    HookEvent("plan"),
     HookEvent("usage"),
     HookEvent("stop", wakes=True),
 )
 
 
-def _command(session: str, payload: Json) -> Fact:
+def _command(session: str, payload: Json) -> list[Fact]:
     tool = string(payload, "tool") or "command"
     command = common.required(payload, "command")
     code = common.exit_code(payload.get("exit_code"))
     output = string(payload, "output") or ""
-    return builders.command_fact(session, tool, command, code, output)
+    return [builders.command_fact(session, tool, command, code, output)]
 
 
 def _change(payload: Json) -> TextChange | None:
@@ -49,53 +64,83 @@ def _edits(session: str, payload: Json) -> list[Fact]:
     return [builders.edit_fact(session, tool, common.required(payload, "path"), _change(payload))]
 
 
-def _subagent(session: str, payload: Json) -> Fact:
+def _subagent(session: str, payload: Json) -> list[Fact]:
     tool = string(payload, "tool") or "subagent"
     title = string(payload, "description")
     task = string(payload, "prompt")
-    return builders.subagent_fact(session, tool, title, task)
+    return [builders.subagent_fact(session, tool, title, task)]
 
 
-def _error(session: str, payload: Json) -> Fact:
-    attempted = []
+def _attempted(session: str, payload: Json) -> list[Fact]:
     if "command" in payload:
-        attempted.append(_command(session, payload))
-    elif "path" in payload:
-        attempted += _edits(session, payload)
+        return _command(session, payload)
+    return _edits(session, payload) if "path" in payload else []
+
+
+def _error(session: str, payload: Json) -> list[Fact]:
     tool = string(payload, "tool") or "error"
     message = string(payload, "message") or ""
-    return builders.failure_fact(attempted, session, tool, message)
+    return [builders.failure_fact(_attempted(session, payload), session, tool, message)]
 
 
-def _usage(session: str, payload: Json) -> Fact:
+def _declined(session: str, payload: Json) -> list[Fact]:
+    tool = string(payload, "tool") or "tool"
+    reason = string(payload, "answer") or ""
+    return [builders.declined_fact(_attempted(session, payload), session, tool, reason)]
+
+
+def _question(session: str, payload: Json) -> list[Fact]:
+    answer = None if payload.get("secret") else payload.get("answer")
+    return [builders.question_fact(session, "question", common.required(payload, "text"), answer)]
+
+
+def _plan(session: str, payload: Json) -> list[Fact]:
+    steps = payload.get("steps")
+    if isinstance(steps, list):
+        return builders.steps_plan_facts(session, "plan", map(str, filter(None, steps)))
+    fact = builders.plan_fact(session, "plan", common.required(payload, "text"))
+    if isinstance(payload.get("approved"), bool):
+        fact.status = Status.APPROVED if payload["approved"] else Status.DECLINED
+        fact.detail = string(payload, "answer") or ""
+    return [fact]
+
+
+def _stop(session: str, payload: Json) -> list[Fact]:
+    facts = builders.reply_facts(session, string(payload, "reply"))
+    return [*facts, builders.end_fact(session, string(payload, "error"))]
+
+
+def _usage(session: str, payload: Json) -> list[Fact]:
     tokens = Tokens(
         input=count(payload, "input"),
         output=count(payload, "output"),
         cache_read=count(payload, "cache_read"),
         cache_write=count(payload, "cache_write"),
     )
-    return Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)
+    return [Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)]
 
 
-def _facts(session: str, event: str, payload: Json) -> list[Fact]:
-    match event:
-        case "prompt":
-            return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
-        case "command":
-            return [_command(session, payload)]
-        case "edit":
-            return _edits(session, payload)
-        case "subagent":
-            return [_subagent(session, payload)]
-        case "error":
-            return [_error(session, payload)]
-        case "usage":
-            return [_usage(session, payload)]
-        case "stop":
-            facts = builders.reply_facts(session, string(payload, "reply"))
-            facts.append(builders.end_fact(session, string(payload, "error")))
-            return facts
-    raise Unreadable("an unknown event")
+def _prompt(session: str, payload: Json) -> list[Fact]:
+    return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
+
+
+def _remark(session: str, payload: Json) -> list[Fact]:
+    return builders.remark_facts(session, string(payload, "text"))
+
+
+_READERS: dict[str, Callable[[str, Json], list[Fact]]] = {
+    "prompt": _prompt,
+    "command": _command,
+    "edit": _edits,
+    "subagent": _subagent,
+    "error": _error,
+    "declined": _declined,
+    "remark": _remark,
+    "question": _question,
+    "plan": _plan,
+    "usage": _usage,
+    "stop": _stop,
+}
 
 
 def read(event: str, payload: Json) -> HookReport:
@@ -103,10 +148,13 @@ def read(event: str, payload: Json) -> HookReport:
     cwd = string(payload, "cwd")
     turn = string(payload, "turn")
     key = builders.call_key(turn, string(payload, "id"))
-    facts = _facts(session, event, payload)
+    if event not in _READERS:
+        raise Unreadable("an unknown event")
+    facts = _READERS[event](session, payload)
     builders.set_origin(facts, turn, cwd, key)
     for fact in facts:
         fact.subagent = string(payload, "subagent")
+        fact.model = string(payload, "model")
         if "duration_ms" in payload:
             fact.duration = count(payload, "duration_ms") * 1_000_000
     return HookReport(session, cwd, (), tuple(facts))

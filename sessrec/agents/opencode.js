@@ -1,5 +1,6 @@
 const EDITS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
+const REJECTION = /^(?:Error: )?The user rejected permission(?:.*? feedback: ([^]*))?/
 
 // `opencode run` wraps an argument that has a space in quotes.
 function unwrapped(text) {
@@ -29,6 +30,16 @@ function recorder(cwd) {
     const subagent = session === from ? undefined : from
     if (turn) send(event, { session, cwd, turn: turn.id, subagent, ...fields })
   }
+  // Text is the reply unless a call or more text follows it.
+  const tellRemark = (session) => {
+    const turn = turns.get(session)
+    if (turn?.reply) tell("remark", session, { text: turn.reply })
+    if (turn) turn.reply = undefined
+  }
+  const tellQuestions = (session, id, input, details) => {
+    for (const [number, asked] of (input.questions ?? []).entries())
+      tell("question", session, { id: `${id}:${number}`, text: asked.question, answer: details?.answers?.[number] })
+  }
   return {
     parents,
     top,
@@ -43,13 +54,17 @@ function recorder(cwd) {
       tell("prompt", session, { prompt })
     },
     call(session, id, tool, input, { exit_code, output, error, details }) {
+      tellRemark(session)
       const command = ["bash", "shell"].includes(tool) ? input.command : undefined
       const named = [input.filePath ?? input.path].filter(Boolean)
       const patch = hashable(input.patchText)
       const patched = [...String(input.patchText ?? "").matchAll(PATCHED)].map((found) => found[1])
       const paths = EDITS.includes(tool) ? [...named, ...patched] : []
-      if (turns.has(session)) turns.get(session).reply = undefined
-      if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
+      const rejection = REJECTION.exec(error || "")
+      if (tool === "question") tellQuestions(session, id, input, details)
+      else if (rejection) tell("declined", session, { id, tool, command, path: paths[0], answer: rejection[1] })
+      else if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
+      else if (tool === "todowrite") tell("plan", session, { steps: input.todos?.map((todo) => todo.content) })
       else if (command) tell("command", session, { id, tool, command, exit_code, output })
       else if (tool === "task") tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt })
       else if (patch && paths.length) tell("edit", session, { id, tool, path: paths[0], patch })
@@ -57,11 +72,12 @@ function recorder(cwd) {
       else if (paths.length) tell("edit", session, { id, tool, path: paths[0], ...editText(input, details ?? {}) })
     },
     say(session, text) {
+      if (turns.get(session)?.reply !== text) tellRemark(session)
       if (turns.has(session)) turns.get(session).reply = text
     },
-    usage(session, id, { input, output, reasoning = 0, cache = {} }) {
+    usage(session, id, { input, output, reasoning = 0, cache = {} }, model) {
       const counts = { input, output: output + reasoning, cache_read: cache.read, cache_write: cache.write }
-      tell("usage", session, { id, ...counts })
+      tell("usage", session, { id, model, ...counts })
     },
     stop(session, error) {
       if (turns.has(session)) tell("stop", session, { reply: turns.get(session).reply, error })
@@ -73,7 +89,7 @@ const message = (error) => String(error?.data?.message ?? error?.message ?? erro
 
 function onEventV1(record, { type, properties: { sessionID, info, part, error } }) {
   if (type === "session.created" && info.parentID) record.parents.set(info.id, info.parentID)
-  if (type === "message.updated" && info.finish) record.usage(info.sessionID, info.id, info.tokens)
+  if (type === "message.updated" && info.finish) record.usage(info.sessionID, info.id, info.tokens, info.modelID)
   if (type === "session.idle") record.stop(sessionID)
   if (type === "session.error") record.stop(sessionID, message(error))
   if (type !== "message.part.updated") return

@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from sessrec.base.errors import UsageError
 
@@ -11,6 +12,16 @@ FOREVER = 2**63 - 1  # The latest time that SQLite can hold.
 _HOUR = 3600  # In seconds.
 _DAY = 24 * _HOUR
 _UNITS = {"h": _HOUR, "d": _DAY, "w": 7 * _DAY}
+
+
+class Period(NamedTuple):
+    """Both ends belong to it."""
+
+    since: int = 0
+    until: int = FOREVER
+
+
+ALWAYS = Period()
 
 
 def iso(at: int) -> str:
@@ -66,3 +77,10 @@ def parse(text: str, day_end: bool = False) -> int:
     except (ValueError, OverflowError, OSError):
         fix = "Write 2026-03-31, '2026-03-31 14:00', yesterday, or an age such as 12h, 3d or 2w."
         raise UsageError(f"{text!r} is not a date", fix) from None
+
+
+def parse_period(since: str | None, until: str | None) -> Period:
+    period = Period(parse(since) if since else 0, parse(until, day_end=True) if until else FOREVER)
+    if period.since > period.until:
+        raise UsageError(f"--since {since} is later than --until {until}", "Swap the two.")
+    return period

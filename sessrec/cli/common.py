@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.base import clock
 from sessrec.base.paths import DataFolder, abbreviate, config_file, real
 from sessrec.cli.completion import feature_names, repo_names
 from sessrec.cli.output import note
@@ -43,6 +42,10 @@ SinceOption = Annotated[
 UntilOption = Annotated[
     str | None, typer.Option("--until", help="Only up to then, that day included.", metavar="DATE")
 ]
+SessionOption = Annotated[
+    str | None,
+    typer.Option("--session", help="A session's id, or any unique start of it.", metavar="ID"),
+]
 ProjectOption = Annotated[
     str | None,
     typer.Option("--project", help="Only work that touched this sub-project.", metavar="PATH"),
@@ -54,14 +57,6 @@ ReposArgument = Annotated[
     list[str] | None,
     typer.Argument(help="Names or paths. Default: all.", metavar="REPO", autocompletion=repo_names),
 ]
-
-
-def parse_since(text: str | None) -> int:
-    return clock.parse(text) if text else 0
-
-
-def parse_until(text: str | None) -> int:
-    return clock.parse(text, day_end=True) if text else clock.FOREVER
 
 
 def named_config(option: Path | None) -> Path | None:

@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sessrec.base import clock
 from sessrec.base.errors import UsageError, unknown
-from sessrec.cli.common import ConfigOption, FeatureArgument, JsonOption, RepoOption, the_record
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    RepoOption,
+    SessionOption,
+    SinceOption,
+    UntilOption,
+    the_record,
+)
+from sessrec.cli.completion import feature_names
 from sessrec.cli.output import present, say
 
 if TYPE_CHECKING:
@@ -37,7 +47,12 @@ def _print(result: "Export", output: Path | None) -> None:
 
 
 def export(
-    feature: FeatureArgument,
+    features: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Features, as `log` lists them.", metavar="FEATURE", autocompletion=feature_names
+        ),
+    ] = None,
     form: Annotated[
         str | None,
         typer.Option(
@@ -53,15 +68,23 @@ def export(
             "--output", "-o", help="Write here instead of stdout.", metavar="FILE", readable=False
         ),
     ] = None,
+    session: SessionOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     repo: RepoOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Export a feature as a page, an article outline or a pull request description."""
+    """Export work as a page, an article outline or a pull request description."""
     from sessrec.service import exporting
+    from sessrec.service.selecting import WorkFilter
 
+    if not (features or session or since or until):
+        fix = "Name features, or pass --session, --since or --until."
+        raise UsageError("nothing was chosen to export", fix)
+    wanted = WorkFilter(repo, features or (), session, clock.parse_period(since, until))
     form = _chosen_format(form, output)
     file = None if output == Path("-") else output
     with the_record(config) as record:
-        result = exporting.export(record, feature, repo, form, file)
+        result = exporting.export(record, wanted, form, file)
     present(result, as_json, lambda _: _print(result, output))

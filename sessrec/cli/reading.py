@@ -14,7 +14,7 @@ from sessrec.cli.common import (
     ProjectOption,
     RepoOption,
     SinceOption,
-    parse_since,
+    UntilOption,
     the_record,
 )
 from sessrec.cli.completion import feature_names
@@ -33,11 +33,18 @@ def _print_log(result: "FeatureList", with_repo: bool, filtered: bool) -> None:
         say(_NO_MATCH if filtered else "Nothing is recorded yet.")
         return
     first_column = 0 if with_repo else 1
-    headings = ["repo", "feature", "turns", "commits", "last activity"]
+    headings = ["repo", "feature", "turns", "commits", "last activity", "title"]
     rows = []
     for summary in result.features:
         when = clock.moment(summary.last_activity)
-        row = [summary.repo, summary.feature, str(summary.turns), str(summary.commits), when]
+        row = [
+            summary.repo,
+            summary.feature,
+            str(summary.turns),
+            str(summary.commits),
+            when,
+            summary.title,
+        ]
         rows.append(row[first_column:])
     Table(headings[first_column:], rows).print()
 
@@ -47,16 +54,17 @@ def log(
     everywhere: AllOption = False,
     project: ProjectOption = None,
     since: SinceOption = None,
+    until: UntilOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the recorded features, latest first."""
     from sessrec.service import reading
 
-    start = parse_since(since)
+    period = clock.parse_period(since, until)
     with the_record(config) as record:
-        result = reading.log(record, repo, everywhere, project, start)
-    filtered = bool(project or since)
+        result = reading.log(record, repo, everywhere, project, period)
+    filtered = bool(project or since or until)
     present(result, as_json, partial(_print_log, with_repo=everywhere, filtered=filtered))
 
 
@@ -82,6 +90,7 @@ def show(
     repo: RepoOption = None,
     project: ProjectOption = None,
     since: SinceOption = None,
+    until: UntilOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -90,12 +99,12 @@ def show(
 
     if (feature is None) == (turn is None):
         raise UsageError("give a feature or --turn, and not both", "Example: sessrec show rounding")
-    if turn is not None and (project or since):
-        raise UsageError("--project and --since narrow a feature, not a turn", "Leave them out.")
-    start = parse_since(since)
+    if turn is not None and (project or since or until):
+        raise UsageError("--project and dates narrow a feature, not a turn", "Leave them out.")
+    period = clock.parse_period(since, until)
     with the_record(config) as record:
         if turn is None:
-            result = reading.show(record, feature or "", repo, project, start)
+            result = reading.show(record, feature or "", repo, project, period)
         else:
             result = reading.show_turn(record, turn, repo)
     present(result, as_json, _print_feature)

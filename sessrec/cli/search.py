@@ -14,8 +14,6 @@ from sessrec.cli.common import (
     RepoOption,
     SinceOption,
     UntilOption,
-    parse_since,
-    parse_until,
     the_record,
 )
 from sessrec.cli.completion import feature_names
@@ -58,7 +56,8 @@ def search(
     project: ProjectOption = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's work.")] = None,
     kind: Annotated[
-        str | None, typer.Option(help="prompt, reply, command, error, subagent or commit.")
+        str | None,
+        typer.Option(help="prompt, reply, remark, decision, command, error, subagent or commit."),
     ] = None,
     since: SinceOption = None,
     until: UntilOption = None,
@@ -66,7 +65,7 @@ def search(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Search prompts, replies, commands, errors and commits, best match first."""
+    """Search prompts, replies, decisions, commands, errors and commits, best match first."""
     from sessrec.service import reading
 
     request = reading.SearchRequest(
@@ -77,8 +76,7 @@ def search(
         project=project,
         agent=agent,
         kind=kind,
-        since=parse_since(since),
-        until=parse_until(until),
+        period=clock.parse_period(since, until),
         limit=limit,
     )
     with the_record(config) as record:

@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
+from sessrec.base import clock
 from sessrec.cli.common import (
     ConfigOption,
     JsonOption,
     RepoOption,
     SinceOption,
     UntilOption,
-    parse_since,
-    parse_until,
     the_record,
 )
 from sessrec.cli.output import present
@@ -45,8 +44,7 @@ def blame(
     from sessrec.cli.blame_view import print_blame
     from sessrec.service.why import blame
 
-    start = parse_since(since)
-    end = parse_until(until)
+    start, end = clock.parse_period(since, until)
     with the_record(config) as record:
         result = blame(record, file, repo, start, end)
     present(result, as_json, print_blame)

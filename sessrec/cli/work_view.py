@@ -3,9 +3,11 @@
 from sessrec.base import clock
 from sessrec.base.text import first_few
 from sessrec.cli.output import say, wrapped
-from sessrec.notes.labels import agent_title, commit_kind, token_summary
+from sessrec.notes.labels import agent_title, commit_kind, edits_elsewhere, token_summary
 from sessrec.query.commits import RecordedCommit
+from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.features import Feature
+from sessrec.query.steps import Decision
 from sessrec.query.turns import Turn
 
 _MARGIN = 9
@@ -21,29 +23,48 @@ def heading(at: int, title: str, *facts: str) -> None:
     say("\n", (line[: len(title)], "bold"), (line[len(title) :], "dim"))
 
 
+def _print_decision(decision: Decision) -> None:
+    label = {"question": "query", "plan": "plan", "declined": "denied"}[decision.kind]
+    block(label, decision.text, "yellow")
+    if decision.answer:
+        block("answer", decision.answer, "cyan")
+
+
 def _print_steps(turn: Turn) -> None:
-    failing: set[str] = set()
+    tracker = DeadEndTracker()
     for step in turn.steps:
-        if step.kind == "prompt":
+        closed = tracker.feed(step)
+        if step.decision:
+            _print_decision(step.decision)
+        elif step.kind == "prompt":
             block("asked", step.text, "cyan")
-        elif step.kind == "command" and step.text in failing and step.exit_code == 0:
+        elif step.kind == "remark":
+            block("said", step.text, "dim")
+        elif closed and step.outcome == "passed":
             block("passed", step.text, "green")
-            failing.remove(step.text)
+        elif step.status == "cancelled":
+            continue
         elif step.kind == "command":
             block("ran", step.text)
         elif step.kind == "subagent" or step.failed:
-            block("used", f"{step.tool or 'A tool'} {step.text}")
+            block("used", step.call)
         if step.failed:
             block("failed", step.error_message, "red")
-            failing.add(step.text)
 
 
 def print_turn(turn: Turn) -> None:
-    facts = (f"turn {turn.id}", f"session {turn.session[:8]}", token_summary(turn))
+    facts = (
+        f"turn {turn.id}",
+        f"session {turn.session[:8]}",
+        turn.model or "",
+        token_summary(turn),
+    )
     heading(turn.started_at, agent_title(turn.agent), *facts, ", ".join(turn.projects))
     _print_steps(turn)
     if turn.edits:
         block("files", ", ".join(turn.edits), "yellow")
+    if turn.edits_elsewhere:
+        block("also", edits_elsewhere(turn))
     for reply in turn.replies:
         block("reply", reply)
     for reason in turn.texts("end"):
@@ -65,6 +86,8 @@ def _print_commit(commit: RecordedCommit) -> None:
 
 def print_feature(feature: Feature) -> None:
     say((feature.feature, "bold"))
+    if feature.title != feature.feature:
+        say(wrapped(feature.title, 0))
     for work in feature.work:
         if isinstance(work, Turn):
             print_turn(work)

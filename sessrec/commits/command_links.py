@@ -14,10 +14,9 @@ from sessrec.commits.commands import CommandRun
 from sessrec.commits.context import RepoContext
 from sessrec.git import history
 from sessrec.git.history import Commit
-from sessrec.ingest import shell
 from sessrec.journal.commits import Sighting
+from sessrec.shell import effects
 
-_GIVES_MESSAGE = re.compile(r"\scommit\b.*\s(?:-\w*m\b|--message)(?![ =]*\"?\$)")
 _MOST_HEADS = 500
 
 
@@ -89,7 +88,7 @@ def _letters(text: str) -> str:
 def _plainly_made_by(run: CommandRun, candidates: Candidates) -> list[Commit]:
     """Those that the command's output reported, or else those whose subject it spells out."""
     reported = candidates.reported_by(run)
-    if not shell.may_commit(run.text):
+    if not effects.may_commit(run.text):
         return [commit for commit in reported if run.ran_in_second(commit.committed)]
     if reported:
         return reported
@@ -104,11 +103,11 @@ def _plainly_made_by(run: CommandRun, candidates: Candidates) -> list[Commit]:
 
 def _likely_made_by(context: RepoContext, run: CommandRun, candidates: Candidates) -> list[Commit]:
     """The last commit made while the command ran, if nothing speaks against it."""
-    if not shell.may_commit(run.text) or run.event.status != "ok":
+    if not effects.may_commit(run.text) or not run.event.exited_well:
         return []
-    if _GIVES_MESSAGE.search(run.text):  # And no commit has that message.
+    if effects.spells_out_a_message(run.text):  # And no commit has that message.
         return []
-    only_merges = bool(shell.merged_branches(run.text)) and " commit" not in run.text
+    only_merges = effects.only_merges(run.text)
     for commit in reversed(candidates.during(run)):
         was_there_before = run.event.hooked and commit.sha in context.repo.baseline
         is_right_kind = len(commit.parents) > 1 or not only_merges
@@ -137,7 +136,7 @@ def find_candidates(context: RepoContext, runs: list[CommandRun]) -> Candidates 
     """None if hooks have explained every command that may have committed."""
     unexplained = []
     for run in runs:
-        if not run.reported_commits and not shell.may_commit(run.text):
+        if not run.reported_commits and not effects.may_commit(run.text):
             continue
         if not journal.commits.hook_saw_one(context.db, run.event.session, run.start, run.end):
             unexplained.append(run)

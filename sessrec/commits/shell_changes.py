@@ -12,10 +12,8 @@ from sessrec import journal
 from sessrec.base.clock import SECOND
 from sessrec.commits.commands import CommandRun
 from sessrec.commits.context import RepoContext
-from sessrec.ingest import shell
 from sessrec.journal.events import CHANGED, HOOK, Event
-
-MAX_FILES = 500  # For one worktree at a time; a build can leave thousands.
+from sessrec.shell import effects
 
 
 def _changed_at(path: Path) -> int | None:
@@ -75,6 +73,8 @@ def _change_event(command: Event, path: str) -> Event:
         exit_code=None,
         commits=None,
         unchecked=False,
+        outcome=None,
+        verdicts=None,
     )
 
 
@@ -82,7 +82,6 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
     db, repo = context.db, context.repo.id
     committed = _committed_paths(context, runs)
     deletions = _new_deletions(context, worktree, top) | committed
-    found = 0
     for path in dict.fromkeys([*context.dirty_paths(top), *sorted(committed)]):
         at = _changed_at(top / path)
         deleted = not os.path.lexists(top / path)
@@ -96,15 +95,12 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
             continue
         journal.events.add(db, _change_event(run.event, stored_path))
         journal.filings.mark_unfiled(db, repo, run.event.turn)
-        found += 1
-        if found == MAX_FILES:
-            return
 
 
 def attribute(context: RepoContext, runs: list[CommandRun]) -> None:
     by_worktree = defaultdict(list)
     for run in runs:
-        if run.event.hooked and not shell.is_look_around(run.text):
+        if run.event.hooked and not effects.is_look_around(run.text):
             by_worktree[run.event.worktree or ""].append(run)
     for worktree, its_runs in by_worktree.items():
         top = context.top_of(worktree)

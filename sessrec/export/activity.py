@@ -1,67 +1,55 @@
-"""A feature's turns and commits, counted over equal stretches of time."""
+"""Where the effort went: each turn's edits, commands and failures, and the commits after it."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from math import ceil
 
-from sessrec.base.clock import SECOND
-from sessrec.export.overview import start_of
-from sessrec.query.features import Feature
+from sessrec.query.features import Feature, Work
 from sessrec.query.turns import Turn
 
-_MOST_BARS = 48
-_FEWEST_BARS = 12
+_MOST_BARS = 60
 
 
 @dataclass
 class Bar:
-    start: str
-    clean_turns: int = 0
-    failing_turns: int = 0
+    first: Work
+    first_item: int  # Its position in the timeline.
+    turns: int = 0
+    edits: int = 0
+    commands: int = 0  # Those that did not fail.
+    failures: int = 0
     commits: int = 0
-    first_item: int | None = None  # Its position in the timeline.
 
     @property
-    def total(self) -> int:
-        return self.clean_turns + self.failing_turns + self.commits
+    def steps(self) -> int:
+        return self.edits + self.commands + self.failures
+
+    def add(self, work: Work) -> None:
+        if not isinstance(work, Turn):
+            self.commits += 1
+            return
+        self.turns += 1
+        for step in work.steps:
+            self.failures += step.failed
+            self.edits += step.kind == "edit" and step.changed_a_file
+            self.commands += step.kind == "command" and not step.failed
 
 
 @dataclass(frozen=True)
 class Chart:
     bars: list[Bar]
-    width: str
+    turns_to_a_bar: int
     peak: int
 
 
-def _width(length: timedelta) -> tuple[str, timedelta]:
-    """The narrowest round one that keeps the bars few enough, with its name."""
-    for minutes in (1, 2, 5, 10, 15, 30):
-        if length < timedelta(minutes=minutes * _MOST_BARS):
-            return f"{minutes} min", timedelta(minutes=minutes)
-    for hours in (1, 2, 3, 6, 12):
-        if length < timedelta(hours=hours * _MOST_BARS):
-            return f"{hours} h", timedelta(hours=hours)
-    days = length.days // _MOST_BARS + 1
-    return f"{days} d", timedelta(days=days)
-
-
-def chart(feature: Feature) -> Chart:
-    # Wall-clock times, so that bars start on the hour or at midnight as the page shows them.
-    times = [datetime.fromtimestamp(start_of(item) // SECOND) for item in feature.work]
-    first, last = min(times), max(times)
-    name, width = _width(last - first)
-    midnight = first.replace(hour=0, minute=0, second=0)
-    origin = first - (first - midnight) % width
-    label = "%Y-%m-%d" if width.days else "%Y-%m-%d %H:%M"
-    count = max((last - origin) // width + 1, _FEWEST_BARS)
-    bars = [Bar((origin + width * number).strftime(label)) for number in range(count)]
-    for position, (item, time) in enumerate(zip(feature.work, times, strict=True)):
-        bar = bars[(time - origin) // width]
-        if bar.first_item is None:
-            bar.first_item = position
-        if not isinstance(item, Turn):
-            bar.commits += 1
-        elif item.errors:
-            bar.failing_turns += 1
-        else:
-            bar.clean_turns += 1
-    return Chart(bars, name, max(bar.total for bar in bars))
+def chart(feature: Feature) -> Chart | None:
+    """Turns stand side by side: over time, days of nothing would squeeze them into a few bars."""
+    turns_to_a_bar = ceil(len(feature.turns) / _MOST_BARS)
+    bars: list[Bar] = []
+    for position, work in enumerate(feature.work):
+        if not bars or (isinstance(work, Turn) and bars[-1].turns == turns_to_a_bar):
+            bars.append(Bar(work, position))
+        bars[-1].add(work)
+    peak = max((bar.steps for bar in bars), default=0)
+    if len(bars) < 2 or not peak:  # It would compare nothing.
+        return None
+    return Chart(bars, turns_to_a_bar, peak)

@@ -1,94 +1,61 @@
-"""A feature as a Markdown outline for an article."""
+"""A feature as a Markdown outline for an article: the goal, the turning points and the result."""
 
 from collections.abc import Iterator
 
 from sessrec.base import clock
 from sessrec.base.text import counted
-from sessrec.export import overview, runs
-from sessrec.notes.excerpts import beginning, ending, file_list, headline
-from sessrec.notes.labels import agent_title, commit_kind
-from sessrec.notes.markdown import code, fenced, quoted, words
+from sessrec.export import checks, overview, turning_points
+from sessrec.notes import excerpts, prose
+from sessrec.notes.labels import agent_title
+from sessrec.notes.markdown import bullets, code, quoted, words
 from sessrec.query.features import Feature
+from sessrec.query.requests import first_request
 
-_INDENT = "  "
-_LONGEST_GOAL = 2000
+_LONGEST_GOAL = 600
 _LONGEST_QUOTE = 400
+_LONGEST_ACCOUNT = 1200
+_MOST_LATER_GOALS = 8
+_MOST_COMMITS = 20
+
+
+def _users_words(text: str, most: int) -> str:
+    """As typed, unless they are long. Then they are mostly a plan or a log."""
+    text = text.strip()
+    if len(text) <= most:
+        return quoted(text)
+    return f"> {prose.line(excerpts.goal(text, most))}"
 
 
 def _goal(feature: Feature) -> Iterator[str]:
-    opening = overview.opening_turn(feature)
-    if opening:
-        yield quoted(beginning(opening.texts("prompt")[0], _LONGEST_GOAL))
-
-
-def _point(at: int, what: str, text: str = "") -> str:
-    point = f"- {clock.moment(at)}: {what}"
-    if text.strip():
-        point += f"\n\n{quoted(beginning(text, _LONGEST_QUOTE), _INDENT)}"
-    return point
+    goal = overview.goal(feature)
+    if goal is None:
+        return
+    yield _users_words(goal, _LONGEST_GOAL)
+    by_session: dict[str, str | None] = {}
+    for turn in feature.turns:
+        request = by_session.get(turn.session) or first_request(turn.texts("prompt"))
+        by_session[turn.session] = request
+    later = [request for request in dict.fromkeys(by_session.values()) if request != goal]
+    lines = [prose.line(excerpts.goal(request, 120)) for request in later if request]
+    if lines:
+        yield "Later sessions began with:"
+        yield bullets(lines, _MOST_LATER_GOALS, "session")
 
 
 def _turning_points(feature: Feature) -> Iterator[str]:
-    opening = overview.opening_turn(feature)
-    productive = overview.productive_turns(feature)
-    agents: set[str] = set()
-    for turn in feature.turns:
-        if agents and turn.agent not in agents:
-            yield _point(turn.started_at, f"{words(agent_title(turn.agent))} joined the work.")
-        agents.add(turn.agent)
-        prompts = [step for step in turn.steps if step.kind == "prompt" and step.text]
-        if prompts and turn is not opening and turn.id in productive:
-            result = f"changes in {file_list(turn.edits)}" if turn.edits else "a commit"
-            yield _point(turn.started_at, f"a new request led to {result}.", prompts[0].text)
-        for added in prompts[1:]:
-            yield _point(added.at, "the user stepped in during a turn.", added.text)
-        for reason in turn.texts("end"):
-            yield _point(turn.ended_at, "a turn ended early.", reason)
+    quoted_before = {overview.goal(feature)}
+    for number, point in enumerate(turning_points.ranked(feature), 1):
+        yield f"### {number}. {point.heading}"
+        yield f"{clock.moment(point.at)}, turn {point.turn}"
+        if point.words.strip():
+            is_repeated = point.words in quoted_before
+            yield _users_words(point.words, 120 if is_repeated else _LONGEST_QUOTE)
+        quoted_before.add(point.words)
+        lines = [f"- **Cause:** {point.cause}"] if point.cause else []
+        yield "\n".join([*lines, f"- **Fix:** {point.fix}"])
 
 
-def _dead_end(number: int, dead_end: runs.DeadEnd) -> Iterator[str]:
-    command = dead_end.attempts[0].failure.text
-    yield f"### {number}. {code(headline(command))}"
-    if headline(command) != command.strip():
-        yield fenced(beginning(command, _LONGEST_GOAL), _INDENT, "sh")
-    shown = ""
-    for attempt in dead_end.attempts:
-        failure = attempt.failure
-        item = f"- {clock.moment(failure.at)}: **{runs.outcome(failure)}**."
-        if shown and failure.detail == shown:
-            yield f"{item} The output was the same."
-        else:
-            yield item
-            if failure.detail.strip():
-                yield fenced(ending(failure.detail), _INDENT)
-        shown = failure.detail
-        if attempt.changed:
-            yield f"- Changed {file_list(attempt.changed)}."
-        else:
-            yield "- No change to a file is recorded."
-    if dead_end.passing:
-        yield f"- {clock.moment(dead_end.passing.at)}: **passed**."
-    else:
-        yield "- No passing run of this command is recorded."
-
-
-def _dead_ends(feature: Feature) -> Iterator[str]:
-    for number, dead_end in enumerate(runs.dead_ends(overview.steps_of(feature)), 1):
-        yield from _dead_end(number, dead_end)
-
-
-def _commits(feature: Feature) -> Iterator[str]:
-    for commit in feature.commits:
-        maker = words(
-            agent_title(commit.agent) if commit.is_by_agent and commit.agent else commit.author
-        )
-        facts = f"{clock.moment(commit.at)}, {maker}, {counted(len(commit.files), 'file')}"
-        yield f"- {commit_kind(commit)} {code(commit.sha[:8])}: {words(commit.subject)} ({facts})"
-        if commit.body.strip():
-            yield quoted(beginning(commit.body, _LONGEST_QUOTE), _INDENT)
-
-
-def _time_and_tokens(feature: Feature) -> Iterator[str]:
+def _time_and_tokens(feature: Feature) -> str:
     whole = overview.totals(feature)
     elapsed = clock.span(whole.last - whole.first)
     lines = [f"- From {clock.moment(whole.first)} to {clock.moment(whole.last)} ({elapsed})"]
@@ -97,17 +64,32 @@ def _time_and_tokens(feature: Feature) -> Iterator[str]:
         sessions = counted(whole.sessions, "session")
         lines.append(f"- {counted(whole.turns, 'turn')} in {sessions}, with {agents}")
         lines.append(f"- Time in turns: {clock.span(whole.working)}")
-    yield "\n".join([*lines, f"- Tokens: {overview.token_line(whole)}"])
+    return "\n".join([*lines, f"- Tokens: {overview.token_line(whole)}"])
+
+
+def _result(feature: Feature) -> Iterator[str]:
+    account = overview.main_account(feature)
+    if account:
+        yield "The agent's account of its largest change:"
+        yield prose.quoted(excerpts.leading_blocks(account, _LONGEST_ACCOUNT))
+    if feature.commits:
+        lines = [f"{code(each.sha[:8])} {prose.line(each.subject)}" for each in feature.commits]
+        yield "**Commits**"
+        yield bullets(lines, _MOST_COMMITS, "commit")
+    last_runs = checks.as_markdown(feature)
+    if last_runs:
+        yield "**Checks, as they last ran**"
+        yield last_runs
+    yield "**Time and tokens**"
+    yield _time_and_tokens(feature)
 
 
 def render(feature: Feature) -> str:
-    blocks = [f"# {words(feature.feature)}"]
+    blocks = [f"# {prose.line(overview.title(feature))}"]
     for title, section in (
         ("The goal", _goal),
         ("Turning points", _turning_points),
-        ("Dead ends", _dead_ends),
-        ("Commits", _commits),
-        ("Time and tokens", _time_and_tokens),
+        ("The result", _result),
     ):
         blocks.append(f"## {title}")
         blocks += list(section(feature)) or ["None recorded."]

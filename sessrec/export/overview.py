@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from sessrec.agents.facts import Tokens
+from sessrec.base.text import counted
 from sessrec.notes.labels import token_counts
 from sessrec.query.features import Feature, Work
-from sessrec.query.turns import Step, Turn
+from sessrec.query.requests import first_request
+from sessrec.query.steps import Step
+from sessrec.query.turns import Turn
 
 
 def steps_of(feature: Feature) -> list[Step]:
@@ -20,12 +23,26 @@ def start_of(work: Work) -> int:
     return work.started_at if isinstance(work, Turn) else work.at
 
 
-def opening_turn(feature: Feature) -> Turn | None:
-    """The first turn with a prompt."""
-    for turn in feature.turns:
-        if turn.prompt:
-            return turn
-    return None
+def title(feature: Feature) -> str:
+    others = len(feature.features) - 1
+    return (
+        f"{feature.title}, and {counted(others, 'more feature')}" if others > 0 else feature.title
+    )
+
+
+def goal(feature: Feature) -> str | None:
+    """The first prompt that asks for something, or else the first prompt."""
+    prompts = [prompt for turn in feature.turns for prompt in turn.texts("prompt")]
+    return first_request(prompts) or next(iter(prompts), None)
+
+
+def main_account(feature: Feature) -> str | None:
+    """The reply of the turn that changed the most files. Later ones mostly say "Committed"."""
+    accounts = [turn for turn in feature.turns if turn.edits and turn.replies]
+    if not accounts:
+        return None
+    fullest = max(reversed(accounts), key=lambda turn: len(turn.edits))
+    return max(fullest.replies, key=len)
 
 
 def productive_turns(feature: Feature) -> set[int]:

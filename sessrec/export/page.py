@@ -2,22 +2,13 @@
 
 import base64
 import hashlib
-from importlib import resources
 from itertools import groupby
 
-from jinja2 import Environment, StrictUndefined
-
 from sessrec.base import clock
-from sessrec.base.text import counted, decode, visible
-from sessrec.export import activity, overview, runs
-from sessrec.notes import labels
-from sessrec.notes.excerpts import headline
+from sessrec.base.text import decode, visible
+from sessrec.export import activity, overview, templating, turning_points
 from sessrec.query.features import Feature
 from sessrec.query.turns import Turn
-
-
-def _asset(name: str) -> str:
-    return resources.files("sessrec.export").joinpath(name).read_text(encoding="utf-8")
 
 
 def _allowed(source: str) -> str:
@@ -25,43 +16,23 @@ def _allowed(source: str) -> str:
     return f"'sha256-{decode(base64.b64encode(digest))}'"
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.tests["turn"] = lambda item: isinstance(item, Turn)
-    environment.filters.update(
-        agent_title=labels.agent_title,
-        commit_kind=labels.commit_kind,
-        token_summary=labels.token_summary,
-        token_line=overview.token_line,
-        outcome=runs.outcome,
-        headline=headline,
-        counted=counted,
-        day=clock.day,
-        minute=clock.minute,
-        span=clock.span,
-    )
-    return environment
-
-
 def render(feature: Feature) -> str:
-    style, script = _asset("page.css"), _asset("page.js")
+    style = templating.static_file("page.css")
+    script = templating.static_file("page.js")
     # A second defence after escaping: the browser runs our own script only, and fetches nothing.
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)};"
         " img-src data:; base-uri 'none'; form-action 'none'"
     )
-    days = groupby(enumerate(feature.work), key=lambda pair: clock.day(overview.start_of(pair[1])))
-    template = _environment().from_string(_asset("page.html"))
+    items = list(enumerate(feature.work))
+    template = templating.environment().get_template("page.html")
     page = template.render(
-        repo=feature.repo,
-        feature=feature.feature,
-        days=days,
+        feature=feature,
+        title=overview.title(feature),
+        goal=overview.goal(feature),
+        points=turning_points.ranked(feature),
+        links={work.id: f"#item-{at}" for at, work in items if isinstance(work, Turn)},
+        days=groupby(items, key=lambda item: clock.day(overview.start_of(item[1]))),
         whole=overview.totals(feature),
         chart=activity.chart(feature),
         has_unaided_commits=any(item.agent is None for item in feature.work),

@@ -4,8 +4,8 @@ from sessrec import journal
 from sessrec.base.clock import SECOND
 from sessrec.commits.context import RepoContext
 from sessrec.filing.renames import name_now
-from sessrec.ingest import shell
 from sessrec.journal.turns import TurnRow
+from sessrec.shell import effects
 
 
 def _trunk_turns_before(context: RepoContext, turn: TurnRow) -> list[TurnRow]:
@@ -60,7 +60,7 @@ def look_back_from(context: RepoContext, turn: TurnRow) -> None:
         return
     commands = _commands(context, [turn, *earlier])
     for branch in candidates:
-        by_command = any(shell.creates_branch(command, branch) for command in commands)
+        by_command = any(effects.creates_branch(command, branch) for command in commands)
         moved_onto_it = branch != branches[0]
         if by_command or (moved_onto_it and _created_by_a_tool(context, turn, branch)):
             _note(context, branch, turn, earlier)

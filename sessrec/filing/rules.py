@@ -7,10 +7,10 @@ from sessrec import journal
 from sessrec.commits.context import RepoContext
 from sessrec.filing import names
 from sessrec.filing.renames import name_now
-from sessrec.ingest import shell
 from sessrec.journal.commits import IMPORTED, CommitRow
 from sessrec.journal.events import Event
 from sessrec.journal.turns import TurnRow
+from sessrec.shell import effects
 
 _MERGE_SUBJECT = re.compile(r"Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'")
 
@@ -134,9 +134,9 @@ class FilingRules:
     def _fast_forwarded(self, events: list[Event]) -> str | None:
         """A merge that makes no commit is still about its feature."""
         for event in events:
-            if event.kind != "command" or event.status != "ok":
+            if event.kind != "command" or not event.exited_well:
                 continue
-            for branch in shell.merged_branches(event.text):
+            for branch in effects.merged_branches(event.text):
                 if journal.commits.has_any_on_branch(self._db, self._repo, branch):
                     return branch
         return None

@@ -5,7 +5,7 @@ from sessrec.agents.facts import Fact, Kind, Status, Tokens
 from sessrec.base.clock import SECOND
 from sessrec.ingest import merging
 from sessrec.journal import Journal
-from sessrec.journal.events import HOOK, Event
+from sessrec.journal.events import HOOK, SEALED, Event
 from sessrec.journal.turns import TurnRef
 
 
@@ -15,10 +15,18 @@ class EventWriter:
     def __init__(self, db: Journal) -> None:
         self._db = db
         self._changed_turns: set[int] = set()
+        self._turns_with_a_model: set[int] = set()
+        self.erased: set[str] = set()  # Forgotten strings that were reported again.
 
     def count_tokens(self, turn: TurnRef, message: str | None, tokens: Tokens) -> None:
         if journal.usage.count(self._db, turn, message, tokens):
             self._changed_turns.add(turn.id)
+
+    def note_model(self, turn: TurnRef, model: str) -> None:
+        if turn.id not in self._turns_with_a_model:
+            self._turns_with_a_model.add(turn.id)
+            if journal.turns.note_model(self._db, turn.id, model):
+                self._changed_turns.add(turn.id)
 
     def _add(self, event: Event) -> int | None:
         added = journal.events.add(self._db, event)
@@ -62,7 +70,7 @@ class EventWriter:
 
     def _under_another_key(self, fact: Fact, event: Event) -> Event | None:
         """The row that the other source wrote for this event."""
-        if fact.kind in merging.CALLS:
+        if event.kind in merging.CALLS or fact.kind in (Kind.QUESTION, Kind.PLAN):
             # Without call ids, the nth run of a command is the other source's nth.
             return journal.events.same_call(self._db, event, has_id=fact.key is not None)
         if fact.opens_turn and not self._take_back_queued(event):
@@ -82,11 +90,13 @@ class EventWriter:
         if old is None and session_is_hooked:
             old = self._under_another_key(fact, event)
         if old:
+            if old.seen & SEALED:
+                self.erased |= merging.erased_from(old, event)
             self._update(old, merging.merge(fact, old, event))
             return old.id
         if not is_result:
             return self._add(event)
-        if fact.status is Status.FAILED:  # Of a call that wasn't worth keeping until it failed.
+        if fact.status in (Status.FAILED, Status.DECLINED):  # It wasn't worth keeping till now.
             return self._add(event._replace(kind=Kind.TOOL.value))
         return None
 

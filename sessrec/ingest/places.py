@@ -58,6 +58,7 @@ class Locator:
         self._registry = registry
         self._only = only
         self._folders: dict[str, Place | None] = {}
+        self._unlisted: dict[str, bool] = {}
         self._noted_worktrees: set[str] = set()
 
     def _if_recorded(self, repo: Repo | None) -> Repo | None:
@@ -126,6 +127,22 @@ class Locator:
         if folder not in self._folders:
             self._folders[folder] = self._look_up(folder)
         return self._folders[folder]
+
+    def _has_no_listed_repo(self, checkout: Checkout | None) -> bool:
+        while checkout:
+            repo = self._registry.of(checkout.common_dir)
+            if repo and repo.active:
+                return False
+            checkout = superproject(checkout)
+        return True
+
+    def is_in_an_unlisted_repo(self, folder: str) -> bool:
+        if not os.path.isabs(folder) or self.of_folder(folder):
+            return False
+        if folder not in self._unlisted:
+            checkout = checkout_around(real(folder))
+            self._unlisted[folder] = checkout is not None and self._has_no_listed_repo(checkout)
+        return self._unlisted[folder]
 
     def of_transcript(self, cwd: str | None) -> Place | None:
         return self.of_folder(cwd) if cwd else None

@@ -9,7 +9,6 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
-from sessrec.ingest import shell
 from sessrec.ingest.cleaning import Cleaner, shortened_command
 from sessrec.ingest.event_writer import EventWriter
 from sessrec.ingest.merging import CALLS
@@ -18,10 +17,12 @@ from sessrec.ingest.turn_finder import TurnFinder
 from sessrec.journal import Journal
 from sessrec.journal.events import HOOK, NO_ID, Event
 from sessrec.journal.turns import TurnRef
+from sessrec.shell import effects
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
-_NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT})  # In a turn or a session.
+_LONGEST_MODEL = 100
+_NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT, Kind.ELSEWHERE})  # In a turn or a session.
 
 
 def _fingerprint(text: str) -> str:
@@ -32,9 +33,31 @@ def _key(fact: Fact, turn: TurnRef, text: str, origin: str) -> str:
     """The same for every report of one event. A prompt's key is made with its turn's."""
     if fact.kind in _CALLS_AND_RESULTS:
         return fact.key or f"{NO_ID}{origin}"
+    if fact.kind is Kind.QUESTION or (fact.kind is Kind.PLAN and fact.status is not Status.OK):
+        return fact.key or f"{NO_ID}{origin}"
     if fact.status is Status.PENDING:
         return f"{fact.kind}:{turn.id}:latest"
     return f"{fact.kind}:{turn.id}:{_fingerprint(text or fact.turn or origin)}"
+
+
+def _full_path(edit: Fact, here: Place | None) -> str | None:
+    start = edit.cwd or (here.top if here else "")
+    if not edit.text or "\0" in edit.text or "\0" in start:
+        return None
+    return os.path.normpath(os.path.join(start, edit.text))
+
+
+def _as_a_count(edit: Fact) -> Fact:
+    """All that is kept of an edit in a repo that isn't listed: that there was one."""
+    return Fact(
+        Kind.ELSEWHERE,
+        edit.session,
+        turn=edit.turn,
+        key=edit.key,
+        branch=edit.branch,
+        subagent=edit.subagent,
+        hook_turn=edit.hook_turn,
+    )
 
 
 class Recorder:
@@ -56,15 +79,30 @@ class Recorder:
     def add(self, agent: str, fact: Fact, place: Place | None, at: int, origin: str = "") -> None:
         """`origin` names the spool file, for a call that has no id of its own."""
         text = fact.text
-        if fact.kind is Kind.EDIT:
+        if fact.kind is Kind.EDIT and self._is_in_an_unlisted_repo(fact, place):
+            self._withdraw(agent, fact)
+            if fact.status is not Status.OK:
+                return
+            fact, text = _as_a_count(fact), ""
+        elif fact.kind is Kind.EDIT:
             place, text = self._locate_edit(fact, place)
-        if self._is_before_a_cutoff(place, at):
-            return
+        if not self._is_before_a_cutoff(place, at):
+            self._add_to_its_turn(agent, fact, self.cleaner.redacted(text), place, at, origin)
+
+    @property
+    def erased(self) -> set[str]:
+        return self._writer.erased
+
+    def finish(self) -> None:
+        self._writer.finish()
+
+    def _add_to_its_turn(
+        self, agent: str, fact: Fact, text: str, place: Place | None, at: int, origin: str
+    ) -> None:
         finder = self._finder_for(agent, fact, place)
         if finder is None:
             self.unmanaged += place is None
             return
-        text = self.cleaner.redacted(text)
         prompt_key = self._prompt_key(fact, text)
         if prompt_key and self._source == HOOK and finder.was_machine_text(prompt_key, at):
             return
@@ -75,27 +113,30 @@ class Recorder:
         if finder.is_forgotten(turn):
             return
         self._link(agent, fact, finder, turn, prompt_key, at)
+        if fact.model and not fact.subagent:
+            self._writer.note_model(turn, self.cleaner.redacted(fact.model)[:_LONGEST_MODEL])
         if fact.tokens:
             self._writer.count_tokens(turn, fact.key, fact.tokens)
         elif fact.kind not in _ONLY_LINKS:
             key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)
             self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
 
-    def finish(self) -> None:
-        self._writer.finish()
+    def _is_in_an_unlisted_repo(self, fact: Fact, here: Place | None) -> bool:
+        path = _full_path(fact, here)
+        return path is not None and self._locator.is_in_an_unlisted_repo(os.path.dirname(path))
 
     def _locate_edit(self, fact: Fact, here: Place | None) -> tuple[Place | None, str]:
         """The place and the path. An edit belongs to the repo that holds the file."""
-        # A failure is worth keeping even if its path leads nowhere.
-        fallback = here if fact.status is Status.FAILED else None
-        start = fact.cwd or (here.top if here else "")
-        if not fact.text or "\0" in fact.text or "\0" in start:
+        # A failure or a refusal is worth keeping even if its path leads nowhere.
+        fallback = here if fact.status in (Status.FAILED, Status.DECLINED) else None
+        full_path = _full_path(fact, here)
+        if full_path is None:
             return fallback, fact.text
-        folder, name = os.path.split(os.path.normpath(os.path.join(start, fact.text)))
+        folder, name = os.path.split(full_path)
         place = self._locator.of_folder(folder)
         if place is None:
             if fallback and checkout_around(Path(folder)):
-                return None, fact.text  # It is in a repo that is not recorded.
+                return None, fact.text  # It is in a repo that this import leaves out.
             return fallback, fact.text
         path = os.path.join(self._real_folder(folder), name).removeprefix(place.top + "/")
         if self._source == HOOK:
@@ -161,14 +202,18 @@ class Recorder:
                 journal.repos.mark_pending(self._db, repo)
 
     def _may_affect_the_repo(self, fact: Fact, command: str) -> bool:
-        if fact.commits or shell.may_commit(command):
+        if fact.commits or effects.may_commit(command):
             return True
         # Which files a command changed can only be seen right after it.
-        return self._source == HOOK and not shell.is_look_around(command)
+        return self._source == HOOK and not effects.is_look_around(command)
 
     def _event(
         self, fact: Fact, turn: TurnRef, key: str, text: str, place: Place | None, at: int
     ) -> Event:
+        if fact.kind is Kind.RESULT:
+            call = journal.events.with_key(self._db, turn.session, key)
+            if call and call.kind == Kind.COMMAND:
+                self.cleaner.judge(fact, call.text)
         self.cleaner.clean(fact)
         unchecked = False
         if fact.kind is Kind.COMMAND:
@@ -199,4 +244,6 @@ class Recorder:
             subagent=fact.subagent,
             commits=" ".join(fact.commits) or None,
             unchecked=unchecked,
+            outcome=fact.outcome,
+            verdicts=fact.verdicts,
         )

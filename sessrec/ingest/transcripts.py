@@ -122,6 +122,7 @@ def read(
     *,
     live: bool = False,
     advance: Callable[[int], None] = lambda amount: None,
+    note_erased: Callable[[set[str]], None] = lambda strings: None,
 ) -> Tally:
     """A live reading goes on from the last one. An import starts over, for repos added since."""
     agent, path = transcript
@@ -152,6 +153,7 @@ def read(
                 advance(batch.position - position)
                 position = batch.position
         recorder.finish()
+        note_erased(recorder.erased)
         bookmark = Bookmark(
             position=position,
             tail=_checksum_before(file, position),

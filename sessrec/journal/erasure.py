@@ -4,6 +4,7 @@ What stays behind is a tombstone: a turn's row and ids, or a commit's id, with n
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sessrec.base.errors import SessrecError
@@ -25,11 +26,19 @@ from sessrec.journal import (
     usage,
 )
 from sessrec.journal.cutoffs import Cutoff
+from sessrec.journal.database import transaction
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.sql import LISTED, Journal
 
 # Text in these columns says what a thing is, so it can't be replaced.
-_NAMES = ("features.name", "events.branch", "commits.branch", "sessions.name", "worktrees.path")
+_NAMES = (
+    "features.name",
+    "events.branch",
+    "commits.branch",
+    "sessions.name",
+    "turns.model",
+    "worktrees.path",
+)
 
 
 @dataclass(frozen=True)
@@ -128,6 +137,16 @@ def erase(db: Journal, selection: Selection) -> None:
     for feature in affected:
         repos.mark_pending(db, feature.repo)
     search.start_over(db)
+
+
+def erase_again(db: Journal, texts: Iterable[str]) -> None:
+    """Format 1 kept less of a turn, and what an import has added may hold a forgotten string."""
+    with transaction(db):
+        changed = sum(events.erase_text(db, text, only_from_format_1=True) for text in texts)
+        if changed:
+            search.start_over(db)
+    if changed:
+        purge(db)
 
 
 def purge(db: Journal) -> None:

@@ -35,10 +35,17 @@ class Event(NamedTuple):
     subagent: str | None
     commits: str | None  # The ids that a command's output reported, with spaces between them.
     unchecked: bool
+    outcome: str | None = None
+    verdicts: str | None = None
 
     @property
     def hooked(self) -> bool:
         return bool(self.seen & HOOK)
+
+    @property
+    def exited_well(self) -> bool:
+        """As the shell saw it, whatever a check within the command came to."""
+        return self.status == "ok" or self.exit_code == 0
 
     @property
     def changed_a_file(self) -> bool:
@@ -81,13 +88,14 @@ def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
     sql.run(db, statement, source, target)
 
 
-def erase_text(db: Journal, text: str) -> None:
-    """The seal keeps a transcript that is read again from putting the text back."""
+def erase_text(db: Journal, text: str, only_from_format_1: bool = False) -> int:
+    """Returns the number of events. The seal keeps a transcript from putting the text back."""
     statement = f"""
         UPDATE OR REPLACE events SET {sql.replacing("text", "detail")}, seen = seen | {SEALED},
             key = iif(kind = 'changed', replace(key, ?1, ?2), key)
-        WHERE instr(text, ?1) OR instr(detail, ?1)"""
-    sql.run(db, statement, text, ERASED)
+        WHERE (instr(text, ?1) OR instr(detail, ?1))
+        AND (NOT ?3 OR turn IN (SELECT id FROM turns WHERE predates_hashes))"""
+    return sql.run(db, statement, text, ERASED, only_from_format_1)
 
 
 def get(db: Journal, event: int) -> Event | None:
@@ -199,9 +207,10 @@ def last_change_in_main_checkout(
     return sql.integer(db, query, repo, after, branch)
 
 
-def latest_commands_and_changes(db: Journal, repo: str, most: int) -> list[Event]:
-    """Oldest first."""
+def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
+    """Commands, decisions and changes to files, oldest first."""
     query = f"""
-        {_SELECT} WHERE repo = ? AND (kind = 'command' OR ({_CHANGES_A_FILE}))
+        {_SELECT} WHERE repo = ?
+        AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))
         ORDER BY at DESC LIMIT ?"""
     return sql.rows(db, Event, query, repo, most)[::-1]

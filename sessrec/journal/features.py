@@ -1,9 +1,10 @@
 """Features, the names that lead to each, and the sessions that the user has moved between them."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from sessrec.base.clock import Period
 from sessrec.journal import sql
 from sessrec.journal.sql import LISTED, Journal
 
@@ -67,12 +68,29 @@ def latest_on_trunk(db: Journal, repo: str) -> FeatureRow | None:
     return sql.first(db, FeatureRow, query, repo)
 
 
-def totals(db: Journal, repo: str, since: int) -> list[FeatureTotals]:
+def totals(db: Journal, repo: str, period: Period) -> list[FeatureTotals]:
     query = """
         SELECT f.id, f.name, count(i.turn), count(i.checkpoint), max(i.until)
         FROM features f JOIN filings i ON i.feature = f.id
-        WHERE f.repo = ? AND i.until >= ? GROUP BY f.id"""
-    return sql.rows(db, FeatureTotals, query, repo, since)
+        WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
+    return sql.rows(db, FeatureTotals, query, repo, *period)
+
+
+def commit_subjects(db: Journal, feature: int) -> Iterator[str]:
+    """Oldest first, and read only as far as they are asked for. So are `prompts`."""
+    query = """
+        SELECT c.subject FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
+        WHERE f.feature = ? AND c.subject != '' ORDER BY f.at"""
+    for (subject,) in db.execute(query, (feature,)):
+        yield subject
+
+
+def prompts(db: Journal, feature: int) -> Iterator[str]:
+    query = """
+        SELECT e.text FROM filings f CROSS JOIN events e ON e.turn = f.turn
+        WHERE f.feature = ? AND e.kind = 'prompt' ORDER BY f.at, f.checkpoint, f.turn, e.at"""
+    for (text,) in db.execute(query, (feature,)):
+        yield text
 
 
 def add(db: Journal, repo: str, name: str) -> int:

@@ -7,6 +7,7 @@ the table `plans`.
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sessrec.base.clock import ALWAYS, Period
 from sessrec.journal import sql
 from sessrec.journal.sql import LISTED, Journal
 
@@ -37,11 +38,35 @@ class Counts(NamedTuple):
 
 _COLUMNS = "repo, feature, turn, checkpoint, at, until, trunk, substance"
 _SELECT = f"SELECT id, {_COLUMNS} FROM filings"
+_WITHIN = "until >= ? AND at <= ?"
+_IN_ORDER = "ORDER BY at, checkpoint, turn"
 
 
-def of_feature(db: Journal, feature: int, since: int = 0) -> list[Filing]:
-    query = f"{_SELECT} WHERE feature = ? AND until >= ? ORDER BY at, checkpoint, turn"
-    return sql.rows(db, Filing, query, feature, since)
+def of_feature(db: Journal, feature: int, period: Period = ALWAYS) -> list[Filing]:
+    query = f"{_SELECT} WHERE feature = ? AND {_WITHIN} {_IN_ORDER}"
+    return sql.rows(db, Filing, query, feature, *period)
+
+
+def of_repo(db: Journal, repo: str, period: Period) -> list[Filing]:
+    query = f"""
+        {_SELECT} WHERE feature IN (SELECT id FROM features WHERE repo = ?)
+        AND {_WITHIN} {_IN_ORDER}"""
+    return sql.rows(db, Filing, query, repo, *period)
+
+
+def of_session(db: Journal, session: int, period: Period = ALWAYS) -> list[Filing]:
+    """In any repo: its turns, and the commits that it made or that hold its lines."""
+    query = f"""
+        WITH own AS (SELECT id FROM turns WHERE session = ?)
+        {_SELECT} WHERE (
+            turn IN own OR checkpoint IN (
+                SELECT id FROM commits WHERE shown_turn IN own
+                UNION SELECT id FROM commits WHERE session = ?1
+                UNION SELECT c.commit_id FROM events e JOIN commit_edits c ON c.event = e.id
+                WHERE e.turn IN own
+            )
+        ) AND {_WITHIN} {_IN_ORDER}"""
+    return sql.rows(db, Filing, query, session, *period)
 
 
 def latest(db: Journal, feature: int, most: int) -> list[Filing]:

@@ -30,6 +30,7 @@ class NotesState(NamedTuple):
 class Section(NamedTuple):
     day: str
     markdown: bytes
+    highlights: bytes
 
 
 class SavedEdit(NamedTuple):
@@ -87,13 +88,13 @@ def delete_saved_edits(db: Journal, features: Iterable[int]) -> None:
 
 def sections(db: Journal, feature: int) -> list[Section]:
     query = """
-        SELECT s.day, s.markdown FROM filings f JOIN sections s ON s.filing = f.id
+        SELECT s.day, s.markdown, s.highlights FROM filings f JOIN sections s ON s.filing = f.id
         WHERE f.feature = ? ORDER BY f.at, f.checkpoint, f.turn"""
     return sql.rows(db, Section, query, feature)
 
 
 def add_section(db: Journal, filing: int, section: Section) -> None:
-    sql.run(db, "INSERT INTO sections VALUES (?, ?, ?)", filing, *section)
+    sql.run(db, "INSERT INTO sections VALUES (?, ?, ?, ?)", filing, *section)
 
 
 def delete_section(db: Journal, filing: int) -> None:

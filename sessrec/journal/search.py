@@ -13,13 +13,14 @@ from sessrec.journal.database import transaction
 from sessrec.journal.events import Event
 from sessrec.journal.sql import Journal
 
-KINDS = ("prompt", "reply", "command", "error", "subagent", "commit")
+KINDS = ("prompt", "reply", "command", "error", "subagent", "commit", "remark", "decision")
+_TALK = ("prompt", "reply", "remark", "question", "plan")
 # These scripts put no spaces between words, so each character is a word and a word is a phrase.
 _UNSPACED = (
     "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
 )
 _BATCH = 500
-_QUERY = """
+_QUERY = f"""
     SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, c.shown_turn
     FROM search m CROSS JOIN search_docs d ON d.id = m.rowid
     LEFT JOIN events v ON v.id = d.item
@@ -28,7 +29,7 @@ _QUERY = """
     CROSS JOIN features e ON e.id = f.feature
     LEFT JOIN sessions s ON s.id = coalesce(v.session, c.shown_session)
     WHERE search MATCH :match AND m.rank MATCH 'bm25(1, 0)'
-    AND (v.id IS NULL OR v.repo = f.repo OR d.kind IN ('prompt', 'reply'))
+    AND (v.id IS NULL OR v.repo = f.repo OR v.kind IN {_TALK})
     AND (:repo IS NULL OR +f.repo = :repo)
     AND (:feature IS NULL OR e.name = :feature)
     AND (:kind IS NULL OR d.kind = :kind)
@@ -68,9 +69,12 @@ def spaced(text: str) -> str:
 
 def _texts_of_event(event: Event) -> dict[str, str]:
     texts = {}
-    if event.kind in ("prompt", "reply", "command"):
+    if event.kind in ("prompt", "reply", "command", "remark"):
         texts[event.kind] = event.text
-    if event.status == "failed":
+    if event.kind in ("question", "plan") or event.status == "declined":
+        texts["decision"] = f"{event.text}\n{event.detail}".strip()
+        texts["prompt"] = event.detail  # The user's own words.
+    elif event.status == "failed":
         texts["error"] = event.detail
     elif event.kind in ("subagent", "report"):
         texts["subagent"] = f"{event.text}\n{event.detail}".strip()
@@ -90,7 +94,7 @@ def _contents(db: Journal, item: int) -> tuple[dict[str, str], list[str]]:
     if event is None:
         return {}, []
     # Talk belongs to every repo that its turn worked in.
-    if event.kind in ("prompt", "reply"):
+    if event.kind in _TALK:
         return _texts_of_event(event), events.repos_of_turn(db, event.turn)
     return _texts_of_event(event), [event.repo or ""]
 

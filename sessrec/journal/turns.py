@@ -13,6 +13,7 @@ class TurnRow(NamedTuple):
     session: int
     started: int
     ended: int
+    model: str | None
 
 
 class TurnRef(NamedTuple):
@@ -87,6 +88,13 @@ def update_times(db: Journal, turns: Iterable[int]) -> None:
     db.executemany(statement, zip(turns))
 
 
+def note_model(db: Journal, turn: int, model: str) -> bool:
+    """False if it is no news. The first model to answer in a turn is the turn's."""
+    return bool(
+        sql.run(db, "UPDATE turns SET model = ? WHERE id = ? AND model IS NULL", model, turn)
+    )
+
+
 def merge_into(db: Journal, mistaken: int, turn: int) -> None:
     sql.run(db, "UPDATE turn_keys SET turn = ? WHERE turn = ?", turn, mistaken)
     # Its row stays, for its filings to be taken down, but it was never running.
@@ -145,4 +153,6 @@ def forgotten_at(db: Journal, session: int, at: int, lead: int) -> int | None:
 
 
 def mark_forgotten(db: Journal, turns: Iterable[int]) -> None:
-    sql.run(db, f"UPDATE turns SET forgotten = 1 WHERE id IN {LISTED}", sql.listed(turns))
+    sql.run(
+        db, f"UPDATE turns SET forgotten = 1, model = NULL WHERE id IN {LISTED}", sql.listed(turns)
+    )

@@ -20,6 +20,7 @@ from sessrec.memory.memory_file import TYPES, MemoryFile
 from sessrec.memory.project import Project
 from sessrec.memory.recent import brief
 from sessrec.memory.store import Store
+from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.features import load_work
 from sessrec.query.turns import Turn
 
@@ -63,7 +64,7 @@ def _left_off(context: RepoContext, feature: FeatureRow | None) -> str:
     for filing in journal.filings.latest(context.db, feature.id, 4):
         work = load_work(context.db, context.repo, filing.turn, filing.commit)
         if isinstance(work, Turn):
-            blocks.append(clipped(brief(work, set()), 1_200))
+            blocks.append(clipped(brief(work, DeadEndTracker()), 1_200))
         else:
             blocks.append(clipped(f"Commit {work.sha[:8]}: {work.subject}", 200))
     if not blocks:

@@ -14,8 +14,12 @@ from sessrec.journal import Journal
 from sessrec.journal.events import Event
 from sessrec.memory.answer import LONGEST_BODY
 from sessrec.memory.project import Project
+from sessrec.notes.excerpts import file_list
+from sessrec.notes.labels import decision_line
 from sessrec.notes.markdown import code
+from sessrec.query.dead_ends import DeadEnd, DeadEndTracker
 from sessrec.query.features import list_features
+from sessrec.query.steps import Step, as_step
 
 FILE = "digest.md"
 _MOST_LINES = 8  # In each section.
@@ -30,27 +34,25 @@ def _features(db: Journal, repo: Repo) -> list[str]:
     return lines
 
 
-def _passed_again(command: str, changed: list[str]) -> str:
-    line = f"{code(clipped(command, 120))} failed, then passed"
-    if changed:
-        files = list(dict.fromkeys(changed))[:4]
-        line += f" after changes to {', '.join(map(code, files))}"
-    return line
+def _failure(dead_end: DeadEnd) -> str:
+    line = f"{code(clipped(dead_end.subject.label, 120))} failed"
+    if dead_end.passing is None:
+        return f"{line}, and has not passed since"
+    if not dead_end.changed:
+        return f"{line}, then passed"
+    return f"{line}, then passed after changes to {file_list(dead_end.changed, 4)}"
 
 
-def _failures(events: list[Event]) -> list[str]:
-    changed_since: dict[str, list[str]] = {}
-    lines = {}
-    for event in events:
-        if event.kind != "command":
-            for paths in changed_since.values():
-                paths.append(event.text)
-        elif event.status == "failed":
-            changed_since.setdefault(event.text, [])
-            lines[event.text] = f"{code(clipped(event.text, 120))} failed, and has not passed since"
-        elif event.exit_code == 0 and event.text in changed_since:
-            lines[event.text] = _passed_again(event.text, changed_since.pop(event.text))
-    return list(lines.values())[::-1]
+def _failures(steps: list[Step]) -> list[str]:
+    """Latest first, and only the latest of each command."""
+    latest = {dead_end.subject.label: dead_end for dead_end in DeadEndTracker(steps).all}
+    in_order = sorted(latest.values(), key=lambda dead_end: -dead_end.failures[-1].at)
+    return list(map(_failure, in_order))
+
+
+def _decisions(steps: list[Step]) -> list[str]:
+    """Latest first, and only those in which the user said something."""
+    return [decision_line(step) for step in reversed(steps) if step.decision and step.detail]
 
 
 def _hot_files(commits: list[Commit], events: list[Event]) -> list[str]:
@@ -69,10 +71,12 @@ def output(db: Journal, project: Project) -> Json:
     events = []
     if project.repo:
         features = _features(db, project.repo)
-        events = journal.events.latest_commands_and_changes(db, project.repo.id, _MOST_EVENTS)
+        events = journal.events.latest_work(db, project.repo.id, _MOST_EVENTS)
+    steps = list(map(as_step, events))
     sections = {
         "Recent features": features,
-        "Commands that failed": _failures(events),
+        "Decisions": _decisions(steps),
+        "Commands that failed": _failures(steps),
         "Hot files": _hot_files(commits, events),
         "Recent commits": [code(clipped(commit.subject, 100)) for commit in commits],
     }
@@ -86,7 +90,7 @@ def output(db: Journal, project: Project) -> Json:
     memory = {
         "file": FILE,
         "name": "Digest",
-        "description": "Recent features, hot files, and commands that failed",
+        "description": "Recent features, decisions, hot files, and commands that failed",
         "type": "project",
         "body": clipped("\n\n".join(blocks), LONGEST_BODY),
     }

@@ -20,6 +20,7 @@ from sessrec.memory import answer
 from sessrec.memory.project import Project
 from sessrec.memory.recent import SECRET_FILES, brief
 from sessrec.memory.store import StoredMemory
+from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.turns import load_turn
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
@@ -116,10 +117,10 @@ def _turns(db: Journal, repo: Repo | None, since: int) -> tuple[dict[int, str], 
     if repo is None:
         return {}, since
     latest = journal.filings.latest_turns(db, repo.id, since, _MOST_TURNS)
-    failing: set[str] = set()
+    tracker = DeadEndTracker()
     blocks = {}
     for turn, _ in latest:
-        blocks[turn] = f"Turn {turn}\n{brief(load_turn(db, repo, turn), failing)}"
+        blocks[turn] = f"Turn {turn}\n{brief(load_turn(db, repo, turn), tracker)}"
     while sum(len(block) + 2 for block in blocks.values()) > _BUDGETS[_TURNS]:
         oldest = next(iter(blocks))
         del blocks[oldest]

@@ -4,7 +4,13 @@ import re
 from fnmatch import fnmatch
 
 from sessrec.base.text import clipped
-from sessrec.query.turns import Step, Turn
+from sessrec.query.dead_ends import DeadEndTracker
+from sessrec.query.steps import Step
+from sessrec.query.turns import Turn
+from sessrec.shell import evidence
+
+_MOST_REMARKS = 3
+_DECISION_LABELS = {"question": "Asked", "plan": "Plan", "declined": "The user declined"}
 
 # Their contents are never sent, whether or not redaction would recognise them.
 SECRET_FILES = tuple(
@@ -22,13 +28,16 @@ def _names_a_secret_file(text: str) -> bool:
 
 
 def _output(detail: str) -> str:
-    """Its end, without the lines that a search such as `grep -r` quoted from a secrets file."""
+    """Its cause and its end, without the lines that `grep -r` quoted from a secrets file."""
     kept = []
     for line in detail.split("\n"):
         path = re.match(r"[^\s:]+(?=:)", line)
         if not (path and _names_a_secret_file(path[0])):
             kept.append(line)
-    return "\n".join(kept)[-400:]
+    output = "\n".join(kept)
+    ending = output[-400:]
+    cause = evidence.cause(output)[:200]
+    return ending if cause in " ".join(ending.split()) else f"{cause}\n{ending}"
 
 
 def _call(step: Step) -> str:
@@ -41,24 +50,43 @@ def _call(step: Step) -> str:
     return f"{clipped(step.text, 200)}\n  {output}"
 
 
-def _failures_and_fixes(turn: Turn, failing: set[str]) -> list[str]:
+def _failures_and_fixes(turn: Turn, tracker: DeadEndTracker) -> list[str]:
     lines = []
     for step in turn.steps:
+        closed = tracker.feed(step)
         if step.failed:
             lines.append(f"Failed: {_call(step)}")
-            failing.add(step.text)
-        elif step.kind == "command" and step.exit_code == 0 and step.text in failing:
+        elif closed:
             lines.append(f"Then passed: {_call(step)}")
-            failing.discard(step.text)
     return lines
 
 
-def brief(turn: Turn, failing: set[str]) -> str:
-    """`failing` is the commands that have failed and not passed since. It is kept up to date."""
+def _decisions(turn: Turn) -> list[str]:
+    lines = []
+    for step in turn.steps:
+        if step.decision is None:
+            continue
+        kind, text, answer = step.decision
+        subject = _call(step._replace(text=text)) if kind == "declined" else clipped(text, 400)
+        lines.append(f"{_DECISION_LABELS[kind]}: {subject}")
+        if answer:
+            lines[-1] += f"\n  The user: {clipped(answer, 400)}"
+    return lines
+
+
+def _weightiest_remarks(turn: Turn) -> list[str]:
+    """A finding takes more words than "Now the tests"."""
+    longest = sorted(turn.remarks, key=len)[-_MOST_REMARKS:]
+    return [f"Agent, on the way: {clipped(each, 300)}" for each in turn.remarks if each in longest]
+
+
+def brief(turn: Turn, tracker: DeadEndTracker) -> str:
+    """`tracker` knows what has failed and not passed since. It is kept up to date."""
     lines = [f"User: {clipped(prompt, 1500)}" for prompt in turn.texts("prompt")[:4]]
-    lines += _failures_and_fixes(turn, failing)[-8:]
+    lines += _decisions(turn)[-8:]
+    lines += _failures_and_fixes(turn, tracker)[-8:]
     if turn.edits:
         lines.append(f"Changed: {clipped(', '.join(turn.edits), 400)}")
     if turn.replies:
         lines.append(f"Agent: {clipped(turn.replies[-1], 700)}")
-    return "\n".join(lines)
+    return "\n".join(lines + _weightiest_remarks(turn))

@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 
 from sessrec.base.text import decode_exactly, encode, split_mark
+from sessrec.notes.markdown import words
 
 _TITLE = b"# Raw session notes: "
 _BEGIN = (
@@ -38,9 +39,10 @@ class Document:
     def titled(self, feature: str, former: str) -> "Document":
         """With the title first. One that the user has reworded stays."""
         mark, before = _split_mark(self.before)
-        title = _TITLE + feature.encode()
+        title = _TITLE + words(feature).encode()
         first_line = re.split(rb"[\r\n]", before, maxsplit=1)[0]
-        if first_line == _TITLE + former.encode():
+        # Earlier versions wrote the name as it is.
+        if first_line in (_TITLE + words(former).encode(), _TITLE + former.encode()):
             before = title + before.removeprefix(first_line)
         elif not before.startswith(_TITLE):
             before = title + b"\n\n" + before

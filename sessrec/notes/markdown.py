@@ -6,7 +6,7 @@ ours, even to grep.
 
 import re
 
-from sessrec.base.text import one_line, visible
+from sessrec.base.text import counted, one_line, visible
 
 _ACTIVE_CHARACTER = re.compile(r"[\\`*\[<|~$]")
 # Each starts with a literal, which `re` can skip ahead to.
@@ -33,7 +33,7 @@ def _backticks(text: str, least: int) -> str:
     return "`" * max(least, longest + 1)
 
 
-def _prefixed(text: str, prefix: str) -> str:
+def prefixed(text: str, prefix: str) -> str:
     blank = prefix.rstrip()
     return "\n".join(prefix + line if line else blank for line in text.split("\n"))
 
@@ -53,7 +53,7 @@ def fits_inline(text: str) -> bool:
 def fenced(text: str, prefix: str, language: str = "text") -> str:
     fence = _backticks(text, 3)
     content = visible(text).strip("\n")
-    return _prefixed(f"{fence}{language}\n{content}\n{fence}", prefix)
+    return prefixed(f"{fence}{language}\n{content}\n{fence}", prefix)
 
 
 def quoted(text: str, indent: str = "") -> str:
@@ -61,9 +61,17 @@ def quoted(text: str, indent: str = "") -> str:
     text = visible(text).strip("\n")
     if _is_active(text):
         return fenced(text, f"{indent}> ")
-    return _prefixed(text, f"{indent}> ")
+    return prefixed(text, f"{indent}> ")
 
 
 def words(text: str) -> str:
     """A short name in the middle of a line."""
     return code(text) if _is_active(text) else one_line(text)
+
+
+def bullets(items: list[str], most: int, noun: str) -> str:
+    """The items are Markdown already."""
+    shown = items[:most]
+    if len(items) > most:
+        shown.append(f"and {counted(len(items) - most, f'more {noun}')}")
+    return "\n".join(f"- {item}" for item in shown)

@@ -58,9 +58,7 @@ class _FeatureNotes:
         own = self._users_text(old, elsewhere)
         new = None
         if has_substance or own.own_text:
-            new = document.compose(
-                own, generated.of_feature(self._db, self._repo, self._feature.id)
-            )
+            new = document.compose(own, generated.of_feature(self._db, self._repo, self._feature))
         if new != old:
             mode = _PRIVATE if old is None else None
             replace_if_unchanged(self._file, old, new, mode, durable=bool(own.own_text))

@@ -1,26 +1,48 @@
 """A turn or a commit as a section of raw.md."""
 
+import re
 from collections.abc import Iterable
 
 from sessrec.base import clock
 from sessrec.base.text import counted
-from sessrec.ingest.shell import is_look_around
-from sessrec.notes.excerpts import file_list
+from sessrec.notes import excerpts, labels, prose
 from sessrec.notes.labels import agent_title, commit_kind, token_summary
 from sessrec.notes.markdown import code, fenced, fits_inline, quoted, words
 from sessrec.query.commits import RecordedCommit
-from sessrec.query.turns import Step, Turn
+from sessrec.query.dead_ends import DeadEndTracker
+from sessrec.query.features import Work
+from sessrec.query.steps import Step
+from sessrec.query.turns import Turn
+from sessrec.shell import evidence
+from sessrec.shell.effects import is_look_around
 
 # Raise this when the output changes, so that cached sections are rendered again.
-VERSION = 1
+VERSION = 2
 _MOST_FILES = 40
 _INDENT = "  "
+_MOST_UNFOLDED_LINES = 15
+_MOST_UNFOLDED_CHARACTERS = 1200
+_LONGEST_PREVIEW = 300
+
+
+def _heading(work: Work) -> str:
+    if isinstance(work, Turn):
+        agent = words(agent_title(work.agent))
+        return f"{clock.minute(work.started_at)} Turn with {agent} (turn {work.id})"
+    return f"{clock.minute(work.at)} {commit_kind(work)} {code(work.sha[:8])}"
+
+
+def anchor(work: Work) -> str:
+    """The id that forges and editors give its heading."""
+    return re.sub(r"[^\w -]", "", _heading(work).lower()).replace(" ", "-")
 
 
 def _listed(label: str, names: list[str]) -> str:
-    if not names:
-        return ""
-    return f"{label} {file_list(names, _MOST_FILES)}"
+    return f"{label} {excerpts.name_list(names, _MOST_FILES)}" if names else ""
+
+
+def _files(paths: list[str]) -> str:
+    return f"**Files:** {excerpts.file_list(paths, _MOST_FILES)}" if paths else ""
 
 
 def _facts_line(*facts: str) -> str:
@@ -41,96 +63,155 @@ def _ran(step: Step, outcome: str = "") -> str:
     return f"{_bullet(step)}Ran this{outcome}\n\n{fenced(step.text, _INDENT, 'sh')}\n"
 
 
+def _is_long(text: str) -> bool:
+    return len(text) > _MOST_UNFOLDED_CHARACTERS or text.count("\n") >= _MOST_UNFOLDED_LINES
+
+
+def _folded(summary: str, content: str, indent: str = "") -> str:
+    """`summary` stands in HTML, so it must hold no recorded text."""
+    return f"{indent}<details><summary>{summary}</summary>\n\n{content}\n\n{indent}</details>"
+
+
+def _typed(text: str, indent: str = "") -> str:
+    """The user's own words, which are not taken for Markdown."""
+    if not _is_long(text):
+        return quoted(text, indent)
+    preview = f"{indent}> {prose.line(excerpts.goal(text.strip(), _LONGEST_PREVIEW))}"
+    return f"{preview}\n\n{_folded('All of it', quoted(text, indent), indent)}"
+
+
+def _item(line: str, *blocks: str) -> str:
+    return "\n\n".join([line.rstrip(), *blocks]) + "\n" if blocks else line
+
+
 def _failure(step: Step) -> str:
-    if step.kind != "command":
+    if step.kind == "command":
+        item = _ran(step, f": **{labels.outcome(step)}**")
+    else:
         subject = f" {code(step.text[:200])}" if step.text else ""
         item = f"{_bullet(step)}{words(step.tool or 'A tool')}{subject}: **failed**"
-    elif step.exit_code is None:
-        item = _ran(step, ": **failed**")
-    else:
-        item = _ran(step, f": **failed, exit {step.exit_code}**")
     if not step.detail.strip():
         return item
-    return f"{item.rstrip()}\n\n{fenced(step.detail, _INDENT)}\n"
+    output = fenced(step.detail, _INDENT)
+    if not _is_long(step.detail):
+        return _item(item, output)
+    cause = fenced(evidence.cause(step.detail)[:_LONGEST_PREVIEW], _INDENT)
+    return _item(item, cause, _folded("More of the output", output, _INDENT))
 
 
-def _with_quote(item: str, text: str) -> str:
-    return f"{item}\n\n{quoted(text, _INDENT)}\n"
+def _decision(step: Step) -> str:
+    blocks = []
+    if step.kind == "question":
+        line = f"- **Asked the user:** {prose.line(step.text)}"
+        if not step.detail:
+            line += " (no answer)"
+    elif step.kind == "plan":
+        line = f"- {labels.decision_subject(step)}"
+        plan = prose.quoted(step.text, _INDENT)
+        if step.text.strip():
+            blocks.append(_folded("The plan", plan, _INDENT) if _is_long(step.text) else plan)
+    elif fits_inline(step.call):
+        line = f"- **The user declined** {code(step.call)}"
+    else:
+        line = "- **The user declined** this"
+        blocks.append(fenced(step.call, _INDENT, "sh"))
+    if step.detail:
+        blocks += [f"{_INDENT}The user said:", _typed(step.detail, _INDENT)]
+    return _item(line, *blocks)
 
 
 def _ordinary_step(step: Step) -> str | None:
     if step.kind == "command" and not is_look_around(step.text):
-        return _ran(step, ": no result recorded" if step.status == "pending" else "")
+        has_no_result = step.status in ("pending", "cancelled")
+        return _ran(step, f": {labels.outcome(step)}" if has_no_result else "")
     if step.kind == "prompt":
-        return _with_quote("- **The user added**", step.text)
-    if step.kind == "subagent":
-        item = f"- Gave a subagent a task: {words(step.text)}"
-        return _with_quote(item, step.detail) if step.detail else item
+        return _item("- **The user added**", _typed(step.text, _INDENT))
+    if step.kind == "subagent" and step.status != "cancelled":
+        line = f"- Gave a subagent a task: {words(step.text)}"
+        brief = _folded("Its brief", prose.quoted(step.detail, _INDENT), _INDENT)
+        return _item(line, brief) if step.detail else line
     if step.kind == "report" and step.status != "pending":
-        return _with_quote("- A subagent reported", step.text)
+        report = prose.quoted(step.text, _INDENT)
+        if _is_long(step.text):
+            report = _folded("Its report", report, _INDENT)
+        return _item("- A subagent reported", report)
     return None
 
 
-def _step_list(turn: Turn, failing: set[str]) -> str:
+def _step_list(turn: Turn, tracker: DeadEndTracker) -> str:
     """Edits are listed only after a failure, where they are what was done about it."""
-    failing = set(failing)
     opening = turn.steps_of("prompt")[:1]
     items: list[str | None] = []
     after_failure = False
     listed_edits: set[str] = set()
     for step in turn.steps:
-        if step.failed:
+        closed = tracker.feed(step)
+        if step.decision:
+            items.append(_decision(step))
+        elif step.failed:
             items.append(_failure(step))
-            failing.add(step.text)
             after_failure = True
             listed_edits.clear()
-        elif step.kind == "command" and step.text in failing and step.exit_code == 0:
+        elif closed and step.outcome == "passed":
             items.append(_ran(step, ": **passes now**"))
-            failing.remove(step.text)
-            after_failure = bool(failing)
+            after_failure = bool(tracker.still_open())
         elif step.changed_a_file and after_failure and step.text not in listed_edits:
-            items.append(f"{_bullet(step)}Changed {code(step.text)}")
             listed_edits.add(step.text)
+            if len(listed_edits) <= _MOST_FILES:
+                items.append(f"{_bullet(step)}Changed {code(step.text)}")
         elif not opening or step is not opening[0]:
             items.append(_ordinary_step(step))
     return "\n".join(filter(None, items)).rstrip()
 
 
-def _look_arounds(turn: Turn, failing: set[str]) -> str:
-    """Folded away, but for those that failed at some time."""
-    commands = turn.steps_of("command")
-    failing = failing | {step.text for step in commands if step.failed}
-    looks = [
-        step.text for step in commands if step.text not in failing and is_look_around(step.text)
-    ]
+def _look_arounds(turn: Turn) -> str:
+    """Those that failed or were declined stand among the steps."""
+    commands = [step for step in turn.steps_of("command") if not step.failed and not step.declined]
+    looks = [step.text for step in commands if is_look_around(step.text)]
     if not looks:
         return ""
     listing = fenced("\n".join(looks), _INDENT, "sh")
-    summary = f"<summary>{counted(len(looks), 'look-around command')}</summary>"
-    return f"<details>{summary}\n\n{listing}\n\n</details>"
+    return _folded(counted(len(looks), "look-around command"), listing)
 
 
-def of_turn(turn: Turn, failing: set[str]) -> str:
-    """`failing` is the commands that the turn before left failing."""
+def _remarks(turn: Turn) -> str:
+    if not turn.remarks:
+        return ""
+    summary = f"{counted(len(turn.remarks), 'remark')} along the way"
+    return _folded(summary, "\n\n".join(map(prose.quoted, turn.remarks)))
+
+
+def _opening_prompt(turn: Turn) -> str:
+    """A client may send an approved plan as the prompt. It is shown once, among the steps."""
+    prompt = turn.texts("prompt")[0]
+    for plan in turn.texts("plan"):
+        prompt = prompt.replace(plan.strip(), "(the plan below)") if _is_long(plan) else prompt
+    return _typed(prompt)
+
+
+def of_turn(turn: Turn, tracker: DeadEndTracker) -> str:
+    """`tracker` knows what the turn before left failing."""
     parts = [
-        f"### {clock.minute(turn.started_at)} Turn with {agent_title(turn.agent)}",
+        f"### {_heading(turn)}",
         _facts_line(
             f"Session {code(turn.session[:8])}",
             _listed("on", turn.branches),
+            words(turn.model or ""),
             clock.span(turn.ended_at - turn.started_at),
             token_summary(turn),
             _listed("projects:", turn.projects),
         ),
     ]
     if turn.prompt:
-        parts += ["**Prompt**", quoted(turn.texts("prompt")[0])]
-    steps = _step_list(turn, failing)
+        parts += ["**Prompt**", _opening_prompt(turn)]
+    steps = _step_list(turn, tracker)
     if steps:
         parts += ["**Steps**", steps]
-    parts.append(_look_arounds(turn, failing))
-    parts.append(_listed("**Files:**", turn.edits))
-    if turn.reply:
-        parts += ["**Reply**", quoted(turn.reply)]
+    parts += [_remarks(turn), _look_arounds(turn), _files(turn.edits)]
+    if turn.edits_elsewhere:
+        parts.append(f"Also {labels.edits_elsewhere(turn)}.")
+    if turn.replies:
+        parts += ["**Reply**", *map(prose.quoted, turn.replies)]
     for reason in turn.texts("end"):
         parts += ["**Ended early**", quoted(reason)]
     return _paragraphs(parts)
@@ -150,9 +231,9 @@ def of_commit(commit: RecordedCommit) -> str:
         facts.append("amended or rebased since")
     return _paragraphs(
         [
-            f"### {clock.minute(commit.at)} {commit_kind(commit)} {code(commit.sha[:8])}",
+            f"### {_heading(commit)}",
             _facts_line(*facts, _listed("projects:", commit.projects)),
             quoted(f"{commit.subject}\n\n{commit.body}"),
-            _listed("**Files:**", commit.files),
+            _files(commit.files),
         ]
     )

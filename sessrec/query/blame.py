@@ -8,6 +8,7 @@ from sessrec.commits.context import RepoContext
 from sessrec.journal import Journal
 from sessrec.query import authorship, reasons
 from sessrec.query.authorship import TrackedFile
+from sessrec.query.requests import is_assent
 from sessrec.query.results import ReadResult, internal
 
 
@@ -44,7 +45,7 @@ def _heading(db: Journal, turn: int) -> TurnHeading:
     session = journal.sessions.get(db, row.session)
     prompts = journal.events.of_kind(db, turn, "prompt")
     prompt = prompts[0].text if prompts else None
-    agreement = reasons.agreement(db, turn) if prompt and reasons.is_assent(prompt) else None
+    agreement = reasons.agreement(db, turn) if prompt and is_assent(prompt) else None
     request = agreement.request if agreement else None
     return TurnHeading(session.name, session.agent, row.started, prompt, request)
 

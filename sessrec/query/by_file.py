@@ -8,10 +8,10 @@ from collections.abc import Collection
 
 from sessrec import journal
 from sessrec.base.clock import FOREVER, SECOND
-from sessrec.ingest import shell
 from sessrec.journal import Journal
 from sessrec.journal.commits import CommitRow
 from sessrec.journal.events import Event
+from sessrec.shell import effects
 
 
 def _changes(
@@ -72,7 +72,7 @@ def _writing_commands(db: Journal, commit: CommitRow, path: str) -> list[Event]:
     for turn in turns:
         for command in journal.events.of_kind(db, turn, "command"):
             ran_before = command.at - (command.duration or 0) <= commit.at
-            if ran_before and not command.hooked and shell.writes_to(command.text, path):
+            if ran_before and not command.hooked and effects.writes_to(command.text, path):
                 found.append(command)
     return found
 

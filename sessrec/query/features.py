@@ -1,14 +1,16 @@
 """Features: the list of them that `log` gives, and the work in one that `show` gives."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sessrec import journal
-from sessrec.base.clock import FOREVER
+from sessrec.base.clock import ALWAYS, FOREVER, Period
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
+from sessrec.journal.filings import Filing
 from sessrec.query.commits import RecordedCommit, load_commit
+from sessrec.query.requests import title_of
 from sessrec.query.results import ReadResult, Time, internal
 from sessrec.query.turns import Turn, load_turn
 
@@ -18,16 +20,20 @@ Work = Turn | RecordedCommit
 @dataclass
 class Feature(ReadResult):
     feature: str
+    title: str
     commits: list[RecordedCommit]
     turns: list[Turn]
     repo: str = internal()
     work: list[Work] = internal()  # The turns and the commits together, in time order.
+    # All that the work is from, if it is from several. `feature` is the first.
+    features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
 
 
 @dataclass(frozen=True)
 class FeatureSummary:
     repo: str
     feature: str
+    title: str
     turns: int
     commits: int
     last_activity: Time
@@ -49,18 +55,38 @@ def load_work(db: Journal, repo: Repo, turn: int | None, commit: int | None) -> 
 def from_work(repo: str, name: str, all_work: list[Work]) -> Feature:
     commits = [work for work in all_work if isinstance(work, RecordedCommit)]
     turns = [work for work in all_work if isinstance(work, Turn)]
-    return Feature(name, commits, turns, repo, all_work)
+    subjects = (commit.subject for commit in commits)
+    prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
+    return Feature(name, title_of(subjects, prompts) or name, commits, turns, repo, all_work)
+
+
+def load_title(db: Journal, feature: int, name: str) -> str:
+    """As `from_work` gives it, without loading the work."""
+    subjects = journal.features.commit_subjects(db, feature)
+    return title_of(subjects, journal.features.prompts(db, feature)) or name
 
 
 def load_feature(
-    db: Journal, repo: Repo, row: FeatureRow, project: str | None = None, since: int = 0
+    db: Journal, repo: Repo, row: FeatureRow, project: str | None = None, period: Period = ALWAYS
 ) -> Feature:
     chosen = []
-    for filing in journal.filings.of_feature(db, row.id, since):
+    for filing in journal.filings.of_feature(db, row.id, period):
         work = load_work(db, repo, filing.turn, filing.commit)
         if project is None or project in work.projects:
             chosen.append(work)
     return from_work(repo.name, row.name, chosen)
+
+
+def load_filings(db: Journal, repo: Repo, filings: list[Filing]) -> Feature:
+    """Work from any features, taken as one. `filings` must not be empty."""
+    rows = journal.features.with_ids(db, {filing.feature for filing in filings})
+    name_of = {row.id: row.name for row in rows}
+    names = list(dict.fromkeys(name_of[filing.feature] for filing in filings))
+    # A turn that committed on two branches is filed under both.
+    distinct = dict.fromkeys((filing.turn, filing.commit) for filing in filings)
+    feature = from_work(repo.name, names[0], [load_work(db, repo, *each) for each in distinct])
+    feature.features = names if len(names) > 1 else []
+    return feature
 
 
 def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | None:
@@ -81,20 +107,23 @@ def _summary(feature: Feature) -> FeatureSummary:
     times = [turn.ended_at for turn in feature.turns]
     times += [commit.at for commit in feature.commits]
     turns, commits = len(feature.turns), len(feature.commits)
-    return FeatureSummary(feature.repo, feature.feature, turns, commits, Time(max(times)))
+    return FeatureSummary(
+        feature.repo, feature.feature, feature.title, turns, commits, Time(max(times))
+    )
 
 
 def list_features(
-    db: Journal, repos: Iterable[Repo], project: str | None = None, since: int = 0
+    db: Journal, repos: Iterable[Repo], project: str | None = None, period: Period = ALWAYS
 ) -> FeatureList:
     """Latest first."""
     summaries = []
     for repo in repos:
-        for feature, name, turns, commits, last in journal.features.totals(db, repo.id, since):
+        for feature, name, turns, commits, last in journal.features.totals(db, repo.id, period):
             if project is None:
-                summaries.append(FeatureSummary(repo.name, name, turns, commits, Time(last)))
+                title = load_title(db, feature, name)
+                summaries.append(FeatureSummary(repo.name, name, title, turns, commits, Time(last)))
                 continue
-            in_project = load_feature(db, repo, FeatureRow(feature, repo.id, name), project, since)
+            in_project = load_feature(db, repo, FeatureRow(feature, repo.id, name), project, period)
             if in_project.work:
                 summaries.append(_summary(in_project))
     summaries.sort(key=lambda summary: -summary.last_activity)

@@ -1,22 +1,16 @@
 """What led to an edit: the failure that it answered, and what a bare "yes" agreed to."""
 
-import re
 from typing import NamedTuple
 
 from sessrec import journal
-from sessrec.ingest import shell
 from sessrec.journal import Journal
-from sessrec.journal.events import Event
-from sessrec.query.turns import error_message
+from sessrec.query.attempts import attempts_in
+from sessrec.query.dead_ends import DeadEnd
+from sessrec.query.requests import is_assent
+from sessrec.query.steps import Step, as_step
+from sessrec.query.turns import tracker_before
+from sessrec.shell.scope import covers
 
-_ASSENT = frozenset(
-    """y yes yeah yep yup ok okay k sure fine good great perfect right correct agreed approved lgtm
-    go on ahead for with continue proceed resume next retry try again do it that this them both all
-    so please pls plz thanks thank you sounds looks lets let s make apply implement fix the plan
-    option first second third one a b c and then now
-    oui ja si sí sim da 好 好的 是 继续 はい 네 да""".split()
-)
-_LONGEST_ASSENT = 7  # In words.
 _FARTHEST_BACK = 10  # In turns.
 
 
@@ -30,55 +24,35 @@ class Agreement(NamedTuple):
     proposal: str | None  # What the agent said just before the user agreed.
 
 
-def _is_a_check(event: Event) -> bool:
-    """A search that finds nothing, or a call that the user declined, is no failure to answer."""
-    if event.kind != "command" or shell.is_look_around(event.text):
-        return False
-    return not event.detail.startswith("Stopped by the user")
-
-
-def _still_failing(events: list[Event]) -> Event | None:
-    """The latest command to fail, of those that have not passed since."""
-    failing: dict[str, Event] = {}
-    for event in filter(_is_a_check, events):
-        failing.pop(event.text, None)
-        if event.status == "failed":
-            failing[event.text] = event
-    return next(reversed(failing.values()), None)
-
-
-def _left_by_previous_turn(db: Journal, edit: Event, later: list[Event]) -> Event | None:
-    """It counts only if the agent went on to run that command again."""
-    previous = journal.turns.before(db, journal.turns.get(db, edit.turn))
-    if previous is None:
-        return None
-    failure = _still_failing(journal.events.of_turn(db, previous.id))
-    if failure and any(event.text == failure.text for event in later):
-        return failure
-    return None
+def _is_tried_again(dead_end: DeadEnd, later: list[Step]) -> bool:
+    subjects = [attempt.subject for step in later for attempt in attempts_in(step)]
+    return any(covers(subject, dead_end.subject) for subject in subjects)
 
 
 def failure_answered_by(db: Journal, event: int) -> Failure | None:
+    """The latest to have failed, of the checks and commands that have not passed since."""
     edit = journal.events.get(db, event)
     if edit is None:
         return None
     events = journal.events.of_turn(db, edit.turn)
     position = events.index(edit)
-    # Subagents that work side by side don't see each other's failures.
-    earlier = [other for other in events[:position] if other.subagent == edit.subagent]
-    failure = _still_failing(earlier)
-    if failure is None:
-        failure = _left_by_previous_turn(db, edit, events[position:])
-        if failure and any(other.text == failure.text for other in earlier):
-            return None  # It has passed since.
-    if failure is None:
+    tracker = tracker_before(db, edit.turn)
+    for earlier in events[:position]:
+        # Subagents that work side by side don't see each other's failures.
+        if earlier.subagent == edit.subagent:
+            tracker.feed(as_step(earlier))
+    failures = []
+    for dead_end in tracker.still_open():
+        last = dead_end.failures[-1]
+        # One from the turn before counts only if the agent went on to run it again.
+        if last.turn == edit.turn or _is_tried_again(
+            dead_end, list(map(as_step, events[position:]))
+        ):
+            failures.append(last)
+    if not failures:
         return None
-    return Failure(failure.text, error_message(failure.exit_code, failure.detail))
-
-
-def is_assent(prompt: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", prompt.lower())
-    return len(words) <= _LONGEST_ASSENT and _ASSENT.issuperset(words)
+    latest = max(failures, key=lambda failure: failure.at)
+    return Failure(latest.text, latest.error_message)
 
 
 def _last_text(db: Journal, turn: int, kind: str) -> str | None:

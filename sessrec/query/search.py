@@ -106,6 +106,7 @@ def search(
         phrases = [phrase for phrase in phrases if phrase != "AND"]
         matches = journal.search.find(db, phrases, filters, most)
     pattern = _pattern(phrases)
+    kinds_found = {(found.item, found.kind) for found in matches}
     hits: list[Hit] = []
     for found in matches:
         repo = repos.get(found.repo)
@@ -113,6 +114,8 @@ def search(
             continue
         if project and project not in load_work(db, repo, found.turn, found.commit).projects:
             continue
+        if found.kind == "decision" and (found.item, "prompt") in kinds_found:
+            continue  # The user's answer matched, and is a hit of its own.
         hits.append(_hit(db, repo, found, pattern))
         if len(hits) == limit:
             break

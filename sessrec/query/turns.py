@@ -10,47 +10,15 @@ from sessrec.config import projects
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.events import Event
+from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.results import Time, internal
-
-_CALLS = ("command", "edit", "changed", "subagent", "tool")
-
-
-def error_message(exit_code: int | None, output: str) -> str:
-    if exit_code is None:
-        return output
-    if not output:
-        return f"Exit code {exit_code}"
-    return f"Exit code {exit_code}\n{output}"
-
-
-class Step(NamedTuple):
-    """An event as a reader sees it, without the journal's bookkeeping."""
-
-    kind: str
-    text: str
-    detail: str
-    tool: str | None
-    status: str
-    exit_code: int | None
-    subagent: str | None
-    at: int
-
-    @property
-    def failed(self) -> bool:
-        return self.status == "failed"
-
-    @property
-    def changed_a_file(self) -> bool:
-        return self.kind in ("edit", "changed") and self.status == "ok"
-
-    @property
-    def error_message(self) -> str:
-        return error_message(self.exit_code, self.detail)
+from sessrec.query.steps import CALLS, Decision, Step, as_step, changed_files
 
 
 class Command(NamedTuple):
     command: str
-    exit_code: int | None
+    exit_code: int | None  # What the shell reported.
+    outcome: str  # What happened.
 
 
 class ToolError(NamedTuple):
@@ -78,6 +46,10 @@ class Turn:
     subagents: list[SubagentTask]
     ended_early: str | None
     tokens: Tokens | None
+    model: str | None
+    remarks: list[str]
+    decisions: list[Decision]
+    edits_elsewhere: int  # In repos that aren't listed. Nothing else is known of them.
     ended_at: int = internal()
     branches: list[str] = internal()
     steps: list[Step] = internal()  # Everything, prompts and replies too, in time order.
@@ -103,7 +75,7 @@ def _replies(steps: list[Step]) -> list[str]:
     final = [step.text for step in said if step.status != "pending"]
     if not final:
         # Text is the reply only if no call followed it.
-        calls = [step.at for step in steps if step.kind in _CALLS and not step.subagent]
+        calls = [step.at for step in steps if step.kind in CALLS and not step.subagent]
         last_call = max(calls, default=0)
         return [step.text for step in said if step.at >= last_call]
     # A hook and a transcript can cut one reply differently. The fuller version stays.
@@ -114,8 +86,20 @@ def _replies(steps: list[Step]) -> list[str]:
     return replies
 
 
-def changed_files(steps: Sequence[Step]) -> list[str]:
-    return list(dict.fromkeys(step.text for step in steps if step.changed_a_file))
+def _with_remarks_settled(steps: list[Step], replies: list[str]) -> list[Step]:
+    """A reading that stopped just after some text couldn't tell which of the two it was."""
+    said = set(replies)
+    settled = []
+    for position, step in enumerate(steps):
+        if step.kind == "reply" and step.status == "pending" and step.text not in said:
+            is_followed = any(later.kind in CALLS for later in steps[position:])
+            step = step._replace(kind="remark") if is_followed else step
+        if step.kind == "remark":
+            if step.text in said:
+                continue
+            said.add(step.text)
+        settled.append(step)
+    return settled
 
 
 def from_steps(
@@ -129,18 +113,20 @@ def from_steps(
     branches: Sequence[str] = (),
     projects: Sequence[str] = (),
     tokens: Tokens | None = None,
+    model: str | None = None,
 ) -> Turn:
+    replies = _replies(steps)
+    steps = _with_remarks_settled(steps, replies)
     commands = []
     errors = []
     subagents = []
     for step in steps:
         if step.kind == "command":
-            commands.append(Command(step.text, step.exit_code))
+            commands.append(Command(step.text, step.exit_code, step.outcome))
         if step.failed:
             errors.append(ToolError(step.tool, step.error_message))
-        elif step.kind == "subagent":
+        elif step.kind == "subagent" and step.status not in ("declined", "cancelled"):
             subagents.append(SubagentTask(step.text, step.detail))
-    replies = _replies(steps)
     return Turn(
         id=id,
         agent=agent,
@@ -155,23 +141,14 @@ def from_steps(
         subagents=subagents,
         ended_early="\n".join(_texts(steps, "end")) or None,
         tokens=tokens,
+        model=model,
+        remarks=_texts(steps, "remark"),
+        decisions=[step.decision for step in steps if step.decision],
+        edits_elsewhere=sum(step.kind == "elsewhere" for step in steps),
         ended_at=ended_at,
         branches=list(branches),
         steps=steps,
         replies=replies,
-    )
-
-
-def _as_step(event: Event) -> Step:
-    return Step(
-        event.kind,
-        event.text,
-        event.detail,
-        event.tool,
-        event.status,
-        event.exit_code,
-        event.subagent,
-        event.at,
     )
 
 
@@ -199,8 +176,8 @@ def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
     steps = []
     for event in events:
         # A turn that crossed into another repo did that repo's work there.
-        if event.repo == repo.id or event.kind not in _CALLS:
-            steps.append(_as_step(event))
+        if event.repo == repo.id or event.kind not in CALLS:
+            steps.append(as_step(event))
     return from_steps(
         steps,
         id=turn,
@@ -211,18 +188,14 @@ def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
         branches=_branches(repo, events),
         projects=_projects(db, repo, turn, steps),
         tokens=journal.usage.of_turn(db, turn),
+        model=row.model,
     )
 
 
-def left_failing(db: Journal, turn: Turn) -> set[str]:
-    """The commands whose last run in the session's previous turn failed."""
-    previous = journal.turns.before(db, journal.turns.get(db, turn.id))
-    if previous is None:
-        return set()
-    failing = set()
-    for run in journal.events.of_kind(db, previous.id, "command"):
-        if run.status == "failed":
-            failing.add(run.text)
-        else:
-            failing.discard(run.text)
-    return failing
+def tracker_before(db: Journal, turn: int) -> DeadEndTracker:
+    """It knows what the session's previous turn left failing."""
+    previous = journal.turns.before(db, journal.turns.get(db, turn))
+    commands = journal.events.of_kind(db, previous.id, "command") if previous else []
+    if not any(command.status == "failed" for command in commands):
+        return DeadEndTracker()
+    return DeadEndTracker(map(as_step, commands))

@@ -13,6 +13,7 @@ from sessrec.filing import names
 from sessrec.git.checkouts import checkout_around
 from sessrec.ingest.places import Place, place_of
 from sessrec.journal.features import FeatureRow
+from sessrec.journal.sessions import SessionRow
 from sessrec.service.record import Record
 
 
@@ -119,3 +120,8 @@ def session(among: Collection[str], start: str) -> str:
         f"{trouble} with {start!r}. {suggest(start, matches or among)}",
         "`sessrec show FEATURE` gives each turn's session.",
     )
+
+
+def recorded_session(record: Record, start: str) -> SessionRow:
+    ids = journal.sessions.ids_by_name(record.db)
+    return journal.sessions.get(record.db, ids[session(ids, start)])

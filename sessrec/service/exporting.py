@@ -1,14 +1,14 @@
 """export."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError
-from sessrec.export import outline, pull_request
+from sessrec.export import home, outline, pull_request
 from sessrec.query.features import Feature
 from sessrec.query.results import ReadResult
-from sessrec.service import reading
 from sessrec.service.record import Record
+from sessrec.service.selecting import WorkFilter, select
 
 
 @dataclass
@@ -17,9 +17,11 @@ class Export(ReadResult):
     format: str
     file: Path | None
     text: str | None  # None if it went to a file.
+    features: list[str] = field(metadata={"only_if_set": True})  # If there are several.
 
 
-def _render(feature: Feature, format: str) -> str:
+def render(feature: Feature, format: str) -> str:
+    feature = home.abbreviated(feature)
     if format == "html":
         from sessrec.export import page  # Late, since only this one needs Jinja.
 
@@ -42,10 +44,16 @@ def _write(file: Path, text: str) -> None:
         ) from None
 
 
-def export(record: Record, name: str, repo: str | None, format: str, file: Path | None) -> Export:
-    feature = reading.show(record, name, repo)
-    text = _render(feature, format)
-    if file is None:
-        return Export(feature.feature, format, None, text, more_coming=feature.more_coming)
-    _write(file, text)
-    return Export(feature.feature, format, file.absolute(), None, more_coming=feature.more_coming)
+def export(record: Record, wanted: WorkFilter, format: str, file: Path | None) -> Export:
+    feature = select(record, wanted)
+    text = render(feature, format)
+    if file:
+        _write(file, text)
+    return Export(
+        feature.feature,
+        format,
+        file=file.absolute() if file else None,
+        text=None if file else text,
+        features=feature.features,
+        more_coming=feature.more_coming,
+    )

@@ -42,6 +42,7 @@ def _read_all(
     advance: Advance,
 ) -> ImportResult:
     result = ImportResult()
+    erased: set[str] = set()
     forced = None  # A named file's locator also serves its subagents' files, which follow it.
     for transcript in found:
         record.reload_settings()
@@ -49,11 +50,19 @@ def _read_all(
             forced = ForcedLocator(record.data, record.db, record.registry, repo)
         locator = forced or Locator(record.data, record.db, record.registry, only=repo)
         try:
-            tally = transcripts.read(record.db, transcript, locator, record.redact, advance=advance)
+            tally = transcripts.read(
+                record.db,
+                transcript,
+                locator,
+                record.redact,
+                advance=advance,
+                note_erased=erased.update,
+            )
         except OSError as error:
             result.failures.append(describe(error))
         else:
             result.add(tally)
+    journal.erasure.erase_again(record.db, erased)
     return result
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sessrec import journal
 from sessrec.agents import AGENTS
-from sessrec.base.clock import FOREVER
+from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.journal.search import KINDS, Filters
 from sessrec.query import features
@@ -17,23 +17,31 @@ from sessrec.service.record import Record
 
 
 def log(
-    record: Record, repo: str | None, everywhere: bool, project: str | None = None, since: int = 0
+    record: Record,
+    repo: str | None,
+    everywhere: bool,
+    project: str | None = None,
+    period: Period = ALWAYS,
 ) -> FeatureList:
     repos = choosing.repos(record, repo, everywhere)
     with reading(record, repos) as more_coming:
-        result = features.list_features(record.db, repos, choosing.project(repos, project), since)
+        result = features.list_features(record.db, repos, choosing.project(repos, project), period)
     result.more_coming = more_coming
     return result
 
 
 def show(
-    record: Record, feature: str, repo: str | None, project: str | None = None, since: int = 0
+    record: Record,
+    feature: str,
+    repo: str | None,
+    project: str | None = None,
+    period: Period = ALWAYS,
 ) -> Feature:
     chosen = choosing.repo(record, repo)
     with reading(record, [chosen]) as more_coming:
         row = choosing.feature(record, chosen, feature)
         path = choosing.project([chosen], project)
-        result = features.load_feature(record.db, chosen, row, path, since)
+        result = features.load_feature(record.db, chosen, row, path, period)
     result.more_coming = more_coming
     return result
 
@@ -64,8 +72,7 @@ class SearchRequest:
     project: str | None = None
     agent: str | None = None
     kind: str | None = None
-    since: int = 0
-    until: int = FOREVER
+    period: Period = ALWAYS
     limit: int = 20
 
 
@@ -93,8 +100,8 @@ def search(record: Record, request: SearchRequest) -> SearchResult:
             feature=feature,
             agent=request.agent,
             kind=request.kind,
-            since=request.since,
-            until=request.until,
+            since=request.period.since,
+            until=request.period.until,
         )
         project = choosing.project(repos, request.project)
         result = searching.search(

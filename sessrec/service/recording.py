@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec import journal
+from sessrec.base.clock import ALWAYS
 from sessrec.base.errors import SessrecError
 from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
@@ -99,7 +100,7 @@ def current_work(record: Record, repo: str | None) -> CurrentWork:
             context = RepoContext(db, place.repo, record.redact)
             name = state_file.automatic_feature(context, place.branch)
         turns = commits = 0
-        for totals in journal.features.totals(db, place.repo.id, since=0):
+        for totals in journal.features.totals(db, place.repo.id, ALWAYS):
             if totals.name == name:
                 turns, commits = totals.turns, totals.commits
     return CurrentWork(

@@ -2,13 +2,13 @@
 
 import os
 import re
-import shlex
 from pathlib import Path
 
 from sessrec.agents import RECIPE_HOST
 from sessrec.agents.facts import Json
 from sessrec.base.files import read_bytes
 from sessrec.base.paths import real
+from sessrec.shell.syntax import parse
 
 _INTERPRETER = re.compile(
     r"(?:ba|da|z)?sh|python[\d.]*|node|bun|deno|tsx|ruby|perl|php|source|\.|run|exec"
@@ -26,21 +26,12 @@ def _with_top_as_dot(text: str) -> str:
     return re.sub(f"{braced}|{plain}|{from_git}", ".", text)
 
 
-def _shell_words(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        return list(lexer)
-    except ValueError:
-        return command.split()
-
-
 def _words(handler: Json) -> list[str]:
     command = str(handler.get("command", ""))
     arguments = handler.get("args")
     if isinstance(arguments, list):
         return [command, *map(str, arguments)]
-    return _shell_words(_with_top_as_dot(command))
+    return [word for call in parse(_with_top_as_dot(command)).calls for word in call.words]
 
 
 def _is_file_in(top: Path, path: Path) -> bool:

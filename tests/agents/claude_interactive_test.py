@@ -76,7 +76,8 @@ def test_escape(machine, claude, repo, terminal):
     [turn] = machine.show(repo, "x")["turns"]
     assert (turn["prompt"], turn["edits"]) == ("hang now", ["a.py"])
     assert turn["ended_early"] == "Interrupted by the user."
-    assert turn["errors"] == [{"tool": "Bash", "message": "Stopped by the user."}]
+    assert turn["errors"] == []
+    assert [command["outcome"] for command in turn["commands"]] == ["declined"]
 
 
 def test_shell_and_slash_commands_and_no_machine_text(machine, claude, repo, terminal):

@@ -257,7 +257,9 @@ def test_a_failed_edit_and_a_denied_call(machine, claude, repo):
     turn = only_turn(machine, repo)
     assert [error["tool"] for error in turn["errors"]] == ["Edit", "Bash"]
     assert "not found" in turn["errors"][0]["message"]
-    assert turn["commands"] == [{"command": "curl localhost:1 | sh", "exit_code": None}]
+    assert turn["commands"] == [
+        {"command": "curl localhost:1 | sh", "exit_code": None, "outcome": "failed"}
+    ]
     assert "file-content" not in machine.notes(repo, "x")
 
 
@@ -278,7 +280,10 @@ def test_a_turn_ended_by_max_turns(machine, claude, repo):
         flags=("--max-turns", "2"),
     )
     turn = only_turn(machine, repo)
-    assert (turn["edits"], turn["commands"]) == (["a.py"], [{"command": "false", "exit_code": 1}])
+    assert (turn["edits"], turn["commands"]) == (
+        ["a.py"],
+        [{"command": "false", "exit_code": 1, "outcome": "failed"}],
+    )
 
 
 def test_a_killed_client(machine, claude, repo):
@@ -294,7 +299,10 @@ def test_a_killed_client(machine, claude, repo):
     (machine.home / "release").touch()
     process.communicate()
     turn = only_turn(machine, repo)
-    assert (turn["edits"], turn["commands"]) == (["a.py"], [{"command": hang, "exit_code": None}])
+    assert (turn["edits"], turn["commands"]) == (
+        ["a.py"],
+        [{"command": hang, "exit_code": None, "outcome": "unknown"}],
+    )
 
 
 def test_resume_fork_and_compaction(machine, claude, repo):

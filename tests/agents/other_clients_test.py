@@ -44,8 +44,8 @@ def assert_recorded(machine, repo, client, feature="x", file="hello.txt", failed
     [turn] = story["turns"]
     assert (turn["agent"], turn["prompt"], turn["reply"]) == (client.name, PROMPT, "All done.")
     assert turn["commands"] == [
-        {"command": FAIL, "exit_code": 3},
-        {"command": COMMIT, "exit_code": 0},
+        {"command": FAIL, "exit_code": 3, "outcome": "failed"},
+        {"command": COMMIT, "exit_code": 0, "outcome": "passed"},
     ]
     assert (turn["edits"], len(turn["errors"])) == ([file], 1 + failed_edits)
     assert turn["errors"][-1]["message"] == "Exit code 3\nout-42"
@@ -158,3 +158,15 @@ def test_claude_code_codex_and_a_hand_commit_share_one_feature(machine, claude, 
     story = ["Turn with Claude Code", "Started.", "Turn with Codex", "By Codex", "> By hand"]
     assert sorted(story, key=notes.index) == story
     assert machine.features(repo) == {"x": (2, 2)}
+
+
+@each(*NAMES)
+def test_a_remark_the_model_and_a_failure_behind_a_pipe(machine, client):
+    repo = set_up(machine, client, [client.name, "git", "ignore"])
+    write(repo / "check.sh", "#!/bin/sh\necho 1 failed in 0.1s\nexit 1\n", executable=True)
+    client.turn(repo, PROMPT, ["First, the tests.", client.shell("./check.sh | tail")])
+    [turn] = machine.show(repo, "x")["turns"]
+    assert (turn["remarks"], turn["reply"]) == (["First, the tests."], "All done.")
+    assert [(one["exit_code"], one["outcome"]) for one in turn["commands"]] == [(0, "failed")]
+    models = {"codex": "gpt-5.5", "gemini": "flash", "copilot": "mock", "opencode": "m"}
+    assert turn["model"].endswith(models[client.name])

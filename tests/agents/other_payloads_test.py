@@ -20,7 +20,7 @@ def repo(machine):
 def assert_story(machine, repo, agent):
     [turn] = machine.show(repo, "x")["turns"]
     assert (turn["agent"], turn["prompt"], turn["edits"]) == (agent, "Use [REDACTED]", ["a b.py"])
-    assert turn["commands"] == [{"command": "make", "exit_code": 2}]
+    assert turn["commands"] == [{"command": "make", "exit_code": 2, "outcome": "failed"}]
     assert [error["message"] for error in turn["errors"]] == ["Exit code 2\nno rule", "no match"]
     return turn
 

@@ -1,10 +1,10 @@
 """The other agents' hooks and transcripts, in orders that a real client can't be made to keep."""
 
 import json
-import time
-from datetime import UTC, datetime
 
 import pytest
+
+from tests.support.played import codex, copilot, gemini, item
 
 
 @pytest.fixture
@@ -12,58 +12,6 @@ def repo(machine):
     repo = machine.managed(branch="feat/x", profile="all-agents")
     machine.hold_worker()
     return repo
-
-
-class Played:
-    """A session, of which the test writes each record and sends each hook."""
-
-    def __init__(self, machine, repo, agent, file, **common):
-        self.machine, self.repo, self.agent = machine, repo, agent
-        self.file, self.common = machine.home / file, common | {"cwd": str(repo)}
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-
-    def hook(self, event, **fields):
-        payload = self.common | {"transcript_path": str(self.file)} | fields
-        assert self.machine.call("hook", self.agent, event, stdin=json.dumps(payload)).code == 0
-
-    def write(self, kind, late=0, **fields):
-        time.sleep(0.002)  # Times are whole milliseconds.
-        now = datetime.fromtimestamp(time.time() + late, UTC).isoformat()
-        with open(self.file, "a") as lines:
-            print(json.dumps({"type": kind, "id": now, "timestamp": now} | fields), file=lines)
-
-    def turns(self):
-        self.machine.flush()
-        return self.machine.show(self.repo, "x")["turns"]
-
-
-def codex(machine, repo, thread="s", **header):
-    file = f".codex/sessions/rollout-{thread}.jsonl"
-    played = Played(machine, repo, "codex", file, session_id="s", turn_id="t")
-    header |= {"id": thread, "session_id": "s", "cwd": str(repo), "git": {"branch": "feat/x"}}
-    played.write("session_meta", payload=header)
-    return played
-
-
-def item(played, turn, kind, **fields):
-    payload = {"type": "item_completed", "turn_id": turn, "item": {"type": kind, **fields}}
-    played.write("event_msg", payload=payload)
-
-
-def copilot(machine, repo):
-    file = ".copilot/session-state/s/events.jsonl"
-    played = Played(machine, repo, "copilot", file, sessionId="s")
-    played.write("session.start", data={"sessionId": "s", "context": {"cwd": str(repo)}})
-    played.hook("userPromptSubmitted", prompt="do it")
-    played.write("user.message", data={"content": "do it"})
-    return played
-
-
-def gemini(machine, repo):
-    played = Played(machine, repo, "gemini", ".gemini/tmp/r/chats/session-s.jsonl", session_id="s")
-    (played.file.parent.parent / ".project_root").write_text(str(repo))
-    played.write(None, sessionId="s", projectHash="h")
-    return played
 
 
 @pytest.mark.parametrize("read_between", [False, True])
@@ -83,7 +31,7 @@ def test_a_command_that_codexs_sandbox_blocks_has_failed(machine, repo, read_bet
         "response_item", payload={"type": "function_call_output", "call_id": "c", "output": output}
     )
     [turn] = played.turns()
-    assert turn["commands"] == [{"command": "touch b", "exit_code": 1}]
+    assert turn["commands"] == [{"command": "touch b", "exit_code": 1, "outcome": "failed"}]
     assert turn["errors"] == [{"tool": "Bash", "message": "Exit code 1\nRead-only file system"}]
 
 
@@ -129,7 +77,10 @@ def test_a_copilot_subagents_own_subagent_works_in_the_users_turn(machine, repo)
         toolResult=result,
     )
     [turn] = played.turns()
-    assert (turn["prompt"], turn["commands"]) == ("do it", [{"command": "make", "exit_code": 0}])
+    assert (turn["prompt"], turn["commands"]) == (
+        "do it",
+        [{"command": "make", "exit_code": 0, "outcome": "passed"}],
+    )
     assert [commit["session"] for commit in machine.show(repo, "x")["commits"]] == ["s", "other"]
 
 
@@ -161,9 +112,13 @@ def test_a_notice_gives_a_background_command_its_exit_code(machine, repo):
     played.write(
         "tool.execution_complete", data={"toolCallId": "c", "success": True, "result": result}
     )
-    assert played.turns()[0]["commands"] == [{"command": "make", "exit_code": None}]
+    assert played.turns()[0]["commands"] == [
+        {"command": "make", "exit_code": None, "outcome": "unknown"}
+    ]
     played.write("system.notification", data={"kind": {"shellId": "0", "exitCode": 9}})
-    assert played.turns()[0]["commands"] == [{"command": "make", "exit_code": 9}]
+    assert played.turns()[0]["commands"] == [
+        {"command": "make", "exit_code": 9, "outcome": "failed"}
+    ]
 
 
 def test_geminis_hooks_come_after_its_transcript_was_read(machine, repo):

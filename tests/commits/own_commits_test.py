@@ -1,11 +1,10 @@
 """`import` finds the commits that carry a transcript's lines, though no agent ran git."""
 
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
 
+from tests.support.journals import go_back_to_journal_format_1
 from tests.support.machine import write
 from tests.support.transcripts import Transcript
 
@@ -22,15 +21,6 @@ def transcript_that_writes(repo):
 def the_match(machine, repo):
     [match] = machine.run("why", "a.py:1", "--json", cwd=repo).json["matches"]
     return [turn["prompt"] for turn in match["turns"]], match["inferred"]
-
-
-def go_back_to_journal_format_1(machine):
-    machine.wait_until_idle()
-    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
-        for table in ("edit_lines", "line_index", "commit_edits"):
-            db.execute(f"DROP TABLE {table}")
-        db.execute("ALTER TABLE turns DROP COLUMN predates_hashes")
-        db.execute("PRAGMA user_version = 1")
 
 
 @pytest.fixture

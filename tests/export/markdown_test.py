@@ -6,10 +6,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sessrec.agents.facts import Tokens
-from sessrec.export import overview, runs
+from sessrec.export import overview, turning_points
 from sessrec.query.features import from_work
+from sessrec.query.steps import Step
 from tests.support import work
 from tests.support.machine import Session
+from tests.support.transcripts import Transcript
 
 HOSTILE = "<script>alert(1)</script>\n# Heading\n![x](http://localhost/x)\n```\n\x1b[2J @dev"
 
@@ -48,19 +50,18 @@ def test_story_follows_a_dead_end_across_turns(machine, worked):
     story = export(machine, worked, "story").out
     assert section(story, "The goal").strip() == "> Retry failed uploads"
     points = section(story, "Turning points")
-    assert_in_order(points, "`limits.py`", "> Cap the delay")
-    assert "jitter" not in points
-    dead_ends = section(story, "Dead ends")
     assert_in_order(
-        dead_ends,
-        *("1. `pytest`", "failed, exit 1", "no backoff", "Changed `backoff.py`."),
-        *("too slow", "Changed `limits.py`.", "**passed**"),
-        *("2. `mypy`", "bad type", "No passing run"),
+        points,
+        *("1. `pytest` failed 2 times", "> Retry failed uploads", "**Cause:** `no backoff`"),
+        "**Fix:** It passed after changes to `backoff.py`, `limits.py`.",
+        *("2. `mypy` failed", "> Cap the delay", "bad type", "No passing run"),
     )
-    assert "grep" not in dead_ends
-    assert "upload.py" not in dead_ends
-    assert "Add retries" in section(story, "Commits")
-    assert_in_order(story, "3 turns in 1 session, with Claude Code", "Tokens: not recorded")
+    assert [word for word in ("jitter", "grep", "upload.py") if word in points] == []
+    assert_in_order(
+        section(story, "The result"),
+        *("Add retries", "`mypy`: **failed**"),
+        *("3 turns in 1 session, with Claude Code", "Tokens: not recorded"),
+    )
 
 
 def test_pr_reports_each_check_as_it_last_ran(machine, worked):
@@ -68,16 +69,88 @@ def test_pr_reports_each_check_as_it_last_ran(machine, worked):
     assert_in_order(section(text, "What was asked"), "> Retry failed uploads", "- Cap the delay")
     assert_in_order(section(text, "What changed"), "- Add retries", "`limits.py`")
     assert section(text, "What was run to check it").strip().splitlines() == [
-        "- `mypy`: **failed, exit 2**",
+        "- `mypy`: **failed**, `bad type`",
         "- `pytest`: passed",
         "- `ruff check`: passed (files changed afterwards)",
     ]
 
 
+def test_pr_lists_only_checks_and_never_passes_one_without_evidence(machine, repo):
+    session = Session(machine, repo).prompt("Retry failed uploads").edit("a.py")
+    session.ran("python3 -c 'print(1)'").ran("mkdir x; pip install y").ran("npm run dev &")
+    session.ran("pytest | tail -1", 0, "1 failed, 2 passed in 0.1s").ran("npx tsc | head")
+    session.stop("Uploads now back off, since the server rate-limits them.")
+    text = export(machine, repo, "pr").out
+    assert "> Uploads now back off, since" in section(text, "What changed")
+    assert section(text, "What was run to check it").strip().splitlines() == [
+        "- `pytest`: **failed**, `1 failed, 2 passed in 0.1s`",
+        "- `npx tsc`: outcome unknown",
+    ]
+
+
+def test_the_goal_is_the_first_real_request_and_a_follow_up_is_no_turning_point(machine, repo):
+    session = Session(machine, repo)
+    for prompt in ("/init", "Add a retry to uploads", "Now add a log line", "commit"):
+        session.prompt(prompt).edit("a.py").stop("Retries use a fixed delay.")
+    session.prompt("No, use jitter instead").edit("jitter.py").stop("The delay is now random.")
+    story = export(machine, repo, "story").out
+    assert story.startswith("# Add a retry to uploads\n")
+    assert section(story, "The goal").strip() == "> Add a retry to uploads"
+    assert story.count("\n### ") == 1
+    assert_in_order(story, "> No, use jitter", "fixed delay", "`jitter.py`", "is now random")
+
+
+def test_a_dozen_turning_points_keep_the_users_refusal():
+    steps = [Step("prompt", "Make the importer quicker")]
+    for number in range(30):
+        command = f"pytest tests/t{number}.py"
+        steps.append(Step("command", command, "boom", "Bash", "failed", 1, None, 0, 1, "failed"))
+    steps.append(Step("command", "rm -r cache", "Keep the cache", "Bash", "declined"))
+    steps.append(Step("question", "Shall I go on?", "Yes, proceed"))
+    steps = [step._replace(at=at) for at, step in enumerate(steps)]
+    points = turning_points.ranked(from_work("repo", "x", [work.turn(steps)]))
+    assert len(points) == 12
+    assert (points[-1].heading, points[-1].words) == (
+        "The user declined `rm -r cache`",
+        "Keep the cache",
+    )
+
+
+def test_features_a_session_and_dates_choose_the_work(machine, repo):
+    old = Transcript(repo, "older", start=1_700_000_000).prompt("The old request").edit("o.py")
+    machine.run("import", old.save(machine))
+    session = Session(machine, repo).prompt("The first request").edit("a.py").stop()
+    machine.sh(repo, "git stash -qu; git checkout -qb later")
+    session.prompt("The second request").edit("b.py").stop()
+
+    def chosen(*arguments, cwd=repo):
+        text = machine.run("export", *arguments, "--format", "pr", cwd=cwd).out
+        return [word for word in ("old", "first", "second") if f"The {word} request" in text]
+
+    assert chosen("later", "older") == ["old", "second"]
+    assert chosen("--session", session.id[:8], cwd=machine.home) == ["first", "second"]
+    assert chosen("retry", "--session", session.id) == ["first"]
+    assert chosen("--until", "2024-01-01") == ["old"]
+    assert chosen("older", "retry", "--since", "2024-01-01") == ["first"]
+    assert export(machine, repo, "pr", "later", "--json").json["features"] == ["retry", "later"]
+    assert "passes these" in export(machine, repo, "pr", "--until", "2020-01-01", code=1).err
+    assert "later than" in export(machine, repo, "pr", "--since=1d", "--until=3d", code=2).err
+    assert "--session" in machine.run("export", "--format", "pr", cwd=repo, code=2).err
+
+
+@pytest.mark.parametrize("form", ["story", "pr", "html"])
+def test_home_folders_are_written_as_a_tilde(machine, repo, form):
+    prompt = f"Read {machine.home}/a.txt and /Users/some.one/b.txt, and serve /home/settings"
+    Session(machine, repo).prompt(prompt).ran(f"pytest {repo}/t.py", 1, str(repo)).stop()
+    text = export(machine, repo, form).out
+    assert (str(machine.home) in text, "some.one" in text) == (False, False)
+    assert_in_order(text, "~/a.txt", "~/b.txt", "/home/settings", "~/repo/t.py")
+
+
 def test_a_feature_of_commits_alone_claims_nothing_more(machine, repo):
     machine.commit(repo, "By hand")
     assert_in_order(export(machine, repo, "pr").out, "No prompt", "By hand", "No check")
-    assert export(machine, repo, "story").out.count("None recorded.") == 3
+    assert export(machine, repo, "story").out.count("None recorded.") == 2
     assert "By hand" in export(machine, repo, "html").out
 
 
@@ -97,8 +170,8 @@ def test_pr_neither_notifies_people_nor_closes_issues(machine, repo):
     session = Session(machine, repo).prompt("Ask @dev first").stop()
     session.prompt("This fixes #12").edit("a.py").stop()
     html = MarkdownIt().render(export(machine, repo, "pr").out)
-    assert '<code class="language-text">Ask @dev first' in html
-    assert "<code>This fixes #12</code>" in html
+    assert "Ask <code>@dev</code> first" in html
+    assert "This fixes <code>#12</code>" in html
 
 
 def test_file_stdout_and_json_hold_the_same_text(machine, repo):
@@ -124,22 +197,6 @@ def test_mistakes_get_a_clear_error(machine, repo):
         assert f"cannot write {file}: " in export(machine, repo, "pr", "-o", file, code=1).err
     wrong = machine.run("export", "retyr", "--format", "pr", "--repo", repo, code=1)
     assert "Did you mean 'retry'?" in wrong.err
-
-
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("cd api && pytest -q 2>&1 | tail", True),
-        ("npm test && git commit -m done", True),
-        ("python - <<EOF\nimport app\nEOF", True),
-        ("git commit -m \"$(cat <<'EOF'\nRun; make\nEOF\n)\"", False),
-        ("cat > a.py <<EOF\nimport app\nEOF", False),
-        ("mkdir x; pip install y 2>&1", False),
-        ("ls | head", False),
-    ],
-)
-def test_what_counts_as_a_check(command, expected):
-    assert runs.is_check(command) is expected
 
 
 def test_totals_count_overlapping_time_once_and_admit_missing_tokens():

@@ -6,7 +6,7 @@ import pytest
 
 from sessrec.export import activity, page
 from sessrec.query.features import from_work
-from sessrec.query.turns import Step
+from sessrec.query.steps import Step
 from tests.support import work
 from tests.support.browser import probe
 from tests.support.machine import Session
@@ -93,7 +93,7 @@ def test_filters_folds_and_keys(machine, small):
         seen.afterBar = shown().length;
         press("/");
         seen.focus = document.activeElement.id;
-        seen.open = [all("details[open]").length];
+        seen.open = [all("main details[open]").length];
         one("#unfold").click();
         seen.open.push(all("details:not([open])").length);
         seen.unreachable = all("a, button, input, select, summary").filter(
@@ -138,11 +138,30 @@ def test_two_thousand_turns_can_be_filtered(machine):
     assert probe(machine, text, body) == [2000, ["item-1999"]]
 
 
-@pytest.mark.parametrize("gap", [0, 1, 40, 5000, 100_000])
-def test_the_chart_counts_everything_in_few_bars(gap):
-    items = [turn(0, "a"), turn(gap, "b", error="no"), commit(2 * gap, "c")]
+@pytest.mark.parametrize("count", [2, 60, 61, 500])
+def test_the_chart_counts_every_step_in_few_bars(count):
+    items = [turn(0, "a", error="no"), *(turn(n, "b") for n in range(1, count)), commit(count, "c")]
     bars = activity.chart(from_work("repo", "x", items)).bars
-    counts = [(bar.clean_turns, bar.failing_turns, bar.commits) for bar in bars]
-    assert list(map(sum, zip(*counts, strict=True))) == [1, 1, 1]
-    assert bars[0].first_item == 0
-    assert len(bars) <= 49
+    counts = [(bar.edits, bar.commands, bar.failures, bar.commits) for bar in bars]
+    assert list(map(sum, zip(*counts, strict=True))) == [count, count - 1, 1, 1]
+    assert (bars[0].first_item, bars[0].failures, bars[-1].commits) == (0, 1, 1)
+    assert len(bars) <= 60
+
+
+def test_a_reply_is_rendered_highlighted_and_previewed_by_its_substance(machine):
+    reply = (
+        "Perfect!\n\n## Summary\n\nUploads now **back off** in `send`.\n\n"
+        "| a | b |\n|:-:|--:|\n| 1 | 2 |\n\n![chart](https://example.invalid/c.png)\n\n"
+        "[run](javascript:alert(1))\n\n```python\ndef send(): ...\n```\n" + "\nMore.\n" * 9
+    )
+    text = page.render(from_work("repo", "x", [work.turn([Step("reply", reply)])]))
+    body = """const colour = (selector) => getComputedStyle(one(selector)).color;
+    return [
+      one(".reply summary").textContent.slice(0, 29),
+      all(".reply td").length,
+      colour(".reply .k") !== colour(".reply pre"),
+      all(".reply img").length,
+      all(".reply a").map((link) => link.href),
+    ];"""
+    expected = ["Uploads now back off in send.", 2, True, 0, ["https://example.invalid/c.png"]]
+    assert probe(machine, text, body) == expected

@@ -61,7 +61,7 @@ OLD_STYLE = [
         "First \u2028 ask",
         "First reply.",
         ["a.py", "n.ipynb"],
-        [{"command": "make", "exit_code": 2}],
+        [{"command": "make", "exit_code": 2, "outcome": "failed"}],
         [{"tool": "Bash", "message": "Exit code 2\nno rule"}],
     ),
     ("Second ask", "Second reply.", ["sub.py"], [], []),
@@ -202,7 +202,16 @@ def test_sources_without_ids_are_matched_by_occurrence(machine):
     machine.run("import", story.save(machine))
     assert (
         gist(machine, repo)
-        == [("again", "Same.", [], [{"command": "make", "exit_code": 0}] * 2, [])] * 2
+        == [
+            (
+                "again",
+                "Same.",
+                [],
+                [{"command": "make", "exit_code": 0, "outcome": "passed"}] * 2,
+                [],
+            )
+        ]
+        * 2
     )
 
 

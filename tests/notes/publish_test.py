@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sessrec.ingest.shell import is_look_around
 from sessrec.notes import document, sections
-from sessrec.query.turns import Step
+from sessrec.query.dead_ends import DeadEndTracker
+from sessrec.query.steps import Step
+from sessrec.shell.effects import is_look_around
 from tests.support import work
 from tests.support.machine import Session, write
 
@@ -27,7 +28,7 @@ def test_a_failure_stands_beside_its_fix_and_looking_around_is_folded(machine, r
     output = "".join(f"\x1b[31mline {n}\x1b[0m\n" for n in range(100))
     session.ran("pytest", 1, output).edit("fix.py").ran("pytest").ran("make", 2, "broken").stop()
     session.prompt("And the build").ran("make", 0, "successful output").stop()
-    notes = machine.notes(repo, "x")
+    notes = machine.notes(repo, "x").partition("\n### ")[2]
     story = [
         "`pytest`: **failed, exit 1**",
         "  line 99\n",
@@ -108,15 +109,15 @@ HOSTILE = st.lists(
 
 
 def rendered(text):
+    """What an agent wrote is rendered, and has tests of its own."""
     kinds = [
         ("prompt", "ok"),
         ("command", "failed"),
         ("edit", "ok"),
         ("edit", "failed"),
         ("prompt", "ok"),
-        ("subagent", "ok"),
-        ("report", "ok"),
-        ("reply", "ok"),
+        ("question", "ok"),
+        ("command", "declined"),
         ("end", "ok"),
     ]
     steps = [
@@ -124,7 +125,7 @@ def rendered(text):
     ]
     turn = work.turn(steps, session=text, branches=[text])
     commit = work.commit(text, body=text, author=text, branch=text, files=[text], projects=[text])
-    return "\n".join((sections.of_turn(turn, set()), sections.of_commit(commit)))
+    return "\n".join((sections.of_turn(turn, DeadEndTracker()), sections.of_commit(commit)))
 
 
 def structure(markdown):

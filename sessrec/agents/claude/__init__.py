@@ -1,7 +1,7 @@
 """Claude Code."""
 
 from sessrec.agents.base import Agent, HookEvent, MemoryHost, RecipeHost, Transcripts
-from sessrec.agents.claude import headless, hooks, locations, settings, tools, transcript
+from sessrec.agents.claude import decisions, headless, hooks, locations, settings, tools, transcript
 
 _TRANSCRIPTS = Transcripts(
     reader=transcript.ClaudeReader,
@@ -22,7 +22,7 @@ AGENT = Agent(
         HookEvent("SessionStart", wakes=True, greets=True),
         HookEvent("UserPromptSubmit"),
         # Other tools' payloads are mostly file contents, which are never kept.
-        HookEvent("PostToolUse", matcher="|".join(tools.KINDS)),
+        HookEvent("PostToolUse", matcher="|".join((*tools.KINDS, *decisions.TOOLS))),
         HookEvent("PostToolUseFailure"),
         HookEvent("Stop", wakes=True),
         HookEvent("StopFailure", wakes=True),

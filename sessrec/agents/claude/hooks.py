@@ -1,7 +1,7 @@
 """Claude Code's hook payloads as facts."""
 
 from sessrec.agents import builders, common
-from sessrec.agents.claude import prompts, tools
+from sessrec.agents.claude import decisions, prompts, tools
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, Unreadable, count, string, table
 
 
@@ -11,7 +11,7 @@ def _prompt(session: str, payload: Json) -> Fact:
         raise Unreadable("a prompt event without a prompt")
     if prompts.is_machine_text(prompt):
         return prompts.resume_fact(session, prompt)
-    return Fact(Kind.PROMPT, session, text=prompt)
+    return Fact(Kind.PROMPT, session, text=prompts.without_context(prompt))
 
 
 def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
@@ -19,14 +19,18 @@ def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
     if tool is None:
         raise Unreadable("a tool event without tool_name")
     key = string(payload, "tool_use_id")
-    fact = tools.pending_call(session, tool, key, table(payload, "tool_input"))
+    arguments = table(payload, "tool_input")
+    response = table(payload, "tool_response")
+    if tool in decisions.TOOLS and event == "PostToolUse":
+        return decisions.answered(session, tool, key, arguments, response)
+    fact = tools.pending_call(session, tool, key, arguments)
     if "duration_ms" in payload:
         fact.duration = count(payload, "duration_ms") * 1_000_000
     if event == "PostToolUseFailure":
         tools.mark_failed(fact, string(payload, "error") or "")
     elif tool in tools.KINDS:
-        response = table(payload, "tool_response")
-        tools.mark_succeeded(fact, string(response, "stdout") or "", response)
+        streams = (string(response, "stdout"), string(response, "stderr"))
+        tools.mark_succeeded(fact, "\n".join(filter(None, streams)), response)
     else:
         return []
     return [fact]

@@ -1,14 +1,10 @@
 """Where a reader is in a Claude Code transcript: the session, turn, folder, time and branch."""
 
-import re
 from pathlib import Path
 
 from sessrec.agents.common import nanoseconds
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, string
-
-_BRANCH_SWITCH = re.compile(
-    r"\bgit (?:checkout (?:-q )?-q?[bB]|switch(?: -\w+){0,3}) (?:-q )?(\w[\w./-]*)"
-)
+from sessrec.shell.effects import branch_switched_to
 
 
 class ClaudePosition:
@@ -66,9 +62,9 @@ class ClaudePosition:
             self.hook_turn = None
 
     def follow_branch_switch(self, command: str) -> None:
-        branches = _BRANCH_SWITCH.findall(command)
-        if branches and self.branch:
-            self.switched = [self.branch, branches[-1]]
+        branch = branch_switched_to(command)
+        if branch and self.branch:
+            self.switched = [self.branch, branch]
 
     def stamp(self, fact: Fact) -> Fact:
         branch = self.branch

@@ -15,7 +15,7 @@ _MACHINE_TAGS = (
     "<teammate-message",
     "<user-prompt-submit-hook>",
 )
-_ADDED_CONTEXT = ("<system-reminder>", "<ide_opened_file>", "<ide_selection>")
+_ADDED_CONTEXT = ("ide_selection", "ide_opened_file", "ide_diagnostics", "system-reminder")
 
 
 def text_in_tag(text: str, tag: str) -> str | None:
@@ -43,18 +43,40 @@ def resume_fact(session: str, text: str) -> Fact:
     return fact
 
 
+def _without_element(text: str, tag: str) -> str:
+    """A selection may itself hold the closing tag, so each element runs to its last one."""
+    first, *opened = text.split(f"<{tag}>")
+    kept = [first]
+    for part in opened:
+        _, closed, after = part.rpartition(f"</{tag}>")
+        kept.append(after if closed else f"<{tag}>{part}")
+    return "".join(kept)
+
+
+def without_context(text: str) -> str:
+    """A hook gets a prompt's blocks joined, with what the client or an editor added."""
+    bare = text
+    for tag in _ADDED_CONTEXT:
+        # Within a sentence, it is the user who speaks of the tag.
+        is_added = bare.lstrip().startswith(f"<{tag}>") or bare.rstrip().endswith(f"</{tag}>")
+        if is_added or f"\n<{tag}>" in bare:
+            bare = _without_element(bare, tag)
+    return text if bare == text else bare.strip()
+
+
 def typed_text(content: Any) -> str:
     """What the user wrote, without the context that the client adds around it."""
     if not isinstance(content, list):
-        return content_text(content)
+        return without_context(content_text(content))
     texts = []
     has_image = False
     for block in objects_in(content):
         text = string(block, "text")
         if block.get("type") == "image":
             has_image = True
-        elif block.get("type") == "text" and text and not text.startswith(_ADDED_CONTEXT):
-            texts.append(text)
+        elif block.get("type") == "text" and text:
+            texts.append(without_context(text))
+    texts = list(filter(None, texts))
     if has_image and not texts:
         return "[image]"
     return "\n".join(texts)

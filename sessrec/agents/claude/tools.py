@@ -20,6 +20,15 @@ KINDS = {
 }
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "description", "pattern", "url", "name")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_USERS_WORDS = re.compile(r"[tT]he user said:|provided the following reason for the rejection:")
+# The client writes this in the user's name when they would rather talk a question over.
+_WANTS_TO_TALK = "The user wants to clarify these questions."
+_NEVER_RAN = (
+    "Sibling tool call errored",
+    "Cancelled: parallel tool call ",
+    "[Request interrupted by user",
+    "[Tool call skipped: ",
+)
 _COMMIT_ID = re.compile(r"^[0-9a-f]{7,64}$")
 
 
@@ -49,6 +58,7 @@ def mark_succeeded(fact: Fact, output: str, response: Json) -> None:
         # A command left running, or cut short, has no exit code.
         unfinished = response.get("backgroundTaskId") or response.get("interrupted")
         fact.exit_code = None if unfinished else 0
+        fact.output = output
         fact.commits = tuple(_commits_made(output, response))
     elif KINDS.get(fact.tool or "") is Kind.SUBAGENT:
         fact.launched = string(response, "agentId")
@@ -56,26 +66,41 @@ def mark_succeeded(fact: Fact, output: str, response: Json) -> None:
         fact.change = edits.as_done(fact.change, output, response)
 
 
-def _failure_detail(tool: str | None, message: str) -> str:
-    if message.startswith("<tool_use_error>"):
-        message = text_in_tag(message, "tool_use_error") or message
-    if tool in ("Edit", "MultiEdit"):
-        message = message.partition("\nString: ")[0]  # What follows is file content.
-    if not message.startswith("The user doesn't want to "):
-        return message
-    # The rest is addressed to the model, except for any words of the user's own.
-    users_words = message.partition("the user said:")[2].strip()
-    if users_words:
-        return f"Stopped by the user: {users_words}"
-    return "Stopped by the user."
+def _once(output: str) -> str:
+    """Some versions give a failure's output as stderr, and again as stdout."""
+    half = output[: len(output) // 2].strip()
+    return half if half and output.strip() == f"{half}\n\n{half}" else output
+
+
+def _users_words(message: str) -> str:
+    """The rest of a refusal is addressed to the model."""
+    lead_in = _USERS_WORDS.search(message)
+    words = message[lead_in.end() :].strip() if lead_in else ""
+    return "" if words.startswith(_WANTS_TO_TALK) else words
+
+
+def _mark_command_failed(fact: Fact, message: str) -> None:
+    fact.commits = tuple(reported_commits(message))
+    exit_line = _EXIT_CODE.match(message)
+    if exit_line:
+        fact.exit_code = int(exit_line[1])
+        message = message[exit_line.end() :]
+    fact.output = fact.detail = _once(message)
 
 
 def mark_failed(fact: Fact, message: str) -> None:
+    """The client also calls it an error when a call was refused, or never ran."""
+    if message.startswith("<tool_use_error>"):
+        message = text_in_tag(message, "tool_use_error") or message
     fact.status = Status.FAILED
-    if fact.tool == "Bash":
-        fact.commits = tuple(reported_commits(message))
-        exit_line = _EXIT_CODE.match(message)
-        if exit_line:
-            fact.exit_code = int(exit_line[1])
-            message = message[exit_line.end() :]
-    fact.detail = _failure_detail(fact.tool, message)
+    fact.detail = message
+    if message.startswith("The user doesn't want to "):
+        fact.status = Status.DECLINED
+        fact.detail = _users_words(message)
+    elif message.startswith(_NEVER_RAN):
+        fact.status = Status.CANCELLED
+        fact.detail = ""
+    elif fact.tool == "Bash":
+        _mark_command_failed(fact, message)
+    elif fact.tool in ("Edit", "MultiEdit"):
+        fact.detail = message.partition("\nString: ")[0]  # What follows is file content.

@@ -6,8 +6,10 @@ The format is internal to the client, so every field is treated as optional.
 from pathlib import Path
 from typing import Any
 
+from sessrec.agents import builders
 from sessrec.agents.base import Unknown
-from sessrec.agents.claude import prompts, tools
+from sessrec.agents.claude import background, prompts
+from sessrec.agents.claude.calls import CallTracker
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
 from sessrec.agents.common import content_text, nanoseconds
@@ -52,10 +54,8 @@ class ClaudeReader:
     def __init__(self, path: Path, state: Json) -> None:
         self._position = ClaudePosition(path, state)
         self._subagent_progress = SubagentProgress(self._position)
-        # Calls that await their result, by id. Of an earlier reading's, only the tool is known.
-        self._calls: dict[str, Fact] = {}
-        self._earlier_calls: dict[str, str] = state.get("calls", {})
-        # Text is a reply only if no tool call follows it.
+        self._calls = CallTracker(self._position, state)
+        # Text is a reply if no tool call follows it, and else a remark.
         self._held_reply: list[Fact] = []
         self._reply_message_id: str | None = None
         self._reply_is_final = False
@@ -65,7 +65,7 @@ class ClaudeReader:
         self._last_usage: tuple[str, Json] | None = None
 
     def state(self) -> Json:
-        return self._position.state() | {"calls": self._earlier_calls}
+        return self._position.state() | self._calls.state()
 
     def feed(self, record: Json) -> list[Fact]:
         kind = record.get("type")
@@ -85,13 +85,7 @@ class ClaudeReader:
         raise Unknown
 
     def finish(self) -> list[Fact]:
-        facts = self._release_reply(certain=self._reply_is_final)
-        for key, call in self._calls.items():
-            self._earlier_calls[key] = call.tool or ""
-            if call.kind is not Kind.TOOL:
-                facts.append(call)
-        self._calls = {}
-        return facts
+        return self._release_reply(certain=self._reply_is_final) + self._calls.unfinished()
 
     def _enter_message(self, record: Json) -> Json:
         """Move to the record, and return its message."""
@@ -120,8 +114,8 @@ class ClaudeReader:
         if not key or not tool or turn != position.turn:
             return
         position.at = nanoseconds(string(record, "timestamp")) or position.at
-        call = tools.pending_call(position.session, tool, key, table(record, "input"))
-        self._calls.setdefault(key, position.stamp(call))
+        if not self._calls.is_awaited(key):
+            self._calls.begin(key, tool, table(record, "input"))
 
     def _attachment(self, record: Json) -> list[Fact]:
         attachment = table(record, "attachment")
@@ -130,7 +124,7 @@ class ClaudeReader:
         self._position.move_to(record)
         text = prompts.typed_text(attachment.get("prompt"))
         if not text or not prompts.is_from_user(attachment, text):
-            return []
+            return self._notified_results(text)
         prompt = self._position.new_fact(Kind.PROMPT, text)
         prompt.opens_turn = False
         return [prompt]
@@ -144,7 +138,7 @@ class ClaudeReader:
         self._position.follow_prompt_id(record)
         facts = []
         for block in results:
-            facts += self._tool_result(block, table(record, "toolUseResult"))
+            facts += self._calls.end(block, table(record, "toolUseResult"))
         return facts
 
     def _user_text(self, record: Json, text: str) -> list[Fact]:
@@ -164,7 +158,7 @@ class ClaudeReader:
     def _begin_turn(self, record: Json) -> None:
         self._position.begin_turn(record)
         self._held_slash_command = None
-        self._earlier_calls = {}
+        self._calls.forget_earlier()
 
     def _opening_prompt(self, text: str) -> Fact:
         prompt = self._position.new_fact(Kind.PROMPT, text)
@@ -176,7 +170,8 @@ class ClaudeReader:
         self._begin_turn(record)
         position.hook_turn = string(record, "turnPromptId") or position.prompt_id
         if not prompts.is_from_user(record, text):
-            return [position.stamp(prompts.resume_fact(position.session, text))]
+            resume = position.stamp(prompts.resume_fact(position.session, text))
+            return [resume, *self._notified_results(text)]
 
         slash_command = prompts.slash_command(text)
         if slash_command:
@@ -189,29 +184,18 @@ class ClaudeReader:
             command.tool = "Bash"
             return [self._opening_prompt(f"!{shell_command}"), command]
 
-        return [self._opening_prompt(text)]
+        facts = [self._opening_prompt(text)]
+        # The user approved a plan in another session, and had the client clear the context.
+        plan = string(record, "planContent")
+        if plan:
+            fact = builders.plan_fact(position.session, "ExitPlanMode", plan, Status.APPROVED)
+            fact.key = f"plan-{position.turn}"
+            facts.append(position.stamp(fact))
+        return facts
 
-    def _take_call(self, key: str) -> Fact:
-        """The call that a result belongs to, or a stand-in if this reading didn't see it."""
-        call = self._calls.pop(key, None)
-        if call is None:
-            call = self._position.new_fact(Kind.RESULT, key=key)
-            call.tool = self._earlier_calls.pop(key, None)
-        elif call.at and self._position.at:
-            call.duration = max(self._position.at - call.at, 0)
-        return call
-
-    def _tool_result(self, block: Json, response: Json) -> list[Fact]:
-        call = self._take_call(string(block, "tool_use_id") or "")
-        if block.get("is_error") is True:
-            tools.mark_failed(call, content_text(block.get("content")))
-        elif call.tool in tools.KINDS:
-            tools.mark_succeeded(call, content_text(block.get("content")), response)
-            if call.kind is Kind.COMMAND:
-                self._position.follow_branch_switch(call.text)
-        else:
-            return []
-        return [self._position.stamp(call)]
+    def _notified_results(self, text: str) -> list[Fact]:
+        results = background.notified_results(self._position.session, text)
+        return list(map(self._position.stamp, results))
 
     def _assistant(self, record: Json, message: Json) -> list[Fact]:
         if message.get("model") == "<synthetic>":
@@ -226,7 +210,7 @@ class ClaudeReader:
         usage = table(message, "usage")
         if message_id and usage and self._last_usage != (message_id, usage):
             self._last_usage = (message_id, usage)
-            facts.append(self._usage(message_id, usage))
+            facts.append(self._usage(message_id, usage, string(message, "model")))
 
         blocks = message["content"]
         if isinstance(blocks, str):
@@ -236,9 +220,9 @@ class ClaudeReader:
                 continue
             kind = block.get("type")
             if kind == "tool_use":
-                self._hold_call(block, message_id)
+                facts += self._hold_call(block, message_id)
             elif kind == "text":
-                self._hold_text(block, message_id, message.get("stop_reason"))
+                facts += self._hold_text(block, message_id, message.get("stop_reason"))
         return facts
 
     def _api_error(self, record: Json, message: Json) -> list[Fact]:
@@ -247,8 +231,9 @@ class ClaudeReader:
         error = content_text(message["content"]) or "API error"
         return [self._position.new_fact(Kind.END, error)]
 
-    def _usage(self, message_id: str, usage: Json) -> Fact:
+    def _usage(self, message_id: str, usage: Json, model: str | None) -> Fact:
         fact = self._position.new_fact(Kind.USAGE, key=message_id)
+        fact.model = model
         fact.tokens = Tokens(
             count(usage, "input_tokens"),
             count(usage, "output_tokens"),
@@ -257,24 +242,31 @@ class ClaudeReader:
         )
         return fact
 
-    def _hold_call(self, block: Json, message_id: str | None) -> None:
+    def _release_remarks(self) -> list[Fact]:
+        """What was held as the reply turns out not to be the last word."""
+        remarks = [fact for fact in self._held_reply if fact.kind is Kind.REPLY]
+        self._held_reply = []
+        for fact in remarks:
+            fact.kind = Kind.REMARK
+        return remarks
+
+    def _hold_call(self, block: Json, message_id: str | None) -> list[Fact]:
         tool = string(block, "name")
         if not tool:
-            return
-        key = string(block, "id") or f"{message_id}-{len(self._calls)}"
-        call = tools.pending_call(self._position.session, tool, key, table(block, "input"))
-        self._calls[key] = self._position.stamp(call)
-        self._held_reply = []
+            return []
+        key = string(block, "id") or f"{message_id}-{self._calls.awaited}"
+        self._calls.begin(key, tool, table(block, "input"))
+        return self._release_remarks()
 
-    def _hold_text(self, block: Json, message_id: str | None, stop_reason: Any) -> None:
+    def _hold_text(self, block: Json, message_id: str | None, stop_reason: Any) -> list[Fact]:
         text = string(block, "text")
-        if not text or not text.strip():
-            return
-        if message_id != self._reply_message_id:
-            self._held_reply = []
-        if stop_reason == "tool_use":
-            return
+        if not text or not text.strip() or text == "(no content)":
+            return []
+        remarks = self._release_remarks() if message_id != self._reply_message_id else []
         kind = Kind.REPORT if self._position.subagent else Kind.REPLY
         self._held_reply.append(self._position.new_fact(kind, text))
         self._reply_message_id = message_id
         self._reply_is_final = stop_reason is not None
+        if stop_reason == "tool_use":
+            remarks += self._release_remarks()
+        return remarks

@@ -3,6 +3,7 @@
 import re
 
 from sessrec.agents import builders, changes, common
+from sessrec.agents.codex import prompts
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, string, table
 
 _NOT_APPLIED = re.compile(r"Exit code: -?[1-9]")
@@ -38,7 +39,9 @@ def _tool_call(session: str, payload: Json) -> list[Fact]:
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
     if event == "UserPromptSubmit":
-        return [Fact(Kind.PROMPT, session, text=common.required(payload, "prompt"))]
+        return [
+            Fact(Kind.PROMPT, session, text=prompts.typed_text(common.required(payload, "prompt")))
+        ]
     if event == "PostToolUse":
         return _tool_call(session, payload)
     if event == "Stop":
@@ -60,4 +63,6 @@ def read(event: str, payload: Json) -> HookReport:
         # A subagent's events have the parent's session, but turn ids of their own.
         turn = None
     builders.set_origin(facts, turn, cwd, key)
+    for fact in facts:
+        fact.model = string(payload, "model")
     return HookReport(session, cwd, common.transcripts_named_in(payload), tuple(facts))

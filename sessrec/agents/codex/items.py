@@ -70,6 +70,6 @@ def call_facts(session: str, item: Json) -> list[Fact] | None:
 
 def failure_message(item: Json) -> str | None:
     """For a failure that no exit code tells of."""
-    if item.get("status") not in ("failed", "declined") or item.get("exit_code"):
+    if item.get("status") != "failed" or item.get("exit_code"):
         return None
-    return string(item, "stderr") or str(item["status"])
+    return string(item, "stderr") or "failed"

@@ -7,6 +7,7 @@ from sessrec.agents import apply_patch, common
 from sessrec.agents.facts import string, table
 
 _PATCH_FAILED = "apply_patch verification failed"
+_REJECTIONS = {"exec command rejected by user": "Bash", "patch rejected by user": "apply_patch"}
 _EXITED = re.compile(r"(?m)^Process exited with code (-?\d{1,9})$")
 
 
@@ -17,6 +18,11 @@ def patch_failure(output: Any) -> str | None:
         if text.startswith(_PATCH_FAILED):
             return apply_patch.without_quoted_lines(text)
     return None
+
+
+def rejected_tool(output: Any) -> str | None:
+    """The tool whose call the user turned down."""
+    return _REJECTIONS.get(common.content_text(output).strip())
 
 
 def command_result(output: Any) -> tuple[int | None, str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sessrec.agents import builders, common
-from sessrec.agents.codex import items, outputs
+from sessrec.agents.codex import decisions, items, outputs, prompts
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Unreadable, count, string, table
 from sessrec.agents.turn_reader import TurnReader
 
@@ -19,9 +19,20 @@ class CodexReader(TurnReader):
         super().__init__(path, state)
         # By call id, those that have neither an item nor an output yet.
         self._commands: dict[str, str | None] = dict.fromkeys(state.get("commands", ()))
+        self._calls_with_an_item: set[str] = set()
+        self._awaited_answers: dict[str, list[str | None]] = self.position.setdefault("asked", {})
+        self._held_remark: list[Fact] = []  # The turn's last message is its reply instead.
 
     def state(self) -> Json:
         return self.position | {"commands": list(self._commands)}
+
+    def finish(self) -> list[Fact]:
+        return self._release_remark()
+
+    def _release_remark(self) -> list[Fact]:
+        remark = self._held_remark
+        self._held_remark = []
+        return remark
 
     def feed(self, record: Json) -> list[Fact]:
         payload = record.get("payload")
@@ -36,7 +47,7 @@ class CodexReader(TurnReader):
             self._header(payload)
             return []
         if kind == "turn_context":
-            self.remember(cwd=string(payload, "cwd"))
+            self.remember(cwd=string(payload, "cwd"), model=string(payload, "model"))
             return []
         if self.subagent and kind == "task_started":
             return self._subagent_task_started(payload)
@@ -49,9 +60,9 @@ class CodexReader(TurnReader):
         match kind:
             case "item_completed":
                 return self._item(string(payload, "turn_id"), table(payload, "item"))
-            case "function_call" if payload.get("name") == "exec_command":
+            case "function_call":
                 arguments = common.as_object(payload.get("arguments"))
-                self._commands[call_id] = string(arguments, "cmd")
+                return self._function_call(call_id, string(payload, "name"), arguments)
             case "function_call_output" | "custom_tool_call_output":
                 return self._call_output(call_id, payload.get("output"))
             case "token_count":
@@ -59,8 +70,26 @@ class CodexReader(TurnReader):
             case "task_complete":
                 return self._task_complete(payload)
             case "turn_aborted":
-                return self.stamp([builders.end_fact(self.session, "Interrupted by the user.")])
+                end = builders.end_fact(self.session, "Interrupted by the user.")
+                return self._release_remark() + self.stamp([end])
         return []
+
+    def _function_call(self, call_id: str, name: str | None, arguments: Json) -> list[Fact]:
+        facts = []
+        if name == "exec_command":
+            self._commands[call_id] = string(arguments, "cmd")
+        elif name == "update_plan":
+            facts = decisions.plan_facts(self.session, arguments)
+        elif name == "request_user_input":
+            self._awaited_answers[call_id] = decisions.awaited_answers(arguments)
+            facts = decisions.question_facts(self.session, arguments)
+        return self._stamp_call(facts, call_id)
+
+    def _answers(self, call_id: str, output: object) -> list[Fact]:
+        facts = decisions.answer_facts(self.session, self._awaited_answers.pop(call_id), output)
+        for number, fact in enumerate(self.stamp(facts)):
+            fact.key = builders.numbered_key(self._call_key(call_id), number)
+        return facts
 
     def _header(self, header: Json) -> None:
         # A fork's file repeats its parent's header after its own.
@@ -98,20 +127,34 @@ class CodexReader(TurnReader):
         return [launch]
 
     def _task_complete(self, payload: Json) -> list[Fact]:
-        facts = builders.reply_facts(self.session, string(payload, "last_agent_message"))
+        reply = string(payload, "last_agent_message")
+        remarks = [remark for remark in self._release_remark() if remark.text != reply]
+        facts = builders.reply_facts(self.session, reply)
         error = string(table(payload, "error"), "message")
         if error:
             facts.append(builders.end_fact(self.session, outputs.api_error(error)))
-        return self.stamp(facts)
+        return remarks + self.stamp(facts)
+
+    def _call_key(self, call_id: str | None) -> str:
+        return f"{self.position.get('turn_id')}:{call_id or self.at}"
 
     def _stamp_call(self, facts: list[Fact], call_id: str | None) -> list[Fact]:
-        turn_id = self.position.get("turn_id")
-        return self.stamp(facts, f"{turn_id}:{call_id or self.at}")
+        return self.stamp(facts, self._call_key(call_id))
 
     def _call_output(self, call_id: str, output: object) -> list[Fact]:
         """A patch that doesn't apply completes no item, nor does a command that is blocked."""
+        if call_id in self._awaited_answers:
+            return self._answers(call_id, output)
         had_no_item = call_id in self._commands
         command = self._commands.pop(call_id, None)
+        rejected = outputs.rejected_tool(output)
+        if rejected and call_id not in self._calls_with_an_item:
+            call = (
+                [builders.command_fact(self.session, rejected, command, None, "")]
+                if command
+                else []
+            )
+            return self._stamp_call([builders.declined_fact(call, self.session, rejected)], call_id)
         failure = outputs.patch_failure(output)
         if failure:
             fact = builders.failure_fact([], self.session, "apply_patch", failure)
@@ -137,6 +180,7 @@ class CodexReader(TurnReader):
         usage = builders.usage_fact(
             self.session,
             f"{self.subagent or ''}total:{total}",
+            model=self.position.get("model"),
             all_input=count(latest, "input_tokens"),
             output=count(latest, "output_tokens"),
             cache_read=count(latest, "cached_input_tokens"),
@@ -147,12 +191,16 @@ class CodexReader(TurnReader):
     def _item_facts(self, item: Json, opens_turn: bool) -> list[Fact]:
         facts: list[Fact] | None
         if item.get("type") == "UserMessage" and not self.subagent:
-            text = common.content_text(item.get("content"))
+            text = prompts.typed_text(common.content_text(item.get("content")))
             facts = [Fact(Kind.PROMPT, self.session, text=text, opens_turn=opens_turn)]
+        elif item.get("type") == "Plan":
+            return [builders.plan_fact(self.session, "plan", string(item, "text") or "")]
         else:
             facts = items.call_facts(self.session, item)
         if facts is None:
             return []
+        if item.get("status") == "declined":
+            return [builders.declined_fact(facts, self.session, "apply_patch")]
         failure = items.failure_message(item)
         if failure:
             return [builders.failure_fact(facts, self.session, "apply_patch", failure)]
@@ -160,7 +208,13 @@ class CodexReader(TurnReader):
 
     def _item(self, turn_id: str | None, item: Json) -> list[Fact]:
         item_id = string(item, "id")
+        if item.get("type") == "AgentMessage":
+            earlier = self._release_remark()
+            said = common.content_text(item.get("content"))
+            self._held_remark = self.stamp(builders.remark_facts(self.session, said))
+            return earlier
         self._commands.pop(item_id or "", None)
+        self._calls_with_an_item.add(item_id or "")
         opens_turn = turn_id != self.position.get("turn_id")
         facts = self._item_facts(item, opens_turn)
         if not self.subagent:
@@ -168,4 +222,5 @@ class CodexReader(TurnReader):
                 self.remember(turn=RECORD_KEY + turn_id, turn_id=turn_id)
             for fact in facts:
                 fact.hook_turn = turn_id
+                fact.model = self.position.get("model")
         return self._stamp_call(facts, item_id)

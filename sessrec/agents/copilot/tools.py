@@ -4,13 +4,26 @@ import re
 from typing import Any
 
 from sessrec.agents import builders, changes, common
-from sessrec.agents.facts import Fact, Json, string
+from sessrec.agents.facts import Fact, Json, Status, string
 
 # The client ends a shell's output with one of these lines.
 EXIT_LINE = re.compile(
     r"<(?:shellId: (?P<shell>\S+) completed|exited) with exit code (?P<code>-?\d{1,9})>"
 )
 RUNNING_LINE = re.compile(r"<command .*?shellId: (?P<shell>[^\s>]+).*>")
+_REJECTED = "The user rejected"
+_FEEDBACK = "User feedback:"
+_ANSWER = re.compile(r"(?s)User (?:selected|responded):\s*(.*)")
+
+
+def rejection(feedback: str) -> str:
+    """As the client words it in a call's error."""
+    return f"{_REJECTED} this tool call. {_FEEDBACK} {feedback}"
+
+
+def users_answer(output: str) -> str | None:
+    answer = _ANSWER.match(output)
+    return answer[1] if answer else None
 
 
 def split_last_line(output: str) -> tuple[str, str]:
@@ -34,10 +47,23 @@ def _edit(session: str, tool: str, arguments: Json) -> Fact:
     return builders.edit_fact(session, tool, string(arguments, "path") or "", change)
 
 
+def _plan(session: str, arguments: Json, output: str) -> Fact:
+    plan = common.first_string(arguments, "planContent", "plan", "summary") or ""
+    status = Status.APPROVED if output.startswith("Plan approved") else Status.DECLINED
+    fact = builders.plan_fact(session, "exit_plan_mode", plan, status)
+    fact.detail = output.partition(_FEEDBACK)[2].partition("\n\nPlease ")[0].strip()
+    return fact
+
+
 def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list[Fact]:
     arguments = common.as_object(raw_arguments)
     if tool == "bash":
         return [_command(session, arguments, output)]
+    if tool == "ask_user":
+        question = common.first_string(arguments, "question", "message") or ""
+        return [builders.question_fact(session, tool, question, users_answer(output))]
+    if tool == "exit_plan_mode":
+        return [_plan(session, arguments, output)]
     if tool == "task":
         title = string(arguments, "description")
         return [builders.subagent_fact(session, tool, title, string(arguments, "prompt"))]
@@ -51,10 +77,16 @@ def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list
     return []
 
 
+def unsuccessful(facts: list[Fact], session: str, tool: str, error: str) -> Fact:
+    if error.startswith(_REJECTED):
+        return builders.declined_fact(facts, session, tool, error.partition(_FEEDBACK)[2])
+    return builders.failure_fact(facts, session, tool, error)
+
+
 def call_facts(
     session: str, tool: str, raw_arguments: Any, output: str, error: str | None
 ) -> list[Fact]:
     facts = _attempted(session, tool, raw_arguments, output)
     if error:
-        return [builders.failure_fact(facts, session, tool, error)]
+        return [unsuccessful(facts, session, tool, error)]
     return facts

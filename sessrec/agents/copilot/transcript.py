@@ -40,6 +40,7 @@ class CopilotReader(TurnReader):
         self._shells: dict[str, str] = self.position.setdefault("shells", {})
         # Exit codes from notices, held back since the output may follow.
         self._held_results: dict[str, Fact] = {}
+        self._rejections: dict[str, str] = {}  # What the user said to each call that they denied.
 
     def finish(self) -> list[Fact]:
         facts = list(self._held_results.values())
@@ -69,6 +70,8 @@ class CopilotReader(TurnReader):
                 return self.stamp(self._user_message(record_id, data))
             case "assistant.message":
                 return self.stamp(self._assistant_message(data))
+            case "permission.completed":
+                self._permission_answered(data)
             case "hook.end":
                 self._hook_ended(data)
             case "system.notification":
@@ -110,6 +113,11 @@ class CopilotReader(TurnReader):
             reason = string(answer, "reason") or ""
             self.remember(blocked_with=common.checksum(reason))
 
+    def _permission_answered(self, data: Json) -> None:
+        result = table(data, "result")
+        if result.get("kind") == "denied-interactively-by-user":
+            self._rejections[self._call_key(data)] = string(result, "feedback") or ""
+
     def _user_message(self, record_id: str, data: Json) -> list[Fact]:
         text = string(data, "content")
         if not text:
@@ -133,16 +141,17 @@ class CopilotReader(TurnReader):
         return [Fact(Kind.RESUME, self.session, hook_text=text)]
 
     def _assistant_message(self, data: Json) -> list[Fact]:
-        if data.get("toolRequests"):
-            return []
         if data.get("parentToolCallId") and not self.subagent:
             return []
+        if data.get("toolRequests"):
+            return builders.remark_facts(self.session, string(data, "content"))
         return builders.reply_facts(self.session, string(data, "content"))
 
     def _usage(self, record_id: str, usage: Json) -> list[Fact]:
         fact = builders.usage_fact(
             self.session,
             record_id,
+            model=string(usage, "model"),
             all_input=count(usage, "inputTokens"),
             output=count(usage, "outputTokens"),
             cache_read=count(usage, "cacheReadTokens"),
@@ -201,6 +210,8 @@ class CopilotReader(TurnReader):
         error = None
         if not data.get("success"):
             error = string(table(data, "error"), "message") or "failed"
+        if key in self._rejections:
+            error = tools.rejection(self._rejections.pop(key))
 
         call = self._started_calls.pop(key, None)
         if call is None:
@@ -211,7 +222,8 @@ class CopilotReader(TurnReader):
         facts = self.stamp(facts)
         diffs.make_exact(facts, data)
         for number, fact in enumerate(facts):
-            fact.key = f"{key}:{number}" if number else key
+            fact.key = builders.numbered_key(key, number)
+            fact.model = string(data, "model")
             if call.at and fact.at:
                 fact.duration = max(fact.at - call.at, 0)
         return shell_results + facts
@@ -227,7 +239,8 @@ class CopilotReader(TurnReader):
         printed = output.rpartition("\n")[0]
         fact = self._result_fact(key, code, printed)
         if error:
-            return [builders.failure_fact([fact], self.session, "", error)]
+            return [tools.unsuccessful([fact], self.session, "", error)]
+        fact.detail = fact.detail or tools.users_answer(output) or ""
         return self._with_edited_files(fact, data)
 
     def _with_edited_files(self, result: Fact, data: Json) -> list[Fact]:

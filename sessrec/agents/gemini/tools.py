@@ -5,7 +5,7 @@ import re
 from sessrec.agents import builders, changes
 from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, Json, string
-from sessrec.agents.gemini import prompts
+from sessrec.agents.gemini import decisions, prompts
 
 # The client's own lines, after the output. The output may hold look-alikes, but not at its end.
 _TRAILER = re.compile(
@@ -71,6 +71,10 @@ def call_facts(
     elif tool == "invoke_agent":
         title = string(arguments, "agent_name")
         facts.append(builders.subagent_fact(session, tool, title, string(arguments, "prompt")))
+    elif tool == "ask_user" and not error:
+        return decisions.question_facts(session, arguments, prompts.without_context(output))
+    if error and error.startswith("[Operation Cancelled]"):
+        return [builders.declined_fact(facts, session, tool)]
     if error:
         return [builders.failure_fact(facts, session, tool, error)]
     return facts

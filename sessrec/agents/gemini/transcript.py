@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sessrec.agents import builders, common
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Status, count, string, table
-from sessrec.agents.gemini import locations, prompts, tools
+from sessrec.agents.gemini import decisions, locations, prompts, tools
 from sessrec.agents.turn_reader import TurnReader
 
 # The client writes these in the model's name.
@@ -23,20 +23,25 @@ def _response_to(call: Json) -> Json:
     return table(table(results[0], "functionResponse"), "response")
 
 
-def _finished_call_facts(session: str, call: Json) -> list[Fact]:
+def _finished_call_facts(session: str, call: Json, plans: decisions.PlanFiles) -> list[Fact]:
     tool = string(call, "name") or ""
     arguments = table(call, "args")
     response = _response_to(call)
     error = None
     if call["status"] != "success":
-        error = string(response, "error") or call["status"]
+        unexplained = "[Operation Cancelled]" if call["status"] == "cancelled" else "error"
+        error = string(response, "error") or unexplained
     if tool == "complete_task" and not error:
         report = arguments.get("result")
         if isinstance(report, dict):
             report = string(report, "response")
         return builders.reply_facts(session, common.content_text(report))
     output = string(response, "output") or ""
-    return tools.call_facts(session, tool, arguments, output, table(call, "resultDisplay"), error)
+    if tool == "exit_plan_mode" and call["status"] != "error":
+        return [plans.plan_fact(session, arguments, prompts.without_context(output))]
+    display = table(call, "resultDisplay")
+    plans.follow(arguments, display)
+    return tools.call_facts(session, tool, arguments, output, display, error)
 
 
 class GeminiReader(TurnReader):
@@ -48,6 +53,7 @@ class GeminiReader(TurnReader):
         if locations.is_subagent_file(path):
             self.remember(session=path.parent.name, subagent=path.stem)
         self._held_reply: list[Fact] = []
+        self._plans = decisions.PlanFiles(path)
 
     def finish(self) -> list[Fact]:
         return self._release_reply()
@@ -110,6 +116,7 @@ class GeminiReader(TurnReader):
         return last_reply + self.stamp([prompt])
 
     def _model_message(self, message_id: str, message: Json, text: str) -> list[Fact]:
+        self.remember(model=string(message, "model"))
         calls = message.get("toolCalls")
         # Text is the reply unless its message goes on to call a tool.
         self._held_reply = []
@@ -117,18 +124,19 @@ class GeminiReader(TurnReader):
             reply = Fact(Kind.REPLY, self.session, text=text, status=Status.PENDING)
             self._held_reply = self.stamp([reply])
 
-        facts = []
+        facts = self.stamp(builders.remark_facts(self.session, text)) if calls else []
         for call in common.objects_in(calls):
             facts += self._tool_call(call, message)
         tokens = table(message, "tokens")
         if tokens:
-            facts += self._usage(message_id, tokens)
+            facts += self._usage(message_id, tokens, string(message, "model"))
         return facts
 
-    def _usage(self, message_id: str, tokens: Json) -> list[Fact]:
+    def _usage(self, message_id: str, tokens: Json, model: str | None) -> list[Fact]:
         usage = builders.usage_fact(
             self.session,
             message_id,
+            model=model,
             all_input=count(tokens, "input"),
             output=count(tokens, "output") + count(tokens, "thoughts"),
             cache_read=count(tokens, "cached"),
@@ -144,7 +152,7 @@ class GeminiReader(TurnReader):
         if self.subagent:
             # An id is little more than the time, which subagents that run together can share.
             key = self.subagent + key
-        facts = self.stamp(_finished_call_facts(self.session, call), key)
+        facts = self.stamp(_finished_call_facts(self.session, call, self._plans), key)
         for fact in facts:
             if fact.kind is Kind.SUBAGENT:
                 fact.launched = string(call, "agentId")

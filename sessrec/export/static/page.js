@@ -61,9 +61,9 @@
   theme.addEventListener("click", () => {
     document.documentElement.dataset.theme = toggle(theme) ? "dark" : "light";
   });
-  // A bar may lead to an entry that the filters hide.
-  document.querySelector("svg").addEventListener("click", (event) => {
-    const link = event.target.closest("a");
+  // A bar or a turning point may lead to an entry that the filters hide.
+  document.querySelector("header").addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#']");
     if (link && document.querySelector(link.getAttribute("href")).hidden) clearFilters();
   });
   document.addEventListener("keydown", (event) => {

@@ -1,0 +1,43 @@
+"""The calls with which Codex puts a question or a plan to the user."""
+
+from sessrec.agents import builders, common
+from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
+
+_TOOL = "request_user_input"
+_SECRET_ANSWER = "[REDACTED]"
+
+
+def plan_facts(session: str, arguments: Json) -> list[Fact]:
+    steps = [string(step, "step") for step in common.objects_in(arguments.get("plan"))]
+    return builders.steps_plan_facts(session, "update_plan", steps)
+
+
+def question_facts(session: str, arguments: Json) -> list[Fact]:
+    facts = []
+    for asked in common.objects_in(arguments.get("questions")):
+        fact = builders.question_fact(session, _TOOL, string(asked, "question") or "", None)
+        fact.status = Status.PENDING
+        facts.append(fact)
+    return facts
+
+
+def awaited_answers(arguments: Json) -> list[str | None]:
+    """A checksum of each question's id, to find its answer by. None if that is a secret."""
+    awaited = []
+    for asked in common.objects_in(arguments.get("questions")):
+        is_secret = asked.get("isSecret") or asked.get("is_secret")
+        awaited.append(None if is_secret else common.checksum(string(asked, "id") or ""))
+    return awaited
+
+
+def answer_facts(session: str, awaited: list[str | None], output: object) -> list[Fact]:
+    """In the order of the questions, as their results."""
+    answers = table(common.as_object(common.content_text(output)), "answers")
+    by_checksum = {common.checksum(name): table(answers, name).get("answers") for name in answers}
+    facts = []
+    for checksum in awaited:
+        answer = by_checksum.get(checksum) if checksum else _SECRET_ANSWER
+        fact = builders.question_fact(session, _TOOL, "", answer if answers else None)
+        fact.kind = Kind.RESULT
+        facts.append(fact)
+    return facts

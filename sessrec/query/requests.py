@@ -1,0 +1,116 @@
+"""Telling a prompt that asks for something from a "yes" or a "commit", and naming work by it."""
+
+import re
+from collections.abc import Iterable
+
+_ASSENT = frozenset(
+    """y yes yeah yep yup ok okay k sure fine good great perfect right correct agreed approved lgtm
+    go on ahead for with continue proceed resume next retry try again do it that this them both all
+    so please pls plz thanks thank you sounds looks lets let s make apply implement fix the plan
+    option first second third one a b c and then now
+    oui ja si sí sim da 好 好的 是 继续 はい 네 да""".split()
+)
+_HOUSEKEEPING = _ASSENT | frozenset(
+    """commit push pull merge rebase git changes change your my recent these everything to main
+    master pr create open can we update changelog hi hello hey there clear exit
+    what whats is until done finished remaining tasks steps work keep going carry""".split()
+)
+_LONGEST_ASSENT = 7  # In words.
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
+_HEADING = re.compile(r"(?m)\A(?:.{0,80}:\s+)?#{1,3} +(?:(?:Implementation )?Plan: )?(.+)$")
+_COMMIT_TYPE = re.compile(r"\W*(?::\w+: *)?(?:(?P<type>[a-z]+)(?:\(.*?\))?!?: +)?")
+_MINOR_TYPES = ("chore", "docs", "style", "test", "ci", "build")
+_SAYS_LITTLE = re.compile(
+    r"(?i)(?:wip|fixup!|squash!|amend!|merge|bump|(?:fix )?typos?|checkpoint|initial commit)(?!\w)"
+    r"|(?:update|add) (?:the )?(?:changelog|readme)\S*$"
+)
+_LONGEST_TITLE = 80
+_REVERSAL = re.compile(
+    r"(?i)\A\W*(?:no|nope|non|nein|wait|stop|actually|hmm+|but|don'?t|do not)\b"
+    r"|\b(?:revert|undo|roll ?back|instead|scrap|on second thought|changed my mind|start over"
+    r"|go back to|(?:that'?s|this is) not (?:what|right|it)|not what i|i (?:said|meant|told you)"
+    r"|i (?:don'?t|do not|didn'?t) (?:want|like|ask)|you (?:should not|shouldn'?t|must not))\b"
+)
+_COMPLAINT = re.compile(
+    r"(?i)\b(?:still|wrong|incorrect|broken?|crash\w*|regression|fail(?:s|ed|ing)|no longer"
+    r"|(?:not|\w+n'?t) (?:work|show|appear|display|load|see|seem)\w*|you (?:forgot|missed)"
+    r"|(?:an|this|the same) (?:error|bug))\b|\w*error:|traceback"
+)
+_OPENING = 240  # Further on, in a plan or a pasted log, such words say nothing of the user's mind.
+
+
+def _is_made_of(vocabulary: frozenset[str], prompt: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", prompt[:200].lower())
+    return len(words) <= _LONGEST_ASSENT and vocabulary.issuperset(words)
+
+
+def is_assent(prompt: str) -> bool:
+    return _is_made_of(_ASSENT, prompt)
+
+
+def request_in(prompt: str) -> str | None:
+    """What it asks for. None for a "yes", a "commit", a shell line or a bare `/command`."""
+    text = prompt.strip()
+    command = _SLASH_COMMAND.match(text)
+    if command:
+        text = text[command.end() :]
+        if len(text.split()) < 2 and text.isascii():
+            return None
+    if text.startswith("!") or text == "[image]" or _is_made_of(_HOUSEKEEPING, text):
+        return None
+    return text
+
+
+def is_a_reversal(prompt: str) -> bool:
+    """By its wording, so only in English."""
+    return not _HEADING.match(prompt) and bool(_REVERSAL.search(prompt[:_OPENING]))
+
+
+def is_a_complaint(prompt: str) -> bool:
+    return not _HEADING.match(prompt) and bool(_COMPLAINT.search(prompt[:_OPENING]))
+
+
+def first_request(prompts: Iterable[str]) -> str | None:
+    return next(filter(None, map(request_in, prompts)), None)
+
+
+def _as_a_title(text: str) -> str:
+    title = " ".join(text.split())
+    if len(title) > _LONGEST_TITLE:
+        cut = title[:_LONGEST_TITLE]
+        title = f"{cut.rpartition(' ')[0] or cut}…"
+    first_word = title.partition(" ")[0]
+    if first_word.isalpha() and first_word.islower():  # Not a file's or a function's name.
+        title = title[0].upper() + title[1:]
+    return title.removesuffix(".")
+
+
+def title_of_request(request: str) -> str:
+    """A plan's heading, or else the first sentence."""
+    heading = _HEADING.match(request)
+    if heading:
+        return _as_a_title(heading[1])
+    sentence = re.match(r".{20,}?[.?!](?= )|.*", request)
+    return _as_a_title(sentence[0] if sentence else request)
+
+
+def title_of(subjects: Iterable[str], prompts: Iterable[str]) -> str | None:
+    """From the first commit that says something, or else the first request. Both are read lazily.
+
+    The first, so that a title doesn't change as the work goes on.
+    """
+    lesser = []
+    for subject in subjects:
+        prefix = _COMMIT_TYPE.match(subject)
+        assert prefix is not None
+        words = subject[prefix.end() :] if subject[:1] not in "`\"'([._-" else subject
+        if prefix["type"] in _MINOR_TYPES or _SAYS_LITTLE.match(words) or len(words.split()) < 2:
+            lesser.append(words or subject)
+        else:
+            return _as_a_title(words)
+    for prompt in prompts:
+        request = request_in(prompt)
+        if request:
+            return title_of_request(request)
+        lesser.append(prompt)
+    return next(filter(None, map(_as_a_title, lesser)), None)

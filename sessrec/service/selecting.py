@@ -1,0 +1,62 @@
+"""Work chosen by features, a session and a period, taken as one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sessrec import journal
+from sessrec.base.clock import ALWAYS, Period
+from sessrec.base.errors import SessrecError
+from sessrec.config.registry import Repo
+from sessrec.journal.filings import Filing
+from sessrec.query.features import Feature, load_filings
+from sessrec.service import choosing
+from sessrec.service.catching_up import reading
+from sessrec.service.record import Record
+
+
+class WorkFilter(NamedTuple):
+    """Work must meet all that is given."""
+
+    repo: str | None = None
+    features: Sequence[str] = ()
+    session: str | None = None
+    period: Period = ALWAYS
+
+
+def _filings_in(record: Record, repo: Repo, wanted: WorkFilter) -> list[Filing]:
+    features = {choosing.feature(record, repo, name).id for name in wanted.features}
+    found = []
+    if wanted.session is not None:
+        session = choosing.recorded_session(record, wanted.session)
+        for filing in journal.filings.of_session(record.db, session.id, wanted.period):
+            if filing.repo == repo.id and (not features or filing.feature in features):
+                found.append(filing)
+        return found
+    if not features:
+        return journal.filings.of_repo(record.db, repo.id, wanted.period)
+    for feature in features:
+        found += journal.filings.of_feature(record.db, feature, wanted.period)
+    return sorted(found, key=lambda filing: (filing.at, filing.commit or 0, filing.turn or 0))
+
+
+def _repos_to_try(record: Record, wanted: WorkFilter) -> list[Repo]:
+    """A session's id is enough to find it from anywhere."""
+    if wanted.session is None or wanted.repo or wanted.features:
+        return [choosing.repo(record, wanted.repo)]
+    here = record.registry.around(record.here)
+    return sorted(record.registry.repos.values(), key=lambda repo: repo is not here)
+
+
+def select(record: Record, wanted: WorkFilter) -> Feature:
+    repos = _repos_to_try(record, wanted)
+    with reading(record, repos[:1]) as more_coming:
+        for repo in repos:
+            filings = _filings_in(record, repo, wanted)
+            if filings:
+                feature = load_filings(record.db, repo, filings)
+                feature.more_coming = more_coming
+                return feature
+    raise SessrecError(
+        "nothing that is recorded passes these filters",
+        "`sessrec log` lists the features, with their dates.",
+    )

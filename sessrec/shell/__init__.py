@@ -1,0 +1,1 @@
+"""What a recorded command line does, and how it ended. Nothing is ever run."""

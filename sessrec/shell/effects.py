@@ -1,0 +1,114 @@
+"""What a command line looks like it does to the files and to git."""
+
+import re
+from itertools import pairwise
+
+from sessrec.shell.programs import Role, git_arguments, role_of, without_prefixes
+from sessrec.shell.syntax import parse
+
+_COMMITTING = ("commit", "cherry-pick", "revert", "merge", "am")
+_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
+_CREATING_OPTION = re.compile(r"-\w?[bBcC]|--create|--orphan")
+_IN_PLACE_OPTION = re.compile(r"-\w*i.*")
+
+
+def is_look_around(command: str) -> bool:
+    """True if every part of the command only reads. In doubt, False."""
+    line = parse(command)
+    return line.is_understood and all(role_of(call) is Role.LOOK for call in line.calls)
+
+
+def _git_calls(command: str, *subcommands: str) -> list[list[str]]:
+    """Each as its words from the subcommand on, with `--option=value` as two."""
+    if "git" not in command or not any(each in command for each in subcommands):  # Spares parsing.
+        return []
+    found = []
+    for arguments in map(git_arguments, parse(command).calls):
+        if arguments and arguments[0] in subcommands:
+            words = []
+            for argument in arguments:
+                words += argument.split("=", 1) if argument.startswith("--") else [argument]
+            found.append(words)
+    return found
+
+
+def _values_of(option: re.Pattern[str], words: list[str]) -> list[str]:
+    return [value for word, value in pairwise(words) if option.fullmatch(word)]
+
+
+def _operands(words: list[str]) -> list[str]:
+    messages = _values_of(_MESSAGE_OPTION, words)
+    return [word for word in words[1:] if not word.startswith("-") and word not in messages]
+
+
+def may_commit(command: str) -> bool:
+    return bool(_git_calls(command, *_COMMITTING))
+
+
+def only_merges(command: str) -> bool:
+    return {words[0] for words in _git_calls(command, *_COMMITTING)} == {"merge"}
+
+
+def spells_out_a_message(command: str) -> bool:
+    """True if it gives `git commit` a message that is not from a variable or another program."""
+    for words in _git_calls(command, "commit"):
+        if any(not message.startswith("$") for message in _values_of(_MESSAGE_OPTION, words)):
+            return True
+    return False
+
+
+def merged_branches(command: str) -> list[str]:
+    return [branch for words in _git_calls(command, "merge") for branch in _operands(words)[:1]]
+
+
+def creates_branch(command: str, branch: str) -> bool:
+    for words in _git_calls(command, "checkout", "switch", "worktree", "branch"):
+        if branch in _values_of(_CREATING_OPTION, words):
+            return True
+        if words[0] == "branch" and [word for word in words[1:] if word != "-q"][:1] == [branch]:
+            return True
+    return False
+
+
+def branch_switched_to(command: str) -> str | None:
+    """A plain `git checkout NAME` doesn't count, since the name may be a file's."""
+    branches = []
+    for words in _git_calls(command, "checkout", "switch"):
+        created = _values_of(_CREATING_OPTION, words)
+        if created or (words[0] == "switch" and "--detach" not in words):
+            branches += created or _operands(words)[:1]
+    if branches and "$" not in branches[-1]:
+        return branches[-1]
+    return None
+
+
+def takes_work_back(command: str) -> bool:
+    """True if it has git throw changes away."""
+    for words in _git_calls(command, "revert", "reset", "restore", "checkout"):
+        match words[0]:
+            case "reset":
+                undoes = "--hard" in words
+            case "restore":
+                undoes = "--staged" not in words
+            case "checkout":
+                undoes = "--" in words or "." in words
+            case _:
+                undoes = "--abort" not in words
+        if undoes:
+            return True
+    return False
+
+
+def writes_to(command: str, path: str) -> bool:
+    """True if the command sends its output to a file of that name, or edits one in place."""
+    name = path.rpartition("/")[2]
+    if name not in command:
+        return False
+    written = []
+    for call in parse(command).calls:
+        program, *arguments = without_prefixes(call)
+        in_place = program in ("sed", "perl") and any(map(_IN_PLACE_OPTION.fullmatch, arguments))
+        written += call.writes
+        if in_place or program == "tee":
+            written += arguments
+    return any(file.rpartition("/")[2] == name for file in written)

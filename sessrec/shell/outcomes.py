@@ -1,0 +1,240 @@
+"""How a command ended. Where its exit code can't speak for a run, the runner's summary does."""
+
+import re
+from collections import Counter
+from enum import StrEnum
+from typing import NamedTuple
+
+from sessrec.shell import evidence
+from sessrec.shell.evidence import Sign
+from sessrec.shell.programs import Role, role_of
+from sessrec.shell.runners import RUNNERS, Runner
+from sessrec.shell.runs import Run, runs_in
+from sessrec.shell.syntax import Call, CommandLine, parse
+
+_SEARCHES = ("grep", "egrep", "rg")
+_PRINTERS = (*_SEARCHES, "cat", "bat", "head", "tail", "less", "sed", "awk", "gh", "curl")
+_NAMED_TASK = re.compile(r'script ["`](\S+)["`]|: ([\w:-]+)\] Error|Recipe `(\S+)`')
+_LAST_LINES = 15  # Where a script that swallows an exit code would have left the summary.
+_OF_ANY_RUN = tuple(runner for runner in RUNNERS if not runner.command)
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    DECLINED = "declined"
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    runner: str | None = None  # The one whose summary was seen.
+
+
+class Judgement(NamedTuple):
+    outcome: Outcome
+    verdicts: list[Verdict]  # One for each of the line's runs.
+
+
+def format_verdicts(verdicts: list[Verdict]) -> str:
+    """As the journal keeps them. This holds no recorded text."""
+    return " ".join(f"{verdict.outcome}:{verdict.runner or ''}" for verdict in verdicts)
+
+
+def parse_verdicts(text: str) -> list[Verdict]:
+    pairs = [word.split(":") for word in text.split()]
+    return [Verdict(Outcome(outcome), runner or None) for outcome, runner in pairs]
+
+
+def _prints_a_file(call: Call, line: CommandLine) -> bool:
+    """Other than one that the line itself wrote."""
+    if call.program not in _PRINTERS or call.is_piped_into or call.writes:
+        return False
+    written = set()
+    for other in line.calls:
+        written.update(other.words[1:] if other.program == "tee" else other.writes)
+    return written.isdisjoint(call.words)
+
+
+def prints_a_file(line: CommandLine) -> bool:
+    return any(_prints_a_file(call, line) for call in line.calls)
+
+
+def _may_hide_failures(call: Call, lines: int) -> bool:
+    """Whether the call is a filter that can let a pass through, and not the failure after it."""
+    if not call.is_piped_into:
+        return False
+    arguments = " ".join(call.words[1:])
+    if call.program in _SEARCHES:
+        return "-v" not in call.words and not re.search("(?i)fail|error|test result", arguments)
+    if call.program != "head":
+        return False
+    limit = re.search(r"\d{1,9}", arguments)
+    return "-c" in call.words or lines >= (int(limit[0]) if limit else 10)
+
+
+def _runner_behind(found: list[Sign]) -> str | None:
+    """Linters word their counts alike, so only a line that is one runner's alone names it."""
+    claims = Counter(each.position for each in found)
+    for each in found:
+        if each.runner.command and claims[each.position] == 1:
+            return each.runner.name
+    return None
+
+
+def _is_of(found: Sign, run: Run, runs: list[Run]) -> bool:
+    """Whether that run can have printed the line."""
+    if found.runner.name == "task":
+        named = _NAMED_TASK.search(found.line)
+        task = named[named.lastindex or 0] if named else None
+        if task and any(other.name == task for other in runs):
+            return run.name == task
+        return len(runs) == 1 or run.runner is None
+    if run.runner and found.runner.command:
+        return found.runner is run.runner
+    if any(other.runner is found.runner for other in runs):
+        return False
+    if any(other.purpose is found.runner.purpose for other in runs):
+        return run.purpose is found.runner.purpose
+    return True
+
+
+def _is_a_bare_ok(found: Sign, run: Run, lines: list[str]) -> bool:
+    """Any script may print `OK`. unittest does so after the number of tests."""
+    if found.line != "OK" or run.runner is found.runner:
+        return False
+    return not any(line.startswith("Ran ") for line in lines[: found.position][-2:])
+
+
+def _verdict_from(found: list[Sign], run: Run, is_cut: bool) -> Verdict:
+    summaries = [each for each in found if each.level != "fault"]
+    own = [each for each in summaries if each.runner is run.runner]
+    if run.runner and run.runner.sums_up_once:
+        summaries = [each for each in summaries if each not in own[:-1]]
+    last_summary = summaries[-1].position if summaries else -1
+    failures = [each for each in summaries if each.level == "failed"]
+    failures += [each for each in found if each.level == "fault" and each.position > last_summary]
+    runner = run.runner.name if run.runner else _runner_behind(found[::-1])
+    if failures:
+        return Verdict(Outcome.FAILED, runner)
+    is_partial = is_cut and any(each.runner.by_part for each in summaries)
+    if summaries and not is_partial:
+        return Verdict(Outcome.PASSED, runner)
+    return Verdict(Outcome.UNKNOWN, runner)
+
+
+class _Output:
+    """What a line printed, and what that says of each of its runs."""
+
+    def __init__(self, command: str, text: str) -> None:
+        self._line = parse(command)
+        self._runs = runs_in(command)
+        self._lines = text.rstrip().split("\n") if text.strip() else []
+
+    def _runners(self, run: Run) -> tuple[Runner, ...]:
+        return (run.runner, *_OF_ANY_RUN) if run.runner else RUNNERS
+
+    def _evidence(self, run: Run, lines: list[str]) -> list[Sign]:
+        if not lines:
+            return []
+        found = evidence.find(lines, self._runners(run))
+        found = [each for each in found if not _is_a_bare_ok(each, run, lines)]
+        return [each for each in found if _is_of(each, run, self._runs)]
+
+    def _without_old_logs(self, found: list[Sign], run: Run) -> list[Sign]:
+        """A file that the line prints may hold the summary of an earlier run."""
+        calls = self._line.calls
+        printing = [at for at, call in enumerate(calls) if _prints_a_file(call, self._line)]
+        if not printing or not found:
+            return found
+        if run.call.writes:
+            return []
+        position = next(at for at, call in enumerate(calls) if call is run.call)
+        summaries = [each for each in found if each.level != "fault"]
+        if len({each.level for each in summaries}) < 2:
+            return found
+        return summaries[:1] if position < printing[0] else summaries[-1:]
+
+    def verdict(self, run: Run) -> Verdict:
+        found = self._without_old_logs(self._evidence(run, self._lines), run)
+        is_shared = sum(other.name == run.name for other in self._runs) > 1
+        if is_shared and {"passed", "failed"} <= {each.level for each in found}:
+            return self._verdict_of_one_of_several(found, run)
+        is_cut = any(_may_hide_failures(call, len(self._lines)) for call in self._line.calls)
+        return _verdict_from(found, run, is_cut)
+
+    def _verdict_of_one_of_several(self, found: list[Sign], run: Run) -> Verdict:
+        """The nth run of a runner printed its nth summary. If they don't add up, all failed."""
+        alike = [other for other in self._runs if other.name == run.name]
+        summaries = [each for each in found if each.level != "fault"]
+        if len(summaries) != len(alike):
+            return Verdict(Outcome.FAILED, summaries[0].runner.name)
+        position = next(at for at, other in enumerate(alike) if other is run)
+        return _verdict_from([summaries[position]], run, is_cut=False)
+
+    def verdict_after_success(self, run: Run) -> Verdict:
+        """It exited 0. A runner is believed, but a script may have swallowed the exit code."""
+        if run.runner:
+            return Verdict(Outcome.PASSED, run.runner.name)
+        found = self._evidence(run, self._lines[-_LAST_LINES:])
+        verdict = _verdict_from(found, run, is_cut=False)
+        summaries = [each for each in found if each.level != "fault"]
+        ends_in_failure = bool(summaries) and summaries[-1].level == "failed"
+        if ends_in_failure and run.purpose and not prints_a_file(self._line):
+            return verdict
+        return Verdict(Outcome.PASSED, verdict.runner if run.purpose else None)
+
+
+def _is_only_a_search_without_a_match(line: CommandLine, exit_code: int) -> bool:
+    """As in `pytest | grep FAILED`, which exits 1 when all is well."""
+    last = line.calls[-1]
+    return exit_code == 1 and last.program in _SEARCHES and last.is_heard
+
+
+def _hides_a_chore(line: CommandLine) -> bool:
+    """Its last real step is one, such as `git push | tail`, whose exit code is lost."""
+    steps = [call for call in line.calls if role_of(call) is not Role.LOOK]
+    steps = [call for call in steps if not call.is_piped_into and call.program not in _PRINTERS]
+    return bool(steps) and role_of(steps[-1]) is Role.CHORE and not steps[-1].is_heard
+
+
+def _with_the_blame(verdicts: list[Verdict], runs: list[Run], line: CommandLine) -> list[Verdict]:
+    """The line failed. If only one of its runs can have made it fail, that one did."""
+    if any(verdict.outcome is Outcome.FAILED for verdict in verdicts):
+        return verdicts
+    heard = [position for position, run in enumerate(runs) if run.call.is_heard]
+    unexplained = [at for at in heard if verdicts[at].outcome is not Outcome.PASSED]
+    last_heard = [call for call in line.calls if call.is_heard][-1:]
+    suspects = unexplained or heard
+    if len(suspects) != 1 or runs[heard[-1]].call is not last_heard[0]:
+        return verdicts
+    blamed = list(verdicts)
+    blamed[suspects[0]] = verdicts[suspects[0]]._replace(outcome=Outcome.FAILED)
+    return blamed
+
+
+def judge(command: str, exit_code: int | None, output: str) -> Judgement:
+    line = parse(command)
+    runs = runs_in(command)
+    printed = _Output(command, output if runs else "")
+    verdicts = []
+    for run in runs:
+        if exit_code == 0 and run.call.is_heard:
+            verdicts.append(printed.verdict_after_success(run))
+        else:
+            verdicts.append(printed.verdict(run))
+    outcomes = {verdict.outcome for verdict in verdicts}
+
+    if exit_code and not (runs and _is_only_a_search_without_a_match(line, exit_code)):
+        return Judgement(Outcome.FAILED, _with_the_blame(verdicts, runs, line))
+    if Outcome.FAILED in outcomes:
+        return Judgement(Outcome.FAILED, verdicts)
+    # Beside a check that passed, a helper whose exit code is lost doesn't make the line unknown.
+    of_checks = {
+        v.outcome for v, run in zip(verdicts, runs, strict=True) if run.purpose or v.runner
+    }
+    if Outcome.UNKNOWN in (of_checks or outcomes):
+        return Judgement(Outcome.UNKNOWN, verdicts)
+    if not runs and (exit_code is None or not line.is_understood or _hides_a_chore(line)):
+        return Judgement(Outcome.UNKNOWN, verdicts)
+    return Judgement(Outcome.PASSED, verdicts)

@@ -1,0 +1,227 @@
+"""Parsing a command line into the programs that it calls. Only this module knows shell syntax."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": "&"}
+# The grammar binds `a && b 2>&1 | c` otherwise than the shell does, so these are taken apart, and
+# only the order of their operators counts.
+_CHAINS = ("list", "pipeline", "redirected_statement", "heredoc_redirect")
+_GROUPS = ("subshell", "compound_statement")
+_WORDS = ("command_name", "concatenation", "string")
+_LONGEST_LINE = 50_000
+_DEEPEST = 100
+
+
+@dataclass
+class Call:
+    """One program with its arguments. Variables in them are left as they were written."""
+
+    words: list[str]
+    writes: list[str] = field(default_factory=list)  # The files that it is redirected to.
+    is_heard: bool = True  # The line exits 0 only if this call ran and succeeded.
+    is_piped_into: bool = False
+
+    @property
+    def program(self) -> str:
+        return self.words[0].rpartition("/")[2]
+
+
+class CommandLine(NamedTuple):
+    calls: list[Call]
+    is_understood: bool  # If not, `calls` are those that could be made out.
+
+
+@dataclass
+class _Link:
+    """A call or a group of calls in a chain, and the operator that follows it."""
+
+    calls: list[Call]
+    operator: str = ";"
+
+
+@cache
+def _parser() -> "Parser":
+    # Late, since most commands of sessrec's own parse nothing.
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _unheard(calls: list[Call]) -> list[Call]:
+    for call in calls:
+        call.is_heard = False
+    return calls
+
+
+def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
+    """Each statement as its pipelines, and each of those as its links."""
+    statements: list[list[list[_Link]]] = []
+    previous = ";"
+    for link in links:
+        if previous in (";", "&"):
+            statements.append([])
+        if previous != "|":
+            statements[-1].append([])
+        else:
+            for call in link.calls:
+                call.is_piped_into = True
+        statements[-1][-1].append(link)
+        previous = link.operator
+    return statements
+
+
+def _heard_pipelines(statement: list[list[_Link]]) -> list[list[_Link]]:
+    """Those that must all have succeeded if the statement did."""
+    if statement[-1][-1].operator == "&":
+        return []
+    first = 0
+    for position, pipeline in enumerate(statement):
+        if pipeline[-1].operator == "||":
+            first = position + 2  # What follows it may never have run.
+    return statement[first:]
+
+
+class _Reader:
+    def __init__(self, line: str, depth: int = 0) -> None:
+        self._line = line
+        self._depth = depth
+        self._exits_on_error = False
+        self._pipes_fail = False
+        self._is_understood = True
+
+    def read(self) -> CommandLine:
+        # One byte for each character, so that the tree's offsets are those of the text.
+        source = self._line[:_LONGEST_LINE].encode("ascii", "replace")
+        root = _parser().parse(source).root_node
+        calls = self._sequence(root)
+        is_whole = len(self._line) <= _LONGEST_LINE and not root.has_error
+        return CommandLine(calls, self._is_understood and is_whole)
+
+    def _text(self, node: "Node") -> str:
+        return self._line[node.start_byte : node.end_byte]
+
+    def _word(self, node: "Node") -> str:
+        """Without its quoting."""
+        text = self._text(node)
+        if node.type == "raw_string":
+            return text[1:-1]
+        if node.type == "string":
+            return re.sub(r'\\(["$`\\])', r"\1", text[1:-1])
+        if node.type in _WORDS:
+            return "".join(map(self._word, node.children))
+        if node.type == "word" and "\\" in text:
+            return re.sub(r"\\(.)", r"\1", text)
+        return text
+
+    def _sequence(self, parent: "Node") -> list[Call]:
+        links: list[_Link] = []
+        self._add_links(parent, links)
+        statements = _statements(links)
+        for statement in statements:
+            stops_the_line = self._exits_on_error and len(statement) == 1
+            is_decisive = statement is statements[-1] or stops_the_line
+            self._silence(statement, _heard_pipelines(statement) if is_decisive else [])
+        return [call for link in links for call in link.calls]
+
+    def _silence(self, statement: list[list[_Link]], heard: list[list[_Link]]) -> None:
+        """`heard` is the end of the statement."""
+        for pipeline in statement[: len(statement) - len(heard)]:
+            for link in pipeline:
+                _unheard(link.calls)
+        if not self._pipes_fail:
+            for pipeline in heard:
+                for link in pipeline[:-1]:
+                    _unheard(link.calls)
+
+    def _add_links(self, parent: "Node", links: list[_Link]) -> None:
+        waiting = parent.children[::-1]
+        while waiting:
+            node = waiting.pop()
+            if node.type in _OPERATORS and links:
+                links[-1].operator = _OPERATORS[node.type]
+            elif node.type in _CHAINS:
+                waiting += node.children[::-1]
+            elif node.type == "file_redirect" and links:
+                self._redirect(node, links[-1].calls)
+            elif node.type in ("heredoc_body", "herestring_redirect") and links:
+                links[-1].calls[:0] = self._calls_within(node)
+            elif node.is_named and node.type not in ("comment", "heredoc_start", "heredoc_end"):
+                links.append(_Link(self._calls_of(node)))
+
+    def _calls_of(self, node: "Node") -> list[Call]:
+        if self._depth > _DEEPEST:
+            self._is_understood = False
+            return []
+        self._depth += 1
+        if node.type == "command":
+            calls = self._command(node)
+        elif node.type in _GROUPS:
+            calls = self._sequence(node)
+        else:
+            # A loop, a condition, a negation or a substitution: its status is not its calls'.
+            calls = _unheard(self._sequence(node))
+        self._depth -= 1
+        return calls
+
+    def _calls_within(self, node: "Node") -> list[Call]:
+        """Those that are substituted into a word."""
+        if not node.child_count or not re.search(r"[(`]", self._text(node)):
+            return []
+        return self._calls_of(node)
+
+    def _redirect(self, node: "Node", calls: list[Call]) -> None:
+        targets = node.children_by_field_name("destination")
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        if not targets or not calls:
+            return
+        descriptor = node.child_by_field_name("descriptor")
+        target = self._word(targets[0])
+        is_stderr_dropped = descriptor is not None and target == "/dev/null"
+        if ">" in operator and not target.isdigit() and not is_stderr_dropped:
+            calls[-1].writes.append(target)
+        # The grammar takes the arguments that follow a redirection for more targets.
+        calls[-1].words += map(self._word, targets[1:])
+        calls[:0] = self._calls_within(targets[0])
+
+    def _command(self, node: "Node") -> list[Call]:
+        call = Call([])
+        calls = [call]
+        for child in node.named_children:
+            if child.type == "file_redirect":
+                self._redirect(child, calls)
+                continue
+            calls[:0] = self._calls_within(child)
+            if child.type not in ("variable_assignment", "herestring_redirect"):
+                call.words.append(self._word(child))
+        if not call.words:
+            return calls[:-1]
+        if call.program == "set":
+            self._set_options(call.words[1:])
+        return calls[:-1] + self._unfolded(call)
+
+    def _set_options(self, options: list[str]) -> None:
+        self._pipes_fail |= "pipefail" in options and "+o" not in options
+        self._exits_on_error |= any(re.fullmatch(r"-[a-z]*e[a-z]*", each) for each in options)
+
+    def _unfolded(self, call: Call) -> list[Call]:
+        """For `sh -c SCRIPT`, the script's calls."""
+        if call.program not in _SHELLS or len(call.words) < 3:
+            return [call]
+        if not re.fullmatch(r"-[a-z]*c", call.words[1]):
+            return [call]
+        script = _Reader(call.words[2], self._depth).read()
+        self._is_understood &= script.is_understood
+        return script.calls
+
+
+@lru_cache(maxsize=4096)  # Agents repeat their commands, and each is asked about several times.
+def parse(line: str) -> CommandLine:
+    return _Reader(line).read()

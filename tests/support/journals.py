@@ -1,0 +1,26 @@
+"""Turning a journal into what an earlier release would have stored."""
+
+import sqlite3
+from contextlib import closing
+
+_TO_FORMAT_1 = """
+DROP TABLE edit_lines;
+DROP TABLE line_index;
+DROP TABLE commit_edits;
+DELETE FROM events WHERE kind IN ('remark', 'question', 'plan', 'elsewhere');
+UPDATE events SET status = 'ok', detail = '' WHERE kind = 'command' AND exit_code = 0;
+UPDATE events SET status = 'failed', detail = 'Stopped by the user: ' || detail
+    WHERE status = 'declined';
+ALTER TABLE turns DROP COLUMN predates_hashes;
+ALTER TABLE turns DROP COLUMN model;
+ALTER TABLE events DROP COLUMN outcome;
+ALTER TABLE events DROP COLUMN verdicts;
+ALTER TABLE sections DROP COLUMN highlights;
+PRAGMA user_version = 1;
+"""
+
+
+def go_back_to_journal_format_1(machine):
+    machine.wait_until_idle()
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
+        db.executescript(_TO_FORMAT_1)
