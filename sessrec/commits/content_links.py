@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from sessrec.base.text import encode
 from sessrec.commits.context import RepoContext
 from sessrec.commits.edit_pool import EditPool
 from sessrec.commits.hunks import Arrival, Line
-from sessrec.commits.matching import FEWEST_IN_A_BLOCK, FileMatcher
+from sessrec.commits.matching import FileMatcher
 from sessrec.git import history, patches
 from sessrec.git.history import Commit
 from sessrec.git.patches import FilePatch
@@ -33,6 +34,7 @@ class CommitMatcher:
         self._context = context
         self._top = top_of_commits
         self._pool = EditPool(context.db, context.repo.id, top_of_commits)
+        self._gists_at = lru_cache(maxsize=8)(self._read_gists_at)
 
     def lines_by_edit(self, commits: Iterable[Commit]) -> Iterator[tuple[Commit, LinesByEdit]]:
         """For each commit that changes a text file."""
@@ -75,12 +77,12 @@ class CommitMatcher:
         found = LinesByEdit()
         for edit, lines in written.items():
             if edit.at < change.parent_time * SECOND:
-                lines = self._not_committed_before(change, file, lines)
+                lines = self._not_committed_before(change, edit, lines)
             found[edit] = len(lines)
         return found
 
     def _not_committed_before(
-        self, change: _Change, file: FilePatch, lines: list[Line]
+        self, change: _Change, edit: HashedEdit, lines: list[Line]
     ) -> list[Line]:
         """An edit from before the parent commit counts after a rebase, or if it was split.
 
@@ -90,11 +92,13 @@ class CommitMatcher:
         for line in lines:
             if line.writer and not line.writer.inferred and gist(line.text) not in change.removed:
                 new.append(line)
-        if not new or len(new) >= FEWEST_IN_A_BLOCK or file.old_path is None:
+        if not new:
             return new
-        old_text = history.file_at(self._top, change.commit.parents[0], file.old_path)
-        old_lines = set(map(gist, encode(old_text).split(b"\n")))
+        old_lines = self._gists_at(change.commit.parents[0], edit.path)
         return [line for line in new if gist(line.text) not in old_lines]
+
+    def _read_gists_at(self, sha: str, path: str) -> set[bytes]:
+        return set(map(gist, encode(history.file_at(self._top, sha, path)).split(b"\n")))
 
 
 def _first_parents(commits: Iterable[Commit]) -> set[str]:

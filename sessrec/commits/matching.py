@@ -7,6 +7,7 @@ these was written by hand.
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 
 from sessrec.agents.changes import Precision
@@ -18,6 +19,7 @@ from sessrec.ingest.line_hashes import gist, hash_of
 from sessrec.journal.lines import HashedEdit
 
 FEWEST_IN_A_BLOCK = 3  # So many distinctive lines are not the same by chance.
+_LONG_BLOCK = 8
 _MOST_FILES = 2  # A line that edits have put in more files is boilerplate.
 
 
@@ -35,6 +37,15 @@ def _neighbours(hunk: Hunk, position: int) -> list[Line]:
                 found.append(hunk[other])
                 break
     return found
+
+
+def _is_a_block(path: str, telling_lines: int, options: dict[int, list[HashedEdit]]) -> bool:
+    """Whether enough of the lines come from that file. A few imports in a row are not enough."""
+    if telling_lines < FEWEST_IN_A_BLOCK:
+        return False
+    is_from_there = [any(edit.path == path for edit in edits) for edits in options.values()]
+    longest_run = max(len(list(run)) for found, run in groupby(is_from_there) if found)
+    return longest_run >= _LONG_BLOCK or 2 * sum(is_from_there) >= len(options)
 
 
 class FileMatcher:
@@ -134,7 +145,7 @@ class FileMatcher:
             options[position] = [edit for edit in everywhere if self._is_possible(edit, line.hash)]
             if len({edit.path for edit in everywhere}) <= _MOST_FILES:
                 evidence.update({edit.path for edit in options[position]})
-        origins = {path for path, lines in evidence.items() if lines >= FEWEST_IN_A_BLOCK}
+        origins = {path for path, lines in evidence.items() if _is_a_block(path, lines, options)}
         for edit in set().union(*options.values()):
             if edit.path in origins or edit.path in self._arrival.paths:
                 continue

@@ -69,6 +69,17 @@ def test_other_commits_stay_out(machine, repo):
     assert machine.features(repo) == {"x": (1, 0)}
 
 
+def test_stock_lines_in_a_later_file_of_the_users_bring_no_commit_in(machine, repo):
+    machine.sh(repo, f"{COMMIT} Mine")
+    own_lines = "".join(f"my_own_line_{n} = typed_by_hand({n})\n" for n in range(20))
+    write(repo / "b.py", LINES + own_lines)
+    machine.sh(repo, f"{COMMIT} Later")
+    import_into(machine, repo, transcript_that_writes(repo))
+    assert machine.subjects(repo, "x") == ["Mine"]
+    lines = machine.run("blame", "b.py", "--json", cwd=repo).json["lines"]
+    assert {line["turn"] for line in lines} == {None}
+
+
 def test_a_failed_edit_wrote_nothing(machine, repo):
     machine.sh(repo, f"{COMMIT} Mine")
     arguments = {"file_path": f"{repo}/a.py", "old_string": "", "new_string": LINES}
