@@ -1,4 +1,4 @@
-"""Score how well turns are linked to commits and lines, on real histories given by path.
+"""Score the links to commits and lines, and commands' outcomes, on real histories given by path.
 
     python -m benchmarks.linking REPO...
 
@@ -18,12 +18,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import results
+from benchmarks.outcomes import RunLabeller
 from benchmarks.real_history import SHORTEST_LINE, RealHistory, git_lines, without_git_commit
 from benchmarks.results import Row
 from benchmarks.sandbox import SESSREC, Sandbox
 
 _FEWEST_LINES = 3  # That a session must have written of a commit, for the link to be expected.
 _MOST_TURNS = 2
+_WEEK = (
+    7 * 24 * 3600
+)  # A commit that long after the last session is taken to hold none of its work.
 _HASH_TABLES = ("edit_lines", "line_index", "commit_edits")
 
 
@@ -84,12 +88,10 @@ class ImportedHistory:
             raise results.WorkNotDone(f"sessrec {' '.join(arguments)}: {answer['error']}")
         return answer
 
-    def sessions_by_commit(self) -> dict[str, list[str]]:
-        found = {}
-        for feature in self.ask("log")["features"]:
-            for commit in self.ask("show", feature["feature"])["commits"]:
-                found[commit["sha"]] = commit["sessions"]
-        return found
+    def everything(self, kind: str) -> list[Any]:
+        """All turns, or all commits."""
+        names = [feature["feature"] for feature in self.ask("log")["features"]]
+        return [work for name in names for work in self.ask("show", name)[kind]]
 
     def sessions_behind(self, line: FileLine) -> list[str]:
         """One for each turn that `why` gives."""
@@ -113,7 +115,7 @@ def _share_row(name: str, hits: int, total: int, target: str, met: Callable[[flo
 
 
 def _commit_rows(name: str, history: RealHistory, imported: ImportedHistory) -> list[Row]:
-    linked = imported.sessions_by_commit()
+    linked = {commit["sha"]: commit["sessions"] for commit in imported.everything("commits")}
     to_one = to_all = total = 0
     for commit in history.commits:
         added = history.lines_added_by(commit) if commit.sessions else set()
@@ -129,7 +131,13 @@ def _commit_rows(name: str, history: RealHistory, imported: ImportedHistory) -> 
         to_all += not missed
         if missed:
             print(f"not linked: {commit.sha} by {commit.email}, to {missed}", file=sys.stderr)
+    last = max(commit.at for commit in history.commits if commit.sessions)
+    late = [commit.sha for commit in history.commits if commit.at > last + _WEEK]
+    falsely = sum(bool(linked.get(sha)) for sha in late)
     return [
+        _share_row(
+            f"{name}: later commits linked", falsely, len(late), "0", lambda share: not share
+        ),
         _share_row(f"{name}: commits linked", to_one, total, "95%", lambda share: share >= 0.95),
         results.figure_row(f"{name}: linked to every such session", f"{to_all} of {total}"),
     ]
@@ -157,6 +165,28 @@ def _line_rows(name: str, lines: Lines, imported: ImportedHistory) -> list[Row]:
     ]
 
 
+def _outcome_rows(name: str, history: RealHistory) -> list[Row]:
+    labeller = RunLabeller()
+    with tempfile.TemporaryDirectory(prefix="sessrec-benchmark-") as scratch:
+        imported = ImportedHistory(Sandbox(Path(scratch).resolve()), history, labeller.rewrite)
+        turns = imported.everything("turns")
+    pairs = labeller.pairs([command for turn in turns for command in turn["commands"]])
+    rows = []
+    for truth in ("failed", "passed"):
+        given = [outcome for run, outcome in pairs if run.outcome == truth]
+        label = f"{name}: {truth} runs right"
+        rows.append(_share_row(label, given.count(truth), len(given), "95%", lambda x: x >= 0.95))
+    opposite = sum({run.outcome, outcome} == {"failed", "passed"} for run, outcome in pairs)
+    by_exit_code = sum(run.by_exit_code for run, _ in pairs)
+    return [
+        *rows,
+        _share_row(f"{name}: opposite outcome", opposite, len(pairs), "1%", lambda x: x <= 0.01),
+        results.figure_row(
+            f"{name}: runs with a true exit code", f"{by_exit_code} of {len(pairs)}"
+        ),
+    ]
+
+
 def score(source: Path, name: str, sample_size: int) -> list[Row]:
     history = RealHistory(source)
     chance = random.Random(1)
@@ -169,7 +199,8 @@ def score(source: Path, name: str, sample_size: int) -> list[Row]:
             rows += _line_rows(variant, sample, imported)
             growth = imported.growth_by_hashes()
     label = f"{name}: journal's growth by hashes"
-    return [*rows, Row(label, "", "", f"{growth:.1%}", "50%", growth <= 0.5)]
+    rows.append(Row(label, "", "", f"{growth:.1%}", "50%", growth <= 0.5))
+    return rows + _outcome_rows(name, history)
 
 
 def main() -> int:

@@ -33,6 +33,7 @@ class RealSession:
 class RealCommit(NamedTuple):
     sha: str
     email: str
+    at: int  # In seconds.
     sessions: set[str]
 
 
@@ -136,13 +137,13 @@ class RealHistory:
             self.sessions[name] = RealSession(transcript)
 
     def _read_commits(self) -> Iterator[RealCommit]:
-        log = git(self.source, "log", "--no-merges", "-z", "--format=%H %ae%n%B", "HEAD")
+        log = git(self.source, "log", "--no-merges", "-z", "--format=%H %at %ae%n%B", "HEAD")
         for entry in filter(None, log.decode(errors="replace").split("\0")):
-            sha, email = entry.partition("\n")[0].split(" ", 1)
+            sha, at, email = entry.partition("\n")[0].split(" ", 2)
             sessions = set()
             for checkpoint in re.findall(r"Entire-Checkpoint: (\w+)", entry):
                 sessions |= self._by_checkpoint.get(checkpoint, set())
-            yield RealCommit(sha, email.lower(), sessions)
+            yield RealCommit(sha, email.lower(), int(at), sessions)
 
     def lines_added_by(self, commit: RealCommit) -> set[str]:
         patch = git_lines(self.source, "diff-tree", "-p", "-U0", "-M", "--root", commit.sha)
