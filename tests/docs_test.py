@@ -45,7 +45,8 @@ def test_every_setting_and_layer_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    prose = re.sub(r"(?ms)^````.*?^````", "", PAGES[page])
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = (page.parent / file).resolve() if file else page
         assert target.exists()
         if anchor:

@@ -271,6 +271,15 @@ RUNNERS = (
         Purpose.TEST,
         failed=r"FAIL Required test coverage of |Jest: .*coverage threshold .* not met",
     ),
+    # The program, or the task that it was to run, does not exist.
+    Runner(
+        "launcher",
+        Purpose.ANY,
+        fault=r"(?:\S+: ){1,2}(?:line \d+: |\d+: )?\S+: (?:command )?not found$"
+        r"|\S+: command not found: |\S*python[\d.]*: No module named "
+        r"|error: (?:unrecognized subcommand|no such command:|Script not found|Failed to spawn:) "
+        r"|error Command \S+ not found",
+    ),
     # The lines with which bun, npm, pnpm, yarn, make, mise, just and task pass a failure on.
     Runner(
         "task",

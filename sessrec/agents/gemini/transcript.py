@@ -116,7 +116,6 @@ class GeminiReader(TurnReader):
         return last_reply + self.stamp([prompt])
 
     def _model_message(self, message_id: str, message: Json, text: str) -> list[Fact]:
-        self.remember(model=string(message, "model"))
         calls = message.get("toolCalls")
         # Text is the reply unless its message goes on to call a tool.
         self._held_reply = []
@@ -130,6 +129,8 @@ class GeminiReader(TurnReader):
         tokens = table(message, "tokens")
         if tokens:
             facts += self._usage(message_id, tokens, string(message, "model"))
+        for fact in facts + self._held_reply:
+            fact.model = string(message, "model")
         return facts
 
     def _usage(self, message_id: str, tokens: Json, model: str | None) -> list[Fact]:
