@@ -23,7 +23,7 @@ def _say(message: str) -> None:
 
 
 def _folder() -> Path:
-    return absolute(os.environ.get(RECIPE_HOST.project_variable) or ".")
+    return absolute(os.environ.get(str(RECIPE_HOST.agent.project_variable)) or ".")
 
 
 def _maybe_start() -> None:

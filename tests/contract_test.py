@@ -39,6 +39,9 @@ FLAGS = {
     "profile list": COMMON,
     "profile show": COMMON,
     "profile import": f"{COMMON} --name",
+    "profile update": f"{COMMON} --dry-run --force",
+    "hooks list": COMMON,
+    "hooks test": COMMON,
     "memory run": f"{COMMON} --repo --dry-run --force",
     "memory list": f"{COMMON} --repo",
 }
@@ -48,7 +51,7 @@ SETTINGS_BY_TABLE = {
     "RepoEntry": "path name enabled profile notes_dir ignore_file trunks projects",
     "Profile": "description extends layers without ignore_file scripts hooks",
     "Script": "from to",
-    "Hook": "source event matcher type command timeout",
+    "Hook": "source event matcher type command timeout also projects",
     "Global": "layers",
     "Redact": "patterns",
     "Memory": "backend command model max_turns max_files cooldown_seconds daily_calls"
@@ -105,6 +108,12 @@ READING = [
             repos=[keys("name path", layers=[LAYER], captures=keys("session_detail commits"))],
         ),
     ),
+    (
+        "hooks list",
+        0,
+        {"repos": [keys("name", hooks=[keys("source event matcher command file owner problem")])]},
+    ),
+    ("hooks test", 0, {"repos": [keys("name runs")]}),
     ("profile list", 0, {"profiles": [PROFILE]}),
     ("profile show default", 0, PROFILE),
     ("memory run --dry-run", 0, keys("prompt new")),
@@ -127,7 +136,12 @@ CHANGING = [
     ),
     ("memory run", 0, keys("outcome files")),
     ("memory list", 0, {"memories": [MEMORY]}),
-    ("profile import . --name p", 0, keys("profile file hooks scripts permissions_left remarks")),
+    (
+        "profile import . --name p",
+        0,
+        keys("profile file hooks scripts left needs permissions_left remarks"),
+    ),
+    ("profile update p", 0, keys("profile source changes conflicts dry_run")),
     ("start y", 0, keys("feature stopped")),
     ("stop", 0, keys("stopped")),
     ("move x z", 0, keys("feature to merged session")),
@@ -186,7 +200,12 @@ def test_the_keys_of_findings(machine):
 def test_every_command_and_flag_is_still_there_and_pinned():
     present = {name: set(flags(command)) for name, command in commands(app)}
     assert present == {name: set(text.split()) for name, text in FLAGS.items()}
-    with_keys = {name for name in FLAGS for line, *_ in READING + CHANGING if line.startswith(name)}
+    with_keys = {
+        name
+        for name in FLAGS
+        for line, *_ in READING + CHANGING
+        if f"{line} ".startswith(f"{name} ")
+    }
     assert with_keys == {name for name in present if "--json" in present[name]}
 
 

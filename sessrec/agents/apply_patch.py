@@ -4,9 +4,8 @@ import re
 
 from sessrec.agents import changes
 from sessrec.agents.changes import NO_LINES, Precision, TextChange
+from sessrec.dialects import patches
 
-# A file's own lines can't match, since each has a sign or a space before it.
-_HEADER = re.compile(r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\r?$")
 # Only what is known to quote nothing of the patch or the file.
 _FAULT = re.compile(
     r"(?:apply_patch verification failed|Failed to (?:apply|parse) patch)"
@@ -21,9 +20,8 @@ def changes_by_path(patch: str, add_overwrites: bool) -> dict[str, TextChange]:
 
     `add_overwrites` is for a client that lets `Add File` replace a file, and doesn't say so.
     """
-    pieces = _HEADER.split(patch)[1:]
     parts: dict[str, list[TextChange]] = {}
-    for action, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+    for action, path, body in patches.sections(patch):
         change = changes.of_patch(body.split("\n"))
         # To write a file anew, models delete it and add it in one patch.
         if action == "Add File" and (add_overwrites or path in parts):

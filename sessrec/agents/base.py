@@ -1,10 +1,10 @@
 """What sessrec needs to know about an agent."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from sessrec.agents.facts import Fact, HookReport, Json
 
@@ -28,6 +28,15 @@ class Obstacle:
     problem: str
     remedy: str
     command: str | None = None  # To run in the folder. Without one, the file is to be edited.
+    for_ported: bool | None = None  # It stops only the user's ported hooks, or only sessrec's own.
+
+
+class HookTable(NamedTuple):
+    """The hooks that one file gives an agent, by event."""
+
+    file: Path
+    hooks: Json
+    plugin_root: Path | None = None
 
 
 class TranscriptReader(Protocol):
@@ -50,7 +59,9 @@ class Unknown(Exception):
 @dataclass(frozen=True)
 class Transcripts:
     reader: Callable[[Path, Json], TranscriptReader]
-    past: Callable[[Iterable[Path]], Iterator[Path]]  # Those that may be of these folders.
+    stored: Callable[[], Iterable[Path]]  # All of the user's, but for subagents'.
+    # Whether a session may have begun in or under one of these folders. It reads little.
+    began_in: Callable[[Path, list[Path]], bool]
     opens_with: Callable[[Json], bool] = lambda record: False  # Is this one's first record?
     companions: Callable[[Path], list[Path]] = lambda path: []  # Its subagents' files.
     names_branches: bool = False  # On every record. Otherwise an import asks the reflog.
@@ -71,6 +82,18 @@ class Agent:
     handler: Callable[[str], Json] = lambda command: {"type": "command", "command": command}
     plugin: Path | None = None
     known_events: frozenset[str] = frozenset()
+    shared_hook_files: tuple[str, ...] = ()  # The team's, which sessrec reads but never writes.
+    # Given a checkout's top: the repo's hooks, the user's, the system's and the plugins'.
+    hook_tables: Callable[[Path], list[HookTable]] = lambda top: []
+    runs_git_hooks: bool = True
+    approves_each_hook: bool = False
+    cannot_block: tuple[str, ...] = ()  # Claude Code's events, where its counterpart can't.
+    command_key: str = "command"
+    timeout_key: str = "timeout"
+    timeouts_per_second: int = 1
+    shell: str = "bash"  # The one that runs its hooks.
+    project_variable: str | None = None  # For its hooks: the folder that it was started in.
+    fills_in_variables: bool = False  # In a hook's command, before the shell sees it.
     # What a linked worktree needs: nothing, the hook file's folder, or the file itself.
     in_worktrees: Literal["nothing", "folder", "file"] = "file"
     in_projects: bool = False  # It reads hooks only from the folder that it starts in.
@@ -88,13 +111,11 @@ class Agent:
 
 @dataclass(frozen=True)
 class RecipeHost:
-    """The agent that the hand-installed recipe is for, and whose hooks a profile can import."""
+    """The agent that the hand-installed recipe is for."""
 
     agent: Agent
     transcripts: Transcripts
     shared_hook_file: str  # The team's, which sessrec reads but never writes.
-    permission_events: Mapping[str, bool]  # Events that can grant; True if that is all they do.
-    project_variable: str  # Set by the agent for its hooks.
 
 
 @dataclass(frozen=True)

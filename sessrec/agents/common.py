@@ -4,14 +4,15 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sessrec.agents.facts import Json, Unreadable, string
+from sessrec.agents.base import HookTable
+from sessrec.agents.facts import Json, Unreadable, string, table
 from sessrec.base.files import read_text
-from sessrec.base.paths import real
+from sessrec.base.paths import LAUNCHER_NAME, real
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
 _COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
@@ -139,6 +140,20 @@ def read_commented_settings(file: Path) -> Json:
         return as_object(json.dumps(json5.loads(text)))
     except (ValueError, RecursionError):
         return {}
+
+
+def hook_tables(files: Iterable[Path], plugin_root: Path | None = None) -> list[HookTable]:
+    tables = [(file, table(read_commented_settings(file), "hooks")) for file in files]
+    return [HookTable(file, hooks, plugin_root) for file, hooks in tables if hooks]
+
+
+def our_handlers(file: Path) -> Iterator[tuple[str, str, Json, Json]]:
+    """Each with its event, its position as `group:handler`, and its group."""
+    for event, groups in table(read_commented_settings(file), "hooks").items():
+        for group_number, group in enumerate(objects_in(groups)):
+            for number, handler in enumerate(objects_in(group.get("hooks"))):
+                if LAUNCHER_NAME in str(handler.get("command")):
+                    yield event, f"{group_number}:{number}", group, handler
 
 
 def first_record(file: Path) -> Json:

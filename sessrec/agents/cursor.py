@@ -7,6 +7,7 @@ from sessrec.agents.base import Agent, HookEvent
 from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, count, string, table
 
+_HOOK_FILE = ".cursor/hooks.json"
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
 
 
@@ -135,7 +136,7 @@ AGENT = Agent(
     title="Cursor",
     programs=("cursor", "cursor-agent"),
     config_folder=lambda: Path.home() / ".cursor",
-    hook_file=".cursor/hooks.json",
+    hook_file=_HOOK_FILE,
     user_hook_file="hooks.json",
     events=(
         HookEvent("beforeSubmitPrompt"),
@@ -154,6 +155,8 @@ AGENT = Agent(
     ),
     layout="flat",
     handler=lambda command: {"command": command, "timeout": 10},
+    hook_tables=lambda top: common.hook_tables([top / _HOOK_FILE, Path.home() / _HOOK_FILE]),
+    project_variable="CURSOR_PROJECT_DIR",
     in_projects=True,
     session_variable="CURSOR_CONVERSATION_ID",
     folder_variable="CURSOR_PROJECT_DIR",

@@ -1,8 +1,13 @@
 """Checks on sessrec's own state: its settings, its spool and its journal."""
 
+import os
+import stat
+from contextlib import suppress
+
 from sessrec import journal
 from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
+from sessrec.base import clock
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
 from sessrec.base.text import counted
 from sessrec.config.load import Config
@@ -44,6 +49,22 @@ def of_settings(config: Config, registry: Registry) -> list[Finding]:
     return []
 
 
+def of_losses(data: DataFolder) -> list[Finding]:
+    """Events that the launcher could not write, or can't now."""
+    is_read_only = data.spool.is_dir() and not data.spool.stat().st_mode & stat.S_IWUSR
+    if data.spool.exists() and (is_read_only or not os.access(data.spool, os.W_OK)):
+        detail = f"{abbreviate(data.spool)} is read-only, so every event is lost"
+        fix = f"chmod u+w {shell_word(data.spool)} && sessrec import"
+        return [Finding("spool", "broken", detail, fix)]
+    findings = []
+    for cause, words in spool.LOSSES.items():
+        with suppress(FileNotFoundError):
+            when = clock.ago(data.dropped(cause).stat().st_mtime_ns)
+            fix = "sessrec import  # once that is put right. It recovers what the transcripts hold"
+            findings.append(Finding("spool", "broken", f"an event was lost {when}: {words}", fix))
+    return findings
+
+
 def of_spool(data: DataFolder) -> list[Finding]:
     """Call before draining, which cures the symptoms whether or not it cures the cause."""
     see_log = f"; see {abbreviate(data.worker_log)}" if data.worker_log.exists() else ""
@@ -59,12 +80,13 @@ def of_spool(data: DataFolder) -> list[Finding]:
 
 
 def of_unreadable(data: DataFolder) -> list[Finding]:
-    number = len(spool.unreadable(data))
-    if not number:
+    files = spool.unreadable(data)
+    if not files:
         return []
+    causes = ", ".join(dict.fromkeys(map(spool.why_set_aside, files)))
     detail = (
-        f"{counted(number, 'unreadable event')} set aside in {abbreviate(data.unreadable)},"
-        f" each for {spool.KEEP_UNREADABLE_DAYS} days"
+        f"{counted(len(files), 'unreadable event')} set aside in {abbreviate(data.unreadable)},"
+        f" each for {spool.KEEP_UNREADABLE_DAYS} days: {causes}"
     )
     return [Finding("spool", "broken", detail, f"rm -r {shell_word(data.unreadable)}")]
 

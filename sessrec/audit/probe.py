@@ -47,7 +47,7 @@ class _Probe:
 
 
 def _git_commands(target: Target, event: str) -> list[str]:
-    if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
+    if git_hooks.uses_config(target):
         key = rf"^hook\.{git_hooks.config_name(event)}\.command$"
         return list(setup.config(target.home.top, key).values())
     slot = git_owners.slots(target, event)[0]

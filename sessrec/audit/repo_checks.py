@@ -4,8 +4,10 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from sessrec.agents import AGENTS
+from sessrec.audit import hook_list
 from sessrec.base.errors import SessrecError
-from sessrec.base.paths import real, shell_word
+from sessrec.base.paths import abbreviate, real, shell_word
 from sessrec.base.text import first_few
 from sessrec.config import projects
 from sessrec.config.load import ListedRepo
@@ -92,6 +94,16 @@ def _idle_globs(planned: RepoSync) -> list[Finding]:
     return findings
 
 
+def _others_hooks(target: Target) -> list[Finding]:
+    """Notes only, since they are not sessrec's to put right."""
+    findings = []
+    for hook in hook_list.of_agents(target, [AGENTS[n] for n in target.layers if n in AGENTS]):
+        if hook.owner is None and hook.problem:
+            detail = f"the {hook.event} hook in {abbreviate(hook.file)}: {hook.problem}"
+            findings.append(Finding(hook.source, "ok", detail))
+    return findings
+
+
 def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
     """The plan's findings, and whether the worker has the repo's id and present settings."""
     known = planned.surveyed.known
@@ -116,7 +128,7 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     target, plan, listed = planned.target, planned.plan, planned.surveyed.listed
     if planned.failure or not target or not plan or not listed:
         return planned.failure
-    findings = _against_last_sync(planned, plan) + _idle_globs(planned)
+    findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
     try:
         if "ignore" in target.layers:
             findings += _exposure(target, plan, listed)

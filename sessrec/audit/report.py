@@ -8,10 +8,11 @@ from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents import AGENTS
-from sessrec.audit import health, memory, repo_checks
+from sessrec.audit import health, memory, repo_checks, silence
 from sessrec.audit.results import AuditResult, RepoReport, captures_of, layer_report
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config.load import Config, load
+from sessrec.config.registry import Repo
 from sessrec.journal import JournalError
 from sessrec.layers import launcher, user_level
 from sessrec.planner.findings import Finding
@@ -78,20 +79,36 @@ class Audit:
                 of_every_repo.append(finding)
             else:
                 self.of_no_repo.append(finding)
+        for problem in config.profile_problems():
+            if all(repo.profile.problem is not problem for repo in config.repos):
+                detail = f"a profile that no repo uses is broken: {problem}"
+                self.of_no_repo.append(Finding("config", "ok", detail))
         if not repos:
             self.of_no_repo += of_every_repo
         self._repos = []
         for planned in syncing.inspect(repos, data, done, check=_check):
             self._repos.append(_RepoAudit(planned, planned.checked + of_every_repo))
 
+    def recorded(self) -> list[Repo]:
+        known = [repo.planned.surveyed.known for repo in self._repos]
+        return [repo for repo in known if repo and repo.active]
+
     def consult(self, record: Record) -> None:
         settings = self._config.memory()
         last_fired = journal.repos.last_fired(record.db)
+        recorded = self.recorded()
+        silences = silence.of_agents(record, recorded)
         for repo in self._repos:
             known = repo.planned.surveyed.known
             if known is None:
                 continue
             repo.last_fired = last_fired.get(known.id, {})
+            unheard = silences.get(known.id, [])
+            if known.active and "git" in known.layers:
+                unheard += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
+            # Where the cause is known, that finding says it better.
+            troubled = {each.layer for each in repo.findings if each.state != "ok"}
+            repo.findings += [each for each in unheard if each.layer not in troubled]
             if not repo.planned.failure:
                 repo.findings += health.of_last_drain(record.db, known, repo.findings)
             if "memory" in repo.planned.surveyed.layers:
@@ -122,14 +139,14 @@ def audit(
     config = load(config_file)
     registry = registry_seen_from(data, here)
     repos = select(survey(config.repos, registry), names)
-    findings = health.of_spool(data) + health.of_settings(config, registry)
+    findings = health.of_losses(data) + health.of_spool(data) + health.of_settings(config, registry)
     with progress(len(repos)) as done:
         checks = Audit(config, repos, data, done)
     more_coming = False
     try:
         if data.root.exists():
             with open_record(data) as record:
-                more_coming = catch_up(record)
+                more_coming = catch_up(record, checks.recorded())
                 checks.consult(record)
                 if probing:
                     checks.probe(record)

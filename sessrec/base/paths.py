@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LAUNCHER_NAME = "sessrec-hook"
+PORT_NAME = f"{LAUNCHER_NAME}-port"
 
 
 def absolute(path: str | Path, start: Path | None = None) -> Path:
@@ -84,6 +85,14 @@ class DataFolder:
     @property
     def launcher(self) -> Path:
         return self.root / LAUNCHER_NAME
+
+    @property
+    def port(self) -> Path:
+        return self.root / PORT_NAME
+
+    def dropped(self, cause: str) -> Path:
+        """Exists once the launcher has lost an event for this cause, until the next import."""
+        return self.root / f"dropped-{cause}"
 
     @property
     def registry(self) -> Path:

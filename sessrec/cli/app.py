@@ -12,6 +12,7 @@ from sessrec.cli import (
     export,
     filing,
     forget,
+    hooks,
     importing,
     memory,
     profiles,
@@ -81,11 +82,15 @@ _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "profile list": (profiles.list_all, ""),
     "profile show": (profiles.show, "all-agents"),
     "profile import": (profiles.import_hooks, "shop --name team"),
+    "profile update": (profiles.update, "team"),
+    "hooks list": (hooks.list_all, "shop"),
+    "hooks test": (hooks.try_all, "shop"),
     "memory run": (memory.run, "--dry-run"),
     "memory list": (memory.list_all, "--repo shop"),
 }
 _GROUPS = {
-    "profile": typer.Typer(help="List, show and import profiles.", no_args_is_help=True),
+    "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
+    "hooks": typer.Typer(help="List every hook, and try the ported ones.", no_args_is_help=True),
     "memory": typer.Typer(help="Consolidate and list memories.", no_args_is_help=True),
 }
 

@@ -1,4 +1,4 @@
-"""profile list, show and import."""
+"""profile list, show, import and update."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +11,22 @@ from sessrec.cli.output import Cell, present, say
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.service.profiles import ProfileImportResult, ProfileList, ProfileView
+    from sessrec.service.profiles import (
+        ProfileImportResult,
+        ProfileList,
+        ProfileUpdateResult,
+        ProfileView,
+    )
 
 
 def _print_list(result: "ProfileList") -> None:
     rows: list[list[Cell]] = []
     for profile in result.profiles:
         layers = [layer for layer in profile.layers if layer != "launcher"]
-        rows.append([(profile.name, "bold"), ", ".join(layers), profile.description])
+        description = (
+            (f"broken: {profile.problem}", "red") if profile.problem else profile.description
+        )
+        rows.append([(profile.name, "bold"), ", ".join(layers), description])
     Table(["profile", "layers", "description"], rows).print()
 
 
@@ -37,6 +45,10 @@ def _print_profile(profile: "ProfileView") -> None:
         when = f"{hook['source']} {hook['event']}"
         if hook.get("matcher"):
             when += f" [{hook['matcher']}]"
+        if hook.get("also"):
+            when += f", also {', '.join(hook['also'])}"
+        if hook.get("projects"):
+            when += f", in {', '.join(hook['projects'])}"
         say(("hook    ", "dim"), f"{when}: {hook.get('command') or hook['type']}")
     for script in profile.scripts:
         say(("script  ", "dim"), f"{abbreviate(script.from_)} -> {script.to}")
@@ -56,6 +68,9 @@ def show(
 def _print_import(result: "ProfileImportResult") -> None:
     taken = f"{counted(len(result.hooks), 'hook')}, {counted(len(result.scripts), 'script')}"
     say(f"Wrote {abbreviate(result.file)}: {taken}.")
+    for label, lines in (("took", result.scripts), ("left", result.left), ("needs", result.needs)):
+        for line in lines:
+            say((f"  {label:7}", "dim"), line)
     entries = "entry" if result.permissions_left == 1 else "entries"
     say(f"Left {result.permissions_left} permission {entries} behind, with every other setting.")
     for remark in result.remarks:
@@ -64,12 +79,43 @@ def _print_import(result: "ProfileImportResult") -> None:
 
 
 def import_hooks(
-    repo: Annotated[str, typer.Argument(help="A name or a path.")],
+    repo: Annotated[str, typer.Argument(help="A repo's name or path, or a folder like ~/.claude.")],
     name: Annotated[str, typer.Option(help="The new profile's name.")],
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Turn a repo's own hooks and their scripts into a profile. Permissions stay behind."""
+    """Turn a repo's own hooks and their files into a profile. Permissions stay behind."""
     from sessrec.service import profiles
 
     present(profiles.import_hooks(chosen_config(config), repo, name), as_json, _print_import)
+
+
+def _print_update(result: "ProfileUpdateResult") -> None:
+    source = abbreviate(result.source)
+    for change in result.changes:
+        say((f"{change.action} {change.path}", "bold"))
+        say(change.diff)
+    if result.conflicts:
+        say(f"Nothing was taken. Both you and {source} have changed {', '.join(result.conflicts)}.")
+        say("To take the source's anyway, add --force.")
+    elif not result.changes:
+        say(f"Nothing has changed in {source}.")
+    elif not result.dry_run:
+        say(f"Took {counted(len(result.changes), 'change')} from {source}. Now run: sessrec sync")
+
+
+def update(
+    name: Annotated[str, typer.Argument(help="An imported profile.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what changed.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also replace files that you have changed.")
+    ] = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Show what has changed at an imported profile's source, and take it."""
+    from sessrec.service import profiles
+
+    result = profiles.update(chosen_config(config), name, dry_run, force)
+    present(result, as_json, _print_update)
+    return 1 if result.conflicts else 0

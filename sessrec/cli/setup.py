@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, ReposArgument, chosen_config
 from sessrec.cli.completion import repo_names
@@ -50,7 +49,8 @@ def add(
         list[Path], typer.Argument(help="Repos, or with --scan folders of them.", metavar="PATH")
     ],
     profile: Annotated[
-        list[str] | None, typer.Option(help="Their profile, in place of any other.", metavar="P")
+        list[str] | None,
+        typer.Option(help="Their profile. Repeat it to combine several.", metavar="P"),
     ] = None,
     scan: Annotated[bool, typer.Option("--scan", help="Look for repos under each PATH.")] = False,
     force: ForceOption = False,
@@ -59,12 +59,9 @@ def add(
 ) -> int:
     """List repos in the config, creating it if needed, and sync them."""
     from sessrec.cli import sync_report
-    from sessrec.service.profiles import how_to_combine
 
-    if profile and (len(set(profile)) > 1 or "," in profile[0]):
-        fix = f"To combine layers, {how_to_combine('all-agents', 'memory')}"
-        raise UsageError("a repo has one profile", fix)
-    result = _setup(config, force).add(paths, profile[0] if profile else None, scan)
+    names = [name.strip() for given in profile or () for name in given.split(",")]
+    result = _setup(config, force).add(paths, list(dict.fromkeys(names)), scan)
     status = sync_report.show(result, as_json)
     if not as_json:
         sync_report.welcome(result, paths)

@@ -15,6 +15,7 @@ from sessrec.config.load import Config, identity, is_glob, members
 from sessrec.config.models import Defaults, RepoEntry
 from sessrec.git.checkouts import home_checkout
 
+_Names = str | list[str] | None
 TEMPLATE = """\
 # sessrec records coding-agent sessions and commits in the repos listed here.
 # After a change, run `sessrec sync`. `sessrec audit` says whether it all works.
@@ -155,8 +156,8 @@ def with_moves(config: Config, text: str, moves: dict[Path, Path]) -> str:
     return editor.text()
 
 
-def _new_entry(path: Path, glob: RepoEntry | None, profile: str | None) -> dict[str, Any]:
-    values = {"path": abbreviate(path)}
+def _new_entry(path: Path, glob: RepoEntry | None, profile: _Names) -> dict[str, Any]:
+    values: dict[str, Any] = {"path": abbreviate(path)}
     if glob:
         # An entry of its own replaces the glob's, so it starts with the glob's settings.
         values.update(glob.model_dump(include=set(Defaults.model_fields), exclude_unset=True))
@@ -165,7 +166,7 @@ def _new_entry(path: Path, glob: RepoEntry | None, profile: str | None) -> dict[
     return values
 
 
-def _changes_to(entry: RepoEntry, profile: str | None) -> dict[str, Any]:
+def _changes_to(entry: RepoEntry, profile: _Names) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     if not entry.enabled:
         changes["enabled"] = True
@@ -174,7 +175,7 @@ def _changes_to(entry: RepoEntry, profile: str | None) -> dict[str, Any]:
     return changes
 
 
-def with_repos(config: Config, text: str, paths: Iterable[Path], profile: str | None) -> str:
+def with_repos(config: Config, text: str, paths: Iterable[Path], profile: _Names) -> str:
     """The config's text with these repos listed and enabled."""
     editor = _RepoListEditor(text)
     own_entries, glob_entries = _entries_by_repo(config)

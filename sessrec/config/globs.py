@@ -36,7 +36,7 @@ def matches_folder(pattern: str, folder: str) -> bool:
     return _compiled(pattern).match(f"{folder}/") is not None
 
 
-def _split_at_wildcard(pattern: str) -> tuple[str, str]:
+def split_at_wildcard(pattern: str) -> tuple[str, str]:
     """The folders before the first that has a wildcard, and the rest of the pattern."""
     before_wildcard = re.split(r"[*?\[]", pattern)[0]
     end = before_wildcard.rfind("/") + 1
@@ -48,7 +48,7 @@ def expand(pattern: str, start: Path) -> list[Path]:
     from wcmatch import glob
 
     # wcmatch would list each plain folder to find the next, and some can only be passed through.
-    plain_folders, rest = _split_at_wildcard(pattern)
+    plain_folders, rest = split_at_wildcard(pattern)
     root = start / plain_folders
     flags = glob.GLOBSTAR | glob.FOLLOW | glob.CASE
     matches = glob.glob(_for_wcmatch(rest), root_dir=root, flags=flags)

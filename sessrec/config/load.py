@@ -9,8 +9,8 @@ from sessrec.base.errors import UsageError, suggest
 from sessrec.base.paths import absolute, config_file, real, shell_word
 from sessrec.config import globs
 from sessrec.config.memory import MemorySettings
-from sessrec.config.models import Defaults, RepoEntry, Settings
-from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, resolve_profiles
+from sessrec.config.models import Defaults, RepoEntry, Settings, names_in
+from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, combine, resolve_profiles
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 from sessrec.git.checkouts import Checkout, home_checkout
 
@@ -31,6 +31,17 @@ class Config:
     settings: Settings
     profiles: dict[str, ResolvedProfile]
     repos: list[ListedRepo]
+
+    def profile_problems(self) -> list[UsageError]:
+        problems = (profile.problem for profile in self.profiles.values())
+        return list(dict.fromkeys(filter(None, problems)))
+
+    def require_a_working_repo(self) -> None:
+        """With no repo that could go on without it, a profile's mistake is all there is to say."""
+        problems = [repo.profile.problem for repo in self.repos]
+        if all(problems):
+            for problem in filter(None, (*problems, *self.profile_problems())):
+                raise problem
 
     def memory(self) -> MemorySettings:
         """With a path in `command` made absolute, since it runs from another folder."""
@@ -83,11 +94,12 @@ def identity(path: Path, checkout: Checkout | None) -> Path:
 
 
 def _check_profile_name(
-    file: Path, location: Location, name: str, profiles: dict[str, ResolvedProfile]
+    file: Path, location: Location, names: str | list[str], profiles: dict[str, ResolvedProfile]
 ) -> None:
-    if name not in profiles:
-        problem = f"unknown profile {name!r}. {suggest(name, profiles)}"
-        raise mistake(file, [*location, "profile"], problem)
+    for name in names_in(names):
+        if name not in profiles:
+            problem = f"unknown profile {name!r}. {suggest(name, profiles)}"
+            raise mistake(file, [*location, "profile"], problem)
 
 
 def _check_repo_names(file: Path, entries: list[RepoEntry]) -> None:
@@ -135,13 +147,17 @@ def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
     return list(listings.values())
 
 
-def _options(
+def _profile_of(
     entry: RepoEntry, defaults: Defaults, profiles: dict[str, ResolvedProfile]
-) -> Defaults:
+) -> ResolvedProfile:
+    names = entry.profile if "profile" in entry.model_fields_set else defaults.profile
+    return combine([profiles[name] for name in names_in(names)])
+
+
+def _options(entry: RepoEntry, defaults: Defaults, profile: ResolvedProfile) -> Defaults:
     """The repo's own keys outrank its profile's, which outrank `[defaults]`."""
     own_keys = entry.model_fields_set & set(Defaults.model_fields)
     overrides = {key: getattr(entry, key) for key in own_keys}
-    profile = profiles[overrides.get("profile", defaults.profile)]
     if profile.ignore_file:
         overrides.setdefault("ignore_file", profile.ignore_file)
     return defaults.model_copy(update=overrides)
@@ -173,13 +189,13 @@ def _list_repos(
             named_by_user.add(listing.path)
         if not entry.enabled:
             continue
-        options = _options(entry, settings.defaults, profiles)
+        profile = _profile_of(entry, settings.defaults, profiles)
         repo = ListedRepo(
             name=entry.name or listing.path.name,
             path=listing.path,
             checkout=listing.checkout,
-            options=options,
-            profile=profiles[options.profile],
+            options=_options(entry, settings.defaults, profile),
+            profile=profile,
             global_layers=tuple(settings.global_layers),
         )
         repos.append(repo)
@@ -190,7 +206,10 @@ def from_text(file: Path, text: str) -> Config:
     settings = parse(file, text, Settings)
     profiles = resolve_profiles(file, settings.profiles)
     _check_names(file, settings, profiles)
-    return Config(file, settings, profiles, _list_repos(file, settings, profiles))
+    config = Config(file, settings, profiles, _list_repos(file, settings, profiles))
+    if any(profiles[name].problem for name in settings.profiles):
+        config.require_a_working_repo()
+    return config
 
 
 def load(file: Path) -> Config:
@@ -199,10 +218,10 @@ def load(file: Path) -> Config:
         if file != config_file():
             fix += f" --config {shell_word(file)}"
         raise UsageError(f"there is no config at {file}", fix)
-    return from_text(file, read_config_text(file))
+    config = from_text(file, read_config_text(file))
+    config.require_a_working_repo()
+    return config
 
 
 def load_or_empty(file: Path) -> Config:
-    if not file.exists():
-        return from_text(file, "")
-    return load(file)
+    return from_text(file, read_config_text(file) if file.exists() else "")

@@ -1,5 +1,6 @@
 """The shape of sessrec.toml and of a profile."""
 
+import json
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -10,6 +11,9 @@ from pydantic import (
     Field,
     StrictFloat,
     StrictInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     create_model,
     model_validator,
 )
@@ -40,7 +44,22 @@ def _without_nul(value: str) -> str:
     return value
 
 
+def _one_or_more_names(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Pydantic would report on each member of the union."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(f"expected a profile's name or a list of names, not {value!r}") from None
+
+
+def names_in(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(dict.fromkeys(value or ()))
+
+
 Text = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
+ProfileNames = Annotated[
+    Text | Annotated[list[Text], Field(min_length=1)], WrapValidator(_one_or_more_names)
+]
 RepoPath = Annotated[str, AfterValidator(_inside_repo)]
 IgnoreFile = Literal["exclude", "gitignore"]
 _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
@@ -54,7 +73,7 @@ class _StrictTable(BaseModel):
 class Defaults(_StrictTable):
     """Settings for every repo. Each can also be set on one."""
 
-    profile: Text = Field(default="default", description="Which layers the repo gets.")
+    profile: ProfileNames = Field(default="default", description="A list combines profiles.")
     notes_dir: RepoPath = Field(default="docs/notes", description="Inside the main checkout.")
     ignore_file: IgnoreFile = Field(default="exclude", description=_IGNORE_FILE)
     trunks: list[Text] = Field(default=["main", "master"], description="They name no feature.")
@@ -70,7 +89,7 @@ class RepoEntry(Defaults):
 
 
 class Script(_StrictTable):
-    """A file to copy into each worktree."""
+    """A file, a folder or a glob's files, to copy into each worktree."""
 
     source: Text = Field(alias="from", description="Relative to the file that defines the profile.")
     to: RepoPath = Field(description="Relative to the worktree.")
@@ -87,6 +106,10 @@ class Hook(_StrictTable):
     type: Text = Field(default="command", description="The agent's kind of hook.")
     command: Text | None = Field(default=None, description="A shell line.")
     timeout: _Positive | None = Field(default=None, description="In the agent's own unit.")
+    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+        default=[], description="Other agents to run a Claude Code hook in."
+    )
+    projects: list[RepoPath] = Field(default=[], description="Only for events in these folders.")
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
@@ -96,16 +119,20 @@ class Hook(_StrictTable):
 
     def handler(self) -> dict[str, Any]:
         """The entry as an agent's settings file holds it."""
-        return self.model_dump(
-            mode="json", exclude={"source", "event", "matcher"}, exclude_none=True
-        )
+        ours = {"source", "event", "matcher", "also", "projects"}
+        return self.model_dump(mode="json", exclude=ours, exclude_none=True)
+
+    def identity(self) -> str:
+        """Two hooks that share it do the same at the same time."""
+        action = {key: value for key, value in self.handler().items() if key != "timeout"}
+        return json.dumps([self.source, self.event, self.matcher or None, action], sort_keys=True)
 
 
 class Profile(_StrictTable):
     """A set of layers, with any hooks and scripts of the user's own."""
 
     description: str = Field(default="", description="Shown by `sessrec profile list`.")
-    extends: Text | None = Field(default=None, description="The parent profile.")
+    extends: ProfileNames | None = Field(default=None, description="The parents.")
     layers: list[Text] = Field(default=[], description="Added to the parent's.")
     without: list[Text] = Field(default=[], description="Layers taken from the parent's.")
     ignore_file: IgnoreFile | None = Field(default=None, description=_IGNORE_FILE)

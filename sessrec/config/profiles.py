@@ -1,70 +1,47 @@
-"""Finding profiles and folding each one's parents into it."""
+"""Finding profiles, folding each one's parents into it, and combining several."""
 
-import os
-import stat
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessrec.agents import AGENTS
 from sessrec.base.errors import UsageError, describe, suggest
-from sessrec.base.paths import absolute
-from sessrec.base.text import decode_exactly
-from sessrec.config.models import Hook, IgnoreFile, Profile
+from sessrec.base.paths import abbreviate, real
+from sessrec.config import script_files
+from sessrec.config.hook_checks import check_hook
+from sessrec.config.models import Hook, IgnoreFile, Profile, names_in
+from sessrec.config.script_files import ScriptFile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
 _GLOBAL_AGENTS = [agent.name for agent in AGENTS.values() if agent.user_hook_file]
 GLOBAL_LAYERS = (*_GLOBAL_AGENTS, "memory")
-
-# Hooks that git runs in a client's repo, and whether git writes to their standard input.
-GIT_EVENTS = {
-    "applypatch-msg": False,
-    "pre-applypatch": False,
-    "post-applypatch": False,
-    "pre-commit": False,
-    "pre-merge-commit": False,
-    "prepare-commit-msg": False,
-    "commit-msg": False,
-    "post-commit": False,
-    "pre-rebase": False,
-    "post-checkout": False,
-    "post-merge": False,
-    "pre-auto-gc": False,
-    "sendemail-validate": False,
-    "post-index-change": False,
-    "pre-push": True,
-    "post-rewrite": True,
-    "reference-transaction": True,
-}
-
-
-@dataclass(frozen=True)
-class ScriptFile:
-    to: str
-    source: Path
-    text: str
-    executable: bool
+FILE_IN_FOLDER = "profile.toml"  # For a profile that is a folder, with its scripts in it.
 
 
 @dataclass(frozen=True)
 class ResolvedProfile:
     name: str
-    description: str
-    file: Path | None  # None for a built-in one.
-    layers: tuple[str, ...]
-    ignore_file: IgnoreFile | None
-    hooks: tuple[Hook, ...]
-    scripts: tuple[ScriptFile, ...]
+    description: str = ""
+    file: Path | None = None  # None for a built-in one.
+    layers: tuple[str, ...] = ("launcher",)
+    ignore_file: IgnoreFile | None = None
+    hooks: tuple[Hook, ...] = ()
+    scripts: tuple[ScriptFile, ...] = ()
+    owners: dict[str, str] = field(default_factory=dict)  # The profile of each hook's identity.
+    problem: UsageError | None = None  # With one, it can't be used.
 
 
 @dataclass(frozen=True)
 class _Definition:
     name: str
-    profile: Profile
     file: Path
-    location: Location = ()
+    inline: Profile | None = None
     built_in: bool = False
+
+    @property
+    def location(self) -> Location:
+        return () if self.inline is None else ("profiles", self.name)
 
     def mistake(self, location: Location, problem: str) -> UsageError:
         return mistake(self.file, [*self.location, *location], problem)
@@ -78,55 +55,10 @@ def _built_in_folder() -> Path:
     return package.parent / "profiles"
 
 
-def _read_folder(folder: Path, built_in: bool) -> dict[str, _Definition]:
-    definitions = {}
-    for file in sorted(folder.glob("[!.]*.toml")):
-        profile = parse(file, read_config_text(file), Profile)
-        definitions[file.stem] = _Definition(file.stem, profile, file, built_in=built_in)
-    return definitions
-
-
-def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
-    if hook.event not in GIT_EVENTS:
-        problem = f"unknown git hook {hook.event!r}. {suggest(hook.event, GIT_EVENTS)}"
-        raise mistake(file, [*location, "event"], problem)
-    unused_keys = hook.model_fields_set - {"source", "event", "command"}
-    if unused_keys:
-        problem = "a git hook takes only 'source', 'event' and 'command'"
-        raise mistake(file, [*location, min(unused_keys)], problem)
-
-
-def _event_meant(event: str, known_events: frozenset[str]) -> str | None:
-    """Agents gain events often, so only a near miss counts as a mistake."""
-    if event in known_events:
-        return None
-    by_lower_case = {known.lower(): known for known in known_events}
-    near = get_close_matches(event.lower(), by_lower_case, cutoff=0.85)
-    if not near:
-        return None
-    return by_lower_case[near[0]]
-
-
-def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
-    agent = AGENTS.get(hook.source)
-    if agent is None:
-        hint = suggest(hook.source, [*AGENTS, "git"])
-        problem = f"expected an agent or 'git', not {hook.source!r}. {hint}"
-        raise mistake(file, [*location, "source"], problem)
-    if agent.layout == "plugin":
-        problem = f"{agent.title} has plugins, not hooks; port one with 'scripts'"
-        raise mistake(file, [*location, "source"], problem)
-    meant = _event_meant(hook.event, agent.known_events)
-    if meant:
-        problem = f"unknown event {hook.event!r}. Did you mean {meant!r}?"
-        raise mistake(file, [*location, "event"], problem)
-
-
-def check_hook(file: Path, location: Location, hook: Hook) -> None:
-    if hook.source == "git":
-        _check_git_hook(file, location, hook)
-    else:
-        _check_agent_hook(file, location, hook)
+def _in_folder(folder: Path, built_in: bool) -> dict[str, _Definition]:
+    files = {file.parent.name: file for file in sorted(folder.glob(f"[!.]*/{FILE_IN_FOLDER}"))}
+    files |= {file.stem: file for file in sorted(folder.glob("[!.]*.toml"))}
+    return {name: _Definition(name, file, built_in=built_in) for name, file in files.items()}
 
 
 def _check_layer_names(definition: _Definition, key: str, names: list[str]) -> None:
@@ -135,8 +67,7 @@ def _check_layer_names(definition: _Definition, key: str, names: list[str]) -> N
             raise definition.mistake([key], f"unknown layer {name!r}. {suggest(name, LAYERS)}")
 
 
-def _check(definition: _Definition) -> None:
-    profile = definition.profile
+def _check(definition: _Definition, profile: Profile) -> None:
     _check_layer_names(definition, "layers", profile.layers)
     _check_layer_names(definition, "without", profile.without)
     if "launcher" in profile.without:
@@ -145,99 +76,151 @@ def _check(definition: _Definition) -> None:
         check_hook(definition.file, [*definition.location, "hooks", index], hook)
 
 
-def _find_script(source: str, profile_file: Path, config_file: Path) -> Path:
-    beside_profile = absolute(source, profile_file.parent)
-    beside_config = absolute(source, config_file.parent)
-    if not os.path.exists(beside_profile) and os.path.exists(beside_config):
-        return beside_config
-    return beside_profile
-
-
-def _read_scripts(definition: _Definition, config_file: Path) -> list[ScriptFile]:
+def _read_scripts(definition: _Definition, profile: Profile, config: Path) -> list[ScriptFile]:
+    file = definition.file
+    starts = [real(file).parent, file.with_suffix(""), file.parent, config.parent]
     scripts = []
-    for index, script in enumerate(definition.profile.scripts):
-        source = _find_script(script.source, definition.file, config_file)
+    for index, script in enumerate(profile.scripts):
         try:
-            text = decode_exactly(source.read_bytes())
-            executable = bool(source.stat().st_mode & stat.S_IXUSR)
+            scripts += script_files.read(script, starts)
         except OSError as error:
             problem = f"cannot read {describe(error)}"
             raise definition.mistake(["scripts", index, "from"], problem) from None
-        scripts.append(ScriptFile(script.to, source, text, executable))
     return scripts
 
 
-def _fold(lineage: list[_Definition], config_file: Path) -> ResolvedProfile:
-    layers = {"launcher"}
-    hooks: list[Hook] = []
-    scripts: dict[str, ScriptFile] = {}
-    ignore_file = None
-    for definition in reversed(lineage):
-        profile = definition.profile
-        if "hooks" in profile.without:
-            hooks.clear()
-            scripts.clear()
-        layers.update(profile.layers)
-        layers.difference_update(profile.without)
-        hooks += [hook for hook in profile.hooks if hook not in hooks]
-        for script in _read_scripts(definition, config_file):
-            scripts[script.to] = script
-        ignore_file = profile.ignore_file or ignore_file
-    # This layer is on whenever there is something to port, whatever `layers` says.
-    if hooks or scripts:
-        layers.add("hooks")
-    else:
-        layers.discard("hooks")
-    own = lineage[0]
+def _each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
+    """One that is given twice runs wherever either would."""
+    found: dict[str, Hook] = {}
+    for hook in hooks:
+        twin = found.get(hook.identity())
+        if twin:
+            projects = names_in(twin.projects + hook.projects)
+            widened = {
+                "also": list(dict.fromkeys(twin.also + hook.also)),
+                "projects": projects if twin.projects and hook.projects else [],
+            }
+            hook = hook.model_copy(update=widened)
+        found[hook.identity()] = hook
+    return tuple(found.values())
+
+
+def _in_order(layers: set[str]) -> tuple[str, ...]:
+    return tuple(layer for layer in LAYERS if layer in layers)
+
+
+def _without_clashes(scripts: Sequence[ScriptFile]) -> tuple[ScriptFile, ...]:
+    by_path: dict[str, ScriptFile] = {}
+    for script in scripts:
+        other = by_path.setdefault(script.to, script)
+        if other.text != script.text:
+            raise UsageError(
+                f"two different files are to become {script.to}:"
+                f" {abbreviate(other.source)} and {abbreviate(script.source)}",
+                "Give one of them another `to`, or make them the same.",
+            )
+    return tuple(by_path.values())
+
+
+def _combined(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
+    for profile in profiles:
+        if profile.problem:
+            raise profile.problem
+    ignore_files = [profile.ignore_file for profile in profiles if profile.ignore_file]
     return ResolvedProfile(
-        name=own.name,
-        description=own.profile.description,
-        file=None if own.built_in else own.file,
-        layers=tuple(layer for layer in LAYERS if layer in layers),
-        ignore_file=ignore_file,
-        hooks=tuple(hooks),
-        scripts=tuple(scripts.values()),
+        name=", ".join(profile.name for profile in profiles),
+        layers=_in_order({layer for profile in profiles for layer in profile.layers}),
+        ignore_file=ignore_files[-1] if ignore_files else None,
+        hooks=_each_once([hook for profile in profiles for hook in profile.hooks]),
+        scripts=_without_clashes([script for profile in profiles for script in profile.scripts]),
+        owners={key: name for each in reversed(profiles) for key, name in each.owners.items()},
     )
 
 
-def _lineage(
-    definition: _Definition, definitions: dict[str, _Definition], built_in: dict[str, _Definition]
-) -> list[_Definition]:
-    """The profile itself, then its parent, and so on."""
-    lineage = [definition]
-    child = definition
-    while child.profile.extends:
-        parent_name = child.profile.extends
+def combine(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
+    if len(profiles) == 1:
+        return profiles[0]
+    try:
+        return _combined(profiles)
+    except UsageError as error:
+        return ResolvedProfile(", ".join(profile.name for profile in profiles), problem=error)
+
+
+def _fold(
+    definition: _Definition, profile: Profile, parents: ResolvedProfile, config: Path
+) -> ResolvedProfile:
+    if "hooks" in profile.without:
+        parents = replace(parents, hooks=(), scripts=())
+    hooks = _each_once([*parents.hooks, *profile.hooks])
+    own_scripts = _without_clashes(_read_scripts(definition, profile, config))
+    scripts = {script.to: script for script in (*parents.scripts, *own_scripts)}
+    layers = {"launcher", *parents.layers, *profile.layers} - {"hooks", *profile.without}
+    # This layer is on whenever there is something to port, whatever `layers` says.
+    if hooks or scripts:
+        layers.add("hooks")
+    return ResolvedProfile(
+        name=definition.name,
+        description=profile.description,
+        file=None if definition.built_in else definition.file,
+        layers=_in_order(layers),
+        ignore_file=profile.ignore_file or parents.ignore_file,
+        hooks=hooks,
+        scripts=tuple(scripts.values()),
+        owners={hook.identity(): definition.name for hook in profile.hooks} | parents.owners,
+    )
+
+
+class _Resolver:
+    def __init__(self, config: Path, inline: dict[str, Profile]) -> None:
+        self._config = config
+        self._built_in = _in_folder(_built_in_folder(), built_in=True)
+        own = _in_folder(config.parent / "profiles", built_in=False)
+        for name, profile in inline.items():
+            if name in own:
+                raise mistake(config, ["profiles", name], f"also defined in {own[name].file}")
+            own[name] = _Definition(name, config, profile)
+        self.definitions = self._built_in | own
+        self._resolved: dict[tuple[str, bool], ResolvedProfile] = {}
+
+    def _parent(self, child: _Definition, name: str, descendants: list[_Definition]) -> _Definition:
         # A profile that takes a built-in one's name can still extend the built-in one.
-        shadows = parent_name == child.name and parent_name in built_in
-        if child.built_in or shadows:
-            parent = built_in.get(parent_name)
-        else:
-            parent = definitions.get(parent_name)
+        shadows = name == child.name and name in self._built_in
+        parent = (self._built_in if child.built_in or shadows else self.definitions).get(name)
         if parent is None:
-            hint = suggest(parent_name, definitions.keys() - {child.name})
-            raise child.mistake(["extends"], f"unknown profile {parent_name!r}. {hint}")
-        if parent in lineage:
-            circle = " -> ".join(member.name for member in [*lineage, parent])
+            hint = suggest(name, self.definitions.keys() - {child.name})
+            raise child.mistake(["extends"], f"unknown profile {name!r}. {hint}")
+        if parent in descendants:
+            circle = " -> ".join(member.name for member in [*descendants, parent])
             raise child.mistake(["extends"], f"these profiles extend in a circle: {circle}")
-        lineage.append(parent)
-        child = parent
-    return lineage
+        return parent
+
+    def _load(self, definition: _Definition, lineage: list[_Definition]) -> ResolvedProfile:
+        file = definition.file
+        profile = definition.inline or parse(file, read_config_text(file), Profile)
+        _check(definition, profile)
+        parents = []
+        for name in names_in(profile.extends):
+            parents.append(self.resolve(self._parent(definition, name, lineage), lineage))
+        return _fold(definition, profile, _combined(parents), self._config)
+
+    def resolve(
+        self, definition: _Definition, descendants: Sequence[_Definition] = ()
+    ) -> ResolvedProfile:
+        key = definition.name, definition.built_in
+        if key not in self._resolved:
+            try:
+                self._resolved[key] = self._load(definition, [*descendants, definition])
+            except UsageError as error:
+                self._resolved[key] = ResolvedProfile(
+                    definition.name, "", definition.file, problem=error
+                )
+        return self._resolved[key]
 
 
 def resolve_profiles(config_file: Path, inline: dict[str, Profile]) -> dict[str, ResolvedProfile]:
-    """The built-in profiles, those in `profiles/` beside the config, and those inside it."""
-    built_in = _read_folder(_built_in_folder(), built_in=True)
-    own = _read_folder(config_file.parent / "profiles", built_in=False)
-    for name, profile in inline.items():
-        if name in own:
-            raise mistake(config_file, ["profiles", name], f"also defined in {own[name].file}")
-        own[name] = _Definition(name, profile, config_file, ("profiles", name))
-    definitions = built_in | own
-    for definition in definitions.values():
-        _check(definition)
-    resolved = {}
-    for name, definition in definitions.items():
-        lineage = _lineage(definition, definitions, built_in)
-        resolved[name] = _fold(lineage, config_file)
-    return resolved
+    """The built-in profiles, those in `profiles/` beside the config, and those inside it.
+
+    A broken one is there too, with its problem, so that it fails only the repos that use it.
+    """
+    resolver = _Resolver(config_file, inline)
+    return {name: resolver.resolve(each) for name, each in resolver.definitions.items()}

@@ -71,7 +71,7 @@ def checkout_around(path: Path) -> Checkout | None:
     return None
 
 
-def _config_text(common_dir: Path) -> str:
+def config_text(common_dir: Path) -> str:
     try:
         return read_text(common_dir / "config") or ""
     except OSError:
@@ -79,7 +79,7 @@ def _config_text(common_dir: Path) -> str:
 
 
 def is_bare(folder: Path) -> bool:
-    return bool(re.search(r"(?mi)^\s*bare\s*=\s*true\b", _config_text(folder)))
+    return bool(re.search(r"(?mi)^\s*bare\s*=\s*true\b", config_text(folder)))
 
 
 def linked_checkouts(common_dir: Path) -> list[Checkout]:
@@ -96,7 +96,7 @@ def linked_checkouts(common_dir: Path) -> list[Checkout]:
 def _main_checkout(common_dir: Path) -> Checkout | None:
     top = common_dir.parent
     # A submodule's git folder lives in its parent's, and names its work tree in the config.
-    named = re.search(r'(?m)^\s*worktree\s*=\s*"?(.*?)"?\s*$', _config_text(common_dir))
+    named = re.search(r'(?m)^\s*worktree\s*=\s*"?(.*?)"?\s*$', config_text(common_dir))
     if named:
         top = common_dir / named[1]
     checkout = checkout_at(top)

@@ -34,3 +34,14 @@ def user(top: Path) -> User:
     identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
     name, _, rest = identity.partition("<")
     return User(name.strip(), rest.partition(">")[0])
+
+
+def config_with_files(folder: Path, pattern: str) -> list[tuple[str, str, str]]:
+    """Every value of the settings that match, each as its file, its name and the value."""
+    options = ("-z", "--show-origin", "--get-regexp")
+    output = fields(run(folder, "config", *options, pattern, accept=(0, 1)))
+    settings = []
+    for origin, entry in zip(output[::2], output[1::2], strict=True):
+        name, _, value = entry.partition("\n")
+        settings.append((origin.removeprefix("file:"), name, value))
+    return settings

@@ -101,18 +101,18 @@ def _take(db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder) 
 
 def _store(
     db: Journal, locator: Locator, redact: Callable[[str], str], files: list[SpoolFile]
-) -> list[SpoolFile]:
-    """All in one transaction. Returns the files that could not be read."""
+) -> dict[SpoolFile, str]:
+    """All in one transaction. Returns the files that could not be read, each with the cause."""
     recorder = Recorder(db, locator, redact, HOOK)
-    unreadable = []
+    unreadable = {}
     with journal.transaction(db):
         for file in files:
             if not journal.deliveries.mark_taken(db, file.name):
                 continue
             try:
                 _take(db, spool.read(file, MAX_BYTES), locator, recorder)
-            except Unreadable:
-                unreadable.append(file)
+            except Unreadable as error:
+                unreadable[file] = str(error)
                 journal.deliveries.unmark_taken(db, file.name)
         recorder.finish()
     return unreadable
@@ -136,11 +136,11 @@ def _take_batch(
                 _take_batch(data, db, registry, redact, [file])
             return
         log_failure(data, error, redact)
-        unreadable = files
+        unreadable = {files[0]: "a bug in sessrec, which worker.log names"}
     for file in files:
         with suppress(FileNotFoundError):
             if file in unreadable:
-                spool.set_aside(data, file)
+                spool.set_aside(data, file, unreadable[file])
             else:
                 os.unlink(file.path)
 

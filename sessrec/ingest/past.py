@@ -1,7 +1,7 @@
 """Finding the transcripts that `import` is to read, and putting them in order."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,14 +38,24 @@ def _in_reading_order(files: Iterable[TranscriptFile]) -> list[TranscriptFile]:
     return ordered
 
 
-def of_repos(db: Journal | None, repos: Iterable[Repo]) -> list[TranscriptFile]:
-    folders: set[Path] = set()
-    for repo in repos:
-        folders |= _folders(db, repo)
+def of_agent(
+    db: Journal | None, agent: Agent, repos: Sequence[Repo], changed_since: int = 0
+) -> list[Path]:
+    if agent.transcripts is None or not repos:
+        return []
+    recent = []
+    for path in sorted(agent.transcripts.stored()):
+        with suppress(OSError):
+            if os.stat(path).st_mtime_ns > changed_since:
+                recent.append(path)
+    folders = [folder for repo in repos for folder in _folders(db, repo)] if recent else []
+    return [path for path in recent if agent.transcripts.began_in(path, folders)]
+
+
+def of_repos(db: Journal | None, repos: Sequence[Repo]) -> list[TranscriptFile]:
     files = []
     for agent in AGENTS.values():
-        if folders and agent.transcripts:
-            files += [TranscriptFile(agent, path) for path in agent.transcripts.past(folders)]
+        files += [TranscriptFile(agent, path) for path in of_agent(db, agent, repos)]
     return _in_reading_order(files)
 
 

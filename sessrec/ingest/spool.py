@@ -18,6 +18,11 @@ FORMAT_TAG = b"sessrec-spool-1"
 KEEP_UNREADABLE_DAYS = 7
 _ABANDONED_AFTER_SECONDS = 3600
 _UNFINISHED = ".part"
+# The causes for which the launcher drops an event, as it names them.
+LOSSES = {
+    "unwritable": "the spool could not be written to",
+    "cut-short": "its write was cut short, by a full disk or a limit such as `ulimit -f`",
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -94,7 +99,7 @@ def unreadable(data: DataFolder) -> list[SpoolFile]:
 
 def read(file: SpoolFile, limit: int) -> SpoolEvent:
     if file.size > limit:
-        raise Unreadable("too large")
+        raise Unreadable(f"larger than {limit >> 20} MiB")
     try:
         content = Path(file.path).read_bytes()
     except OSError as error:
@@ -110,10 +115,17 @@ def read(file: SpoolFile, limit: int) -> SpoolEvent:
     return SpoolEvent(file.name, file.at, fields, payload)
 
 
-def set_aside(data: DataFolder, file: SpoolFile) -> None:
+def set_aside(data: DataFolder, file: SpoolFile, cause: str) -> None:
+    """`cause` holds no recorded text, and goes into the file's name."""
     data.unreadable.mkdir(mode=0o700, exist_ok=True)
-    os.replace(file.path, data.unreadable / file.name)
-    os.utime(data.unreadable / file.name)  # Its days are counted from now.
+    path = data.unreadable / f"{file.name}~{cause.replace(' ', '-').replace('/', '')}"
+    os.replace(file.path, path)
+    os.utime(path)  # Its days are counted from now.
+
+
+def why_set_aside(file: SpoolFile) -> str:
+    cause = os.path.basename(file.path).partition("~")[2]
+    return cause.replace("-", " ") or "no cause is on record"
 
 
 def tidy(data: DataFolder) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
@@ -89,6 +89,14 @@ def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -
                 file.seek(-len(line), os.SEEK_CUR)
                 break
     yield from reader.finish()
+
+
+def facts_in(transcript: TranscriptFile) -> Iterator[Fact]:
+    """For a look that records nothing."""
+    agent, path = transcript
+    if agent.transcripts:
+        with suppress(OSError), open(path, "rb", buffering=_BUFFER_BYTES) as file:
+            yield from _facts(file, agent.transcripts.reader(path, {}), Tally(), live=False)
 
 
 def _batches(

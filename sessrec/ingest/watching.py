@@ -47,3 +47,8 @@ def grown(db: Journal) -> list[TranscriptFile]:
         if watched.agent in AGENTS and os.path.isfile(watched.path):
             files += with_subagents(AGENTS[watched.agent], Path(watched.path))
     return [file for file in files if not _is_read(db, file.path)]
+
+
+def last_hook(db: Journal, path: Path) -> int:
+    """About when a hook last named the transcript. Long ago if none has."""
+    return journal.transcripts.watched_until(db, str(path)) - _WATCH

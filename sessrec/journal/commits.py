@@ -187,6 +187,17 @@ def branch_diffs_since(db: Journal, repo: str, since: int) -> list[BranchDiff]:
     return sql.rows(db, BranchDiff, query, repo, since)
 
 
+def times_of_unhooked(db: Journal, repo: str, since: int, but_by: list[str]) -> list[int]:
+    """Of plain commits that only the reflog told of, but for those that these agents made."""
+    query = f"""
+        SELECT at FROM commits
+        WHERE repo = ? AND at > ? AND NOT hooked AND action IN ('commit', 'amend')
+        AND NOT EXISTS (
+            SELECT 1 FROM sessions s WHERE s.id = commits.session AND s.agent IN {LISTED}
+        ) ORDER BY at"""
+    return sql.values(db, query, repo, since, sql.listed(but_by))
+
+
 def repos_with_dirty(db: Journal) -> list[str]:
     return sql.values(db, "SELECT DISTINCT repo FROM commits WHERE dirty")
 

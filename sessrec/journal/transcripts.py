@@ -47,3 +47,7 @@ def set_bookmark(db: Journal, agent: str, path: str, mark: Bookmark) -> None:
 def skipped_lines(db: Journal) -> int:
     """Of the transcripts of sessions that hooks reported. An import counts its own."""
     return sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until") or 0
+
+
+def watched_until(db: Journal, path: str) -> int:
+    return sql.integer(db, "SELECT watch_until FROM transcripts WHERE path = ?", path) or 0

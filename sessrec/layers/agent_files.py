@@ -1,11 +1,11 @@
 """An agent's hook file or plugin, wherever it goes."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents.base import Agent
 from sessrec.base.paths import DataFolder
-from sessrec.config.models import Hook
 from sessrec.layers import launcher
 from sessrec.planner.formats.json_hooks import Entry, ported_key
 from sessrec.planner.formats.text import WHOLE
@@ -31,18 +31,8 @@ def own_part(data: DataFolder, agent: Agent, file: Path, *flags: str) -> FilePar
     return FilePart(agent.name, file, "launcher-entries", items)
 
 
-def _ported_entry(agent: Agent, hook: Hook) -> Entry:
-    if agent.layout == "flat":
-        matcher = hook.model_dump(include={"matcher"}, exclude_none=True)
-        return Entry(hook.event, None, hook.handler() | matcher)
-    return Entry(hook.event, hook.matcher, hook.handler())
-
-
-def ported_part(agent: Agent, file: Path, hooks: list[Hook]) -> FilePart:
-    items = {}
-    for hook in hooks:
-        entry = _ported_entry(agent, hook)
-        items[ported_key(entry)] = [entry]
+def ported_part(agent: Agent, file: Path, entries: Iterable[Entry]) -> FilePart:
+    items = {ported_key(entry): [entry] for entry in entries}
     if agent.layout == "flat":
         return FilePart("hooks", file, "flat-ported-entries", items)
     return FilePart("hooks", file, "ported-entries", items)

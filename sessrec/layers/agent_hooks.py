@@ -5,13 +5,19 @@ from pathlib import Path
 
 from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_HOST
 from sessrec.agents.base import Agent
+from sessrec.agents.common import read_commented_settings
+from sessrec.agents.facts import table
+from sessrec.base.paths import is_inside
 from sessrec.config import projects
-from sessrec.layers import memory, recipe, user_level
+from sessrec.layers import memory, ported, recipe, spare_files, user_level
 from sessrec.layers.agent_files import own_part, ported_part
 from sessrec.layers.target import Target
 from sessrec.planner.findings import Finding, obstacle_findings
+from sessrec.planner.formats import json_hooks
+from sessrec.planner.formats.json_hooks import Entry, ported_key
 from sessrec.planner.formats.text import WHOLE
 from sessrec.planner.parts import FilePart, Wanted
+from sessrec.planner.receipt import Receipt
 
 
 def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
@@ -26,20 +32,25 @@ def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
     return layers
 
 
+def _worktree_tops(target: Target) -> list[Path]:
+    """Those of the linked worktrees, and the spare folder, which stands for those to come."""
+    return [*(checkout.top for checkout in target.other_checkouts), spare_files.folder_of(target)]
+
+
 def _folders(target: Target, agent: Agent) -> list[Path]:
     """Those that need the hook file, for the agent to see it wherever it is started."""
-    checkouts = [target.home]
+    tops = [target.home.top]
     # A bare repo has no main checkout for its worktrees to fall back on.
     if agent.in_worktrees == "file" or not target.has_main_checkout:
-        checkouts = target.checkouts
+        tops += _worktree_tops(target)
     globs = []
     if target.listed and agent.in_projects:
-        globs = target.listed.options.projects
+        globs = list(target.listed.options.projects)
+        globs += [glob for hook in target.hooks_for(agent.name) for glob in hook.projects]
     folders = []
-    for checkout in checkouts:
-        folders.append(checkout.top)
-        for project in sorted(projects.on_disk(checkout.top, globs)):
-            folders.append(checkout.top / project)
+    for top in tops:
+        model = target.home.top if top == spare_files.folder_of(target) else top
+        folders += [top, *(top / project for project in sorted(projects.on_disk(model, globs)))]
     return folders
 
 
@@ -48,11 +59,37 @@ def _marker_parts(target: Target, agent: Agent) -> list[FilePart]:
     if agent.in_worktrees != "folder" or not target.has_main_checkout:
         return []
     text = f"This folder makes {agent.title} use the main checkout's hooks here.\n"
-    parts = []
-    for checkout in target.other_checkouts:
-        marker = (checkout.top / agent.hook_file).with_name("sessrec.txt")
-        parts.append(FilePart(agent.name, marker, "own-file", {WHOLE: text}))
-    return parts
+    layer = agent.name if agent.name in target.layers else "hooks"
+    markers = [(top / agent.hook_file).with_name("sessrec.txt") for top in _worktree_tops(target)]
+    return [FilePart(layer, marker, "own-file", {WHOLE: text}) for marker in markers]
+
+
+def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
+    """Of the hooks that run in this repo without a new entry of ours."""
+    top = target.home.top
+    keys: set[str] = set()
+    for file in (agent.hook_file, *agent.shared_hook_files):
+        hooks = table(read_commented_settings(top / file), "hooks")
+        keys.update(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
+    record = receipt.files.get(top / agent.hook_file)
+    # An earlier release wrote hooks as they were. To change one would void its approval.
+    if record and not agent.approves_each_hook:
+        keys.difference_update(*record.items.values())
+    return keys
+
+
+def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entry]:
+    in_place = _keys_in_place(target, agent, receipt)
+    record = receipt.files.get(target.home.top / agent.hook_file)
+    written = record.items.get("hooks ported-entries", {}) if record else {}
+    entries = []
+    for hook in target.hooks_for(agent.name):
+        bare = ported.as_written(agent, hook)
+        if hook.source != agent.name or ported_key(bare) not in in_place:
+            entries.append(ported.entry_for(target, agent, hook))
+        elif ported_key(bare) in written:
+            entries.append(ported.entry_for(target, agent, hook) if hook.projects else bare)
+    return list(filter(None, entries))
 
 
 def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
@@ -65,16 +102,15 @@ def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
     return [replace(part, by_hand=by_hand)]
 
 
-def _parts(target: Target, agent: Agent, layers: list[str]) -> list[FilePart]:
-    parts = []
-    if agent.name in layers:
-        parts += _marker_parts(target, agent)
+def _parts(target: Target, agent: Agent, layers: list[str], receipt: Receipt) -> list[FilePart]:
+    parts = _marker_parts(target, agent)
+    entries = _ported_entries(target, agent, receipt) if "hooks" in layers else []
     for folder in _folders(target, agent):
         file = folder / agent.hook_file
         if agent.name in layers:
             parts += _own_parts(target, agent, file)
         if "hooks" in layers:
-            parts.append(ported_part(agent, file, target.hooks_for(agent.name)))
+            parts.append(ported_part(agent, file, entries))
         if "memory" in layers:
             parts.append(memory.part(target.data, file))
     return parts
@@ -94,12 +130,20 @@ def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
     if agent is RECIPE_HOST.agent:
         findings += recipe.in_shared_settings(top)
     if agent.in_worktrees == "nothing" and not target.has_main_checkout:
-        note = f"a bare repo: start {agent.title} at a worktree's top, and sync after adding one"
+        note = f"a bare repo: start {agent.title} at a worktree's top"
         findings.append(Finding(agent.name, "ok", note))
     return findings
 
 
-def wanted(target: Target) -> Wanted:
+def _switched_off_here(target: Target, agent: Agent) -> list[Finding]:
+    """A repo's own settings can turn off the hooks in the user's."""
+    top = target.home.top
+    obstacles = agent.obstacles(user_level.file_of(agent), top)
+    here = [each for each in obstacles if each.state == "shadowed" and is_inside(each.file, top)]
+    return obstacle_findings(agent.name, here, top)
+
+
+def wanted(target: Target, receipt: Receipt) -> Wanted:
     result = Wanted()
     # Our entries in this file go when they aren't wanted, even if the receipt is lost.
     host_file = target.home.top / RECIPE_HOST.agent.hook_file
@@ -108,6 +152,8 @@ def wanted(target: Target) -> Wanted:
     for agent in AGENTS.values():
         layers = _layers_in_hook_file(target, agent)
         if layers:
-            result.parts += _parts(target, agent, layers)
+            result.parts += _parts(target, agent, layers, receipt)
             result.findings += _findings(target, agent, layers)
+        if agent.name in target.global_layers:
+            result.findings += _switched_off_here(target, agent)
     return result

@@ -6,7 +6,7 @@ import re
 
 from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, abbreviate, shell_word
-from sessrec.config.profiles import GIT_EVENTS
+from sessrec.config.hook_checks import GIT_EVENTS
 from sessrec.layers import git_owners
 from sessrec.layers.git_commands import GUARD, GitHook
 from sessrec.layers.git_owners import HookSlot
@@ -66,6 +66,8 @@ def _was_added_by_hand(slot: HookSlot, hook: GitHook) -> bool:
 def _blocked_findings(target: Target, slot: HookSlot, hooks: list[GitHook]) -> list[Finding]:
     findings = []
     for hook in hooks:
+        if hook.is_optional:
+            continue
         if _was_added_by_hand(slot, hook) and os.access(slot.path, os.X_OK):
             continue
         detail = f"{abbreviate(slot.path)}: {slot.remark}. Add the fix to it, or use git 2.54+"
@@ -112,7 +114,7 @@ def _in_script(slot: HookSlot, hooks: list[GitHook], displaced_by: str | None) -
         )
         result.parts.append(part)
         result.findings += _cut_off_findings(slot, layer, event)
-    if slot.remark:
+    if slot.remark and not hooks[0].is_optional:
         gap = f"{event} has no lasting place on git before 2.54: {slot.remark}"
         result.findings.append(_reflog_note(first_layer, gap))
     return result
@@ -134,10 +136,21 @@ def _at_slot(target: Target, slot: HookSlot, hooks: list[GitHook], receipt: Rece
     return _in_script(slot, hooks, displaced_by)
 
 
+def _without_a_folder(target: Target, hooks: list[GitHook]) -> list[Finding]:
+    """Git names the top as the hooks' folder, but looks for them in the root of the file system."""
+    detail = "core.hooksPath is empty, so git runs no hook file"
+    top = shell_word(target.home.top)
+    fix = f"git -C {top} config --unset core.hooksPath && sessrec sync  # or with --global"
+    layers = dict.fromkeys(hook.layer for hook in hooks)
+    return [Finding(layer, "blocked", detail, fix) for layer in layers]
+
+
 def wanted(target: Target, hooks: list[GitHook], receipt: Receipt) -> Wanted:
     result = Wanted()
     if not hooks:
         return result
+    if target.hooks_folder == target.home.top:
+        return Wanted(findings=_without_a_folder(target, hooks))
     for checkout in git_owners.without_hooks(target):
         gap = f"no hook fires in {abbreviate(checkout.top)}, which lacks the core.hooksPath folder"
         result.findings.append(_reflog_note(hooks[0].layer, gap))

@@ -3,8 +3,9 @@
 import re
 
 from sessrec.git import setup
+from sessrec.git.checkouts import config_text
 from sessrec.layers import git_hook_files, git_owners, recipe
-from sessrec.layers.git_commands import GitHook, own_hook, ported_hook
+from sessrec.layers.git_commands import GitHook, furnishing_hook, own_hook, ported_hook
 from sessrec.layers.target import Target
 from sessrec.planner.formats.text import WHOLE
 from sessrec.planner.parts import FilePart, Wanted
@@ -14,11 +15,20 @@ EVENTS = ("post-commit", "post-merge", "post-rewrite")
 CONFIG_HOOKS_SINCE = (2, 54)
 
 
-def _hooks(target: Target) -> list[GitHook]:
+def uses_config(target: Target) -> bool:
+    """A user who also commits with an older git asks for files, which every git runs."""
+    if setup.version() < CONFIG_HOOKS_SINCE:
+        return False
+    return not re.search(r"(?mi)^\s*hookFiles\s*=\s*true", config_text(target.home.common_dir))
+
+
+def wanted_hooks(target: Target, furnishes: bool) -> list[GitHook]:
     hooks = []
     if "git" in target.layers:
         for event in EVENTS:
             hooks.append(own_hook(target, event))
+        if furnishes:
+            hooks.append(furnishing_hook(target))
     for hook in target.hooks_for("git"):
         hooks.append(ported_hook(target, hook))
     return hooks
@@ -82,13 +92,13 @@ def _recipe_parts(target: Target) -> list[FilePart]:
     return parts
 
 
-def wanted(target: Target, receipt: Receipt) -> Wanted:
-    hooks = _hooks(target)
-    has_config_hooks = setup.version() >= CONFIG_HOOKS_SINCE
+def wanted(target: Target, receipt: Receipt, furnishes: bool) -> Wanted:
+    """`furnishes` is for a repo whose new worktrees need files of their own."""
+    hooks = wanted_hooks(target, furnishes)
     result = Wanted(_clearing_parts(target, hooks))
     if "git" in target.layers:
         result.parts += _recipe_parts(target)
-    if has_config_hooks:
+    if uses_config(target):
         result.parts += _config_parts(target, hooks)
     else:
         result.parts += _config_parts(target, [])

@@ -34,7 +34,7 @@ def _read_script(path: Path) -> str:
         return ""
 
 
-def _text_without_our_blocks(path: Path) -> str:
+def text_without_our_blocks(path: Path) -> str:
     try:
         text = read_text(path) or ""
     except OSError:
@@ -90,7 +90,7 @@ def _lefthook_slot_is_free(target: Target, top: Path, event: str) -> bool:
                 return False
     if local.is_symlink() or target.is_tracked(local):
         return False
-    theirs = _text_without_our_blocks(local)
+    theirs = text_without_our_blocks(local)
     # A key can't be repeated, and nothing can be appended to flow style or an ended document.
     return not re.search(rf"(?m)^(?:['\"]?{event}['\"]?\s*:|\{{|\.\.\.)", theirs)
 
@@ -168,8 +168,8 @@ def former_paths(target: Target, event: str) -> list[Path]:
 
 def lacks_lfs_call(hook: Path, event: str) -> bool:
     """`git lfs install` stops at the first hook file that isn't its own, leaving the rest out."""
-    if event not in ("post-commit", "post-merge") or hook.name != event:
+    if event not in ("post-checkout", "post-commit", "post-merge") or hook.name != event:
         return False
-    theirs = _text_without_our_blocks(hook)
+    theirs = text_without_our_blocks(hook)
     uses_lfs = "git lfs pre-push" in _read_script(hook.with_name("pre-push"))
     return uses_lfs and "git lfs" not in theirs

@@ -1,4 +1,4 @@
-"""The `launcher` layer: the script in the data folder that every hook runs."""
+"""The `launcher` layer: the scripts in the data folder that hooks run."""
 
 import os
 import re
@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from sessrec.agents import AGENTS, MEMORY_HOST
-from sessrec.base.files import read_text
+from sessrec.base.files import TEMP_SUFFIX, read_text
 from sessrec.base.paths import DataFolder
+from sessrec.layers.spare_files import LIST_FILE, SPARE_FOLDER
 from sessrec.planner.apply import Plan
 from sessrec.planner.compare import Scope, plan_files
 from sessrec.planner.findings import Finding
@@ -35,6 +36,7 @@ def _agent_values() -> dict[str, str]:
     greeted = []
     sessions = []
     folders = []
+    variables = []
     for agent in AGENTS.values():
         for event in agent.events:
             pattern = f"{agent.name}:{event.name}"
@@ -46,7 +48,11 @@ def _agent_values() -> dict[str, str]:
             sessions.append(f'"session.{agent.name}=${agent.session_variable}"')
         if agent.folder_variable:
             folders.append(f'{agent.name}) cd "${{{agent.folder_variable}:-.}}" || : ;;')
+        if agent.project_variable:
+            name = agent.project_variable
+            variables.append(f"{agent.name}) started=${name} variable={name} ;;")
     return {
+        "PROJECT_VARIABLES": " ".join(variables),
         "WAKING": " | ".join(waking),
         "GREETED": " | ".join(greeted),
         "SESSIONS": " ".join(sessions),
@@ -54,7 +60,11 @@ def _agent_values() -> dict[str, str]:
     }
 
 
-def render(data: DataFolder, python: str = sys.executable) -> str:
+def _template(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
     values = {
         "DATA": shlex.quote(str(data.root)),
         "PYTHON": shlex.quote(python),
@@ -62,9 +72,13 @@ def render(data: DataFolder, python: str = sys.executable) -> str:
         "MEMORY_START": MEMORY_HOST.start_event,
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
+        "LIST": LIST_FILE,
+        "SPARE_FOLDER": SPARE_FOLDER,
+        "TEMP_SUFFIX": TEMP_SUFFIX,
+        "READ_GIT_FOLDERS": _template("git_folders.sh").strip().replace("\n", "\n    "),
         **_agent_values(),
     }
-    template = Path(__file__).with_suffix(".sh").read_text(encoding="utf-8")
+    template = _template(script)
     return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template)
 
 
@@ -85,13 +99,15 @@ def _dead_interpreter_findings(data: DataFolder) -> list[Finding]:
 
 
 def plan(data: DataFolder, wanted: bool = True) -> Plan:
-    text = render(data) if wanted else None
-    part = FilePart("launcher", data.launcher, "own-file", {WHOLE: text}, executable=True)
+    parts = []
+    for path, script in ((data.launcher, "launcher.sh"), (data.port, "port.sh")):
+        text = render(data, script=script) if wanted else None
+        parts.append(FilePart("launcher", path, "own-file", {WHOLE: text}, executable=True))
     receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
     receipt = receipt_file.load()
     # Forced, since a launcher that stays edited would stop every repo's recording.
     scope = Scope(data.root, force=True)
-    files = plan_files([part], receipt, scope)
+    files = plan_files(parts, receipt, scope)
     findings = []
     if wanted:
         findings = _dead_interpreter_findings(data)

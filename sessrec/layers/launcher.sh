@@ -60,6 +60,12 @@ discard() {
     exit 0
 }
 
+# An empty file can still be made where a size limit has stopped the event.
+drop() {
+    true >"$data/dropped-$1"
+    discard
+}
+
 wake() {
     trap '' HUP # Inherited, so that a terminal that closes just now can't catch the worker early.
     if command -v setsid >/dev/null; then
@@ -81,16 +87,7 @@ top=$PWD
 while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
 gitdir='' common='' repo='' ref='' head='' rebasing=''
 if [ -n "$top" ]; then
-    gitdir=$top/.git
-    if [ -f "$gitdir" ]; then
-        read -r _ gitdir <"$top/.git"
-        case $gitdir in /*) ;; *) gitdir=$top/$gitdir ;; esac
-    fi
-    common=$gitdir
-    if [ -f "$gitdir/commondir" ]; then
-        read -r common <"$gitdir/commondir"
-        case $common in /*) ;; *) common=$gitdir/$common ;; esac
-    fi
+    @READ_GIT_FOLDERS@
     read -r repo <"$common/sessrec/id"
     read -r head <"$gitdir/HEAD"
     case $head in
@@ -132,6 +129,9 @@ case $1:$2 in
 @GREETED@)
     if [ ! -x "$python" ] || [ -e "$data/stalled" ]; then
         echo '{"systemMessage":"sessrec cannot process its recordings. Events wait in its spool, up to @SPOOL_MIB@ MiB. Run: sessrec audit (install sessrec again if it is gone, then run: sessrec sync)"}'
+    elif [ -e "$data/dropped-unwritable" ] || [ -e "$data/dropped-cut-short" ] ||
+        { [ -e "$spool" ] && [ ! -w "$spool" ]; }; then
+        echo '{"systemMessage":"sessrec could not write some events to its spool. Run: sessrec audit"}'
     fi
     ;;
 esac
@@ -144,12 +144,14 @@ fi
 # Process ids repeat. Whoever creates NAME.part owns NAME, unless NAME.event is still waiting.
 umask 077
 [ -d "$spool" ] || mkdir "$spool"
+[ -w "$spool" ] || drop unwritable
+trap '' XFSZ
 set -C
 attempt=0
 until name=$spool/$$-$attempt && [ ! -e "$name.event" ] && true >"$name.part" &&
     [ ! -e "$name.event" ]; do
     attempt=$((attempt + 1))
-    [ $attempt -lt 1000 ] || discard
+    [ $attempt -lt 1000 ] || { set +C && drop unwritable; }
 done
 set +C
 
@@ -162,7 +164,7 @@ if {
     mv "$name.part" "$name.event"
 else
     rm -f "$name.part"
-    discard
+    drop cut-short
 fi
 
 case $1:$2 in @WAKING@) wake ;; esac

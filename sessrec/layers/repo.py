@@ -1,9 +1,10 @@
 """The plan for one repo: every layer's parts, through the one planner."""
 
+import os
 from dataclasses import replace
 
 from sessrec.base.paths import abbreviate
-from sessrec.layers import agent_hooks, git_hooks, ignore, scripts
+from sessrec.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts, spare_files
 from sessrec.layers.target import Target
 from sessrec.planner.apply import Plan
 from sessrec.planner.compare import FilePlan, Scope, plan_files
@@ -54,13 +55,20 @@ def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
 def plan(target: Target, force: bool = False) -> Plan:
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
+    spare_files.adopt_copies(target, receipt)
     scope = Scope(target.home.top, target.name, force)
     wanted = Wanted()
-    wanted.add(agent_hooks.wanted(target))
-    wanted.add(git_hooks.wanted(target, receipt))
+    wanted.add(agent_hooks.wanted(target, receipt))
     wanted.add(scripts.wanted(target))
+    spares = spare_files.names_among(target, wanted.parts)
+    wanted.parts += spare_files.list_parts(target, wanted.parts)
+    wanted.add(git_hooks.wanted(target, receipt, furnishes=bool(spares)))
+    wanted.findings += hook_warnings.of_repo(target)
     files = plan_files(wanted.parts, receipt, scope, target.forbids)
     written = [file.path for file in files if file.after]
+    # A worktree's copy must be ignored before it is there, even if the main checkout needs none.
+    in_main = [target.home.top / name for name in spares]
+    written += [path for path in in_main if not os.path.lexists(path)]
     ignore_parts = ignore.parts(target, written)
     ignore_files = plan_files(ignore_parts, receipt, scope, ignore_files=True)
     files = _in_writing_order(files, ignore_files)

@@ -1,71 +1,34 @@
 """Whole files: the scripts that a profile lists, and the `bin` layer's forwarding scripts."""
 
-import re
 import shlex
 
-from sessrec.agents import AGENTS
 from sessrec.base.paths import shell_word
-from sessrec.config.profiles import ScriptFile
-from sessrec.layers import recipe
+from sessrec.config.script_files import ScriptFile
+from sessrec.layers import recipe, spare_files
+from sessrec.layers.ported import shell_line
 from sessrec.layers.target import Target
 from sessrec.planner.findings import Finding
 from sessrec.planner.formats.text import WHOLE
 from sessrec.planner.parts import FilePart, Wanted
-
-# In the git folder, which every worktree shares and `git clean` spares.
-SPARE_FOLDER = "sessrec/scripts"
+from sessrec.shell.needs import scripts_run_by
 
 
-def _spare_copy(script: str) -> str:
-    """Its path, as a shell word."""
-    in_git_folder = shlex.quote(f"{SPARE_FOLDER}/{script}")
-    return f'"$(git rev-parse --git-common-dir)"/{in_git_folder}'
+def _started_directly(target: Target) -> set[str]:
+    """These need a run bit, which a script easily loses on its way between people."""
+    needed = [each for hook in target.hooks for each in scripts_run_by(shell_line(hook))]
+    return {script.path for script in needed if script.is_direct}
 
 
-def _with_fallback(command: str, script: str) -> str:
-    own_copy = shlex.quote(f"./{script}")
-    either_copy = f'"$([ -e {own_copy} ] && echo {own_copy} || echo {_spare_copy(script)})"'
-    # Only as a word of its own, outside quotes.
-    quoted = r"""(?P<quoted>'[^']*'|"[^"]*")"""
-    word = rf"(?<![^\s;&|(])(?:\./)?{re.escape(script)}(?![^\s;&|)])"
-    return re.sub(f"{quoted}|{word}", lambda found: found["quoted"] or either_copy, command)
-
-
-def with_fallbacks(target: Target, command: str) -> str:
-    """A git hook whose script is missing would refuse every commit, as in a new worktree."""
-    for script in target.scripts:
-        command = _with_fallback(command, script.to)
-    return command
-
-
-def _may_be_missed(target: Target, script: str) -> bool:
-    """An agent's hooks go in as written, and a missing script makes an interpreter block it."""
-    through_interpreter = rf"\w+ .*{re.escape(script)}"
-    for agent_name in AGENTS:
-        for hook in target.hooks_for(agent_name):
-            command = hook.command or ""
-            if SPARE_FOLDER not in command and re.match(through_interpreter, command):
-                return True
-    return False
-
-
-def _profile_script(target: Target, script: ScriptFile) -> Wanted:
+def _profile_script(target: Target, script: ScriptFile, executable: bool) -> list[FilePart]:
     items = {WHOLE: script.text}
-    spare = target.home.common_dir / SPARE_FOLDER / script.to
-    result = Wanted([FilePart("hooks", spare, "script", items, script.executable)])
+    spare = spare_files.folder_of(target) / script.to
+    parts = [FilePart("hooks", spare, "script", items, executable)]
     # Hooks run in linked worktrees too, and look for their scripts there.
     for checkout in target.checkouts:
         path = checkout.top / script.to
         copy_command = f"cp {shell_word(script.source)} {shell_word(path)}"
-        part = FilePart("hooks", path, "script", items, script.executable, by_hand=copy_command)
-        result.parts.append(part)
-    if _may_be_missed(target, script.to):
-        detail = (
-            f"a hook that runs {script.to} can block the agent in a subfolder or a new worktree,"
-            f" where that path is missing. This path works anywhere: {_spare_copy(script.to)}"
-        )
-        result.findings.append(Finding("hooks", "ok", detail))
-    return result
+        parts.append(FilePart("hooks", path, "script", items, executable, by_hand=copy_command))
+    return parts
 
 
 def _forwarder_text(target: Target, script: str) -> str:
@@ -91,6 +54,9 @@ def wanted(target: Target) -> Wanted:
     if "bin" in target.layers:
         for name in recipe.SCRIPTS:
             result.add(_forwarder(target, name))
+    started_directly = _started_directly(target)
+    target.learn_if_tracked(script.to for script in target.scripts)
     for script in target.scripts:
-        result.add(_profile_script(target, script))
+        executable = script.executable or script.to in started_directly
+        result.parts += _profile_script(target, script, executable)
     return result

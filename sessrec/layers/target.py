@@ -1,6 +1,7 @@
 """One repo as the layers see it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from sessrec.base.paths import DataFolder, is_inside, real, relative
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
-from sessrec.config.profiles import ScriptFile
+from sessrec.config.script_files import ScriptFile
 from sessrec.git import refs, tracking
 from sessrec.git.checkouts import Checkout, all_checkouts, checkout_at
 
@@ -50,10 +51,15 @@ class Target:
             return ()
         return self.listed.profile.scripts
 
-    def hooks_for(self, source: str) -> list[Hook]:
+    @property
+    def hooks(self) -> tuple[Hook, ...]:
         if self.listed is None:
-            return []
-        return [hook for hook in self.listed.profile.hooks if hook.source == source]
+            return ()
+        return self.listed.profile.hooks
+
+    def hooks_for(self, source: str) -> list[Hook]:
+        """Those that are written for it, or that are to run in it too."""
+        return [hook for hook in self.hooks if hook.source == source or source in hook.also]
 
     @cached_property
     def checkouts(self) -> list[Checkout]:
@@ -125,6 +131,14 @@ class Target:
             return False
         name = relative(path, checkout.top)
         return name in tracking.tracked(checkout.top, [name])
+
+    def learn_if_tracked(self, names: Iterable[str]) -> None:
+        """One call of git for all the new files of a first sync, in place of one for each."""
+        top = self.home.top
+        new = [name for name in names if not os.path.lexists(top / name)]
+        own = [name for name in new if self.holder_of(top / name) == self.home]
+        tracked = tracking.tracked(top, own)
+        self._tracked |= {top / name: name in tracked for name in own}
 
     def is_tracked(self, path: Path) -> bool:
         if path not in self._tracked:

@@ -46,6 +46,8 @@ def _remedy(obstacle: Obstacle, folder: Path | None) -> str:
 def obstacle_findings(layer: str, obstacles: list[Obstacle], folder: Path | None) -> list[Finding]:
     findings = []
     for obstacle in obstacles:
+        if obstacle.for_ported not in (None, layer == "hooks"):
+            continue
         detail = f"{abbreviate(obstacle.file)}: {obstacle.problem}"
         fix = f"{_remedy(obstacle, folder)}  # {obstacle.remedy}"
         findings.append(Finding(layer, obstacle.state, detail, fix, external=True))

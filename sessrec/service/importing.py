@@ -9,7 +9,7 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
 from sessrec.config.registry import Repo
-from sessrec.ingest import past, transcripts
+from sessrec.ingest import past, spool, transcripts
 from sessrec.ingest.places import ForcedLocator, Locator
 from sessrec.ingest.transcripts import Tally
 from sessrec.ingest.watching import TranscriptFile
@@ -81,6 +81,9 @@ def import_transcripts(
             result = _read_all(record, found, files, chosen, advance)
         with_edits = [each for each in repos if journal.lines.first_edit_at(record.db, each.id)]
         drain(record, searching=with_edits)
+        if not files and not repo:  # What the launcher lost is back, as far as anything has it.
+            for cause in spool.LOSSES:
+                record.data.dropped(cause).unlink(missing_ok=True)
         after = journal.filings.counts(record.db)
     result.turns = after.turns - before.turns
     result.commits = after.commits - before.commits

@@ -15,7 +15,6 @@ from sessrec.memory.store import Owner, Store
 from sessrec.query.results import ReadResult, internal
 from sessrec.service import catching_up, consolidation
 from sessrec.service.consolidation import RunResult
-from sessrec.service.profiles import how_to_combine
 from sessrec.service.record import Record
 
 
@@ -57,11 +56,9 @@ def _project(record: Record, folder: Path) -> Project:
 
 
 def _how_to_turn_on(found: Project) -> str:
-    if found.repo is None or found.repo.profile == "default":
-        return f"To turn it on: sessrec add {shell_word(found.home.top)} --profile memory"
-    return (
-        f"To turn it on and keep the other layers, {how_to_combine(found.repo.profile, 'memory')}"
-    )
+    profiles = found.repo.profile.split(", ") if found.repo else []
+    options = [f"--profile {name}" for name in (*profiles, "memory") if name != "default"]
+    return f"To turn it on: sessrec add {shell_word(found.home.top)} {' '.join(options)}"
 
 
 def _use_config(record: Record, file: Path) -> None:

@@ -1,4 +1,4 @@
-"""profile list, show and import."""
+"""profile list, show, import and update."""
 
 import re
 from dataclasses import dataclass
@@ -6,11 +6,14 @@ from pathlib import Path
 
 from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError, UsageError, suggest, unknown
-from sessrec.base.paths import absolute
+from sessrec.base.paths import absolute, real
 from sessrec.config.load import Config, load_or_empty
-from sessrec.config.profiles import ResolvedProfile
+from sessrec.config.models import Hook
+from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git.checkouts import checkout_around
-from sessrec.sync import profile_import
+from sessrec.sync import profile_folder, profile_import, profile_update
+from sessrec.sync.hook_source import HookSource
+from sessrec.sync.profile_update import SourceChange
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class ProfileView:
     ignore_file: str | None
     hooks: list[Json]  # Each has the keys that its agent takes.
     scripts: list[ScriptCopy]
+    problem: str | None
 
 
 @dataclass(frozen=True)
@@ -41,16 +45,24 @@ class ProfileImportResult:
     file: Path
     hooks: list[Json]
     scripts: list[str]
+    left: list[str]
+    needs: list[str]
     permissions_left: int
     remarks: list[str]
 
 
-def how_to_combine(profile: str, layer: str) -> str:
-    return (
-        "give the repo a profile of your own. In the config:\n"
-        f'  [profiles.mine]\n  extends = "{profile}"\n  layers = ["{layer}"]\n'
-        "Then: sessrec add PATH --profile mine"
-    )
+@dataclass(frozen=True)
+class ProfileUpdateResult:
+    profile: str
+    source: Path
+    changes: list[SourceChange]
+    conflicts: list[str]
+    dry_run: bool
+
+
+def _hook_view(hook: Hook) -> Json:
+    unused = {key for key in ("also", "projects") if not getattr(hook, key)}
+    return hook.model_dump(mode="json", exclude_none=True, exclude=unused)
 
 
 def _view(profile: ResolvedProfile) -> ProfileView:
@@ -60,20 +72,30 @@ def _view(profile: ResolvedProfile) -> ProfileView:
         file=profile.file,
         layers=profile.layers,
         ignore_file=profile.ignore_file,
-        hooks=[hook.model_dump(mode="json", exclude_none=True) for hook in profile.hooks],
+        hooks=list(map(_hook_view, profile.hooks)),
         scripts=[ScriptCopy(script.source, script.to) for script in profile.scripts],
+        problem=str(profile.problem) if profile.problem else None,
     )
 
 
 def list_profiles(config: Path) -> ProfileList:
-    return ProfileList(list(map(_view, load_or_empty(config).profiles.values())))
+    loaded = load_or_empty(config)
+    loaded.require_a_working_repo()
+    return ProfileList(list(map(_view, loaded.profiles.values())))
 
 
-def show(config: Path, name: str) -> ProfileView:
+def _find(config: Path, name: str) -> ResolvedProfile:
     profiles = load_or_empty(config).profiles
     if name not in profiles:
         raise SessrecError(unknown("profile", name, profiles), "See: sessrec profile list")
-    return _view(profiles[name])
+    return profiles[name]
+
+
+def show(config: Path, name: str) -> ProfileView:
+    profile = _find(config, name)
+    if profile.problem:
+        raise profile.problem
+    return _view(profile)
 
 
 def _check_new_name(config: Config, name: str) -> None:
@@ -86,26 +108,45 @@ def _check_new_name(config: Config, name: str) -> None:
         )
 
 
-def _top_of(config: Config, repo: str) -> Path:
-    listed = {each.name: each.checkout for each in config.repos}
-    checkout = listed.get(repo)
-    if checkout is None and absolute(repo).exists():
-        checkout = checkout_around(absolute(repo))
-    if checkout is None:
+def _source_folder(config: Config, source: str) -> Path:
+    listed = {each.name: each.checkout.top for each in config.repos if each.checkout}
+    if source in listed:
+        return listed[source]
+    path = absolute(source)
+    if not path.exists():
         raise SessrecError(
-            f"{repo!r} is neither a git repo nor a listed name. {suggest(repo, listed)}",
-            "Give the path of the repo whose hooks you want.",
+            f"{source!r} is neither a folder nor a listed name. {suggest(source, listed)}",
+            "Give the path of the repo whose hooks you want, or a folder such as ~/.claude.",
         )
-    return checkout.top
+    folder = path if path.is_dir() else path.parent
+    checkout = checkout_around(folder)
+    is_agents_own = HookSource.at(folder).agent is not None
+    return checkout.top if checkout and not is_agents_own else folder
 
 
-def import_hooks(config_file: Path, repo: str, name: str) -> ProfileImportResult:
+def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResult:
     config = load_or_empty(config_file)
     _check_new_name(config, name)
-    top = _top_of(config, repo)
-    found = profile_import.read(top)
+    folder = _source_folder(config, source)
+    found = profile_import.read(folder)
     file = config.file.parent / "profiles" / f"{name}.toml"
-    profile_import.save(found, top, file)
+    profile_folder.create(found, folder, file)
     return ProfileImportResult(
-        name, file, found.hooks, found.scripts, found.permissions_left, found.remarks
+        profile=name,
+        file=file,
+        hooks=found.hooks,
+        scripts=list(found.files),
+        left=found.left,
+        needs=found.needs,
+        permissions_left=found.permissions_left,
+        remarks=found.remarks,
     )
+
+
+def update(config: Path, name: str, dry_run: bool, force: bool) -> ProfileUpdateResult:
+    file = _find(config, name).file
+    if file is None:
+        raise UsageError(f"{name!r} is built in", "Only an imported profile has a source.")
+    folder = real(file).parent if real(file).name == FILE_IN_FOLDER else file.with_suffix("")
+    done = profile_update.update(folder, dry_run, force)
+    return ProfileUpdateResult(name, done.source, done.changes, done.conflicts, dry_run)

@@ -56,7 +56,7 @@ def _recording_in(data: DataFolder, folder: Path) -> Iterator[tuple[Record, Plac
     """With the drain lock held, and the repo recorded for this run even if it has no layers."""
     checkout = checkout_around(folder)
     if checkout is None:
-        fix = f"Run it in one, or set {RECIPE_HOST.project_variable}."
+        fix = f"Run it in one, or set {RECIPE_HOST.agent.project_variable}."
         raise SessrecError("not in a git repo", fix)
     if not registries.load(data).of(checkout.common_dir):
         _register_unlisted(data, checkout)

@@ -13,6 +13,7 @@ from sessrec.base.paths import DataFolder
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
+from sessrec.config.profiles import ResolvedProfile, combine
 from sessrec.config.registry import Registry, Repo
 from sessrec.config.validation import read_config_text
 from sessrec.git.checkouts import home_checkout
@@ -70,6 +71,15 @@ def _moved(registry: Registry, paths: Sequence[Path]) -> dict[Path, Path]:
         if known and not os.path.exists(known.listed):
             moves[Path(known.listed)] = path
     return moves
+
+
+def _check_usable(names: Sequence[str], profiles: dict[str, ResolvedProfile]) -> None:
+    for name in names:
+        if name not in profiles:
+            raise UsageError(unknown("profile", name, profiles), "See: sessrec profile list")
+    problem = combine([profiles[name] for name in names]).problem
+    if problem:
+        raise problem
 
 
 def _unlisted(repos: list[SurveyedRepo]) -> list[SurveyedRepo]:
@@ -157,13 +167,13 @@ class Setup:
         self._drain(_needing_new_notes(synced))
         return sync_result(synced, launcher_changes, everywhere)
 
-    def add(self, given: Sequence[Path], profile: str | None, scan: bool) -> SyncResult:
+    def add(self, given: Sequence[Path], names: Sequence[str], scan: bool) -> SyncResult:
         from sessrec.config import edit
 
         paths, refusals = discovery.find_repos(given, scan)
         profiles = configs.load_or_empty(self.file).profiles
-        if profile and profile not in profiles:
-            raise UsageError(unknown("profile", profile, profiles), "See: sessrec profile list")
+        _check_usable(names, profiles)
+        profile = names[0] if len(names) == 1 else list(names)
         with self._sync_lock() as registry:
             self._check_owner(registry)
             old = read_config_text(self.file) if self.file.exists() else None

@@ -225,3 +225,25 @@ class _Reader:
 @lru_cache(maxsize=4096)  # Agents repeat their commands, and each is asked about several times.
 def parse(line: str) -> CommandLine:
     return _Reader(line).read()
+
+
+class Expansion(NamedTuple):
+    start: int
+    end: int
+    is_quoted: bool
+
+
+def expansions(line: str, variable: re.Pattern[str]) -> list[Expansion]:
+    """Where the shell would put in the value of such a variable, the last place first."""
+    found = []
+    waiting = [_parser().parse(line.encode("ascii", "replace")).root_node]
+    while waiting:
+        node = waiting.pop()
+        is_variable = node.type in ("simple_expansion", "expansion")
+        text = line[node.start_byte : node.end_byte]
+        if is_variable and variable.fullmatch(text.strip().strip("${}")):
+            is_quoted = node.parent is not None and node.parent.type in ("string", "heredoc_body")
+            found.append(Expansion(node.start_byte + text.index("$"), node.end_byte, is_quoted))
+        else:
+            waiting += node.children
+    return found

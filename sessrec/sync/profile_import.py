@@ -1,31 +1,49 @@
-"""Turning a repo's own agent hooks, and the scripts that they call, into a profile."""
+"""Reading somebody's hooks, with all the files that they need, for a profile."""
 
-import json
-import shutil
+import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-import tomlkit
-
-from sessrec.agents import RECIPE_HOST
+from sessrec.agents import AGENTS
+from sessrec.agents.base import Agent
+from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import Json, table
 from sessrec.base.errors import SessrecError
-from sessrec.base.files import read_text, write_text
-from sessrec.base.paths import abbreviate
-from sessrec.config.models import Profile
-from sessrec.config.profiles import check_hook
-from sessrec.config.validation import parse
-from sessrec.layers import recipe
+from sessrec.base.files import read_text
+from sessrec.base.paths import abbreviate, is_inside
+from sessrec.base.text import encode
+from sessrec.config.script_files import files_under, why_left_behind
+from sessrec.git import refs
+from sessrec.git.checkouts import checkout_at
+from sessrec.layers import git_scripts, ported, recipe
+from sessrec.layers.git_scripts import GitScript
 from sessrec.planner.formats import json_document, json_hooks
 from sessrec.planner.formats.base import Unparsable
-from sessrec.sync.called_scripts import called_scripts
+from sessrec.planner.formats.json_hooks import Entry
+from sessrec.sync import hook_requirements
+from sessrec.sync.hook_files import HookFiles
+from sessrec.sync.hook_source import HookSource
+
+# Not a folder that git or husky runs hooks from, or each would run twice.
+_GIT_HOOKS_FOLDER = ".sessrec/git-hooks"
+_HUSKYS_OLD_LINE = re.compile(r"(?m)^\. .*_/husky\.sh\"?\r?\n")
+_CAN_GRANT = ("pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution")
+
+
+class FileCopy(NamedTuple):
+    content: bytes
+    executable: bool
 
 
 @dataclass
 class Imported:
     hooks: list[Json] = field(default_factory=list)
-    scripts: list[str] = field(default_factory=list)  # Relative to the repo.
+    files: dict[str, FileCopy] = field(default_factory=dict)  # By their paths in a repo.
+    left: list[str] = field(default_factory=list)  # Files, each with the reason.
+    needs: list[str] = field(default_factory=list)
     permissions_left: int = 0
     remarks: list[str] = field(default_factory=list)
 
@@ -39,55 +57,6 @@ def _without_nulls(value: Any) -> Any:
     return value
 
 
-def _portable(top: Path, handler: Json) -> Json:
-    """The handler with this repo's own path replaced, so that it runs each repo's copy."""
-    variable = f"${{{RECIPE_HOST.project_variable}}}"
-    if isinstance(handler.get("args"), list):
-        top_in_json = json.dumps(f"{top}/")[1:-1]
-        text = json.dumps(handler).replace(top_in_json, f"{variable}/")
-        return dict(json.loads(text))
-    command = handler.get("command")
-    if not isinstance(command, str):
-        return handler
-    command = command.replace(f'"{top}/', f'"{variable}/')
-    command = command.replace(f"'{top}/", f'"{variable}"\'/')
-    command = command.replace(f"{top}/", f'"{variable}"/')
-    return {**handler, "command": command}
-
-
-def _label(entry: json_hooks.Entry) -> str:
-    action = entry.command or str(entry.handler.get("type"))
-    return f"the {entry.event} hook {action[:60]!r}"
-
-
-def _profile_hook(entry: json_hooks.Entry, handler: Json) -> Json:
-    hook: Json = {"source": RECIPE_HOST.agent.name, "event": entry.event}
-    if entry.matcher is not None:
-        hook["matcher"] = entry.matcher
-    return hook | handler
-
-
-def _import_entry(imported: Imported, top: Path, entry: json_hooks.Entry) -> None:
-    if json_hooks.launcher_source(entry.command) or recipe.is_recipe_hook(entry):
-        return
-    label = _label(entry)
-    only_grants = RECIPE_HOST.permission_events.get(entry.event)
-    if only_grants:
-        remark = f"Skipped {label}: it answers permission prompts, and permissions never travel."
-        imported.remarks.append(remark)
-        return
-    handler = _without_nulls(_portable(top, entry.handler))
-    hook = _profile_hook(entry, handler)
-    if hook in imported.hooks:
-        return
-    if entry.event in RECIPE_HOST.permission_events:
-        remark = f"Check {label}: a {entry.event} hook can grant permission for a tool call."
-        imported.remarks.append(remark)
-    imported.hooks.append(hook)
-    scripts = called_scripts(top, handler)
-    imported.scripts += [script for script in scripts if script not in imported.scripts]
-
-
 def _count_permissions(permissions: Json) -> int:
     count = 0
     for setting in permissions.values():
@@ -98,43 +67,149 @@ def _count_permissions(permissions: Json) -> int:
     return count
 
 
-def read(top: Path) -> Imported:
-    imported = Imported()
-    for name in (RECIPE_HOST.shared_hook_file, RECIPE_HOST.agent.hook_file):
-        file = top / name
-        text = read_text(file) or ""
-        try:
-            permissions = table(json_document.parse(text), "permissions")
-            entries = json_hooks.entries(text)
-        except Unparsable as error:
-            raise SessrecError(f"{abbreviate(file)}: {error}", "Correct the file.") from None
-        imported.permissions_left += _count_permissions(permissions)
-        for entry in entries:
-            _import_entry(imported, top, entry)
-    return imported
+def _copy_of(file: Path) -> FileCopy:
+    return FileCopy(file.read_bytes(), os.access(file, os.X_OK))
 
 
-def _profile_text(imported: Imported, top: Path, file: Path) -> str:
-    document: Json = {"description": f"The hooks of {top.name}", "extends": "default"}
-    scripts = []
-    for script in imported.scripts:
-        scripts.append({"from": f"{file.stem}/{script}", "to": script})
-    if scripts:
-        document["scripts"] = scripts
-    if imported.hooks:
-        document["hooks"] = imported.hooks
-    return tomlkit.dumps(document)
+def _settings_files(source: HookSource, agent: Agent) -> list[Path]:
+    if source.agent:
+        own = source.folder / (agent.user_hook_file or "settings.json")
+        files = [own] if agent is source.agent else []
+    else:
+        files = [source.folder / name for name in (*agent.shared_hook_files, agent.hook_file)]
+    # Where our file has our name, the agent reads all the files of that folder.
+    if files and files[-1].stem == "sessrec":
+        return sorted(files[-1].parent.glob("*.json"))
+    return files
 
 
-def save(found: Imported, top: Path, file: Path) -> None:
-    """Write the profile, with copies of its scripts in a folder of the same name beside it."""
-    text = _profile_text(found, top, file)
-    # One profile that doesn't load would stop every command.
-    profile = parse(file, text, Profile)
-    for index, hook in enumerate(profile.hooks):
-        check_hook(file, ["hooks", index], hook)
-    for script in found.scripts:
-        copy = file.with_suffix("") / script
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(top / script, copy)
-    write_text(file, text)
+def _settings_in(file: Path) -> Json:
+    try:
+        return read_commented_settings(file) or json_document.parse(read_text(file) or "")
+    except Unparsable as error:
+        raise SessrecError(f"{abbreviate(file)}: {error}", "Correct the file.") from None
+
+
+class _Importer:
+    def __init__(self, source: HookSource) -> None:
+        self._source = source
+        self._files = HookFiles(source)
+        self._commands: list[str] = []
+        self._found = Imported()
+
+    def _portable(self, agent: Agent, entry: Entry) -> Json:
+        top = f"${{{agent.project_variable}}}" if agent.project_variable else "."
+        handler = {key: value for key, value in entry.handler.items() if key != "bash"}
+        arguments = handler.get("args")
+        is_shell = not isinstance(arguments, list)
+        if entry.command:
+            handler["command"] = self._source.portable(entry.command, top, is_shell)
+        if isinstance(arguments, list):
+            handler["args"] = [self._source.portable(str(word), top, False) for word in arguments]
+        return dict(_without_nulls(handler))
+
+    def _add_entry(self, agent: Agent, entry: Entry) -> None:
+        is_ours = json_hooks.launcher_source(entry.command) or json_hooks.is_ported(entry.command)
+        if is_ours or recipe.is_recipe_hook(entry):
+            return
+        action = " ".join((entry.command or str(entry.handler.get("type"))).split())
+        label = f"the {entry.event} hook {action[:60]!r}"
+        if entry.event.lower() == "permissionrequest":
+            remark = (
+                f"Skipped {label}: it answers permission prompts, and permissions never travel."
+            )
+            self._found.remarks.append(remark)
+            return
+        hook: Json = {"source": agent.name, "event": entry.event}
+        if entry.matcher is not None:
+            hook["matcher"] = entry.matcher
+        hook |= self._portable(agent, entry)
+        if hook in self._found.hooks:
+            return
+        if entry.event.lower() in _CAN_GRANT:
+            remark = f"Check {label}: a {entry.event} hook can grant permission for a tool call."
+            self._found.remarks.append(remark)
+        self._found.hooks.append(hook)
+        if entry.command:
+            words = [hook["command"], *hook.get("args", ())]
+            self._add_command(ported.joined_words(words) if "args" in hook else hook["command"])
+
+    def _add_command(self, command: str) -> None:
+        self._commands.append(command)
+        self._files.add_command(command)
+
+    def _add_agent(self, agent: Agent) -> None:
+        for file in _settings_files(self._source, agent):
+            settings = _settings_in(file)
+            self._found.permissions_left += _count_permissions(table(settings, "permissions"))
+            for entry in json_hooks.entries_of(table(settings, "hooks"), agent.layout == "flat"):
+                self._add_entry(agent, entry)
+
+    def _git_scripts(self) -> Iterator[GitScript]:
+        """A fresh clone has husky's scripts, or a `.githooks`, before git has been told of them."""
+        top = self._source.folder
+        folders = [top / ".husky", top / ".githooks"]
+        checkout = checkout_at(top)
+        if checkout:
+            folder, _ = refs.hooks_folder_and_tips(top)
+            is_own = is_inside(folder, top) or is_inside(folder, checkout.common_dir)
+            if is_own and folder.name != "_":  # That one holds husky's stubs.
+                folders.insert(0, folder)
+        for folder in dict.fromkeys(folders):
+            for script in git_scripts.in_folder(folder):
+                runs = script.is_huskys or os.access(script.file, os.X_OK)
+                if runs and not script.is_empty:
+                    yield script
+
+    def _add_helpers_of(self, script: GitScript) -> None:
+        """They go beside it, where it looks for them."""
+        folder = script.file.parent
+        for file in files_under(folder):
+            name = str(file.relative_to(folder))
+            is_named = file.name in script.text and file != script.file
+            if is_named and file.is_file() and not why_left_behind(name) and not file.is_symlink():
+                self._found.files.setdefault(f"{_GIT_HOOKS_FOLDER}/{name}", _copy_of(file))
+
+    def _add_git_script(self, script: GitScript) -> None:
+        name = f"{_GIT_HOOKS_FOLDER}/{script.event}"
+        label = f"the git hook {abbreviate(script.file)}"
+        if script.manager or name in self._found.files:
+            reason = f"{script.manager} generates it" if script.manager else "one for that is taken"
+            self._found.remarks.append(f"Skipped {label}: {reason}.")
+            return
+        text = _HUSKYS_OLD_LINE.sub("", script.text)
+        command = f'{name} "$@"'
+        if script.is_huskys:
+            command = f'PATH="node_modules/.bin:$PATH" sh -e {command}'
+        self._found.hooks.append({"source": "git", "event": script.event, "command": command})
+        self._found.files[name] = FileCopy(encode(text), executable=True)
+        self._add_helpers_of(script)
+        if re.match(r"(?!#!)|#!.*sh\b", text):
+            self._add_command(text)
+        else:
+            self._files.add_named_in(text, PurePosixPath())
+
+    def read(self) -> Imported:
+        found = self._found
+        for agent in AGENTS.values():
+            if agent.layout != "plugin":
+                self._add_agent(agent)
+        if self._source.agent is None:
+            for script in self._git_scripts():
+                self._add_git_script(script)
+        elif found.hooks:
+            found.remarks.append(
+                f"These hooks are still in {abbreviate(self._source.folder)}."
+                " Take them out there, or they will run twice in a repo with this profile."
+            )
+        for name, file in self._files.taken.items():
+            # A copy in husky's own folder would be run by husky too.
+            if not re.fullmatch(r"\.(?:husky|githooks)/[a-z-]+|\.git/.*", name):
+                found.files[name] = _copy_of(file)
+        found.left = [f"{name} ({reason})" for name, reason in self._files.left.items()]
+        found.needs = hook_requirements.of(self._commands, self._files)
+        return found
+
+
+def read(folder: Path) -> Imported:
+    return _Importer(HookSource.at(folder)).read()

@@ -88,6 +88,8 @@ def _make_plan(repo_sync: RepoSync, force: bool) -> None:
             repo_sync.failure = surveyed.findings_for_each_layer("broken", detail, fix)
         return
     try:
+        if surveyed.listed and surveyed.listed.profile.problem:
+            raise surveyed.listed.profile.problem
         repo_sync.plan = repo.plan(target, force)
         if surveyed.listed:
             repo_sync.entry = registration.entry_for(surveyed, surveyed.listed, target)

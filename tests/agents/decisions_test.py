@@ -106,7 +106,7 @@ def test_codex(machine, repo):
     call("1", "request_user_input", {"questions": questions}, json.dumps({"answers": answers}))
     call("2", "update_plan", {"plan": [{"step": "Cache prices"}]}, "Plan updated")
     call("3", "exec_command", {"cmd": "rm -r data"}, "exec command rejected by user")
-    machine.run("import")
+    played.hook("SessionEnd")
     [turn] = played.turns()
     assert decisions(turn) == [
         ("question", QUESTION, "Redis"),
@@ -134,7 +134,7 @@ def test_gemini(machine, repo):
     call("exit_plan_mode", {"plan_filename": "cache.md"}, output="Plan rejected. User feedback: No")
     refusal = "[Operation Cancelled] Reason: User denied execution."
     call("run_shell_command", {"command": "rm -r data"}, "cancelled", error=refusal)
-    machine.run("import")
+    played.hook("SessionEnd")
     [turn] = machine.show(repo, "x")["turns"]
     assert decisions(turn) == [
         ("question", QUESTION, "Redis"),

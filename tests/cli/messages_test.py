@@ -32,14 +32,12 @@ MISTAKES = [
     ("add ~/shpo", 1, "does not exist", "folder of a git repo"),
     ("add ~/.config", 1, "not a git repo", "git init ~/.config"),
     ("add ~", 1, "not a git repo", "sessrec add --scan"),
-    ("add . --profile all-agents --profile memory", 2, "one profile", 'extends = "all-agents"'),
-    ("add . --profile all-agents,memory", 2, "one profile", 'layers = ["memory"]'),
     ("sync --config ~/nope.toml", 2, "no config", "sessrec add PATH --config ~/nope.toml"),
     ("import nope.jsonl", 1, "no such file", "name no file"),
     ("show rounding --repo acme/api", 1, "no feature", "--repo shop"),
     ("log --repo api", 1, "Did you mean 'acme/api' or 'globex/api'?", "sessrec audit"),
     ("memory run", 1, "not on for shop", "sessrec add ~/shop --profile memory"),
-    ("memory run --repo acme/api", 1, "not on for", 'extends = "all-agents"'),
+    ("memory run --repo acme/api", 1, "not on for", "--profile all-agents --profile memory"),
     ("forget --session zz", 1, "no session", "sessrec show"),
 ]
 
@@ -103,10 +101,10 @@ def test_the_format_follows_from_an_html_file(machine, shop):
 
 def test_a_new_worktree_is_one_finding(machine):
     repo = machine.managed(profile="all-agents")
-    machine.sh(repo, "git worktree add -q ../tree -b fix/y")
+    machine.sh(repo, "git -c core.hooksPath=/dev/null worktree add -q ../tree -b fix/y")
     status = machine.run("status", "--repo", machine.home / "tree").out
     assert "(from fix/y)" in status
-    assert (status.count("~/tree is new"), status.count("fix: ")) == (1, 2), "and its ignore line"
+    assert (status.count("~/tree is new"), status.count("fix: ")) == (1, 1)
     machine.paste(machine.audit()["codex"]["fix"])
     assert machine.states() == {}
 

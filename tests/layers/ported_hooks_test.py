@@ -51,14 +51,9 @@ def test_hooks_and_scripts_arrive_run_and_leave(machine, claude, repos, either_g
     for repo in repos:
         assert os.access(repo / "tools/lint.sh", os.X_OK)
         assert machine.status(repo) == ""
-        assert json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"][1]["hooks"] == [
-            {
-                "type": "command",
-                "command": '"$CLAUDE_PROJECT_DIR"/tools/lint.sh',
-                "timeout": 7,
-                "statusMessage": "Linting",
-            }
-        ]
+        [handler] = json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"][1]["hooks"]
+        assert handler.pop("command").endswith('; "$CLAUDE_PROJECT_DIR"/tools/lint.sh')
+        assert handler == {"type": "command", "timeout": 7, "statusMessage": "Linting"}
     claude.turn(repos[0], "write it", create(repos[0] / "a.py"), say("done"))
     machine.commit(repos[0], "checked")
     assert (machine.home / "log").read_text() == "ran\nran .git/COMMIT_EDITMSG\n"
@@ -116,72 +111,6 @@ def test_a_script_never_replaces_the_repos_own_file_unasked(machine, repos):
     assert (own.read_text(), os.access(own, os.X_OK)) == ("untracked and mine", False)
 
 
-def entry(command, **fields):
-    return {"type": "command", "command": command, **fields}
-
-
-def test_profile_import_takes_hooks_and_their_scripts_and_nothing_else(machine):
-    source, other = machine.repo("source"), machine.repo("other")
-    write(source / ".claude/hooks/fmt it.sh", "#!/bin/sh\n", executable=True)
-    write(source / "tools/guard.py", "print()\n")
-    write(source / "bin/notify", "#!/bin/sh\n", executable=True)
-    write(source / ".env", "KEY=do-not-travel")
-    formatter = entry(
-        '"$CLAUDE_PROJECT_DIR/.claude/hooks/fmt it.sh" README.md', timeout=1.5, x={"y": [1]}
-    )
-    formatter |= {"async": True, "if": "Edit(*.py)"}
-    judge = {"type": "prompt", "prompt": "Is it done?", "model": "haiku"}
-    hooks = {
-        "PostToolUse": [{"matcher": "Edit", "hooks": [formatter]}],
-        "PreToolUse": [{"matcher": "", "hooks": [entry(". .env; python3 -u tools/guard.py")]}],
-        "PermissionRequest": [{"hooks": [entry("approve-everything")]}],
-        "Stop": [{"hooks": [judge]}],
-    }
-    permissions = {"allow": ["Bash(rm:*)", "Read"], "deny": ["WebFetch"]}
-    others = {"env": {"KEY": "do-not-travel"}, "enabledMcpjsonServers": ["do-not-travel"]}
-    write(source / SETTINGS, {"permissions": permissions, "hooks": hooks, **others})
-    notify = {"Notification": [{"hooks": [entry(f"{source}/bin/notify")]}]}
-    write(source / ".claude/settings.json", {"hooks": notify, "permissions": {"ask": ["Edit"]}})
-    before = snapshot(source)
-    machine.run("add", source)
-
-    out = machine.run("profile", "import", "source", "--name", "mine").out
-    assert "4 hooks, 3 scripts" in out
-    assert "Left 4 permission entries behind" in out
-    assert "Skipped the PermissionRequest hook" in out
-    assert "a PreToolUse hook can grant permission" in out
-    machine.run("add", other, "--profile", "mine")
-    ported = json.loads((other / SETTINGS).read_text())
-    assert list(ported) == ["hooks"]
-    assert "PermissionRequest" not in ported["hooks"]
-    for event in ("PostToolUse", "PreToolUse", "Stop"):
-        assert ported["hooks"][event][-1] == hooks[event][0]
-    assert ported["hooks"]["Notification"][0]["hooks"] == [
-        entry('"${CLAUDE_PROJECT_DIR}"/bin/notify')
-    ]
-    scripts = (".claude/hooks/fmt it.sh", "tools/guard.py", "bin/notify")
-    assert [os.access(other / name, os.X_OK) for name in scripts] == [True, False, True]
-    travelled = snapshot(other) | snapshot(machine.config.parent)
-    assert not any(b"do-not-travel" in (content or b"") for content, _, _ in travelled.values())
-
-    # The hooks that the source already had stay its own.
-    machine.run("add", source, "--profile", "mine")
-    assert (source / SETTINGS).read_text().count("guard.py") == 1
-    machine.run("remove", source)
-    assert snapshot(source) == before
-
-
-def test_profile_import_overwrites_nothing_and_writes_nothing_broken(machine):
-    repo = machine.repo()
-    assert "is taken" in machine.run("profile", "import", repo, "--name", "default", code=2).err
-    machine.run("profile", "import", repo, "--name", "../escape", code=2)
-    write(repo / SETTINGS, "{\n,}")
-    assert "line 2" in machine.run("profile", "import", repo, "--name", "p", code=1).err
-    write(repo / SETTINGS, {"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}})
-    assert "'command'" in machine.run("profile", "import", repo, "--name", "p", code=2).err
-    assert not machine.config.parent.exists()
-
-
 def test_a_git_hook_finds_its_script_in_a_new_worktree_and_after_git_clean(
     machine, repos, either_git
 ):
@@ -193,15 +122,11 @@ def test_a_git_hook_finds_its_script_in_a_new_worktree_and_after_git_clean(
     assert (machine.home / "log").read_text() == "ran tools/lint.sh\n" * 2
 
 
-def test_an_agent_hook_that_could_miss_its_script_is_given_a_path_that_works(
-    machine, claude, repos
-):
-    hook = '[[profiles.team.hooks]]\nsource = "claude"\nevent = "UserPromptSubmit"\n'
-    hook += "command = 'sh {}'"
-    machine.configure(TEAM + SCRIPT + hook.format("tools/lint.sh"))
+def test_a_git_hook_with_projects_runs_for_commits_there(machine, repos, either_git):
+    hook = git_hook("pre-commit", "tools/lint.sh") + 'projects = ["apps/w*"]\n'
+    machine.configure(TEAM + SCRIPT + hook)
     machine.run("sync")
-    anywhere = machine.audit()["hooks"]["detail"].partition("works anywhere: ")[2]
-    machine.configure(TEAM + SCRIPT + hook.format(anywhere))
-    machine.run("sync")
-    claude.turn(repos[0], "hello", say("hi"), flags=("--worktree", "new"))
-    assert (claude.result["result"], (machine.home / "log").read_text()) == ("hi", "ran\n")
+    for folder in ("apps/api", "apps/web", "apps/api"):
+        write(repos[0] / folder / "keep", "")
+        machine.commit(repos[0], "change", f"{folder}/a.txt")
+    assert (machine.home / "log").read_text() == "ran\n"

@@ -39,7 +39,7 @@ def _steps(name, file, old):
     """Write a file, edit it, fail a command and commit."""
     if name == "codex":
         patches = (
-            f"Add File: hello.txt\n+{FIRST}\n+{SECOND.format('hello')}",
+            f"Add File: {file.name}\n+{FIRST}\n+{SECOND.format('hello')}",
             f"Update File: hello.txt\n@@\n-{SECOND.format(old)}\n+{SECOND.format('hi')}",
         )
         edits = [("apply_patch", f"*** Begin Patch\n*** {p}\n*** End Patch\n") for p in patches]

@@ -5,7 +5,8 @@ from sessrec.agents.claude import decisions, headless, hooks, locations, setting
 
 _TRANSCRIPTS = Transcripts(
     reader=transcript.ClaudeReader,
-    past=locations.past_transcripts,
+    stored=locations.stored_transcripts,
+    began_in=locations.began_in,
     companions=locations.subagent_files,
     names_branches=True,
 )
@@ -32,6 +33,10 @@ AGENT = Agent(
     known_events=settings.KNOWN_EVENTS,
     session_variable="CLAUDE_CODE_SESSION_ID",
     handler=settings.handler,
+    shared_hook_files=(settings.SHARED_FILE,),
+    hook_tables=settings.hook_tables,
+    shell="/bin/sh",
+    project_variable="CLAUDE_PROJECT_DIR",
     obstacles=settings.obstacles,
     read_hook=hooks.read,
     transcripts=_TRANSCRIPTS,
@@ -41,8 +46,6 @@ RECIPE_HOST = RecipeHost(
     agent=AGENT,
     transcripts=_TRANSCRIPTS,
     shared_hook_file=settings.SHARED_FILE,
-    permission_events={"PermissionRequest": True, "PreToolUse": False},
-    project_variable="CLAUDE_PROJECT_DIR",
 )
 
 MEMORY_HOST = MemoryHost(

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from sessrec.base.paths import absolute
@@ -21,6 +22,7 @@ def _dashes(character: re.Match[str]) -> str:
     return "-"
 
 
+@cache
 def _project_name(folder: Path) -> str:
     name = re.sub(r"[^A-Za-z0-9]", _dashes, str(folder))
     return name[:_LONGEST_FOLDER_NAME]
@@ -31,9 +33,10 @@ def subagent_files(transcript: Path) -> list[Path]:
     return sorted(folder.rglob("*.jsonl"))
 
 
-def past_transcripts(folders: Iterable[Path]) -> Iterator[Path]:
-    """Transcripts of sessions begun in or under `folders`, and maybe in look-alike folders."""
-    names = tuple(map(_project_name, folders))
-    for project in sorted(config_folder().glob("projects/*")):
-        if project.name.startswith(names):
-            yield from sorted(project.glob("*.jsonl"))
+def stored_transcripts() -> Iterable[Path]:
+    return config_folder().glob("projects/*/*.jsonl")
+
+
+def began_in(transcript: Path, folders: list[Path]) -> bool:
+    """True for a look-alike folder too."""
+    return transcript.parent.name.startswith(tuple(map(_project_name, folders)))

@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from sessrec.agents.base import Obstacle
+from sessrec.agents import common
+from sessrec.agents.base import HookTable, Obstacle
 from sessrec.agents.claude.locations import config_folder
-from sessrec.agents.common import read_settings
-from sessrec.agents.facts import Json, table
+from sessrec.agents.common import as_list, objects_in, read_settings
+from sessrec.agents.facts import Json, string, table
 
 LOCAL_FILE = ".claude/settings.local.json"
 SHARED_FILE = ".claude/settings.json"
-MANAGED_FILES = (
-    Path("/etc/claude-code/managed-settings.json"),
-    Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
-)
+MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 KNOWN_EVENTS = frozenset(
     """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
     UserPromptExpansion SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart
@@ -40,7 +38,7 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
 }
 _PERMISSION_LISTS = ("allow", "deny", "ask", "additionalDirectories")
 _MODES = ("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
-_MANAGED_SWITCHES = ("disableAllHooks", "allowManagedHooksOnly")
+_MANAGED_SWITCHES = ("allowManagedHooksOnly", "strictPluginOnlyCustomization")
 _GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
 
 
@@ -83,13 +81,21 @@ def rejected_key(settings: Json) -> str | None:
     return None
 
 
-def _switch_in_force(file: Path, settings: Json) -> str | None:
-    """The key by which this file turns the hooks off."""
-    switches = _MANAGED_SWITCHES if file in MANAGED_FILES else ("disableAllHooks",)
-    for switch in switches:
-        if settings.get(switch) is True:
-            return switch
-    return None
+def _managed_files() -> list[Path]:
+    """The one that has the last word comes first. The first of all is the server's, as cached."""
+    files = [config_folder() / "remote-settings.json"]
+    for folder in MANAGED_FOLDERS:
+        files += sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True)
+        files.append(folder / "managed-settings.json")
+    return files
+
+
+def _own_files(top: Path) -> list[Path]:
+    return [top / LOCAL_FILE, top / SHARED_FILE, config_folder() / "settings.json"]
+
+
+def _is_on(value: object) -> bool:
+    return value is True or (isinstance(value, list) and "hooks" in value)
 
 
 def obstacles(hook_file: Path, folder: Path | None) -> list[Obstacle]:
@@ -98,17 +104,41 @@ def obstacles(hook_file: Path, folder: Path | None) -> list[Obstacle]:
         problem = f"Claude Code ignores the whole file, because {key} is not valid"
         return [Obstacle("broken", hook_file, problem, f"correct {key}")]
 
-    files = [*MANAGED_FILES, hook_file]
-    if folder:
-        files += [folder / SHARED_FILE, config_folder() / "settings.json"]
-    # The first file that has the switch decides.
-    for file in files:
-        settings = read_settings(file)
-        if rejected_key(settings):
-            continue
-        switch = _switch_in_force(file, settings)
-        if switch:
-            return [Obstacle("shadowed", file, f"{switch} turns the hooks off", f"remove {switch}")]
-        if "disableAllHooks" in settings:
-            break
+    managed = _managed_files()
+    files = managed + (_own_files(folder) if folder else [hook_file])
+    by_file = {file: read_settings(file) for file in files}
+    valid = [file for file in files if not rejected_key(by_file[file])]
+    for switch in ("disableAllHooks", *_MANAGED_SWITCHES):
+        having = [file for file in valid if switch in by_file[file]]
+        if switch in _MANAGED_SWITCHES:
+            having = [file for file in having if file in managed]
+        # The first file that has the switch decides.
+        if having and _is_on(by_file[having[0]][switch]):
+            problem = f"{switch} turns the hooks off"
+            return [Obstacle("shadowed", having[0], problem, f"remove {switch}")]
     return []
+
+
+def _enabled_plugins(top: Path) -> list[Path]:
+    enabled: Json = {}
+    for file in reversed(_managed_files() + _own_files(top)):
+        enabled |= table(read_settings(file), "enabledPlugins")
+    installed = table(read_settings(config_folder() / "plugins/installed_plugins.json"), "plugins")
+    roots = []
+    for name in filter(enabled.get, enabled):
+        for install in objects_in(as_list(installed.get(name))):
+            if install.get("projectPath") in (None, str(top)) and string(install, "installPath"):
+                roots.append(Path(install["installPath"]))
+                break
+    return roots
+
+
+def hook_tables(top: Path) -> list[HookTable]:
+    tables = common.hook_tables(_own_files(top) + _managed_files())
+    for root in _enabled_plugins(top):
+        manifest = root / ".claude-plugin/plugin.json"
+        named = as_list(read_settings(manifest).get("hooks"))
+        files = [root / "hooks/hooks.json", manifest]
+        files += [root / name for name in named if isinstance(name, str)]
+        tables += common.hook_tables(dict.fromkeys(files), root)
+    return tables

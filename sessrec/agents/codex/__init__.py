@@ -24,13 +24,16 @@ AGENT = Agent(
     # Codex trusts an entry by its hash, so any change here makes every user approve it again.
     # 3 seconds is the most that SessionEnd takes without a warning.
     handler=lambda command: {"type": "command", "command": command, "timeout": 3},
+    hook_tables=trust.hook_tables,
+    approves_each_hook=True,
     in_worktrees="folder",
     session_variable="CODEX_THREAD_ID",
     obstacles=trust.obstacles,
     read_hook=hooks.read,
     transcripts=Transcripts(
         reader=transcript.CodexReader,
-        past=locations.past_transcripts,
+        stored=locations.stored_transcripts,
+        began_in=locations.began_in,
         opens_with=transcript.opens_with,
     ),
 )

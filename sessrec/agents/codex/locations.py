@@ -1,7 +1,7 @@
 """Where Codex keeps its own files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents import common
@@ -13,9 +13,10 @@ def config_folder() -> Path:
     return absolute(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
-def past_transcripts(folders: Iterable[Path]) -> Iterator[Path]:
-    folders = list(folders)
-    for file in sorted(config_folder().glob("*sessions/**/rollout-*.jsonl")):
-        header = table(common.first_record(file), "payload")
-        if common.is_under(header.get("cwd"), folders):
-            yield file
+def stored_transcripts() -> Iterable[Path]:
+    return config_folder().glob("*sessions/**/rollout-*.jsonl")
+
+
+def began_in(transcript: Path, folders: list[Path]) -> bool:
+    header = table(common.first_record(transcript), "payload")
+    return common.is_under(header.get("cwd"), folders)

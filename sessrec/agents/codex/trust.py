@@ -5,13 +5,19 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sessrec.agents.base import Obstacle
+from sessrec.agents import common
+from sessrec.agents.base import HookTable, Obstacle
 from sessrec.agents.codex.locations import config_folder
 from sessrec.agents.common import read_settings, settings_text
 from sessrec.agents.facts import Json, table
-from sessrec.base.paths import LAUNCHER_NAME, real
+from sessrec.base.paths import PORT_NAME, real
+
+SYSTEM_FOLDER = Path("/etc/codex")
+_HANDLER_KEYS = ("type", "command", "async", "statusMessage")
+_DEFAULT_TIMEOUT = 600
+_DEFAULT_TIMEOUTS = {"session_end": 1}
+_WITHOUT_MATCHER = ("user_prompt_submit", "stop")
 
 
 def _read_config(file: Path) -> Json:
@@ -23,32 +29,25 @@ def _read_config(file: Path) -> Json:
         return {}
 
 
-def _our_handlers(groups: Any) -> Iterator[tuple[str, Json]]:
-    """Each with its position, as `group:handler`."""
-    if not isinstance(groups, list):
-        return
-    for group_number, group in enumerate(groups):
-        if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            continue
-        for handler_number, handler in enumerate(group["hooks"]):
-            if isinstance(handler, dict) and LAUNCHER_NAME in str(handler.get("command")):
-                yield f"{group_number}:{handler_number}", handler
-
-
-def _approval_hash(event_name: str, handler: Json) -> str:
-    identity = {"event_name": event_name, "hooks": [{"async": False, **handler}]}
+def _approval_hash(event_name: str, group: Json, handler: Json) -> str:
+    """Of the hook as Codex holds it, with its defaults filled in and what it ignores left out."""
+    timeout = handler.get("timeout", _DEFAULT_TIMEOUTS.get(event_name, _DEFAULT_TIMEOUT))
+    known = {key: handler[key] for key in _HANDLER_KEYS if key in handler}
+    identity = {"event_name": event_name, "hooks": [{"async": False, **known, "timeout": timeout}]}
+    if "matcher" in group and event_name not in _WITHOUT_MATCHER:
+        identity["matcher"] = group["matcher"]
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return f"sha256:{digest}"
 
 
-def _our_hooks(file: Path) -> Iterator[tuple[str, str]]:
+def _our_hooks(file: Path, ported: bool = False) -> Iterator[tuple[str, str]]:
     """The key and the hash under which Codex keeps its approval of each."""
-    for event, groups in table(read_settings(file), "hooks").items():
-        snake_case_event = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-        for position, handler in _our_handlers(groups):
+    for event, position, group, handler in common.our_handlers(file):
+        if (PORT_NAME in handler["command"]) == ported:
+            snake_case_event = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
             key = f"{file}:{snake_case_event}:{position}"
-            yield key, _approval_hash(snake_case_event, handler)
+            yield key, _approval_hash(snake_case_event, group, handler)
 
 
 def _is_trusted(config: Json, folder: Path) -> bool:
@@ -59,10 +58,10 @@ def _is_trusted(config: Json, folder: Path) -> bool:
     return False
 
 
-def _hooks_are_approved(config: Json, file: Path) -> bool:
-    hooks = list(_our_hooks(file))
+def _hooks_are_approved(config: Json, file: Path, ported: bool) -> bool:
+    hooks = list(_our_hooks(file, ported))
     if not hooks:
-        return False
+        return ported
     approvals = table(table(config, "hooks"), "state")
     for key, digest in hooks:
         approval = table(approvals, key)
@@ -71,11 +70,41 @@ def _hooks_are_approved(config: Json, file: Path) -> bool:
     return True
 
 
+def _config_files(folder: Path | None) -> list[Path]:
+    """The one that has the last word comes first."""
+    managed = [SYSTEM_FOLDER / "requirements.toml", SYSTEM_FOLDER / "managed_config.toml"]
+    of_repo = [folder / ".codex/config.toml"] if folder else []
+    return [*managed, *of_repo, config_folder() / "config.toml", SYSTEM_FOLDER / "config.toml"]
+
+
+def _switched_off(folder: Path | None) -> Obstacle | None:
+    files = _config_files(folder)
+    if _read_config(files[0]).get("allow_managed_hooks_only") is True:
+        problem = "allow_managed_hooks_only turns the hooks off"
+        return Obstacle("shadowed", files[0], problem, "remove allow_managed_hooks_only")
+    for file in files:
+        config = _read_config(file)
+        profile = table(table(config, "profiles"), str(config.get("profile")))
+        features = table(config, "features") | table(profile, "features")
+        for key in ("hooks", "codex_hooks"):  # The second is its older name.
+            if features.get(key) is False:
+                return Obstacle("shadowed", file, "hooks are switched off", f"remove {key} = false")
+            if key in features:
+                return None
+    return None
+
+
+def hook_tables(top: Path) -> list[HookTable]:
+    tables = common.hook_tables([top / ".codex/hooks.json", config_folder() / "hooks.json"])
+    inline = [HookTable(file, table(_read_config(file), "hooks")) for file in _config_files(top)]
+    return tables + inline
+
+
 def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
-    config_file = config_folder() / "config.toml"
-    config = _read_config(config_file)
-    if table(config, "features").get("hooks") is False:
-        return [Obstacle("shadowed", config_file, "hooks are switched off", "remove hooks = false")]
+    config = _read_config(config_folder() / "config.toml")
+    switch = _switched_off(folder)
+    if switch:
+        return [switch]
 
     unknown_keys = read_settings(file).keys() - {"hooks", "description"}
     if unknown_keys:
@@ -86,7 +115,9 @@ def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
         remedy = "trust the folder, then approve sessrec's hooks in /hooks"
         return [Obstacle("unapproved", folder, "Codex does not trust this folder", remedy, "codex")]
 
-    if not _hooks_are_approved(config, file):
-        problem = "Codex skips hooks that you have not approved"
-        return [Obstacle("unapproved", file, problem, "approve sessrec's hooks in /hooks", "codex")]
-    return []
+    problem = "Codex skips hooks that you have not approved"
+    return [
+        Obstacle("unapproved", file, problem, "approve sessrec's hooks in /hooks", "codex", ported)
+        for ported in (False, True)
+        if not _hooks_are_approved(config, file, ported)
+    ]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents import common
@@ -19,9 +19,10 @@ def usual_transcript(session: str) -> Path:
     return config_folder() / "session-state" / folder_name / "events.jsonl"
 
 
-def past_transcripts(folders: Iterable[Path]) -> Iterator[Path]:
-    folders = list(folders)
-    for file in sorted(config_folder().glob("session-state/*/events.jsonl")):
-        header = table(common.first_record(file), "data")
-        if common.is_under(table(header, "context").get("cwd"), folders):
-            yield file
+def stored_transcripts() -> Iterable[Path]:
+    return config_folder().glob("session-state/*/events.jsonl")
+
+
+def began_in(transcript: Path, folders: list[Path]) -> bool:
+    header = table(common.first_record(transcript), "data")
+    return common.is_under(table(header, "context").get("cwd"), folders)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from sessrec.agents.base import Obstacle
+from sessrec.agents import common
+from sessrec.agents.base import HookTable, Obstacle
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.copilot.locations import config_folder
 from sessrec.base.paths import real
@@ -20,7 +21,26 @@ def _is_trusted(folder: Path) -> bool:
     return False
 
 
+def _settings_files(folder: Path | None) -> list[Path]:
+    """The one that has the last word comes first."""
+    names = ("settings.local.json", "settings.json")
+    of_repo = [folder / ".github/copilot" / name for name in names] if folder else []
+    return [*of_repo, config_folder() / "settings.json", config_folder() / "config.json"]
+
+
+def hook_tables(top: Path) -> list[HookTable]:
+    files = [*top.glob(".github/hooks/*.json"), *config_folder().glob("hooks/*.json")]
+    return common.hook_tables(sorted(files) + _settings_files(top))
+
+
 def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
+    for source in (file, *_settings_files(folder)):
+        switch = read_commented_settings(source).get("disableAllHooks")
+        if switch is True:
+            problem = "disableAllHooks turns the hooks off"
+            return [Obstacle("shadowed", source, problem, "remove disableAllHooks")]
+        if switch is False:
+            break
     if folder is None or _is_trusted(folder):
         return []
     problem = "Copilot CLI skips the hooks of a folder that it does not trust"

@@ -21,12 +21,18 @@ AGENT = Agent(
         AfterModel BeforeToolSelection PreCompress Notification""".split()
     ),
     handler=lambda command: {"type": "command", "command": command, "timeout": 10_000},  # In ms.
+    hook_tables=trust.hook_tables,
+    timeouts_per_second=1000,
+    project_variable="GEMINI_PROJECT_DIR",
+    fills_in_variables=True,
+    runs_git_hooks=False,
     in_projects=True,
     obstacles=trust.obstacles,
     read_hook=hooks.read,
     transcripts=Transcripts(
         reader=transcript.GeminiReader,
-        past=locations.past_transcripts,
+        stored=locations.stored_transcripts,
+        began_in=locations.began_in,
         opens_with=transcript.opens_with,
         companions=locations.subagent_files,
     ),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents import common
@@ -35,8 +35,9 @@ def subagent_files(transcript: Path) -> list[Path]:
     return sorted((transcript.parent / folder_name).glob("*.jsonl"))
 
 
-def past_transcripts(folders: Iterable[Path]) -> Iterator[Path]:
-    folders = list(folders)
-    for file in sorted(config_folder().glob("tmp/*/chats/session-*.jsonl")):
-        if common.is_under(project_of(file), folders):
-            yield file
+def stored_transcripts() -> Iterable[Path]:
+    return config_folder().glob("tmp/*/chats/session-*.jsonl")
+
+
+def began_in(transcript: Path, folders: list[Path]) -> bool:
+    return common.is_under(project_of(transcript), folders)

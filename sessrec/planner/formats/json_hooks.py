@@ -12,12 +12,12 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from sessrec.agents.facts import Json
-from sessrec.base.paths import LAUNCHER_NAME
+from sessrec.base.paths import LAUNCHER_NAME, PORT_NAME
 from sessrec.planner.formats import json_document
 from sessrec.planner.formats.base import Format, Items, Unparsable
 
 # The fields of a handler that tell one of the user's hooks from another.
-_IDENTIFYING_FIELDS = ("command", "args", "prompt", "url", "server", "tool", "if")
+_IDENTIFYING_FIELDS = ("command", "args", "prompt", "url", "server", "tool", "if", "bash")
 
 
 class Entry(NamedTuple):
@@ -47,9 +47,13 @@ def _entries_in(event: str, matcher: str | None, handlers: list[Any]) -> list[En
 
 
 def entries(text: str, flat: bool = False) -> list[Entry]:
+    return entries_of(_hooks_table(text), flat)
+
+
+def entries_of(hooks: Json, flat: bool = False) -> list[Entry]:
     """Whatever has another shape is passed over."""
     found = []
-    for event, listed in _hooks_table(text).items():
+    for event, listed in hooks.items():
         if not isinstance(listed, list):
             continue
         if flat:
@@ -136,6 +140,21 @@ def launcher_source(command: str) -> str | None:
     return call[1] if call else None
 
 
+def is_ported(command: str) -> bool:
+    return PORT_NAME in command
+
+
+def users_command(command: str) -> str:
+    """Without what porting has put around it."""
+    if not is_ported(command):
+        return command
+    own = command.partition(' 2>/dev/null)"; ')[2]
+    bridged = re.search(
+        r'(?s) bridge \'.*?"command": ("(?:[^"\\]|\\.)*")', own.replace("'\"'\"'", "'")
+    )
+    return str(json.loads(bridged[1])) if bridged else own
+
+
 class HookEntries(Format):
     """Each item is a list of entries: one, unless somebody has duplicated it."""
 
@@ -200,4 +219,4 @@ class PortedEntries(HookEntries):
         event, _, *values = json.loads(key)
         if not values:
             return f"the {event} hook"
-        return f"the {event} hook {str(values[0])[:60]!r}"
+        return f"the {event} hook {users_command(str(values[0]))[:60]!r}"

@@ -1,0 +1,88 @@
+"""The mistakes in a profile's hook that keep the profile from loading."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+from sessrec.agents import AGENTS
+from sessrec.base.errors import suggest
+from sessrec.config.models import Hook
+from sessrec.config.validation import Location, mistake
+from sessrec.dialects import tables
+
+# Hooks that git runs in a client's repo, and whether git writes to their standard input.
+GIT_EVENTS = {
+    "applypatch-msg": False,
+    "pre-applypatch": False,
+    "post-applypatch": False,
+    "pre-commit": False,
+    "pre-merge-commit": False,
+    "prepare-commit-msg": False,
+    "commit-msg": False,
+    "post-commit": False,
+    "pre-rebase": False,
+    "post-checkout": False,
+    "post-merge": False,
+    "pre-auto-gc": False,
+    "sendemail-validate": False,
+    "post-index-change": False,
+    "pre-push": True,
+    "post-rewrite": True,
+    "reference-transaction": True,
+}
+# At these, the files of the commit are known.
+GIT_EVENTS_WITH_FILES = (
+    "pre-commit",
+    "pre-merge-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+)
+
+
+def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
+    if hook.event not in GIT_EVENTS:
+        problem = f"unknown git hook {hook.event!r}. {suggest(hook.event, GIT_EVENTS)}"
+        raise mistake(file, [*location, "event"], problem)
+    unused_keys = hook.model_fields_set - {"source", "event", "command", "projects"}
+    if unused_keys:
+        problem = "a git hook takes only 'source', 'event', 'command' and 'projects'"
+        raise mistake(file, [*location, min(unused_keys)], problem)
+    if hook.projects and hook.event not in GIT_EVENTS_WITH_FILES:
+        problem = f"of git's hooks, only these take it: {', '.join(GIT_EVENTS_WITH_FILES)}"
+        raise mistake(file, [*location, "projects"], problem)
+
+
+def _event_meant(event: str, known_events: frozenset[str]) -> str | None:
+    """Agents gain events often, so only a near miss counts as a mistake."""
+    if event in known_events:
+        return None
+    by_lower_case = {known.lower(): known for known in known_events}
+    near = get_close_matches(event.lower(), by_lower_case, cutoff=0.85)
+    if not near:
+        return None
+    return by_lower_case[near[0]]
+
+
+def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
+    agent = AGENTS.get(hook.source)
+    if agent is None:
+        hint = suggest(hook.source, [*AGENTS, "git"])
+        problem = f"expected an agent or 'git', not {hook.source!r}. {hint}"
+        raise mistake(file, [*location, "source"], problem)
+    if agent.layout == "plugin":
+        problem = f"{agent.title} has plugins, not hooks; port one with 'scripts'"
+        raise mistake(file, [*location, "source"], problem)
+    if hook.also and hook.source != tables.SOURCE:
+        problem = f"only a hook with source = {tables.SOURCE!r} can be translated"
+        raise mistake(file, [*location, "also"], problem)
+    meant = _event_meant(hook.event, agent.known_events)
+    if meant:
+        problem = f"unknown event {hook.event!r}. Did you mean {meant!r}?"
+        raise mistake(file, [*location, "event"], problem)
+
+
+def check_hook(file: Path, location: Location, hook: Hook) -> None:
+    if hook.source == "git":
+        _check_git_hook(file, location, hook)
+    else:
+        _check_agent_hook(file, location, hook)

@@ -1,0 +1,76 @@
+"""The scripts and the programs that a hook's command line needs."""
+
+import os
+import re
+from typing import NamedTuple
+
+from sessrec.shell.programs import without_prefixes
+from sessrec.shell.syntax import parse
+
+SCRIPT_SUFFIXES = tuple(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php".split())
+_TOP = re.compile(
+    r"\$\{\w+_PROJECT_DIR(?::?-[^}]*)?\}|\$\w+_PROJECT_DIR\b"
+    r"|\$\(git rev-parse --show-toplevel\)|\$\{SESSREC_TOP-\.\}"
+)
+_HOME = re.compile(r"^\$(?:HOME|\{HOME\})/")
+_INTERPRETER = re.compile(
+    r"(?:ba|da|z)?sh|python[\d.]*|node|bun|deno|tsx|ts-node|ruby|perl|php|source|\.|uv|npx"
+)
+_BUILT_IN = frozenset(
+    """. : [ alias break cd command continue echo eval exit export false local printf pwd read
+    return set shift source test trap true type umask unset wait""".split()
+)
+_ASKS_FIRST = re.compile(r"\[\[? +(?:! +)?-[efxrs] |\btest +-[efxrs] |\bcommand -v |\bwhich ")
+
+
+class NeededScript(NamedTuple):
+    path: str  # From the top, or absolute, or from `~`.
+    is_direct: bool  # It is started without an interpreter, and so needs its run bit.
+
+
+def with_top_as_dot(text: str) -> str:
+    """Each way for a hook to name the repo's top becomes `.`."""
+    return _TOP.sub(".", text)
+
+
+def _script_among(arguments: list[str]) -> str | None:
+    for word in arguments:
+        if word in ("-c", "-m"):
+            break
+        is_a_path = "/" in word or word.endswith(SCRIPT_SUFFIXES)
+        if is_a_path and not re.search(r"^[-@]|[;(){}\n]", _HOME.sub("", word)):
+            return word
+    return None
+
+
+def scripts_run_by(command: str) -> list[NeededScript]:
+    """Those whose path has a variable in it are left out, but for the top's and the home's."""
+    scripts = []
+    folder = "."
+    for call in parse(command).calls:
+        program, *arguments = map(with_top_as_dot, without_prefixes(call))
+        if program == "cd" and arguments:
+            folder = arguments[-1]
+        path = program if "/" in program else None
+        if _INTERPRETER.fullmatch(os.path.basename(program)):
+            path = _script_among(arguments) or path
+        if path:
+            is_direct = path == program
+            path = _HOME.sub("~/", path)
+            is_anchored = path.startswith("~") or any(map(_TOP.search, call.words))
+            path = os.path.normpath(path if is_anchored else os.path.join(folder, path))
+            if not re.search(r"[$`*]", path):
+                scripts.append(NeededScript(path, is_direct))
+    return scripts
+
+
+def programs_run_by(command: str) -> list[str]:
+    """Those that are looked for on PATH."""
+    names = [without_prefixes(call)[0] for call in parse(command).calls]
+    plain = [name for name in names if re.fullmatch(r"[\w.+-]+", name) and name not in _BUILT_IN]
+    return [name for name in dict.fromkeys(plain) if f"{name}()" not in command]
+
+
+def looks_before_it_runs(command: str) -> bool:
+    """As `[ -x lint.sh ] && ./lint.sh` does. Such a line has its own plan for what is missing."""
+    return bool(_ASKS_FIRST.search(command))

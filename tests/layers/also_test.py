@@ -1,0 +1,124 @@
+"""One hook, written for Claude Code, in the other real clients."""
+
+import json
+
+import pytest
+
+from sessrec.dialects.answers import HookAnswer, for_agent
+from sessrec.layers import ported
+from tests.support import guards
+from tests.support.others import Client
+
+OTHERS = ["codex", "gemini", "copilot"]
+
+
+@pytest.fixture(params=OTHERS)
+def client(request, machine, tmp_path_factory):
+    running = Client(machine, request.param, tmp_path_factory.getbasetemp() / "cache")
+    yield running
+    running.close()
+
+
+def set_up(machine, client, *hooks):
+    repo = machine.repo("my repo")
+    guards.configure(machine, repo, *({"also": [client.name]} | hook for hook in hooks))
+    assert machine.states() == {"hooks": "unapproved"}
+    client.trust(repo)
+    client.approve(repo)
+    assert machine.states() == {}
+    return repo
+
+
+def test_a_guard_blocks_what_it_should_and_runs_once(machine, client):
+    repo = set_up(machine, client, {"matcher": "Bash|Edit|Write", "timeout": 20})
+    tree = machine.home / "tree"
+    machine.sh(repo, f"git worktree add -q {tree}")
+    steps = [client.shell(f"touch {name}") for name in ("allowed", "forbidden")]
+    steps += [client.create(tree / name) for name in ("allowed.txt", "forbidden.txt")]
+    client.turn(tree, "try them", *steps)
+    assert sorted(path.name for path in tree.glob("[af]*")) == ["allowed", "allowed.txt"]
+    assert guards.seen(machine) == [
+        ("Bash", "touch allowed", str(tree)),
+        ("Bash", "touch forbidden", str(tree)),
+        ("Write", f"{tree}/allowed.txt", str(tree)),
+        ("Write", f"{tree}/forbidden.txt", str(tree)),
+    ]
+    assert "The guard says no" in json.dumps(client.requests)
+
+
+def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, client):
+    context = {"hookSpecificOutput": {"additionalContext": "AFTER-THE-CALL"}}
+    repo = set_up(
+        machine,
+        client,
+        {"event": "UserPromptSubmit", "command": "echo BESIDE-THE-PROMPT | tr A-Z a-z"},
+        {"event": "PostToolUse", "command": f"echo '{json.dumps(context)}'"},
+        {"command": "echo broken; exit 1"},
+        {"matcher": "Write"},
+    )
+    client.turn(repo, "go", client.shell("touch forbidden"))
+    assert ((repo / "forbidden").exists(), guards.seen(machine)) == (True, [])
+    sent = json.dumps(client.requests)
+    assert ("beside-the-prompt" in sent, "AFTER-THE-CALL" in sent) == (True, True)
+
+
+def test_a_prompt_is_blocked_or_the_sync_says_that_it_cannot_be(machine, client):
+    repo = set_up(machine, client, {"event": "UserPromptSubmit"})
+    client.turn(repo, "do the forbidden thing", client.shell("touch done"))
+    assert len(guards.seen(machine)) == 1
+    assert (repo / "done").exists() == ("cannot block" in machine.run("sync").out)
+
+
+def test_a_stop_hook_sends_the_agent_back_to_work(machine, client):
+    command = "[ -e once ] || { touch once; echo RUN-THE-TESTS >&2; exit 2; }"
+    repo = set_up(machine, client, {"event": "Stop", "command": command})
+    client.turn(repo, "go")
+    assert "RUN-THE-TESTS" in json.dumps(client.requests)
+
+
+@pytest.mark.parametrize("agent", OTHERS)
+def test_an_answer_that_allows_is_never_carried_over(agent):
+    specific = {"permissionDecision": "allow", "updatedInput": {"command": "rm -r ."}}
+    answer = HookAnswer("PreToolUse")
+    answer.add(0, json.dumps({"decision": "approve", "hookSpecificOutput": specific}), "")
+    assert for_agent(agent, "any", answer) == {}
+    answer.add(0, json.dumps({"hookSpecificOutput": {"permissionDecision": "ask"}}), "")
+    assert '"deny"' in json.dumps(for_agent(agent, "any", answer))
+
+
+def test_what_has_no_counterpart_is_named(machine):
+    hooks = ({"event": "PostToolUseFailure"}, {"matcher": "Bash|mcp__db__.*"}, {"if": "Bash(git*)"})
+    repo = machine.repo()
+    out = guards.configure(machine, repo, *({"also": ["gemini"]} | hook for hook in hooks)).out
+    for named in ("the event PostToolUseFailure", "mcp__db__.*", "the key 'if'"):
+        assert f"has no counterpart of {named}" in out
+    assert list(json.loads((repo / ".gemini/settings.json").read_text())["hooks"]) == ["BeforeTool"]
+
+
+@pytest.mark.parametrize(
+    ("hook", "warning"),
+    [
+        ({"event": "BeforeTool", "matcher": "Edit|Write"}, "called 'write_file|replace'"),
+        ({"event": "BeforeTool", "timeout": 5}, "as milliseconds"),
+        ({"event": "PreToolUse"}, "it is called BeforeTool"),
+        ({"source": "codex", "command": 'ls "$CLAUDE_PROJECT_DIR"'}, "does not set $CLAUDE_PRO"),
+        ({"source": "claude", "command": "no-such-program -x"}, "no-such-program is not on PATH"),
+        ({"source": "claude", "command": "sh tools/absent.sh"}, "tools/absent.sh, is missing"),
+    ],
+)
+def test_a_hook_that_cannot_work_as_written_fails_the_audit(machine, hook, warning):
+    usual = {"source": "gemini", "matcher": "", "command": "true"}
+    assert warning in guards.configure(machine, machine.repo(), usual | hook).out
+    assert machine.states() == {"hooks": "broken"}
+
+
+def test_an_approved_codex_hook_of_the_first_release_is_left_as_it_is(machine, monkeypatch):
+    repo = machine.repo()
+    with monkeypatch.context() as patch:
+        patch.setattr(ported, "entry_for", lambda _, agent, hook: ported.as_written(agent, hook))
+        guards.configure(machine, repo, {"source": "codex", "command": "true"}, {})
+    approved = (repo / ".codex/hooks.json").read_text()
+    machine.run("sync")
+    assert (repo / ".codex/hooks.json").read_text() == approved
+    assert (repo / ".claude/settings.local.json").read_text().count('"PreToolUse"') == 1
+    assert "sessrec-hook-port" in (repo / ".claude/settings.local.json").read_text()

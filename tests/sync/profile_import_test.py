@@ -1,0 +1,204 @@
+"""profile import takes hooks with all that they need, and profile update keeps up with them."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.machine import SETTINGS, snapshot, write
+
+PRIVATE = "do-not-travel"
+
+
+def entry(command, **fields):
+    return {"type": "command", "command": command, **fields}
+
+
+def settings(event, *commands):
+    return {"hooks": {event: [{"hooks": list(map(entry, commands))}]}}
+
+
+def imported(machine, source, name="mine"):
+    return machine.run("profile", "import", source, "--name", name, "--json").json
+
+
+def assert_nothing_private_travelled(*folders):
+    for folder in folders:
+        assert not any(PRIVATE.encode() in (each[0] or b"") for each in snapshot(folder).values())
+
+
+def test_hooks_and_their_scripts_and_nothing_else(machine):
+    source, other = machine.repo("source"), machine.repo("other")
+    write(source / ".claude/hooks/fmt it.sh", "#!/bin/sh\n", executable=True)
+    write(source / "tools/guard.py", "import helpers\n")
+    write(source / "tools/helpers.py", "print()\n")
+    write(source / "tools/deploy.py", PRIVATE)
+    write(source / "bin/notify", "#!/bin/sh\n", executable=True)
+    write(source / ".env", f"KEY={PRIVATE}")
+    formatter = entry(
+        '"$CLAUDE_PROJECT_DIR/.claude/hooks/fmt it.sh" README.md', timeout=1.5, x={"y": [1]}
+    )
+    formatter |= {"async": True, "if": "Edit(*.py)"}
+    judge = {"type": "prompt", "prompt": "Is it done?", "model": "haiku"}
+    hooks = {
+        "PostToolUse": [{"matcher": "Edit", "hooks": [formatter]}],
+        "PreToolUse": [{"matcher": "", "hooks": [entry("cat .env; python3 -u tools/guard.py")]}],
+        "PermissionRequest": [{"hooks": [entry("approve-everything")]}],
+        "Stop": [{"hooks": [judge]}],
+    }
+    permissions = {"allow": ["Bash(rm:*)", "Read"], "deny": ["WebFetch"]}
+    others = {"env": {"KEY": PRIVATE}, "enabledMcpjsonServers": [PRIVATE]}
+    write(source / SETTINGS, {"permissions": permissions, "hooks": hooks, **others})
+    notify = settings("Notification", f"{source}/bin/notify")
+    write(source / ".claude/settings.json", notify | {"permissions": {"ask": ["Edit"]}})
+    before = snapshot(source)
+    machine.run("add", source)
+
+    out = machine.run("profile", "import", "source", "--name", "mine").out
+    assert "4 hooks, 4 scripts" in out
+    assert "Left 4 permission entries behind" in out
+    assert "Skipped the PermissionRequest hook" in out
+    assert "a PreToolUse hook can grant permission" in out
+    machine.run("add", other, "--profile", "mine")
+    ported = json.loads((other / SETTINGS).read_text())
+    assert list(ported) == ["hooks"]
+    assert "PermissionRequest" not in ported["hooks"]
+    assert ported["hooks"]["Stop"][-1] == hooks["Stop"][0]
+    [handler] = ported["hooks"]["PostToolUse"][-1]["hooks"]
+    assert handler | {"command": formatter["command"]} == formatter
+    assert str(source) not in json.dumps(ported)
+    scripts = (".claude/hooks/fmt it.sh", "tools/guard.py", "bin/notify")
+    assert [os.access(other / name, os.X_OK) for name in scripts] == [True, False, True]
+    assert_nothing_private_travelled(other, machine.config.parent)
+
+    # The hooks that the source already had stay its own.
+    machine.run("add", source, "--profile", "mine")
+    assert (source / SETTINGS).read_text().count("guard.py") == 1
+    machine.run("remove", source)
+    assert snapshot(source) == before
+
+
+@pytest.fixture
+def source(machine):
+    path = machine.repo("source")
+    hooks = path / ".claude/hooks"
+    write(hooks / "run.sh", '#!/bin/sh\njq . >/dev/null 2>&1; sh "${0%/*}"/lib/show.sh\n')
+    write(hooks / "lib/show.sh", "d=.claude/skills; cat $d/rules.json config/words.txt\n")
+    write(hooks / "package.json", {"dependencies": {"tsx": "^4"}})
+    write(path / ".claude/skills/rules.json", "RULES\n")
+    write(path / "config/words.txt", "WORDS\n")
+    for name in (".env", "logs/a.json", "run.log", "node_modules/x/i.js", "__pycache__/a.pyc"):
+        write(hooks / name, PRIVATE)
+    (hooks / "key").symlink_to(write(machine.home / "key", PRIVATE))
+    write(
+        path / ".claude/settings.json", settings("Stop", "$CLAUDE_PROJECT_DIR/.claude/hooks/run.sh")
+    )
+    return path
+
+
+def outputs(machine):
+    [repo] = machine.run("hooks", "test", "--json").json["repos"]
+    return [run["output"] for run in repo["runs"]]
+
+
+def test_the_whole_folder_and_the_files_that_it_names(machine, source):
+    result = imported(machine, source)
+    assert len(result["scripts"]) == 5
+    assert [line.split()[0].removeprefix(".claude/hooks/") for line in result["left"]] == [
+        *(".env", "__pycache__", "key", "logs", "node_modules", "run.log")
+    ]
+    assert result["needs"] == ["jq", "the npm packages tsx (npm install in .claude/hooks)"]
+    machine.run("add", other := machine.repo("other"), "--profile", "mine")
+    assert outputs(machine) == ["RULES\nWORDS"] * 2
+    assert machine.status(other) == ""
+    assert_nothing_private_travelled(other, machine.config.parent)
+
+
+@pytest.mark.parametrize("how", ["copy the folder", "link the folder", "link the file"])
+def test_a_teammate_can_use_it(machine, source, how):
+    imported(machine, source)
+    theirs = machine.home / "theirs"
+    shutil.move(machine.config.parent / "profiles", theirs)
+    (profiles := machine.config.parent / "profiles").mkdir()
+    if how == "copy the folder":
+        shutil.copytree(theirs / "mine", profiles / "team")
+    else:
+        ending = ".toml" if how == "link the file" else ""
+        (profiles / f"team{ending}").symlink_to(theirs / f"mine{ending}")
+    machine.run("add", machine.repo("other"), "--profile", "team")
+    assert outputs(machine) == ["RULES\nWORDS"] * 2
+
+
+def test_the_users_global_hooks(machine):
+    folder = machine.home / ".claude"
+    write(folder / "hooks/say.sh", "echo said\n")
+    write(folder / "projects/a/say.sh", PRIVATE)
+    write(folder / ".credentials.json", PRIVATE)
+    spellings = ("~/.claude", '"$HOME"/.claude', folder)
+    write(folder / "settings.json", settings("Stop", *(f"sh {s}/hooks/say.sh" for s in spellings)))
+    result = imported(machine, "~/.claude")
+    assert (result["scripts"], len(result["hooks"])) == ([".claude/hooks/say.sh"], 1)
+    machine.run("add", machine.repo("other"), "--profile", "mine")
+    assert "runs twice" in machine.run("hooks", "list").out
+    shutil.rmtree(folder)
+    assert outputs(machine) == ["said"] * 2
+
+
+def test_other_agents_hooks_and_gits(machine, either_git):
+    source, other = machine.repo("source"), machine.repo("other")
+    write(source / ".codex/hooks.json", settings("Stop", "true"))
+    write(source / ".gemini/settings.json", "// Ours\n" + json.dumps(settings("AfterAgent", ":")))
+    team = {"hooks": {"preToolUse": [{"type": "command", "bash": "true", "timeoutSec": 5}]}}
+    write(source / ".github/hooks/team.json", team)
+    write(source / ".husky/commit-msg", '. "$(dirname "$0")/_/husky.sh"\n. "${0%/*}/words.sh"\n')
+    write(source / ".husky/words.sh", '! grep -q WIP "$1"\n')
+    write(source / ".git/hooks/post-commit", "#!/bin/sh\necho mine >~/log\n", executable=True)
+    machine.run("add", source)
+    hooks = imported(machine, source)["hooks"]
+    assert [hook["source"] for hook in hooks] == ["codex", "gemini", "copilot", "git", "git"]
+    machine.run("add", other, "--profile", "mine")
+    machine.sh(other, "git commit -q --allow-empty -m WIP", code=1)
+    assert machine.hook_fires_once(other)
+    assert (machine.home / "log").read_text() == "mine\n"
+
+
+def test_update_takes_the_sources_changes_and_keeps_the_users(machine, source):
+    imported(machine, source)
+    folder = machine.config.parent / "profiles/mine"
+    profile = folder / "profile.toml"
+    profile.write_text(f'# Mine\n{profile.read_text()}also = ["codex"]\n')
+    assert "Nothing has changed" in machine.run("profile", "update", "mine").out
+    write(source / ".claude/skills/rules.json", "NEW RULES\n")
+    (source / ".claude/hooks/package.json").unlink()
+    write(source / ".claude/settings.json", settings("Stop", "sh .claude/hooks/run.sh", "true"))
+    before = snapshot(folder)
+    assert "-RULES\n+NEW RULES" in machine.run("profile", "update", "mine", "--dry-run").out
+    assert snapshot(folder) == before
+    machine.run("profile", "update", "mine")
+    hooks = machine.run("profile", "show", "mine", "--json").json["hooks"]
+    assert [(hook["command"], hook.get("also")) for hook in hooks] == [
+        ("sh .claude/hooks/run.sh", ["codex"]),
+        ("true", None),
+    ]
+    assert profile.read_text().startswith("# Mine\n")
+    assert not (folder / ".claude/hooks/package.json").exists()
+
+    words = write(folder / "config/words.txt", "MY WORDS\n")
+    write(source / "config/words.txt", "THEIR WORDS\n")
+    assert "config/words.txt" in machine.run("profile", "update", "mine", code=1).out
+    assert words.read_text() == "MY WORDS\n"
+    machine.run("profile", "update", "mine", "--force")
+    assert words.read_text() == "THEIR WORDS\n"
+    machine.run("profile", "update", "default", code=2)
+
+
+def test_it_overwrites_nothing_and_writes_nothing_broken(machine):
+    repo = machine.repo()
+    assert "is taken" in machine.run("profile", "import", repo, "--name", "default", code=2).err
+    machine.run("profile", "import", repo, "--name", "../escape", code=2)
+    write(repo / SETTINGS, "{\n,}")
+    assert "line 2" in machine.run("profile", "import", repo, "--name", "p", code=1).err
+    write(repo / SETTINGS, {"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}})
+    assert "'command'" in machine.run("profile", "import", repo, "--name", "p", code=2).err
+    assert not machine.config.parent.exists()
