@@ -12,6 +12,7 @@ from benchmarks import (
     hooks,
     importing,
     one_more_turn,
+    porting,
     processes,
     reading,
     redaction,
@@ -21,7 +22,7 @@ from benchmarks import (
 )
 
 GROUPS = {
-    "hooks": (hooks.measure,),
+    "hooks": (hooks.measure, porting.measure),
     "sync": (syncing.measure,),
     "import": (importing.measure,),
     "turn": (one_more_turn.measure, disk.measure),

@@ -87,7 +87,6 @@ class Agent:
     hook_tables: Callable[[Path], list[HookTable]] = lambda top: []
     runs_git_hooks: bool = True
     approves_each_hook: bool = False
-    cannot_block: tuple[str, ...] = ()  # Claude Code's events, where its counterpart can't.
     command_key: str = "command"
     timeout_key: str = "timeout"
     timeouts_per_second: int = 1

@@ -83,8 +83,6 @@ def _left_out(hook: Hook, agent: Agent) -> Iterator[str]:
         tools = tables.without_counterpart(agent.name, hook.matcher)
         if tools:
             yield f"{agent.title} has no counterpart of {', '.join(tools)}"
-    elif hook.event in agent.cannot_block:
-        yield f"it cannot block in {agent.title}"
 
 
 def label(hook: Hook) -> str:

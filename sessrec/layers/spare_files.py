@@ -33,8 +33,8 @@ def list_parts(target: Target, parts: list[FilePart]) -> list[FilePart]:
     if not names and "hooks" not in target.layers:
         return []
     text = "".join(f"{name}\n" for name in names) or "\n"
-    layer = "hooks" if "hooks" in target.layers else "launcher"
-    return [FilePart(layer, target.home.common_dir / LIST_FILE, "own-file", {WHOLE: text})]
+    # Always the same layer's: a file that changed owners would pass for one that was edited.
+    return [FilePart("launcher", target.home.common_dir / LIST_FILE, "own-file", {WHOLE: text})]
 
 
 def _is_a_copy(target: Target, path: Path, spare: Path) -> bool:

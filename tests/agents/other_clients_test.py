@@ -136,10 +136,9 @@ def test_a_re_sync_needs_no_new_approval_from_codex(machine, client):
     ported = '[[profiles.p.hooks]]\nsource = "codex"\nevent = "Stop"\ncommand = "true"\n'
     machine.configure(machine.config.read_text() + ported)
     machine.run("sync", "--force")
-    ours = [
-        hook["trustStatus"] for hook in client.codex_hooks(repo) if "sessrec" in hook["command"]
-    ]
-    assert (ours, machine.states()) == (["trusted"] * 5, {})
+    hooks = client.codex_hooks(repo)
+    ours = [hook["trustStatus"] for hook in hooks if "sessrec-hook " in hook["command"]]
+    assert (ours, machine.states()) == (["trusted"] * 5, {"hooks": "unapproved"})
 
     file = repo / ".codex/hooks.json"
     settings = json.loads(file.read_text())

@@ -35,6 +35,7 @@ def test_a_guard_blocks_what_it_should_and_runs_once(machine, client):
     machine.sh(repo, f"git worktree add -q {tree}")
     steps = [client.shell(f"touch {name}") for name in ("allowed", "forbidden")]
     steps += [client.create(tree / name) for name in ("allowed.txt", "forbidden.txt")]
+    steps += [client.create(tree / "hello.txt"), client.edit(tree / "hello.txt")]
     client.turn(tree, "try them", *steps)
     assert sorted(path.name for path in tree.glob("[af]*")) == ["allowed", "allowed.txt"]
     assert guards.seen(machine) == [
@@ -42,6 +43,8 @@ def test_a_guard_blocks_what_it_should_and_runs_once(machine, client):
         ("Bash", "touch forbidden", str(tree)),
         ("Write", f"{tree}/allowed.txt", str(tree)),
         ("Write", f"{tree}/forbidden.txt", str(tree)),
+        ("Write", f"{tree}/hello.txt", str(tree)),
+        ("Edit", f"{tree}/hello.txt", str(tree)),
     ]
     assert "The guard says no" in json.dumps(client.requests)
 
@@ -62,11 +65,11 @@ def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, cl
     assert ("beside-the-prompt" in sent, "AFTER-THE-CALL" in sent) == (True, True)
 
 
-def test_a_prompt_is_blocked_or_the_sync_says_that_it_cannot_be(machine, client):
+def test_a_prompt_is_blocked(machine, client):
     repo = set_up(machine, client, {"event": "UserPromptSubmit"})
     client.turn(repo, "do the forbidden thing", client.shell("touch done"))
     assert len(guards.seen(machine)) == 1
-    assert (repo / "done").exists() == ("cannot block" in machine.run("sync").out)
+    assert not (repo / "done").exists()
 
 
 def test_a_stop_hook_sends_the_agent_back_to_work(machine, client):

@@ -155,6 +155,10 @@ class Client:
     def create(self, file):
         return _steps(self.name, file, "")[0]
 
+    def edit(self, file):
+        """Of a `hello.txt` that `create` made."""
+        return _steps(self.name, file, "hello")[1]
+
     def turn(self, cwd, prompt, *steps, subagent=(), arguments=None):
         self.script.main, self.script.subagent = list(steps), list(subagent)
         env = os.environ | self.env | {"PWD": str(cwd)}

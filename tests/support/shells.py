@@ -27,8 +27,11 @@ def use(machine, monkeypatch, shell, setsid):
     write(box / "git", f'#!/bin/sh\nPATH={machine.env["PATH"]}\nexec git "$@"\n', executable=True)
     render = launcher.render
 
-    def for_this_shell(*arguments):
-        text = _replaced(render(*arguments), "#!/bin/sh", f"#!{box}/sh")
+    def for_this_shell(*arguments, script="launcher.sh"):
+        text = render(*arguments, script=script)
+        if script != "launcher.sh":
+            return text
+        text = _replaced(text, "#!/bin/sh", f"#!{box}/sh")
         return _replaced(text, "PATH=${PATH:+$PATH:}/usr/bin:/bin", f"PATH={box}")
 
     monkeypatch.setattr(launcher, "render", for_this_shell)
