@@ -1,13 +1,15 @@
 """Whether the value that follows a secret's name is a secret, and where it ends."""
 
 from sessrec.redaction.headers import authorization_span, cookie_span
+from sessrec.redaction.labels import is_label
 from sessrec.redaction.name_kinds import NameKind, could_be_secret, names_a_secret, word_set
+from sessrec.redaction.phrases import grouped_span, phrase_span
+from sessrec.redaction.shapes import looks_like_password
 from sessrec.redaction.source_code import CODE_WORDS, is_code
 from sessrec.redaction.user_patterns import REDACTED, Span
 from sessrec.redaction.values import (
     PREVIEW,
     Value,
-    has_letter_and_digit,
     is_placeholder,
     looks_generated,
     peek_value,
@@ -18,7 +20,6 @@ from sessrec.redaction.values import (
 # A private key is left to its own rule, which keeps the BEGIN and END lines.
 _YAML_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(?!-----)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]++)*)"
 _PROSE_CONTINUES = r" [A-Za-z]++(?![\w=:])"
-_PHRASE = r"(?m)[^\s.]{1,40}+(?: [^\s.#]{1,40}+){1,11}(?=\r?$| #)"
 _AFTER_A_STRING = r"[,;)\]}](?:[\s,;:.)\]]|$)| ++[-+%,)]|\\n"
 _LITERALS = word_set("true false none null nil undefined yes no on off required optional")
 
@@ -36,10 +37,18 @@ def _is_candidate(kind: NameKind, name: str, separator: str, value: Value) -> bo
     return could_be_secret(kind, word)
 
 
-def _quoted_span(kind: NameKind, name: str, text: str, value: Value) -> Span | None:
+def _is_label(name: str, separator: str, value: str) -> bool:
+    if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
+        return False
+    return is_label(value, is_field=":" in separator or "=>" in separator)
+
+
+def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
     word = value.preview
     # In `input("Password: ") or ""` the quote closes a string; it doesn't open one.
     if regex(_AFTER_A_STRING).match(word):
+        return None
+    if _is_label(name, separator, word):
         return None
     # `API_KEY = "X-Api-Key"` holds a name; "my-secret" may be the real thing.
     written_as_name = word.isupper() or word.istitle() or word == name.lower()
@@ -51,23 +60,22 @@ def _quoted_span(kind: NameKind, name: str, text: str, value: Value) -> Span | N
 
 def _flag_span(separator: str, text: str, value: Value) -> Span | None:
     word = value.preview
+    if text.endswith("config set --secret ", 0, value.start):  # A switch, before a setting's name.
+        return None
     if word.isupper() and names_a_secret(word):  # A usage line's `--token TOKEN`.
         return None
     is_something_else = word.lower().rstrip(".") in CODE_WORDS or word[0] in "-|<>"
     if is_something_else and separator != "=":
         return None
-    return value_span(text, value)
+    return grouped_span(text, value.start) or value_span(text, value)
 
 
-def _passphrase_span(text: str, position: int, label: str) -> Span | None:
-    """Several words after an indented YAML key, unless they read like a parameter's description."""
-    phrase = regex(_PHRASE).match(text, position)
-    if not phrase or not text.endswith(f"  {label}", 0, position):
+def _spaced_span(kind: NameKind, name: str, separator: str, text: str, start: int) -> Span | None:
+    if kind not in (NameKind.PASSWORD, NameKind.KEY) and not name.isupper():
         return None
-    for word in phrase[0].lower().split():
-        if word in CODE_WORDS or names_a_secret(word):
-            return None
-    return phrase.span()
+    is_setting = kind is NameKind.PASSWORD or name.isupper()
+    phrase = phrase_span(name, separator, text, start) if is_setting else None
+    return phrase or grouped_span(text, start)
 
 
 def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
@@ -76,14 +84,20 @@ def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Valu
     word = value.preview
     end = value.start + len(word)
     after = text[end : end + PREVIEW]
+    rest_of_line = (word + after).partition("\n")[0].rstrip()
+    is_plain_text = not regex(r"[=_{}]|: ").search(rest_of_line)
+    if ":" in separator and is_plain_text and _is_label(name, separator, rest_of_line):
+        first_word_is_secret = looks_like_password(word) or looks_generated(word)
+        if not first_word_is_secret:
+            return None
+    if after.startswith(" "):
+        spaced = _spaced_span(kind, name, separator, text, value.start)
+        if spaced:
+            return spaced
     if is_code(name, separator, word, after):
         return None
 
     may_be_prose = separator != "=" and word.isalpha() and not looks_generated(word)
-    if may_be_prose and kind is NameKind.PASSWORD:
-        phrase = _passphrase_span(text, value.start, name + separator)
-        if phrase:
-            return phrase
     if may_be_prose and regex(_PROSE_CONTINUES).match(after):
         return None
     return value_span(text, value)
@@ -114,27 +128,30 @@ def assigned_span(
     if not _is_candidate(kind, name, separator, value):
         return None
     if value.quote:
-        return _quoted_span(kind, name, text, value)
+        return _quoted_span(kind, name, separator, text, value)
     if name.startswith("-"):
         return _flag_span(separator, text, value)
     return _bare_span(kind, name, separator, text, value)
 
 
-def _looks_like_password(word: str) -> bool:
-    return len(word) >= 6 and has_letter_and_digit(word) and not regex(r"[(\[=/]").search(word)
-
-
 def span_after_space(kind: NameKind, name: str, text: str, position: int) -> Span | None:
     """After a mere space, as in .netrc, SQL, `ENV NAME x` and "my password is x"."""
-    if kind is NameKind.VAGUE:
+    if kind in (NameKind.VAGUE, NameKind.LOOKUP):
         return None
     value = peek_value(text, position)
     word = value.preview
-    if is_placeholder(word) or " " in word or REDACTED in word:
+    if is_placeholder(word) or REDACTED in word:
         return None
+    if " " in word:
+        is_stated = text.endswith((" is ", "PASSWORD "), 0, position) and value.quote != "`"
+        is_phrase = kind is NameKind.PASSWORD and is_stated and word[0].isalnum()
+        return value_span(text, value) if is_phrase else None
     if kind is NameKind.PASSWORD:
         is_sql = name == "PASSWORD" and value.quote == "'"
-        if is_sql or _looks_like_password(word):
+        groups = grouped_span(text, value.start)
+        if groups and text.endswith(" is ", 0, position):
+            return groups
+        if is_sql or looks_like_password(word):
             return value_span(text, value)
     if could_be_secret(NameKind.VAGUE, word):
         return value_span(text, value)

@@ -31,6 +31,7 @@ COMMANDS = (
     ("zip ", r"(?:un)?zip", r"-P ++"),
     ("7z", r"7z[az]?", r"-p(?=\S)"),
     ("ssh-keygen", "ssh-keygen", r"-[NP] ++"),
+    ("-password", r"security add-(?:generic|internet)-password", r"-w ++"),
     ("openssl", "openssl", r"(?:pass:|-k ++)"),
     (
         "curl",

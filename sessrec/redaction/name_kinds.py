@@ -3,7 +3,8 @@
 import enum
 import functools
 
-from sessrec.redaction.values import has_letter_and_digit, is_hash_or_uuid, looks_generated, regex
+from sessrec.redaction.shapes import is_digest, is_identifier, is_typed_id, is_uuid
+from sessrec.redaction.values import has_letter_and_digit, looks_generated, regex
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -21,11 +22,27 @@ _VARIANTS = word_set(
     "base b value string str data prod production dev staging test live old new confirmation hex"
 )
 # What makes a name describe a secret, or a switch for one.
-_DESCRIPTIONS = word_set("file path dir url uri name id ids type hash sha stdin env ref arn digest")
-_NOT_SECRET = word_set(
-    "no has is use ask show require skip public pub cache sort primary foreign partition "
-    "idempotency page max min num"
+_DESCRIPTIONS = word_set(
+    "file path dir url uri name id ids uuid guid type hash sha stdin env ref arn digest checksum "
+    "fingerprint thumbprint etag md commit revision label placeholder"
 )
+_SWITCHES = word_set("no has is use ask show require skip max min num")
+# What makes a key or a token public. A cache's password is still a secret.
+_PUBLIC_QUALIFIERS = word_set(
+    "public pub cache sort primary foreign partition idempotency page pagination continuation"
+)
+# A key of one of these finds a record, though a service of that name may have a secret one too.
+_LOOKUP_QUALIFIERS = word_set(
+    "cache cached caching restore restored lookup index hash dedup dedupe deduplication unique "
+    "object row record item entry map dict hashmap table column shard sharding routing group "
+    "grouping lock mutex redis memcached memo memoization s storage bucket blob content file "
+    "artifact asset build query job task message event trace correlation request composite "
+    "surrogate natural document node chunk state translation react etag fingerprint checksum "
+    "digest md sha duplicate missing thread conversation"
+)
+_LOOKUP_TOPICS = word_set("cache cached lookup duplicate lock hit miss evicted")
+_THINGS_THAT_PASS = word_set("test tests check checks all first second should must will they")
+_WORDS_BEFORE = r" (?:[A-Za-z0-9]{1,20}+ ){0,3}[A-Za-z0-9]{1,20}+(?![\\_])"
 _SECRET_NOUNS = word_set("password passwd pass pwd pw secret token key auth credentials")
 _VAGUE_WORDS = word_set("key keys password secret token tokens sig signature session")
 
@@ -37,6 +54,8 @@ class NameKind(enum.Enum):
     KEY = enum.auto()  # any literal
     TOKEN = enum.auto()  # parsers have tokens too: not a short word or a symbol
     VAGUE = enum.auto()  # only what looks generated
+    LOOKUP = enum.auto()  # the same, and no digest
+    SESSION = enum.auto()  # a cookie's value, but not the id of an agent's session
     AUTHORIZATION = enum.auto()
     COOKIE = enum.auto()
 
@@ -46,14 +65,35 @@ def split_name(name: str) -> list[str]:
     return [word.lower() for word in words]
 
 
-def _is_harmless(name: str, previous: str, last: str) -> bool:
+def describes_a_value(word: str) -> bool:
+    """True for "hash" or "id", after which a random string is no secret."""
+    return word.rstrip("0123456789") in _DESCRIPTIONS
+
+
+def _last_two_words(name: str) -> tuple[str, str]:
+    words = ["", "", *split_name(name)]
+    while len(words) > 3 and words[-1] in _VARIANTS:
+        words.pop()
+    return words[-2], words[-1]
+
+
+def is_harmless(name: str) -> bool:
+    previous, last = _last_two_words(name)
     if last in _DESCRIPTIONS and (previous, last) != ("secret", "id"):
         return True
-    return previous in _NOT_SECRET or name in ("PWD", "OLDPWD")
+    if previous in _PUBLIC_QUALIFIERS and last in ("key", "keys", "token"):
+        return True
+    if previous in _THINGS_THAT_PASS and last == "pass" and not name.isupper():
+        return True
+    return previous in _SWITCHES or name in ("PWD", "OLDPWD")
 
 
 def _password_kind(name: str, previous: str, last: str) -> NameKind | None:
     if last.endswith(_PASSWORD_ENDINGS) or last in ("requirepass", "storepass", "keypass"):
+        return NameKind.PASSWORD
+    if last == "phrase" and previous in ("seed", "recovery", "secret", "pass"):
+        return NameKind.PASSWORD
+    if last == "mnemonic" and name.isupper():  # In lower case it is an assembler's.
         return NameKind.PASSWORD
     if last not in ("pass", "pwd", "pw"):
         return None
@@ -73,10 +113,14 @@ def _key_kind(name: str, previous: str, last: str) -> NameKind | None:
         if name.isupper() or name.startswith("--"):
             return NameKind.KEY
         return NameKind.TOKEN
-    if last in ("auth", "credential", "credentials", "secrets", "sessionid", "phpsessid"):
+    if last in ("auth", "credential", "credentials", "creds", "secrets"):
         return NameKind.TOKEN
+    if last.endswith(("sessionid", "sessid")):
+        return NameKind.SESSION
     is_long_variable = name.isupper() and previous != ""
-    if is_long_variable and (last == "key" or previous in ("password", "secret", "token")):
+    if is_long_variable and (
+        last in ("key", "salt") or previous in ("password", "secret", "token")
+    ):
         return NameKind.TOKEN
     return None
 
@@ -84,22 +128,37 @@ def _key_kind(name: str, previous: str, last: str) -> NameKind | None:
 @functools.lru_cache(maxsize=4096)
 def kind_of(name: str) -> NameKind | None:
     """None if the name gives no reason to think that its value is secret."""
-    words = split_name(name)
-    while len(words) > 1 and words[-1] in _VARIANTS:
-        words.pop()
-    if not words:
+    if is_harmless(name):
         return None
-    last = words[-1]
-    previous = words[-2] if len(words) > 1 else ""
-    if _is_harmless(name, previous, last):
-        return None
+    previous, last = _last_two_words(name)
     if last == "authorization":
         return NameKind.AUTHORIZATION
     if last == "cookie":
         return NameKind.COOKIE
     kind = _password_kind(name, previous, last) or _key_kind(name, previous, last)
-    if kind is None and not _VAGUE_WORDS.isdisjoint(words):
+    if kind is not None:
+        return kind
+    if last in ("key", "keys") and previous in _LOOKUP_QUALIFIERS:
+        return NameKind.LOOKUP
+    if not _VAGUE_WORDS.isdisjoint(split_name(name)):
         return NameKind.VAGUE
+    return None
+
+
+def kind_in_context(name: str, text: str, name_start: int) -> NameKind | None:
+    """In a sentence a name has spaces in it: "API key" says more than "key", "cache key" less."""
+    if name.lower() not in ("key", "keys", "token", "pass", "phrase"):
+        return kind_of(name)
+    backwards = text[max(name_start - 90, 0) : name_start][::-1]
+    found = regex(_WORDS_BEFORE).match(backwards)
+    if not found:
+        return kind_of(name)
+    words = found[0][::-1].lower().split()
+    if words[-1] in _SWITCHES or (name.isupper() and words[-1] != "api"):
+        return kind_of(name)  # "use token x" and "export KEY=x" are no names.
+    kind = kind_of(f"{words[-1]}_{name.lower()}")
+    if kind is NameKind.VAGUE and not _LOOKUP_TOPICS.isdisjoint(words):
+        return NameKind.LOOKUP  # As in "cache restored from key".
     return kind
 
 
@@ -114,11 +173,15 @@ def could_be_secret(kind: NameKind, value: str) -> bool:
     """The less that the name says, the more the value itself must look like a secret."""
     if kind in (NameKind.PASSWORD, NameKind.KEY):
         return True
-    if kind is NameKind.VAGUE:
-        is_attribute = regex(r"[a-z]++\d{0,2}+[a-z]*+\.[A-Za-z_]++$").match(value)
-        return looks_generated(value) and not is_hash_or_uuid(value) and not is_attribute
-    if " " in value:
+    if kind is NameKind.LOOKUP and is_digest(value):
         return False
+    if kind in (NameKind.VAGUE, NameKind.LOOKUP):
+        is_attribute = regex(r"[a-z]++\d{0,2}+[a-z]*+\.[A-Za-z_]++$").match(value)
+        return looks_generated(value) and not is_identifier(value) and not is_attribute
+    if kind is NameKind.SESSION and (is_uuid(value.rstrip(".")) or is_typed_id(value)):
+        return False
+    if " " in value:  # Only a salt, whose other characters are mostly not letters either.
+        return len(value) >= 32 and len(set(regex(r"[^\w\s]").findall(value))) >= 10
     if len(value) >= 6 and has_letter_and_digit(value):
         return True
     if looks_generated(value):

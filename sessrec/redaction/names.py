@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 
 from sessrec.redaction.assignments import assigned_span, span_after_space
-from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_of
+from sessrec.redaction.calls import next_argument_span, only_argument_span
+from sessrec.redaction.labels import is_label
+from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_in_context
 from sessrec.redaction.user_patterns import Span
-from sessrec.redaction.values import is_placeholder, peek_value, regex
+from sessrec.redaction.values import is_placeholder, lower_in_place, name_ending_at, regex
 
-NAME_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "sess", "sig")
+NAME_HINTS = (
+    *("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sig"),
+    *("salt", "phrase", "mnemonic"),
+)
 
 _NAME_AND_SEPARATOR = rf"""(?x)
     (?:{"|".join(NAME_HINTS)}) [\w-]{{0,40}}+ (?P<name_end>)
@@ -17,23 +22,11 @@ _NAME_AND_SEPARATOR = rf"""(?x)
         (?: :[ ]?&?[a-z][\w\[\]| ]{{1,30}}?[ ]=(?=[ ]["'])                      # name: str = "Y"
           | (?P<operator>:=|=>|[?+]=|=(?![=~])|:(?!:)(?:\*\*(?=[ ]))?) )
       | (?P<tag>>) (?=[^<\n]{{1,200}}+</)
-      | (?P<space>[ \t]{{1,40}}+(?:(?:is|provided):?[ ]|\\\r?\n)?)
-      | (?P<argument>["'],[ ]?)(?=["'])
+      | (?P<space>[ \t]{{1,40}}+(?!,)(?:(?:is|provided):?[ ]|\\\r?\n)?)
+      | (?P<argument>(?:\\{{0,7}}["'`])?[ ]?,\s{{0,40}}+) (?=[bu@]?\\{{0,7}}["'`])
+      | (?P<call>\() (?=\\{{0,7}}["'`])
     ) [ \t]{{0,40}}+
 """
-# Stops short of the letter in an escape such as `\n`.
-_NAME_BACKWARDS = r"(?:[\w-](?!\\)|[^nrt\W])*"
-_LONGEST_NAME = 80
-_KEYS_IN_WORDS = ("api key", "secret key", "access key")
-
-
-def _name_ending_at(text: str, end: int) -> str:
-    # Matched backwards from its end, since a name may begin well before its hint.
-    start = max(end - _LONGEST_NAME, 0)
-    backwards = regex(_NAME_BACKWARDS).match(text[start:end][::-1])
-    if not backwards:
-        return ""
-    return backwards[0][::-1]
 
 
 def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Span | None:
@@ -44,6 +37,8 @@ def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Spa
     content = text[start:end]
     if is_placeholder(content) or not could_be_secret(kind, content):
         return None
+    if " " in content and is_label(content, is_field=True):
+        return None
     return start, end
 
 
@@ -53,18 +48,6 @@ def _shell_default_span(kind: NameKind, text: str, name_end: int) -> Span | None
     if not default or is_placeholder(default[1]) or not could_be_secret(kind, default[1]):
         return None
     return default.span(1)
-
-
-def _argument_span(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
-    """As in ["--password", "x"] and getenv("DB_PASSWORD", "x"), but not a list of names."""
-    lowered = match.string
-    name_start = match.start("name_end") - len(name)
-    is_call = regex(r"(?:env|get|default)\(.$").search(lowered, max(name_start - 10, 0), name_start)
-    if not is_call and not name.startswith("--"):
-        return None
-    if peek_value(text, match.end()).preview.startswith("-"):
-        return None
-    return assigned_span(kind, name, "=", text, match.end())
 
 
 def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
@@ -78,15 +61,19 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
     if text.endswith("${", 0, name_start):
         return _shell_default_span(kind, text, name_end)
     if match["argument"]:
-        return _argument_span(kind, name, text, match)
+        is_symbol = text.endswith((" :", "(:"), 0, name_start)
+        if separator[0] in " ," and not is_symbol:
+            return None  # A variable. Ruby's symbols are the only names without quotes.
+        return next_argument_span(kind, name, text, name_start, match.end())
+    if match["call"]:
+        return only_argument_span(kind, name, text, match.end())
     if match["space"] and not name.startswith("-"):
         return span_after_space(kind, name, text, match.end())
     return assigned_span(kind, name, separator, text, match.end())
 
 
 def find_named_secrets(text: str) -> Iterator[Span]:
-    # U+0130 is the one character that lower() makes longer, which would shift the offsets.
-    lowered = text.replace("\u0130", "?").lower()
+    lowered = lower_in_place(text)
     names = regex(_NAME_AND_SEPARATOR)
     position = 0
     while True:
@@ -94,10 +81,8 @@ def find_named_secrets(text: str) -> Iterator[Span]:
         if not match:
             return
         position = match.start("name_end")
-        name = _name_ending_at(text, position)
-        kind = kind_of(name)
-        if lowered.endswith(_KEYS_IN_WORDS, 0, position):
-            kind = NameKind.KEY
+        name = name_ending_at(text, position)
+        kind = kind_in_context(name, text, position - len(name))
         if kind is None:
             continue
         span = _secret_after(kind, name, text, match)

@@ -9,7 +9,11 @@ from functools import partial
 
 from sessrec.redaction.commands import COMMANDS, find_command_passwords
 from sessrec.redaction.keys import find_pem_keys, find_putty_keys
+from sessrec.redaction.kubernetes import find_kubernetes_values
 from sessrec.redaction.names import NAME_HINTS, find_named_secrets
+from sessrec.redaction.prose import NOUNS, find_introduced_secrets
+from sessrec.redaction.queries import find_query_keys
+from sessrec.redaction.stores import SECRET_STORES, SETTING_STORES, find_stored_values
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import (
     has_letter_and_digit,
@@ -79,6 +83,8 @@ def _find_tokens(prefix: str, rest: str, text: str) -> Iterator[Span]:
     literal = prefix.replace(".", r"\.")
     boundary = rf"(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal})|(?<=%[23][0-9A-D]{literal})"
     for match in regex(rf"{literal}(?:{boundary})({rest})").finditer(text):
+        if not match[1].strip("xX"):  # As documentation shows a token.
+            continue
         is_certain = match[0].startswith(("xox", "sk-ant-"))
         if is_certain or not regex(_WORDS).fullmatch(match[1][:200]):
             yield match.span()
@@ -135,7 +141,15 @@ def _context_rules() -> list[tuple[str, Finder]]:
         ("sudo -s", _find_piped_passwords),
         ("bearer ", _find_bearer_tokens),
         ("identified ", partial(_find_group, _SQL_PASSWORD)),
+        ("?", find_query_keys),
+        ("secret", find_kubernetes_values),
     ]
+    for noun in NOUNS:
+        rules.append((noun, partial(find_introduced_secrets, noun)))
+    for hint, subcommand in SECRET_STORES:
+        rules.append((hint, partial(find_stored_values, subcommand, True)))
+    for hint, subcommand in SETTING_STORES:
+        rules.append((hint, partial(find_stored_values, subcommand, False)))
     for hint in NAME_HINTS:
         rules.append((hint, find_named_secrets))
     for hint, program, option in COMMANDS:

@@ -27,6 +27,8 @@ def _is_identifier(name: str, separator: str, word: str, after: str) -> bool:
     """For a plain word, which could as well be a variable or a type as a password."""
     is_spaced = separator.strip() != ":" and separator.startswith(" ")
     repeats_name = split_name(word) == split_name(name)
+    if split_name(word)[:1] == split_name(name) and word.startswith(f"{name}_"):
+        return separator != "="  # As in `"pass1": pass1_label`.
     if has_letter_and_digit(word):
         if regex(_INTEGER_TYPE).match(word):
             return True

@@ -10,6 +10,9 @@ from sessrec.redaction.user_patterns import REDACTED, Span
 # every rejected value to its end would be quadratic on `token=token=token=...`.
 PREVIEW = 200
 
+_LONGEST_NAME = 80
+# Stops short of the letter in an escape such as `\n`.
+_NAME_BACKWARDS = r"(?:[\w-](?!\\)|[^nrt\W])*"
 _OPENING_QUOTE = r"""(?:[bfru$@](?=["']))?("{3}(?!")|'{3}(?!')|\\{0,7}["']|`)"""
 # A backslash ends a bare value only as an escaped line break or quote, and a quote only if it
 # closes the string around the value.
@@ -21,7 +24,7 @@ _PLACEHOLDER = r"""(?x)
     \$(?:[A-Z_][A-Z0-9_]*+|[a-z_][A-Za-z_]*+|[0-9@*])(?![\w!#%^*]) | \$[{(] | \#\{
   | \{\{ | \{[\w.!:\[\]'"()]*+\}$ | %(?:\(\w++\))?[srv]$ | %\w++%$ | <[\w .:/|-]++> | <[a-zA-Z-]++$
   | [^\w\x80-\U0010ffff]{1,3}$ | [*xX.\u2022\u2026]++$ | [\w-]{1,12}(?:\.\.\.|\u2026)$
-  | (?i:(?:your|insert)[-_ ][a-z_ -]++$)
+  | (?i:(?:your|insert)[-_ ][a-z_ -]++$) | [\w-]{1,12}[_-][xX]{4,}+$ | fileb?://
   | (?:~|\.\.?)/ | /[a-z0-9_.-]++(?:/[\w.-]*+)+$ | /Users/ | [A-Z]:\\
 """
 
@@ -102,6 +105,15 @@ def looks_generated(value: str) -> bool:
     return len(switches.findall(value)) * 5 > len(value)
 
 
-def is_hash_or_uuid(value: str) -> bool:
-    pattern = r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-    return bool(regex(pattern).fullmatch(value))
+def lower_in_place(text: str) -> str:
+    # U+0130 is the one character that lower() makes longer, which would shift the offsets.
+    return text.replace("\u0130", "?").lower()
+
+
+def name_ending_at(text: str, end: int) -> str:
+    # Matched backwards from its end, since a name may begin well before its hint.
+    start = max(end - _LONGEST_NAME, 0)
+    backwards = regex(_NAME_BACKWARDS).match(text[start:end][::-1])
+    if not backwards:
+        return ""
+    return backwards[0][::-1]

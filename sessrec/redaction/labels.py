@@ -1,0 +1,40 @@
+"""Text for people to read, which forms and translation files keep under a secret's name."""
+
+import re
+
+from sessrec.redaction.name_kinds import word_set
+
+_NOUNS = word_set(
+    "password passwords passphrase passcode secret token key credentials pin "
+    "passwort kennwort schlüssel passe clé jeton contraseña clave senha chave palavra-passe "
+    "wachtwoord sleutel chiave hasło hasła klucz heslo lösenord adgangskode passord salasana "
+    "jelszó parola parolă şifre sandi khẩu пароль пароля ключ токен κωδικός סיסמה المرور पासवर्ड"
+)
+# These scripts put no space between words.
+_UNSPACED_NOUNS = ("密码", "密碼", "密钥", "令牌", "パスワード", "キー", "비밀번호", "รหัสผ่าน")
+_FORM_WORDS = word_set(
+    "enter please must required invalid incorrect cannot characters match forgot confirm choose"
+)
+_PUNCTUATION = ".,:;!?¿¡()*…"
+
+
+def _words(value: str) -> list[str]:
+    return [word.strip(_PUNCTUATION) for word in re.split(r"[ ']", value.lower()) if word]
+
+
+def is_label(value: str, is_field: bool) -> bool:
+    """True for "Forgot your password?", and for a lone "Password" in a field of a mapping.
+
+    In an assignment a lone word is a weak password, and so is one in lower case anywhere.
+    """
+    if not value.isascii() and any(noun in value for noun in _UNSPACED_NOUNS):
+        return not any(character.isdigit() for character in value)
+    if value[0].islower():
+        return False
+    words = _words(value)
+    if len(words) == 1:
+        return is_field and value.rstrip(":*").lower() in _NOUNS
+    if not _FORM_WORDS.isdisjoint(words):
+        return True
+    has_digit = any(character.isdigit() for character in value)
+    return not has_digit and not _NOUNS.isdisjoint(words)
