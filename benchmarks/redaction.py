@@ -29,6 +29,22 @@ HOSTILE_UNITS = (
     fake_secrets.boundary("END") + " a" * 50,
     "Private-Lines: 1 ",
     "pw ",
+    *("api key ", "key: ", "key is a ", "the key for a: ", "key.\n", "cache key ", "A_PASS=a b "),
+    *("password: a b\n", "pw abcd ", "define('password', '", "A_KEY || '", '#define A_PASS "'),
+    *(
+        "secret set ",
+        "secret set a '",
+        "secret set a <<E\n",
+        '"secret", "set", ',
+        "echo a|env set ",
+    ),
+    *("?a=", "&appid=", "?" + "a" * 20 + "=" + "a1" * 10, "patch secret {", "kind: Secret\n"),
+    *(
+        "kind: Secret\ndata:\n a: |\n",
+        '{"kind":"Secret","data":',
+        'kind: Secret a:"{',
+        "> kind: Secret ",
+    ),
 )
 HOSTILE_PATTERNS = (r"(a+)+b", r"a(.*z)?")
 

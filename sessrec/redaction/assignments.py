@@ -1,9 +1,9 @@
 """Whether the value that follows a secret's name is a secret, and where it ends."""
 
 from sessrec.redaction.headers import authorization_span, cookie_span
-from sessrec.redaction.labels import is_label
+from sessrec.redaction.labels import is_label, repeats_its_name
 from sessrec.redaction.name_kinds import NameKind, could_be_secret, names_a_secret, word_set
-from sessrec.redaction.phrases import grouped_span, phrase_span
+from sessrec.redaction.phrases import grouped_span, phrase_span, random_groups_span
 from sessrec.redaction.shapes import looks_like_password
 from sessrec.redaction.source_code import CODE_WORDS, is_code
 from sessrec.redaction.user_patterns import REDACTED, Span
@@ -21,6 +21,7 @@ from sessrec.redaction.values import (
 _YAML_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(?!-----)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]++)*)"
 _PROSE_CONTINUES = r" [A-Za-z]++(?![\w=:])"
 _AFTER_A_STRING = r"[,;)\]}](?:[\s,;:.)\]]|$)| ++[-+%,)]|\\n"
+_DEFINITION = r"(?:#define|\(def[a-z]*+|\(setq|(?i:setenv)|\bset\()[ \t]*+[\w-]*+[ \t]*+\Z"
 _LITERALS = word_set("true false none null nil undefined yes no on off required optional")
 
 
@@ -38,9 +39,13 @@ def _is_candidate(kind: NameKind, name: str, separator: str, value: Value) -> bo
 
 
 def _is_label(name: str, separator: str, value: str) -> bool:
+    is_field = ":" in separator or "=>" in separator or separator.startswith('" =')
+    if repeats_its_name(name, value, is_field):
+        return True
     if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
         return False
-    return is_label(value, is_field=":" in separator or "=>" in separator)
+    is_type = is_field and value in ("string", "str")  # As in the example of an API's request.
+    return is_type or is_label(value, is_field)
 
 
 def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
@@ -134,6 +139,12 @@ def assigned_span(
     return _bare_span(kind, name, separator, text, value)
 
 
+def _is_defined_as(text: str, name_start: int) -> bool:
+    """True where a language puts only a space between a name and its value."""
+    before = text[max(name_start - 60, 0) : max(name_start, 0)]
+    return bool(regex(_DEFINITION).search(before))
+
+
 def span_after_space(kind: NameKind, name: str, text: str, position: int) -> Span | None:
     """After a mere space, as in .netrc, SQL, `ENV NAME x` and "my password is x"."""
     if kind in (NameKind.VAGUE, NameKind.LOOKUP):
@@ -142,15 +153,18 @@ def span_after_space(kind: NameKind, name: str, text: str, position: int) -> Spa
     word = value.preview
     if is_placeholder(word) or REDACTED in word:
         return None
+    if value.quote in ('"', "'") and _is_defined_as(text, position - len(name) - 1):
+        return assigned_span(kind, name, "=", text, position)
     if " " in word:
         is_stated = text.endswith((" is ", "PASSWORD "), 0, position) and value.quote != "`"
         is_phrase = kind is NameKind.PASSWORD and is_stated and word[0].isalnum()
         return value_span(text, value) if is_phrase else None
+    if kind in (NameKind.PASSWORD, NameKind.KEY):
+        groups = random_groups_span(text, value.start)
+        if groups:
+            return groups
     if kind is NameKind.PASSWORD:
         is_sql = name == "PASSWORD" and value.quote == "'"
-        groups = grouped_span(text, value.start)
-        if groups and text.endswith(" is ", 0, position):
-            return groups
         if is_sql or looks_like_password(word):
             return value_span(text, value)
     if could_be_secret(NameKind.VAGUE, word):

@@ -4,11 +4,16 @@ from sessrec.redaction.assignments import assigned_span
 from sessrec.redaction.labels import is_label
 from sessrec.redaction.name_kinds import NameKind, kind_of, split_name, word_set
 from sessrec.redaction.shapes import looks_like_password, looks_random
+from sessrec.redaction.source_code import CODE_WORDS
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import peek_value, regex
 
-# The function whose first argument is being read. Ruby needs no brackets.
-_CALLEE = r"""(?<!\w)(\w{1,40}+)!?(?:\(\s{0,40}+| )(?:\\{0,7}["'`]|:)[\w.:/-]*+\Z"""
+# The function whose argument is being read. Ruby needs no brackets.
+_CALLEE = r"""(?x) (?<!\w) (\w{1,40}+) !? (?:[ ]?\(\s{0,40}+|[ ])
+    (?: (?<=set\() ["'][\w.-]++["'],[ ]? )?  # A section, as in an INI file.
+    (?:\\{0,7}["'`]|:) [\w.:/-]*+ \Z
+"""
+_HEADER_VALUE = r"(?i:bearer|basic|token) \S|[\w.-]++=\S"
 _LOOK_BACK = 120
 # Getters are here because their second argument is a default.
 _STORING_VERBS = word_set(
@@ -37,6 +42,9 @@ def next_argument_span(
     kind: NameKind, name: str, text: str, name_start: int, position: int
 ) -> Span | None:
     """The argument at `position`, which follows one that is a secret's name."""
+    is_symbol = text.endswith((" :", "(:"), 0, name_start)
+    if text[name_start + len(name)] in " ," and not is_symbol:
+        return None  # A variable. Ruby's symbols are the only names without quotes.
     word = peek_value(text, position).preview
     if not word or word.startswith("-"):
         return None
@@ -49,13 +57,21 @@ def next_argument_span(
         is_another_name = word.isidentifier() and word.isupper() and kind_of(word) is not None
         is_secret = not is_another_name
     elif kind in (NameKind.AUTHORIZATION, NameKind.COOKIE):
-        is_secret = True  # Their values have a form of their own.
+        is_secret = bool(regex(_HEADER_VALUE).match(word))
     else:
         # Anything else may be a list of names, so the value must speak for itself.
         could_be_password = kind in (NameKind.PASSWORD, NameKind.KEY) and looks_like_password(word)
         is_secret = looks_random(word) or (could_be_password and " " not in word)
         is_secret = is_secret and not _names_a_field(word)
     if not is_secret:
+        return None
+    return assigned_span(kind, name, "=", text, position)
+
+
+def fallback_span(kind: NameKind, name: str, text: str, position: int) -> Span | None:
+    """The default of an environment variable, as in `getenv('DB_PASSWORD') ?: 'x'`."""
+    word = peek_value(text, position).preview
+    if not name.isupper() or " " in word or word.lower() in CODE_WORDS:
         return None
     return assigned_span(kind, name, "=", text, position)
 

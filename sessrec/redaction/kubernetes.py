@@ -18,12 +18,21 @@ _LINE = r"[^\r\n]++"
 _ESCAPED_LINE = r"(?:\\n)?((?:[^\\\r\n]++|\\[^n])++)"
 # A line number, with the file name that grep puts before it.
 _NUMBER = r"(?:[\w./-]{1,200}?[:-](?=\d))?[ ]{0,8}+\d{1,7}+(?:\u2192|\t|[:-](?! \S)|[:-](?=  ))"
+# Margins that YAML could begin with too, and so count only if the `kind` line has them.
+_MARGINS = (r"[ ]{0,8}+\d{1,7}+: ", r"[ ]{0,8}+[\w.-]{1,60}+[ ]{0,20}+\| ?", r"> ?", r"# ?")
+# A manifest may begin in the middle of a line, after a sentence or `echo '`.
+_LEAD_IN = r"""[^\s#-].{0,200}?(?:: |["'`])(?=kind: Secret$)"""
 _ENTRY = r"""(?x)
-    (?P<indent> [ ]*+ (?P<item>-[ ]++)? )
+    (?P<indent> [ \t]*+ (?P<item>-[ ]++)? )
     (?: \\?["']? (?P<key>[\w./-]++) \\?["']? : (?:[ \t]++|$) )?
     (?P<value> .* )
 """
-_SCALAR = r"""\\?"(?P<double>.*?)\\?"(?:\s|$)|'(?P<single>[^']*+)'|(?P<bare>.*?)(?:[ \t]\#|$)"""
+_SCALAR = r"""(?x)
+    \\?" (?P<double>.*?) \\?" (?:\s|$)
+  | ' (?P<single>[^']*+) '
+  | (?P<before_quote>[\w+/=]++) ["'] (?:[ ][|>]|$)
+  | (?P<bare>.*?) (?:[ \t]\#|$)
+"""
 _FLOW_VALUES = ("quoted", "bare")
 _FLOW_TOKEN = r"""(?x)
     [{}]
@@ -56,7 +65,8 @@ def _close_all(stack: list[_Mapping]) -> Iterator[Span]:
         yield from _close(stack)
 
 
-def _flow_values(text: str) -> Iterator[Span]:
+def _flow_values(text: str, is_patch: bool = False) -> Iterator[Span]:
+    """A patch names its kind in the command, outside the braces."""
     stack: list[_Mapping] = []
     key = ""
     position = 0
@@ -67,6 +77,7 @@ def _flow_values(text: str) -> Iterator[Span]:
         position = token.end()
         if token[0] == "{":
             stack.append(_Mapping(key))
+            stack[-1].is_secret = is_patch
         elif token[0] == "}" and stack:
             yield from _close(stack)
         key = token["key"] or ""
@@ -92,13 +103,21 @@ def _lines(text: str) -> Iterator[Span]:
             yield line.span()
 
 
+def _margin_of(text: str) -> str:
+    for margin in _MARGINS:
+        if regex(rf"(?m)^{margin}[ -]*+kind: Secret").search(text):
+            return margin
+    return _NUMBER
+
+
 def _entries(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     """Each line that holds something, with the column at which that starts."""
     is_diff = bool(regex(r"(?m)^(?:@@ |[+-](?:kind|apiVersion): )").search(text))
+    margins = regex(_margin_of(text))
     for start, end in _lines(text):
-        number = regex(_NUMBER).match(text, start, end)
-        if number:
-            start = number.end()
+        margin = margins.match(text, start, end) or regex(_LEAD_IN).match(text, start, end)
+        if margin:
+            start = margin.end()
         if is_diff and text.startswith(("+", "-", " "), start, end):
             start += 1
         entry = regex(_ENTRY).match(text, start, end)
@@ -152,9 +171,16 @@ def _block_values(text: str) -> Iterator[Span]:
     yield from _close_all(stack)
 
 
+def _values(text: str) -> Iterator[Span]:
+    for patch in regex(r"patch secrets?[ /][^\n]*+").finditer(text):
+        for start, end in _flow_values(patch[0], is_patch=True):
+            yield patch.start() + start, patch.start() + end
+    if regex(_IS_SECRET).search(text):
+        yield from _block_values(text)
+        yield from _flow_values(text)
+
+
 def find_kubernetes_values(text: str) -> Iterator[Span]:
-    if not regex(_IS_SECRET).search(text):
-        return
-    for start, end in [*_block_values(text), *_flow_values(text)]:
+    for start, end in _values(text):
         if not is_placeholder(text[start:end]):
             yield start, end

@@ -15,7 +15,7 @@ _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "sshpass", 
 _KEY_ENDINGS = ("secret", "apikey", "secretkey", "accesskey", "privatekey", "authtoken", "apitoken")
 _KEY_QUALIFIERS = word_set(
     "api access secret private signing encryption master license account app auth client service "
-    "subscription admin shared deploy refresh bearer session bot oauth security hmac jwt"
+    "subscription admin shared deploy refresh bearer session bot oauth security hmac jwt recovery"
 )
 # What may follow a secret's name and leave it one: SECRET_KEY_BASE, DB_PASSWORD_PROD.
 _VARIANTS = word_set(
@@ -40,7 +40,9 @@ _LOOKUP_QUALIFIERS = word_set(
     "surrogate natural document node chunk state translation react etag fingerprint checksum "
     "digest md sha duplicate missing thread conversation"
 )
-_LOOKUP_TOPICS = word_set("cache cached lookup duplicate lock hit miss evicted")
+_LOOKUP_TOPICS = word_set("cache cached lookup duplicate dedup dedupe lock hit miss evicted")
+# A cache on the same line, or as the mapping that the key opens.
+_CACHE_NEARBY = r"""(?i)cache(?:[^\n]{0,30}|["']?: ?\{?\s{1,20}+["']?)\Z"""
 _THINGS_THAT_PASS = word_set("test tests check checks all first second should must will they")
 _WORDS_BEFORE = r" (?:[A-Za-z0-9]{1,20}+ ){0,3}[A-Za-z0-9]{1,20}+(?![\\_])"
 _SECRET_NOUNS = word_set("password passwd pass pwd pw secret token key auth credentials")
@@ -117,7 +119,7 @@ def _key_kind(name: str, previous: str, last: str) -> NameKind | None:
         return NameKind.TOKEN
     if last.endswith(("sessionid", "sessid")):
         return NameKind.SESSION
-    is_long_variable = name.isupper() and previous != ""
+    is_long_variable = name.isupper() and previous != "" and previous not in _LOOKUP_TOPICS
     if is_long_variable and (
         last in ("key", "salt") or previous in ("password", "secret", "token")
     ):
@@ -149,8 +151,17 @@ def kind_in_context(name: str, text: str, name_start: int) -> NameKind | None:
     """In a sentence a name has spaces in it: "API key" says more than "key", "cache key" less."""
     if name.lower() not in ("key", "keys", "token", "pass", "phrase"):
         return kind_of(name)
-    backwards = text[max(name_start - 90, 0) : name_start][::-1]
-    found = regex(_WORDS_BEFORE).match(backwards)
+    before = text[max(name_start - 90, 0) : name_start]
+    if name == "pass" and before.endswith(("smtp.", "mail.", "db.")):
+        return NameKind.PASSWORD
+    kind = _kind_after_words(name, before)
+    if kind is NameKind.VAGUE and "ache" in before and regex(_CACHE_NEARBY).search(before):
+        return NameKind.LOOKUP
+    return kind
+
+
+def _kind_after_words(name: str, before: str) -> NameKind | None:
+    found = regex(_WORDS_BEFORE).match(before[::-1])
     if not found:
         return kind_of(name)
     words = found[0][::-1].lower().split()

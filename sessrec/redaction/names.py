@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sessrec.redaction.assignments import assigned_span, span_after_space
-from sessrec.redaction.calls import next_argument_span, only_argument_span
+from sessrec.redaction.calls import fallback_span, next_argument_span, only_argument_span
 from sessrec.redaction.labels import is_label
 from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_in_context
 from sessrec.redaction.user_patterns import Span
@@ -21,6 +21,7 @@ _NAME_AND_SEPARATOR = rf"""(?x)
       | (?:\\{{0,7}}["']\]?|\*\*|`)? [ \t]{{0,40}}+
         (?: :[ ]?&?[a-z][\w\[\]| ]{{1,30}}?[ ]=(?=[ ]["'])                      # name: str = "Y"
           | (?P<operator>:=|=>|[?+]=|=(?![=~])|:(?!:)(?:\*\*(?=[ ]))?) )
+      | (?P<fallback>(?:\\{{0,7}}["'][)\]])?[ ](?:\|\||\?[?:]|or)[ ]) (?=\\{{0,7}}["'])
       | (?P<tag>>) (?=[^<\n]{{1,200}}+</)
       | (?P<space>[ \t]{{1,40}}+(?!,)(?:(?:is|provided):?[ ]|\\\r?\n)?)
       | (?P<argument>(?:\\{{0,7}}["'`])?[ ]?,\s{{0,40}}+) (?=[bu@]?\\{{0,7}}["'`])
@@ -61,10 +62,9 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
     if text.endswith("${", 0, name_start):
         return _shell_default_span(kind, text, name_end)
     if match["argument"]:
-        is_symbol = text.endswith((" :", "(:"), 0, name_start)
-        if separator[0] in " ," and not is_symbol:
-            return None  # A variable. Ruby's symbols are the only names without quotes.
         return next_argument_span(kind, name, text, name_start, match.end())
+    if match["fallback"]:
+        return fallback_span(kind, name, text, match.end())
     if match["call"]:
         return only_argument_span(kind, name, text, match.end())
     if match["space"] and not name.startswith("-"):

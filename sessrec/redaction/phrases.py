@@ -1,6 +1,7 @@
 """Secrets that have spaces in them and no quotes of their own to show where they end."""
 
 from sessrec.redaction.name_kinds import names_a_secret, word_set
+from sessrec.redaction.shapes import is_pronounceable
 from sessrec.redaction.source_code import CODE_WORDS
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import looks_generated, regex
@@ -9,8 +10,10 @@ _FIRST_GROUP = r"[A-Za-z0-9]{3,8}+(?= )"
 _COMMON_WORDS = CODE_WORDS | word_set(
     "are has have had you your our its that than then them they there these will would should "
     "been being does from into only also more some very too but all now use used uses needs "
-    "long short empty wrong reset still never after before which what where while"
+    "long short empty wrong reset still never after before which what where while on at as by so "
+    "via when until works"
 )
+_OPERATOR_WORDS = word_set("if else or and not as for")
 _WORD = r"""(?:[^\s\x00"'`\\;=|<>()\[\]{}]|(?<=\w)'(?=\w)){1,40}+"""
 # 24 words make the longest recovery phrase.
 _PHRASE = rf"{_WORD}(?: {{1,2}}(?!#|//|&&){_WORD}){{1,23}}+"
@@ -52,6 +55,15 @@ def grouped_span(text: str, start: int) -> Span | None:
     return start, start + len(found)
 
 
+def random_groups_span(text: str, start: int) -> Span | None:
+    """For places where only the groups themselves can show that they are no sentence."""
+    span = grouped_span(text, start)
+    if span is None:
+        return None
+    groups = text[start : span[1]].split()
+    return None if all(map(is_pronounceable, groups)) else span
+
+
 def _fills_its_place(text: str, name_start: int, end: int) -> bool:
     """True if the setting is all of a line, of a quoted argument or of a `;`-separated field."""
     before = text[max(name_start - _LOOK_BACK, 0) : name_start]
@@ -63,9 +75,22 @@ def _fills_its_place(text: str, name_start: int, end: int) -> bool:
     return opening == ";" or bool(regex(_START_OF_LINE).search(before))
 
 
-def _reads_as_description(words: list[str]) -> bool:
+def _ends_a_remark(name: str, words: list[str], text: str, end: int) -> bool:
+    """True for "my .env has NAME=two words", but not for "set NAME=word and restart"."""
+    if not name.isupper() or words[0].endswith((".", ",")) or words[1].lower() in _COMMON_WORDS:
+        return False
+    if "then" in words or "and" in words:
+        return False
+    return bool(regex(_END_OF_LINE).match(text, end))
+
+
+def _reads_as_description(name: str, words: list[str]) -> bool:
+    # A variable is seldom described in place, so there a small word later on proves nothing.
+    telling = _OPERATOR_WORDS if name.isupper() else CODE_WORDS
+    if words[0].lower() in CODE_WORDS:
+        return True
     for word in words:
-        if word.lower() in CODE_WORDS or names_a_secret(word) or word.endswith((".", ",")):
+        if word.lower() in telling or names_a_secret(word) or word.endswith((".", ",")):
             return True
         if not regex(r"\w|[^\x00-\x7f]").search(word):  # An operator.
             return True
@@ -81,7 +106,8 @@ def phrase_span(name: str, separator: str, text: str, start: int) -> Span | None
     if looks_generated(words[0]):
         return None  # It is whole, and something else follows it.
     name_start = start - len(separator) - len(name)
-    if not _fills_its_place(text, name_start, phrase.end()):
+    ends_a_remark = separator == "=" and _ends_a_remark(name, words, text, phrase.end())
+    if not ends_a_remark and not _fills_its_place(text, name_start, phrase.end()):
         return None
 
     if separator == "=":
@@ -93,8 +119,8 @@ def phrase_span(name: str, separator: str, text: str, start: int) -> Span | None
     # At the margin, `password: reject empty input` is the subject of a commit.
     is_indented = text.endswith(("  ", "\t", "."), 0, name_start)
     is_subject = separator.startswith(":") and name.lower() == "password" and not is_indented
-    if is_subject and len(words) < 4:
+    if is_subject and len(words) < 4 and words[0].isalpha():
         return None
-    if _reads_as_description(words):
+    if _reads_as_description(name, words):
         return None
     return phrase.span()

@@ -14,8 +14,11 @@ from sessrec.redaction.shapes import is_identifier, is_typed_id, looks_random
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import regex
 
-_QUERY = r"""\?(?=[\w.\[\]-]{1,60}+=)(?:[^\s\x00"'`<>\\)]|\\u0026|\\(?=&))*+"""
-_PARAMETER = r"(?:[?&#]|\\u0026)(?:amp;)?([\w.-]{1,60}+)=([\w+/=.~%-]{16,}+)"
+# A URL is often built from pieces, so a parameter needs no address before it.
+_PARAMETER = r"{}(?:amp;)?([\w.-]{{1,60}}+)=([\w+/=.~%-]{{16,}}+)"
+QUERY_SEPARATORS = (("?", r"\?"), ("&", "&"), ("\\u0026", r"\\u0026"))
+# The same key before it is put into the URL, or in a URL that is itself a parameter.
+APP_ID = r"""(?i)appid(?:%3D|\\?["']? ?[:=] ?\\?["']?)([0-9a-f]{32})(?![\w-])"""
 # Compared with the name in lower case and without its separators.
 _CREDENTIAL_NAME = (
     r".*(?:appid|applicationid|apiid|appcode|authcode|accesscode|accessid|licen[sc]e|signature)"
@@ -51,12 +54,16 @@ def _carries_key(name: str, value: str, is_api: bool) -> bool:
     return is_api and not _is_public(name) and not is_identifier(value)
 
 
-def find_query_keys(text: str) -> Iterator[Span]:
-    for query in regex(_QUERY).finditer(text):
-        before = text[max(query.start() - 200, 0) : query.start()]
-        address = before.rpartition(" ")[2].rpartition("\n")[2]
-        is_api = bool(regex(_API_ADDRESS).search(address))
-        for parameter in regex(_PARAMETER).finditer(text, query.start(), query.end()):
-            value = parameter[2].rstrip(".")
-            if _carries_key(parameter[1], value, is_api):
-                yield parameter.start(2), parameter.start(2) + len(value)
+def _follows_api_address(text: str, position: int) -> bool:
+    before = text[max(position - 300, 0) : position]
+    url = before.rpartition(" ")[2].rpartition("\n")[2]
+    address = url.partition("?")[0]
+    return bool(regex(_API_ADDRESS).search(address))
+
+
+def find_query_keys(separator: str, text: str) -> Iterator[Span]:
+    for parameter in regex(_PARAMETER.format(separator)).finditer(text):
+        value = parameter[2].rstrip(".")
+        is_api = _follows_api_address(text, parameter.start())
+        if _carries_key(parameter[1], value, is_api):
+            yield parameter.start(2), parameter.start(2) + len(value)

@@ -12,7 +12,7 @@ from sessrec.redaction.keys import find_pem_keys, find_putty_keys
 from sessrec.redaction.kubernetes import find_kubernetes_values
 from sessrec.redaction.names import NAME_HINTS, find_named_secrets
 from sessrec.redaction.prose import NOUNS, find_introduced_secrets
-from sessrec.redaction.queries import find_query_keys
+from sessrec.redaction.queries import APP_ID, QUERY_SEPARATORS, find_query_keys
 from sessrec.redaction.stores import SECRET_STORES, SETTING_STORES, find_stored_values
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import (
@@ -141,9 +141,11 @@ def _context_rules() -> list[tuple[str, Finder]]:
         ("sudo -s", _find_piped_passwords),
         ("bearer ", _find_bearer_tokens),
         ("identified ", partial(_find_group, _SQL_PASSWORD)),
-        ("?", find_query_keys),
+        ("appid", partial(_find_group, APP_ID)),
         ("secret", find_kubernetes_values),
     ]
+    for hint, separator in QUERY_SEPARATORS:
+        rules.append((hint, partial(find_query_keys, separator)))
     for noun in NOUNS:
         rules.append((noun, partial(find_introduced_secrets, noun)))
     for hint, subcommand in SECRET_STORES:

@@ -6,8 +6,11 @@ _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _SHA = r"[0-9a-f]{40}|[0-9a-f]{64}"
 _DIGEST = r"(?:[\w.-]{1,40}?[:/_-])?[0-9a-fA-F]{16,128}+(?:[./][\w./-]*+)?"
 _TYPED_ID = (
+    r"(?:https?://[\w./-]*/)?"
     r"(?:ses|sess|session|thread|conv|conversation|msg|req|resp|run|call|toolu|chatcmpl|agent)"
-    r"[_-]\w++|sha\d{1,3}[:-].*+|01[0-9A-HJKMNP-TV-Z]{24}"  # The last is a ULID.
+    r"[_-]\w++|sha\d{1,3}[:-].*+"
+    r"|(?:[a-z]++-)?20\d\d-\d\d-\d\d[T_-].*+"  # Named after the time at which it began.
+    r"|01[0-9A-HJKMNP-TV-Z]{24}"  # A ULID.
 )
 _TECHNICAL_TERM = (
     r"(?i)(?:base-?(?:32|58|64)|sha-?(?:1|256|384|512)|aes-?(?:128|256)|utf-?(?:8|16)|argon2|pbkdf2"
@@ -17,13 +20,24 @@ _PIECE = r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])"
 _UNPRONOUNCEABLE = r"[^aeiouy]++$|.*?(?:[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouypst])"
 
 
+def is_pronounceable(word: str) -> bool:
+    return word.isalpha() and not regex(_UNPRONOUNCEABLE).match(word.lower())
+
+
 def _share_in_words(value: str) -> float:
     in_words = 0
     for piece in regex(_PIECE).findall(value):
-        if len(piece) >= 3 and not regex(_UNPRONOUNCEABLE).match(piece.lower()):
+        if len(piece) >= 3 and is_pronounceable(piece):
             in_words += len(piece)
     characters = len(regex(r"[A-Za-z0-9]").findall(value))
     return in_words / characters
+
+
+def _has_scattered_capitals(value: str) -> bool:
+    """Chance makes half of the letters capitals, and camel case one in four at most."""
+    capitals = regex(r"[A-Z]").findall(value)
+    humps = regex(r"[a-z][A-Z0-9]").findall(value)
+    return len(humps) >= 4 and len(capitals) * 3 > len(value)
 
 
 def is_uuid(value: str) -> bool:
@@ -43,9 +57,15 @@ def looks_random(value: str) -> bool:
         return True
     # Words have digits at their ends at most, and chance scatters them.
     scattered_digits = len(regex(r"[A-Za-z]\d++(?=[A-Za-z])").findall(value))
-    if scattered_digits >= 3:
+    if scattered_digits >= 3 or _has_scattered_capitals(value):
         return True
     return _share_in_words(value) < 0.65
+
+
+def looks_random_with_symbols(value: str) -> bool:
+    """As a password manager makes them."""
+    plain = regex(r"[!#$%&*?@^:|]").sub("", value[:PREVIEW])
+    return plain != value and "." not in plain and looks_random(plain)
 
 
 def looks_like_password(word: str) -> bool:

@@ -10,9 +10,10 @@ from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import is_placeholder, regex
 
 _WRITES = r"(?:set|put|create|add|update|write|edit|patch|new)"
+_THEN = r"""(?:[ :]|["'], ?["'])"""
 # Hint, and the subcommand that begins with it. Whatever these commands store is a secret.
 SECRET_STORES = (
-    ("secret", rf"secrets?(?:[ :](?:versions )?{_WRITES}|(?<=[te]-secret)(?:-value)?| generic)"),
+    ("secret", rf"secrets?(?:{_THEN}(?:versions )?{_WRITES}|(?<=[te]-secret)(?:-value)?| generic)"),
     ("vault ", r"vault (?:kv (?:put|patch)|write)"),
 )
 # These store a secret only if its name or a flag says so.
@@ -27,6 +28,8 @@ _ARGUMENT = r"""(?x) (?:[ \t]|\\\r?\n)++
     ( <<< | (?!\#) (?: [^\s\x00|;&<>"'`\\()]++ | \\"[^"\n]*+" | \\[^\s"n] | (?<=\$)\([^)\n]*+\)
                      | "(?:[^"\\\n]++|\\.)*+" | '[^'\n]*+' )++ )
 """
+_LIST_ITEM = r""",\s{0,40}+("(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'|[\w.]++)"""
+_HERE_DOCUMENT = r""" ?<<-? ?["']?(\w{1,20}+)["']?\r?\n([\s\S]{1,4000}?)\r?\n\t*+\1\b"""
 _MOST_ARGUMENTS = 40
 _PIPED_IN = (
     r"""(?:echo|printf) (?:-n |["']?%s(?:\\n)?["']? )?"""
@@ -70,12 +73,18 @@ class _Setting(NamedTuple):
 
 def _read_arguments(text: str, position: int) -> tuple[list[_Argument], int]:
     """Those of one command, and where they end."""
+    is_list = text[position] in "\"'"  # As a program passes them: ["secret", "set", "NAME"].
+    pattern = regex(_LIST_ITEM if is_list else _ARGUMENT)
+    if is_list:
+        position += 1
     arguments: list[_Argument] = []
     while len(arguments) < _MOST_ARGUMENTS:
-        match = regex(_ARGUMENT).match(text, position)
+        match = pattern.match(text, position)
         if not match:
             break
-        arguments.append(_Argument(match.start(1), match[1]).unquoted())
+        is_variable = is_list and match[1][0] not in "\"'"
+        argument = _Argument(match.start(1), "$VARIABLE" if is_variable else match[1])
+        arguments.append(argument.unquoted())
         position = match.end()
     return arguments, position
 
@@ -84,7 +93,10 @@ def _with_their_flags(arguments: list[_Argument]) -> Iterator[tuple[str, _Argume
     """An operand has the empty flag."""
     flag = ""
     for argument in arguments:
-        if not regex(r"--?[A-Za-z][\w-]*+(?:=|$)|<<<").match(argument.text):
+        if regex(r"-b[^=]").match(argument.text):
+            yield "-b", _Argument(argument.start + 2, argument.text[2:]).unquoted()
+            flag = ""
+        elif not regex(r"--?[A-Za-z][\w-]*+(?:=|$)|<<<").match(argument.text):
             yield flag, argument
             flag = ""
         elif "=" in argument.text:
@@ -119,7 +131,10 @@ def _settings(arguments: list[_Argument], piped: _Argument | None) -> list[_Sett
     return [_Setting(operands[0].text, operands[1], is_operand=True)]
 
 
-def _piped_value(text: str, command_start: int) -> _Argument | None:
+def _piped_value(text: str, command_start: int, command_end: int) -> _Argument | None:
+    document = regex(_HERE_DOCUMENT).match(text, command_end)
+    if document:
+        return _Argument(document.start(2), document[2])
     look_from = max(command_start - _LOOK_BACK, 0)
     piped = regex(_PIPED_IN).search(text, look_from, command_start)
     if not piped:
@@ -140,11 +155,11 @@ def _is_secret(setting: _Setting, holds_secrets: bool, is_marked: bool) -> bool:
         return not is_sentence or setting.name.isupper()
     if not holds_secrets or setting.name in ("generic", "tls", "docker-registry"):
         return False
-    return looks_random(value) or (setting.name.isupper() and looks_like_password(value))
+    return looks_random(value) or (not setting.name.islower() and looks_like_password(value))
 
 
 def find_stored_values(subcommand: str, holds_secrets: bool, text: str) -> Iterator[Span]:
-    commands = regex(rf"{subcommand}(?=[ \t])")
+    commands = regex(rf"""{subcommand}(?=[ \t]|["'],)""")
     position = 0
     while True:
         command = commands.search(text, position)
@@ -152,6 +167,7 @@ def find_stored_values(subcommand: str, holds_secrets: bool, text: str) -> Itera
             return
         arguments, position = _read_arguments(text, command.end())
         is_marked = any(argument.text in _SECRET_MARKS for argument in arguments)
-        for setting in _settings(arguments, _piped_value(text, command.start())):
+        piped = _piped_value(text, command.start(), position)
+        for setting in _settings(arguments, piped):
             if _is_secret(setting, holds_secrets, is_marked):
                 yield setting.value.start, setting.value.start + len(setting.value.text)
