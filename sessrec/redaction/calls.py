@@ -30,7 +30,7 @@ def _stores_its_arguments(text: str, name_start: int) -> bool:
 def _names_a_field(word: str) -> bool:
     """As in a list of names, where `oauth2_token` may follow `password`."""
     is_plain = bool(
-        regex(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++|[a-z]++\d?(?:_[a-z]++\d?)++").fullmatch(word)
+        regex(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++|[a-z]++\d?(?:_[a-z]++\d{0,3})++").fullmatch(word)
     )
     is_numbered = bool(
         regex(r"(?:password|address|line|sha|md|utf|base|u?int)-?\d{1,3}").fullmatch(word)

@@ -31,6 +31,7 @@ _PROGRAMS = word_set(
     "gunicorn celery alembic node npm npx pnpm yarn bun deno tsx jest vitest next prisma ruby "
     "rails rake bundle rspec php composer go cargo java mvn gradle dotnet mix restic borg sshpass"
 )
+_WITHIN_A_COMMAND = r"(?: --?[a-z-]++|&&|;|\$|=\S*+|\b(?:env|sudo|make)) \Z"
 _COMMAND_SYNTAX = r" (?:--?[A-Za-z]|[.~]{0,2}/|\$\w)|\w/\w|\w\.(?:sh|py|js|ts|rb|php)\b"
 
 
@@ -75,13 +76,13 @@ def _fills_its_place(text: str, name_start: int, end: int) -> bool:
     return opening == ";" or bool(regex(_START_OF_LINE).search(before))
 
 
-def _ends_a_remark(name: str, words: list[str], text: str, end: int) -> bool:
+def _ends_a_remark(name: str, words: list[str], before: str) -> bool:
     """True for "my .env has NAME=two words", but not for "set NAME=word and restart"."""
     if not name.isupper() or words[0].endswith((".", ",")) or words[1].lower() in _COMMON_WORDS:
         return False
     if "then" in words or "and" in words:
         return False
-    return bool(regex(_END_OF_LINE).match(text, end))
+    return not regex(_WITHIN_A_COMMAND).search(before)
 
 
 def _reads_as_description(name: str, words: list[str]) -> bool:
@@ -106,7 +107,9 @@ def phrase_span(name: str, separator: str, text: str, start: int) -> Span | None
     if looks_generated(words[0]):
         return None  # It is whole, and something else follows it.
     name_start = start - len(separator) - len(name)
-    ends_a_remark = separator == "=" and _ends_a_remark(name, words, text, phrase.end())
+    before = text[max(name_start - _LOOK_BACK, 0) : name_start]
+    ends_its_line = regex(_END_OF_LINE).match(text, phrase.end())
+    ends_a_remark = separator == "=" and ends_its_line and _ends_a_remark(name, words, before)
     if not ends_a_remark and not _fills_its_place(text, name_start, phrase.end()):
         return None
 

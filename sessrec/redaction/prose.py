@@ -60,9 +60,9 @@ _FILE_OR_HOST = r".*\.[a-z]{1,5}|.*/[a-z._-]{3,}+/.*|.*://.*"
 
 def _is_secret(kind: NameKind, word: str, between: list[str], is_announced: bool) -> bool:
     """`between` holds the words since the noun."""
-    if len(word) < 6 or is_placeholder(word) or is_typed_id(word):
+    if len(word) < (6 if kind is NameKind.PASSWORD else 16):
         return False
-    if regex(_FILE_OR_HOST).fullmatch(word[:200]):
+    if is_placeholder(word) or is_typed_id(word) or regex(_FILE_OR_HOST).fullmatch(word[:200]):
         return False
     is_topic = not between or between[0] in _QUALIFYING
     is_handed_over = is_topic and is_announced

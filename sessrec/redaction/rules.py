@@ -4,10 +4,11 @@ To stay linear, a repeat in a pattern is bounded, or can't be entered twice from
 or is followed by nothing that can fail.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from sessrec.redaction.commands import COMMANDS, find_command_passwords
+from sessrec.redaction.hints import Rule, finders_for, group_rules
 from sessrec.redaction.keys import find_pem_keys, find_putty_keys
 from sessrec.redaction.kubernetes import find_kubernetes_values
 from sessrec.redaction.names import NAME_HINTS, find_named_secrets
@@ -21,8 +22,6 @@ from sessrec.redaction.values import (
     looks_generated,
     regex,
 )
-
-Finder = Callable[[str], Iterable[Span]]
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = r"[\w-]"
@@ -120,8 +119,8 @@ def _find_bearer_tokens(text: str) -> Iterator[Span]:
             yield match.span(1)
 
 
-def _token_rules() -> list[tuple[str, Finder]]:
-    rules: list[tuple[str, Finder]] = []
+def _token_rules() -> list[Rule]:
+    rules: list[Rule] = []
     for prefixes, rest in _TOKENS:
         for prefix in prefixes.split():
             rules.append((prefix, partial(_find_tokens, prefix, rest)))
@@ -130,9 +129,9 @@ def _token_rules() -> list[tuple[str, Finder]]:
     return rules
 
 
-def _context_rules() -> list[tuple[str, Finder]]:
+def _context_rules() -> list[Rule]:
     """These hints are looked for in the lower-cased text."""
-    rules: list[tuple[str, Finder]] = [
+    rules: list[Rule] = [
         ("private key", find_pem_keys),
         ("private-lines", find_putty_keys),
         ("@", _find_url_credentials),
@@ -168,24 +167,23 @@ def _word_mask() -> bytes:
     return bytes(table)
 
 
-_TOKEN_RULES = _token_rules()
-_CONTEXT_RULES = _context_rules()
+_TOKEN_RULES = group_rules(_token_rules(), ("_", "-", ".", "A"))
+_CONTEXT_RULES = group_rules(
+    _context_rules(), ("pass", "key", "cred", "@", "\\", "-", "z", "q", "pw")
+)
 _WORD_MASK = _word_mask()
 
 
 def find_secrets(text: str) -> list[Span]:
     """Spans of `text` that hold secrets; they may overlap."""
-    lowered = text.lower()
-    finders = {finder for hint, finder in _CONTEXT_RULES if hint in lowered}
+    finders = finders_for(_CONTEXT_RULES, text.lower())
 
     # Most short texts have no run of word characters long enough for a token, and skip those rules.
     masked = text.encode("ascii", "replace").translate(_WORD_MASK)
     if _SHORTEST_TOKEN in masked:
         # No token holds a space, so the many hints need only be looked for in the long words.
         long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_MATCH])
-        for hint, finder in _TOKEN_RULES:
-            if hint in long_words:
-                finders.add(finder)
+        finders |= finders_for(_TOKEN_RULES, long_words)
 
     spans: list[Span] = []
     for finder in finders:

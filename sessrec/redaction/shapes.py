@@ -27,7 +27,7 @@ def is_pronounceable(word: str) -> bool:
 def _share_in_words(value: str) -> float:
     in_words = 0
     for piece in regex(_PIECE).findall(value):
-        if len(piece) >= 3 and is_pronounceable(piece):
+        if 3 <= len(piece) <= 20 and is_pronounceable(piece):
             in_words += len(piece)
     characters = len(regex(r"[A-Za-z0-9]").findall(value))
     return in_words / characters
@@ -55,6 +55,8 @@ def looks_random(value: str) -> bool:
         return False
     if regex(r"[0-9a-f]++|[0-9A-F]++").fullmatch(value):
         return True
+    if regex(r"[a-z]++\d{0,3}+(?:_[a-z]++\d{0,3}+|_[a-z]\d++){2,}").fullmatch(value):
+        return False  # A name in snake case, however hard to pronounce.
     # Words have digits at their ends at most, and chance scatters them.
     scattered_digits = len(regex(r"[A-Za-z]\d++(?=[A-Za-z])").findall(value))
     if scattered_digits >= 3 or _has_scattered_capitals(value):

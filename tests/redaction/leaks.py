@@ -2,6 +2,8 @@
 
 # For a password in groups, such as an app password.
 GROUPED = (
+    "smtp.pass=§",
+    "docker run -e SMTP_PASSWORD=§ app",
     "SMTP_PASSWORD=§",
     "export MAIL_PASS=§ # for alerts",
     "please set SMTP_PASSWORD=§ then restart",
@@ -16,6 +18,8 @@ GROUPED = (
 )
 # For several words of any length.
 PHRASES = (
+    "my .env has DB_PASSWORD=§",
+    "web_1  | DB_PASSWORD=§",
     "A=1\nWIFI_PASSWORD=§\nB=2",
     "    12\u2192ADMIN_PASSWORD=§\r\n",
     "+export BACKUP_PASSPHRASE=§",
@@ -33,6 +37,13 @@ PHRASES = (
 )
 # For a long random string.
 SENTENCES = (
+    "Here is the API key.\n§",
+    "the api key for staging:§",
+    "the api key for the dev env: §",
+    "Can you try this key? §",
+    "auth token, staging: §",
+    "the pw for the db is §",
+    "Here is the token for prod §",
     "here is the api key for staging: §",
     "Here's the API key for the billing service: `§`",
     "the access token for our CI bot is §.",
@@ -51,6 +62,9 @@ SENTENCES = (
     "try with api key § instead",
 )
 QUERIES = (
+    'url + "?q=" + city + "&appid=§"',
+    "https://example.com/a?debug&appid=§",
+    'curl "https://example.com/w?q=New York&appid=§"',
     "https://api.example.com/data/2.5/weather?q=Oslo&appid=§",
     "curl 'https://example.com/w?APPID=§&units=metric'",
     "https://example.com/latest.json?app_id=§",
@@ -65,6 +79,10 @@ QUERIES = (
 )
 # For any password.
 COMMANDS = (
+    "gh secret set DB -b§",
+    "gh secret set DB <<'EOF'\n§\nEOF",
+    'run(["gh", "secret", "set", name, "--body", "§"])',
+    "npx sst secret set Stripe §",
     "gh secret set DEPLOY_TOKEN --body §",
     'gh secret set SENTRY_DSN -R me/app -b "§" && echo done',
     "gh secret set --env prod DB --body='§'",
@@ -95,6 +113,12 @@ COMMANDS = (
     "security add-generic-password -a me -s db -w §",
 )
 CALLS = (
+    "define ( 'DB_PASS' , '§' );",
+    'config.set("db", "password", "§")',
+    '#define WIFI_PASS "§"',
+    'set(DB_PASSWORD "§")',
+    "getenv('DB_PASSWORD') ?: '§'",
+    "process.env.JWT_SECRET || '§'",
     "define('DB_PASSWORD', '§');",
     'define( "AUTH_KEY",         "§" );',
     "define('NONCE_SALT', '§');",
@@ -115,6 +139,12 @@ CALLS = (
 )
 # For base64.
 MANIFESTS = (
+    "echo 'kind: Secret\ndata:\n  a: §' | kubectl apply -f -",
+    "> kind: Secret\n> data:\n>   a: §",
+    "1: kind: Secret\n2: data:\n3:   a: §",
+    "  1 | kind: Secret\n  2 | data:\n  3 |   a: §",
+    "kind: Secret\ndata:\n\ta: §",
+    'kubectl patch secret db -p \'{"data":{"a":"§"}}\'',
     "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  dsn: §\n  user: §\ntype: Opaque",
     "apiVersion: v1\ndata:\n  tls.crt: §\nkind: Secret\nmetadata:\n  name: db",
     'kind: "Secret"\r\nstringData:\r\n  a: "§" # note\r\n\r\n  b: \'§\'\r\n',

@@ -2,6 +2,11 @@
 
 # § stands for a digest.
 DIGESTS = (
+    "cache hit, key: §",
+    "[cache] key=§",
+    "cache:\n  key: §",
+    '{"cache": {"key": "§"}}',
+    "DEDUP_KEY=§",
     "cache key: §",
     "Cache key for the build: §",
     "Cache restored from key: linux-deps-§",
@@ -46,6 +51,8 @@ IDS = (
 )
 # § stands for random letters and digits.
 TYPED_IDS = (
+    "Agent-Session: https://example.com/code/session_§",
+    "session: 2026-01-05T10-00-§",
     '{"session": "ses_§"}',
     "session: session_§",
     "the token limit was hit in req_§",
@@ -58,6 +65,13 @@ TYPED_IDS = (
     '{"kind": "Policy", "target": {"kind": "Secret"}, "data": {"logo": "§"}}',
 )
 LABELS = (
+    '{"password": "enter your password"}',
+    '{"password": "Too short"}',
+    '{"password": "string"}',
+    '{"resetPassword": "Reset"}',
+    'PASSWORD: "Password",',
+    '"password" = "Password";',
+    'Password = "Password",',
     '{"password": "Password"}',
     '{"password": "Password:"}',
     '{"confirmPassword": "Confirm password"}',
@@ -77,6 +91,11 @@ LABELS = (
     "<password>Enter your password</password>",
 )
 CODE = (
+    'hidden = ["Cookie", "Authorization", "Host"]',
+    "password = base64.b16encode(raw)",
+    "key = self.optionxform(key)",
+    '["x509_check_private_key", "openssl_x509_checkpurpose"]',
+    'process.env.API_KEY ?? "not set"',
     'pick(user, "password", "email")',
     'columns = ("password", "address2")',
     'required("DB_PASSWORD", "S3_BUCKET")',

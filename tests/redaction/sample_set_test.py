@@ -98,9 +98,29 @@ def test_a_look_alike_stays(template, values):
         assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("here is the api key for staging: §", f"{noise(14)}!{noise(8)}#{noise(8)}"),
+        ("my weather key: §", random_uuid(1)),
+        ("the recovery key is §", groups(1)),
+        ('params = {"appid": "§"}', noise(32, HEX)),
+        ("https://example.com/r?to=%2Fw%3Fappid%3D§", noise(32, HEX)),
+    ],
+    ids=["symbols", "uuid", "groups", "parameter", "percent-encoded"],
+)
+def test_a_key_of_one_particular_shape(template, secret):
+    assert redact(template.replace("§", secret)) == template.replace("§", REDACTED)
+
+
 @pytest.mark.parametrize("command", ["make run", "psql -h db", "./deploy", "mytool --fast"])
 def test_the_command_after_a_variable_is_not_part_of_the_password(command):
     assert redact(f"DB_PASSWORD=walrus {command}") == f"DB_PASSWORD={REDACTED} {command}"
+
+
+@pytest.mark.parametrize("before", ["docker run -e", "cd app &&", "env", "PORT=1"])
+def test_a_variable_within_a_command_ends_at_the_space(before):
+    assert redact(f"{before} DB_PASSWORD=walrus app") == f"{before} DB_PASSWORD={REDACTED} app"
 
 
 @pytest.mark.parametrize(
