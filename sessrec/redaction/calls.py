@@ -46,7 +46,7 @@ def next_argument_span(
     if text[name_start + len(name)] in " ," and not is_symbol:
         return None  # A variable. Ruby's symbols are the only names without quotes.
     word = peek_value(text, position).preview
-    if not word or word.startswith("-"):
+    if not word or word.startswith("-") or word in CODE_WORDS:
         return None
     if name.startswith("--"):
         return assigned_span(kind, name, "=", text, position)

@@ -91,6 +91,7 @@ LABELS = (
     "<password>Enter your password</password>",
 )
 CODE = (
+    'options.set("credentials", "same-origin")',
     'hidden = ["Cookie", "Authorization", "Host"]',
     "password = base64.b16encode(raw)",
     "key = self.optionxform(key)",
