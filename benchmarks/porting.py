@@ -43,7 +43,9 @@ def measure(scratch: Path) -> list[Row]:
         baseline = []
         for _ in range(ROUNDS):
             baseline.append(box.run(BASELINE, repo).seconds)
-            ours.append(box.run(["/bin/sh", "-c", command], repo, json.dumps(call).encode()).seconds)
+            ours.append(
+                box.run(["/bin/sh", "-c", command], repo, json.dumps(call).encode()).seconds
+            )
         expect(f"runs of the {mark} hook", (repo / "ran").read_text().count(mark), ROUNDS)
         rows.append(time_row(name, ours, "Python start-up", baseline, target))
     return rows

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sessrec.agents import RECIPE_HOST
+from sessrec.agents.json_input import json_object
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import DataFolder, absolute
 from sessrec.ingest import spool
-from sessrec.ingest.json_input import json_object
 from sessrec.service import recipe
 
 _HELP = ("-h", "--help")

@@ -30,7 +30,10 @@ def _drain_until_quiet(data: DataFolder) -> None:
         with open_record(data) as record:
             drain_for_worker(record)
             time.sleep(_LINGER_SECONDS)
-            grown = {path: signature(path) for _, path in watching.grown(record.db)}
+            grown = {}
+            for transcript in watching.grown(record.db):
+                for path in watching.unread_files(record.db, transcript):
+                    grown[path] = signature(path)
         # A transcript that can't be read stays grown, and is worth a retry only if it changes.
         if not spool.waiting(data) and grown.items() <= tried.items():
             return

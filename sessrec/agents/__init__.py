@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from sessrec.agents import amp, claude, codex, copilot, cursor, gemini, generic, opencode
-from sessrec.agents.base import Agent
+from sessrec.agents import amp, claude, codex, copilot, cursor, gemini, generic, opencode, vscode
+from sessrec.agents.base import Agent, Transcripts
 from sessrec.agents.facts import HookReport, Json, Unreadable
 
 _ALL = (
@@ -17,6 +17,9 @@ _ALL = (
 )
 AGENTS: dict[str, Agent] = {agent.name: agent for agent in _ALL}
 
+# VS Code's come first, since its event files look like Copilot CLI's.
+FORMATS: tuple[Transcripts, ...] = sum((agent.formats for agent in _ALL), vscode.FORMATS)
+TITLES = {agent.name: agent.title for agent in _ALL} | {vscode.NAME: vscode.TITLE}
 RECIPE_HOST = claude.RECIPE_HOST
 MEMORY_HOST = claude.MEMORY_HOST
 

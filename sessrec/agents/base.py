@@ -17,6 +17,7 @@ class HookEvent:
     matcher: str | None = None
     wakes: bool = False  # Starts the worker.
     greets: bool = False  # Its output can reach the user.
+    is_last: bool = False  # Of a session.
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,35 @@ class Unknown(Exception):
     """A transcript record of a type that the reader has never heard of."""
 
 
+class Source(NamedTuple):
+    """Where one session is kept."""
+
+    path: Path
+    part: str = ""  # The session's id, in a file that holds many.
+    folder: str | None = None  # The one that it began in, if that can be told without reading on.
+
+
 @dataclass(frozen=True)
 class Transcripts:
+    """One of the formats in which an agent keeps its sessions."""
+
+    agent: str
+    suffix: str
     reader: Callable[[Path, Json], TranscriptReader]
-    stored: Callable[[], Iterable[Path]]  # All of the user's, but for subagents'.
-    # Whether a session may have begun in or under one of these folders. It reads little.
-    began_in: Callable[[Path, list[Path]], bool]
-    opens_with: Callable[[Json], bool] = lambda record: False  # Is this one's first record?
+    stored: Callable[[], Iterable[Path]]  # All of the user's, but for companions.
+    # Given one of a file's first records. For a database, that lists its "tables".
+    recognises: Callable[[Json], bool]
+    sessions_in: Callable[[Path], list[Source]] = lambda path: [Source(path)]
+    # For a format that is not a record on each line. It is read from its start every time.
+    records: Callable[[Source], Iterable[Json]] | None = None
     companions: Callable[[Path], list[Path]] = lambda path: []  # Its subagents' files.
-    names_branches: bool = False  # On every record. Otherwise an import asks the reflog.
+    of_session: Callable[[str], Iterable[Path]] = lambda name: []  # Given a safe file name.
+    # Where only a digest of the folder is kept: which of these it is.
+    folder_among: Callable[[Path, list[Path]], Path | None] | None = None
+    # Where the file's place shows it: whether it may have begun in or under one of these folders.
+    may_be_under: Callable[[Path, list[Path]], bool] | None = None
+    names_branches: bool = False  # On every record. Otherwise the reflog is asked.
+    is_resumable: bool = True  # A reading can go on where the last one stopped.
 
 
 @dataclass(frozen=True)
@@ -74,7 +95,7 @@ class Agent:
     programs: tuple[str, ...]
     config_folder: Callable[[], Path]
     hook_file: str  # Relative to the checkout.
-    user_hook_file: str | None  # Relative to `config_folder`, if `[global]` can hold this layer.
+    user_hook_file: str  # Relative to `config_folder`.
     events: tuple[HookEvent, ...]
     read_hook: Callable[[str, Json], HookReport]
     # Its entries come in matcher groups or in flat lists, or else it takes a plugin file.
@@ -87,6 +108,7 @@ class Agent:
     hook_tables: Callable[[Path], list[HookTable]] = lambda top: []
     runs_git_hooks: bool = True
     approves_each_hook: bool = False
+    runs_equal_hooks_once: bool = False  # So the user's and the repo's can both be in place.
     command_key: str = "command"
     timeout_key: str = "timeout"
     timeouts_per_second: int = 1
@@ -102,7 +124,7 @@ class Agent:
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
     # Did this agent send a payload that came through another agent's hook?
     sent: Callable[[Json], bool] = lambda payload: False
-    transcripts: Transcripts | None = None
+    formats: tuple[Transcripts, ...] = ()
 
     def is_on_this_machine(self) -> bool:
         return self.config_folder().exists() or any(map(shutil.which, self.programs))

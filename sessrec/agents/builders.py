@@ -20,6 +20,14 @@ def command_fact(session: str, tool: str, command: str, code: int | None, output
     return fact
 
 
+def result_fact(session: str, key: str | None, code: int | None, output: str) -> Fact:
+    """How a command ended that was reported while it still ran. `key` is that report's."""
+    fact = command_fact(session, "", "", code, output)
+    fact.kind = Kind.RESULT
+    fact.key = key
+    return fact
+
+
 def edit_fact(session: str, tool: str, path: str, change: TextChange | None = None) -> Fact:
     return Fact(Kind.EDIT, session, text=path, tool=tool, change=change)
 

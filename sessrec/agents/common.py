@@ -1,5 +1,6 @@
 """Reading the values and the files that several agents have in common."""
 
+import io
 import json
 import os
 import re
@@ -8,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from sessrec.agents.base import HookTable
 from sessrec.agents.facts import Json, Unreadable, string, table
+from sessrec.agents.lines import open_lines
 from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, real
 from sessrec.base.text import decode, line_of_stray_byte, storable
@@ -27,6 +30,22 @@ def nanoseconds(timestamp: str | None) -> int | None:
     if not 0 < seconds < 2**32:
         return None
     return round(seconds * 1000) * 1_000_000
+
+
+def from_milliseconds(value: Any) -> int | None:
+    if isinstance(value, (int, float)) and 0 < value < 2**32 * 1000:
+        return int(value) * 1_000_000
+    return None
+
+
+def path_of_uri(uri: Any) -> str | None:
+    """An editor gives one as text, or in its parts."""
+    if isinstance(uri, dict):
+        return first_string(uri, "fsPath", "path")
+    if not isinstance(uri, str):
+        return None
+    parts = re.fullmatch(r"(?s)[\w+.-]+://[^/]*(/.*)", uri)
+    return unquote(parts[1]) if parts else uri
 
 
 def objects_in(value: Any) -> list[Json]:
@@ -158,9 +177,9 @@ def our_handlers(file: Path) -> Iterator[tuple[str, str, Json, Json]]:
 
 def first_record(file: Path) -> Json:
     try:
-        with open(file, "rb") as lines:
+        with open_lines(file, buffering=io.DEFAULT_BUFFER_SIZE) as lines:
             line = lines.readline(_MAX_FIRST_LINE_BYTES)
-    except OSError:
+    except (OSError, Unreadable):
         return {}
     return as_object(storable(decode(line)))
 

@@ -11,6 +11,8 @@ Json = dict[str, Any]
 
 # Starts a turn id taken from a transcript record. No hook reports it, and a fork's copy keeps it.
 RECORD_KEY = "record:"
+NO_ID = "spooled:"  # Starts the key of a call that its agent gave no id.
+MADE_KEY = f"{NO_ID}made:"  # Likewise, where a reader made one that every reading gives again.
 
 
 class Kind(StrEnum):
@@ -83,6 +85,9 @@ class Fact:
     output: str = ""  # A command's. The recorder swaps it for `outcome` and `verdicts`.
     outcome: str | None = None
     verdicts: str | None = None
+    workdir: str | None = None  # Where a command was told to run, if not in `cwd`.
+    # For a prompt that no hook may have heard: its turn's commands and paths, to find that by.
+    calls: tuple[str, ...] = ()
     detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:

@@ -39,7 +39,11 @@ def _command(session: str, payload: Json) -> list[Fact]:
     command = common.required(payload, "command")
     code = common.exit_code(payload.get("exit_code"))
     output = string(payload, "output") or ""
-    return [builders.command_fact(session, tool, command, code, output)]
+    fact = builders.command_fact(session, tool, command, code, output)
+    fact.workdir = string(payload, "workdir")
+    if payload.get("running") is True:
+        fact.status = Status.PENDING
+    return [fact]
 
 
 def _change(payload: Json) -> TextChange | None:

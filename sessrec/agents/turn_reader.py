@@ -1,11 +1,14 @@
 """The part of a transcript reader that knows where, when and in which turn it is."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from sessrec.agents import builders
-from sessrec.agents.facts import Fact, Json
+from sessrec.agents.common import checksum
+from sessrec.agents.facts import MADE_KEY, RECORD_KEY, Fact, Json, Kind
 
 
 class TurnReader:
@@ -49,3 +52,54 @@ class TurnReader:
             fact.at = self.at
             fact.branch = self.position.get("branch")
         return facts
+
+
+class KeylessReader(TurnReader):
+    """For a session that is kept in several formats, which share no ids. It makes its own.
+
+    A turn is known by its prompt and a call by its text, each with the count of earlier ones.
+    """
+
+    def __init__(self, path: Path, state: Json) -> None:
+        super().__init__(path, state)
+        self._seen = Counter[str]()
+
+    def _counted(self, name: str) -> str:
+        self._seen[name] += 1
+        return f"{name}:{self._seen[name]}"
+
+    def begin_turn(self, prompt: str) -> list[Fact]:
+        self.remember(turn=self._counted(f"{RECORD_KEY}{self.session}:{checksum(prompt)}"))
+        return self.stamp([Fact(Kind.PROMPT, self.session, text=prompt, opens_turn=True)])
+
+    def stamp_calls(self, calls: list[Fact]) -> list[Fact]:
+        for call in self.stamp(calls):
+            text = os.path.join(call.cwd or "", call.text) if call.kind is Kind.EDIT else call.text
+            call.key = self._counted(f"{MADE_KEY}{self.turn}:{call.kind}:{checksum(text)}")
+        return calls
+
+
+class HeldText:
+    """What a model said is a remark if more follows in the turn, and else the reply."""
+
+    def __init__(self) -> None:
+        self._facts: list[Fact] = []
+
+    def as_remark(self) -> list[Fact]:
+        facts = self._facts
+        self._facts = []
+        return facts
+
+    def as_reply(self) -> list[Fact]:
+        facts = self.as_remark()
+        for fact in facts:
+            fact.kind = Kind.REPLY
+        return facts
+
+    def hold(self, remarks: list[Fact]) -> list[Fact]:
+        """Returns what was held until now, unless there is nothing new to hold."""
+        if not remarks:
+            return []
+        earlier = self.as_remark()
+        self._facts = remarks
+        return earlier

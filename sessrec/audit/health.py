@@ -7,13 +7,13 @@ from contextlib import suppress
 from sessrec import journal
 from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
+from sessrec.agents.json_input import MAX_BYTES
 from sessrec.base import clock
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
 from sessrec.base.text import counted
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.ingest import spool
-from sessrec.ingest.json_input import MAX_BYTES
 from sessrec.journal import Journal
 from sessrec.planner.findings import Finding
 

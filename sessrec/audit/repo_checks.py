@@ -114,6 +114,8 @@ def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
             detail = "its settings or its place have changed since the last sync"
             return [*plan.findings, Finding("launcher", "outdated", detail, plan.scope.sync())]
     detail = "this repo has not been synced, so its events are not recorded"
+    if planned.surveyed.is_a_new_member:
+        detail = "this new clone has not been synced, so its events are not recorded"
     unsynced = Finding("launcher", "missing", detail, plan.scope.sync())
     findings = [unsynced]
     for finding in plan.findings:

@@ -14,9 +14,9 @@ from sessrec.base.clock import SECOND
 from sessrec.base.paths import shell_word
 from sessrec.base.text import counted
 from sessrec.config.registry import Repo
-from sessrec.ingest import past, transcripts, watching
+from sessrec.ingest import parsing, past, transcripts, watching
+from sessrec.ingest.parsing import TranscriptFile
 from sessrec.ingest.places import Locator
-from sessrec.ingest.watching import TranscriptFile
 from sessrec.journal import Journal
 from sessrec.planner.findings import Finding
 from sessrec.service.record import Record
@@ -55,24 +55,49 @@ def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
     return [Finding("git", "shadowed", detail, fix)]
 
 
-def _unheard_prompts(
-    record: Record, agent: Agent, repos: Sequence[Repo], since: int
-) -> dict[str, int]:
+def _latest_unheard(db: Journal, files: Sequence[TranscriptFile]) -> list[TranscriptFile]:
+    changed = {file: _changed_at(file.path) for file in files}
+    unheard = [file for file in files if changed[file] > watching.last_hook(db, file.path) + _LAG]
+    return sorted(unheard, key=changed.__getitem__)[-_MOST_TRANSCRIPTS:]
+
+
+def _unheard_prompts(db: Journal, locator: Locator, files: list[TranscriptFile]) -> dict[str, int]:
     """By repo, the time of the latest prompt in a transcript that changed after its last hook."""
-    locator = Locator(record.data, record.db, record.registry)
-    files = past.of_agent(record.db, agent, repos, changed_since=since)
-    changed = {path: _changed_at(path) for path in files}
-    unheard = [
-        path for path in changed if changed[path] > watching.last_hook(record.db, path) + _LAG
-    ]
     latest: dict[str, int] = {}
-    for path in sorted(unheard, key=changed.__getitem__)[-_MOST_TRANSCRIPTS:]:
-        heard_until = watching.last_hook(record.db, path) + _LAG
-        for fact in transcripts.facts_in(TranscriptFile(agent, path)):
+    # The plugins' agents have no transcript that a hook names.
+    for file in _latest_unheard(db, [file for file in files if file.is_resumable]):
+        heard_until = watching.last_hook(db, file.path) + _LAG
+        for fact in parsing.facts_in(file):
             place = locator.of_transcript(fact.cwd) if fact.kind is Kind.PROMPT else None
             if place and fact.at and fact.at > heard_until:
                 latest[place.repo.id] = max(fact.at, latest.get(place.repo.id, 0))
     return latest
+
+
+def _missed_visits(
+    db: Journal, locator: Locator, files: list[TranscriptFile]
+) -> dict[str, list[int]]:
+    """By repo, the times of the turns that changed it from outside and are not on record."""
+    cutoffs = journal.cutoffs.in_force(db)
+    missed: dict[str, list[int]] = {}
+    for file in files:
+        if not transcripts.is_visitor(file, locator):
+            continue
+        with suppress(OSError):
+            for visit in transcripts.scouted(db, file, locator).visits:
+                for place in [] if visit.is_on_record else visit.places:
+                    if not any(cutoff.covers(place.repo.id, visit.began) for cutoff in cutoffs):
+                        missed.setdefault(place.repo.id, []).append(visit.began)
+    return missed
+
+
+def _of_visits(agent: Agent, times: list[int]) -> Finding:
+    detail = (
+        f"{agent.title} was started outside this repo and changed it in"
+        f" {counted(len(times), 'turn')} that no hook saw, the latest {clock.ago(max(times))}"
+    )
+    fix = f'sessrec import  # and to record such sessions live: [global] layers = ["{agent.name}"]'
+    return Finding(agent.name, "shadowed", detail, fix)
 
 
 def _of_agent(agent: Agent, prompted_at: int, last_fired: int) -> Finding:
@@ -88,13 +113,21 @@ def of_agents(record: Record, repos: Sequence[Repo]) -> dict[str, list[Finding]]
     fired = journal.repos.last_fired(record.db)
     installed = {repo.id: installed_at(repo) for repo in repos}
     findings: dict[str, list[Finding]] = {}
+    locator = Locator(record.data, record.db, record.registry)
     for agent in AGENTS.values():
         is_global = agent.name in record.registry.global_layers
         recorded = {repo.id: repo for repo in repos if is_global or agent.name in repo.layers}
         if not recorded:
             continue
         since = min(installed[repo] for repo in recorded)
-        for repo, at in _unheard_prompts(record, agent, list(recorded.values()), since).items():
+        found = past.stored(record.db, list(recorded.values()), agent.formats, since)
+        elsewhere = _latest_unheard(record.db, found.doubtful)
+        visitors = past.possible_visitors(record.db, list(recorded.values()), elsewhere)
+        for repo, times in _missed_visits(record.db, locator, visitors).items():
+            recent = [at for at in times if repo in recorded and at > installed[repo]]
+            if recent:
+                findings.setdefault(repo, []).append(_of_visits(agent, recent))
+        for repo, at in _unheard_prompts(record.db, locator, found.sure).items():
             if repo in recorded and at > installed[repo]:
                 last_fired = fired.get(repo, {}).get(agent.name, 0)
                 findings.setdefault(repo, []).append(_of_agent(agent, at, last_fired))

@@ -5,33 +5,53 @@ from pathlib import Path
 
 from sessrec.audit.report import Audit
 from sessrec.audit.results import Captures, LayerReport
-from sessrec.base.errors import UsageError
+from sessrec.base.errors import SessrecError, UsageError
+from sessrec.base.paths import abbreviate, absolute
 from sessrec.config.load import load
+from sessrec.git.checkouts import checkout_around
 from sessrec.query.results import internal
 from sessrec.service import recording
 from sessrec.service.record import Record
 from sessrec.service.recording import CurrentWork
-from sessrec.sync.survey import survey
+from sessrec.sync.survey import SurveyedRepo, survey
 
 
 @dataclass(kw_only=True)
 class StatusResult(CurrentWork):
     layers: list[LayerReport]
+    unsynced: list[Path]  # Other repos, which the config lists and no sync has seen.
     captures: Captures | None = internal()
     why_unchecked: str | None = internal()  # If the config could not be loaded.
 
 
+def _check_is_synced(record: Record, name: str | None, unsynced: list[SurveyedRepo]) -> None:
+    here = checkout_around(absolute(name, record.here) if name else record.here)
+    for each in unsynced:
+        is_here = here and each.checkout and here.common_dir == each.checkout.common_dir
+        if each.name == name or (is_here and (name is None or "/" in name or name == ".")):
+            problem = f"{abbreviate(each.path)} is listed but not synced, so it records nothing"
+            raise SessrecError(problem, "sessrec sync")
+
+
 def status(record: Record, repo: str | None, config_file: Path | None) -> StatusResult:
     """With no `config_file`, the layers are held to the config that last synced them."""
-    work = recording.current_work(record, repo)
-    result = StatusResult(**vars(work), layers=[], captures=None, why_unchecked=None)
+    config = None
+    why_unchecked = None
+    last_synced = record.registry.config_as_named or record.registry.config
     try:
-        config = load(config_file or Path(record.registry.config or "sessrec.toml").absolute())
+        config = load(config_file or Path(last_synced or "sessrec.toml").absolute())
     except UsageError as error:
-        result.why_unchecked = str(error)
-        return result
-    for surveyed in survey(config.repos, record.registry):
-        if surveyed.known and surveyed.known.id == work.settings.id:
+        why_unchecked = str(error)
+    repos = survey(config.repos, record.registry) if config else []
+    unsynced = [each for each in repos if each.checkout and each.known is None]
+    _check_is_synced(record, repo, unsynced)
+    work = recording.current_work(record, repo)
+    paths = [each.path for each in unsynced]
+    result = StatusResult(
+        **vars(work), layers=[], unsynced=paths, captures=None, why_unchecked=why_unchecked
+    )
+    for surveyed in repos:
+        if config and surveyed.known and surveyed.known.id == work.settings.id:
             checks = Audit(config, [surveyed], record.data, done=lambda: None)
             checks.consult(record)
             [report] = checks.repo_reports()

@@ -40,6 +40,16 @@ def user_config_folder() -> Path:
     return _xdg("XDG_CONFIG_HOME", ".config")
 
 
+def user_data_folder() -> Path:
+    return _xdg("XDG_DATA_HOME", ".local/share")
+
+
+def editor_folders(*names: str) -> list[Path]:
+    """Where editors of VS Code's family keep a user's state, on Linux and on macOS."""
+    parents = (user_config_folder(), Path.home() / "Library/Application Support")
+    return [parent / name / "User" for parent in parents for name in names]
+
+
 def config_file(option: Path | None = None) -> Path:
     chosen = option or os.environ.get("SESSREC_CONFIG")
     if chosen:
@@ -74,7 +84,7 @@ class DataFolder:
         chosen = os.environ.get("SESSREC_HOME")
         if chosen:
             return cls(absolute(chosen))
-        return cls(_xdg("XDG_DATA_HOME", ".local/share") / "sessrec")
+        return cls(user_data_folder() / "sessrec")
 
     def create(self) -> None:
         for folder in (self.root, self.spool):
@@ -105,6 +115,11 @@ class DataFolder:
     @property
     def spool(self) -> Path:
         return self.root / "spool"
+
+    @property
+    def visits(self) -> Path:
+        """Events of turns that began outside the listed repos, and have yet to change one."""
+        return self.root / "visits"
 
     @property
     def unreadable(self) -> Path:

@@ -180,6 +180,9 @@ def _print_status(result: "StatusResult") -> None:
     for layer in result.layers:
         _line(layer.layer, _layer_cell(layer))
     print_findings("", _findings_of(result.layers))
+    if result.unsynced:
+        clones = ", ".join(map(abbreviate, result.unsynced))
+        _line("unsynced", (clones, "yellow"), " (not recorded until: sessrec sync)")
 
 
 def status(

@@ -1,12 +1,13 @@
 """import."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessrec.base.paths import absolute
+from sessrec.base.paths import abbreviate, absolute
 from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, the_record
 from sessrec.cli.output import present, say
@@ -15,13 +16,17 @@ from sessrec.cli.progress import progress
 if TYPE_CHECKING:
     from sessrec.service.importing import ImportResult
 
+_NAMED_FOR_A_REASON = 10
+
 
 def _print(result: "ImportResult") -> None:
     skipped = []
+    unread = {each.file for each in result.unread}
     for number, noun in (
         (result.bad_lines, "bad line"),
         (result.unknown_lines, "unknown record"),
         (result.unmanaged_files, "unmanaged folder's transcript"),
+        (max(len(unread) - result.unmanaged_files, 0), "file"),
     ):
         if number:
             skipped.append(counted(number, noun))
@@ -35,23 +40,34 @@ def _print(result: "ImportResult") -> None:
     say(summary)
 
 
-def _complaints_about_named_files(result: "ImportResult", repo: str | None) -> list[str]:
-    complaints = []
-    if result.unmanaged_files and not repo:
-        complaints.append(
-            "a transcript was made outside the managed repos; say where it goes with --repo"
-        )
-    if result.lines and result.lines == result.bad_lines + result.unknown_lines:
-        complaints.append(
-            "no line could be read; a transcript has one JSON record on each line, in UTF-8"
-        )
-    return complaints
+def _report_unread(result: "ImportResult", named: list[Path]) -> list[str]:
+    """Returns the errors: what a file gave nothing for, if the user asked for that very file."""
+    errors = []
+    shown = Counter[str]()
+    for each in result.unread:
+        line = f"{abbreviate(Path(each.file))}: {each.reason}"
+        if Path(each.file) in named:
+            errors.append(line)
+            continue
+        shown[each.reason] += 1
+        if shown[each.reason] <= _NAMED_FOR_A_REASON:
+            say(("skipped: ", "yellow"), line, err=True)
+    for reason, number in shown.items():
+        if number > _NAMED_FOR_A_REASON:
+            more = f"{number - _NAMED_FOR_A_REASON} more, which --json names: {reason}"
+            say(("skipped: ", "yellow"), more, err=True)
+    if named and not result.files and not errors and not result.failures:
+        errors.append(f"no transcript was found in {', '.join(map(abbreviate, named))}")
+    return errors
 
 
 def import_transcripts(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(help="Transcripts. Default: all those of managed repos.", metavar="FILE"),
+        typer.Argument(
+            help="Transcripts, or folders of them. Default: all those of managed repos.",
+            metavar="FILE",
+        ),
     ] = None,
     repo: Annotated[
         str | None,
@@ -70,8 +86,7 @@ def import_transcripts(
         result = importing.import_transcripts(record, paths, repo, partial(progress, "Importing"))
     present(result, as_json, _print)
     failures = list(result.failures)
-    if paths:
-        failures += _complaints_about_named_files(result, repo)
+    failures += _report_unread(result, paths)
     for failure in failures:
         say(("error: ", "red"), failure, err=True)
     return 1 if failures else 0

@@ -55,3 +55,11 @@ def expand(pattern: str, start: Path) -> list[Path]:
     if plain_folders and set(rest.rstrip("/").split("/")) == {"**"} and root.is_dir():
         matches.append("")  # `work/**` matches `work` itself.
     return [absolute(root / match) for match in sorted(matches)]
+
+
+def expand_listed(path: str, config_folder: Path) -> list[Path]:
+    """Only what the user wrote is a pattern, not the folder that it starts from."""
+    if path.startswith("~"):
+        home, _, pattern = path.partition("/")
+        return expand(pattern, absolute(home))
+    return expand(path, config_folder)

@@ -23,6 +23,7 @@ class ListedRepo:
     options: Defaults
     profile: ResolvedProfile
     global_layers: tuple[str, ...]
+    glob: str | None = None  # The one that lists it, as it is written.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Config:
     settings: Settings
     profiles: dict[str, ResolvedProfile]
     repos: list[ListedRepo]
+
+    def glob_entries(self) -> list[RepoEntry]:
+        return [each for each in self.settings.repos if each.enabled and is_glob(each, self.file)]
 
     def profile_problems(self) -> list[UsageError]:
         problems = (profile.problem for profile in self.profiles.values())
@@ -65,21 +69,13 @@ def is_glob(entry: RepoEntry, file: Path) -> bool:
     return globs.has_wildcard(entry.path) and not absolute(entry.path, file.parent).exists()
 
 
-def _expand_entry(entry: RepoEntry, file: Path) -> list[Path]:
-    # Only what the user wrote is a pattern, not the folder that it starts from.
-    if entry.path.startswith("~"):
-        home, _, pattern = entry.path.partition("/")
-        return globs.expand(pattern, absolute(home))
-    return globs.expand(entry.path, file.parent)
-
-
 def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
     """The paths that an entry lists. A glob lists only git repos."""
     if not is_glob(entry, file):
         path = absolute(entry.path, file.parent)
         return [(path, home_checkout(path))]
     repos: list[tuple[Path, Checkout | None]] = []
-    for path in _expand_entry(entry, file):
+    for path in globs.expand_listed(entry.path, file.parent):
         checkout = home_checkout(path)
         if checkout and "node_modules" not in path.parts:
             repos.append((path, checkout))
@@ -197,6 +193,7 @@ def _list_repos(
             options=_options(entry, settings.defaults, profile),
             profile=profile,
             global_layers=tuple(settings.global_layers),
+            glob=entry.path if is_glob(entry, file) else None,
         )
         repos.append(repo)
     return _tell_apart(repos, named_by_user)

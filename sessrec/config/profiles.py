@@ -14,8 +14,7 @@ from sessrec.config.script_files import ScriptFile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
-_GLOBAL_AGENTS = [agent.name for agent in AGENTS.values() if agent.user_hook_file]
-GLOBAL_LAYERS = (*_GLOBAL_AGENTS, "memory")
+GLOBAL_LAYERS = (*AGENTS, "memory")
 FILE_IN_FOLDER = "profile.toml"  # For a profile that is a folder, with its scripts in it.
 
 

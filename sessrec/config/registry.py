@@ -42,6 +42,7 @@ class Repo:
     notes_dir: str = "docs/notes"
     trunks: list[str] = field(default_factory=lambda: ["main", "master"])
     projects: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)  # The paths that it has moved from.
 
     @property
     def top(self) -> Path:
@@ -58,6 +59,10 @@ class Repo:
             return checkout
         return None
 
+    def earlier_once_at(self, top: Path) -> list[str]:
+        paths = dict.fromkeys([*self.earlier, self.root])
+        return [path for path in paths if path not in ("", str(top))]
+
     def is_at_home(self) -> bool:
         return first_line(id_file(Path(self.common))) == self.id
 
@@ -69,6 +74,10 @@ class Registry:
     repos: dict[str, Repo] = field(default_factory=dict)
     global_layers: list[str] = field(default_factory=list)
     memory: MemorySettings = field(default_factory=MemorySettings)
+    # When each of the config's globs was first synced, in seconds. None as 1.0.0 saved it.
+    globs_since: dict[str, int] | None = None
+    auto_synced_globs: list[str] = field(default_factory=list)
+    config_as_named: str | None = None  # Relative globs start from its folder, even for a link.
 
     def active(self) -> list[Repo]:
         return [repo for repo in self.repos.values() if repo.active]
@@ -148,6 +157,9 @@ def save(data: DataFolder, registry: Registry) -> None:
         "redact_patterns": registry.redact_patterns,
         "global_layers": registry.global_layers,
         "memory": vars(registry.memory),
+        "globs_since": registry.globs_since,
+        "auto_synced_globs": registry.auto_synced_globs,
+        "config_as_named": registry.config_as_named,
         "repos": [vars(repo) for repo in registry.repos.values()],
     }
     text = json.dumps(stored) + "\n"
@@ -156,6 +168,7 @@ def save(data: DataFolder, registry: Registry) -> None:
 
 
 def _move(repo: Repo, top: Path, common_dir: Path) -> None:
+    repo.earlier = repo.earlier_once_at(top)
     repo.root = str(top)
     repo.common = str(common_dir)
     repo.lost = False

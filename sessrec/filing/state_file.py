@@ -8,13 +8,13 @@ from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents.facts import Unreadable, string
+from sessrec.agents.json_input import json_object
 from sessrec.base import clock
 from sessrec.base.clock import SECOND
 from sessrec.base.files import write_text
 from sessrec.commits.context import RepoContext
 from sessrec.filing import names, recordings
 from sessrec.git.refs import current_branch
-from sessrec.ingest.json_input import json_object
 from sessrec.journal.features import fold
 from sessrec.journal.recordings import Recording
 from sessrec.layers.notes_layout import STATE_FILE, make_private

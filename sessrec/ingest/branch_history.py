@@ -1,4 +1,4 @@
-"""For transcripts that name no branch: what the reflog says was checked out."""
+"""For events that don't name their repo's branch: what the reflog says was checked out."""
 
 from bisect import bisect_right
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sessrec.base.clock import SECOND
 from sessrec.git import reflog, refs
 from sessrec.git.checkouts import checkout_at
-from sessrec.ingest.places import Place
 
 
 class _Moment(NamedTuple):
@@ -39,10 +38,10 @@ class BranchHistory:
     def __init__(self) -> None:
         self._moments: dict[str, list[_Moment]] = {}
 
-    def at(self, place: Place, at: int) -> str | None:
-        if place.top not in self._moments:
-            self._moments[place.top] = _read_moments(Path(place.top))
-        moments = self._moments[place.top]
+    def at(self, top: str, at: int) -> str | None:
+        if top not in self._moments:
+            self._moments[top] = _read_moments(Path(top))
+        moments = self._moments[top]
         second = at // SECOND
         passed = bisect_right(moments, second, key=lambda moment: moment.second)
         if not passed:

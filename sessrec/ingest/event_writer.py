@@ -1,7 +1,7 @@
 """Storing each event once, whoever reports it, and marking the turns that changed."""
 
 from sessrec import journal
-from sessrec.agents.facts import Fact, Kind, Status, Tokens
+from sessrec.agents.facts import NO_ID, Fact, Kind, Status, Tokens
 from sessrec.base.clock import SECOND
 from sessrec.ingest import merging
 from sessrec.journal import Journal
@@ -72,7 +72,8 @@ class EventWriter:
         """The row that the other source wrote for this event."""
         if event.kind in merging.CALLS or fact.kind in (Kind.QUESTION, Kind.PLAN):
             # Without call ids, the nth run of a command is the other source's nth.
-            return journal.events.same_call(self._db, event, has_id=fact.key is not None)
+            has_id = not event.key.startswith(NO_ID) and fact.key is not None
+            return journal.events.same_call(self._db, event, has_id)
         if fact.opens_turn and not self._take_back_queued(event):
             # The client rewords some prompts, such as those with pasted text.
             return journal.events.same_prompt(self._db, event, until=event.at + SECOND)

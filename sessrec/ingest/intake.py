@@ -5,17 +5,18 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents import AGENTS, read_hook
 from sessrec.agents.facts import HookReport, Unreadable
+from sessrec.agents.json_input import MAX_BYTES, json_object
 from sessrec.base.clock import SECOND
 from sessrec.base.paths import DataFolder
 from sessrec.base.text import decode
 from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Registry
-from sessrec.ingest import spool, watching
-from sessrec.ingest.json_input import MAX_BYTES, json_object
+from sessrec.ingest import spool, transcripts, visits, watching
 from sessrec.ingest.places import Locator, Place
 from sessrec.ingest.recorder import Recorder
 from sessrec.ingest.spool import SpoolEvent, SpoolFile
@@ -63,59 +64,96 @@ def _is_second_copy(db: Journal, agent: str, report: HookReport, at: int) -> boo
     return not journal.deliveries.is_first_copy(db, digest[:16], at)
 
 
-def _take_agent_event(
-    db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder
-) -> Place | None:
-    report = read_hook(event["source"], event["event"], json_object(event.payload))
-    agent = report.agent or event["source"]
-    place = locator.of_event(event, report.cwd)
-    if place and _is_second_copy(db, agent, report, event.at):
-        return place
-    # A subagent's own subagent names it as the session.
-    parent = journal.sessions.parent_of(db, agent, report.session)
-    for number, fact in enumerate(report.facts):
-        if parent:
-            fact.session = parent
-            fact.subagent = fact.subagent or report.session
-        recorder.add(agent, fact, place, event.at, f"{event.name}#{number}")
-    if place:
-        watching.watch(db, agent, report.transcripts)
-    return place
+def _watch_visitors(db: Journal, event: SpoolEvent, place: Place, locator: Locator) -> None:
+    """No hook fires in a session that began elsewhere, but its commit names it."""
+    for agent, name in event.sessions.items():
+        if agent not in AGENTS or agent not in place.repo.layers:
+            continue
+        if not re.fullmatch(r"[\w-]+", name):
+            continue
+        session = journal.sessions.find(db, agent, name)
+        if session and journal.sessions.is_hooked(db, session):
+            continue
+        for format in AGENTS[agent].formats:
+            for path in format.of_session(name):
+                transcript = watching.of_live_session(agent, path)
+                if transcript and transcripts.is_visitor(transcript, locator):
+                    watching.watch(db, agent, [str(path)])
 
 
-def _take(db: Journal, event: SpoolEvent, locator: Locator, recorder: Recorder) -> None:
-    if event["probe"]:
-        place = locator.of_event(event)
-        journal.deliveries.note_probe(db, event["probe"], place.repo.id if place else None)
-        return
-    if event["source"] == "git":
-        place = locator.of_event(event)
+class _Intake:
+    """Takes some files, all in one transaction."""
+
+    def __init__(
+        self, data: DataFolder, db: Journal, registry: Registry, redact: Callable[[str], str]
+    ) -> None:
+        self._data = data
+        self._db = db
+        self._registry = registry
+        self._locator = Locator(data, db, registry)
+        self._recorder = Recorder(db, self._locator, redact, HOOK)
+        self.unreadable: dict[SpoolFile, str] = {}  # Each with the cause.
+        self.to_hold: dict[SpoolFile, Path] = {}  # Each with its folder.
+
+    def store(self, files: list[SpoolFile]) -> None:
+        with journal.transaction(self._db):
+            for file in files:
+                if not journal.deliveries.mark_taken(self._db, file.name):
+                    continue
+                try:
+                    self._take(file)
+                except Unreadable as error:
+                    self.unreadable[file] = str(error)
+                if file in self.unreadable or file in self.to_hold:
+                    journal.deliveries.unmark_taken(self._db, file.name)
+            self._recorder.finish()
+
+    def _take(self, file: SpoolFile) -> None:
+        db = self._db
+        event = spool.read(file, MAX_BYTES)
+        if event["probe"]:
+            place = self._locator.of_event(event)
+            journal.deliveries.note_probe(db, event["probe"], place.repo.id if place else None)
+            return
+        if event["source"] == "git":
+            place = self._locator.of_event(event)
+            if place:
+                _take_git_event(db, event, place)
+                _watch_visitors(db, event, place, self._locator)
+        else:
+            place = self._take_agent_event(file, event)
         if place:
-            _take_git_event(db, event, place)
-    else:
-        place = _take_agent_event(db, event, locator, recorder)
-    if place:
-        journal.repos.mark_pending(db, place.repo.id)
-        journal.repos.note_fired(db, place.repo.id, event["source"], event.at)
+            journal.repos.mark_pending(db, place.repo.id)
+            journal.repos.note_fired(db, place.repo.id, event["source"], event.at)
 
+    def _is_visiting(self, event: SpoolEvent, place: Place | None, held_in: Path) -> bool:
+        if event["source"] not in self._registry.global_layers:
+            return False
+        if place is None or held_in.exists() or held_in in self.to_hold.values():
+            return True
+        return bool(event["started"]) and self._locator.of_folder(event["started"]) is None
 
-def _store(
-    db: Journal, locator: Locator, redact: Callable[[str], str], files: list[SpoolFile]
-) -> dict[SpoolFile, str]:
-    """All in one transaction. Returns the files that could not be read, each with the cause."""
-    recorder = Recorder(db, locator, redact, HOOK)
-    unreadable = {}
-    with journal.transaction(db):
-        for file in files:
-            if not journal.deliveries.mark_taken(db, file.name):
-                continue
-            try:
-                _take(db, spool.read(file, MAX_BYTES), locator, recorder)
-            except Unreadable as error:
-                unreadable[file] = str(error)
-                journal.deliveries.unmark_taken(db, file.name)
-        recorder.finish()
-    return unreadable
+    def _take_agent_event(self, file: SpoolFile, event: SpoolEvent) -> Place | None:
+        db = self._db
+        report = read_hook(event["source"], event["event"], json_object(event.payload))
+        agent = report.agent or event["source"]
+        place = self._locator.of_event(event, report.cwd)
+        held_in = visits.folder_of(self._data, agent, report.session)
+        if self._is_visiting(event, place, held_in):
+            self.to_hold[file] = held_in
+            return None
+        if place and _is_second_copy(db, agent, report, event.at):
+            return place
+        # A subagent's own subagent names it as the session.
+        parent = journal.sessions.parent_of(db, agent, report.session)
+        for number, fact in enumerate(report.facts):
+            if parent:
+                fact.session = parent
+                fact.subagent = fact.subagent or report.session
+            self._recorder.add(agent, fact, place, event.at, f"{event.name}#{number}")
+        if place:
+            watching.watch(db, agent, report.transcripts)
+        return place
 
 
 def _take_batch(
@@ -125,8 +163,9 @@ def _take_batch(
     redact: Callable[[str], str],
     files: list[SpoolFile],
 ) -> None:
+    intake = _Intake(data, db, registry, redact)
     try:
-        unreadable = _store(db, Locator(data, db, registry), redact, files)
+        intake.store(files)
     except Exception as error:
         if journal.is_database_failure(error):
             raise
@@ -136,11 +175,13 @@ def _take_batch(
                 _take_batch(data, db, registry, redact, [file])
             return
         log_failure(data, error, redact)
-        unreadable = {files[0]: "a bug in sessrec, which worker.log names"}
+        intake.unreadable[files[0]] = "a bug in sessrec, which worker.log names"
     for file in files:
         with suppress(FileNotFoundError):
-            if file in unreadable:
-                spool.set_aside(data, file, unreadable[file])
+            if file in intake.unreadable:
+                spool.set_aside(data, file, intake.unreadable[file])
+            elif file in intake.to_hold:
+                visits.hold(file, intake.to_hold[file])
             else:
                 os.unlink(file.path)
 

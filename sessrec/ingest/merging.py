@@ -2,7 +2,7 @@
 
 import re
 
-from sessrec.agents.facts import Fact, Kind, Status
+from sessrec.agents.facts import MADE_KEY, Fact, Kind, Status
 from sessrec.journal import ERASED
 from sessrec.journal.events import HOOK, SEALED, TRANSCRIPT, Event
 from sessrec.shell.outcomes import Outcome
@@ -131,6 +131,8 @@ def merge(fact: Fact, old: Event, new: Event) -> Event:
     if fact.kind is Kind.RESULT:
         new = _with_call(new, old)
     key = new.key if fact.key or fact.kind is Kind.PROMPT else old.key
+    if old.key.startswith(MADE_KEY):
+        key = old.key  # Or the next reading of its transcript would take it for a new call.
     event = _merged(old, new)._replace(id=old.id, key=key)
     if fact.kind is Kind.PROMPT:
         event = event._replace(text=_as_typed(fact, old, new) or event.text)

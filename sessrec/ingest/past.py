@@ -1,24 +1,59 @@
 """Finding the transcripts that `import` is to read, and putting them in order."""
 
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import re2
+
 from sessrec import journal
-from sessrec.agents import AGENTS, RECIPE_HOST
-from sessrec.agents.base import Agent
-from sessrec.agents.common import first_record
+from sessrec.agents import FORMATS, RECIPE_HOST
+from sessrec.agents.base import Source, Transcripts
+from sessrec.agents.common import is_under
+from sessrec.agents.facts import Unreadable
+from sessrec.agents.lines import BUFFER_BYTES, open_lines
+from sessrec.base.errors import describe
 from sessrec.base.paths import real
+from sessrec.base.text import encode, storable
 from sessrec.config.registry import Repo
 from sessrec.git.checkouts import first_line
-from sessrec.ingest.watching import TranscriptFile, with_subagents
+from sessrec.ingest import parsing, recognising
+from sessrec.ingest.parsing import TranscriptFile, Unread
 from sessrec.journal import Journal
 
 
-def _folders(db: Journal | None, repo: Repo) -> set[Path]:
-    """Everywhere that the repo has had a work tree, as far as git or the journal remembers."""
-    folders = {repo.top, Path(repo.listed)}
+@dataclass
+class PastSessions:
+    sure: list[TranscriptFile] = field(default_factory=list)  # Named, or begun in a repo.
+    doubtful: list[TranscriptFile] = field(default_factory=list)  # Begun elsewhere.
+    unread: list[Unread] = field(default_factory=list)
+
+    def in_reading_order(self) -> list[TranscriptFile]:
+        """Oldest first, so that a fork's copied turns stay its parent's. Subagents come later."""
+        ranks = {}
+        for file in (*self.sure, *self.doubtful):
+            with suppress(OSError):
+                is_subagents = file.path.name.startswith("agent-")
+                changed_at = os.stat(file.path).st_mtime_ns
+                ranks[file] = (FORMATS.index(file.format), is_subagents, changed_at)
+        return sorted(ranks, key=ranks.__getitem__)
+
+    def sessions_in(self, format: Transcripts, path: Path) -> list[TranscriptFile]:
+        try:
+            return [TranscriptFile(format, source) for source in format.sessions_in(path)]
+        except Unreadable as error:
+            self.unread.append(Unread(str(path), str(error)))
+        except OSError as error:
+            self.unread.append(Unread(str(path), error.strerror or describe(error)))
+        return []
+
+
+def folders_of(db: Journal | None, repo: Repo) -> set[Path]:
+    """Everywhere that the repo has had a work tree, as far as git or sessrec remembers."""
+    folders = {repo.top, Path(repo.listed), *map(Path, repo.earlier)}
     for pointer in Path(repo.common).glob("worktrees/*/gitdir"):
         folders.add(real(pointer.parent / first_line(pointer)).parent)
     if db:
@@ -26,46 +61,92 @@ def _folders(db: Journal | None, repo: Repo) -> set[Path]:
     return folders
 
 
-def _in_reading_order(files: Iterable[TranscriptFile]) -> list[TranscriptFile]:
-    """Oldest first, so that a fork's copied turns stay its parent's. Subagents come later."""
-    ranks = {}
-    for agent, path in files:
-        with suppress(OSError):
-            ranks[agent.name, path] = (path.name.startswith("agent-"), os.stat(path).st_mtime_ns)
-    ordered = []
-    for name, path in sorted(ranks, key=ranks.__getitem__):
-        ordered += with_subagents(AGENTS[name], path)
-    return ordered
+def _began_in(file: TranscriptFile, folders: list[Path]) -> bool:
+    format = file.format
+    if format.may_be_under:
+        return format.may_be_under(file.path, folders)
+    if format.folder_among and not file.source.folder:
+        return format.folder_among(file.path, folders) is not None
+    return is_under(parsing.first_folder(file), folders)
 
 
-def of_agent(
-    db: Journal | None, agent: Agent, repos: Sequence[Repo], changed_since: int = 0
-) -> list[Path]:
-    if agent.transcripts is None or not repos:
-        return []
-    recent = []
-    for path in sorted(agent.transcripts.stored()):
+def _stored_since(format: Transcripts, changed_since: int) -> Iterator[Path]:
+    for path in sorted(format.stored()):
         with suppress(OSError):
             if os.stat(path).st_mtime_ns > changed_since:
-                recent.append(path)
-    folders = [folder for repo in repos for folder in _folders(db, repo)] if recent else []
-    return [path for path in recent if agent.transcripts.began_in(path, folders)]
+                yield path
 
 
-def of_repos(db: Journal | None, repos: Sequence[Repo]) -> list[TranscriptFile]:
-    files = []
-    for agent in AGENTS.values():
-        files += [TranscriptFile(agent, path) for path in of_agent(db, agent, repos)]
-    return _in_reading_order(files)
+def stored(
+    db: Journal | None,
+    repos: Sequence[Repo],
+    formats: Iterable[Transcripts] = FORMATS,
+    changed_since: int = 0,
+) -> PastSessions:
+    """All that the agents keep. Only the start of each is looked at."""
+    found = PastSessions()
+    paths = [(each, path) for each in formats for path in _stored_since(each, changed_since)]
+    if not repos or not paths:
+        return found
+    folders = [folder for repo in repos for folder in folders_of(db, repo)]
+    for format, path in paths:
+        for file in found.sessions_in(format, path):
+            (found.sure if _began_in(file, folders) else found.doubtful).append(file)
+    return found
 
 
-def _agent_that_wrote(path: Path) -> Agent:
-    record = first_record(path)
-    for agent in AGENTS.values():
-        if agent.transcripts and agent.transcripts.opens_with(record):
-            return agent
-    return RECIPE_HOST.agent  # Its files open with any of many records.
+def _mentions(path: Path, names: "re2._Regexp[bytes]") -> bool:
+    with suppress(OSError, Unreadable), open_lines(path) as file:
+        overlap = b""
+        while chunk := file.read(BUFFER_BYTES):
+            if names.search(overlap + chunk):
+                return True
+            overlap = chunk[-1024:]
+    return False
 
 
-def named(paths: Iterable[Path]) -> list[TranscriptFile]:
-    return _in_reading_order(TranscriptFile(_agent_that_wrote(path), path) for path in paths)
+def possible_visitors(
+    db: Journal, repos: Sequence[Repo], doubtful: Sequence[TranscriptFile]
+) -> list[TranscriptFile]:
+    """Those that name a repo's folder. Searching for it is far quicker than parsing them."""
+    if not doubtful:
+        return []
+    names = {storable(folder.name) for repo in repos for folder in folders_of(db, repo)}
+    spellings = {*names, *(json.dumps(name)[1:-1] for name in names)}
+    pattern = re2.compile(b"|".join(re2.escape(encode(each)) for each in spellings))
+    possible = []
+    for transcript in doubtful:
+        files = transcript.with_subagents()
+        if transcript.source.part or any(_mentions(file.path, pattern) for file in files):
+            possible.append(transcript)
+    return possible
+
+
+def _sessions_in_named(found: PastSessions, path: Path) -> list[TranscriptFile]:
+    try:
+        if path.stat().st_size == 0:
+            return [TranscriptFile(RECIPE_HOST.transcripts, Source(path))]
+        sessions = found.sessions_in(recognising.format_of(path), path)
+    except Unreadable as error:
+        found.unread.append(Unread(str(path), str(error)))
+        return []
+    if not sessions and str(path) not in (each.file for each in found.unread):
+        found.unread.append(Unread(str(path), "it holds no session"))
+    return sessions
+
+
+def named(paths: Iterable[Path]) -> tuple[PastSessions, list[str]]:
+    """Files, and all in folders. Also returns the errors of those that can't be opened."""
+    found = PastSessions()
+    failures = []
+    sessions = []
+    for given in paths:
+        for path in recognising.files_in(given) if given.is_dir() else [given]:
+            try:
+                sessions += _sessions_in_named(found, path)
+            except OSError as error:
+                failures.append(describe(error))
+    # These are read with their sessions.
+    companions = {file.path for each in sessions for file in each.with_subagents()[1:]}
+    found.sure = [each for each in dict.fromkeys(sessions) if each.path not in companions]
+    return found, failures

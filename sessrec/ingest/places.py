@@ -10,6 +10,7 @@ from sessrec.base.paths import DataFolder, real
 from sessrec.config.registry import Registry, Repo, follow_move
 from sessrec.git.checkouts import Checkout, checkout_around, checkout_at
 from sessrec.git.refs import current_branch
+from sessrec.ingest.branch_history import BranchHistory
 from sessrec.ingest.spool import SpoolEvent
 from sessrec.journal import Journal
 
@@ -60,6 +61,7 @@ class Locator:
         self._folders: dict[str, Place | None] = {}
         self._unlisted: dict[str, bool] = {}
         self._noted_worktrees: set[str] = set()
+        self._branches = BranchHistory()
 
     def _if_recorded(self, repo: Repo | None) -> Repo | None:
         if repo is None or not repo.active:
@@ -114,10 +116,24 @@ class Locator:
             return Place(place.repo, nested[0], nested[0])
         return place
 
+    def _of_earlier_path(self, folder: Path) -> Place | None:
+        """Unless another repo has taken that place since."""
+        for repo in filter(self._if_recorded, self._registry.repos.values()):
+            for top in repo.earlier:
+                if folder.is_relative_to(top) and checkout_at(Path(top)) is None:
+                    nested = _AGENT_WORKTREE.match(str(folder))
+                    if nested and len(nested[0]) > len(top):
+                        return Place(repo, nested[0], nested[0])
+                    return Place(repo, top, "")
+        return None
+
     def _look_up(self, folder: str) -> Place | None:
         if not os.path.isabs(folder) or "\0" in folder:
             return None
         path = real(folder)
+        moved = self._of_earlier_path(path)
+        if moved:
+            return moved
         if os.path.exists(path):
             return self._of_checkout(checkout_around(path))
         return self._of_removed_folder(path)
@@ -127,6 +143,23 @@ class Locator:
         if folder not in self._folders:
             self._folders[folder] = self._look_up(folder)
         return self._folders[folder]
+
+    def of_record(self, repo_id: str | None, worktree: str | None) -> Place | None:
+        """From the way that the journal names a work tree."""
+        repo = self._if_recorded(self._registry.repos.get(repo_id or ""))
+        return Place(repo, worktree or repo.root, worktree or "") if repo else None
+
+    def likely_folders(self) -> list[Path]:
+        """Those in which a session that worked on a listed repo may have begun."""
+        tops = []
+        for repo in self._registry.active():
+            tops += [repo.root, repo.listed, *repo.earlier]
+            tops += journal.repos.worktree_paths(self._db, repo.id)
+        folders = [*map(Path, tops), *(parent for top in tops for parent in Path(top).parents)]
+        return list(dict.fromkeys(folders))
+
+    def branch_at(self, place: Place, at: int) -> str | None:
+        return self._branches.at(place.worktree or place.repo.root, at)
 
     def _has_no_listed_repo(self, checkout: Checkout | None) -> bool:
         while checkout:

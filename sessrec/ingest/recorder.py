@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents.facts import Fact, Kind, Status
+from sessrec.agents.facts import NO_ID, Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
 from sessrec.ingest.cleaning import Cleaner, shortened_command
 from sessrec.ingest.event_writer import EventWriter
@@ -15,7 +15,7 @@ from sessrec.ingest.merging import CALLS
 from sessrec.ingest.places import Locator, Place, with_branch
 from sessrec.ingest.turn_finder import TurnFinder
 from sessrec.journal import Journal
-from sessrec.journal.events import HOOK, NO_ID, Event
+from sessrec.journal.events import HOOK, Event
 from sessrec.journal.turns import TurnRef
 from sessrec.shell import effects
 
@@ -75,6 +75,7 @@ class Recorder:
         self._real_folder = lru_cache(maxsize=4096)(os.path.realpath)
         self.cleaner = Cleaner(redact)
         self.unmanaged = 0  # Facts left out because they belong to no managed repo.
+        self.orphaned = 0  # Or because no turn of theirs is on record.
 
     def add(self, agent: str, fact: Fact, place: Place | None, at: int, origin: str = "") -> None:
         """`origin` names the spool file, for a call that has no id of its own."""
@@ -85,13 +86,17 @@ class Recorder:
                 return
             fact, text = _as_a_count(fact), ""
         elif fact.kind is Kind.EDIT:
-            place, text = self._locate_edit(fact, place)
+            place, text = self._locate_edit(fact, place, at)
         if not self._is_before_a_cutoff(place, at):
             self._add_to_its_turn(agent, fact, self.cleaner.redacted(text), place, at, origin)
 
     @property
     def erased(self) -> set[str]:
         return self._writer.erased
+
+    def is_hooked(self, agent: str, session: str) -> bool:
+        found = journal.sessions.find(self._db, agent, session)
+        return found is not None and journal.sessions.is_hooked(self._db, found)
 
     def finish(self) -> None:
         self._writer.finish()
@@ -101,17 +106,22 @@ class Recorder:
     ) -> None:
         finder = self._finder_for(agent, fact, place)
         if finder is None:
-            self.unmanaged += place is None
+            self._count_as_left_out(place)
             return
+        fact.calls = fact.calls and tuple(map(self.cleaner.redacted, fact.calls))
         prompt_key = self._prompt_key(fact, text)
         if prompt_key and self._source == HOOK and finder.was_machine_text(prompt_key, at):
             return
         turn = finder.find(fact, prompt_key, at, create=self._may_begin_turn(fact, place))
         if turn is None:
-            self.unmanaged += place is None
+            self._count_as_left_out(place)
             return
         if finder.is_forgotten(turn):
             return
+        if fact.at is None and self._source != HOOK:
+            # `at` is only when its file last changed. Hooks may have timed the turn.
+            known = journal.turns.get(self._db, turn.id)
+            at = known.started if fact.kind is Kind.PROMPT else known.ended
         self._link(agent, fact, finder, turn, prompt_key, at)
         if fact.model and not fact.subagent:
             self._writer.note_model(turn, self.cleaner.redacted(fact.model)[:_LONGEST_MODEL])
@@ -121,11 +131,17 @@ class Recorder:
             key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)
             self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
 
+    def _count_as_left_out(self, place: Place | None) -> None:
+        if place is None:
+            self.unmanaged += 1
+        else:
+            self.orphaned += 1
+
     def _is_in_an_unlisted_repo(self, fact: Fact, here: Place | None) -> bool:
         path = _full_path(fact, here)
         return path is not None and self._locator.is_in_an_unlisted_repo(os.path.dirname(path))
 
-    def _locate_edit(self, fact: Fact, here: Place | None) -> tuple[Place | None, str]:
+    def _locate_edit(self, fact: Fact, here: Place | None, at: int) -> tuple[Place | None, str]:
         """The place and the path. An edit belongs to the repo that holds the file."""
         # A failure or a refusal is worth keeping even if its path leads nowhere.
         fallback = here if fact.status in (Status.FAILED, Status.DECLINED) else None
@@ -139,8 +155,12 @@ class Recorder:
                 return None, fact.text  # It is in a repo that this import leaves out.
             return fallback, fact.text
         path = os.path.join(self._real_folder(folder), name).removeprefix(place.top + "/")
+        is_here = here is not None and here.top == place.top
+        then = None if is_here else self._locator.branch_at(place, at)
         if self._source == HOOK:
-            return with_branch(place, here), path
+            return place._replace(branch=then) if then else with_branch(place, here), path
+        if then or (here and here.repo.id != place.repo.id):
+            fact.branch = then  # What the transcript names is the branch of the session's folder.
         return place, path
 
     def _is_before_a_cutoff(self, place: Place | None, at: int) -> bool:

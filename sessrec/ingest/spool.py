@@ -75,7 +75,7 @@ def is_disabled() -> bool:
     return os.environ.get("SESSREC_DISABLE", "") not in ("", "0")
 
 
-def _files_in(folder: Path) -> list[SpoolFile]:
+def files_in(folder: Path) -> list[SpoolFile]:
     """Oldest first."""
     found = []
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
@@ -90,11 +90,11 @@ def _files_in(folder: Path) -> list[SpoolFile]:
 
 def waiting(data: DataFolder) -> list[SpoolFile]:
     """The complete files."""
-    return [file for file in _files_in(data.spool) if not file.path.endswith(_UNFINISHED)]
+    return [file for file in files_in(data.spool) if not file.path.endswith(_UNFINISHED)]
 
 
 def unreadable(data: DataFolder) -> list[SpoolFile]:
-    return _files_in(data.unreadable)
+    return files_in(data.unreadable)
 
 
 def read(file: SpoolFile, limit: int) -> SpoolEvent:
@@ -134,7 +134,7 @@ def tidy(data: DataFolder) -> None:
         if file.age_in_seconds > KEEP_UNREADABLE_DAYS * 86400:
             with suppress(OSError):
                 os.unlink(file.path)
-    for file in _files_in(data.spool):
+    for file in files_in(data.spool):
         if file.path.endswith(_UNFINISHED) and file.age_in_seconds > _ABANDONED_AFTER_SECONDS:
             if file.size:
                 os.replace(file.path, f"{file.path}-{file.at}.event")

@@ -1,49 +1,29 @@
-"""Reading a transcript into the journal, from where the last reading stopped."""
+"""Reading a session's transcripts into the journal, from where the last reading stopped."""
 
-import json
 import os
-import zlib
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sessrec import journal
-from sessrec.agents.base import TranscriptReader, Unknown
-from sessrec.agents.facts import Fact, Json, Unreadable
+from sessrec.agents.facts import Fact
 from sessrec.base import forked
-from sessrec.base.files import signature
-from sessrec.ingest.branch_history import BranchHistory
-from sessrec.ingest.json_input import MAX_BYTES, json_object
+from sessrec.ingest import parsing, watching
+from sessrec.ingest.itinerary import Itinerary
+from sessrec.ingest.parsing import BEGINNING, Pass, Tally, TranscriptFile, Unread
 from sessrec.ingest.places import Locator
 from sessrec.ingest.recorder import Recorder
-from sessrec.ingest.watching import TranscriptFile
 from sessrec.journal import Journal
 from sessrec.journal.events import TRANSCRIPT
 from sessrec.journal.transcripts import Bookmark
 
-_CHECKED_BYTES = 256
-_BUFFER_BYTES = 1 << 20
 _BATCH_BYTES = 1 << 17
 _WORTH_A_PROCESS_BYTES = 1 << 21
-_BEGINNING = Bookmark(position=0, tail=0, signature=None, state="{}", bad_lines=0)
 
-
-@dataclass
-class Tally:
-    files: int = 0
-    lines: int = 0
-    bad_lines: int = 0
-    unknown_lines: int = 0
-    mended_lines: int = 0  # Read, with replacement characters for what wasn't Unicode.
-    unmanaged_files: int = 0
-
-    def count_mended(self) -> None:
-        self.mended_lines += 1
-
-    def add(self, other: "Tally") -> None:
-        for name, number in vars(other).items():
-            setattr(self, name, getattr(self, name) + number)
+UNMANAGED = "it was made outside the managed repos; say where it goes with --repo"
+_ORPHANED = "it is a subagent's, and the transcript of its session is missing"
+EMPTY = "it holds no prompt, call or reply"
 
 
 class _Batch(NamedTuple):
@@ -51,125 +31,140 @@ class _Batch(NamedTuple):
 
     facts: list[Fact]
     position: int
-    tally: Tally  # Of the whole reading. Like `state`, it is set in the last batch only.
-    state: Json
+    tally: Tally  # Of the whole pass. Like `bookmark`, it is set in the last batch only.
+    bookmark: Bookmark
 
 
-def _checksum_before(file: BinaryIO, position: int) -> int:
-    # Not through the file's buffer, which is out of step once a child has read the file.
-    length = min(position, _CHECKED_BYTES)
-    return zlib.crc32(os.pread(file.fileno(), length, position - length))
-
-
-def _skip_rest_of_line(file: BinaryIO) -> None:
-    while True:
-        chunk = file.readline(_BUFFER_BYTES)
-        if not chunk or chunk.endswith(b"\n"):
-            return
-
-
-def _facts(file: BinaryIO, reader: TranscriptReader, tally: Tally, live: bool) -> Iterator[Fact]:
-    """Leaves the file at the start of a last line that may still be being written."""
-    for line in iter(lambda: file.readline(MAX_BYTES + 1), b""):
-        if line.isspace():
-            continue
-        tally.lines += 1
-        try:
-            yield from reader.feed(json_object(line, tally.count_mended))
-        except Unknown:
-            tally.unknown_lines += 1
-        except Unreadable:
-            if line.endswith(b"\n"):
-                tally.bad_lines += 1
-            elif len(line) > MAX_BYTES:
-                tally.bad_lines += 1
-                _skip_rest_of_line(file)
-            else:
-                tally.bad_lines += not live
-                file.seek(-len(line), os.SEEK_CUR)
-                break
-    yield from reader.finish()
-
-
-def facts_in(transcript: TranscriptFile) -> Iterator[Fact]:
-    """For a look that records nothing."""
-    agent, path = transcript
-    if agent.transcripts:
-        with suppress(OSError), open(path, "rb", buffering=_BUFFER_BYTES) as file:
-            yield from _facts(file, agent.transcripts.reader(path, {}), Tally(), live=False)
-
-
-def _batches(
-    file: BinaryIO, reader: TranscriptReader, live: bool, prepare: Callable[[Fact], None]
-) -> Generator[_Batch, None, None]:
-    tally = Tally()
+def _batches(one_pass: Pass, prepare: Callable[[Fact], None]) -> Generator[_Batch, None, None]:
     facts = []
-    start = file.tell()
-    for fact in _facts(file, reader, tally, live):
+    start = one_pass.position
+    for fact in one_pass.facts():
         prepare(fact)
         facts.append(fact)
-        if file.tell() - start > _BATCH_BYTES:
-            start = file.tell()
-            yield _Batch(facts, start, Tally(), {})
+        if one_pass.position - start > _BATCH_BYTES:
+            start = one_pass.position
+            yield _Batch(facts, start, Tally(), BEGINNING)
             facts = []
-    yield _Batch(facts, file.tell(), tally, reader.state())
+    yield _Batch(facts, one_pass.position, one_pass.tally, one_pass.bookmark())
 
 
-def _where_to_go_on(db: Journal, path: str, file: BinaryIO) -> Bookmark:
-    bookmark = journal.transcripts.bookmark(db, path)
-    if bookmark and _checksum_before(file, bookmark.position) == bookmark.tail:
-        return bookmark
-    return _BEGINNING  # A file that was rewritten is read again; nothing is recorded twice.
+def with_folder(transcript: TranscriptFile, locator: Locator) -> TranscriptFile:
+    """For a format that keeps only a digest of its folder."""
+    among = transcript.format.folder_among
+    if transcript.source.folder or among is None:
+        return transcript
+    folder = among(transcript.path, locator.likely_folders())
+    if folder is None:
+        return transcript
+    return transcript._replace(source=transcript.source._replace(folder=str(folder)))
 
 
-def read(
-    db: Journal,
-    transcript: TranscriptFile,
-    locator: Locator,
-    redact: Callable[[str], str],
-    *,
-    live: bool = False,
-    advance: Callable[[int], None] = lambda amount: None,
-    note_erased: Callable[[set[str]], None] = lambda strings: None,
-) -> Tally:
+def is_visitor(transcript: TranscriptFile, locator: Locator) -> bool:
+    return locator.of_transcript(parsing.first_folder(transcript)) is None
+
+
+def scouted(db: Journal, transcript: TranscriptFile, locator: Locator) -> Itinerary:
+    itinerary = Itinerary(db, locator, transcript.format.agent)
+    for file in transcript.with_subagents():
+        changed_at = os.stat(file.path).st_mtime_ns
+        for fact in parsing.facts_in(file):
+            itinerary.scout(fact, fact.at or changed_at)
+    itinerary.note_commits()
+    return itinerary
+
+
+def _why_nothing(tally: Tally, facts: int, recorder: Recorder) -> str | None:
+    if facts == 0 and tally.lines:
+        if tally.bad_lines + tally.unknown_lines == tally.lines:
+            return "none of its records can be read"
+        return EMPTY
+    if 0 < facts == recorder.unmanaged:
+        return UNMANAGED
+    if 0 < facts == recorder.unmanaged + recorder.orphaned:
+        return _ORPHANED
+    return None
+
+
+@dataclass
+class SessionReading:
     """A live reading goes on from the last one. An import starts over, for repos added since."""
-    agent, path = transcript
-    if agent.transcripts is None:
-        return Tally()
-    asks_reflog = not live and not agent.transcripts.names_branches
-    branches = BranchHistory()
-    seen_as = signature(path)
-    with open(path, "rb", buffering=_BUFFER_BYTES) as file, journal.transaction(db):
-        status = os.fstat(file.fileno())
-        start = _where_to_go_on(db, str(path), file) if live else _BEGINNING
-        file.seek(start.position)
-        reader = agent.transcripts.reader(path, json.loads(start.state))
-        recorder = Recorder(db, locator, redact, TRANSCRIPT)
-        batches = _batches(file, reader, live, recorder.cleaner.clean)
-        if not live and status.st_size > _WORTH_A_PROCESS_BYTES:
-            batches = forked.ahead(batches)  # Parsing takes about as long as recording.
+
+    db: Journal
+    locator: Locator
+    redact: Callable[[str], str]
+    live: bool = False
+    erased: set[str] = field(default_factory=set)  # Forgotten strings that were read again.
+    advance: Callable[[int], None] = lambda position: None  # Within the session's own file.
+
+    def read(self, transcript: TranscriptFile) -> Tally:
+        """With its subagents'."""
+        transcript = with_folder(transcript, self.locator)
+        if is_visitor(transcript, self.locator):
+            return self._read_visitor(transcript)
+        tally = Tally()
+        for file in transcript.with_subagents():
+            if not self.live or not watching.is_read(self.db, file.path):
+                tally.add(self._read_file(file, self._where_to_go_on(file)))
+        return tally
+
+    def _read_visitor(self, transcript: TranscriptFile) -> Tally:
+        itinerary = scouted(self.db, transcript, self.locator)
+        is_kept = any(visit.places for visit in itinerary.visits)
+        tally = Tally()
+        for file in transcript.with_subagents():
+            # From its start, since a turn can come to a repo after the last reading left it out.
+            tally.add(self._read_file(file, BEGINNING, itinerary))
+        if itinerary.visits and not is_kept:
+            tally.unmanaged_files = tally.files
+            tally.unread.append(Unread(str(transcript.path), UNMANAGED))
+        return tally
+
+    def _where_to_go_on(self, file: TranscriptFile) -> Bookmark:
+        if not self.live or not file.is_resumable:
+            return BEGINNING
+        bookmark = journal.transcripts.bookmark(self.db, str(file.path))
+        if bookmark and parsing.is_unchanged_until(file.path, bookmark):
+            return bookmark
+        return BEGINNING  # A file that was rewritten is read again; nothing is recorded twice.
+
+    def _record(self, recorder: Recorder, file: TranscriptFile, fact: Fact, at: int) -> None:
+        place = self.locator.of_transcript(fact.cwd or file.source.folder)
+        if place and fact.at and not file.format.names_branches:
+            # Hooks stamp the branch to the instant, and the reflog only to the second.
+            if not self.live or not recorder.is_hooked(file.format.agent, fact.session):
+                fact.branch = self.locator.branch_at(place, at) or fact.branch
+        recorder.add(file.format.agent, fact, place, at)
+
+    def _read_file(
+        self, file: TranscriptFile, start: Bookmark, itinerary: Itinerary | None = None
+    ) -> Tally:
+        status = os.stat(file.path)
         facts = 0
-        position = start.position
-        with closing(batches):
-            for batch in batches:
-                for fact in batch.facts:
-                    place = locator.of_transcript(fact.cwd)
-                    if asks_reflog and place and fact.at:
-                        fact.branch = branches.at(place, fact.at) or fact.branch
-                    recorder.add(agent.name, fact, place, fact.at or status.st_mtime_ns)
-                facts += len(batch.facts)
-                advance(batch.position - position)
-                position = batch.position
-        recorder.finish()
-        note_erased(recorder.erased)
-        bookmark = Bookmark(
-            position=position,
-            tail=_checksum_before(file, position),
-            signature=seen_as,
-            state=json.dumps(batch.state),
-            bad_lines=start.bad_lines + batch.tally.bad_lines,
-        )
-        journal.transcripts.set_bookmark(db, agent.name, str(path), bookmark)
-    batch.tally.files = 1
-    batch.tally.unmanaged_files = int(0 < facts == recorder.unmanaged)
-    return batch.tally
+        with journal.transaction(self.db):
+            recorder = Recorder(self.db, self.locator, self.redact, TRANSCRIPT)
+            # Most of a visitor's facts are left out, so they aren't worth cleaning ahead.
+            prepare = (lambda fact: None) if itinerary else recorder.cleaner.clean
+            batches = _batches(Pass(file, start, self.live), prepare)
+            if not self.live and file.is_resumable and status.st_size > _WORTH_A_PROCESS_BYTES:
+                batches = forked.ahead(batches)  # Parsing takes about as long as recording.
+            with closing(batches):
+                for batch in batches:
+                    for fact in batch.facts:
+                        at = fact.at or status.st_mtime_ns
+                        if itinerary is None:
+                            self._record(recorder, file, fact, at)
+                            continue
+                        for routed, place in itinerary.route(fact, at):
+                            recorder.add(file.format.agent, routed, place, at)
+                    facts += len(batch.facts)
+                    self.advance(batch.position)
+            recorder.finish()
+            agent = file.format.agent
+            journal.transcripts.set_bookmark(self.db, agent, str(file.path), batch.bookmark)
+        self.erased |= recorder.erased
+        tally = batch.tally
+        reason = _why_nothing(tally, facts, recorder)
+        if reason and not tally.unread:
+            tally.unread.append(Unread(str(file.path), reason))
+        tally.unmanaged_files = int(reason == UNMANAGED)
+        return tally

@@ -84,6 +84,15 @@ class TurnFinder:
                 return self._in_this_session(candidate)
         return None
 
+    def _with_same_calls(self, prompt: Fact) -> TurnRef | None:
+        """The first turn for which hooks reported one of this prompt's calls, and no prompt."""
+        if not prompt.calls:
+            return None
+        for event in journal.events.of_unprompted_turns(self._db, self._session):
+            if any(call == event.text or call.endswith(f"/{event.text}") for call in prompt.calls):
+                return self._in_this_session(event.turn)
+        return None
+
     def _reported_by_hooks(self, fact: Fact, at: int) -> TurnRef | None:
         """The turn that hooks reported for this transcript record."""
         if not self.hooked:
@@ -102,7 +111,7 @@ class TurnFinder:
     def _of_opening_prompt(self, fact: Fact, prompt_key: str, at: int) -> TurnRef | None:
         if not self.hooked:
             return None
-        turn = self._with_same_prompt(fact, prompt_key, at)
+        turn = self._with_same_prompt(fact, prompt_key, at) or self._with_same_calls(fact)
         if turn:
             return turn
         # A turn that was forgotten before its transcript was read has only its time left.

@@ -4,29 +4,17 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from sessrec import journal
 from sessrec.agents import AGENTS
-from sessrec.agents.base import Agent
+from sessrec.agents.base import Source
 from sessrec.base.clock import SECOND
 from sessrec.base.files import signature
+from sessrec.ingest.parsing import TranscriptFile
 from sessrec.journal import Journal
 
 # A killed client fires no last hook, so a transcript is looked at for a while after each event.
 _WATCH = 24 * 3600 * SECOND
-
-
-class TranscriptFile(NamedTuple):
-    agent: Agent
-    path: Path
-
-
-def with_subagents(agent: Agent, path: Path) -> list[TranscriptFile]:
-    """A session's transcript, then those of its subagents."""
-    if agent.transcripts is None:
-        return []
-    return [TranscriptFile(agent, file) for file in (path, *agent.transcripts.companions(path))]
 
 
 def watch(db: Journal, agent: str, paths: Iterable[str]) -> None:
@@ -35,18 +23,28 @@ def watch(db: Journal, agent: str, paths: Iterable[str]) -> None:
             journal.transcripts.watch(db, agent, path, until=time.time_ns() + _WATCH)
 
 
-def _is_read(db: Journal, path: Path) -> bool:
+def is_read(db: Journal, path: Path) -> bool:
     bookmark = journal.transcripts.bookmark(db, str(path))
     return bookmark is not None and bookmark.signature == signature(path)
 
 
+def of_live_session(agent: str, path: Path) -> TranscriptFile | None:
+    formats = AGENTS[agent].formats if agent in AGENTS else ()
+    fitting = [each for each in formats if each.suffix == path.suffix] or formats[:1]
+    if not fitting or not os.path.isfile(path):
+        return None
+    return TranscriptFile(fitting[0], Source(path))
+
+
+def unread_files(db: Journal, transcript: TranscriptFile) -> list[Path]:
+    return [file.path for file in transcript.with_subagents() if not is_read(db, file.path)]
+
+
 def grown(db: Journal) -> list[TranscriptFile]:
-    """The watched transcripts, and their subagents', that have something new."""
-    files = []
-    for watched in journal.transcripts.watched(db, time.time_ns()):
-        if watched.agent in AGENTS and os.path.isfile(watched.path):
-            files += with_subagents(AGENTS[watched.agent], Path(watched.path))
-    return [file for file in files if not _is_read(db, file.path)]
+    """The watched transcripts that have something new, or whose subagents' have."""
+    watched = journal.transcripts.watched(db, time.time_ns())
+    transcripts = [of_live_session(agent, Path(path)) for agent, path in watched]
+    return [each for each in transcripts if each and unread_files(db, each)]
 
 
 def last_hook(db: Journal, path: Path) -> int:

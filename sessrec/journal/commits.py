@@ -135,6 +135,10 @@ def of_turn(db: Journal, repo: str, turn: int) -> list[CommitRow]:
     return _rows(db, "WHERE (turn = ?1 OR shown_turn = ?1) AND +repo = ?2 ORDER BY at", turn, repo)
 
 
+def of_session(db: Journal, session: int) -> list[CommitRow]:
+    return _rows(db, "WHERE session = ? ORDER BY at", session)
+
+
 def of_session_since(db: Journal, repo: str, session: int, since: int) -> list[CommitRow]:
     return _rows(db, "WHERE repo = ? AND at >= ? AND session = ?", repo, since, session)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sessrec.agents.facts import NO_ID
 from sessrec.journal import sql
 from sessrec.journal.sql import ERASED, LISTED, Journal
 
@@ -11,7 +12,6 @@ HOOK = 1
 TRANSCRIPT = 2
 SEALED = 4
 CHANGED = "changed"  # The kind of event for a file that a command changed. No agent reports it.
-NO_ID = "spooled:"  # Starts the key of a call that its agent gave no id.
 
 
 class Event(NamedTuple):
@@ -131,6 +131,14 @@ def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
     return sql.first(
         db, Event, query, event.turn, event.kind, event.seen, event.text, has_id, NO_ID
     )
+
+
+def of_unprompted_turns(db: Journal, session: int) -> list[Event]:
+    query = f"""
+        {_SELECT} WHERE session = ?1 AND turn NOT IN (
+            SELECT turn FROM events WHERE session = ?1 AND kind = 'prompt'
+        ) ORDER BY at"""
+    return sql.rows(db, Event, query, session)
 
 
 def same_prompt(db: Journal, event: Event, until: int) -> Event | None:

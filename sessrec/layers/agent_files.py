@@ -13,7 +13,7 @@ from sessrec.planner.parts import FilePart
 
 
 def _plugin_text(plugin: Path, command: list[str]) -> str:
-    template = plugin.with_name("forward.js").read_text(encoding="utf-8")
+    template = (plugin.parents[1] / "forward.js").read_text(encoding="utf-8")
     forward = template.replace("@COMMAND@", json.dumps(command))
     return forward + plugin.read_text(encoding="utf-8")
 

@@ -23,7 +23,8 @@ from sessrec.planner.receipt import Receipt
 def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
     layers = []
     # Global hooks stand in for the repo's, or each event would come twice.
-    if agent.name in target.layers and agent.name not in target.global_layers:
+    has_a_stand_in = agent.name in target.global_layers and not agent.runs_equal_hooks_once
+    if agent.name in target.layers and not has_a_stand_in:
         layers.append(agent.name)
     if target.hooks_for(agent.name):
         layers.append("hooks")

@@ -82,6 +82,9 @@ case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
 
 # Where we are, read from git's files as they stand at this instant.
 case $1 in @FOLDERS@ esac
+started=
+# shellcheck disable=SC2034 # The cases also set `variable`, for the bridge.
+case $1 in @PROJECT_VARIABLES@ esac
 cd -P . || PWD=
 top=$PWD
 while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
@@ -106,8 +109,9 @@ if [ -n "$top" ]; then
     done
 fi
 
-# A hook in the user's own settings fires everywhere, and acts only in managed repos.
-[ "$3" != everywhere ] || [ -n "$repo" ] || discard
+# A hook in the user's own settings fires everywhere. Outside any repo, a session may be about to
+# work on the repos below it. In an unlisted repo it is left alone.
+[ "$3" != everywhere ] || [ -n "$repo" ] || [ -z "$top" ] || discard
 
 # Memory needs nothing from the payload, so nothing of an unmanaged repo's session is ever spooled.
 if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then
@@ -158,7 +162,7 @@ set +C
 if {
     printf '%s\0' sessrec-spool-1 "source=$1" "event=$2" "argument=$3" "cwd=$PWD" "worktree=$top" \
         "common=$common" "repo=$repo" "ref=$ref" "head=$head" "rebasing=$rebasing" \
-        "probe=$SESSREC_PROBE" @SESSIONS@ '' &&
+        "probe=$SESSREC_PROBE" "started=$started" @SESSIONS@ '' &&
         case $1:$2 in git:post-commit | git:post-merge) ;; *) [ -t 0 ] || cat ;; esac
 } >>"$name.part"; then
     mv "$name.part" "$name.event"

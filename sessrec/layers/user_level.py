@@ -16,14 +16,15 @@ from sessrec.planner.receipt import ReceiptFile
 
 
 def file_of(agent: Agent) -> Path:
-    return agent.config_folder() / (agent.user_hook_file or "settings.json")
+    return agent.config_folder() / agent.user_hook_file
 
 
 def _part(data: DataFolder, layer: str, agent: Agent, file: Path) -> FilePart:
     if layer not in AGENTS:
         return memory.part(data, file)
     # The launcher can drop an unmanaged folder's events only if it runs in that folder.
-    if agent.folder_variable:
+    # Hooks that are the same as a repo's own are run once, by an agent that does so.
+    if agent.folder_variable or agent.runs_equal_hooks_once:
         return own_part(data, agent, file)
     return own_part(data, agent, file, "everywhere")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sessrec.agents import AGENTS
+from sessrec.agents import TITLES
 from sessrec.agents.facts import Tokens
 from sessrec.base.text import counted
 from sessrec.notes import excerpts, prose
@@ -17,7 +17,7 @@ _LONGEST_PHRASE = 200
 
 
 def agent_title(agent: str) -> str:
-    return AGENTS[agent].title if agent in AGENTS else agent
+    return TITLES.get(agent, agent)
 
 
 def commit_kind(commit: RecordedCommit) -> str:

@@ -10,9 +10,11 @@ from sessrec.commits import update as commits
 from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
 from sessrec.filing import filer, renames, state_file
-from sessrec.ingest import intake, spool, transcripts, watching
+from sessrec.ingest import intake, spool, visits, watching
 from sessrec.ingest.places import Locator
+from sessrec.ingest.transcripts import SessionReading
 from sessrec.notes.publish import publish
+from sessrec.service import new_clones
 from sessrec.service.record import Record
 
 
@@ -31,6 +33,11 @@ def _take_spool(record: Record) -> None:
     files = spool.waiting(record.data)
     record.reload_settings()
     intake.take_spool(record.data, record.db, record.registry, record.redact, files)
+    try:
+        locator = Locator(record.data, record.db, record.registry)
+        visits.review(record.data, record.db, locator, record.redact)
+    except Exception as error:
+        _note_failure(record, error)
 
 
 def _read_transcripts(record: Record) -> None:
@@ -38,7 +45,7 @@ def _read_transcripts(record: Record) -> None:
         record.reload_settings()
         locator = Locator(record.data, record.db, record.registry)
         try:
-            transcripts.read(record.db, transcript, locator, record.redact, live=True)
+            SessionReading(record.db, locator, record.redact, live=True).read(transcript)
         except Exception as error:
             _note_failure(record, error)
 
@@ -115,7 +122,8 @@ def drain(
 
 
 def drain_for_worker(record: Record) -> None:
+    clones = new_clones.auto_sync(record)
     with record.locked():
-        drain(record)
+        drain(record, also=clones)
         # A little at a time, so that the backlog of an import never holds up recording.
         journal.search.index_some(record.db)

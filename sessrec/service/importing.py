@@ -1,6 +1,7 @@
 """import."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -8,11 +9,13 @@ from pathlib import Path
 
 from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
+from sessrec.base.paths import real
 from sessrec.config.registry import Repo
-from sessrec.ingest import past, spool, transcripts
+from sessrec.ingest import parsing, past, spool
+from sessrec.ingest.parsing import Tally, TranscriptFile
+from sessrec.ingest.past import PastSessions
 from sessrec.ingest.places import ForcedLocator, Locator
-from sessrec.ingest.transcripts import Tally
-from sessrec.ingest.watching import TranscriptFile
+from sessrec.ingest.transcripts import EMPTY, UNMANAGED, SessionReading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
 
@@ -28,42 +31,86 @@ class ImportResult(Tally):
 
 
 def _check_exist(files: Sequence[Path]) -> None:
-    missing = [str(file) for file in files if not file.is_file()]
+    missing = [str(file) for file in files if not file.is_file() and not file.is_dir()]
     if missing:
         fix = "Check the path, or name no file to import every transcript of the managed repos."
-        raise SessrecError(f"no such file: {', '.join(missing)}", fix)
+        raise SessrecError(f"no such file or folder: {', '.join(missing)}", fix)
+
+
+def _locator(record: Record, transcript: TranscriptFile, repo: Repo | None, named: bool) -> Locator:
+    locator = Locator(record.data, record.db, record.registry, only=repo)
+    if repo is None or not named:
+        return locator
+    began_in = parsing.first_folder(transcript)
+    if began_in and real(began_in) in repo.top.parents:
+        return locator  # Its other work there is not this repo's.
+    return ForcedLocator(record.data, record.db, record.registry, repo)
+
+
+def _sizes(found: list[TranscriptFile]) -> list[int]:
+    """The sessions of one database share its size."""
+    sharing = Counter(transcript.path for transcript in found)
+    return [os.path.getsize(each.path) // sharing[each.path] for each in found]
+
+
+class _Meter:
+    """Moves the progress bar by one transcript's size, and no further."""
+
+    def __init__(self, advance: Advance, size: int) -> None:
+        self._advance = advance
+        self._size = size
+        self._shown = 0
+
+    def reach(self, position: int) -> None:
+        step = max(min(position, self._size) - self._shown, 0)
+        self._shown += step
+        self._advance(step)
 
 
 def _read_all(
-    record: Record,
-    found: list[TranscriptFile],
-    named: Sequence[Path],
-    repo: Repo | None,
-    advance: Advance,
+    record: Record, found: PastSessions, repo: Repo | None, named: bool, progress: Progress
 ) -> ImportResult:
-    result = ImportResult()
+    result = ImportResult(unread=found.unread)
     erased: set[str] = set()
-    forced = None  # A named file's locator also serves its subagents' files, which follow it.
-    for transcript in found:
-        record.reload_settings()
-        if repo and transcript.path in named:
-            forced = ForcedLocator(record.data, record.db, record.registry, repo)
-        locator = forced or Locator(record.data, record.db, record.registry, only=repo)
-        try:
-            tally = transcripts.read(
-                record.db,
-                transcript,
-                locator,
-                record.redact,
-                advance=advance,
-                note_erased=erased.update,
-            )
-        except OSError as error:
-            result.failures.append(describe(error))
-        else:
-            result.add(tally)
+    ordered = found.in_reading_order()
+    doubtful = set(found.doubtful)
+    sizes = _sizes(ordered)
+    with_a_kept_session = set()
+    with progress(sum(sizes)) as advance:
+        for transcript, size in zip(ordered, sizes, strict=True):
+            record.reload_settings()
+            meter = _Meter(advance, size)
+            locator = _locator(record, transcript, repo, named)
+            reading = SessionReading(record.db, locator, record.redact, False, erased, meter.reach)
+            try:
+                tally = reading.read(transcript)
+            except OSError as error:
+                result.failures.append(describe(error))
+                continue
+            meter.reach(size)
+            is_anothers = transcript in doubtful and tally.unmanaged_files == tally.files
+            if not is_anothers:
+                result.add(tally)
+            if not tally.unread:
+                with_a_kept_session.add(str(transcript.path))
     journal.erasure.erase_again(record.db, erased)
+    # A database also holds other folders' sessions and empty ones, which are no fault of the file.
+    result.unread = [
+        each
+        for each in dict.fromkeys(result.unread)
+        if each.file not in with_a_kept_session or each.reason not in (UNMANAGED, EMPTY)
+    ]
     return result
+
+
+def _find(
+    record: Record, files: Sequence[Path], repos: list[Repo]
+) -> tuple[PastSessions, list[str]]:
+    if files:
+        return past.named(files)
+    found = past.stored(record.db, repos)
+    found.doubtful = past.possible_visitors(record.db, repos, found.doubtful)
+    return found, []
 
 
 def import_transcripts(
@@ -76,9 +123,9 @@ def import_transcripts(
         drain(record)
         before = journal.filings.counts(record.db)
         repos = [chosen] if chosen else record.registry.active()
-        found = past.named(files) if files else past.of_repos(record.db, repos)
-        with progress(sum(os.path.getsize(path) for _, path in found)) as advance:
-            result = _read_all(record, found, files, chosen, advance)
+        found, failures = _find(record, files, repos)
+        result = _read_all(record, found, chosen, bool(files), progress)
+        result.failures += failures
         with_edits = [each for each in repos if journal.lines.first_edit_at(record.db, each.id)]
         drain(record, searching=with_edits)
         if not files and not repo:  # What the launcher lost is back, as far as anything has it.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents import RECIPE_HOST
+from sessrec.agents.base import Source
 from sessrec.agents.facts import HookReport
 from sessrec.base.errors import SessrecError
 from sessrec.base.locks import locked
@@ -19,9 +20,10 @@ from sessrec.filing import state_file
 from sessrec.filing.state_file import RecordingState
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, checkout_around, home_checkout
-from sessrec.ingest import transcripts, watching
+from sessrec.ingest.parsing import TranscriptFile
 from sessrec.ingest.places import ForcedLocator, Place, place_of
 from sessrec.ingest.recorder import Recorder
+from sessrec.ingest.transcripts import SessionReading
 from sessrec.journal.commits import Sighting
 from sessrec.journal.events import HOOK
 from sessrec.service.drain import drain
@@ -101,11 +103,15 @@ def record_commit(data: DataFolder, folder: Path, session: str | None) -> None:
         drain(record, also=[place.repo])
 
 
+def _read(record: Record, locator: ForcedLocator, path: Path) -> None:
+    transcript = TranscriptFile(RECIPE_HOST.transcripts, Source(path))
+    SessionReading(record.db, locator, record.redact, live=True).read(transcript)
+
+
 def record_transcript(data: DataFolder, folder: Path, transcript: Path) -> None:
     with _recording_in(data, folder) as (record, place):
         locator = ForcedLocator(data, record.db, record.registry, place.repo)
-        for file in watching.with_subagents(_AGENT, transcript):
-            transcripts.read(record.db, file, locator, record.redact, live=True)
+        _read(record, locator, transcript)
         drain(record, also=[place.repo])
 
 
@@ -113,9 +119,8 @@ def record_stop(data: DataFolder, folder: Path, report: HookReport) -> None:
     with _recording_in(data, folder) as (record, place):
         locator = ForcedLocator(data, record.db, record.registry, place.repo)
         for path in report.transcripts:
-            for file in watching.with_subagents(_AGENT, absolute(path)):
-                if file.path.exists():
-                    transcripts.read(record.db, file, locator, record.redact, live=True)
+            if absolute(path).exists():
+                _read(record, locator, absolute(path))
         # The transcript often lacks the final reply when Stop fires.
         with journal.transaction(record.db):
             recorder = Recorder(record.db, locator, record.redact, HOOK)

@@ -16,7 +16,7 @@ from sessrec.ingest.places import Place
 from sessrec.journal.features import FeatureRow
 from sessrec.layers.notes_layout import RAW_NOTES
 from sessrec.query.results import ReadResult, internal
-from sessrec.service import choosing
+from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
@@ -60,6 +60,7 @@ class MoveResult:
 
 
 def flush(record: Record) -> FlushResult:
+    new_clones.auto_sync(record)
     with record.locked():
         waiting = len(spool.waiting(record.data))
         drain(record, thoroughly=record.registry.active())

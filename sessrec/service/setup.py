@@ -1,7 +1,7 @@
 """init, add, sync, remove and uninstall: the config, the layers and the record, in order."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,7 +46,7 @@ def init(file: Path) -> InitResult:
 def count_past_transcripts(repos: list[Repo]) -> int:
     from sessrec.ingest import past
 
-    return len(past.of_repos(None, repos))
+    return sum(len(each.with_subagents()) for each in past.stored(None, repos).sure)
 
 
 def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
@@ -57,7 +57,7 @@ def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
         has_new_settings = repo.surveyed.known not in (None, repo.entry)
         # A repo that has memory files already gives them to its very next session.
         may_have_gained_memory = repo.written and "memory" in repo.entry.layers
-        if has_new_settings or may_have_gained_memory:
+        if has_new_settings or may_have_gained_memory or repo.surveyed.is_a_new_member:
             repos.append(repo.entry)
     return repos
 
@@ -166,6 +166,21 @@ class Setup:
                 everywhere = syncing.sync_global(self.data, registry, layers, self.force)
         self._drain(_needing_new_notes(synced))
         return sync_result(synced, launcher_changes, everywhere)
+
+    def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
+        """Those of `tops` that a glob with `auto_sync` lists. No other repo or setting changes."""
+        config = configs.load(self.file)
+        wanted = {entry.path for entry in config.glob_entries() if entry.auto_sync}
+        with self._sync_lock() as registry:
+            clones = []
+            for repo in survey(config.repos, registry):
+                is_wanted = repo.listed is not None and repo.listed.glob in wanted
+                if is_wanted and repo.known is None and repo.path in tops:
+                    clones.append(repo)
+            if not clones:
+                return []
+            synced = syncing.run(None, clones, self.data, registry, self.force, lambda: None)
+        return [repo.entry for repo in synced if repo.entry]
 
     def add(self, given: Sequence[Path], names: Sequence[str], scan: bool) -> SyncResult:
         from sessrec.config import edit

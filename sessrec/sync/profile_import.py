@@ -73,7 +73,7 @@ def _copy_of(file: Path) -> FileCopy:
 
 def _settings_files(source: HookSource, agent: Agent) -> list[Path]:
     if source.agent:
-        own = source.folder / (agent.user_hook_file or "settings.json")
+        own = source.folder / agent.user_hook_file
         files = [own] if agent is source.agent else []
     else:
         files = [source.folder / name for name in (*agent.shared_hook_files, agent.hook_file)]

@@ -9,12 +9,12 @@ from pathlib import Path
 from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate, real
 from sessrec.config import registry as registries
-from sessrec.config.load import ListedRepo
+from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, first_line, id_file
 from sessrec.layers.target import Target
-from sessrec.sync.survey import SurveyedRepo
+from sessrec.sync.survey import SurveyedRepo, globs_since
 
 
 def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
@@ -46,14 +46,20 @@ def _current_or_new_entry(surveyed: SurveyedRepo, target: Target) -> Repo:
         return known
     tips = target.branch_tips
     repo_id = _id_for(surveyed, target.home, stored_id)
-    now = int(time.time())
-    return Repo(repo_id, name="", listed="", root="", common="", since=now, baseline=tips)
+    since = int(time.time())
+    if surveyed.is_a_new_member and surveyed.listed_since:
+        # It was to be recorded from the moment it was cloned. Its reflog has the user's commits.
+        since = surveyed.listed_since - 1
+    return Repo(repo_id, name="", listed="", root="", common="", since=since, baseline=tips)
 
 
 def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:
     home = target.home
+    entry = _current_or_new_entry(surveyed, target)
+    known = surveyed.known
     return replace(
-        _current_or_new_entry(surveyed, target),
+        entry,
+        earlier=known.earlier_once_at(home.top) if known and known.id == entry.id else [],
         name=surveyed.name,
         listed=str(listed.path),
         root=str(home.top),
@@ -66,6 +72,15 @@ def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Rep
         trunks=listed.options.trunks,
         projects=listed.options.projects,
     )
+
+
+def note_globs(registry: Registry, config: Config) -> None:
+    earlier = globs_since(config.repos, registry)
+    entries = config.glob_entries()
+    now = int(time.time())
+    registry.globs_since = {entry.path: earlier.get(entry.path, now) for entry in entries}
+    registry.auto_synced_globs = [entry.path for entry in entries if entry.auto_sync]
+    registry.config_as_named = str(config.file)
 
 
 def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> None:

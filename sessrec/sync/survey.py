@@ -29,6 +29,7 @@ class SurveyedRepo:
     listed: ListedRepo | None  # None if the config no longer has it.
     known: Repo | None  # None if it was never synced.
     unclaimed_id: str | None = None  # The id it carries, if the registry has lost it.
+    listed_since: int | None = None  # When its glob was first synced, in seconds.
 
     @property
     def layers(self) -> Sequence[str]:
@@ -37,6 +38,11 @@ class SurveyedRepo:
         if self.known:
             return self.known.layers
         return ()
+
+    @property
+    def is_a_new_member(self) -> bool:
+        """Of a glob that was synced before the repo was there."""
+        return self.listed_since is not None and self.known is None and not self.unclaimed_id
 
     def absence(self) -> tuple[str, str]:
         """Why there is no repo to work on, and the fix."""
@@ -66,13 +72,28 @@ class SurveyedRepo:
         return findings or [Finding("launcher", state, detail, fix)]
 
 
+def globs_since(listed_repos: Sequence[ListedRepo], registry: Registry) -> dict[str, int]:
+    """1.0.0 kept no such times, so there the first sync of a glob's members stands for it."""
+    if registry.globs_since is not None:
+        return registry.globs_since
+    by_listing = {repo.listed: repo for repo in registry.active()}
+    times: dict[str, int] = {}
+    for listed in listed_repos:
+        known = by_listing.get(str(listed.path))
+        if listed.glob and known:
+            times[listed.glob] = min(known.since, times.get(listed.glob, known.since))
+    return times
+
+
 def _survey_listed(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
     by_listing = {repo.listed: repo for repo in registry.active()}
     by_git_folder = registry.by_git_folder()
     repos = []
     claimed_ids: set[str] = set()
+    since = globs_since(listed_repos, registry)
     for listed in listed_repos:
         surveyed = SurveyedRepo(listed.name, listed.path, listed.checkout, listed, known=None)
+        surveyed.listed_since = since.get(listed.glob or "")
         repos.append(surveyed)
         if listed.checkout is None:
             surveyed.known = by_listing.get(str(listed.path))

@@ -242,6 +242,7 @@ def run(
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
         registry.memory = config.memory()
+        registration.note_globs(registry, config)
     repo_syncs = []
     planned = inspect(repos, data, done, force)
     for batch in _batches(planned):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessrec.agents import AGENTS
+from sessrec.agents import AGENTS, json_input
 from sessrec.agents.base import Unknown
 from sessrec.agents.facts import Unreadable
-from sessrec.ingest import json_input, transcripts
+from sessrec.ingest import parsing
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
 from tests.support.mock_api import call, say
@@ -111,7 +111,7 @@ BAD_LINES = {
 
 @pytest.mark.parametrize("name", BAD_LINES)
 def test_a_bad_line_costs_only_itself_and_is_counted(machine, monkeypatch, name):
-    for module in (json_input, transcripts):
+    for module in (json_input, parsing):
         monkeypatch.setattr(module, "MAX_BYTES", 1_000_000)
     repo, (bad, counter) = machine.managed(), BAD_LINES[name]
     story = old_style(repo)
@@ -236,7 +236,9 @@ def test_a_file_made_on_another_machine(machine):
     machine.run("import", file, "--repo", "repo")
     assert gist(machine, repo) == OLD_STYLE
     machine.run("import", "absent.jsonl", code=1)
-    assert "no line could be read" in machine.run("import", repo / "README.md", code=1).err
+    assert (
+        "README.md: its format is unknown" in machine.run("import", repo / "README.md", code=1).err
+    )
 
 
 @settings(max_examples=15)
@@ -286,7 +288,7 @@ def test_a_spoilt_record_is_read_or_refused_and_the_rest_is_kept(machine, data):
     records = old_style("/repo").records
     at = data.draw(st.integers(4, len(records) - 2))
     records[at] = spoil(data, records[at])
-    reader, facts = AGENTS["claude"].transcripts.reader(machine.home / "s.jsonl", {}), []
+    reader, facts = AGENTS["claude"].formats[0].reader(machine.home / "s.jsonl", {}), []
     for record in records:
         try:
             facts += reader.feed(json_input.json_object(json.dumps(record).encode()))

@@ -182,14 +182,12 @@ def test_an_unreadable_event_is_set_aside_counted_and_expired(machine, waiting, 
 
 def test_an_event_that_trips_a_bug_holds_up_no_other(machine, waiting, monkeypatch):
     Session(machine, waiting).prompt("poison")
-    real = intake._take
-    monkeypatch.setattr(
-        intake,
-        "_take",
-        lambda db, event, *rest: (
-            {}[event.payload] if b"poison" in event.payload else real(db, event, *rest)
-        ),
-    )
+    real = intake.read_hook
+
+    def tripping(source, event, payload):
+        return {}["poison"] if "poison" in str(payload) else real(source, event, payload)
+
+    monkeypatch.setattr(intake, "read_hook", tripping)
     assert_nothing_lost(machine, waiting)
     log = machine.data / "worker.log"
     assert ("KeyError" in log.read_text(), "poison" in log.read_text()) == (True, False)
@@ -243,7 +241,7 @@ def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeyp
             pytest.fail("the worker keeps trying")
         raise PermissionError("Permission denied")
 
-    monkeypatch.setattr("sessrec.ingest.transcripts.read", refuse)
+    monkeypatch.setattr("sessrec.ingest.transcripts.SessionReading.read", refuse)
     monkeypatch.setattr("sessrec.worker._LINGER_SECONDS", 0)
     worker._drain_until_quiet(DataFolder(machine.data))
     assert machine.features(repo) == {"x": (1, 0)}

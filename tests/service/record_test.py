@@ -54,14 +54,14 @@ def test_a_sync_while_forget_waits_for_its_answer(machine, shop, monkeypatch):
 
 def test_a_sync_during_an_import(machine, shop, monkeypatch):
     files = [Transcript(shop).prompt(text).edit("b.py").save(machine) for text in ("1", "ACME-8")]
-    read = transcripts.read
+    read = transcripts.SessionReading.read
 
     def slow_read(db, transcript, *arguments, **options):
         if transcript.path == files[0]:
             add_a_repo_and_a_pattern(machine)
         return read(db, transcript, *arguments, **options)
 
-    monkeypatch.setattr(transcripts, "read", slow_read)
+    monkeypatch.setattr(transcripts.SessionReading, "read", slow_read)
     machine.run("import", *files)
     assert_it_was_recorded_and_redacted(machine)
     assert "[REDACTED]" in [turn["prompt"] for turn in machine.show(shop, "x")["turns"]]

@@ -25,6 +25,12 @@ _SHELL_TOOLS = ("bash", "busybox", "dash", "setsid")
 _ON_PATH = {name: shutil.which(name) for name in (*_SHELL_TOOLS, "node", "tmux")}
 
 
+def need_old(name):
+    """An old version of a client."""
+    need(name)
+    return ROOT / ".tools/node-old/node_modules/.bin" / name
+
+
 def need(name):
     """The program's path. Without it the test is skipped, or in CI fails."""
     path = _ON_PATH[name] if name in _ON_PATH else ROOT / ".tools" / _PLACES[name] / name

@@ -4,9 +4,13 @@ from sessrec.agents.base import Agent, HookEvent, MemoryHost, RecipeHost, Transc
 from sessrec.agents.claude import decisions, headless, hooks, locations, settings, tools, transcript
 
 _TRANSCRIPTS = Transcripts(
+    agent="claude",
+    suffix=".jsonl",
     reader=transcript.ClaudeReader,
     stored=locations.stored_transcripts,
-    began_in=locations.began_in,
+    recognises=transcript.recognises,
+    of_session=locations.transcripts_of,
+    may_be_under=locations.may_be_under,
     companions=locations.subagent_files,
     names_branches=True,
 )
@@ -15,7 +19,8 @@ AGENT = Agent(
     name="claude",
     title="Claude Code",
     hook_file=settings.LOCAL_FILE,
-    user_hook_file=None,
+    user_hook_file="settings.json",
+    runs_equal_hooks_once=True,
     programs=("claude",),
     config_folder=locations.config_folder,
     in_worktrees="nothing",
@@ -28,7 +33,7 @@ AGENT = Agent(
         HookEvent("Stop", wakes=True),
         HookEvent("StopFailure", wakes=True),
         HookEvent("SubagentStop", wakes=True),
-        HookEvent("SessionEnd", wakes=True),
+        HookEvent("SessionEnd", wakes=True, is_last=True),
     ),
     known_events=settings.KNOWN_EVENTS,
     session_variable="CLAUDE_CODE_SESSION_ID",
@@ -39,7 +44,7 @@ AGENT = Agent(
     project_variable="CLAUDE_PROJECT_DIR",
     obstacles=settings.obstacles,
     read_hook=hooks.read,
-    transcripts=_TRANSCRIPTS,
+    formats=(_TRANSCRIPTS,),
 )
 
 RECIPE_HOST = RecipeHost(

@@ -34,9 +34,19 @@ def subagent_files(transcript: Path) -> list[Path]:
 
 
 def stored_transcripts() -> Iterable[Path]:
-    return config_folder().glob("projects/*/*.jsonl")
+    """With those of subagents whose session's own file is gone."""
+    yield from config_folder().glob("projects/*/*.jsonl")
+    for folder in config_folder().glob("projects/*/*/subagents"):
+        transcript = folder.parent.with_name(f"{folder.parent.name}.jsonl")
+        if not transcript.exists():
+            yield from subagent_files(transcript)
 
 
-def began_in(transcript: Path, folders: list[Path]) -> bool:
+def transcripts_of(session: str) -> Iterable[Path]:
+    return config_folder().glob(f"projects/*/{session}.jsonl")
+
+
+def may_be_under(transcript: Path, folders: list[Path]) -> bool:
     """True for a look-alike folder too."""
-    return transcript.parent.name.startswith(tuple(map(_project_name, folders)))
+    names = tuple(map(_project_name, folders))
+    return any(part.startswith(names) for part in transcript.parts[:-1] if part.startswith("-"))

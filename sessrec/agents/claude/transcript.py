@@ -40,6 +40,13 @@ _IGNORED_TEXT = (
 )
 
 
+def recognises(record: Json) -> bool:
+    kind = string(record, "type")
+    if kind in ("user", "assistant"):
+        return "message" in record
+    return kind in _IGNORED_TYPES or kind in ("attachment", "progress")
+
+
 def _tool_results(content: Any) -> list[Json]:
     if not isinstance(content, list):
         return []

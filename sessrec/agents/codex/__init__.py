@@ -1,7 +1,7 @@
 """OpenAI's Codex CLI."""
 
 from sessrec.agents.base import Agent, HookEvent, Transcripts
-from sessrec.agents.codex import hooks, locations, transcript, trust
+from sessrec.agents.codex import hooks, legacy, locations, transcript, trust
 
 AGENT = Agent(
     name="codex",
@@ -15,7 +15,7 @@ AGENT = Agent(
         HookEvent("UserPromptSubmit"),
         HookEvent("PostToolUse"),
         HookEvent("Stop", wakes=True),
-        HookEvent("SessionEnd", wakes=True),
+        HookEvent("SessionEnd", wakes=True, is_last=True),
     ),
     known_events=frozenset(
         """SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SessionEnd PermissionRequest
@@ -30,10 +30,15 @@ AGENT = Agent(
     session_variable="CODEX_THREAD_ID",
     obstacles=trust.obstacles,
     read_hook=hooks.read,
-    transcripts=Transcripts(
-        reader=transcript.CodexReader,
-        stored=locations.stored_transcripts,
-        began_in=locations.began_in,
-        opens_with=transcript.opens_with,
+    formats=(
+        Transcripts(
+            agent="codex",
+            suffix=".jsonl",
+            reader=legacy.AnyRolloutReader,
+            stored=locations.stored_transcripts,
+            recognises=transcript.recognises,
+            sessions_in=locations.sessions_in,
+            of_session=locations.transcripts_of,
+        ),
     ),
 )

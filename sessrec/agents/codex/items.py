@@ -7,7 +7,7 @@ from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, Json, string, table
 
 
-def _command_line(words: object) -> str:
+def command_line(words: object) -> str:
     if isinstance(words, str):
         return words
     if not isinstance(words, list):
@@ -18,7 +18,7 @@ def _command_line(words: object) -> str:
 
 
 def _command(session: str, item: Json) -> Fact:
-    command = _command_line(item.get("command"))
+    command = command_line(item.get("command"))
     code = common.exit_code(item.get("exit_code"))
     output = string(item, "aggregated_output") or ""
     return builders.command_fact(session, "Bash", command, code, output)

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents import common
-from sessrec.agents.facts import table
+from sessrec.agents.base import Source
+from sessrec.agents.facts import string, table
 from sessrec.base.paths import absolute
 
 
@@ -14,9 +15,14 @@ def config_folder() -> Path:
 
 
 def stored_transcripts() -> Iterable[Path]:
-    return config_folder().glob("*sessions/**/rollout-*.jsonl")
+    for suffix in (".jsonl", ".jsonl.zst"):
+        yield from config_folder().glob(f"*sessions/**/rollout-*{suffix}")
 
 
-def began_in(transcript: Path, folders: list[Path]) -> bool:
+def transcripts_of(session: str) -> Iterable[Path]:
+    return config_folder().glob(f"sessions/**/rollout-*{session}.jsonl")
+
+
+def sessions_in(transcript: Path) -> list[Source]:
     header = table(common.first_record(transcript), "payload")
-    return common.is_under(header.get("cwd"), folders)
+    return [Source(transcript, folder=string(header, "cwd"))]

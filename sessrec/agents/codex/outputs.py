@@ -8,7 +8,8 @@ from sessrec.agents.facts import string, table
 
 _PATCH_FAILED = "apply_patch verification failed"
 _REJECTIONS = {"exec command rejected by user": "Bash", "patch rejected by user": "apply_patch"}
-_EXITED = re.compile(r"(?m)^Process exited with code (-?\d{1,9})$")
+_EXITED = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
+_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
 
 
 def patch_failure(output: Any) -> str | None:
@@ -27,11 +28,22 @@ def rejected_tool(output: Any) -> str | None:
 
 def command_result(output: Any) -> tuple[int | None, str]:
     """The exit code, if the command has ended, and what it printed."""
-    header, _, printed = common.content_text(output).partition("\nOutput:\n")
+    text = common.content_text(output)
+    if text.startswith('{"output":'):  # As the first shell tool gave it.
+        result = common.as_object(text)
+        code = common.exit_code(table(result, "metadata").get("exit_code"))
+        return code, string(result, "output") or ""
+    header, _, printed = text.partition("\nOutput:\n")
     exited = _EXITED.search(header)
     if not exited:
         return None, printed
     return int(exited[1]), printed
+
+
+def process_left_running(output: Any) -> str | None:
+    header = common.content_text(output).partition("\nOutput:\n")[0]
+    running = _RUNNING.search(header)
+    return running[1] if running else None
 
 
 def api_error(message: str) -> str:

@@ -10,8 +10,9 @@ from sessrec.agents.turn_reader import TurnReader
 _RECORDED_ITEMS = ("UserMessage", "CommandExecution", "FileChange", "CollabAgentToolCall")
 
 
-def opens_with(record: Json) -> bool:
-    return record.get("type") == "session_meta"
+def recognises(record: Json) -> bool:
+    kinds = ("session_meta", "turn_context", "event_msg", "response_item")
+    return record.get("type") in kinds and "payload" in record
 
 
 class CodexReader(TurnReader):
@@ -19,6 +20,7 @@ class CodexReader(TurnReader):
         super().__init__(path, state)
         # By call id, those that have neither an item nor an output yet.
         self._commands: dict[str, str | None] = dict.fromkeys(state.get("commands", ()))
+        self._workdirs: dict[str, str | None] = {}
         self._calls_with_an_item: set[str] = set()
         self._awaited_answers: dict[str, list[str | None]] = self.position.setdefault("asked", {})
         self._held_remark: list[Fact] = []  # The turn's last message is its reply instead.
@@ -47,13 +49,16 @@ class CodexReader(TurnReader):
             self._header(payload)
             return []
         if kind == "turn_context":
-            self.remember(cwd=string(payload, "cwd"), model=string(payload, "model"))
+            self._turn_context(payload)
             return []
         if self.subagent and kind == "task_started":
             return self._subagent_task_started(payload)
         if self.subagent and not self.position.get("at_work"):
             return []
         return self._work(kind, payload)
+
+    def _turn_context(self, context: Json) -> None:
+        self.remember(cwd=string(context, "cwd"), model=string(context, "model"))
 
     def _work(self, kind: str | None, payload: Json) -> list[Fact]:
         call_id = string(payload, "call_id") or ""
@@ -78,6 +83,7 @@ class CodexReader(TurnReader):
         facts = []
         if name == "exec_command":
             self._commands[call_id] = string(arguments, "cmd")
+            self._workdirs[call_id] = string(arguments, "workdir")
         elif name == "update_plan":
             facts = decisions.plan_facts(self.session, arguments)
         elif name == "request_user_input":
@@ -139,6 +145,8 @@ class CodexReader(TurnReader):
         return f"{self.position.get('turn_id')}:{call_id or self.at}"
 
     def _stamp_call(self, facts: list[Fact], call_id: str | None) -> list[Fact]:
+        for fact in facts:
+            fact.workdir = self._workdirs.pop(call_id or "", None)
         return self.stamp(facts, self._call_key(call_id))
 
     def _call_output(self, call_id: str, output: object) -> list[Fact]:

@@ -15,7 +15,7 @@ AGENT = Agent(
         HookEvent("postToolUse"),
         HookEvent("postToolUseFailure"),
         HookEvent("agentStop", wakes=True),
-        HookEvent("sessionEnd", wakes=True),
+        HookEvent("sessionEnd", wakes=True, is_last=True),
     ),
     known_events=frozenset(
         """sessionStart sessionEnd userPromptSubmitted preToolUse postToolUse postToolUseFailure
@@ -32,10 +32,15 @@ AGENT = Agent(
     obstacles=trust.obstacles,
     sent=hooks.is_from_copilot,
     read_hook=hooks.read,
-    transcripts=Transcripts(
-        reader=transcript.CopilotReader,
-        stored=locations.stored_transcripts,
-        began_in=locations.began_in,
-        opens_with=transcript.opens_with,
+    formats=(
+        Transcripts(
+            agent="copilot",
+            suffix=".jsonl",
+            reader=transcript.CopilotReader,
+            stored=locations.stored_transcripts,
+            recognises=transcript.recognises,
+            sessions_in=locations.sessions_in,
+            of_session=lambda session: [locations.usual_transcript(session)],
+        ),
     ),
 )

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents import common
-from sessrec.agents.facts import table
+from sessrec.agents.base import Source
+from sessrec.agents.facts import string, table
 from sessrec.base.paths import absolute
 
 
@@ -23,6 +24,6 @@ def stored_transcripts() -> Iterable[Path]:
     return config_folder().glob("session-state/*/events.jsonl")
 
 
-def began_in(transcript: Path, folders: list[Path]) -> bool:
+def sessions_in(transcript: Path) -> list[Source]:
     header = table(common.first_record(transcript), "data")
-    return common.is_under(table(header, "context").get("cwd"), folders)
+    return [Source(transcript, folder=string(table(header, "context"), "cwd"))]

@@ -26,8 +26,8 @@ class _StartedCall(NamedTuple):
     subagent: str | None
 
 
-def opens_with(record: Json) -> bool:
-    return record.get("type") == "session.start"
+def recognises(record: Json) -> bool:
+    return record.get("type") in ("session.start", "user.message") and "data" in record
 
 
 class CopilotReader(TurnReader):
@@ -164,10 +164,7 @@ class CopilotReader(TurnReader):
         return [fact]
 
     def _result_fact(self, key: str, code: int | None, output: str) -> Fact:
-        fact = builders.command_fact(self.session, "", "", code, output)
-        self.stamp([fact])
-        fact.kind = Kind.RESULT
-        fact.key = key
+        [fact] = self.stamp([builders.result_fact(self.session, key, code, output)])
         return fact
 
     def _notice(self, notice: Json) -> None:

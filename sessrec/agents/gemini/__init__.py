@@ -1,7 +1,30 @@
 """Gemini CLI. It turns git's hooks off, so its commits come from the reflog."""
 
+from dataclasses import replace
+from functools import partial
+
 from sessrec.agents.base import Agent, HookEvent, Transcripts
 from sessrec.agents.gemini import hooks, locations, transcript, trust
+
+_LINES = Transcripts(
+    agent="gemini",
+    suffix=".jsonl",
+    reader=transcript.GeminiReader,
+    stored=partial(locations.stored_transcripts, ".jsonl"),
+    recognises=transcript.recognises,
+    sessions_in=locations.sessions_in,
+    companions=locations.subagent_files,
+    folder_among=locations.folder_among,
+)
+# Before 0.39.
+_DOCUMENTS = replace(
+    _LINES,
+    suffix=".json",
+    stored=partial(locations.stored_transcripts, ".json"),
+    recognises=lambda record: "projectHash" in record and "messages" in record,
+    records=transcript.records_of_document,
+    companions=lambda path: [],
+)
 
 AGENT = Agent(
     name="gemini",
@@ -14,7 +37,7 @@ AGENT = Agent(
         HookEvent("BeforeAgent"),
         HookEvent("AfterTool"),
         HookEvent("AfterAgent", wakes=True),
-        HookEvent("SessionEnd", wakes=True),
+        HookEvent("SessionEnd", wakes=True, is_last=True),
     ),
     known_events=frozenset(
         """SessionStart SessionEnd BeforeAgent AfterAgent BeforeTool AfterTool BeforeModel
@@ -29,11 +52,5 @@ AGENT = Agent(
     in_projects=True,
     obstacles=trust.obstacles,
     read_hook=hooks.read,
-    transcripts=Transcripts(
-        reader=transcript.GeminiReader,
-        stored=locations.stored_transcripts,
-        began_in=locations.began_in,
-        opens_with=transcript.opens_with,
-        companions=locations.subagent_files,
-    ),
+    formats=(_DOCUMENTS, _LINES),
 )

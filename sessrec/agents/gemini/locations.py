@@ -1,11 +1,14 @@
 """Where Gemini CLI keeps its own files."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from sessrec.agents import common
+from sessrec.agents.base import Source
 from sessrec.agents.facts import string
 from sessrec.base.paths import absolute
 from sessrec.git.checkouts import first_line
@@ -35,9 +38,20 @@ def subagent_files(transcript: Path) -> list[Path]:
     return sorted((transcript.parent / folder_name).glob("*.jsonl"))
 
 
-def stored_transcripts() -> Iterable[Path]:
-    return config_folder().glob("tmp/*/chats/session-*.jsonl")
+def stored_transcripts(suffix: str) -> Iterable[Path]:
+    return config_folder().glob(f"tmp/*/chats/session-*{suffix}")
 
 
-def began_in(transcript: Path, folders: list[Path]) -> bool:
-    return common.is_under(project_of(transcript), folders)
+def sessions_in(transcript: Path) -> list[Source]:
+    return [Source(transcript, folder=project_of(transcript) or None)]
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()
+
+
+def folder_among(transcript: Path, folders: list[Path]) -> Path | None:
+    """Old clients named a project's folder by a digest of its path, and kept no more of it."""
+    digest = transcript.parent.parent.name
+    return next((folder for folder in folders if _digest(folder) == digest), None)

@@ -3,8 +3,20 @@
 from pathlib import Path
 
 from sessrec.agents import builders, common
-from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Status, count, string, table
+from sessrec.agents.base import Source
+from sessrec.agents.facts import (
+    RECORD_KEY,
+    Fact,
+    Json,
+    Kind,
+    Status,
+    Unreadable,
+    count,
+    string,
+    table,
+)
 from sessrec.agents.gemini import decisions, locations, prompts, tools
+from sessrec.agents.json_input import json_document
 from sessrec.agents.turn_reader import TurnReader
 
 # The client writes these in the model's name.
@@ -12,8 +24,17 @@ _INTERRUPTED = "[The previous response was interrupted before it completed.]"
 _BINARY_RECEIVED = "Binary content received. Proceeding with analysis."
 
 
-def opens_with(record: Json) -> bool:
-    return "projectHash" in record
+def recognises(record: Json) -> bool:
+    return "projectHash" in record or (record.get("type") == "gemini" and "id" in record)
+
+
+def records_of_document(source: Source) -> list[Json]:
+    """Its header and its messages, as the later format has them on its lines."""
+    document = json_document(source.path)
+    messages = common.objects_in(document.pop("messages", None))
+    if document.get("kind") == "subagent":
+        raise Unreadable("it is a subagent's, and doesn't say which session that worked for")
+    return [document, *messages]
 
 
 def _response_to(call: Json) -> Json:

@@ -22,17 +22,34 @@ export default function (amp) {
     send(name, { session: event.thread.id, cwd: root ? pathOf(root) : undefined, ...fields })
   }
 
+  // A command that outlasts Amp's wait is told twice: as it begins, and once a status call sees it end.
+  const running = new Map() // By process id.
+
+  function onStatus(event) {
+    const call = running.get(String(event.input?.pid))
+    const { exitCode, output } = event.output ?? {}
+    if (!call || typeof exitCode !== "number") return
+    running.delete(String(event.input.pid))
+    tell("command", event, { ...call, exit_code: exitCode, output })
+  }
+
   function onResult(event) {
+    if (event.tool === "shell_command_status") return onStatus(event)
     const call = { id: event.toolUseID, tool: event.tool }
     const command = amp.helpers.shellCommandFromToolCall(event)?.command
     const paths = (amp.helpers.filesModifiedByToolCall(event) ?? []).map(pathOf)
     const output = typeof event.output === "string" ? event.output : event.output?.output
+    const workdir = event.input?.cwd ?? event.input?.workdir
+    if (command && event.output?.pid && typeof event.output.exitCode !== "number") {
+      running.set(String(event.output.pid), { ...call, command, workdir })
+      return tell("command", event, { ...call, command, workdir, running: true })
+    }
     if (event.status === "rejected-by-user") return tell("declined", event, { ...call, command, path: paths[0] })
     if (event.status !== "done") {
       const message = String(event.error?.message ?? event.error ?? event.status)
       return tell("error", event, { ...call, command, path: paths[0], message })
     }
-    if (command) tell("command", event, { ...call, command, exit_code: event.output?.exitCode, output })
+    if (command) tell("command", event, { ...call, command, workdir, exit_code: event.output?.exitCode, output })
     const patch = hashable(event.input?.patchText)
     if (patch && paths.length) return tell("edit", event, { ...call, path: paths[0], patch })
     for (const path of paths) tell("edit", event, { ...call, path, ...editText(event) })

@@ -1,13 +1,10 @@
-"""Cursor, from its documented payloads. It also runs Claude Code's hooks, with these payloads."""
-
-from pathlib import Path
+"""Cursor's documented hook payloads. It also runs Claude Code's hooks, with these payloads."""
 
 from sessrec.agents import builders, changes, common
-from sessrec.agents.base import Agent, HookEvent
 from sessrec.agents.changes import TextChange
+from sessrec.agents.cursor import log
 from sessrec.agents.facts import Fact, HookReport, Json, Kind, count, string, table
 
-_HOOK_FILE = ".cursor/hooks.json"
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
 
 
@@ -118,7 +115,7 @@ def _own_event_name(event: str) -> str:
     return event[0].lower() + event[1:]
 
 
-def _read_hook(event: str, payload: Json) -> HookReport:
+def read(event: str, payload: Json) -> HookReport:
     session = common.required(payload, "conversation_id")
     cwd = _working_folder(payload)
     is_own_hook = event[:1].islower()  # Claude Code's names start with a capital.
@@ -128,38 +125,8 @@ def _read_hook(event: str, payload: Json) -> HookReport:
     builders.set_origin(facts, turn, cwd, string(payload, "tool_use_id"))
     for fact in facts:
         fact.model = string(payload, "model")
-    return HookReport(session, cwd, (), tuple(facts))
-
-
-AGENT = Agent(
-    name="cursor",
-    title="Cursor",
-    programs=("cursor", "cursor-agent"),
-    config_folder=lambda: Path.home() / ".cursor",
-    hook_file=_HOOK_FILE,
-    user_hook_file="hooks.json",
-    events=(
-        HookEvent("beforeSubmitPrompt"),
-        HookEvent("postToolUse"),
-        HookEvent("postToolUseFailure"),
-        HookEvent("afterFileEdit"),
-        HookEvent("afterAgentResponse", wakes=True),
-        HookEvent("stop", wakes=True),
-        HookEvent("sessionEnd", wakes=True),
-    ),
-    known_events=frozenset(
-        """sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure
-        beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile
-        afterFileEdit afterAgentResponse afterAgentThought subagentStart subagentStop preCompact
-        stop""".split()
-    ),
-    layout="flat",
-    handler=lambda command: {"command": command, "timeout": 10},
-    hook_tables=lambda top: common.hook_tables([top / _HOOK_FILE, Path.home() / _HOOK_FILE]),
-    project_variable="CURSOR_PROJECT_DIR",
-    in_projects=True,
-    session_variable="CURSOR_CONVERSATION_ID",
-    folder_variable="CURSOR_PROJECT_DIR",
-    sent=lambda payload: "cursor_version" in payload,
-    read_hook=_read_hook,
-)
+    roots = [
+        root for root in common.as_list(payload.get("workspace_roots")) if isinstance(root, str)
+    ]
+    logs = common.transcripts_named_in(payload) or log.usual_paths(session, roots[:1])
+    return HookReport(session, cwd, logs, tuple(facts))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ from sessrec.agents.facts import Json, Unreadable
 from sessrec.base.text import decode, storable
 
 MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
+MAX_DOCUMENT_BYTES = 64 * 1024 * 1024  # Of a file that is one JSON value, and so can't be streamed.
 
 
 def _loads_leniently(data: bytes, on_mended: Callable[[], None]) -> Any:
@@ -24,9 +26,7 @@ def _loads_leniently(data: bytes, on_mended: Callable[[], None]) -> Any:
     return json.loads(mended)
 
 
-def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Json:
-    if len(data) > MAX_BYTES:
-        raise Unreadable("too large")
+def _parsed(data: bytes, on_mended: Callable[[], None]) -> Json:
     try:
         document = orjson.loads(data)
     except orjson.JSONDecodeError:
@@ -34,3 +34,22 @@ def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Js
     if not isinstance(document, dict):
         raise Unreadable("not a JSON object")
     return document
+
+
+def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Json:
+    if len(data) > MAX_BYTES:
+        raise Unreadable("too large")
+    return _parsed(data, on_mended)
+
+
+def read_whole(path: Path) -> bytes:
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        limit = MAX_DOCUMENT_BYTES >> 20
+        raise Unreadable(
+            f"its format has to be read whole, and it is over the limit of {limit} MiB"
+        )
+    return path.read_bytes()
+
+
+def json_document(path: Path) -> Json:
+    return _parsed(read_whole(path), on_mended=lambda: None)
