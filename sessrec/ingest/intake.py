@@ -66,10 +66,10 @@ def _is_second_copy(db: Journal, agent: str, report: HookReport, at: int) -> boo
 
 def _watch_visitors(db: Journal, event: SpoolEvent, place: Place, locator: Locator) -> None:
     """No hook fires in a session that began elsewhere, but its commit names it."""
+    if AGENTS.keys().isdisjoint(place.repo.layers):
+        return  # Only commits are wanted here.
     for agent, name in event.sessions.items():
-        if agent not in AGENTS or agent not in place.repo.layers:
-            continue
-        if not re.fullmatch(r"[\w-]+", name):
+        if agent not in AGENTS or not re.fullmatch(r"[\w-]+", name):
             continue
         session = journal.sessions.find(db, agent, name)
         if session and journal.sessions.is_hooked(db, session):

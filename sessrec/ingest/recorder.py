@@ -94,8 +94,8 @@ class Recorder:
     def erased(self) -> set[str]:
         return self._writer.erased
 
-    def is_hooked(self, agent: str, session: str) -> bool:
-        found = journal.sessions.find(self._db, agent, session)
+    def is_hooked(self, agent: str, fact: Fact) -> bool:
+        found = journal.sessions.find(self._db, agent, fact.session)
         return found is not None and journal.sessions.is_hooked(self._db, found)
 
     def finish(self) -> None:

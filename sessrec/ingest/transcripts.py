@@ -129,11 +129,12 @@ class SessionReading:
 
     def _record(self, recorder: Recorder, file: TranscriptFile, fact: Fact, at: int) -> None:
         place = self.locator.of_transcript(fact.cwd or file.source.folder)
-        if place and fact.at and not file.format.names_branches:
-            # Hooks stamp the branch to the instant, and the reflog only to the second.
-            if not self.live or not recorder.is_hooked(file.format.agent, fact.session):
-                fact.branch = self.locator.branch_at(place, at) or fact.branch
-        recorder.add(file.format.agent, fact, place, at)
+        agent = file.format.agent
+        # Hooks stamp the branch to the instant, and the reflog only to the second.
+        is_named = file.format.names_branches or (self.live and recorder.is_hooked(agent, fact))
+        if place and fact.at and not is_named:
+            fact.branch = self.locator.branch_at(place, at) or fact.branch
+        recorder.add(agent, fact, place, at)
 
     def _read_file(
         self, file: TranscriptFile, start: Bookmark, itinerary: Itinerary | None = None

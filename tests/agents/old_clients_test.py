@@ -33,7 +33,7 @@ def start(machine, tmp_path_factory):
 def assert_the_work_is_whole(machine, repo):
     turn = machine.show(repo, "x")["turns"][0]
     notes = machine.notes(repo, "x")
-    assert (turn["prompt"], turn["reply"], turn["files"]) == (PROMPT, FINAL, ["hello.txt"])
+    assert (turn["prompt"], turn["reply"]) == (PROMPT, FINAL)
     assert ("out-42" in notes, "exit 3" in notes) == (True, True)
     assert_wrote(machine, repo / "hello.txt", turn)
     assert machine.run("import", "--json").json["turns"] == 0
@@ -43,7 +43,8 @@ def assert_the_work_is_whole(machine, repo):
 def test_codex_in_legacy_mode_resumed_on_a_current_client(machine, start):
     client, repo = start("codex", old=True)
     client.work(repo)
-    machine.run("add", repo)
+    machine.configure(f'[global]\nlayers = ["codex"]\n[[repos]]\npath = "{repo}"')
+    machine.run("sync")
     client.binary = tools.need("codex")
     client.approve(repo)
     resume = [*client.arguments, "resume", "--last"]
@@ -102,7 +103,8 @@ def test_opencodes_database_and_export(machine, start):
 
 def test_opencodes_plugin_and_database_tell_of_one_turn(machine, start):
     client, repo = start("opencode")
-    machine.run("add", repo)
+    machine.configure(f'[global]\nlayers = ["opencode"]\n[[repos]]\npath = "{repo}"')
+    machine.run("sync")
     client.work(repo)
     machine.flush()
     events = "SELECT kind, text, status FROM events ORDER BY id"

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
+from tests.support.mock_api import say
 from tests.support.others import Client
 from tests.support.transcripts import Transcript
 
@@ -70,10 +71,10 @@ def test_a_script_that_commits_brings_its_turn(machine):
 @pytest.mark.parametrize("global_layers", [["claude"], []])
 def test_real_claude_code(machine, claude, global_layers):
     code, api, web = two_repos(machine, global_layers)
-    first = claude.turn(code, "PRIVATE question", "PRIVATE answer")
+    first = claude.turn(code, "PRIVATE question", say("PRIVATE answer"))
     steps = create(api / "a.py"), bash("cd api && git add a.py && git commit -qm Add")
-    claude.turn(code, "Add a.py", *steps, "Added.", resume=first)
-    claude.turn(web, "Add w.py", create(web / "w.py"), "Added too.")
+    claude.turn(code, "Add a.py", *steps, say("Added."), resume=first)
+    claude.turn(web, "Add w.py", create(web / "w.py"), say("Added too."))
     assert (machine.features(api), machine.features(web)) == ({"a": (1, 1)}, {"w": (1, 0)})
     notes = machine.notes(api, "a")
     assert ("Add a.py" in notes, notes.count("Added.")) == (True, 1)
