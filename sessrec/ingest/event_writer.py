@@ -44,6 +44,16 @@ class EventWriter:
         if event and event.status == Status.PENDING:
             self._delete(event)
 
+    def drop_misread(self, session: int, first_turn_key: str) -> None:
+        """1.0.0 took an old Codex rollout for one promptless turn. That becomes its first."""
+        keyless = None
+        if not journal.sessions.is_hooked(self._db, session):
+            keyless = journal.turns.first_without_keys(self._db, session)
+        for event in journal.events.read_without_a_turn(self._db, session, keyless):
+            self._delete(event)
+        if keyless:
+            journal.turns.add_key(self._db, first_turn_key, session, keyless)
+
     def merge_turns(self, mistaken: TurnRef, turn: TurnRef) -> None:
         """Machine text began `mistaken`, so what was done in it belongs to `turn`."""
         journal.events.move_all_but_prompts(self._db, mistaken.id, turn.id)

@@ -149,4 +149,8 @@ def named(paths: Iterable[Path]) -> tuple[PastSessions, list[str]]:
     # These are read with their sessions.
     companions = {file.path for each in sessions for file in each.with_subagents()[1:]}
     found.sure = [each for each in dict.fromkeys(sessions) if each.path not in companions]
+    for format, source in found.sure:
+        if format.spread_under:
+            folder = format.spread_under(source.path)
+            found.unread = [each for each in found.unread if folder not in Path(each.file).parents]
     return found, failures

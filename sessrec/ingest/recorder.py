@@ -94,6 +94,11 @@ class Recorder:
     def erased(self) -> set[str]:
         return self._writer.erased
 
+    def begin_transcript(self, agent: str, first: Fact) -> None:
+        session = journal.sessions.find(self._db, agent, first.session)
+        if session and first.opens_turn and first.turn:
+            self._writer.drop_misread(session, first.turn)
+
     def is_hooked(self, agent: str, fact: Fact) -> bool:
         found = journal.sessions.find(self._db, agent, fact.session)
         return found is not None and journal.sessions.is_hooked(self._db, found)

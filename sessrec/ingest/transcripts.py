@@ -150,6 +150,8 @@ class SessionReading:
                 batches = forked.ahead(batches)  # Parsing takes about as long as recording.
             with closing(batches):
                 for batch in batches:
+                    if batch.facts and facts == 0 and start is BEGINNING:
+                        recorder.begin_transcript(file.format.agent, batch.facts[0])
                     for fact in batch.facts:
                         at = fact.at or status.st_mtime_ns
                         if itinerary is None:

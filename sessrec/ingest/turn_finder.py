@@ -26,6 +26,7 @@ class TurnFinder:
         if source == HOOK:
             journal.sessions.mark_hooked(db, session)
         self.hooked = journal.sessions.is_hooked(db, session)
+        self._has_a_forgotten_turn = journal.turns.any_forgotten_from_format_1(db, session)
 
     def _with_key(self, key: str | None) -> TurnRef | None:
         if not key:
@@ -109,11 +110,12 @@ class TurnFinder:
         return turn
 
     def _of_opening_prompt(self, fact: Fact, prompt_key: str, at: int) -> TurnRef | None:
-        if not self.hooked:
+        if self.hooked:
+            turn = self._with_same_prompt(fact, prompt_key, at) or self._with_same_calls(fact)
+            if turn:
+                return turn
+        elif not self._has_a_forgotten_turn or fact.at is None:
             return None
-        turn = self._with_same_prompt(fact, prompt_key, at) or self._with_same_calls(fact)
-        if turn:
-            return turn
         # A turn that was forgotten before its transcript was read has only its time left.
         forgotten = journal.turns.forgotten_at(self._db, self._session, at, lead=SECOND // 2)
         return self._in_this_session(forgotten)

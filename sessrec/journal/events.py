@@ -133,6 +133,13 @@ def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
     )
 
 
+def read_without_a_turn(db: Journal, session: int, keyless_turn: int | None) -> list[Event]:
+    """Those that only a transcript gave, when its reader knew of no turn."""
+    query = f"""
+        {_SELECT} WHERE session = ? AND seen = {TRANSCRIPT} AND (key GLOB 'None:*' OR turn = ?)"""
+    return sql.rows(db, Event, query, session, keyless_turn)
+
+
 def of_unprompted_turns(db: Journal, session: int) -> list[Event]:
     query = f"""
         {_SELECT} WHERE session = ?1 AND turn NOT IN (

@@ -141,8 +141,22 @@ def predates_hashes(db: Journal, turn: int) -> bool:
     return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND predates_hashes", turn)
 
 
+def first_without_keys(db: Journal, session: int) -> int | None:
+    """Of those that format 1 stored."""
+    query = """
+        SELECT min(id) FROM turns WHERE session = ?1 AND predates_hashes AND started
+        AND id NOT IN (SELECT turn FROM turn_keys WHERE session = ?1)"""
+    return sql.integer(db, query, session)
+
+
 def is_forgotten(db: Journal, turn: int) -> bool:
     return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND forgotten", turn)
+
+
+def any_forgotten_from_format_1(db: Journal, session: int) -> bool:
+    """Such a turn may stand for several of a transcript that was misread."""
+    query = "SELECT 1 FROM turns WHERE session = ? AND forgotten AND predates_hashes"
+    return sql.exists(db, query, session)
 
 
 def forgotten_at(db: Journal, session: int, at: int, lead: int) -> int | None:

@@ -1,7 +1,9 @@
 """Importing what real clients wrote before sessrec was there, old versions among them."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +11,14 @@ from tests.support import tools
 from tests.support.machine import snapshot
 from tests.support.mock_others import FINAL
 from tests.support.others import FAIL, PROMPT, Client, assert_wrote
+
+AS_MISREAD = """
+    DELETE FROM events WHERE kind != 'command' AND (kind != 'reply' OR turn != 1);
+    UPDATE events SET turn = 1, seen = 2, key = 'None:' || id;
+    DELETE FROM turn_keys;
+    UPDATE turns SET predates_hashes = 1;
+    UPDATE sessions SET hooked = 0;
+"""
 
 
 @pytest.fixture
@@ -52,6 +62,16 @@ def test_codex_in_legacy_mode_resumed_on_a_current_client(machine, start):
     assert "Skipped nothing" in machine.run("import").out
     assert_the_work_is_whole(machine, repo)
     runs = "SELECT status, exit_code FROM events WHERE kind = 'command' AND text = ?"
+    assert machine.query(runs, FAIL) == [("failed", 3)] * 2
+
+    # As 1.0.0 stored it: the commands and the reply in one turn, with no prompt or turn id.
+    machine.run("remove", repo)
+    machine.wait_until_idle()
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
+        db.executescript(AS_MISREAD)
+    machine.run("add", repo)
+    machine.run("import")
+    assert [turn["prompt"] for turn in machine.show(repo, "x")["turns"]] == [PROMPT, "Once more"]
     assert machine.query(runs, FAIL) == [("failed", 3)] * 2
 
 

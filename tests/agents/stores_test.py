@@ -45,7 +45,7 @@ def test_it_is_found_and_read_once_however_it_is_named(machine, repo, save, agen
     file = save(machine.home, repo)
     before = snapshot(file.parent, times=True)
     assert "added 1 turn and 0 commits. Skipped nothing." in machine.run("import").out
-    for named in (file, file.parent):
+    for named in (file, file.parent.parent.parent if agent == "opencode" else file.parent):
         result = machine.run("import", named, "--json").json
         assert (result["files"], result["turns"], result["unread"]) == (1, 0, [])
     assert_one_whole_turn(machine, repo, agent, code)

@@ -39,6 +39,7 @@ AGENT = Agent(
             recognises=lambda record: "sessionID" in record and "role" in record,
             sessions_in=stores.session_of_message_file,
             records=stores.messages_in_files,
+            spread_under=stores.storage_of,
         ),
         Transcripts(  # What `opencode export` prints.
             agent="opencode",

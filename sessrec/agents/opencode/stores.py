@@ -122,6 +122,10 @@ def _session_files(storage: Path, session: str = "*") -> list[Json]:
     return _documents(storage.glob(f"session/*/{session}.json"))
 
 
+def storage_of(message_file: Path) -> Path:
+    return message_file.parent.parent.parent
+
+
 def first_message_files() -> Iterator[Path]:
     for folder in (user_data_folder() / "opencode").glob("storage/message/*"):
         yield from sorted(folder.glob("*.json"))[:1]
@@ -130,7 +134,7 @@ def first_message_files() -> Iterator[Path]:
 def session_of_message_file(path: Path) -> list[Source]:
     """Any of a session's message files stands for it, and a subagent's for its parent's."""
     folder = path.parent
-    storage = folder.parent.parent
+    storage = storage_of(path)
     header = next(iter(_session_files(storage, folder.name)), {})
     parent = folder.with_name(Path(string(header, "parentID") or folder.name).name)
     if parent != folder and any(parent.glob("*.json")):
@@ -145,7 +149,7 @@ def _created(info: Json) -> int:
 
 
 def messages_in_files(source: Source) -> Iterator[Json]:
-    storage = source.path.parent.parent.parent
+    storage = storage_of(source.path)
     parents = {str(each.get("id")): string(each, "parentID") for each in _session_files(storage)}
     infos = []
     for session in _family(source.part, parents):
