@@ -16,6 +16,9 @@ AS_MISREAD = """
     DELETE FROM events WHERE kind != 'command' AND (kind != 'reply' OR turn != 1);
     UPDATE events SET turn = 1, seen = 2, key = 'None:' || id;
     DELETE FROM turn_keys;
+    DELETE FROM usage;
+    DELETE FROM filings WHERE turn != 1;
+    DELETE FROM turns WHERE id != 1;
     UPDATE turns SET predates_hashes = 1;
     UPDATE sessions SET hooked = 0;
 """

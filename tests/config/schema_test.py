@@ -52,7 +52,7 @@ def test_what_loads_is_valid(machine, text):
         HOOK + "permissions = []",
         HOOK + "timeout = 0",
         HOOK.replace("claude", "amp"),
-        '[global]\nlayers = ["claude"]',
+        '[global]\nlayers = ["git"]',
         "[memory]\nmax_files = 0",
     ],
 )
