@@ -9,8 +9,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sessrec import journal
 from sessrec.base.background import detach
 from sessrec.base.files import signature
+from sessrec.base.locks import is_held
 from sessrec.base.paths import DataFolder
 from sessrec.base.worker_log import log_failure
 from sessrec.ingest import spool, watching
@@ -20,6 +22,7 @@ from sessrec.service.record import open_record
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3
+_BACKUP_SECONDS = 24 * 3600
 
 
 def _drain_until_quiet(data: DataFolder) -> None:
@@ -48,6 +51,21 @@ def _mark_awake(data: DataFolder, process_id: str) -> bool:
     return False
 
 
+def _back_up_if_due(data: DataFolder) -> None:
+    """After the worker has given up its place, so that the next event doesn't wait for this."""
+    latest = max(map(os.path.getmtime, data.local_backups()), default=0)
+    if abs(time.time() - latest) < _BACKUP_SECONDS or is_held(data.backup_lock):
+        return
+    from sessrec.service import backups
+
+    try:
+        with open_record(data) as record:
+            if journal.turns.last_number(record.db) or journal.filings.counts(record.db).commits:
+                backups.back_up_locally(record)
+    except Exception as error:  # Recording itself is in order, so this is no stall.
+        log_failure(data, error, make_redactor())
+
+
 def main(folder: str, process_id: str) -> int:
     data = DataFolder(Path(folder))
     detach()
@@ -57,7 +75,9 @@ def main(folder: str, process_id: str) -> int:
             # A launcher that saw us awake has already spooled its event, so look once more.
             data.awake.unlink(missing_ok=True)
             if not spool.waiting(data) or not _mark_awake(data, process_id):
-                return 0
+                break
+        _back_up_if_due(data)
+        return 0
     except Exception as error:
         log_failure(data, error, make_redactor())
         return 1

@@ -31,6 +31,7 @@ def test_each_table_has_one_writer():
         if name != "journal/schema.py":
             for table in re.findall(WRITE, text):
                 writers.setdefault(table, set()).add(name)
+    del writers["sqlite_sequence"]  # SQLite's own.
     assert writers == {name: {f"journal/{table.writer}.py"} for name, table in TABLES.items()}
 
 

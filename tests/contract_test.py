@@ -36,6 +36,10 @@ FLAGS = {
     "blame": f"{COMMON} --repo --since --until",
     "export": f"{COMMON} --repo --format --output -o --session --since --until",
     "forget": f"{COMMON} --session --feature --repo --before --text --yes",
+    "versions": f"{COMMON} --repo",
+    "backup": COMMON,
+    "restore": f"{COMMON} --dry-run",
+    "rebuild": f"{COMMON} --force",
     "profile list": COMMON,
     "profile show": COMMON,
     "profile import": f"{COMMON} --name",
@@ -48,7 +52,8 @@ FLAGS = {
 SETTINGS_BY_TABLE = {
     "Settings": "defaults repos profiles global memory redact",
     "Defaults": "profile notes_dir ignore_file trunks projects",
-    "RepoEntry": "path name enabled profile notes_dir ignore_file trunks projects",
+    "RepoEntry": "path name enabled optional auto_sync"
+    " profile notes_dir ignore_file trunks projects",
     "Profile": "description extends layers without ignore_file scripts hooks",
     "Script": "from to",
     "Hook": "source event matcher type command timeout also projects",

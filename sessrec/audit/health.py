@@ -1,23 +1,32 @@
 """Checks on sessrec's own state: its settings, its spool and its journal."""
 
 import os
+import re
 import stat
 from contextlib import suppress
+from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.json_input import MAX_BYTES
 from sessrec.base import clock
+from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
-from sessrec.base.text import counted
+from sessrec.base.text import counted, first_few
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.ingest import spool
 from sessrec.journal import Journal
+from sessrec.layers.notes_layout import SAVED_EDIT
+from sessrec.notes import foreign
 from sessrec.planner.findings import Finding
 
 _STUCK_AFTER_SECONDS = 600
+MOUNTS = Path("/proc/self/mounts")
+_NETWORK_FILE_SYSTEMS = re.compile(
+    r"nfs|cifs|smb|afs|9p|ceph|lustre|gpfs|(?:fuse\.)?(?:sshfs|rclone|glusterfs|s3fs|davfs|gcsfuse)"
+)
 
 
 def _is_overdue(file: spool.SpoolFile) -> bool:
@@ -106,3 +115,54 @@ def of_last_drain(db: Journal, repo: Repo, others: list[Finding]) -> list[Findin
     if problem is None:
         return []
     return [Finding("launcher", "broken", problem, "sessrec flush  # once that is put right")]
+
+
+def _file_system_of(folder: Path) -> str | None:
+    mounts = []
+    for line in (read_text(MOUNTS) or "").splitlines():
+        _, place, kind, *_ = line.split()
+        mounts.append((Path(place.replace(r"\040", " ")), kind))
+    holding = [(len(place.parts), kind) for place, kind in mounts if folder.is_relative_to(place)]
+    return max(reversed(holding), key=lambda mount: mount[0], default=(0, None))[1]
+
+
+def of_data_folder(data: DataFolder) -> list[Finding]:
+    findings = []
+    kind = _file_system_of(real(data.root))
+    if kind and _NETWORK_FILE_SYSTEMS.match(kind):
+        detail = (
+            f"{abbreviate(data.root)} is on a network file system ({kind}), where SQLite's"
+            " write-ahead log doesn't work and the journal can be corrupted"
+        )
+        fix = "sessrec backup FILE  # then set SESSREC_HOME to a local folder, sync and restore"
+        findings.append(Finding("journal", "broken", detail, fix))
+    backup = journal.safekeeping.backup_to_restore(data)
+    if backup:
+        detail = "the journal was lost or damaged, and a new one has been started"
+        findings.append(Finding("journal", "broken", detail, _restoring(backup)))
+    return findings
+
+
+def _restoring(backup: Path) -> str:
+    return f"sessrec restore {shell_word(backup)} && sessrec import"
+
+
+def of_notes(data: DataFolder, db: Journal, repo: Repo) -> list[Finding]:
+    findings = []
+    files = [abbreviate(file) for file in foreign.files_in(db, repo)]
+    if files:
+        backup = journal.safekeeping.backup_to_restore(data)
+        detail = (
+            f"the journal lacks work that is in {first_few(files, 3)}: it was lost, or the notes"
+            " were copied from elsewhere. Such a file is left as it is, and gets no new work"
+        )
+        fix = (
+            f"{_restoring(backup) if backup else 'sessrec import'}  # or: sessrec restore FILE."
+            " To set such files aside instead: sessrec rebuild --force"
+        )
+        findings.append(Finding("launcher", "broken", detail, fix))
+    edits = [abbreviate(file) for file in sorted(repo.notes.rglob(SAVED_EDIT.format("*")))]
+    if edits:
+        detail = f"text that sessrec took out of a raw.md is kept in {first_few(edits, 3)}"
+        findings.append(Finding("launcher", "ok", detail))
+    return findings

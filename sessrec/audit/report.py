@@ -111,6 +111,7 @@ class Audit:
             repo.findings += [each for each in unheard if each.layer not in troubled]
             if not repo.planned.failure:
                 repo.findings += health.of_last_drain(record.db, known, repo.findings)
+                repo.findings += health.of_notes(record.data, record.db, known)
             if "memory" in repo.planned.surveyed.layers:
                 repo.findings += memory.findings(record.db, settings, known.id)
         self.of_no_repo += health.of_transcripts(record.db)
@@ -152,7 +153,7 @@ def audit(
                     checks.probe(record)
     except JournalError as error:
         findings.append(Finding("journal", "broken", str(error), error.fix))
-    findings += health.of_unreadable(data)
+    findings += health.of_unreadable(data) + health.of_data_folder(data)
     findings += [finding for finding in checks.of_no_repo if finding.state != "ok"]
     notes = [finding for finding in checks.of_no_repo if finding.state == "ok"]
     return AuditResult(

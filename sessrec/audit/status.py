@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessrec.audit import health
 from sessrec.audit.report import Audit
 from sessrec.audit.results import Captures, LayerReport
 from sessrec.base.errors import SessrecError, UsageError
@@ -20,6 +21,7 @@ from sessrec.sync.survey import SurveyedRepo, survey
 class StatusResult(CurrentWork):
     layers: list[LayerReport]
     unsynced: list[Path]  # Other repos, which the config lists and no sync has seen.
+    troubles: list[str] = internal()  # With the journal itself.
     captures: Captures | None = internal()
     why_unchecked: str | None = internal()  # If the config could not be loaded.
 
@@ -46,9 +48,15 @@ def status(record: Record, repo: str | None, config_file: Path | None) -> Status
     unsynced = [each for each in repos if each.checkout and each.known is None]
     _check_is_synced(record, repo, unsynced)
     work = recording.current_work(record, repo)
+    troubles = [f"{each.detail}. Run: {each.fix}" for each in health.of_data_folder(record.data)]
     paths = [each.path for each in unsynced]
     result = StatusResult(
-        **vars(work), layers=[], unsynced=paths, captures=None, why_unchecked=why_unchecked
+        **vars(work),
+        layers=[],
+        unsynced=paths,
+        captures=None,
+        why_unchecked=why_unchecked,
+        troubles=troubles,
     )
     for surveyed in repos:
         if config and surveyed.known and surveyed.known.id == work.settings.id:

@@ -122,6 +122,39 @@ class DataFolder:
         return self.root / "visits"
 
     @property
+    def backups(self) -> Path:
+        """Those that sessrec makes by itself."""
+        return self.root / "backups"
+
+    def local_backups(self) -> list[Path]:
+        """Latest first."""
+        files = [*self.backups.glob("*.sessrec"), *self.backups.glob("*.db")]
+        return sorted(files, key=os.path.getmtime, reverse=True)
+
+    @property
+    def backup_lock(self) -> Path:
+        return self.root / "backup.lock"
+
+    @property
+    def last_turn(self) -> Path:
+        """Holds the highest turn number, in case the journal is lost."""
+        return self.root / "last-turn"
+
+    @property
+    def journal_lost(self) -> Path:
+        """Names the latest backup of a journal that is gone, until that has been restored."""
+        return self.root / "journal-lost"
+
+    @property
+    def repos_awaited(self) -> Path:
+        """Exists while the journal has the record of a repo that isn't listed here."""
+        return self.root / "repos-awaited"
+
+    @property
+    def machine_id(self) -> Path:
+        return self.root / "machine-id"
+
+    @property
     def unreadable(self) -> Path:
         return self.root / "unreadable"
 

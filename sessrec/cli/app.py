@@ -9,6 +9,7 @@ import typer
 from sessrec import __version__
 from sessrec.cli import (
     audit,
+    backup,
     export,
     filing,
     forget,
@@ -79,6 +80,10 @@ _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "blame": (why.blame, "prices.py"),
     "export": (export.export, "rounding --format html -o page.html"),
     "forget": (forget.forget, "--feature rounding"),
+    "versions": (backup.versions, "rounding"),
+    "backup": (backup.backup, "~/Sync/laptop.sessrec"),
+    "restore": (backup.restore, "~/Sync/desktop.sessrec --dry-run"),
+    "rebuild": (backup.rebuild, ""),
     "profile list": (profiles.list_all, ""),
     "profile show": (profiles.show, "all-agents"),
     "profile import": (profiles.import_hooks, "shop --name team"),

@@ -193,6 +193,8 @@ def status(
 
     with the_record(config) as record:
         result = status(record, repo, named_config(config))
+    for trouble in result.troubles:
+        note(trouble, label="warning")
     if result.why_unchecked:
         note(f"the layers were not checked: {result.why_unchecked}")
     present(result, as_json, _print_status)

@@ -94,3 +94,5 @@ def the_record(config_option: Path | None) -> "Iterator[Record]":
                 label="warning",
             )
         yield record
+        for notice in record.take_notices():
+            note(notice)

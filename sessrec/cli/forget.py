@@ -68,6 +68,9 @@ def _print_result(result: "ForgetResult", of_text: bool) -> None:
         say("None of it was on record.")
         return
     say("Erased. The agents' own transcripts and git's history still hold it.")
+    say("So do files that you made earlier with `sessrec backup`, but `restore` leaves it out.")
+    if result.unrestored:
+        say(f"So does {abbreviate(result.unrestored)}, which is kept until you have restored it.")
     for file in result.memories:
         if of_text:
             say(f"Erased it from this memory: {abbreviate(file)}")

@@ -183,7 +183,7 @@ def _list_repos(
         entry = listing.entry
         if entry.name:
             named_by_user.add(listing.path)
-        if not entry.enabled:
+        if not entry.enabled or (entry.optional and not os.path.exists(listing.path)):
             continue
         profile = _profile_of(entry, settings.defaults, profiles)
         repo = ListedRepo(

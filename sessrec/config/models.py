@@ -86,6 +86,7 @@ class RepoEntry(Defaults):
     path: Text = Field(description="Absolute, with ~, relative to this file, or a glob.")
     name: Text | None = Field(default=None, description="Defaults to the folder's name.")
     enabled: bool = Field(default=True, description="false leaves the repo out.")
+    optional: bool = Field(default=False, description="It may be missing on this machine.")
     auto_sync: bool = Field(default=False, description="For a glob: sync its new clones unasked.")
 
 

@@ -1,9 +1,12 @@
 """`move`: renaming and merging features, and refiling one session."""
 
+import time
+
 from sessrec import journal
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow, fold
 from sessrec.journal.filings import Filing
+from sessrec.journal.moves import Move
 
 
 def _mark_changed(db: Journal, repo: str, *features: int) -> None:
@@ -32,6 +35,7 @@ def rename(db: Journal, feature: FeatureRow, name: str) -> None:
 
 def move(db: Journal, feature: FeatureRow, name: str) -> bool:
     """Rename the feature, or merge it into the one that has that name. True if it was merged."""
+    journal.moves.add(db, feature.repo, Move(time.time_ns(), feature.name, name))
     target = _called(db, feature.repo, name)
     if target is None or target.id == feature.id:
         rename(db, feature, name)
@@ -48,6 +52,18 @@ def move_session(db: Journal, feature: FeatureRow, session: int, name: str) -> N
     target = existing.id if existing else journal.features.add(db, feature.repo, name)
     if target == feature.id:
         return
+    _, agent, session_name = journal.sessions.get(db, session)
+    journal.moves.add(
+        db, feature.repo, Move(time.time_ns(), feature.name, name, agent, session_name)
+    )
     journal.features.move_session(db, session, feature.id, target)
     _refile(db, journal.filings.by_session(db, feature.id)[session], target)
     _mark_changed(db, feature.repo, feature.id, target)
+
+
+def refile_all(db: Journal, repo: str) -> None:
+    """Have the next drain file the repo's work again. Call inside a transaction."""
+    journal.stretches.keep_present_names(db)
+    journal.filings.start_over(db, repo)
+    journal.commits.mark_all_dirty(db, repo)
+    _mark_changed(db, repo, *(feature.id for feature in journal.features.of_repo(db, repo)))

@@ -1,5 +1,6 @@
 """Following a branch that is renamed: its work, and its notes, go with it."""
 
+import time
 from collections.abc import Iterable
 
 from sessrec import journal
@@ -9,6 +10,7 @@ from sessrec.filing import moves, names
 from sessrec.journal import Journal
 from sessrec.journal.branches import Naming
 from sessrec.journal.features import fold
+from sessrec.journal.moves import Move
 
 
 def name_now(renames: Iterable[Naming], branch: str, at: int) -> str:
@@ -28,6 +30,7 @@ def _rename_feature(db: Journal, repo: str, rename: Naming) -> None:
         return
     if fold(feature.name) != fold(old_name):  # The user chose its name, and that stands.
         journal.features.add_name(db, repo, new_name, feature.id)
+        journal.moves.add(db, repo, Move(time.time_ns(), new_name, feature.name))
         return
     # feat/x and fix/x share a feature, and the rename of one leaves the other's work where it is.
     for branch in journal.branches.of_feature(db, feature.id):
@@ -35,6 +38,7 @@ def _rename_feature(db: Journal, repo: str, rename: Naming) -> None:
             return
     journal.features.delete_name(db, repo, feature.name)
     moves.rename(db, feature, new_name)
+    journal.moves.add(db, repo, Move(rename.at, feature.name, new_name, frees_name=True))
 
 
 def follow(context: RepoContext, namings: Iterable[Naming]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sessrec import journal
 from sessrec.commits.context import RepoContext
-from sessrec.filing import names
+from sessrec.filing import names, routes
 from sessrec.filing.renames import name_now
 from sessrec.journal.commits import IMPORTED, CommitRow
 from sessrec.journal.events import Event
@@ -36,10 +36,12 @@ class FilingRules:
         self._repo = context.repo.id
         self._recordings = journal.recordings.of_repo(self._db, self._repo)
         self._renames = journal.branches.renames(self._db, self._repo)
+        self._routes = routes.of_repo(self._db, self._repo)
         self._features: dict[str, int] = {}
 
-    def _feature(self, name: str) -> int:
-        """The one that `name` leads to, created if there is none."""
+    def _feature(self, name: str, at: int) -> int:
+        """The one that `name` led to at that time, created if there is none."""
+        name = self._routes.name_then(name, at)
         if name not in self._features:
             known = journal.features.find(self._db, self._repo, name)
             if known:
@@ -52,16 +54,23 @@ class FilingRules:
         for recording in self._recordings:
             was_running = recording.started <= at and (not recording.ended or at < recording.ended)
             if was_running and recording.worktree == worktree:
-                return Destination(self._feature(recording.name))
+                return Destination(self._feature(recording.name, at))
         return None
 
-    def _by_branch(self, branch: str | None, at: int, start: int, end: int) -> Destination:
+    def _by_branch(
+        self, branch: str | None, at: int, start: int, end: int, kept: str | None = None
+    ) -> Destination:
+        """`kept` is the name that the work has had on a trunk."""
         if branch:
             branch = name_now(self._renames, branch, at)
         if branch and not self._context.is_trunk(branch):
-            return Destination(self._feature(names.of_branch(branch)))
-        name = names.of_trunk_work(self._db, self._repo, start, end)
-        return Destination(self._feature(name), name)
+            return Destination(self._feature(names.of_branch(branch), at))
+        name = kept or names.of_trunk_work(self._db, self._repo, start, end)
+        return Destination(self._feature(name, at), name)
+
+    def _kept_name(self, commit: CommitRow) -> str | None:
+        own = journal.stretches.kept(self._db, self._repo, commit=commit.id)
+        return own or journal.stretches.kept(self._db, self._repo, turn=commit.shown_turn)
 
     def _after_moves(self, destination: Destination, session: int | None) -> Destination:
         target = journal.features.moved_to(self._db, session, destination.feature)
@@ -106,7 +115,7 @@ class FilingRules:
         ):
             return None
         # Where the time leads to the same feature, the commit also prolongs that stretch of work.
-        by_time = names.of_trunk_work(self._db, self._repo, at, at)
+        by_time = self._kept_name(commit) or names.of_trunk_work(self._db, self._repo, at, at)
         if names.current_name(self._db, self._repo, by_time) == feature.name:
             return Destination(feature.id, by_time)
         return Destination(feature.id)
@@ -124,7 +133,9 @@ class FilingRules:
             start = at
             if commit.shown_turn:
                 start = min(journal.turns.get(self._db, commit.shown_turn).started or at, at)
-            destination = self._by_branch(commit.branch, commit.at, start, at)
+            destination = self._by_branch(
+                commit.branch, commit.at, start, at, self._kept_name(commit)
+            )
         return self._after_moves(destination, commit.shown_session or self._main_session(commit))
 
     def _main_session(self, commit: CommitRow) -> int | None:
@@ -151,7 +162,8 @@ class FilingRules:
             branch = about or branch
         destination = self._by_recording(decisive.worktree, decisive.at)
         if destination is None:
-            destination = self._by_branch(branch, decisive.at, turn.started, turn.ended)
+            kept = journal.stretches.kept(self._db, self._repo, turn=turn.id)
+            destination = self._by_branch(branch, decisive.at, turn.started, turn.ended, kept)
         return self._after_moves(destination, turn.session)
 
     def of_turn_with_commits(self, turn: TurnRow, commits: list[CommitRow]) -> list[Destination]:

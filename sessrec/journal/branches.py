@@ -23,6 +23,10 @@ def add(db: Journal, repo: str, naming: Naming) -> bool:
     return bool(sql.run(db, "INSERT OR IGNORE INTO branches VALUES (?, ?, ?, ?)", repo, *naming))
 
 
+def of_repo(db: Journal, repo: str) -> list[Naming]:
+    return sql.rows(db, Naming, "SELECT new, old, at FROM branches WHERE repo = ?", repo)
+
+
 def renames(db: Journal, repo: str) -> list[Naming]:
     query = "SELECT new, old, at FROM branches WHERE repo = ? AND old != '' ORDER BY at"
     return sql.rows(db, Naming, query, repo)
@@ -81,3 +85,7 @@ def recent(db: Journal, repo: str, most: int) -> list[str]:
             )
         ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
     return sql.values(db, query, repo, most)
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE branches SET repo = ? WHERE repo = ?", new, old)

@@ -1,7 +1,7 @@
 """The commits that are on record. A row is at first only an id, until git is asked about it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sessrec.base.clock import SECOND
@@ -234,6 +234,51 @@ def add_hooked(
     sql.run(db, statement, *where, sha, session, action, MERGE_HOOK_DELAY)
 
 
+def put(db: Journal, row: CommitRow) -> int:
+    """As a backup has it. Returns its id."""
+    names = sql.columns(CommitRow._fields[1:])
+    marks = ", ".join("?" * len(row[1:]))
+    if not row.id:
+        commit = sql.insert(db, f"INSERT INTO commits ({names}) VALUES ({marks})", *row[1:])
+        row = row._replace(id=commit)
+    # Also for a new one, since it is the update that has it indexed.
+    update = f"UPDATE commits SET ({names}) = ({marks}), dirty = ? WHERE id = ?"
+    sql.run(db, update, *row[1:], not row.forgotten, row.id)
+    return row.id
+
+
+def every(db: Journal) -> Iterator[CommitRow]:
+    """A squash comes after the commit that it squashes."""
+    for row in db.execute(f"{_SELECT} WHERE subject IS NOT NULL ORDER BY squashed IS NOT NULL, id"):
+        yield CommitRow(*row)
+
+
+def branch_diff_of(db: Journal, commit: int) -> tuple[str | None, bytes | None]:
+    [(patch, lines)] = db.execute("SELECT patch, lines FROM commits WHERE id = ?", (commit,))
+    return patch, lines
+
+
+def fill_in_branch_diff(db: Journal, commit: int, patch: str, lines: bytes | None) -> None:
+    statement = "UPDATE commits SET patch = ?, lines = ? WHERE id = ? AND patch IS NULL"
+    sql.run(db, statement, patch, lines, commit)
+
+
+def any_starts_with(db: Journal, repo: str, start: str) -> bool:
+    query = "SELECT 1 FROM commits WHERE repo = ?1 AND sha >= ?2 AND sha < ?2 || 'g'"
+    return sql.exists(db, query, repo, start)
+
+
+def in_both(db: Journal, repo: str, other: str) -> list[int]:
+    query = (
+        "SELECT id FROM commits WHERE repo = ? AND sha IN (SELECT sha FROM commits WHERE repo = ?)"
+    )
+    return sql.values(db, query, repo, other)
+
+
+def mark_all_dirty(db: Journal, repo: str) -> None:
+    sql.run(db, "UPDATE commits SET dirty = 1 WHERE repo = ? AND NOT forgotten", repo)
+
+
 def delete(db: Journal, commit: int) -> None:
     sql.run(db, "DELETE FROM commits WHERE id = ?", commit)
 
@@ -349,3 +394,7 @@ def erase_text(db: Journal, text: str) -> None:
     sql.run(db, in_message, text, ERASED)
     in_files = f"UPDATE commits SET {sql.replacing('files')} WHERE instr(files, ?1)"
     sql.run(db, in_files, json.dumps(text)[1:-1], ERASED)
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE commits SET repo = ? WHERE repo = ?", new, old)

@@ -17,8 +17,13 @@ class Cutoff(NamedTuple):
 
 
 def add(db: Journal, cutoff: Cutoff) -> None:
-    sql.run(db, "INSERT INTO cutoffs VALUES (?, ?)", *cutoff)
+    if cutoff not in in_force(db):
+        sql.run(db, "INSERT INTO cutoffs VALUES (?, ?)", *cutoff)
 
 
 def in_force(db: Journal) -> list[Cutoff]:
     return sql.rows(db, Cutoff, "SELECT repo, at FROM cutoffs")
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE cutoffs SET repo = ? WHERE repo = ?", new, old)

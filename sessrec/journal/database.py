@@ -4,11 +4,10 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder
-from sessrec.journal import failures, sql
+from sessrec.journal import failures, safekeeping, sql, turns
 from sessrec.journal.failures import ANOTHER_PYTHON, EVENTS_WAIT, JournalError
 from sessrec.journal.schema import MIGRATIONS
 from sessrec.journal.sql import Journal
@@ -18,7 +17,8 @@ _BUSY_SECONDS = 10
 _CACHE_KIB = 16 * 1024
 
 
-def _migrate(db: Journal, path: Path) -> None:
+def _migrate(db: Journal, data: DataFolder) -> None:
+    path = data.journal
     version = sql.value(db, "PRAGMA user_version")
     if version > len(MIGRATIONS):
         raise JournalError(
@@ -30,14 +30,21 @@ def _migrate(db: Journal, path: Path) -> None:
         return
     if version == 0 and sql.exists(db, "SELECT 1 FROM sqlite_master"):
         raise JournalError(f"{path} is not a sessrec journal", "Move that file out of the way.")
+    if version:
+        safekeeping.copy_before_migrating(db, data, version)
+    else:
+        safekeeping.note_loss(data)
     db.execute("PRAGMA journal_mode = WAL")
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+    if not turns.last_number(db) and safekeeping.last_turn(data):
+        turns.number_from(db, safekeeping.last_turn(data))
 
 
 def _configure(db: Journal) -> None:
     # A spool file is deleted once its transaction commits, so commits must be durable.
     db.execute("PRAGMA synchronous = FULL")
+    db.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive.
     db.execute("PRAGMA foreign_keys = ON")
     # Text that is corrected or withdrawn must not linger. Only some builds default to it.
     db.execute("PRAGMA secure_delete = ON")
@@ -62,12 +69,13 @@ def opened(data: DataFolder) -> Iterator[Journal]:
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
             if sql.value(db, "PRAGMA user_version") != len(MIGRATIONS):
                 with locked(path.with_suffix(".lock")):
-                    _migrate(db, path)
+                    _migrate(db, data)
             _configure(db)
             yield db
     except sqlite3.Error as error:
         if failures.is_database_failure(error):
-            raise failures.explain(path, error) from error
+            gone = safekeeping.set_aside(data, error) if failures.is_damage(error) else None
+            raise gone or failures.explain(path, error) from error
         raise
 
 
@@ -76,6 +84,16 @@ def transaction(db: Journal) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+
+
+@contextmanager
+def trial(db: Journal) -> Iterator[None]:
+    """A transaction that is taken back."""
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+    finally:
+        db.rollback()
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from sessrec.journal import (
     repos,
     search,
     sql,
+    texts,
     turns,
     usage,
 )
@@ -110,9 +111,11 @@ def _erase_text(db: Journal, text: str) -> None:
     memories.erase_text(db, text)
     memory_runs.erase_text(db, text)
     repos.erase_text(db, text)
+    texts.erase_text(db, text)
 
 
 def _erase_whole(db: Journal, selection: Selection) -> None:
+    texts.drop_those_quoting(db, selection.turns)
     events.delete_of_turns(db, selection.turns)
     lines.clear_after_erasure(db, selection.commits)
     usage.delete_of_turns(db, selection.turns)

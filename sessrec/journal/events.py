@@ -229,3 +229,7 @@ def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
         AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))
         ORDER BY at DESC LIMIT ?"""
     return sql.rows(db, Event, query, repo, most)[::-1]
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE events SET repo = ? WHERE repo = ?", new, old)

@@ -34,14 +34,23 @@ def is_database_failure(error: BaseException) -> bool:
     return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
 
 
+def _code(error: sqlite3.Error) -> int:
+    code: int = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF  # Without the extended part.
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in _DAMAGED
+
+
 def explain(path: Path, error: sqlite3.Error) -> JournalError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
-    if code in _DAMAGED:
+    code = _code(error)
+    if is_damage(error):
         word = shell_word(path)
         return JournalError(
             f"the journal, {path}, is damaged and has been left as it is: {error}",
-            f"Restore it from a backup, or salvage it with sqlite3's .recover. {EVENTS_WAIT} "
-            f"To start an empty one: mv {word} {word}.damaged",
+            f"Salvage it with sqlite3's .recover. {EVENTS_WAIT} To start an empty one, which"
+            f" `sessrec restore` can fill: mv {word} {word}.damaged",
         )
     if code in _LOCKED:
         return JournalError(

@@ -127,6 +127,21 @@ def merge(db: Journal, source: int, target: int) -> None:
 def move_session(db: Journal, session: int, source: int, target: int) -> None:
     earlier = "UPDATE session_moves SET target = ?3 WHERE session = ?1 AND target = ?2"
     sql.run(db, earlier, session, source, target)
+    set_session_move(db, session, source, target)
+
+
+def of_repo(db: Journal, repo: str) -> list[FeatureRow]:
+    return sql.rows(db, FeatureRow, f"{_SELECT} WHERE repo = ? AND merged_into IS NULL", repo)
+
+
+def clear_routes(db: Journal, repo: str) -> None:
+    """Every name, and every session's move."""
+    sql.run(db, "DELETE FROM feature_names WHERE repo = ?", repo)
+    of_repo = "(SELECT id FROM features WHERE repo = ?)"
+    sql.run(db, f"DELETE FROM session_moves WHERE source IN {of_repo}", repo)
+
+
+def set_session_move(db: Journal, session: int, source: int, target: int) -> None:
     sql.run(db, "REPLACE INTO session_moves VALUES (?, ?, ?)", session, source, target)
 
 

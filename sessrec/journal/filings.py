@@ -174,6 +174,13 @@ def mark_unfiled_everywhere(db: Journal, turns: Iterable[int]) -> None:
     db.executemany(statement, zip(turns))
 
 
+def start_over(db: Journal, repo: str) -> None:
+    """Take all of the repo's filings down, and queue its turns."""
+    sql.run(db, "DELETE FROM filings WHERE repo = ?", repo)
+    sql.run(db, "DELETE FROM plans WHERE repo = ?", repo)
+    sql.run(db, "INSERT OR IGNORE INTO unfiled SELECT repo, turn FROM events WHERE repo = ?", repo)
+
+
 def mark_unfiled_on_branch(db: Journal, repo: str, branch: str, before: int) -> int:
     """Returns the number of turns."""
     statement = """

@@ -55,6 +55,30 @@ def add(db: Journal, event: int, lines: AddedLines) -> bool:
     return True
 
 
+def of_event(db: Journal, event: int) -> AddedLines | None:
+    row = db.execute(
+        "SELECT precision, hashes FROM edit_lines WHERE event = ?", (event,)
+    ).fetchone()
+    if row is None:
+        return None
+    hashes = list(struct.unpack(f"<{len(row[1]) // 4}I", row[1]))
+    query = f"SELECT hash FROM line_index WHERE hash IN {LISTED} AND event = ?"
+    return AddedLines(row[0], hashes, sql.values(db, query, sql.listed(hashes), event))
+
+
+def mark_linked(db: Journal, event: int) -> None:
+    sql.run(db, "UPDATE edit_lines SET unlinked = 0 WHERE event = ?", event)
+
+
+def mark_all_unlinked(db: Journal) -> None:
+    sql.run(db, "UPDATE edit_lines SET unlinked = 1")
+
+
+def carried(db: Journal, commit: int) -> dict[int, int]:
+    """How many of the commit's lines each edit wrote."""
+    return dict(db.execute("SELECT event, lines FROM commit_edits WHERE commit_id = ?", (commit,)))
+
+
 def has_hashes(db: Journal, event: int) -> bool:
     return sql.exists(db, "SELECT 1 FROM edit_lines WHERE event = ?", event)
 
@@ -97,8 +121,7 @@ def take_unlinked(db: Journal, repo: str) -> int | None:
 
 def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool:
     """How many of the commit's lines each edit wrote. False if that is no news."""
-    query = "SELECT event, lines FROM commit_edits WHERE commit_id = ?"
-    if dict(db.execute(query, (commit,))) == lines_by_edit:
+    if carried(db, commit) == lines_by_edit:
         return False
     sql.run(db, "DELETE FROM commit_edits WHERE commit_id = ?", commit)
     for event, lines in lines_by_edit.items():

@@ -51,6 +51,14 @@ def worktrees(db: Journal) -> list[str]:
     return sql.values(db, "SELECT DISTINCT worktree FROM memory_runs")
 
 
+def note_home(db: Journal, path: str) -> None:
+    sql.run(db, "INSERT OR IGNORE INTO memory_homes VALUES (?)", path)
+
+
+def homes(db: Journal) -> list[str]:
+    return sql.values(db, "SELECT path FROM memory_homes")
+
+
 def begin(db: Journal, project: str, worktree: str, at: int, trigger: str, called: bool) -> int:
     statement = """
         INSERT INTO memory_runs (project, worktree, at, trigger, called, outcome)

@@ -22,12 +22,12 @@ _SELECT = f"SELECT {sql.columns(Recording._fields)} FROM recordings"
 
 def of_repo(db: Journal, repo: str) -> list[Recording]:
     """Latest first."""
-    return sql.rows(db, Recording, f"{_SELECT} WHERE repo = ? ORDER BY id DESC", repo)
+    return sql.rows(db, Recording, f"{_SELECT} WHERE repo = ? ORDER BY started DESC, id DESC", repo)
 
 
 def of_main_checkout(db: Journal, repo: str) -> list[Recording]:
     """Latest first."""
-    query = f"{_SELECT} WHERE repo = ? AND worktree = '' ORDER BY id DESC"
+    query = f"{_SELECT} WHERE repo = ? AND worktree = '' ORDER BY started DESC, id DESC"
     return sql.rows(db, Recording, query, repo)
 
 
@@ -56,6 +56,22 @@ def stop(db: Journal, repo: str, worktree: str, at: int) -> None:
     sql.run(db, statement, at, repo, worktree)
 
 
+def add_past(db: Journal, repo: str, worktree: str, name: str, started: int, ended: int) -> bool:
+    """From a backup. One that was running then may have gone on. False if it is no news."""
+    same = "repo = ? AND worktree = ? AND started = ?"
+    if sql.exists(db, f"SELECT 1 FROM recordings WHERE {same}", repo, worktree, started):
+        longer = f"UPDATE recordings SET ended = ? WHERE {same} AND ended < ?1"
+        return bool(sql.run(db, longer, ended, repo, worktree, started))
+    statement = """
+        INSERT INTO recordings (repo, worktree, name, started, ended, watched, from_file)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?5, 0)"""
+    return bool(sql.run(db, statement, repo, worktree, name, started, ended))
+
+
 def set_branch(db: Journal, recording: int, branch: str | None, watched: int) -> None:
     statement = "UPDATE recordings SET branch = ?, watched = ? WHERE id = ?"
     sql.run(db, statement, branch, watched, recording)
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE recordings SET repo = ? WHERE repo = ?", new, old)

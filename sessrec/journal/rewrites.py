@@ -45,5 +45,23 @@ def unapplied(db: Journal, repo: str) -> list[Rewrite]:
     return sql.rows(db, Rewrite, query, repo)
 
 
+def applied(db: Journal, repo: str) -> list[Rewrite]:
+    query = f"""
+        SELECT {sql.columns(Rewrite._fields)} FROM rewrites WHERE repo = ? AND applied
+        ORDER BY id"""
+    return sql.rows(db, Rewrite, query, repo)
+
+
+def add_applied(db: Journal, repo: str, rewrite: Rewrite) -> None:
+    statement = f"""
+        INSERT OR IGNORE INTO rewrites (repo, {sql.columns(Rewrite._fields)}, applied)
+        VALUES (?, ?, ?, ?, ?, ?, ?, 1)"""
+    sql.run(db, statement, repo, *rewrite)
+
+
 def mark_applied(db: Journal, repo: str) -> None:
     sql.run(db, "UPDATE rewrites SET applied = 1 WHERE repo = ? AND NOT applied", repo)
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE rewrites SET repo = ? WHERE repo = ?", new, old)

@@ -26,6 +26,10 @@ def find_or_add(db: Journal, agent: str, name: str) -> int:
     return known or sql.insert(db, "INSERT INTO sessions (agent, name) VALUES (?, ?)", agent, name)
 
 
+def starting_with(db: Journal, start: str) -> list[int]:
+    return sql.values(db, "SELECT id FROM sessions WHERE substr(name, 1, length(?1)) = ?1", start)
+
+
 def ids_by_name(db: Journal) -> dict[str, int]:
     return dict(db.execute("SELECT name, id FROM sessions ORDER BY id"))
 

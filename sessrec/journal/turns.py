@@ -1,6 +1,6 @@
 """Turns, and the agents' ids that lead to each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sessrec.agents.facts import RECORD_KEY
@@ -16,19 +16,69 @@ class TurnRow(NamedTuple):
     model: str | None
 
 
+class WholeTurn(NamedTuple):
+    id: int
+    session: int
+    born: int
+    started: int
+    ended: int
+    model: str | None
+    predates_hashes: bool
+    forgotten: bool
+
+
 class TurnRef(NamedTuple):
     id: int
     session: int  # In a fork, the session that the turn was copied from.
 
 
 _SELECT = f"SELECT {sql.columns(TurnRow._fields, 't')} FROM turns t"
+_WHOLE = sql.columns(WholeTurn._fields)
 
 
 def add(db: Journal, session: int, at: int) -> int:
-    statement = (
-        "INSERT INTO turns (session, started, ended, predates_hashes) VALUES (?1, ?2, ?2, 0)"
-    )
+    statement = """
+        INSERT INTO turns (session, started, ended, born, predates_hashes)
+        VALUES (?1, ?2, ?2, ?2, 0)"""
     return sql.insert(db, statement, session, at)
+
+
+def add_whole(db: Journal, turn: WholeTurn) -> None:
+    sql.run(db, f"INSERT INTO turns ({_WHOLE}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *turn)
+
+
+def every(db: Journal) -> Iterator[WholeTurn]:
+    """But for those that were merged into another."""
+    for row in db.execute(f"SELECT {_WHOLE} FROM turns WHERE started ORDER BY id"):
+        yield WholeTurn(*row)
+
+
+def exists(db: Journal, turn: int) -> bool:
+    return sql.exists(db, "SELECT 1 FROM turns WHERE id = ?", turn)
+
+
+def last_number(db: Journal) -> int:
+    return sql.integer(db, "SELECT seq FROM sqlite_sequence WHERE name = 'turns'") or 0
+
+
+def number_from(db: Journal, last: int) -> None:
+    """In a new journal, so that no number that the user has seen is given out again."""
+    sql.run(db, "INSERT INTO sqlite_sequence VALUES ('turns', ?)", last)
+
+
+def born_at(db: Journal, session: int, born: int, only_keyless: bool) -> int | None:
+    query = """
+        SELECT id FROM turns WHERE session = ? AND born = ? AND started
+        AND NOT (? AND EXISTS (SELECT 1 FROM turn_keys WHERE turn = id))"""
+    return sql.integer(db, query, session, born, only_keyless)
+
+
+def keys_of(db: Journal, turn: int) -> list[tuple[str, str]]:
+    """Each with the name of the session that it counts in."""
+    query = """
+        SELECT k.key, s.name FROM turn_keys k JOIN sessions s ON s.id = k.session
+        WHERE k.turn = ? ORDER BY 1, 2"""
+    return list(db.execute(query, (turn,)))
 
 
 def get(db: Journal, turn: int) -> TurnRow:
@@ -151,6 +201,12 @@ def first_without_keys(db: Journal, session: int) -> int | None:
 
 def is_forgotten(db: Journal, turn: int) -> bool:
     return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND forgotten", turn)
+
+
+def count_forgotten(db: Journal, session: int) -> int:
+    return (
+        sql.integer(db, "SELECT count(*) FROM turns WHERE session = ? AND forgotten", session) or 0
+    )
 
 
 def any_forgotten_from_format_1(db: Journal, session: int) -> bool:

@@ -19,6 +19,12 @@ def count(db: Journal, turn: TurnRef, message: str | None, tokens: Tokens) -> bo
     return bool(sql.run(db, _UPSERT, turn.session, message, turn.id, *tokens))
 
 
+def calls_of(db: Journal, turn: int) -> list[tuple[str, Tokens]]:
+    """Each with its message's id."""
+    query = "SELECT message, input, output, cache_read, cache_write FROM usage WHERE turn = ?"
+    return [(message, Tokens(*tokens)) for message, *tokens in db.execute(query, (turn,))]
+
+
 def of_turn(db: Journal, turn: int) -> Tokens | None:
     query = """
         SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage

@@ -8,7 +8,7 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.agents import MEMORY_HOST
 from sessrec.base.files import read_exactly, replace_if_unchanged
-from sessrec.base.text import clipped, visible
+from sessrec.base.text import clipped, storable, visible
 from sessrec.commits.context import RepoContext
 from sessrec.filing import names
 from sessrec.git.checkouts import all_checkouts
@@ -157,6 +157,7 @@ def _put(file: Path, text: str | None) -> None:
 
 def refresh(db: Journal, project: Project, redact: Callable[[str], str]) -> None:
     """Call with the drain lock held."""
+    journal.memory_runs.note_home(db, storable(str(project.home.top)))
     # What git tracks was written by someone else, for whom the user can't vouch.
     in_use = Store(db, project, redact).keep_copies()
     memories = [stored.memory for stored in in_use if stored.owner != "git"]

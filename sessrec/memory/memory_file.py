@@ -5,6 +5,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from sessrec.base.text import encode
+from sessrec.journal.texts import digest_of
+
+_TURNS_LINE = re.compile(rb"(?m)^turns: \[[\d, ]*\]")
 TYPES = ("feedback", "user", "project", "reference")  # The most important to a session first.
 _PLAIN_SCALAR = re.compile(r"[A-Za-z][\w ,.()/'-]*")
 _YAML_WORDS = frozenset("y n yes no on off true false null".split())
@@ -90,3 +94,19 @@ def parse(file: str, text: str) -> MemoryFile:
         commits=re.findall(r"\b[0-9a-f]{7,64}\b", fields.get("commits", "")),
         turns=list(map(int, re.findall(r"\d{1,18}", fields.get("turns", "")))),
     )
+
+
+def renumbered(text: bytes, numbers: dict[int, int]) -> bytes:
+    """With this machine's numbers for the turns that it names."""
+
+    def own_numbers(line: re.Match[bytes]) -> bytes:
+        theirs = map(int, re.findall(rb"\d{1,18}", line[0]))
+        ours = sorted(numbers[turn] for turn in theirs if turn in numbers)
+        return encode(f"turns: {json.dumps(ours)}")
+
+    return _TURNS_LINE.sub(own_numbers, text, count=1)
+
+
+def version_of(text: bytes) -> str:
+    """The same on every machine."""
+    return digest_of(renumbered(text, {}))

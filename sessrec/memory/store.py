@@ -17,6 +17,7 @@ from sessrec.base.text import decode, decode_exactly, encode, storable
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
 from sessrec.journal import Journal
+from sessrec.journal.texts import Incoming, TextName, Version, digest_of
 from sessrec.layers.notes_layout import make_private
 from sessrec.memory import memory_file
 from sessrec.memory.memory_file import MemoryFile
@@ -38,6 +39,10 @@ class StoredMemory:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(encode(text)).hexdigest()
+
+
+def is_ours(db: Journal, content: bytes) -> bool:
+    return journal.memories.is_ours(db, _digest(decode_exactly(content)))
 
 
 def _is_readable(file: Path) -> bool:
@@ -138,7 +143,54 @@ class Store:
         if wanted != copies:
             with journal.transaction(self.db):
                 journal.memories.set_copies(self.db, self.project.id, wanted)
+                self._note_versions(wanted)
         return in_use
+
+    def _note_versions(self, texts: dict[str, bytes]) -> None:
+        for file, text in texts.items():
+            name = TextName(self.project.id, "memory", file)
+            version = Version(memory_file.version_of(text), time.time_ns(), b"")
+            if version.digest not in journal.texts.times(self.db, name):
+                journal.texts.add_version(self.db, name, version)
+
+    def _put_arrival(self, file: str, old: str | None, text: bytes, by_sessrec: bool) -> None:
+        if by_sessrec:
+            journal.memories.mark_ours(self.db, _digest(decode_exactly(text)))
+        replace_if_unchanged(self.project.folder / file, old, text, 0o600)
+
+    def _take_arrival(self, name: TextName, arrival: Incoming) -> None:
+        """Of two that were written apart the later gets the name, and the user's is kept too."""
+        here = {stored.memory.file: stored for stored in self.read()}.get(name.name)
+        if here is None:
+            is_free = not os.path.lexists(self.project.folder / name.name)
+            if is_free and name.name.lower() not in self._tracked():
+                self._put_arrival(name.name, None, arrival.before, arrival.by_sessrec)
+            return
+        version = memory_file.version_of(encode(self.redact(here.text)))
+        if here.owner == "git" or version == memory_file.version_of(arrival.before):
+            return
+        written_at = journal.texts.times(self.db, name).get(version, 0)
+        wins = arrival.follows(version) or (arrival.at, arrival.digest) > (written_at, version)
+        loser, text = (version, encode(here.text)) if wins else (arrival.digest, arrival.before)
+        is_users = here.owner == "user" if wins else not arrival.by_sessrec
+        beside = f"{name.name.removesuffix('.md')}-{digest_of(encode(loser))[:6]}.md"
+        if is_users and not arrival.follows(version):
+            with suppress(ChangedMeanwhile):  # It is there already.
+                self._put_arrival(beside, None, text, by_sessrec=False)
+        if wins:
+            self._back_up(here)
+            self._put_arrival(name.name, here.text, arrival.before, arrival.by_sessrec)
+
+    def take_arrivals(self) -> None:
+        """The memories that a backup has brought."""
+        self.keep_copies()
+        for name in journal.texts.names_with_arrivals(self.db, self.project.id):
+            if name.kind == "memory":
+                self._prepare()
+                for arrival in journal.texts.arrivals(self.db, name):
+                    self._take_arrival(name, arrival)
+                journal.texts.settle(self.db, name, under=name)
+        self.keep_copies()
 
     def withhold(self, text: str) -> None:
         """Until the file changes, it is neither copied, sent to a model nor given to a session."""

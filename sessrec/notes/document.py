@@ -72,9 +72,35 @@ def _end_marker(generated_checksum: str) -> bytes:
     return f"<!-- sessrec:end {generated_checksum} -->".encode()
 
 
+def _find_end(content: bytes, begin: slice | None) -> slice | None:
+    """A marker that the file's end cuts through is none."""
+    end = _find_line(content, b"<!-- sessrec:end", begin.stop if begin else 0)
+    return end if end and content[end].endswith((b"\n", b"-->")) else None
+
+
+def has_begin(content: bytes) -> bool:
+    return _find_line(content, b"<!-- sessrec:begin") is not None
+
+
+def marked_checksum(content: bytes) -> str | None:
+    """What the generated part's checksum was when sessrec wrote it."""
+    end = _find_line(content, b"<!-- sessrec:end")
+    found = re.search(r"[0-9a-f]{8}", decode_exactly(content[end])) if end else None
+    return found[0] if found else None
+
+
+def generated_part(content: bytes) -> bytes:
+    """Up to the file's end, if it has lost its last marker."""
+    begin = _find_line(content, b"<!-- sessrec:begin")
+    if begin is None:
+        return b""
+    end = _find_line(content, b"<!-- sessrec:end", begin.stop)
+    return content[begin.stop : end.start if end else None]
+
+
 def parse(content: bytes) -> Document:
     begin = _find_line(content, b"<!-- sessrec:begin")
-    end = _find_line(content, b"<!-- sessrec:end", begin.stop if begin else 0)
+    end = _find_end(content, begin)
     if begin and end:
         found = checksum(content[begin.stop : end.start])
         intact = content[begin].rstrip() == _BEGIN and content[end].rstrip() == _end_marker(found)

@@ -1,22 +1,29 @@
 """Writing each feature's raw.md from the journal, without ever losing the user's own text."""
 
 import os
+import shlex
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.files import ChangedMeanwhile, read_bytes, replace_if_unchanged, signature
-from sessrec.base.text import decode_exactly, encode
+from sessrec.base.paths import abbreviate
+from sessrec.base.text import decode_exactly, encode, storable
 from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
+from sessrec.filing.names import safe_name
 from sessrec.git import tracking
+from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.notes import NotesCopy, NotesState, SavedEdit
+from sessrec.journal.texts import TextName, Version, digest_of
 from sessrec.layers.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
-from sessrec.notes import document, generated
+from sessrec.notes import document, foreign, generated, own_text
 from sessrec.notes.document import Document
+from sessrec.notes.foreign import HoldsMore
 
 _PRIVATE = 0o600
 _ATTEMPTS = 3
@@ -25,7 +32,9 @@ _ATTEMPTS = 3
 class _FeatureNotes:
     """One feature's notes: the file, and the journal's copy of the user's part of it."""
 
-    def __init__(self, context: RepoContext, feature: FeatureRow) -> None:
+    def __init__(self, context: RepoContext, feature: FeatureRow, force: bool = False) -> None:
+        """With `force`, a file that holds more than the journal is saved aside and replaced."""
+        self._force = force
         self._db = context.db
         self._repo = context.repo
         self._redact = context.redact
@@ -46,7 +55,8 @@ class _FeatureNotes:
     def publish(self) -> None:
         elsewhere = journal.notes.copies_elsewhere(self._db, self._feature.id, self._folder)
         has_substance = journal.filings.has_substance(self._db, self._feature.id)
-        if not self._copy and not elsewhere and not has_substance:
+        arrivals = self._names_with_arrivals()
+        if not (self._copy or elsewhere or has_substance or arrivals or self._force):
             return
         self._check_writable(self._file)
         if self._copy and self._copy.style != generated.style(self._repo):
@@ -56,12 +66,15 @@ class _FeatureNotes:
             # Where case doesn't count, a folder renamed only in case is still this very folder.
             elsewhere = [copy for copy in elsewhere if not self._is_this_file(copy)]
         own = self._users_text(old, elsewhere)
+        self._note_versions(own, elsewhere)
+        own = self._with_arrivals(own, arrivals)
         new = None
         if has_substance or own.own_text:
             new = document.compose(own, generated.of_feature(self._db, self._repo, self._feature))
         if new != old:
             mode = _PRIVATE if old is None else None
             replace_if_unchanged(self._file, old, new, mode, durable=bool(own.own_text))
+        self._settle(own, arrivals)
         if new is None:
             self._keep_copy(None)
             remove_if_empty(self._file.parent, self._repo.top)
@@ -69,6 +82,60 @@ class _FeatureNotes:
         for copy in elsewhere:
             self._vacate(copy.folder)
         self._keep_copy(self._copy_of(own))
+
+    @property
+    def _name(self) -> TextName:
+        return TextName(self._repo.id, "notes", self._feature.name)
+
+    def _names_with_arrivals(self) -> list[TextName]:
+        names = journal.texts.names_with_arrivals(self._db, self._repo.id)
+        return [name for name in names if _feature_of(self._db, name) == self._feature]
+
+    def _add_version(self, text: bytes, at: int) -> None:
+        journal.texts.add_version(self._db, self._name, Version(digest_of(text), at, text))
+
+    def _note_versions(self, own: Document, elsewhere: list[NotesCopy]) -> None:
+        """Before the file is written, so that no text is ever only in the part that is replaced."""
+        copies = [*elsewhere, *filter(None, [self._copy])]
+        kept = [Document(copy.before, copy.after).own_text for copy in copies]
+        text = self._redacted(own.own_text)
+        if not text and not any(kept) and not elsewhere:
+            return
+        with journal.transaction(self._db):
+            for copy in elsewhere:
+                journal.texts.rename(self._db, self._name._replace(name=copy.name), self._name.name)
+            for earlier in filter(None, kept):
+                self._add_version(earlier, at=0)
+            if text not in kept[-1:] and (text or any(kept)):
+                self._add_version(text, time.time_ns())
+
+    def _with_arrivals(self, own: Document, names: list[TextName]) -> Document:
+        times = journal.texts.times(self._db, self._name) if names else {}
+        saved = dict(journal.notes.saved_edits(self._db, self._feature.id)) if names else {}
+        for name in names:
+            for arrival in journal.texts.arrivals(self._db, name):
+                file = self._file.with_name(name.name.rpartition("/")[2])
+                if name.kind == "notes":
+                    own = own_text.merged(own, times, arrival, self._redacted)
+                    own = own.titled(self._feature.name, name.name)
+                    times |= dict.fromkeys(arrival.earlier.split(), 0) | {
+                        arrival.digest: arrival.at
+                    }
+                elif file.name not in saved and not file.exists():
+                    self._save_edit(SavedEdit(file.name, arrival.before))
+        return own
+
+    def _settle(self, own: Document, names: list[TextName]) -> None:
+        if not names:
+            return
+        with journal.transaction(self._db):
+            for name in names:
+                journal.texts.settle(self._db, name, self._name if name.kind == "notes" else name)
+            latest = max(journal.texts.times(self._db, self._name).values(), default=0)
+            self._add_version(self._redacted(own.own_text), latest)
+
+    def _tell(self, text: str) -> None:
+        journal.notices.add(self._db, storable(f"{abbreviate(self._file)} {text}"))
 
     def _file_in(self, folder: str) -> Path:
         return self._repo.top / folder / RAW_NOTES
@@ -110,12 +177,44 @@ class _FeatureNotes:
             self._restore_edits(copy.feature)
             return Document(copy.before, copy.after)
         found = document.parse(content)
-        # What another journal generated, as in a copied repo, can't be rendered from this one.
-        feature = copy.feature if copy else self._feature.id
-        ours = journal.features.generated_checksums(self._db, feature)
-        if found.edited or (found.checksum and found.checksum not in ours):
-            self._save_edit(SavedEdit(self._free_name(), content))
-        return found
+        kept = Document(copy.before, copy.after) if copy else Document()
+        mended = own_text.mended(content, kept, self._redacted) if copy else None
+        if mended and self._is_only_cut(content):
+            self._tell("was cut short, and has been written again with your own text")
+            return mended
+        if self._is_foreign(content, copy.feature if copy else self._feature.id):
+            if not self._force:
+                raise HoldsMore(self._file_in(copy.folder) if copy else self._file)
+            self._set_aside(content, "held work that the journal doesn't. It")
+        elif found.edited:
+            self._set_aside(content, "was edited between its markers, where sessrec writes. That")
+        now = Document(self._redacted(found.before), self._redacted(found.after))
+        if not mended and own_text.is_cut_within_a_line(now, kept):
+            self._set_aside(document.compose(kept, b""), "ends within your text. The earlier text")
+        elif not mended and own_text.has_lost_its_end(replace(now, checksum=found.checksum), kept):
+            command = shlex.join(["sessrec", "versions", self._feature.name])
+            self._tell(f"has less of your own text than before. For the earlier text: {command}")
+        return mended or found
+
+    def _is_only_cut(self, content: bytes) -> bool:
+        """Rather than edited."""
+        if document.parse(content).after:
+            return False
+        whole = generated.of_feature(self._db, self._repo, self._feature) + b"<!-- sessrec:end"
+        return whole.startswith(document.generated_part(content).rstrip(b"\0"))
+
+    def _is_foreign(self, content: bytes, feature: int) -> bool:
+        # If this journal wrote the file, whatever else is in it was typed by the user.
+        marked = document.marked_checksum(content)
+        if marked in journal.features.generated_checksums(self._db, feature):
+            return False
+        is_cut = self._copy is not None and marked is None
+        return not is_cut and foreign.holds_more(self._db, self._repo.id, content)
+
+    def _set_aside(self, content: bytes, what: str) -> None:
+        edit = SavedEdit(self._free_name(), content)
+        self._save_edit(edit)
+        self._tell(f"{what} is kept beside it, in {edit.name}")
 
     def _free_name(self) -> str:
         stamp = time.strftime("%Y%m%d-%H%M%S")
@@ -147,10 +246,24 @@ class _FeatureNotes:
         tracked = set(tracking.tracked(self._repo.top, [folder]))
         for file in old.parent.iterdir():
             target = self._file.with_name(file.name)
-            may_move = file.is_file() and f"{folder}/{file.name}" not in tracked
-            if may_move and not os.path.lexists(target):
-                file.rename(target)
+            self._take_along(file, target, tracked)
         remove_if_empty(old.parent, self._repo.top)
+
+    def _take_along(self, file: Path, target: Path, tracked: set[str]) -> None:
+        is_folder = file.is_dir() and not file.is_symlink()
+        if is_folder and ((file / RAW_NOTES).exists() or file in self._file.parents):
+            return  # Another feature's, whose name begins with this one's.
+        if is_folder and not target.is_symlink() and not target.is_file():
+            for inner in file.iterdir():
+                self._take_along(inner, target / inner.name, tracked)
+            with suppress(OSError):
+                file.rmdir()
+        elif str(file.relative_to(self._repo.top)) in tracked or os.path.lexists(target):
+            if file.name != ".gitignore":
+                self._tell(f"has moved without {abbreviate(file)}, which git tracks or it has too")
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.rename(target)
 
     def _copy_of(self, own: Document) -> NotesCopy:
         return NotesCopy(
@@ -166,6 +279,24 @@ class _FeatureNotes:
     def _keep_copy(self, copy: NotesCopy | None) -> None:
         with journal.transaction(self._db):
             journal.notes.set_copy(self._db, self._feature, copy)
+
+
+def _feature_of(db: Journal, name: TextName) -> FeatureRow | None:
+    """The one that a text from a backup is for. It is created if need be."""
+    if name.kind == "memory":
+        return None
+    feature = name.name if name.kind == "notes" else name.name.rpartition("/")[0]
+    found = journal.features.find(db, name.repo, feature)
+    return found or FeatureRow(journal.features.add(db, name.repo, feature), name.repo, feature)
+
+
+def replace_foreign(context: RepoContext) -> None:
+    """Save aside each raw.md that holds more than the journal, and write it from the journal."""
+    for file in list(foreign.files_in(context.db, context.repo)):
+        name = safe_name(str(file.parent.relative_to(context.repo.notes)))
+        feature = _feature_of(context.db, TextName(context.repo.id, "notes", name))
+        if feature:
+            _FeatureNotes(context, feature, force=True).publish()
 
 
 def _publish_feature(context: RepoContext, feature: FeatureRow) -> None:
@@ -184,18 +315,25 @@ def _was_written_in(repo: Repo, state: NotesState) -> bool:
     return bool(now) and now != state.signature
 
 
-def publish(context: RepoContext, everything: bool) -> list[str]:
+def publish(context: RepoContext, everything: bool, must_write: bool = False) -> list[str]:
     """Write the notes that are out of date, take up the user's text, and return what went wrong.
 
-    With `everything`, also restore deleted files.
+    With `everything`, also restore deleted files. A file that holds more than the journal is left
+    alone, and counts as a problem only with `must_write`.
     """
     problems = []
+    for name in journal.texts.names_with_arrivals(context.db, context.repo.id):
+        feature = _feature_of(context.db, name)
+        journal.features.mark_stale(context.db, [feature.id] if feature else [])
     for state in journal.notes.states(context.db, context.repo.id):
         if not (state.stale or everything or _was_written_in(context.repo, state)):
             continue
         try:
             if state.stale or not _FeatureNotes(context, state.feature).is_current():
                 _publish_feature(context, state.feature)
+        except HoldsMore as error:
+            journal.notices.add(context.db, storable(f"{error}. {error.fix}"))
+            problems += [str(error)] if must_write else []
         except (OSError, SessrecError) as error:
             problems.append(describe(error))
     return problems

@@ -65,13 +65,26 @@ def _link_and_file(context: RepoContext, search_history: bool) -> None:
 
 
 def _refresh_briefing(record: Record, repo: Repo) -> None:
-    if "memory" not in (*repo.layers, *record.registry.global_layers):
+    arrivals = journal.texts.names_with_arrivals(record.db, repo.id)
+    has_arrivals = any(name.kind == "memory" for name in arrivals)
+    if not has_arrivals and "memory" not in (*repo.layers, *record.registry.global_layers):
         return
-    from sessrec.memory import briefing, project  # Late, since few repos have the layer.
+    from sessrec.memory import briefing, project, store  # Late, since few repos have the layer.
 
     found = project.at(repo.top, record.registry)
+    if found and has_arrivals:
+        store.Store(record.db, found, record.redact).take_arrivals()
     if found and found.on:
         briefing.refresh(record.db, found, record.redact)
+
+
+def _attach_awaited(record: Record) -> None:
+    from sessrec.backup import merging
+
+    with journal.transaction(record.db):
+        merging.attach(record.db, record.registry)
+    if not merging.awaited(record.db, record.registry):
+        record.data.repos_awaited.unlink()
 
 
 def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: bool) -> None:
@@ -103,6 +116,9 @@ def drain(
     Repos with no new events are left alone, but for those named. `thoroughly` also gets deleted
     notes back, and `searching` looks through git's history for commits with recorded lines.
     """
+    thoroughly = list(thoroughly)
+    if thoroughly and record.data.repos_awaited.exists():
+        _attach_awaited(record)
     _take_spool(record)
     _read_transcripts(record)
     thorough = {repo.id for repo in thoroughly}
@@ -116,6 +132,7 @@ def drain(
             repo = record.registry.repos[repo_id]
             _update_repo(record, repo, repo_id in thorough, repo_id in searched)
     spool.tidy(record.data)
+    journal.safekeeping.note_last_turn(record.data, journal.turns.last_number(record.db))
     for flag in (record.data.stalled, record.data.spool_full):
         with suppress(OSError):
             flag.unlink()
@@ -124,6 +141,6 @@ def drain(
 def drain_for_worker(record: Record) -> None:
     clones = new_clones.auto_sync(record)
     with record.locked():
-        drain(record, also=clones)
+        drain(record, thoroughly=clones)
         # A little at a time, so that the backlog of an import never holds up recording.
         journal.search.index_some(record.db)

@@ -95,7 +95,7 @@ class Eraser:
 
     def _spool_files(self) -> list[Path]:
         data = self._record.data
-        return [*data.unreadable.glob("*"), *data.spool.glob("*.part")]
+        return [*data.unreadable.glob("*"), *data.spool.glob("*.part"), *data.visits.glob("*/*")]
 
     def _is_drawn_from_it(self, content: bytes) -> bool:
         if self._text:
@@ -125,6 +125,8 @@ class Eraser:
         if self.selection.turns or self.selection.commits or self.features:
             return True
         if journal.memories.any_copy_holds(self._db, text):
+            return True
+        if journal.texts.any_holds(self._db, encode(text)):
             return True
         if journal.erasure.name_holding(self._db, text):
             return True
@@ -183,7 +185,7 @@ class Eraser:
         if not context.is_on_disk:
             has_notes = any(shown.repo.id == repo.id and shown.folder for shown in self.features)
             return [f"the notes in {repo.root} could not be reached"] if has_notes else []
-        problems = publish(context, everything=False)
+        problems = publish(context, everything=False, must_write=not self._text)
         if not self._text:
             return problems
         # That leaves the user's own text, and notes that the journal never knew.

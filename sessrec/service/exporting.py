@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError
+from sessrec.base.files import write_text
 from sessrec.export import home, outline, pull_request
 from sessrec.query.features import Feature
 from sessrec.query.results import ReadResult
@@ -32,9 +33,11 @@ def render(feature: Feature, format: str) -> str:
 
 
 def _write(file: Path, text: str) -> None:
-    # In place rather than by a rename, so that a pipe or /dev/stdout will do as the file.
     try:
-        file.write_text(text, encoding="utf-8")
+        if file.is_file() and not str(file).startswith("/dev/"):
+            write_text(file, text)  # So that a failure leaves the earlier file as it was.
+        else:
+            file.write_text(text, encoding="utf-8")  # It may be a pipe, or /dev/stdout.
     except BrokenPipeError:
         raise
     except OSError as error:

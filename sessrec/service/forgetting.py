@@ -12,7 +12,7 @@ from sessrec.filing import names
 from sessrec.journal.cutoffs import EVERY_REPO, Cutoff
 from sessrec.journal.erasure import Selection
 from sessrec.query.results import internal
-from sessrec.service import choosing
+from sessrec.service import backups, choosing
 from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
 from sessrec.service.record import Record
@@ -44,6 +44,7 @@ class ForgetResult:
     turns: int
     commits: int
     memories: list[Path]
+    unrestored: Path | None = internal()  # The backup of a lost journal, which had to stay.
     only_finished_earlier: bool = internal()  # An earlier forget had failed, and is now complete.
 
 
@@ -78,11 +79,12 @@ def _preview(eraser: Eraser) -> ForgetPreview:
 def _clear_free_pages(record: Record, eraser: Eraser) -> ForgetResult:
     """There is nothing to ask about, but the string may still be in the journal's free pages."""
     was_unfinished = record.data.unfinished_erasure.exists()
-    eraser.erase()
+    with backups.erasing(record):
+        eraser.erase()
     if not was_unfinished:
         fix = "Case and spacing count. `sessrec search --all WORDS` shows how it is written."
         raise SessrecError(NOWHERE, fix)
-    return ForgetResult(0, 0, [], only_finished_earlier=True)
+    return ForgetResult(0, 0, [], unrestored=None, only_finished_earlier=True)
 
 
 def forget(
@@ -100,8 +102,12 @@ def forget(
         drain(record)
         eraser = Eraser(record, _select(record, request))
         memories = eraser.memories()
-        eraser.erase()
+        with backups.erasing(record):
+            if request.text:
+                journal.erased_texts.add(record.db, request.text, time.time_ns())
+            eraser.erase()
     return ForgetResult(
+        unrestored=journal.safekeeping.backup_to_restore(record.data),
         turns=len(eraser.selection.turns),
         commits=len(eraser.selection.commits),
         memories=[file for file in memories if file.exists()],  # A digest is simply deleted.

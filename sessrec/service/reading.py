@@ -4,12 +4,17 @@ from dataclasses import dataclass
 
 from sessrec import journal
 from sessrec.agents import AGENTS
+from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.base.text import decode, storable
+from sessrec.filing import names
 from sessrec.journal.search import KINDS, Filters
+from sessrec.journal.texts import TextName
 from sessrec.query import features
 from sessrec.query import search as searching
 from sessrec.query.features import Feature, FeatureList
+from sessrec.query.results import ReadResult
 from sessrec.query.search import SearchResult
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
@@ -109,3 +114,28 @@ def search(record: Record, request: SearchRequest) -> SearchResult:
         )
     result.more_coming = more_coming
     return result
+
+
+@dataclass(frozen=True)
+class TextVersion:
+    at: str | None  # None if it is from before versions were kept.
+    text: str
+
+
+@dataclass
+class VersionsResult(ReadResult):
+    feature: str
+    versions: list[TextVersion]  # Latest first.
+
+
+def versions(record: Record, feature: str, repo: str | None) -> VersionsResult:
+    chosen = choosing.repo(record, repo)
+    with reading(record, [chosen], visit=True) as more_coming:
+        known = journal.features.find(record.db, chosen.id, feature)
+        name = (known or names.require(record.db, chosen.id, feature)).name
+        stored = journal.texts.versions(record.db, TextName(chosen.id, "notes", name))
+    found = []
+    for _, at, text in reversed(stored):
+        if text:
+            found.append(TextVersion(clock.iso(at) if at else None, storable(decode(text))))
+    return VersionsResult(name, found, more_coming=more_coming)

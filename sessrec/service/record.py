@@ -1,7 +1,7 @@
 """The open journal, the settings that go with it, and the drain lock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sessrec import journal
@@ -59,6 +59,16 @@ class Record:
         with locks.locked(self.data.drain_lock, timeout):
             self.reload_settings()
             yield
+
+    def take_notices(self) -> list[str]:
+        """What happened in the background. While another process is writing, that can wait."""
+        if not journal.notices.untold(self.db):
+            return []
+        with suppress(locks.LockIsHeld), self.locked(timeout=1):
+            notices = journal.notices.untold(self.db)
+            journal.notices.clear(self.db)
+            return notices
+        return []
 
     def is_locked(self) -> bool:
         return locks.is_held(self.data.drain_lock)

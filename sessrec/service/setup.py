@@ -1,6 +1,7 @@
 """init, add, sync, remove and uninstall: the config, the layers and the record, in order."""
 
 import os
+import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from sessrec.config.load import Config
 from sessrec.config.profiles import ResolvedProfile, combine
 from sessrec.config.registry import Registry, Repo
 from sessrec.config.validation import read_config_text
-from sessrec.git.checkouts import home_checkout
+from sessrec.git.checkouts import checkout_around, home_checkout, memory_state_folder
 from sessrec.ingest import spool
 from sessrec.layers import launcher, user_level
 from sessrec.planner.compare import FilePlan
@@ -49,7 +50,8 @@ def count_past_transcripts(repos: list[Repo]) -> int:
     return sum(len(each.with_subagents()) for each in past.stored(None, repos).sure)
 
 
-def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
+def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Repo]:
+    may_be_awaited = data.repos_awaited.exists()
     repos = []
     for repo in synced:
         if repo.entry is None:
@@ -57,7 +59,8 @@ def _needing_new_notes(synced: Sequence[RepoSync]) -> list[Repo]:
         has_new_settings = repo.surveyed.known not in (None, repo.entry)
         # A repo that has memory files already gives them to its very next session.
         may_have_gained_memory = repo.written and "memory" in repo.entry.layers
-        if has_new_settings or may_have_gained_memory or repo.surveyed.is_a_new_member:
+        has_a_past = may_be_awaited or repo.surveyed.is_a_new_member
+        if has_new_settings or may_have_gained_memory or has_a_past:
             repos.append(repo.entry)
     return repos
 
@@ -164,7 +167,7 @@ class Setup:
             if not names:
                 layers = config.settings.global_layers
                 everywhere = syncing.sync_global(self.data, registry, layers, self.force)
-        self._drain(_needing_new_notes(synced))
+        self._drain(_needing_new_notes(self.data, synced))
         return sync_result(synced, launcher_changes, everywhere)
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
@@ -203,7 +206,7 @@ class Setup:
             added = select(everything, list(map(str, paths)))
             synced, launcher_changes = self._sync_repos(config, added, registry)
             registration.rename_others(self.data, registry, everything)
-        self._drain(_needing_new_notes(synced))
+        self._drain(_needing_new_notes(self.data, synced))
         return sync_result(synced, launcher_changes, config_written=written, refusals=refusals)
 
     def remove(self, names: Sequence[str]) -> SyncResult:
@@ -223,6 +226,20 @@ class Setup:
             registration.rename_others(self.data, registry, survey(config.repos, registry))
         return sync_result(synced, launcher_changes, config_written=written)
 
+    def _clear_memory_states(self) -> None:
+        """In the repos that only the global layer served. The memories themselves stay."""
+        from sessrec import journal
+
+        if not self.data.journal.exists():
+            return
+        with suppress(SessrecError), journal.opened(self.data) as db:
+            tops = [*journal.memory_runs.worktrees(db), *journal.memory_runs.homes(db)]
+            for checkout in filter(None, map(checkout_around, map(Path, tops))):
+                state = memory_state_folder(checkout.common_dir)
+                shutil.rmtree(state, ignore_errors=True)
+                with suppress(OSError):
+                    state.parent.rmdir()
+
     def uninstall(self) -> SyncResult:
         """Goes by what was synced, so that it works whatever state the config is in."""
         self._drain(must_finish=True)
@@ -234,4 +251,5 @@ class Setup:
             synced, _ = self._sync_repos(None, repos, registry)
             everywhere = syncing.sync_global(self.data, registry, [], self.force)
             launcher_changes = syncing.sync_launcher(self.data, wanted=False)
+        self._clear_memory_states()
         return sync_result(synced, launcher_changes, everywhere)

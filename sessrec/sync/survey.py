@@ -52,7 +52,10 @@ class SurveyedRepo:
             fix = f"sessrec add {shell_word(self.known.top)}"
             return f"{shown} has moved to {abbreviate(self.known.top)}", fix
         if not os.path.exists(self.path):
-            fix = f"{remove}  # if it moved: sessrec add NEW_PATH"
+            fix = (
+                f"{remove}  # if it moved: sessrec add NEW_PATH."
+                " If only this machine lacks it, clone it or set optional = true in its entry"
+            )
             return f"{shown} does not exist", fix
         if is_bare(self.path):
             fix = f"git -C {shell_word(self.path)} worktree add FOLDER && sessrec sync"

@@ -7,6 +7,16 @@ _TO_FORMAT_1 = """
 DROP TABLE edit_lines;
 DROP TABLE line_index;
 DROP TABLE commit_edits;
+DROP TABLE identities;
+DROP TABLE moves;
+DROP TABLE stretches;
+DROP TABLE versions;
+DROP TABLE arrivals;
+DROP TABLE erased_texts;
+DROP TABLE notices;
+DROP TABLE memory_homes;
+DROP INDEX turns_by_birth;
+ALTER TABLE turns DROP COLUMN born;
 DELETE FROM events WHERE kind IN ('remark', 'question', 'plan', 'elsewhere');
 UPDATE events SET status = 'ok', detail = '' WHERE kind = 'command' AND exit_code = 0;
 UPDATE events SET status = 'failed', detail = 'Stopped by the user: ' || detail

@@ -1,0 +1,78 @@
+"""What `forget --text` leaves: enough to know the string again in a backup, but not the string."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sessrec.base.text import decode, encode
+from sessrec.journal import sql
+from sessrec.journal.sql import Journal
+
+_COMMONEST_FIRST = " etaoinsrlcdhupm\n./-_fgbywvk"
+
+
+def _digest(salt: str, text: str) -> str:
+    return hashlib.sha256(encode(salt + text)).hexdigest()
+
+
+class ErasedText(NamedTuple):
+    digest: str
+    salt: str
+    length: int
+    anchor: str  # One of its characters. Without it, a search would hash every position.
+    position: int
+    at: int
+
+    def found_in(self, text: str) -> str | None:
+        place = text.find(self.anchor, self.position)
+        while place >= 0:
+            start = place - self.position
+            candidate = text[start : start + self.length]
+            if _digest(self.salt, candidate) == self.digest:
+                return candidate
+            place = text.find(self.anchor, place + 1)
+        return None
+
+
+def _rarity(character: str) -> int:
+    return _COMMONEST_FIRST.find(character) % (len(_COMMONEST_FIRST) + 1)
+
+
+def known(db: Journal) -> list[ErasedText]:
+    query = f"SELECT {sql.columns(ErasedText._fields)} FROM erased_texts ORDER BY digest"
+    return sql.rows(db, ErasedText, query)
+
+
+def store(db: Journal, erased: ErasedText) -> None:
+    statement = """
+        INSERT INTO erased_texts VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT (digest) DO UPDATE SET at = max(at, ?6)"""
+    sql.run(db, statement, *erased)
+
+
+def add(db: Journal, text: str, at: int) -> None:
+    for erased in known(db):
+        if erased.found_in(text) == text:
+            store(db, erased._replace(at=at))
+            return
+    salt = secrets.token_hex(8)
+    anchor = max(text, key=_rarity)
+    store(db, ErasedText(_digest(salt, text), salt, len(text), anchor, text.index(anchor), at))
+
+
+def _all_text(db: Journal) -> Iterator[str]:
+    query = """
+        SELECT text || char(10) || detail FROM events
+        UNION ALL SELECT subject || char(10) || body || author || files FROM commits
+        UNION ALL SELECT before FROM notes UNION ALL SELECT after FROM notes
+        UNION ALL SELECT before FROM arrivals UNION ALL SELECT after FROM arrivals
+        UNION ALL SELECT text FROM saved_edits UNION ALL SELECT text FROM memories
+        UNION ALL SELECT text FROM versions"""
+    for (text,) in db.execute(query):
+        yield decode(text) if isinstance(text, bytes) else text or ""
+
+
+def find(db: Journal, erased: ErasedText) -> str | None:
+    """The string, if this journal still holds it."""
+    return next(filter(None, map(erased.found_in, _all_text(db))), None)

@@ -1,0 +1,153 @@
+"""restore and rebuild."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.agents.database import MAGIC
+from sessrec.backup import file, identity, merging
+from sessrec.backup.file import BadBackup
+from sessrec.backup.merging import Merger
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import DataFolder, abbreviate
+from sessrec.commits.context import RepoContext
+from sessrec.filing import moves
+from sessrec.journal import JournalError
+from sessrec.journal.erasure import Selection
+from sessrec.notes import publish
+from sessrec.service import backups
+from sessrec.service.drain import drain
+from sessrec.service.eraser import Eraser
+from sessrec.service.record import Record
+
+
+@dataclass(frozen=True)
+class RestoreResult:
+    dry_run: bool
+    turns: int
+    commits: int
+    texts: int
+    memories: int
+    moves: int
+    forgotten_turns: int  # Those that were still on record here.
+    forgotten_commits: int
+    forgotten_strings: int
+    awaited: list[str]  # The names of the repos that aren't listed here.
+
+
+@dataclass(frozen=True)
+class RebuildResult:
+    turns: int
+    commits: int
+
+
+@contextmanager
+def _as_backup(record: Record, path: Path) -> Iterator[Path]:
+    """A journal, such as the copy from before a migration, is first made into a backup."""
+    with open(path, "rb") as given:
+        is_journal = given.read(len(MAGIC)) == MAGIC
+    if not is_journal:
+        yield path
+        return
+    record.data.backups.mkdir(mode=0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=record.data.backups) as folder:
+        scratch = DataFolder(Path(folder))
+        shutil.copyfile(path, scratch.journal)
+        try:
+            with journal.opened(scratch) as db:
+                old = Record(record.data, db, record.here)
+                backups.write(old, scratch.root / "backup", identity.machine_id(record.data))
+        except JournalError:
+            raise BadBackup(
+                f"{abbreviate(path)} is not a sessrec backup that can be read"
+            ) from None
+        yield scratch.root / "backup"
+
+
+def _merge(record: Record, path: Path, shown: Path) -> Merger:
+    machine = identity.machine_id(record.data)
+    with file.read(path, shown) as (header, records):
+        merger = Merger(record.db, record.registry, record.redact, machine, header)
+        merger.take_all(records, abbreviate(shown))
+    return merger
+
+
+def _selections(record: Record, merger: Merger) -> list[Selection]:
+    """What was forgotten there, and is still on record here."""
+    db = record.db
+    selections = [journal.erasure.before(db, cutoff) for cutoff in merger.new_cutoffs]
+    if merger.work.turns_to_forget or merger.work.commits_to_forget:
+        selections.append(Selection(merger.work.turns_to_forget, merger.work.commits_to_forget))
+    for erased in merger.new_erased:
+        text = journal.erased_texts.find(db, erased)
+        if text:
+            selections.append(journal.erasure.of_text(db, text))
+    return selections
+
+
+def _result(record: Record, merger: Merger, gone: list[Selection], dry_run: bool) -> RestoreResult:
+    whole = [selection for selection in gone if not selection.text]
+    awaited = merging.awaited(record.db, record.registry)
+    return RestoreResult(
+        dry_run=dry_run,
+        turns=merger.work.new_turns,
+        commits=merger.work.new_commits,
+        texts=merger.counts["notes"] + merger.counts["edit"],
+        memories=merger.counts["memory"],
+        moves=merger.counts["moves"],
+        forgotten_turns=len({turn for each in whole for turn in each.turns}),
+        forgotten_commits=len({commit for each in whole for commit in each.commits}),
+        forgotten_strings=len(gone) - len(whole),
+        awaited=sorted(each.name for each in awaited if each.repo in merger.repos.values()),
+    )
+
+
+def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
+    if not path.is_file():
+        raise SessrecError(f"no such file: {abbreviate(path)}", "`sessrec backup FILE` makes one.")
+    with _as_backup(record, path) as backup, record.locked():
+        drain(record, thoroughly=() if dry_run else record.registry.active())
+        with (journal.trial if dry_run else journal.transaction)(record.db):
+            merger = _merge(record, backup, path)
+            gone = _selections(record, merger)
+            result = _result(record, merger, gone, dry_run)
+            if result.awaited and not dry_run:
+                record.data.repos_awaited.touch()
+        if dry_run:
+            return result
+        # If this is cut short, the same restore finds what is still to be erased.
+        if gone:
+            drain(record)
+            with backups.erasing(record):
+                for selection in gone:
+                    Eraser(record, selection).erase()
+        for erased in merger.new_erased:
+            journal.erased_texts.store(record.db, erased)
+        drain(record, thoroughly=record.registry.active())
+        lost = journal.safekeeping.backup_to_restore(record.data)
+        if lost and (lost.samefile(path) or merger.made_at >= lost.stat().st_mtime_ns):
+            record.data.journal_lost.unlink()
+    return result
+
+
+def rebuild(record: Record, force: bool) -> RebuildResult:
+    db = record.db
+    with record.locked():
+        drain(record, thoroughly=record.registry.active())
+        with journal.transaction(db):
+            journal.lines.mark_all_unlinked(db)
+            journal.search.start_over(db)
+            for repo_id in record.registry.repos:
+                moves.refile_all(db, repo_id)
+        drain(record, thoroughly=record.registry.active())
+        if force:
+            for repo in record.registry.active():
+                publish.replace_foreign(RepoContext(db, repo, record.redact))
+            record.data.journal_lost.unlink(missing_ok=True)
+        while journal.search.is_behind(db):
+            journal.search.index_some(db)
+        return RebuildResult(*journal.filings.counts(db))
