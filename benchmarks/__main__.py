@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    backups,
     disk,
     exporting,
     hooks,
@@ -27,6 +28,7 @@ GROUPS = {
     "import": (importing.measure,),
     "turn": (one_more_turn.measure, disk.measure),
     "read": (reading.measure, exporting.measure),
+    "backup": (backups.measure,),
     "redaction": (redaction.measure,),
 }
 PEERS = {"sync": ("prek",), "import": ("agentsview", "claude-code-log")}

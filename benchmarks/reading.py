@@ -87,15 +87,20 @@ def _blame_row(box: Sandbox, repo: Path, empty_app: Path) -> Row:
     return time_row("blame, 2,000 lines", ours, "empty Typer app and `git blame`", baseline, 2)
 
 
-def measure(scratch: Path) -> list[Row]:
-    box, filler = Sandbox(scratch), Filler(7)
-    repos = [box.new_repo(f"repo{number}") for number in range(REPOS)]
+def fill_record(box: Sandbox, filler: Filler, repo_count: int) -> list[Path]:
+    """1,000 turns in each repo."""
+    repos = [box.new_repo(f"repo{number}") for number in range(repo_count)]
     box.run([SESSREC, "add", *repos])
     for repo in repos:
-        _write_history(filler, repo, scratch / f"{repo.name}.jsonl")
-    box.run([SESSREC, "import", *scratch.glob("*.jsonl")])
-    expect("turns", box.count("turns"), REPOS * FEATURES * TURNS)
-    here = repos[0]
+        _write_history(filler, repo, box.root / f"{repo.name}.jsonl")
+    box.run([SESSREC, "import", *box.root.glob("*.jsonl")])
+    expect("turns", box.count("turns"), repo_count * FEATURES * TURNS)
+    return repos
+
+
+def measure(scratch: Path) -> list[Row]:
+    box, filler = Sandbox(scratch), Filler(7)
+    here = fill_record(box, filler, REPOS)[0]
     _record_a_long_file(box, here, filler)
     processes.wait_for_orphans()
     box.run([SESSREC, "flush"])

@@ -89,6 +89,10 @@ def marked_checksum(content: bytes) -> str | None:
     return found[0] if found else None
 
 
+def has_end(content: bytes) -> bool:
+    return _find_end(content, None) is not None
+
+
 def generated_part(content: bytes) -> bytes:
     """Up to the file's end, if it has lost its last marker."""
     begin = _find_line(content, b"<!-- sessrec:begin")

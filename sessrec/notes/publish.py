@@ -198,7 +198,7 @@ class _FeatureNotes:
 
     def _is_only_cut(self, content: bytes) -> bool:
         """Rather than edited."""
-        if document.parse(content).after:
+        if document.has_end(content):
             return False
         whole = generated.of_feature(self._db, self._repo, self._feature) + b"<!-- sessrec:end"
         return whole.startswith(document.generated_part(content).rstrip(b"\0"))

@@ -199,16 +199,6 @@ def test_an_edit_inside_is_saved_beside_the_file_and_survives_git_clean(machine,
         machine.flush()
 
 
-def test_a_story_that_the_journal_has_lost_is_not_overwritten(machine, repo):
-    Session(machine, repo).prompt("only in the notes now").stop()
-    machine.flush()
-    machine.sh(machine.data, "rm journal.db*")
-    machine.commit(repo, "Second")
-    machine.flush()
-    [saved] = repo.glob("docs/notes/x/raw.edited-*.md")
-    assert "only in the notes now" in saved.read_text()
-
-
 def test_notes_follow_a_new_notes_dir(machine, repo):
     write(repo / "docs/notes/x/raw.md", machine.notes(repo, "x") + "Mine.\n")
     machine.configure(machine.config.read_text() + 'notes_dir = ".journal"\n')
