@@ -30,12 +30,17 @@ FLAGS = {
     "hook": "",
     "import": f"{COMMON} --repo",
     "log": f"{COMMON} --repo --all --project --since --until",
-    "show": f"{COMMON} --repo --project --since --until --turn",
+    "show": f"{COMMON} --repo --project --since --until --turn --session --all",
     "search": f"{COMMON} --repo --all --feature --project --agent --kind --since --until --limit",
-    "why": f"{COMMON} --repo",
+    "why": f"{COMMON} --repo --since --until",
     "blame": f"{COMMON} --repo --since --until",
     "export": f"{COMMON} --repo --format --output -o --session --since --until",
     "forget": f"{COMMON} --session --feature --repo --before --text --yes",
+    "timeline": f"{COMMON} --repo --all --since --until",
+    "sessions": f"{COMMON} --repo --all --since --until",
+    "resume": f"{COMMON} --print",
+    "cost": f"{COMMON} --repo --all --since --until --by",
+    "browse": f"{COMMON} --port --no-open",
     "versions": f"{COMMON} --repo",
     "backup": COMMON,
     "restore": f"{COMMON} --dry-run",
@@ -50,7 +55,7 @@ FLAGS = {
     "memory list": f"{COMMON} --repo",
 }
 SETTINGS_BY_TABLE = {
-    "Settings": "defaults repos profiles global memory redact",
+    "Settings": "defaults repos profiles global memory redact prices",
     "Defaults": "profile notes_dir ignore_file trunks projects",
     "RepoEntry": "path name enabled optional auto_sync"
     " profile notes_dir ignore_file trunks projects",
@@ -58,6 +63,7 @@ SETTINGS_BY_TABLE = {
     "Script": "from to",
     "Hook": "source event matcher type command timeout also projects",
     "Global": "layers",
+    "Prices": "input output cache_read cache_write cache_write_1h",
     "Redact": "patterns",
     "Memory": "backend command model max_turns max_files cooldown_seconds daily_calls"
     " timeout_seconds",
@@ -75,7 +81,7 @@ SYNC = keys("dry_run changes refused", repos=[keys("name path findings", changes
 }
 TURN = keys(
     "id agent session started_at prompt reply edits projects ended_early model remarks"
-    " edits_elsewhere",
+    " edits_elsewhere cost_usd",
     decisions=[keys("kind text answer")],
     commands=[keys("command exit_code outcome")],
     errors=[keys("tool message")],
@@ -88,11 +94,25 @@ COMMIT = keys(
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
 PROFILE = keys("name description file layers ignore_file hooks scripts")
 MEMORY = keys("file name description type body updated commits turns owner withheld")
+MONEY = "cost_usd unpriced"
+FEATURE_DAY = keys(f"repo feature title turns commits asked committed failing {MONEY}")
+SESSION = keys(f"session agent repo title started_at turns features {MONEY}")
+RESTORED = keys(
+    "dry_run turns commits texts memories moves forgotten_turns forgotten_commits"
+    " forgotten_strings awaited"
+)
 FAILURE = keys("error fix")
 
 # In this order: a command line, its exit status, and the least that --json prints.
 READING = [
-    ("log", 0, {"features": [keys("repo feature title turns commits last_activity")]}),
+    ("log", 0, {"features": [keys(f"repo feature title turns commits last_activity {MONEY}")]}),
+    ("timeline", 0, {"days": [keys("date", features=[FEATURE_DAY])]}),
+    ("sessions", 0, {"sessions": [SESSION]}),
+    ("cost", 0, keys("total_usd unpriced", rows=[keys(f"key tokens {MONEY}")])),
+    ("versions x", 0, keys("feature versions")),
+    ("backup ../kept", 0, keys("file turns commits texts memories")),
+    ("restore ../kept", 0, RESTORED),
+    ("rebuild", 0, keys("turns commits")),
     ("show x", 0, keys("feature title", commits=[COMMIT], turns=[TURN])),
     ("search round", 0, {"hits": [keys("repo feature kind text marks turn commit at")]}),
     ("search absent", 1, keys("hits")),

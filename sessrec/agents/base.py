@@ -126,6 +126,7 @@ class Agent:
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
     # Did this agent send a payload that came through another agent's hook?
     sent: Callable[[Json], bool] = lambda payload: False
+    resume: Callable[[str], list[str]] | None = None  # The command that goes on with a session.
     formats: tuple[Transcripts, ...] = ()
 
     def is_on_this_machine(self) -> bool:

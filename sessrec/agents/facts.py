@@ -50,6 +50,14 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
+class Billing(NamedTuple):
+    """What bears on a call's price, beside its tokens and its model."""
+
+    hour_cache_write: int = 0  # The part of `cache_write` that is kept for an hour, and costs more.
+    usd: float | None = None  # The agent's own figure for the call.
+    usd_so_far: float | None = None  # Or for the whole session, in a fact that has no tokens.
+
+
 class AddedLines(NamedTuple):
     precision: Precision
     hashes: list[int]  # One for each new line.
@@ -85,6 +93,7 @@ class Fact:
     output: str = ""  # A command's. The recorder swaps it for `outcome` and `verdicts`.
     outcome: str | None = None
     verdicts: str | None = None
+    billing: Billing | None = None
     workdir: str | None = None  # Where a command was told to run, if not in `cwd`.
     # For a prompt that no hook may have heard: its turn's commands and paths, to find that by.
     calls: tuple[str, ...] = ()
@@ -132,3 +141,11 @@ def count(record: Json, key: str) -> int:
     if isinstance(value, (int, float)) and 0 <= value < 2**40:
         return int(value)
     return 0
+
+
+def dollars(record: Json, key: str) -> float | None:
+    """An agent says 0 of a model that it has no price for."""
+    value = record.get(key)
+    if isinstance(value, (int, float)) and 0 < value < 1e9:
+        return float(value)
+    return None

@@ -8,6 +8,7 @@ from sessrec.agents import builders, changes, common
 from sessrec.agents.base import HookEvent
 from sessrec.agents.changes import Precision, TextChange
 from sessrec.agents.facts import (
+    Billing,
     Fact,
     HookReport,
     Json,
@@ -16,6 +17,7 @@ from sessrec.agents.facts import (
     Tokens,
     Unreadable,
     count,
+    dollars,
     string,
 )
 
@@ -121,7 +123,9 @@ def _usage(session: str, payload: Json) -> list[Fact]:
         cache_read=count(payload, "cache_read"),
         cache_write=count(payload, "cache_write"),
     )
-    return [Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)]
+    fact = Fact(Kind.USAGE, session, key=common.required(payload, "id"), tokens=tokens)
+    fact.billing = Billing(usd=dollars(payload, "cost_usd"))
+    return [fact]
 
 
 def _prompt(session: str, payload: Json) -> list[Fact]:

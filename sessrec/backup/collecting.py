@@ -135,8 +135,8 @@ class Collector:
             keys=journal.turns.keys_of(db, turn.id),
             events=list(map(self._event, journal.events.of_turn(db, turn.id))),
         )
-        for message, tokens in journal.usage.calls_of(db, turn.id):
-            record.usage.append(records.UsageRecord(message, *tokens))
+        for call in journal.usage.calls_of(db, turn.id):
+            record.usage.append(records.UsageRecord(**call._asdict()))
         for repo in {event.repo for event in record.events if event.repo}:
             stretch = journal.stretches.of_turn(db, turn.id, repo)
             if stretch:

@@ -130,6 +130,10 @@ class UsageRecord:
     output: int
     cache_read: int
     cache_write: int
+    model: str | None
+    hour_cache_write: int
+    usd: float | None
+    usd_so_far: float | None
 
 
 @dataclass(kw_only=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sessrec import journal
 from sessrec.agents.changes import Precision
-from sessrec.agents.facts import AddedLines, Status, Tokens
+from sessrec.agents.facts import AddedLines, Status
 from sessrec.backup import identity
 from sessrec.backup.records import THIS_TURN, CommitRecord, EventRecord, TurnRecord
 from sessrec.journal import ERASED, Journal
@@ -16,6 +16,7 @@ from sessrec.journal.cutoffs import Cutoff
 from sessrec.journal.erased_texts import ErasedText
 from sessrec.journal.events import SEALED, Event
 from sessrec.journal.turns import TurnRef, WholeTurn
+from sessrec.journal.usage import ModelCall
 from sessrec.redaction.user_patterns import REDACTED
 
 
@@ -126,14 +127,14 @@ class WorkMerger:
             self.turns_to_forget.append(turn)
         elif self._take_contents(record, TurnRef(turn, journal.turns.get(db, turn).session)):
             journal.turns.update_times(db, [turn])
+            journal.costs.mark_unpriced(db, [turn])
             journal.filings.mark_unfiled_everywhere(db, [turn])
 
     def _take_contents(self, record: TurnRecord, turn: TurnRef) -> bool:
         """True if anything was new."""
         news = [self._take_event(event, turn) for event in record.events]
         for call in record.usage:
-            tokens = Tokens(call.input, call.output, call.cache_read, call.cache_write)
-            news.append(journal.usage.count(self.db, turn, call.message, tokens))
+            news.append(journal.usage.count(self.db, turn, ModelCall(**vars(call))))
         if record.model:
             news.append(journal.turns.note_model(self.db, turn.id, record.model))
         for handle, name in record.stretches.items():

@@ -79,6 +79,20 @@ def parse(text: str, day_end: bool = False) -> int:
         raise UsageError(f"{text!r} is not a date", fix) from None
 
 
+def whole_day(day: date) -> Period:
+    return Period(_parse_date(str(day), day_end=False), _parse_date(str(day), day_end=True))
+
+
+def date_of(at: int) -> date:
+    return date.fromtimestamp(at // SECOND)
+
+
+def days_until(until: int, days: int) -> Period:
+    """Whole days. A time in the future counts from today."""
+    first = date_of(min(until, time.time_ns())) - timedelta(days=days - 1)
+    return Period(max(whole_day(first).since, 0), until)
+
+
 def parse_period(since: str | None, until: str | None) -> Period:
     period = Period(parse(since) if since else 0, parse(until, day_end=True) if until else FOREVER)
     if period.since > period.until:

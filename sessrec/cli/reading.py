@@ -13,6 +13,7 @@ from sessrec.cli.common import (
     JsonOption,
     ProjectOption,
     RepoOption,
+    SessionOption,
     SinceOption,
     UntilOption,
     the_record,
@@ -29,11 +30,13 @@ _NO_MATCH = "Nothing that is recorded passes these filters."
 
 @paged()
 def _print_log(result: "FeatureList", with_repo: bool, filtered: bool) -> None:
+    from sessrec.notes.labels import money
+
     if not result.features:
         say(_NO_MATCH if filtered else "Nothing is recorded yet.")
         return
     first_column = 0 if with_repo else 1
-    headings = ["repo", "feature", "turns", "commits", "last activity", "title"]
+    headings = ["repo", "feature", "turns", "commits", "cost", "last activity", "title"]
     rows = []
     for summary in result.features:
         when = clock.moment(summary.last_activity)
@@ -42,6 +45,7 @@ def _print_log(result: "FeatureList", with_repo: bool, filtered: bool) -> None:
             summary.feature,
             str(summary.turns),
             str(summary.commits),
+            money(summary.cost_usd, summary.unpriced),
             when,
             summary.title,
         ]
@@ -87,24 +91,30 @@ def show(
         int | None,
         typer.Option(help="One turn, by the number that other commands print.", metavar="N"),
     ] = None,
+    session: SessionOption = None,
     repo: RepoOption = None,
+    everywhere: AllOption = False,
     project: ProjectOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a feature's turns and commits, or one turn."""
-    from sessrec.service import reading
+    """Show the turns and commits of a feature or a session, or one turn."""
+    from sessrec.query.features import narrowed
+    from sessrec.service import reading, selecting
 
-    if (feature is None) == (turn is None):
-        raise UsageError("give a feature or --turn, and not both", "Example: sessrec show rounding")
-    if turn is not None and (project or since or until):
-        raise UsageError("--project and dates narrow a feature, not a turn", "Leave them out.")
+    if (turn is None) == (feature is None and session is None):
+        problem = "give a feature, --session or --turn, and with --turn neither of the others"
+        raise UsageError(problem, "Example: sessrec show rounding")
+    if project and (turn is not None or session is not None):
+        raise UsageError("--project narrows a feature, not a session or a turn", "Leave it out.")
     period = clock.parse_period(since, until)
     with the_record(config) as record:
-        if turn is None:
-            result = reading.show(record, feature or "", repo, project, period)
+        if turn is not None:
+            result = narrowed(reading.show_turn(record, turn, repo), period)
+        elif session is not None:
+            result = selecting.of_session(record, session, repo, feature, period)
         else:
-            result = reading.show_turn(record, turn, repo)
+            result = reading.show(record, feature or "", repo, project, period, everywhere)
     present(result, as_json, _print_feature)

@@ -1,6 +1,8 @@
 """search."""
 
+import shlex
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,22 +19,35 @@ from sessrec.cli.common import (
     the_record,
 )
 from sessrec.cli.completion import feature_names
-from sessrec.cli.output import Cell, paged, present, say
+from sessrec.cli.output import Cell, paged, present, say, wrapped
 
 if TYPE_CHECKING:
     from sessrec.query.search import Hit, SearchResult
 
 
+def _marked(hit: "Hit") -> list[Cell]:
+    """Folding changes only the spaces, so each match is found again by its other characters."""
+    marked = {place for start, end in hit.marks for place in range(start, end)}
+    places = (place for place, character in enumerate(hit.text) if not character.isspace())
+    cells: list[Cell] = []
+    letters = [
+        (each, not each.isspace() and next(places, -1) in marked) for each in wrapped(hit.text, 2)
+    ]
+    for is_match, run in groupby(letters, key=lambda letter: letter[1]):
+        cells.append(("".join(each for each, _ in run), "red" if is_match else ""))
+    return cells
+
+
 def _print_hit(hit: "Hit", everywhere: bool) -> None:
     where = f"{hit.repo} {hit.feature}" if everywhere else hit.feature
     which = hit.commit[:8] if hit.commit else f"turn {hit.turn}"
+    command = f"sessrec show --turn {hit.turn}"
+    if hit.commit:
+        repo = f" --repo {shlex.quote(hit.repo)}" if everywhere else ""
+        command = f"sessrec why {which}{repo}"
     say((where, "bold"), (f" · {hit.kind} · {which} · {clock.day(hit.at)}", "dim"))
-    cells: list[Cell] = ["  "]
-    done = 0
-    for start, end in hit.marks:
-        cells += [hit.text[done:start], (hit.text[start:end], "red")]
-        done = end
-    say(*cells, hit.text[done:])
+    say("  ", *_marked(hit))
+    say((f"  {command}", "dim"))
 
 
 @paged()

@@ -19,6 +19,8 @@ from sessrec.cli.output import present
 def why(
     target: Annotated[str, typer.Argument(help="FILE:LINE, FILE:FROM-TO, FILE or a commit.")],
     repo: RepoOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> int:
@@ -27,7 +29,7 @@ def why(
     from sessrec.service.why import why
 
     with the_record(config) as record:
-        result = why(record, target, repo)
+        result = why(record, target, repo, clock.parse_period(since, until))
     present(result, as_json, print_why)
     return 0 if result.matches else 1
 

@@ -1,9 +1,20 @@
 """Turns and commits for a terminal."""
 
+import shutil
+import sys
+
 from sessrec.base import clock
-from sessrec.base.text import first_few
-from sessrec.cli.output import say, wrapped
-from sessrec.notes.labels import agent_title, commit_kind, edits_elsewhere, token_summary
+from sessrec.base.text import first_few, visible
+from sessrec.cli.output import has_colours, say, wrapped
+from sessrec.notes import prose
+from sessrec.notes.labels import (
+    agent_title,
+    commit_kind,
+    edits_elsewhere,
+    feature_cost,
+    token_summary,
+    turn_cost,
+)
 from sessrec.query.commits import RecordedCommit
 from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.features import Feature
@@ -15,6 +26,27 @@ _MARGIN = 9
 
 def block(label: str, text: str, colour: str = "") -> None:
     say((f"  {label}".ljust(_MARGIN), "dim"), (wrapped(text.strip(), _MARGIN), colour))
+
+
+def markdown_block(label: str, text: str) -> None:
+    """A pipe gets the Markdown as it is."""
+    if not sys.stdout.isatty():
+        block(label, text)
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    width = max(shutil.get_terminal_size().columns - _MARGIN, 10)
+    colours = has_colours(sys.stdout)
+    console = Console(
+        width=width, force_terminal=colours, color_system="standard" if colours else None
+    )
+    with console.capture() as rendered:
+        console.print(Markdown(prose.safe(visible(text)), code_theme="ansi_dark", hyperlinks=False))
+    margin = f"  {label}"
+    for line in rendered.get().strip("\n").split("\n"):
+        print(f"{margin:{_MARGIN}}{line.rstrip()}")
+        margin = ""
 
 
 def heading(at: int, title: str, *facts: str) -> None:
@@ -55,9 +87,10 @@ def _print_steps(turn: Turn) -> None:
 def print_turn(turn: Turn) -> None:
     facts = (
         f"turn {turn.id}",
-        f"session {turn.session[:8]}",
+        f"session {turn.short_session}",
         turn.model or "",
         token_summary(turn),
+        turn_cost(turn),
     )
     heading(turn.started_at, agent_title(turn.agent), *facts, ", ".join(turn.projects))
     _print_steps(turn)
@@ -66,7 +99,7 @@ def print_turn(turn: Turn) -> None:
     if turn.edits_elsewhere:
         block("also", edits_elsewhere(turn))
     for reply in turn.replies:
-        block("reply", reply)
+        markdown_block("reply", reply)
     for reason in turn.texts("end"):
         block("ended", reason, "red")
 
@@ -85,7 +118,9 @@ def _print_commit(commit: RecordedCommit) -> None:
 
 
 def print_feature(feature: Feature) -> None:
-    say((feature.feature, "bold"))
+    cost = feature_cost(feature)
+    names = ", ".join(feature.features or [feature.feature])
+    say((names, "bold"), (f" · {cost} at list prices" if cost else "", "dim"))
     if feature.title != feature.feature:
         say(wrapped(feature.title, 0))
     for work in feature.work:

@@ -220,5 +220,10 @@ def load(file: Path) -> Config:
     return config
 
 
+def load_settings(file: Path) -> Settings:
+    """Without looking at any repo or profile."""
+    return parse(file, read_config_text(file), Settings)
+
+
 def load_or_empty(file: Path) -> Config:
     return from_text(file, read_config_text(file) if file.exists() else "")

@@ -66,6 +66,9 @@ _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
 _IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
 
 
+_Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
 class _StrictTable(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -150,10 +153,20 @@ class Redact(_StrictTable):
     )
 
 
+class Prices(_StrictTable):
+    """A model's prices, in dollars for a million tokens. They outrank the built-in list."""
+
+    input: _Price = Field(description="Input that is not cached.")
+    output: _Price = Field(description="Output, reasoning included.")
+    cache_read: _Price | None = Field(default=None, description="Defaults to `input`.")
+    cache_write: _Price | None = Field(default=None, description="Defaults to `input`.")
+    cache_write_1h: _Price | None = Field(default=None, description="Defaults to `cache_write`.")
+
+
 class Global(_StrictTable):
     """Hooks in the user's own settings, in place of each repo's."""
 
-    layers: list[Text] = Field(default=[], description="memory, and any agent that allows it.")
+    layers: list[Text] = Field(default=[], description="Any agent, memory and mcp.")
 
 
 class Memory(_StrictTable):
@@ -203,6 +216,7 @@ class _Settings(BaseSettings):
     profiles: dict[str, Profile] = {}
     memory: Memory = Field(default_factory=Memory)
     redact: Redact = Field(default_factory=Redact)
+    prices: dict[str, Prices] = Field(default={}, description="By the model's name.")
 
     @property
     def global_layers(self) -> list[str]:

@@ -10,12 +10,13 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from sessrec.notes import prose
 
 _LONGEST_HIGHLIGHTED = 10_000  # Some lexers take more than linear time.
+_LONGEST_FILE = 30_000
 
 
 @cache
@@ -31,6 +32,17 @@ def highlighted(source: str, language: str) -> Markup:
     if lexer is None or len(source) > _LONGEST_HIGHLIGHTED:
         return Markup.escape(source)
     return Markup(pygments.highlight(source, lexer, HtmlFormatter(nowrap=True)))
+
+
+def highlighted_lines(lines: list[str], file_name: str) -> list[Markup]:
+    source = "\n".join(lines)
+    lexer = find_lexer_class_for_filename(file_name) if len(source) < _LONGEST_FILE else None
+    if lexer:
+        html = pygments.highlight(source + "\n", lexer(stripnl=False), HtmlFormatter(nowrap=True))
+        coloured = html.split("\n")[:-1]
+        if len(coloured) == len(lines):  # A stray carriage return is a line break to Pygments.
+            return list(map(Markup, coloured))
+    return list(map(Markup.escape, lines))
 
 
 def _opening_tag(renderer: RendererHTML, tokens: list[Token], position: int, *more: Any) -> str:

@@ -35,6 +35,8 @@ def environment() -> Environment:
         edits_elsewhere=labels.edits_elsewhere,
         outcome=labels.outcome,
         token_summary=labels.token_summary,
+        turn_cost=labels.turn_cost,
+        feature_cost=labels.feature_cost,
         start_of=overview.start_of,
         token_line=overview.token_line,
         headline=excerpts.headline,

@@ -1,12 +1,13 @@
 """Storing each event once, whoever reports it, and marking the turns that changed."""
 
 from sessrec import journal
-from sessrec.agents.facts import NO_ID, Fact, Kind, Status, Tokens
+from sessrec.agents.facts import NO_ID, Fact, Kind, Status
 from sessrec.base.clock import SECOND
 from sessrec.ingest import merging
 from sessrec.journal import Journal
 from sessrec.journal.events import HOOK, SEALED, Event
 from sessrec.journal.turns import TurnRef
+from sessrec.journal.usage import ModelCall
 
 
 class EventWriter:
@@ -18,8 +19,8 @@ class EventWriter:
         self._turns_with_a_model: set[int] = set()
         self.erased: set[str] = set()  # Forgotten strings that were reported again.
 
-    def count_tokens(self, turn: TurnRef, message: str | None, tokens: Tokens) -> None:
-        if journal.usage.count(self._db, turn, message, tokens):
+    def count_tokens(self, turn: TurnRef, call: ModelCall) -> None:
+        if journal.usage.count(self._db, turn, call):
             self._changed_turns.add(turn.id)
 
     def note_model(self, turn: TurnRef, model: str) -> None:
@@ -130,6 +131,7 @@ class EventWriter:
         if not turns:
             return
         journal.turns.update_times(self._db, turns)
+        journal.costs.mark_unpriced(self._db, turns)
         journal.filings.mark_unfiled_everywhere(self._db, turns)
         journal.commits.mark_dirty_during(self._db, turns)
         with_turns = journal.filings.repos_with_unfiled(self._db)

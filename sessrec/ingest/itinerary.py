@@ -191,6 +191,8 @@ class Itinerary:
             return self._of_command(fact)
         if fact.kind is Kind.RESULT:
             return self._of_result(fact, visit)
+        if fact.billing and fact.billing.usd_so_far:
+            return []  # That total includes the turns that are left out.
         if fact.kind is Kind.TOOL:
             place = self._locator.of_transcript(fact.cwd)
             return [place] if place else []

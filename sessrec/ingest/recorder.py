@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents.facts import NO_ID, Fact, Kind, Status
+from sessrec.agents.facts import NO_ID, Billing, Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
 from sessrec.ingest.cleaning import Cleaner, shortened_command
 from sessrec.ingest.event_writer import EventWriter
@@ -17,11 +17,13 @@ from sessrec.ingest.turn_finder import TurnFinder
 from sessrec.journal import Journal
 from sessrec.journal.events import HOOK, Event
 from sessrec.journal.turns import TurnRef
+from sessrec.journal.usage import ModelCall
 from sessrec.shell import effects
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
 _LONGEST_MODEL = 100
+_PLAIN = Billing()
 _NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT, Kind.ELSEWHERE})  # In a turn or a session.
 
 
@@ -128,10 +130,12 @@ class Recorder:
             known = journal.turns.get(self._db, turn.id)
             at = known.started if fact.kind is Kind.PROMPT else known.ended
         self._link(agent, fact, finder, turn, prompt_key, at)
-        if fact.model and not fact.subagent:
-            self._writer.note_model(turn, self.cleaner.redacted(fact.model)[:_LONGEST_MODEL])
+        model = fact.model and self.cleaner.redacted(fact.model)[:_LONGEST_MODEL]
+        if model and not fact.subagent:
+            self._writer.note_model(turn, model)
         if fact.tokens:
-            self._writer.count_tokens(turn, fact.key, fact.tokens)
+            call = ModelCall(fact.key, *fact.tokens, model, *(fact.billing or _PLAIN))
+            self._writer.count_tokens(turn, call)
         elif fact.kind not in _ONLY_LINKS:
             key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)
             self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
@@ -184,6 +188,8 @@ class Recorder:
             session = journal.sessions.find(self._db, agent, fact.session)
             if session is None:
                 return None
+            if fact.cwd and not fact.subagent:
+                journal.sessions.note_folder(self._db, session, self.cleaner.redacted(fact.cwd))
             self._finders[agent, fact.session] = TurnFinder(self._db, session, self._source)
         return self._finders[agent, fact.session]
 

@@ -35,6 +35,8 @@ class TurnFinder:
             found = journal.turns.with_key(self._db, key, self._session)
             if found is None:
                 return None
+            if found.session != self._session:
+                self._add_key(key, found)  # So that it is known which turns this fork began with.
             self._by_key[key] = found
         return self._by_key[key]
 

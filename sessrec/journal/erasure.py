@@ -11,6 +11,7 @@ from sessrec.base.errors import SessrecError
 from sessrec.base.text import encode
 from sessrec.journal import (
     commits,
+    costs,
     cutoffs,
     events,
     features,
@@ -21,6 +22,7 @@ from sessrec.journal import (
     notes,
     repos,
     search,
+    sessions,
     sql,
     texts,
     turns,
@@ -111,6 +113,7 @@ def _erase_text(db: Journal, text: str) -> None:
     memories.erase_text(db, text)
     memory_runs.erase_text(db, text)
     repos.erase_text(db, text)
+    sessions.erase_text(db, text)
     texts.erase_text(db, text)
 
 
@@ -119,6 +122,8 @@ def _erase_whole(db: Journal, selection: Selection) -> None:
     events.delete_of_turns(db, selection.turns)
     lines.clear_after_erasure(db, selection.commits)
     usage.delete_of_turns(db, selection.turns)
+    costs.replace(db, selection.turns, [])
+    costs.mark_unpriced(db, selection.turns)
     filings.delete_all_of(db, selection.turns, selection.commits)
     turns.mark_forgotten(db, selection.turns)
     commits.mark_forgotten(db, selection.commits)

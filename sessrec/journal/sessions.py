@@ -6,6 +6,8 @@ from typing import NamedTuple
 from sessrec.journal import sql
 from sessrec.journal.sql import LISTED, Journal
 
+_SHORTEST_START = 8
+
 
 class SessionRow(NamedTuple):
     id: int
@@ -27,7 +29,9 @@ def find_or_add(db: Journal, agent: str, name: str) -> int:
 
 
 def starting_with(db: Journal, start: str) -> list[int]:
-    return sql.values(db, "SELECT id FROM sessions WHERE substr(name, 1, length(?1)) = ?1", start)
+    return sql.values(
+        db, "SELECT id FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", start
+    )
 
 
 def ids_by_name(db: Journal) -> dict[str, int]:
@@ -39,6 +43,31 @@ def names_of_turns(db: Journal, turns: Iterable[int]) -> list[str]:
         SELECT DISTINCT s.name FROM turns t JOIN sessions s ON s.id = t.session
         WHERE t.id IN {LISTED}"""
     return sql.values(db, query, sql.listed(turns))
+
+
+def note_folder(db: Journal, session: int, folder: str) -> None:
+    sql.run(db, "UPDATE sessions SET folder = ? WHERE id = ? AND folder IS NULL", folder, session)
+
+
+def folder_of(db: Journal, session: int) -> str | None:
+    return sql.text(db, "SELECT folder FROM sessions WHERE id = ?", session)
+
+
+def erase_text(db: Journal, text: str) -> None:
+    sql.run(db, "UPDATE sessions SET folder = NULL WHERE instr(folder, ?)", text)
+
+
+def unique_start(db: Journal, name: str) -> str:
+    """The shortest that names only this session. Codex's ids begin with the time."""
+    query = """
+        SELECT max(name) FROM sessions WHERE name < ?1
+        UNION ALL SELECT min(name) FROM sessions WHERE name > ?1"""
+    neighbours = filter(None, sql.values(db, query, name))
+    length = _SHORTEST_START
+    for other in neighbours:
+        while length < len(name) and other.startswith(name[:length]):
+            length += 1
+    return name[:length]
 
 
 def agents(db: Journal) -> list[str]:

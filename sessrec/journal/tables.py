@@ -18,6 +18,8 @@ which a drain meets them:
     A turn that is new or has changed, and has to be filed again in that repo.
 `features.stale`
     Something was filed under the feature or taken from it, so its raw.md has to be written again.
+`unpriced`
+    A session with new tokens. It is priced by the next command that shows a cost.
 `unindexed`
     Events and commits that the search index lacks. Triggers in the schema fill this queue. The
     worker empties it a little at a time, and a search empties the rest.
@@ -70,6 +72,9 @@ TABLES = {
     "filings": TableInfo(Nature.DERIVED, "filings"),
     "plans": TableInfo(Nature.DERIVED, "filings"),
     "commit_edits": TableInfo(Nature.DERIVED, "lines"),
+    "costs": TableInfo(Nature.DERIVED, "costs"),
+    "rates": TableInfo(Nature.DERIVED, "costs"),
+    "price_basis": TableInfo(Nature.DERIVED, "costs"),
     "sections": TableInfo(Nature.DERIVED, "notes"),
     "search": TableInfo(Nature.DERIVED, "search"),
     "search_docs": TableInfo(Nature.DERIVED, "search"),
@@ -82,6 +87,7 @@ TABLES = {
     "probes": TableInfo(Nature.LOCAL, "deliveries"),
     "transcripts": TableInfo(Nature.LOCAL, "transcripts"),
     "notices": TableInfo(Nature.LOCAL, "notices"),
+    "unpriced": TableInfo(Nature.LOCAL, "costs"),
     "unfiled": TableInfo(Nature.LOCAL, "filings"),
     "unindexed": TableInfo(Nature.LOCAL, "search"),
     "memory_runs": TableInfo(Nature.LOCAL, "memory_runs"),

@@ -203,6 +203,19 @@ def is_forgotten(db: Journal, turn: int) -> bool:
     return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND forgotten", turn)
 
 
+def all_of(db: Journal, session: int) -> list[WholeTurn]:
+    """Earliest first, and the forgotten ones too."""
+    query = f"SELECT {_WHOLE} FROM turns WHERE session = ? AND started ORDER BY started, id"
+    return sql.rows(db, WholeTurn, query, session)
+
+
+def inherited_by(db: Journal, fork: int) -> list[int]:
+    query = """
+        SELECT DISTINCT t.id FROM turn_keys k JOIN turns t ON t.id = k.turn
+        WHERE k.session = ?1 AND t.session != ?1"""
+    return sql.values(db, query, fork)
+
+
 def count_forgotten(db: Journal, session: int) -> int:
     return (
         sql.integer(db, "SELECT count(*) FROM turns WHERE session = ? AND forgotten", session) or 0

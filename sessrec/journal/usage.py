@@ -1,34 +1,52 @@
 """The tokens of each call to a model."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from sessrec.agents.facts import Tokens
 from sessrec.journal import sql
 from sessrec.journal.sql import LISTED, Journal
 from sessrec.journal.turns import TurnRef
 
-_UPSERT = """
-    INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (message, session) DO UPDATE SET (input, output, cache_read, cache_write)
-        = (excluded.input, excluded.output, excluded.cache_read, excluded.cache_write)
-    WHERE excluded.output > output"""
+
+class ModelCall(NamedTuple):
+    message: str | None
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    model: str | None = None
+    hour_cache_write: int = 0
+    usd: float | None = None
+    usd_so_far: float | None = None
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.input, self.output, self.cache_read, self.cache_write)
 
 
-def count(db: Journal, turn: TurnRef, message: str | None, tokens: Tokens) -> bool:
+_COLUMNS = sql.columns(ModelCall._fields)
+_UPSERT = f"""
+    INSERT INTO usage (session, turn, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (message, session) DO UPDATE SET ({_COLUMNS})
+        = ({sql.columns(ModelCall._fields, "excluded")})
+    WHERE excluded.output > output OR excluded.usd_so_far > usd_so_far
+        OR (excluded.output = output AND model IS NULL AND excluded.model IS NOT NULL)"""
+
+
+def count(db: Journal, turn: TurnRef, call: ModelCall) -> bool:
     """False if it is no news. A message is reported again as it grows, and the largest stands."""
-    return bool(sql.run(db, _UPSERT, turn.session, message, turn.id, *tokens))
+    return bool(sql.run(db, _UPSERT, turn.session, turn.id, *call))
 
 
-def calls_of(db: Journal, turn: int) -> list[tuple[str, Tokens]]:
-    """Each with its message's id."""
-    query = "SELECT message, input, output, cache_read, cache_write FROM usage WHERE turn = ?"
-    return [(message, Tokens(*tokens)) for message, *tokens in db.execute(query, (turn,))]
+def calls_of(db: Journal, turn: int) -> list[ModelCall]:
+    return sql.rows(db, ModelCall, f"SELECT {_COLUMNS} FROM usage WHERE turn = ?", turn)
 
 
 def of_turn(db: Journal, turn: int) -> Tokens | None:
     query = """
         SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage
-        WHERE turn = ? GROUP BY turn"""
+        WHERE turn = ? AND usd_so_far IS NULL GROUP BY turn"""
     return sql.first(db, Tokens, query, turn)
 
 

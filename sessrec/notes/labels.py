@@ -1,6 +1,7 @@
 """Short phrases that the notes, the exports and the terminal all use."""
 
 import re
+from collections.abc import Collection
 
 from sessrec.agents import TITLES
 from sessrec.agents.facts import Tokens
@@ -9,11 +10,13 @@ from sessrec.notes import excerpts, prose
 from sessrec.notes.markdown import code
 from sessrec.query.commits import RecordedCommit
 from sessrec.query.dead_ends import DeadEnd
+from sessrec.query.features import Feature
 from sessrec.query.requests import title_of_request
 from sessrec.query.steps import Step
 from sessrec.query.turns import Turn
 
 _LONGEST_PHRASE = 200
+LIST_PRICES = "These are list prices, whatever your subscription costs."
 
 
 def agent_title(agent: str) -> str:
@@ -37,6 +40,25 @@ def token_summary(turn: Turn) -> str:
     if turn.tokens is None:
         return ""
     return f"tokens: {token_counts(turn.tokens)}"
+
+
+def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
+    """Empty if there is nothing to price. What has no price is never shown as 0."""
+    if usd is None:
+        return "unpriced" if unpriced else ""
+    amount = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+    return f"{amount} + unpriced" if unpriced else amount
+
+
+def turn_cost(turn: Turn) -> str:
+    if turn.cost_usd is None and turn.tokens and any(turn.tokens):
+        return "unpriced"
+    return money(turn.cost_usd)
+
+
+def feature_cost(feature: Feature) -> str:
+    unpriced = [str(turn.model) for turn in feature.turns if turn_cost(turn) == "unpriced"]
+    return money(feature.cost_usd, unpriced)
 
 
 def outcome(step: Step) -> str:

@@ -1,7 +1,7 @@
 """Features: the list of them that `log` gives, and the work in one that `show` gives."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from sessrec import journal
 from sessrec.base.clock import ALWAYS, FOREVER, Period
@@ -9,6 +9,7 @@ from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.filings import Filing
+from sessrec.query import costs
 from sessrec.query.commits import RecordedCommit, load_commit
 from sessrec.query.requests import title_of
 from sessrec.query.results import ReadResult, Time, internal
@@ -23,6 +24,7 @@ class Feature(ReadResult):
     title: str
     commits: list[RecordedCommit]
     turns: list[Turn]
+    cost_usd: float | None  # Of the turns that have one.
     repo: str = internal()
     work: list[Work] = internal()  # The turns and the commits together, in time order.
     # All that the work is from, if it is from several. `feature` is the first.
@@ -37,6 +39,8 @@ class FeatureSummary:
     turns: int
     commits: int
     last_activity: Time
+    cost_usd: float | None
+    unpriced: list[str]  # The models that `cost_usd` leaves out.
 
 
 @dataclass
@@ -57,7 +61,19 @@ def from_work(repo: str, name: str, all_work: list[Work]) -> Feature:
     turns = [work for work in all_work if isinstance(work, Turn)]
     subjects = (commit.subject for commit in commits)
     prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
-    return Feature(name, title_of(subjects, prompts) or name, commits, turns, repo, all_work)
+    priced = [turn.cost_usd for turn in turns if turn.cost_usd is not None]
+    cost = costs.rounded(sum(priced) if priced else None)
+    return Feature(name, title_of(subjects, prompts) or name, commits, turns, cost, repo, all_work)
+
+
+def narrowed(feature: Feature, period: Period) -> Feature:
+    kept = []
+    for work in feature.work:
+        start, end = (work.started_at, work.ended_at) if isinstance(work, Turn) else (work.at,) * 2
+        if end >= period.since and start <= period.until:
+            kept.append(work)
+    result = from_work(feature.repo, feature.feature, kept)
+    return replace(result, more_coming=feature.more_coming)
 
 
 def load_title(db: Journal, feature: int, name: str) -> str:
@@ -77,14 +93,22 @@ def load_feature(
     return from_work(repo.name, row.name, chosen)
 
 
-def load_filings(db: Journal, repo: Repo, filings: list[Filing]) -> Feature:
-    """Work from any features, taken as one. `filings` must not be empty."""
+def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Feature:
+    """Work from any features and repos, taken as one. `filings` must not be empty."""
     rows = journal.features.with_ids(db, {filing.feature for filing in filings})
     name_of = {row.id: row.name for row in rows}
     names = list(dict.fromkeys(name_of[filing.feature] for filing in filings))
-    # A turn that committed on two branches is filed under both.
-    distinct = dict.fromkeys((filing.turn, filing.commit) for filing in filings)
-    feature = from_work(repo.name, names[0], [load_work(db, repo, *each) for each in distinct])
+    # A turn that committed on two branches, or changed two repos, is filed under both.
+    places: dict[tuple[int | None, int | None], set[str]] = {}
+    for filing in filings:
+        places.setdefault((filing.turn, filing.commit), set()).add(filing.repo)
+    work = []
+    for (turn, commit), its_repos in places.items():
+        repo = repos[min(its_repos)]
+        work.append(
+            load_turn(db, repo, turn, its_repos) if turn else load_work(db, repo, None, commit)
+        )
+    feature = from_work(repos[filings[0].repo].name, names[0], work)
     feature.features = names if len(names) > 1 else []
     return feature
 
@@ -103,12 +127,13 @@ def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | N
     return from_work(repo.name, feature.name, chosen)
 
 
-def _summary(feature: Feature) -> FeatureSummary:
+def _summary(db: Journal, feature: Feature) -> FeatureSummary:
     times = [turn.ended_at for turn in feature.turns]
     times += [commit.at for commit in feature.commits]
     turns, commits = len(feature.turns), len(feature.commits)
+    money = costs.of_turns(db, [turn.id for turn in feature.turns])
     return FeatureSummary(
-        feature.repo, feature.feature, feature.title, turns, commits, Time(max(times))
+        feature.repo, feature.feature, feature.title, turns, commits, Time(max(times)), *money
     )
 
 
@@ -118,13 +143,17 @@ def list_features(
     """Latest first."""
     summaries = []
     for repo in repos:
+        spent = journal.overview.cost_by_feature(db, repo.id, period)
         for feature, name, turns, commits, last in journal.features.totals(db, repo.id, period):
             if project is None:
                 title = load_title(db, feature, name)
-                summaries.append(FeatureSummary(repo.name, name, title, turns, commits, Time(last)))
+                usd, unpriced = spent.get(feature, (None, ""))
+                money = costs.rounded(usd), sorted(set(unpriced.splitlines()))
+                row = FeatureSummary(repo.name, name, title, turns, commits, Time(last), *money)
+                summaries.append(row)
                 continue
             in_project = load_feature(db, repo, FeatureRow(feature, repo.id, name), project, period)
             if in_project.work:
-                summaries.append(_summary(in_project))
+                summaries.append(_summary(db, in_project))
     summaries.sort(key=lambda summary: -summary.last_activity)
     return FeatureList(summaries)

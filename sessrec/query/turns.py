@@ -1,6 +1,6 @@
 """A turn, read back out of the journal."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from sessrec.config import projects
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.events import Event
+from sessrec.query import costs
 from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.results import Time, internal
 from sessrec.query.steps import CALLS, Decision, Step, as_step, changed_files
@@ -47,9 +48,11 @@ class Turn:
     ended_early: str | None
     tokens: Tokens | None
     model: str | None
+    cost_usd: float | None  # None if it has no tokens, or used a model that has no price.
     remarks: list[str]
     decisions: list[Decision]
     edits_elsewhere: int  # In repos that aren't listed. Nothing else is known of them.
+    short_session: str = internal()  # The shortest start of `session` that opens it.
     ended_at: int = internal()
     branches: list[str] = internal()
     steps: list[Step] = internal()  # Everything, prompts and replies too, in time order.
@@ -114,6 +117,8 @@ def from_steps(
     projects: Sequence[str] = (),
     tokens: Tokens | None = None,
     model: str | None = None,
+    cost_usd: float | None = None,
+    short_session: str = "",
 ) -> Turn:
     replies = _replies(steps)
     steps = _with_remarks_settled(steps, replies)
@@ -142,6 +147,8 @@ def from_steps(
         ended_early="\n".join(_texts(steps, "end")) or None,
         tokens=tokens,
         model=model,
+        cost_usd=cost_usd,
+        short_session=short_session or session[:8],
         remarks=_texts(steps, "remark"),
         decisions=[step.decision for step in steps if step.decision],
         edits_elsewhere=sum(step.kind == "elsewhere" for step in steps),
@@ -169,15 +176,16 @@ def _projects(db: Journal, repo: Repo, turn: int, steps: list[Step]) -> list[str
     return projects.of_paths(paths, repo.projects)
 
 
-def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
+def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ()) -> Turn:
     row = journal.turns.get(db, turn)
     session = journal.sessions.get(db, row.session)
     events = journal.events.of_turn(db, turn)
     steps = []
     for event in events:
         # A turn that crossed into another repo did that repo's work there.
-        if event.repo == repo.id or event.kind not in CALLS:
+        if event.repo == repo.id or event.kind not in CALLS or event.repo in also_in:
             steps.append(as_step(event))
+    money = costs.of_turns(db, [turn])
     return from_steps(
         steps,
         id=turn,
@@ -189,6 +197,8 @@ def load_turn(db: Journal, repo: Repo, turn: int) -> Turn:
         projects=_projects(db, repo, turn, steps),
         tokens=journal.usage.of_turn(db, turn),
         model=row.model,
+        cost_usd=None if money.unpriced else money.usd,
+        short_session=journal.sessions.unique_start(db, session.name),
     )
 
 

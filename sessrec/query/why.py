@@ -1,9 +1,10 @@
 """From some lines, or a commit, to the turns that wrote them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessrec import journal
+from sessrec.base.clock import Period
 from sessrec.commits.content_links import CommitMatcher
 from sessrec.commits.context import RepoContext
 from sessrec.git.history import Commit
@@ -165,3 +166,14 @@ def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
     result = WhyResult([], [], {})
     _add(result, context, commit.sha, commit.subject, [(author, None) for author in authors], [])
     return result
+
+
+def keep_turns_between(result: WhyResult, period: Period) -> None:
+    """Leave only the turns that began then, and the matches that have one."""
+    kept = []
+    for match in result.matches:
+        turns = [turn for turn in match.turns if period.since <= turn.started_at <= period.until]
+        parts = [part for part in match.contributions if part.turn in turns]
+        if turns:
+            kept.append(replace(match, turns=turns, contributions=parts))
+    result.matches = kept

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from sessrec import journal
-from sessrec.base.errors import SessrecError
+from sessrec.base.errors import SessrecError, UsageError
 from sessrec.base.locks import LockIsHeld
 from sessrec.config.registry import Repo
+from sessrec.costs import pricing
+from sessrec.costs.rates import PriceList
 from sessrec.git.refs import reflog_signature
 from sessrec.ingest import spool, watching
 from sessrec.query.results import MORE_IS_COMING
@@ -53,12 +56,34 @@ def catch_up(
     return False
 
 
+def _price(record: Record) -> bool:
+    """True if the lock could not be had in time."""
+    config = record.registry.config
+    try:
+        prices = PriceList(record.db, Path(config) if config else None)
+    except UsageError:
+        return False  # A half-edited config leaves the costs as they are. `audit` reports it.
+    if not journal.costs.is_behind(record.db, prices.basis):
+        return False
+    try:
+        with record.locked(PATIENCE_SECONDS):
+            pricing.bring_up_to_date(record.db, prices)
+    except LockIsHeld:
+        return True
+    return False
+
+
 @contextmanager
 def reading(
-    record: Record, repos: Sequence[Repo], *, visit: bool = False, index: bool = False
+    record: Record,
+    repos: Sequence[Repo],
+    *,
+    visit: bool = False,
+    index: bool = False,
+    costs: bool = False,
 ) -> Iterator[bool]:
     """Catch up, then hold one view of what is committed. Yields whether more is coming."""
-    more_coming = catch_up(record, repos, visit=visit, index=index)
+    more_coming = catch_up(record, repos, visit=visit, index=index) or (costs and _price(record))
     try:
         with journal.snapshot(record.db):
             yield more_coming

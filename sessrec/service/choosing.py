@@ -7,6 +7,7 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.base.errors import SessrecError, suggest, unknown
 from sessrec.base.paths import abbreviate, absolute, shell_word
+from sessrec.base.text import first_few
 from sessrec.config import projects
 from sessrec.config.registry import Repo
 from sessrec.filing import names
@@ -15,6 +16,8 @@ from sessrec.ingest.places import Place, place_of
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.sessions import SessionRow
 from sessrec.service.record import Record
+
+_MOST_CANDIDATES = 12
 
 
 def not_recorded(path: Path) -> SessrecError:
@@ -115,11 +118,13 @@ def session(among: Collection[str], start: str) -> str:
     matches = [name for name in among if start and name.startswith(start)]
     if len(matches) == 1:
         return matches[0]
-    trouble = "several sessions start" if matches else "no session starts"
-    raise SessrecError(
-        f"{trouble} with {start!r}. {suggest(start, matches or among)}",
-        "`sessrec show FEATURE` gives each turn's session.",
-    )
+    fix = "`sessrec sessions` lists them."
+    if matches:
+        listed = first_few(sorted(matches), _MOST_CANDIDATES)
+        raise SessrecError(
+            f"several sessions start with {start!r}: {listed}", "Give more of the id."
+        )
+    raise SessrecError(f"no session starts with {start!r}. {suggest(start, among)}", fix)
 
 
 def recorded_session(record: Record, start: str) -> SessionRow:

@@ -8,6 +8,7 @@ from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.text import decode, storable
+from sessrec.config.registry import Repo
 from sessrec.filing import names
 from sessrec.journal.search import KINDS, Filters
 from sessrec.journal.texts import TextName
@@ -29,10 +30,26 @@ def log(
     period: Period = ALWAYS,
 ) -> FeatureList:
     repos = choosing.repos(record, repo, everywhere)
-    with reading(record, repos) as more_coming:
+    with reading(record, repos, costs=True) as more_coming:
         result = features.list_features(record.db, repos, choosing.project(repos, project), period)
     result.more_coming = more_coming
     return result
+
+
+def _repo_with(record: Record, feature: str) -> Repo:
+    repos = list(record.registry.repos.values())
+    with reading(record, []):
+        having = [
+            each for each in repos if feature in journal.features.names_in_use(record.db, each.id)
+        ]
+        if len(having) > 1:
+            listed = ", ".join(each.name for each in having)
+            raise SessrecError(
+                f"several repos have that feature: {listed}", "Name one with --repo."
+            )
+        if having:
+            return having[0]
+        return record.registry.repos[choosing.feature_in_any(record, repos, feature).repo]
 
 
 def show(
@@ -41,9 +58,11 @@ def show(
     repo: str | None,
     project: str | None = None,
     period: Period = ALWAYS,
+    everywhere: bool = False,
 ) -> Feature:
-    chosen = choosing.repo(record, repo)
-    with reading(record, [chosen]) as more_coming:
+    is_anywhere = everywhere and not repo
+    chosen = _repo_with(record, feature) if is_anywhere else choosing.repo(record, repo)
+    with reading(record, [chosen], costs=True) as more_coming:
         row = choosing.feature(record, chosen, feature)
         path = choosing.project([chosen], project)
         result = features.load_feature(record.db, chosen, row, path, period)
@@ -57,7 +76,7 @@ def show_turn(record: Record, turn: int, repo: str | None) -> Feature:
     candidates = [here] if here else []
     if not repo:
         candidates += record.registry.repos.values()
-    with reading(record, candidates[:1]) as more_coming:
+    with reading(record, candidates[:1], costs=True) as more_coming:
         for candidate in candidates:
             result = features.load_turn_and_its_commits(record.db, candidate, turn)
             if result:

@@ -141,6 +141,7 @@ def rebuild(record: Record, force: bool) -> RebuildResult:
         with journal.transaction(db):
             journal.lines.mark_all_unlinked(db)
             journal.search.start_over(db)
+            journal.costs.start_over(db, basis="")
             for repo_id in record.registry.repos:
                 moves.refile_all(db, repo_id)
         drain(record, thoroughly=record.registry.active())

@@ -49,14 +49,33 @@ def _repos_to_try(record: Record, wanted: WorkFilter) -> list[Repo]:
 
 def select(record: Record, wanted: WorkFilter) -> Feature:
     repos = _repos_to_try(record, wanted)
-    with reading(record, repos[:1]) as more_coming:
+    with reading(record, repos[:1], costs=True) as more_coming:
         for repo in repos:
             filings = _filings_in(record, repo, wanted)
             if filings:
-                feature = load_filings(record.db, repo, filings)
+                feature = load_filings(record.db, record.registry.repos, filings)
                 feature.more_coming = more_coming
                 return feature
     raise SessrecError(
         "nothing that is recorded passes these filters",
         "`sessrec log` lists the features, with their dates.",
     )
+
+
+def of_session(
+    record: Record, start: str, repo: str | None, feature: str | None, period: Period
+) -> Feature:
+    """In every repo that it worked in, unless a repo or a feature is named."""
+    if repo or feature:
+        return select(record, WorkFilter(repo, [feature] if feature else (), start, period))
+    repos = record.registry.repos
+    with reading(record, [], costs=True) as more_coming:
+        session = choosing.recorded_session(record, start)
+        filings = journal.filings.of_session(record.db, session.id, period)
+        filings = [filing for filing in filings if filing.repo in repos]
+        if not filings:
+            fix = "`sessrec sessions --all` lists the sessions, with their dates."
+            raise SessrecError("that session has no work on record that passes these filters", fix)
+        result = load_filings(record.db, repos, filings)
+    result.more_coming = more_coming
+    return result

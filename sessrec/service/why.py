@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from sessrec.base.clock import FOREVER
+from sessrec.base.clock import ALWAYS, FOREVER, Period
 from sessrec.base.errors import SessrecError, suggest
 from sessrec.base.paths import abbreviate, absolute, real
 from sessrec.commits.context import RepoContext
@@ -68,7 +68,7 @@ def _about_lines(record: Record, path: Path, first: int = 1, last: int | None = 
     if not 1 <= first <= last:
         fix = f"Give a line from 1 to {length}, or a range such as {path.name}:1-{length}."
         raise SessrecError(f"there is no such line: {path.name} has {length}", fix)
-    with reading(record, [context.repo]) as more_coming:
+    with reading(record, [context.repo], costs=True) as more_coming:
         result = answers.of_lines(context, file, range(first, last + 1))
     result.more_coming = more_coming
     return result
@@ -83,14 +83,21 @@ def _about_commit(record: Record, repo: str | None, folder: Path, revision: str)
             "Give FILE:LINE, FILE:FROM-TO or a commit.",
         )
     commit = history.commits(folder, [sha])[sha]
-    with reading(record, [context.repo]) as more_coming:
+    with reading(record, [context.repo], costs=True) as more_coming:
         result = answers.of_commit(context, context.repo.top, commit)
     result.more_coming = more_coming
     return result
 
 
-def why(record: Record, target: str, repo: str | None) -> WhyResult:
+def why(record: Record, target: str, repo: str | None, period: Period = ALWAYS) -> WhyResult:
     """`target` is FILE:LINE, FILE:FROM-TO, a file or a commit."""
+    result = _about(record, target, repo)
+    if period != ALWAYS:
+        answers.keep_turns_between(result, period)
+    return result
+
+
+def _about(record: Record, target: str, repo: str | None) -> WhyResult:
     folder = _start_folder(record, repo)
     if os.path.isfile(absolute(target, folder)):
         return _about_lines(record, absolute(target, folder))

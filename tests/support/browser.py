@@ -28,12 +28,22 @@ addEventListener("load", () => {
 """
 
 
-def run(machine, file, *flags):
+def _require_chromium():
     give_up = pytest.fail if tools.REQUIRED else pytest.skip
     if _CHROMIUM is None:
         give_up("chromium is not on PATH: install it with the system's package manager")
     if not is_loopback_only():
         give_up("chromium runs only in a loopback-only network namespace, which needs Linux")
+
+
+def launch_options():
+    """For Playwright, which then drives the system's own Chromium."""
+    _require_chromium()
+    return {"executable_path": _CHROMIUM, "env": os.environ | {"TMPDIR": "/tmp"}}
+
+
+def run(machine, file, *flags):
+    _require_chromium()
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     profile = f"--user-data-dir={machine.root / 'chromium'}"
     command = [_CHROMIUM, *_FLAGS, *as_root, profile, *flags, file.as_uri()]

@@ -20,6 +20,7 @@ AGENT = Agent(
     in_projects=True,
     session_variable="AMP_CURRENT_THREAD_ID",
     read_hook=generic.read,
+    resume=lambda session: ["amp", "threads", "continue", session],
     formats=(
         Transcripts(
             agent="amp",

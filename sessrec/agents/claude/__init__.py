@@ -44,6 +44,7 @@ AGENT = Agent(
     project_variable="CLAUDE_PROJECT_DIR",
     obstacles=settings.obstacles,
     read_hook=hooks.read,
+    resume=lambda session: ["claude", "--resume", session],
     formats=(_TRANSCRIPTS,),
 )
 

@@ -15,6 +15,7 @@ from sessrec.agents.claude.progress import SubagentProgress
 from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import (
     RECORD_KEY,
+    Billing,
     Fact,
     Json,
     Kind,
@@ -22,6 +23,7 @@ from sessrec.agents.facts import (
     Tokens,
     Unreadable,
     count,
+    dollars,
     string,
     table,
 )
@@ -84,6 +86,8 @@ class ClaudeReader:
             return self._attachment(record)
         if kind == "progress":
             return self._subagent_progress.feed(record)
+        if kind == "cost-state":
+            return self._cost_so_far(record)
         if kind == "call-started":
             self._call_started(record)
             return []
@@ -247,7 +251,21 @@ class ClaudeReader:
             count(usage, "cache_read_input_tokens"),
             count(usage, "cache_creation_input_tokens"),
         )
+        for_an_hour = count(table(usage, "cache_creation"), "ephemeral_1h_input_tokens")
+        if for_an_hour:
+            fact.billing = Billing(hour_cache_write=for_an_hour)
         return fact
+
+    def _cost_so_far(self, record: Json) -> list[Fact]:
+        """The total goes on through a resume and a fork, and `startTime` stays the same then."""
+        total = dollars(record, "totalCostUSD")
+        position = self._position
+        if total is None or record.get("hasUnknownModelCost") or position.subagent:
+            return []
+        fact = position.new_fact(Kind.USAGE, key=f"{record.get('startTime')} {position.turn}")
+        fact.tokens = Tokens()
+        fact.billing = Billing(usd_so_far=total)
+        return [fact] if position.turn else []
 
     def _release_remarks(self) -> list[Fact]:
         """What was held as the reply turns out not to be the last word."""

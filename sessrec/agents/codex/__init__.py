@@ -30,6 +30,7 @@ AGENT = Agent(
     session_variable="CODEX_THREAD_ID",
     obstacles=trust.obstacles,
     read_hook=hooks.read,
+    resume=lambda session: ["codex", "resume", session],
     formats=(
         Transcripts(
             agent="codex",

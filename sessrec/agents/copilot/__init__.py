@@ -32,6 +32,7 @@ AGENT = Agent(
     obstacles=trust.obstacles,
     sent=hooks.is_from_copilot,
     read_hook=hooks.read,
+    resume=lambda session: ["copilot", f"--resume={session}"],
     formats=(
         Transcripts(
             agent="copilot",

@@ -52,5 +52,6 @@ AGENT = Agent(
     in_projects=True,
     obstacles=trust.obstacles,
     read_hook=hooks.read,
+    resume=lambda session: ["gemini", "--resume", session],
     formats=(_DOCUMENTS, _LINES),
 )

@@ -21,6 +21,7 @@ AGENT = Agent(
     in_projects=False,
     session_variable="OPENCODE_SESSION_ID",
     read_hook=generic.read,
+    resume=lambda session: ["opencode", "--session", session],
     formats=(
         Transcripts(
             agent="opencode",

@@ -75,9 +75,9 @@ function recorder(cwd) {
       if (turns.get(session)?.reply !== text) tellRemark(session)
       if (turns.has(session)) turns.get(session).reply = text
     },
-    usage(session, id, { input, output, reasoning = 0, cache = {} }, model) {
+    usage(session, id, { input, output, reasoning = 0, cache = {} }, model, cost_usd) {
       const counts = { input, output: output + reasoning, cache_read: cache.read, cache_write: cache.write }
-      tell("usage", session, { id, model, ...counts })
+      tell("usage", session, { id, model, cost_usd, ...counts })
     },
     stop(session, error) {
       if (turns.has(session)) tell("stop", session, { reply: turns.get(session).reply, error })
@@ -89,7 +89,7 @@ const message = (error) => String(error?.data?.message ?? error?.message ?? erro
 
 function onEventV1(record, { type, properties: { sessionID, info, part, error } }) {
   if (type === "session.created" && info.parentID) record.parents.set(info.id, info.parentID)
-  if (type === "message.updated" && info.finish) record.usage(info.sessionID, info.id, info.tokens, info.modelID)
+  if (type === "message.updated" && info.finish) record.usage(info.sessionID, info.id, info.tokens, info.modelID, info.cost)
   if (type === "session.idle") record.stop(sessionID)
   if (type === "session.error") record.stop(sessionID, message(error))
   if (type !== "message.part.updated") return

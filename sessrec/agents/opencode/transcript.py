@@ -4,7 +4,18 @@ import re
 
 from sessrec.agents import builders, changes, common
 from sessrec.agents.changes import TextChange
-from sessrec.agents.facts import Fact, Json, Kind, Tokens, Unreadable, count, string, table
+from sessrec.agents.facts import (
+    Billing,
+    Fact,
+    Json,
+    Kind,
+    Tokens,
+    Unreadable,
+    count,
+    dollars,
+    string,
+    table,
+)
 from sessrec.agents.turn_reader import TurnReader
 
 _EDIT_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
@@ -136,6 +147,7 @@ class OpenCodeReader(TurnReader):
                 facts += self.stamp(builders.remark_facts(self.session, string(part, "text")))
         usage = Fact(Kind.USAGE, self.session, key=common.required(info, "id"))
         usage.tokens = _tokens(table(info, "tokens"))
+        usage.billing = Billing(usd=dollars(info, "cost"))
         usage.model = string(info, "modelID")
         facts += self.stamp([usage])
         error = table(info, "error")

@@ -1,0 +1,1 @@
+"""The record, served to an agent over MCP."""

@@ -1,0 +1,61 @@
+"""The list of sessions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sessrec import journal
+from sessrec.config.registry import Repo
+from sessrec.journal import Journal
+from sessrec.journal.overview import Scope, SessionWork
+from sessrec.query import costs
+from sessrec.query.requests import title_of
+from sessrec.query.results import ReadResult, Time, internal
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    session: str
+    agent: str
+    repo: str  # The first that it worked in.
+    title: str
+    started_at: Time
+    turns: int
+    features: list[str]
+    cost_usd: float | None
+    unpriced: list[str]
+    short_id: str = internal()
+
+
+@dataclass
+class SessionList(ReadResult):
+    sessions: list[SessionSummary]  # Latest first.
+
+
+def _prompts(db: Journal, turns: list[int]) -> Iterator[str]:
+    for turn in turns:
+        yield from (event.text for event in journal.events.of_kind(db, turn, "prompt"))
+
+
+def in_scope(db: Journal, repos: Mapping[str, Repo], scope: Scope) -> SessionList:
+    by_session: dict[int, list[SessionWork]] = {}
+    for work in journal.overview.sessions(db, scope):
+        by_session.setdefault(work.session, []).append(work)
+    summaries = []
+    for session, parts in reversed(by_session.items()):
+        first = parts[0]
+        turns = journal.overview.turns_of_session(db, scope, session)
+        money = costs.of_turns(db, turns)
+        summary = SessionSummary(
+            session=first.name,
+            agent=first.agent,
+            repo=repos[first.repo].name,
+            title=title_of((), _prompts(db, turns)) or first.feature,
+            started_at=Time(first.started),
+            turns=len(turns),
+            features=list(dict.fromkeys(part.feature for part in parts)),
+            cost_usd=money.usd,
+            unpriced=money.unpriced,
+            short_id=journal.sessions.unique_start(db, first.name),
+        )
+        summaries.append(summary)
+    return SessionList(summaries)

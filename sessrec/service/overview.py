@@ -1,0 +1,108 @@
+"""timeline, sessions, resume and cost."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.agents import AGENTS, TITLES
+from sessrec.base import clock
+from sessrec.base.clock import ALWAYS, Period
+from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.base.paths import shell_word
+from sessrec.config.registry import Repo
+from sessrec.journal.overview import Scope
+from sessrec.journal.sessions import SessionRow
+from sessrec.query import costs, sessions
+from sessrec.query import timeline as timelines
+from sessrec.query.costs import GROUPINGS, CostReport
+from sessrec.query.sessions import SessionList
+from sessrec.query.timeline import Timeline
+from sessrec.service import choosing
+from sessrec.service.catching_up import reading
+from sessrec.service.record import Record
+
+_USUAL_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Resumption:
+    session: str
+    agent: str
+    folder: Path
+    command: list[str]
+
+    @property
+    def shell_line(self) -> str:
+        return f"cd {shell_word(self.folder)} && {shlex.join(self.command)}"
+
+
+def repos_meant(record: Record, name: str | None, everywhere: bool) -> dict[str, Repo]:
+    """By their ids. Outside any repo, that is all of them."""
+    is_outside = record.registry.around(record.here) is None
+    chosen = choosing.repos(record, name, not name and (everywhere or is_outside))
+    return {repo.id: repo for repo in chosen}
+
+
+def timeline(record: Record, repo: str | None, period: Period) -> Timeline:
+    """Without a start, the period is seven days long."""
+    if not period.since:
+        period = clock.days_until(period.until, _USUAL_DAYS)
+    repos = repos_meant(record, repo, everywhere=True)
+    with reading(record, list(repos.values()), costs=True) as more_coming:
+        result = timelines.of_period(record.db, repos, Scope(list(repos), period))
+    result.more_coming = more_coming
+    return result
+
+
+def list_sessions(
+    record: Record, repo: str | None, everywhere: bool, period: Period
+) -> SessionList:
+    repos = repos_meant(record, repo, everywhere)
+    with reading(record, [], costs=True) as more_coming:
+        result = sessions.in_scope(record.db, repos, Scope(list(repos), period))
+    result.more_coming = more_coming
+    return result
+
+
+def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by: str) -> CostReport:
+    if by not in GROUPINGS:
+        raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
+    repos = repos_meant(record, repo, everywhere)
+    with reading(record, [], costs=True) as more_coming:
+        result = costs.report(record.db, repos, Scope(list(repos), period), by)
+    result.more_coming = more_coming
+    return result
+
+
+def _folder_of(record: Record, session: SessionRow) -> Path:
+    """Where it began or, if that is gone or unknown, its repo."""
+    began_in = journal.sessions.folder_of(record.db, session.id)
+    folders = [Path(began_in)] if began_in else []
+    for filing in journal.filings.of_session(record.db, session.id, ALWAYS)[:1]:
+        events = journal.events.of_turn(record.db, filing.turn or 0)
+        folders += [Path(event.worktree) for event in events[:1] if event.worktree]
+        if filing.repo in record.registry.repos:
+            folders.append(record.registry.repos[filing.repo].top)
+    for folder in folders:
+        if folder.is_dir():
+            return folder
+    raise SessrecError(
+        "the folder that the session ran in is gone", "Put it back, or clone it again."
+    )
+
+
+def how_to_resume(record: Record, session: SessionRow) -> Resumption:
+    agent = AGENTS.get(session.agent)
+    if agent is None or agent.resume is None or session.name.startswith("-"):
+        title = TITLES.get(session.agent, session.agent)
+        fix = f"To read it: {shlex.join(['sessrec', 'show', f'--session={session.name}'])}"
+        raise SessrecError(f"sessrec knows no command that resumes this session of {title}", fix)
+    return Resumption(
+        session.name, agent.name, _folder_of(record, session), agent.resume(session.name)
+    )
+
+
+def resumption(record: Record, start: str) -> Resumption:
+    with reading(record, []):
+        return how_to_resume(record, choosing.recorded_session(record, start))

@@ -1,0 +1,125 @@
+"""The screens that look across the record: the timeline, the sessions, the cost and the search."""
+
+from starlette.responses import Response
+
+from sessrec import journal
+from sessrec.base import clock
+from sessrec.base.clock import Period
+from sessrec.base.text import counted
+from sessrec.journal.overview import Scope
+from sessrec.notes import labels
+from sessrec.query import costs, sessions
+from sessrec.query import timeline as timelines
+from sessrec.service import reading as reads
+from sessrec.service.catching_up import reading
+from sessrec.service.record import Record
+from sessrec.web import charts
+from sessrec.web.charts import TimeBar
+from sessrec.web.visit import Page, scope_of
+
+_WORK_ON_A_PAGE = 300  # Turns and commits. A page goes on to the end of that day.
+_CHARTED_DAYS = 60
+_COSTED_DAYS = 30
+_MOST_ROWS = 15
+_MOST_HITS = 30
+
+
+def _choices(record: Record) -> dict[str, list[str]]:
+    repos = sorted({repo.name for repo in record.registry.repos.values()})
+    return {"repos": repos, "agents": sorted(journal.sessions.agents(record.db))}
+
+
+def _latest_days(record: Record, scope: Scope, days: int) -> Scope:
+    """Without a start, those that end with the latest work."""
+    if scope.period.since:
+        return scope
+    latest = journal.overview.time_back(record.db, scope, 0)
+    if latest is None:
+        return scope
+    until = min(clock.whole_day(clock.date_of(latest)).until, scope.period.until)
+    return scope._replace(period=clock.days_until(until, days))
+
+
+def _first_page(record: Record, scope: Scope) -> tuple[Scope, str | None]:
+    """The latest days, and the day before them if there is earlier work."""
+    reach = journal.overview.time_back(record.db, scope, _WORK_ON_A_PAGE)
+    if reach is None:
+        return scope, None
+    since = max(clock.whole_day(clock.date_of(reach)).since, scope.period.since)
+    earlier = scope._replace(period=Period(scope.period.since, since - 1))
+    before = journal.overview.time_back(record.db, earlier, 0)
+    shown = scope._replace(period=Period(since, scope.period.until))
+    return shown, clock.day(before) if before else None
+
+
+def _activity(record: Record, scope: Scope) -> list[TimeBar]:
+    bars = []
+    for span in charts.spans(scope.period):
+        turns, commits = journal.overview.counts_between(
+            record.db, scope._replace(period=span.period)
+        )
+        words = f"{counted(turns, 'turn')}, {counted(commits, 'commit')}"
+        bars.append(TimeBar(span, turns, words, is_marked=bool(commits)))
+    return bars
+
+
+def timeline(page: Page, record: Record) -> Response:
+    scope = scope_of(page, record)
+    with reading(record, [], costs=True) as page.more_coming:
+        shown, earlier = _first_page(record, scope)
+        days = timelines.of_period(record.db, record.registry.repos, shown).days
+        bars = _activity(record, _latest_days(record, scope, _CHARTED_DAYS)) if days else []
+        return page.render(
+            "timeline.html", days=days, bars=bars, earlier=earlier, **_choices(record)
+        )
+
+
+def session_list(page: Page, record: Record) -> Response:
+    scope = scope_of(page, record)
+    with reading(record, [], costs=True) as page.more_coming:
+        shown, earlier = _first_page(record, scope)
+        listed = sessions.in_scope(record.db, record.registry.repos, shown).sessions
+        return page.render("sessions.html", sessions=listed, earlier=earlier, **_choices(record))
+
+
+def cost(page: Page, record: Record) -> Response:
+    repos = record.registry.repos
+    with reading(record, [], costs=True) as page.more_coming:
+        scope = _latest_days(record, scope_of(page, record), _COSTED_DAYS)
+        spending = journal.overview.spending(record.db, scope)
+        choices = _choices(record)
+    by_day = costs.grouped(spending, repos, "day")
+    bars = []
+    for span in charts.spans(scope.period) if spending else ():
+        rows = [row for row in by_day.rows if str(span.first) <= row.key <= str(span.last)]
+        usd = sum(row.cost_usd or 0 for row in rows)
+        unpriced = [model for row in rows for model in row.unpriced]
+        bars.append(TimeBar(span, usd, labels.money(usd or None, unpriced) or "nothing"))
+    return page.render(
+        "cost.html",
+        total=by_day,
+        bars=bars,
+        tables={by: costs.grouped(spending, repos, by).rows for by in ("repo", "model", "feature")},
+        most=_MOST_ROWS,
+        list_prices=labels.LIST_PRICES,
+        **choices,
+    )
+
+
+def search(page: Page, record: Record) -> Response:
+    words = page.get("q")
+    hits = []
+    if words.strip() and record.registry.repos:
+        # The last word may still be being typed.
+        is_open = words[-1].isalnum() and len(words.split()[-1]) > 1
+        request = reads.SearchRequest(
+            words=f"{words}*" if is_open else words,
+            repo=page.get("repo") or None,
+            everywhere=not page.get("repo"),
+            agent=page.get("agent") or None,
+            period=scope_of(page, record).period,
+            limit=_MOST_HITS,
+        )
+        result = reads.search(record, request)
+        hits, page.more_coming = result.hits, result.more_coming
+    return page.render("search.html", hits=hits, **_choices(record))

@@ -1,0 +1,68 @@
+"""The table of screens."""
+
+from collections.abc import Callable
+from importlib import resources
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sessrec.base.errors import SessrecError, UsageError, describe, fix_for
+from sessrec.export import templating
+from sessrec.journal import JournalError
+from sessrec.service.record import Record, open_record
+from sessrec.web import code, layers, overviews, stories
+from sessrec.web.visit import Page, Site
+
+Screen = Callable[[Page, Record], Response]
+
+_SCREENS: dict[str, Screen] = {
+    "/": overviews.timeline,
+    "/sessions": overviews.session_list,
+    "/cost": overviews.cost,
+    "/search": overviews.search,
+    "/feature": stories.feature,
+    "/feature/summary": stories.summary,
+    "/feature/text": stories.text,
+    "/session": stories.session,
+    "/files": code.files,
+    "/layers": layers.layers,
+}
+
+
+def _status_of(error: Exception) -> int:
+    if isinstance(error, UsageError):
+        return 400
+    return 503 if isinstance(error, JournalError | OSError) else 404
+
+
+def _static(path: str, media_type: str, *texts: str) -> Route:
+    return Route(path, lambda request: Response("\n".join(texts), media_type=media_type))
+
+
+def application(site: Site) -> Starlette:
+    def page_of(request: Request) -> Page:
+        return Page(site, request.url.path, dict(request.query_params))
+
+    def answer(request: Request) -> Response:
+        page = page_of(request)
+        try:
+            with open_record(site.data) as record:
+                return _SCREENS[page.path](page, record)
+        except (SessrecError, OSError) as error:
+            message, fix = describe(error), fix_for(error)
+            return page.render("error.html", _status_of(error), message=message, fix=fix)
+
+    def no_such_screen(request: Request, error: Exception) -> Response:
+        message = "there is no such page"
+        return page_of(request).render("error.html", 404, message=message, fix="Check the address.")
+
+    own = resources.files("sessrec.web") / "static"
+    styles = templating.static_file("page.css"), (own / "reader.css").read_text(encoding="utf-8")
+    routes = [
+        _static("/reader.css", "text/css", *styles),
+        _static("/reader.js", "text/javascript", (own / "reader.js").read_text(encoding="utf-8")),
+        *(Route(path, answer) for path in _SCREENS),
+    ]
+    return Starlette(routes=routes, exception_handlers={404: no_such_screen})

@@ -1,0 +1,94 @@
+"""One request: its parameters, the open record, and the page that answers it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+from starlette.responses import HTMLResponse
+
+from sessrec.base import clock
+from sessrec.base.errors import UsageError
+from sessrec.base.paths import DataFolder, abbreviate
+from sessrec.base.text import storable, visible
+from sessrec.export import templating
+from sessrec.journal.overview import Scope
+from sessrec.notes import labels, stand_up
+from sessrec.query.results import MORE_IS_COMING
+from sessrec.service.record import Record
+
+
+@dataclass(frozen=True)
+class Site:
+    data: DataFolder
+    config: Path | None  # If the user has named one.
+    token: str
+
+
+@cache
+def templates() -> Environment:
+    """Beside those of the HTML export, whose macros they use."""
+    loader = ChoiceLoader([PackageLoader("sessrec.web"), PackageLoader("sessrec.export")])
+    environment = templating.environment().overlay(loader=loader)
+    environment.filters = environment.filters | {
+        "money": labels.money,
+        "amounts": stand_up.amounts,
+        "day_title": stand_up.day_title,
+        "abbreviate": abbreviate,
+    }
+    return environment
+
+
+@dataclass
+class Page:
+    site: Site
+    path: str
+    query: Mapping[str, str]
+    more_coming: bool = False
+
+    def address(self, screen: str, anchor: str = "", **parameters: object) -> str:
+        given = {name: storable(str(value)) for name, value in parameters.items() if value}
+        fragment = f"#{anchor}" if anchor else ""
+        return f"/{screen}?{urlencode(given | {'token': self.site.token})}{fragment}"
+
+    def changed(self, **parameters: object) -> str:
+        """This page's address, with some parameters set or taken out."""
+        known = {
+            name: value for name, value in self.query.items() if name not in ("screen", "anchor")
+        }
+        return self.address(self.path.removeprefix("/"), "", **known | parameters)
+
+    def place_of(
+        self, repo: str, feature: str, turn: int | None, sha: str | None, **more: str
+    ) -> str:
+        """A turn or a commit in its feature."""
+        if sha:
+            return self.address(
+                "feature", f"c{sha[:12]}", repo=repo, name=feature, commit=sha, **more
+            )
+        return self.address("feature", f"t{turn}", repo=repo, name=feature, turn=turn, **more)
+
+    def get(self, name: str) -> str:
+        return self.query.get(name, "")
+
+    def number(self, name: str) -> int | None:
+        text = self.get(name)
+        if text and not (text.isdecimal() and len(text) < 16):
+            raise UsageError(f"{name} must be a number", "Check the address.")
+        return int(text) if text else None
+
+    def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+        warning = MORE_IS_COMING if self.more_coming else ""
+        text = templates().get_template(template).render(page=self, warning=warning, **values)
+        return HTMLResponse(visible(storable(text.lstrip())), status)
+
+
+def scope_of(page: Page, record: Record) -> Scope:
+    """From the filters that several screens share."""
+    repo = page.get("repo")
+    repos = [record.registry.find(repo).id] if repo else list(record.registry.repos)
+    period = clock.parse_period(page.get("since"), page.get("until"))
+    return Scope(repos, period, page.get("agent") or None)
