@@ -52,10 +52,12 @@ FLAGS = {
     "hooks list": COMMON,
     "hooks test": COMMON,
     "memory run": f"{COMMON} --repo --dry-run --force",
+    "mcp": "--config --data",
+    "memory forget": f"{COMMON} --repo",
     "memory list": f"{COMMON} --repo",
 }
 SETTINGS_BY_TABLE = {
-    "Settings": "defaults repos profiles global memory redact prices",
+    "Settings": "defaults repos profiles global memory redact prices mcp",
     "Defaults": "profile notes_dir ignore_file trunks projects",
     "RepoEntry": "path name enabled optional auto_sync"
     " profile notes_dir ignore_file trunks projects",
@@ -64,6 +66,7 @@ SETTINGS_BY_TABLE = {
     "Hook": "source event matcher type command timeout also projects",
     "Global": "layers",
     "Prices": "input output cache_read cache_write cache_write_1h",
+    "Mcp": "all_repos",
     "Redact": "patterns",
     "Memory": "backend command model max_turns max_files cooldown_seconds daily_calls"
     " timeout_seconds",
@@ -93,7 +96,7 @@ COMMIT = keys(
 )
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
 PROFILE = keys("name description file layers ignore_file hooks scripts")
-MEMORY = keys("file name description type body updated commits turns owner withheld")
+MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
 MONEY = "cost_usd unpriced"
 FEATURE_DAY = keys(f"repo feature title turns commits asked committed failing {MONEY}")
 SESSION = keys(f"session agent repo title started_at turns features {MONEY}")
@@ -231,6 +234,7 @@ def test_every_command_and_flag_is_still_there_and_pinned():
         for line, *_ in READING + CHANGING
         if f"{line} ".startswith(f"{name} ")
     }
+    with_keys |= {"browse", "resume", "memory forget"}  # Their own tests hold their keys.
     assert with_keys == {name for name in present if "--json" in present[name]}
 
 

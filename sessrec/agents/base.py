@@ -32,6 +32,16 @@ class Obstacle:
     for_ported: bool | None = None  # It stops only the user's ported hooks, or only sessrec's own.
 
 
+@dataclass(frozen=True)
+class McpRegistry:
+    """Where an agent keeps the user's MCP servers."""
+
+    file: Callable[[], Path]
+    table: str
+    entry: Callable[[list[str]], Json] = lambda words: {"command": words[0], "args": words[1:]}
+    is_locked_by_a_folder: bool = False  # The client makes FILE.lock while it rewrites the file.
+
+
 class HookTable(NamedTuple):
     """The hooks that one file gives an agent, by event."""
 
@@ -126,6 +136,12 @@ class Agent:
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
     # Did this agent send a payload that came through another agent's hook?
     sent: Callable[[Json], bool] = lambda payload: False
+    # Its names for a session's start, a turn's end and a session's end, for the `memory` layer.
+    memory_events: tuple[str, ...] = ()
+    context_key: str | None = (
+        None  # Of a start-up hook's answer, if it isn't in Claude Code's form.
+    )
+    mcp: McpRegistry | None = None
     resume: Callable[[str], list[str]] | None = None  # The command that goes on with a session.
     formats: tuple[Transcripts, ...] = ()
 
@@ -165,7 +181,7 @@ class MemoryHost:
     context_payload: Callable[[str], str]
     program: Callable[[], str | None]
     arguments: Callable[[str, int, Json], list[str]]
-    environment: Callable[[Mapping[str, str]], dict[str, str]]
+    environment: Callable[[Mapping[str, str], Path], dict[str, str]]  # Also given the project.
     read_answer: Callable[[Any], Answer]
 
     @property

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process"
 
 const [launcher, source, ...flags] = @COMMAND@
+const hasMemory = @MEMORY@
 
 // Synchronous, because a host that is exiting doesn't wait. The launcher takes milliseconds.
 function send(event, payload) {
@@ -12,6 +13,17 @@ function send(event, payload) {
       stdio: ["pipe", "ignore", "ignore"],
       timeout: 3000,
     })
+  } catch {}
+  if (event === "stop") remember("Stop", payload.cwd)
+}
+
+// Runs a hook of the memory layer. At a session's start, it returns what the model is to be told.
+function remember(event, cwd) {
+  if (!hasMemory) return
+  try {
+    const options = { cwd, stdio: ["ignore", "pipe", "ignore"], timeout: 3000 }
+    const { stdout } = spawnSync(launcher, ["memory", event, source], options)
+    return JSON.parse(stdout).hookSpecificOutput.additionalContext
   } catch {}
 }
 

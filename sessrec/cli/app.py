@@ -80,6 +80,7 @@ _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "resume": (overview.resume, "1f3a9c20"),
     "cost": (overview.cost, "--by feature"),
     "browse": (serving.browse, "--port 8765"),
+    "mcp": (serving.mcp, ""),
     "log": (reading.log, "--repo shop --since 2w"),
     "show": (reading.show, "rounding --repo shop"),
     "search": (search.search, "rounding error --all"),
@@ -98,12 +99,13 @@ _COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
     "hooks list": (hooks.list_all, "shop"),
     "hooks test": (hooks.try_all, "shop"),
     "memory run": (memory.run, "--dry-run"),
+    "memory forget": (memory.forget, "money.md"),
     "memory list": (memory.list_all, "--repo shop"),
 }
 _GROUPS = {
     "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
     "hooks": typer.Typer(help="List every hook, and try the ported ones.", no_args_is_help=True),
-    "memory": typer.Typer(help="Consolidate and list memories.", no_args_is_help=True),
+    "memory": typer.Typer(help="Consolidate, list and remove memories.", no_args_is_help=True),
 }
 
 for words, (command, example) in _COMMANDS.items():

@@ -1,10 +1,11 @@
-"""memory run and memory list."""
+"""memory run, list and forget."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessrec.base.paths import abbreviate
+from sessrec.base.text import counted
 from sessrec.cli.common import ConfigOption, JsonOption, RepoOption, chosen_config, the_record
 from sessrec.cli.output import present, say
 from sessrec.cli.tables import Table
@@ -45,9 +46,13 @@ def _print_list(result: "MemoryList") -> None:
         origin = _OWNERS[memory.owner]
         if memory.withheld:
             origin += " (withheld)"
-        rows.append([memory.file, memory.type, memory.updated, origin, memory.description])
+        sources = f"{counted(len(memory.turns), 'turn')}, {counted(len(memory.commits), 'commit')}"
+        about = (
+            f"[stale; {memory.stale}] {memory.description}" if memory.stale else memory.description
+        )
+        rows.append([memory.file, memory.type, f"{memory.age_days} d", origin, sources, about])
     if rows:
-        Table(["file", "type", "updated", "from", "description"], rows).print()
+        Table(["file", "type", "age", "from", "evidence", "description"], rows).print()
     else:
         say(f"There are no memories in {abbreviate(result.folder)}.")
     if result.how_to_turn_on:
@@ -63,3 +68,17 @@ def list_all(
     with the_record(config) as record:
         result = memory.list_memories(record, repo)
     present(result, as_json, _print_list)
+
+
+def forget(
+    name: Annotated[str, typer.Argument(help="A memory's file or name.")],
+    repo: RepoOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove one memory and its copies. It is not written again from the same evidence."""
+    from sessrec.service import memory
+
+    with the_record(config) as record:
+        result = memory.forget(record, repo, name)
+    present(result, as_json, lambda _: say(f"Removed {abbreviate(result.file)} and its copies."))

@@ -1,11 +1,13 @@
 """browse and mcp."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sessrec.base.paths import DataFolder
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import DataFolder, absolute
 from sessrec.cli.common import ConfigOption, JsonOption, named_config
 from sessrec.cli.output import say
 
@@ -31,3 +33,21 @@ def browse(
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     server.serve(DataFolder.find(), named_config(config), port, announce)
+
+
+def mcp(
+    data: Annotated[
+        Path | None,
+        typer.Option(help="The data folder, instead of the usual one.", metavar="FOLDER"),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Serve the record to an agent over stdio, read-only. `mcp` in [global] registers it."""
+    from sessrec.layers.mcp import HOW_TO_ADD, NO_PACKAGE, has_package
+
+    if not has_package():
+        raise SessrecError(NO_PACKAGE, HOW_TO_ADD)
+    from sessrec.mcp_server import server
+
+    folder = DataFolder(absolute(data)) if data else DataFolder.find()
+    server.serve(folder, named_config(config), Path.cwd())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 class MemorySettings:
     backend: str = "claude"
     command: list[str] = field(default_factory=list)
-    model: str = "claude-haiku-4-5"
+    model: str = "haiku"  # The client's own name for whichever small model it is set up to use.
     max_turns: int = 5
     max_files: int = 4
     cooldown_seconds: float = 900

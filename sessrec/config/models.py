@@ -163,6 +163,14 @@ class Prices(_StrictTable):
     cache_write_1h: _Price | None = Field(default=None, description="Defaults to `cache_write`.")
 
 
+class Mcp(_StrictTable):
+    """What `sessrec mcp` may tell an agent."""
+
+    all_repos: bool = Field(
+        default=False, description="Also the records of repos that it isn't in."
+    )
+
+
 class Global(_StrictTable):
     """Hooks in the user's own settings, in place of each repo's."""
 
@@ -216,6 +224,7 @@ class _Settings(BaseSettings):
     profiles: dict[str, Profile] = {}
     memory: Memory = Field(default_factory=Memory)
     redact: Redact = Field(default_factory=Redact)
+    mcp: Mcp = Field(default_factory=Mcp)
     prices: dict[str, Prices] = Field(default={}, description="By the model's name.")
 
     @property

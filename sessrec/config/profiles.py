@@ -14,7 +14,7 @@ from sessrec.config.script_files import ScriptFile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
-GLOBAL_LAYERS = (*AGENTS, "memory")
+GLOBAL_LAYERS = (*AGENTS, "memory", "mcp")
 FILE_IN_FOLDER = "profile.toml"  # For a profile that is a folder, with its scripts in it.
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from sessrec.base.text import counted, first_few
+from sessrec.base.text import first_few
 from sessrec.export import overview
 from sessrec.notes import excerpts, labels, prose
 from sessrec.notes.markdown import code
@@ -161,7 +161,7 @@ def _of_questions(session: _Session, position: int) -> TurningPoint | None:
     others = [labels.decision_line(step) for step in answered if step is not main]
     if others:
         cause += f" Also settled: {first_few(others, _MOST_OTHER_ANSWERS)}"
-    heading = f"The user answered {counted(len(answered), 'question')}"
+    heading = f"The user answered: {labels.decision_subject(main)}"
     return session.point(position, "question", 55, heading, main.detail, cause)
 
 

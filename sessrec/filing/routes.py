@@ -10,13 +10,13 @@ from sessrec.journal.moves import Move
 
 
 @dataclass(eq=False)
-class _Named:
+class _Known:
     """A feature, as far as the moves speak of it."""
 
     name: str
-    merged_into: "_Named | None" = None
+    merged_into: "_Known | None" = None
 
-    def now(self) -> "_Named":
+    def now(self) -> "_Known":
         target = self
         while target.merged_into:
             target = target.merged_into
@@ -25,29 +25,29 @@ class _Named:
 
 class Routes:
     def __init__(self, moves: Iterable[Move]) -> None:
-        self._by_name: dict[str, _Named] = {}
+        self._by_name: dict[str, _Known] = {}
         # Names that were given to another feature: each with the time, and where it led till then.
-        self._taken: list[tuple[str, int, _Named]] = []
-        self._sessions: dict[tuple[str, str, _Named], _Named] = {}
+        self._taken: list[tuple[str, int, _Known]] = []
+        self._sessions: dict[tuple[str, str, _Known], _Known] = {}
         for move in moves:
-            source = self._by_name.setdefault(fold(move.old), _Named(move.old)).now()
+            source = self._by_name.setdefault(fold(move.old), _Known(move.old)).now()
             if move.session:
                 self._move_session(move, source)
             else:
                 self._move(move, source)
 
-    def _called(self, name: str) -> _Named | None:
+    def _called(self, name: str) -> _Known | None:
         target = self._by_name.get(fold(name))
         return target.now() if target and fold(target.now().name) == fold(name) else None
 
-    def _give_name(self, move: Move, target: _Named) -> None:
+    def _give_name(self, move: Move, target: _Known) -> None:
         holder = self._by_name.get(fold(move.new))
         if holder and holder.now() is not target:
             self._taken.append((fold(move.new), move.at, holder))
         self._by_name[fold(move.new)] = target
         target.name = move.new
 
-    def _move(self, move: Move, source: _Named) -> None:
+    def _move(self, move: Move, source: _Known) -> None:
         target = self._called(move.new)
         if target and target is not source:
             source.merged_into = target
@@ -56,10 +56,10 @@ class Routes:
         if move.frees_name and fold(move.old) != fold(move.new):
             self._taken.append((fold(move.old), move.at, self._by_name.pop(fold(move.old))))
 
-    def _move_session(self, move: Move, source: _Named) -> None:
+    def _move_session(self, move: Move, source: _Known) -> None:
         target = self._called(move.new)
         if target is None:
-            target = _Named(move.new)
+            target = _Known(move.new)
             self._give_name(move, target)
         for key, earlier in self._sessions.items():
             if key[:2] == (move.agent, move.session) and earlier.now() is source:
@@ -98,7 +98,7 @@ class Routes:
                 ids[fold(name)] = feature.id
                 journal.features.rename(db, feature, name)
 
-        def id_of(target: _Named) -> int:
+        def id_of(target: _Known) -> int:
             name = target.now().name
             if fold(name) not in ids:
                 ids[fold(name)] = journal.features.add(db, repo, name)

@@ -116,3 +116,13 @@ def merge_base(top: Path, sha: str, others: Iterable[str]) -> str | None:
 
 def ancestor_or_empty_tree(top: Path, generations: int) -> str:
     return resolve(top, f"HEAD~{generations}") or ask(top, "hash-object", os.devnull, t="tree")
+
+
+def deleted_since(top: Path, sha: str) -> list[str]:
+    """The files of that commit that the work tree lacks."""
+    listing = ask(top, "diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", sha, "--")
+    return list(filter(None, listing.split("\0")))
+
+
+def has_ever_had(top: Path, path: str) -> bool:
+    return bool(ask(top, "rev-list", "-1", "--all", "--", f":(literal){path}").strip())

@@ -222,6 +222,13 @@ def last_change_in_main_checkout(
     return sql.integer(db, query, repo, after, branch)
 
 
+def latest_failed_commands(db: Journal, repo: str, most: int) -> list[Event]:
+    query = f"""
+        {_SELECT} WHERE repo = ? AND kind = 'command' AND status = 'failed'
+        ORDER BY at DESC LIMIT ?"""
+    return sql.rows(db, Event, query, repo, most)
+
+
 def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
     """Commands, decisions and changes to files, oldest first."""
     query = f"""

@@ -4,10 +4,26 @@ A `project` is a managed repo's id, or the id that memory gave to an unmanaged o
 """
 
 import json
+from typing import NamedTuple
 
 from sessrec.base.text import encode
 from sessrec.journal import sql
 from sessrec.journal.sql import ERASED, Journal
+
+
+class Removal(NamedTuple):
+    file: str
+    at: int
+    words: str  # Their checksums, with spaces.
+
+
+def add_removal(db: Journal, project: str, removal: Removal) -> None:
+    sql.run(db, "REPLACE INTO memory_removals VALUES (?, ?, ?, ?)", project, *removal)
+
+
+def removals(db: Journal, project: str) -> list[Removal]:
+    query = "SELECT file, at, words FROM memory_removals WHERE project = ?"
+    return sql.rows(db, Removal, query, project)
 
 
 def copies(db: Journal, project: str) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from sessrec.journal.events import Event
 from sessrec.journal.sql import LISTED, Journal
 
 
-class Scope(NamedTuple):
+class WorkScope(NamedTuple):
     """Work counts on the day on which it began."""
 
     repos: Sequence[str]
@@ -69,7 +69,7 @@ class Spending(NamedTuple):
     usd: float | None
 
 
-def work(db: Journal, scope: Scope) -> list[DayWork]:
+def work(db: Journal, scope: WorkScope) -> list[DayWork]:
     query = f"""
         SELECT f.at, f.repo, f.feature, n.name, f.turn,
             (SELECT text FROM events WHERE turn = f.turn AND kind = 'prompt' ORDER BY at),
@@ -80,13 +80,13 @@ def work(db: Journal, scope: Scope) -> list[DayWork]:
     return sql.rows(db, DayWork, query, *scope.parameters())
 
 
-def time_back(db: Journal, scope: Scope, count: int) -> int | None:
+def time_back(db: Journal, scope: WorkScope, count: int) -> int | None:
     """When the work began that has this many after it."""
     query = f"SELECT f.at FROM filings f WHERE {_IN_SCOPE} ORDER BY f.at DESC LIMIT 1 OFFSET ?5"
     return sql.integer(db, query, *scope.parameters(), count)
 
 
-def counts_between(db: Journal, scope: Scope) -> tuple[int, int]:
+def counts_between(db: Journal, scope: WorkScope) -> tuple[int, int]:
     """Turns and commits."""
     query = f"SELECT count(f.turn), count(*) - count(f.turn) FROM filings f WHERE {_IN_SCOPE}"
     [(turns, commits)] = db.execute(query, scope.parameters())
@@ -108,7 +108,7 @@ def checks_since(db: Journal, feature: int, since: int) -> list[Event]:
     return sql.rows(db, Event, query, feature, since, first_failure)
 
 
-def sessions(db: Journal, scope: Scope) -> list[SessionWork]:
+def sessions(db: Journal, scope: WorkScope) -> list[SessionWork]:
     """One for each feature that a session has turns in. Earliest first."""
     query = f"""
         SELECT s.id, s.agent, s.name, f.repo, n.name, count(*), min(f.at)
@@ -118,14 +118,14 @@ def sessions(db: Journal, scope: Scope) -> list[SessionWork]:
     return sql.rows(db, SessionWork, query, *scope.parameters())
 
 
-def turns_of_session(db: Journal, scope: Scope, session: int) -> list[int]:
+def turns_of_session(db: Journal, scope: WorkScope, session: int) -> list[int]:
     query = f"""
         SELECT DISTINCT t.id FROM turns t CROSS JOIN filings f ON f.turn = t.id
         WHERE t.session = ?5 AND {_IN_SCOPE} ORDER BY t.started, t.id"""
     return sql.values(db, query, *scope.parameters(), session)
 
 
-def spending(db: Journal, scope: Scope) -> list[Spending]:
+def spending(db: Journal, scope: WorkScope) -> list[Spending]:
     """A turn that is filed in several places is shared out between them, and so counts once."""
     sums = ", ".join(f"sum(c.{column} * share)" for column in Spending._fields[4:])
     query = f"""

@@ -393,6 +393,10 @@ CREATE TABLE unpriced (session INTEGER PRIMARY KEY);
 -- A model's list prices on a day, as JSON, so that most commands needn't load the price list.
 CREATE TABLE rates (model TEXT, day TEXT, rates TEXT NOT NULL, PRIMARY KEY (model, day))
     WITHOUT ROWID;
+-- What `memory forget` leaves: checksums of the memory's words, to know it again by.
+CREATE TABLE memory_removals (
+    project TEXT, file TEXT, at INTEGER NOT NULL, words TEXT NOT NULL, PRIMARY KEY (project, file)
+) WITHOUT ROWID;
 CREATE TABLE price_basis (basis TEXT NOT NULL);  -- What `costs` and `rates` were worked out from.
 """
 

@@ -68,6 +68,7 @@ TABLES = {
     "arrivals": TableInfo(Nature.FACT, "texts"),
     "memories": TableInfo(Nature.FACT, "memories"),
     "memory_digests": TableInfo(Nature.FACT, "memories"),
+    "memory_removals": TableInfo(Nature.LOCAL, "memories"),
     "memory_withheld": TableInfo(Nature.FACT, "memories"),
     "filings": TableInfo(Nature.DERIVED, "filings"),
     "plans": TableInfo(Nature.DERIVED, "filings"),

@@ -12,15 +12,18 @@ from sessrec.planner.formats.text import WHOLE
 from sessrec.planner.parts import FilePart
 
 
-def _plugin_text(plugin: Path, command: list[str]) -> str:
+def _plugin_text(plugin: Path, command: list[str], with_memory: bool) -> str:
     template = (plugin.parents[1] / "forward.js").read_text(encoding="utf-8")
     forward = template.replace("@COMMAND@", json.dumps(command))
+    forward = forward.replace("@MEMORY@", json.dumps(with_memory))
     return forward + plugin.read_text(encoding="utf-8")
 
 
-def own_part(data: DataFolder, agent: Agent, file: Path, *flags: str) -> FilePart:
+def own_part(
+    data: DataFolder, agent: Agent, file: Path, *flags: str, with_memory: bool = False
+) -> FilePart:
     if agent.plugin:
-        text = _plugin_text(agent.plugin, [str(data.launcher), agent.name, *flags])
+        text = _plugin_text(agent.plugin, [str(data.launcher), agent.name, *flags], with_memory)
         return FilePart(agent.name, file, "own-file", {WHOLE: text})
     items = {}
     for event in agent.events:

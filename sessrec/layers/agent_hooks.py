@@ -20,6 +20,20 @@ from sessrec.planner.parts import FilePart, Wanted
 from sessrec.planner.receipt import Receipt
 
 
+def _has_memory(target: Target) -> bool:
+    return "memory" in (*target.layers, *target.global_layers)
+
+
+def _gets_memory_hooks(target: Target, agent: Agent) -> bool:
+    if agent is MEMORY_HOST.agent:
+        return "memory" in target.layers
+    is_recorded = agent.name in (*target.layers, *target.global_layers)
+    has_them_globally = {agent.name, "memory"}.issubset(target.global_layers)
+    return (
+        bool(agent.memory_events) and is_recorded and _has_memory(target) and not has_them_globally
+    )
+
+
 def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
     layers = []
     # Global hooks stand in for the repo's, or each event would come twice.
@@ -28,7 +42,7 @@ def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
         layers.append(agent.name)
     if target.hooks_for(agent.name):
         layers.append("hooks")
-    if agent is MEMORY_HOST.agent and "memory" in target.layers:
+    if _gets_memory_hooks(target, agent):
         layers.append("memory")
     return layers
 
@@ -93,11 +107,18 @@ def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entr
     return list(filter(None, entries))
 
 
+def _is_spared(target: Target, agent: Agent, file: Path) -> bool:
+    """The team tracks the file, for an agent that this user doesn't have."""
+    if agent is RECIPE_HOST.agent or not target.is_tracked(file):
+        return False
+    return not agent.is_on_this_machine()
+
+
 def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
-    part = own_part(target.data, agent, file)
+    part = own_part(target.data, agent, file, with_memory=_has_memory(target))
     if agent is RECIPE_HOST.agent:
         return [replace(part, replaces_recipe=recipe.without_agent_hooks)]
-    if target.is_tracked(file) and not agent.is_on_this_machine():
+    if _is_spared(target, agent, file):
         return []
     by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
     return [replace(part, by_hand=by_hand)]
@@ -112,8 +133,8 @@ def _parts(target: Target, agent: Agent, layers: list[str], receipt: Receipt) ->
             parts += _own_parts(target, agent, file)
         if "hooks" in layers:
             parts.append(ported_part(agent, file, entries))
-        if "memory" in layers:
-            parts.append(memory.part(target.data, file))
+        if "memory" in layers and not _is_spared(target, agent, file):
+            parts.append(memory.part(target.data, file, agent))
     return parts
 
 
@@ -124,7 +145,7 @@ def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
         obstacles = agent.obstacles(top / agent.hook_file, top)
         for layer in layers:
             findings += obstacle_findings(layer, obstacles, top)
-    if "memory" in layers and "memory" not in target.global_layers:
+    if agent is MEMORY_HOST.agent and "memory" in layers and "memory" not in target.global_layers:
         findings += memory.beside_old_hook(user_level.file_of(agent))
     if agent.name not in layers:
         return findings

@@ -37,6 +37,7 @@ def _agent_values() -> dict[str, str]:
     sessions = []
     folders = []
     variables = []
+    contexts = []
     for agent in AGENTS.values():
         for event in agent.events:
             pattern = f"{agent.name}:{event.name}"
@@ -48,11 +49,14 @@ def _agent_values() -> dict[str, str]:
             sessions.append(f'"session.{agent.name}=${agent.session_variable}"')
         if agent.folder_variable:
             folders.append(f'{agent.name}) cd "${{{agent.folder_variable}:-.}}" || : ;;')
+        if agent.context_key:
+            contexts.append(f"{agent.name}) key={agent.context_key} ;;")
         if agent.project_variable:
             name = agent.project_variable
             variables.append(f"{agent.name}) started=${name} variable={name} ;;")
     return {
         "PROJECT_VARIABLES": " ".join(variables),
+        "CONTEXT_KEYS": " ".join(contexts),
         "WAKING": " | ".join(waking),
         "GREETED": " | ".join(greeted),
         "SESSIONS": " ".join(sessions),

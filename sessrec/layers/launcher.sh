@@ -66,6 +66,17 @@ drop() {
     discard
 }
 
+# The file is in Claude Code's form. Some agents want the same text under a key of their own.
+brief() {
+    key=
+    case $agent in @CONTEXT_KEYS@ esac
+    if [ -z "$key" ]; then
+        cat "$1"
+    else
+        sed "s/^{.*\"SessionStart\", \"additionalContext\"/{\"$key\"/; s/}}\$/}/" "$1"
+    fi
+}
+
 wake() {
     trap '' HUP # Inherited, so that a terminal that closes just now can't catch the worker early.
     if command -v setsid >/dev/null; then
@@ -81,7 +92,9 @@ case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
 [ "$CLAUDE_CONSOLIDATION_RUNNING" != 1 ] || discard
 
 # Where we are, read from git's files as they stand at this instant.
-case $1 in @FOLDERS@ esac
+agent=$1
+[ "$1" != memory ] || agent=$3
+case $agent in @FOLDERS@ esac
 started=
 # shellcheck disable=SC2034 # The cases also set `variable`, for the bridge.
 case $1 in @PROJECT_VARIABLES@ esac
@@ -119,7 +132,7 @@ if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then
     if [ "$2" = @MEMORY_START@ ]; then
         context=$common/sessrec/memory/context
         [ -f "$context/$ref.json" ] || ref=default
-        [ ! -f "$context/$ref.json" ] || cat "$context/$ref.json"
+        [ ! -f "$context/$ref.json" ] || brief "$context/$ref.json"
     fi
     folder=$PWD
     while [ "$folder" != "$top" ] && [ ! -d "$folder/@AGENT_FOLDER@" ]; do folder=${folder%/*}; done

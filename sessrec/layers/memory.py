@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from sessrec.agents import MEMORY_HOST
+from sessrec.agents.base import Agent
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.layers import launcher
@@ -26,12 +27,17 @@ def _without_old_hook(settings: str) -> str:
     return json_hooks.rewrite(settings, _is_old_hook)
 
 
-def part(data: DataFolder, file: Path) -> FilePart:
+def part(data: DataFolder, file: Path, agent: Agent = MEMORY_HOST.agent) -> FilePart:
+    """The commands name the host's events, whatever the agent calls them."""
+    is_host = agent is MEMORY_HOST.agent
     items = {}
-    for event in MEMORY_HOST.events:
-        command = launcher.guarded(data, "memory", event)
-        items[event] = [Entry(event, None, MEMORY_HOST.agent.handler(command))]
-    return FilePart("memory", file, "launcher-entries", items, replaces_recipe=_without_old_hook)
+    for its_event, event in zip(agent.memory_events, MEMORY_HOST.events, strict=True):
+        command = launcher.guarded(data, "memory", event, *([] if is_host else [agent.name]))
+        items[its_event] = [Entry(its_event, None, agent.handler(command))]
+    format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
+    return FilePart(
+        "memory", file, format, items, replaces_recipe=_without_old_hook if is_host else None
+    )
 
 
 def beside_old_hook(user_file: Path) -> list[Finding]:

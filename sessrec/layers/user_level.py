@@ -6,7 +6,7 @@ from pathlib import Path
 from sessrec.agents import AGENTS, MEMORY_HOST
 from sessrec.agents.base import Agent
 from sessrec.base.paths import DataFolder
-from sessrec.layers import memory
+from sessrec.layers import mcp, memory
 from sessrec.layers.agent_files import own_part
 from sessrec.planner.apply import Plan
 from sessrec.planner.compare import Scope, plan_files
@@ -19,24 +19,29 @@ def file_of(agent: Agent) -> Path:
     return agent.config_folder() / agent.user_hook_file
 
 
-def _part(data: DataFolder, layer: str, agent: Agent, file: Path) -> FilePart:
+def _parts(data: DataFolder, layer: str, agent: Agent, with_memory: bool) -> list[FilePart]:
+    file = file_of(agent)
     if layer not in AGENTS:
-        return memory.part(data, file)
+        return [memory.part(data, file)]
     # The launcher can drop an unmanaged folder's events only if it runs in that folder.
     # Hooks that are the same as a repo's own are run once, by an agent that does so.
-    if agent.folder_variable or agent.runs_equal_hooks_once:
-        return own_part(data, agent, file)
-    return own_part(data, agent, file, "everywhere")
+    flags = [] if agent.folder_variable or agent.runs_equal_hooks_once else ["everywhere"]
+    parts = [own_part(data, agent, file, *flags, with_memory=with_memory)]
+    if with_memory and agent.memory_events:
+        parts.append(memory.part(data, file, agent))
+    return parts
 
 
 def plan(data: DataFolder, layers: Sequence[str], force: bool = False) -> Plan:
     """Only the files of these layers, and those written before, are ever opened."""
     wanted = Wanted()
     for layer in layers:
+        if layer == "mcp":
+            wanted.add(mcp.wanted(data))
+            continue
         agent = AGENTS.get(layer, MEMORY_HOST.agent)
-        file = file_of(agent)
-        wanted.parts.append(_part(data, layer, agent, file))
-        obstacles = agent.obstacles(file, None)
+        wanted.parts += _parts(data, layer, agent, with_memory="memory" in layers)
+        obstacles = agent.obstacles(file_of(agent), None)
         wanted.findings += obstacle_findings(layer, obstacles, None)
     receipt_file = ReceiptFile(data.root / "installed-global.json", {"root": Path("/")})
     receipt = receipt_file.load()

@@ -60,6 +60,7 @@ class _ProposedFile(BaseModel):
 
 class _Proposal(BaseModel):
     files: list[_ProposedFile]
+    retire: list[str] | None = None
 
 
 def schema(max_files: int) -> Json:
@@ -68,12 +69,17 @@ def schema(max_files: int) -> Json:
     for part in (item, *item["properties"].values()):
         del part["title"]
     files = {"type": "array", "maxItems": max_files, "items": item}
-    return {"type": "object", "properties": {"files": files}, "required": ["files"]}
+    retire = {"type": "array", "items": {"type": "string"}}
+    return {
+        "type": "object",
+        "properties": {"files": files, "retire": retire},
+        "required": ["files"],
+    }
 
 
-def _validated(output: Any) -> list[_ProposedFile]:
+def _validated(output: Any) -> _Proposal:
     try:
-        return _Proposal.model_validate(output).files
+        return _Proposal.model_validate(output)
     except ValidationError as error:
         mistake = error.errors()[0]
     if len(mistake["loc"]) < 2:
@@ -92,8 +98,12 @@ def _as_memory(proposed: _ProposedFile, redact: Callable[[str], str]) -> MemoryF
     )
 
 
+def to_retire(output: Any) -> set[str]:
+    return {name.lower() for name in _validated(output).retire or []}
+
+
 def memories(output: Any, max_files: int, redact: Callable[[str], str]) -> list[MemoryFile]:
-    files = _validated(output)
+    files = _validated(output).files
     if len(files) > max_files:
         raise Refused(f"the answer has {len(files)} files, and max_files is {max_files}")
     if len({proposed.file.lower() for proposed in files}) < len(files):

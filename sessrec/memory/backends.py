@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,6 +20,7 @@ from sessrec.memory import answer
 
 RUNNING_VARIABLE = "CLAUDE_CONSOLIDATION_RUNNING"
 _MOST_OUTPUT_BYTES = 4 << 20
+_FENCE = re.compile(rb"\A\s*```\w*\n|\n```\s*\Z")  # Which many models put around JSON.
 
 
 class _NoAnswer(Exception):
@@ -64,7 +66,7 @@ def _run(
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         try:
-            return status, json.loads(_read(output))
+            return status, json.loads(_FENCE.sub(b"", _read(output)))
         except (ValueError, RecursionError):
             complaint = storable(decode(_read(errors))).strip().rpartition("\n")[2]
             raise _NoAnswer(f"no JSON was printed (exit {status}) {complaint}".strip()) from None
@@ -77,20 +79,20 @@ def _ask_command(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
     return Answer(output)
 
 
-def _ask_client(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
+def _ask_client(settings: MemorySettings, prompt: str, folder: Path, top: Path) -> Answer:
     schema = answer.schema(settings.max_files)
     arguments = MEMORY_HOST.arguments(settings.model, settings.max_turns, schema)
     command = [MEMORY_HOST.program() or "", *arguments]
-    environment = MEMORY_HOST.environment(os.environ)
+    environment = MEMORY_HOST.environment(os.environ, top)
     _, output = _run(command, prompt, environment, settings.timeout_seconds, folder)
     return MEMORY_HOST.read_answer(output)
 
 
-def ask(settings: MemorySettings, prompt: str, folder: Path) -> Answer:
-    """Runs in `folder`, away from any project's own settings."""
+def ask(settings: MemorySettings, prompt: str, folder: Path, top: Path) -> Answer:
+    """Runs in `folder`, away from the settings of the project at `top`."""
     try:
         if settings.backend == "command":
             return _ask_command(settings, prompt, folder)
-        return _ask_client(settings, prompt, folder)
+        return _ask_client(settings, prompt, folder, top)
     except (_NoAnswer, OSError) as error:
         return Answer(error=describe(error))

@@ -1,8 +1,9 @@
 """What a new session is told, rendered beforehand for each branch: the hook only prints it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sessrec import journal
@@ -16,6 +17,7 @@ from sessrec.git.refs import current_branch
 from sessrec.ingest.places import worktree_name
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
+from sessrec.memory import staleness
 from sessrec.memory.memory_file import TYPES, MemoryFile
 from sessrec.memory.project import Project
 from sessrec.memory.recent import brief
@@ -41,7 +43,7 @@ def _size(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Recorded text must not close the wrapper that the agent puts around context."""
     return re.sub(r"(?i)<(?=\s*/?\s*system)", "&lt;", visible(text))
 
@@ -77,26 +79,33 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]{4,}", text.lower()))
 
 
-def _ranked(memories: list[MemoryFile], topic: set[str]) -> list[MemoryFile]:
+def _ranked(
+    memories: list[MemoryFile], topic: set[str], stale: Mapping[str, str]
+) -> list[MemoryFile]:
     """How the user wants work done first, then what shares most words with the branch's work."""
 
-    def rank(memory: MemoryFile) -> tuple[bool, int, int]:
+    def rank(memory: MemoryFile) -> tuple[bool, bool, int, int]:
         in_heading = len(topic & _words(f"{memory.name} {memory.description}"))
         in_body = len(topic & _words(memory.body))
         is_about_the_user = memory.type in ("feedback", "user")
-        return not is_about_the_user, -(3 * in_heading + in_body), TYPES.index(memory.type)
+        relevance = 3 * in_heading + in_body
+        return memory.file in stale, not is_about_the_user, -relevance, TYPES.index(memory.type)
 
     newest_first = sorted(memories, key=lambda memory: memory.updated, reverse=True)
     return sorted(newest_first, key=rank)
 
 
+def _marked(memory: MemoryFile, why_stale: str | None) -> MemoryFile:
+    return replace(memory, name=f"{memory.name} [stale; {why_stale}]") if why_stale else memory
+
+
 def _in_full(memory: MemoryFile) -> str:
     heading = f"## {memory.name} ({_FOLDER}/{memory.file})"
-    return _inert(f"{heading}\n{memory.description}\n\n{memory.body}")
+    return inert(f"{heading}\n{memory.description}\n\n{memory.body}")
 
 
 def _mention(memory: MemoryFile) -> str:
-    return _inert(clipped(f"- {memory.file}: {memory.name}: {memory.description}", 200))
+    return inert(clipped(f"- {memory.file}: {memory.name}: {memory.description}", 200))
 
 
 def _list_of_others(mentions: list[str], room: int) -> str:
@@ -110,14 +119,17 @@ def _list_of_others(mentions: list[str], room: int) -> str:
     return "\n".join(lines)
 
 
-def compose(memories: list[MemoryFile], left_off: str, branch: str) -> str:
+def compose(
+    memories: list[MemoryFile], left_off: str, branch: str, stale: Mapping[str, str]
+) -> str:
     if not memories and not left_off:
         return ""
     parts = [_PREFACE]
     if left_off:
-        parts.append(_inert(left_off))
+        parts.append(inert(left_off))
     room = MEMORY_HOST.context_limit - _size("\n\n".join([*parts, _MORE])) - _ROOM_FOR_A_COUNT
-    ranked = _ranked(memories, _words(f"{branch} {left_off}"))
+    ranked = _ranked(memories, _words(f"{branch} {left_off}"), stale)
+    ranked = [_marked(memory, stale.get(memory.file)) for memory in ranked]
     mentions = {memory.file: _mention(memory) for memory in ranked}
     for memory in ranked:
         block = _in_full(memory)
@@ -161,12 +173,13 @@ def refresh(db: Journal, project: Project, redact: Callable[[str], str]) -> None
     # What git tracks was written by someone else, for whom the user can't vouch.
     in_use = Store(db, project, redact).keep_copies()
     memories = [stored.memory for stored in in_use if stored.owner != "git"]
+    stale = staleness.reasons(db, project, memories)
     folder = project.state_folder / "context"
-    texts = {folder / "default.json": compose(memories, "", "")}
+    texts = {folder / "default.json": compose(memories, "", "", stale)}
     if project.repo:
         context = RepoContext(db, project.repo, redact)
         for branch, worktree in _branches(context, project).items():
             left_off = _left_off(context, _feature(context, branch, worktree))
-            texts[folder / f"refs/heads/{branch}.json"] = compose(memories, left_off, branch)
+            texts[folder / f"refs/heads/{branch}.json"] = compose(memories, left_off, branch, stale)
     for file in {*folder.rglob("*.json"), *texts}:
         _put(file, texts.get(file))

@@ -12,6 +12,7 @@ from sessrec.git import history
 from sessrec.git.history import Commit
 from sessrec.journal import Journal
 from sessrec.journal.events import Event
+from sessrec.memory import lessons
 from sessrec.memory.answer import LONGEST_BODY
 from sessrec.memory.project import Project
 from sessrec.notes.excerpts import file_list
@@ -69,13 +70,16 @@ def output(db: Journal, project: Project) -> Json:
     commits = without_erased(db, project.repo, logged)
     features = []
     events = []
+    recurring = []
     if project.repo:
         features = _features(db, project.repo)
+        recurring = lessons.recurring_errors(db, project.repo.id)
         events = journal.events.latest_work(db, project.repo.id, _MOST_EVENTS)
     steps = list(map(as_step, events))
     sections = {
-        "Recent features": features,
+        "Errors that keep coming back": [error.line for error in recurring],
         "Decisions": _decisions(steps),
+        "Recent features": features,
         "Commands that failed": _failures(steps),
         "Hot files": _hot_files(commits, events),
         "Recent commits": [code(clipped(commit.subject, 100)) for commit in commits],

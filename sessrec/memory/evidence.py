@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents import MEMORY_HOST
+from sessrec.base.clock import SECOND
 from sessrec.base.text import clipped, decode, storable, visible
 from sessrec.commits.erased import without_erased
 from sessrec.config.registry import Repo
@@ -16,15 +17,17 @@ from sessrec.git.history import Commit
 from sessrec.journal import Journal
 from sessrec.journal.memory_runs import Reach
 from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE
-from sessrec.memory import answer
+from sessrec.memory import answer, lessons, staleness
 from sessrec.memory.project import Project
 from sessrec.memory.recent import SECRET_FILES, brief
 from sessrec.memory.store import StoredMemory
 from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.turns import load_turn
+from sessrec.query.turns import Turn, load_turn
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
 MAX_CHARACTERS = 60_000
+_CORRECTIONS = "The user's corrections, answers and refusals"
+_RECURRING = "Errors that come back across sessions"
 _MEMORIES = "Present memories"
 _HELPERS = "The project's agents and skills"
 _LOG = "Recent git log"
@@ -32,12 +35,14 @@ _STATUS = "Git status"
 _DIFF = "Recent diff"
 _TURNS = "Turns since the last update"
 _BUDGETS = {
+    _CORRECTIONS: 4_000,
+    _RECURRING: 2_500,
     _MEMORIES: 20_000,
     _HELPERS: 1_500,
     _LOG: 4_000,
     _STATUS: 1_500,
-    _DIFF: 11_000,
-    _TURNS: 18_000,
+    _DIFF: 7_000,
+    _TURNS: 15_000,
 }
 _ROOM_FOR_NAMES = 2_000  # Of the memories that don't fit.
 _LOGGED_COMMITS = 20
@@ -66,6 +71,10 @@ read-only. Usual names are project_overview.md, agents.md, skills.md and improve
 type is user (who they are), feedback (how they want work done), project or reference. The
 description is one line.
 
+A memory marked stale has been overtaken by git. Return it revised, or name it under "retire", as
+you do for one that you have merged into another. Never write again what the user has removed,
+unless the newest turns give new cause.
+
 Answer with one JSON object of this schema, and nothing else:
 {schema}
 
@@ -81,6 +90,8 @@ class Evidence:
     commits: list[str]
     turns: list[int]
     unseen_memories: set[str]  # They didn't fit, so the model must not replace them.
+    stale: set[str]
+    news: list[tuple[int, str]]  # The turns and the commits, each with its time.
 
 
 def _log(commits: list[Commit], redact: Callable[[str], str]) -> str:
@@ -112,24 +123,30 @@ def _diff(top: Path) -> str:
     return storable(decode(kept))
 
 
-def _turns(db: Journal, repo: Repo | None, since: int) -> tuple[dict[int, str], int]:
-    """The newest turns that fit, in brief and by their ids, and the time up to which they go."""
+def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], int]:
+    """With the time up to which they go."""
     if repo is None:
-        return {}, since
+        return [], since
     latest = journal.filings.latest_turns(db, repo.id, since, _MOST_TURNS)
+    turns = [load_turn(db, repo, turn) for turn, _ in latest]
+    return turns, max((until for _, until in latest), default=since)
+
+
+def _in_brief(turns: list[Turn]) -> dict[int, str]:
+    """The newest that fit, by their ids."""
     tracker = DeadEndTracker()
-    blocks = {}
-    for turn, _ in latest:
-        blocks[turn] = f"Turn {turn}\n{brief(load_turn(db, repo, turn), tracker)}"
+    blocks = {turn.id: f"Turn {turn.id}\n{brief(turn, tracker)}" for turn in turns}
     while sum(len(block) + 2 for block in blocks.values()) > _BUDGETS[_TURNS]:
         oldest = next(iter(blocks))
         del blocks[oldest]
-    return blocks, max((until for _, until in latest), default=since)
+    return blocks
 
 
-def _in_full(stored: StoredMemory) -> str:
+def _in_full(stored: StoredMemory, why_stale: str | None) -> str:
     memory = stored.memory
     mark = "" if stored.owner == "sessrec" else " (read-only)"
+    if why_stale:
+        mark += f" (stale; {why_stale})"
     return (
         f"File {memory.file}{mark}\n"
         f"name: {memory.name}\n"
@@ -139,14 +156,15 @@ def _in_full(stored: StoredMemory) -> str:
     )
 
 
-def _memories(memories: list[StoredMemory]) -> tuple[str, set[str]]:
+def _memories(memories: list[StoredMemory], stale: dict[str, str]) -> tuple[str, set[str]]:
     """The text, and the names of those that it only mentions."""
     whole = []
     mentions = []
     unseen = set()
     room = _BUDGETS[_MEMORIES] - _ROOM_FOR_NAMES
-    for stored in sorted(memories, key=lambda stored: stored.memory.updated, reverse=True):
-        block = _in_full(stored)
+    newest_first = sorted(memories, key=lambda stored: stored.memory.updated, reverse=True)
+    for stored in sorted(newest_first, key=lambda stored: stored.memory.file not in stale):
+        block = _in_full(stored, stale.get(stored.memory.file))
         if stored.owner != "git" and len(block) + 2 <= room:
             whole.append(block)
             room -= len(block) + 2
@@ -180,9 +198,17 @@ def gather(
     commits = without_erased(db, project.repo, history.log(top, f"-{_LOGGED_COMMITS}", "HEAD"))
     of_git = {"log": _log(commits, redact), "status": _status(top), "diff": _diff(top)}
     git_state = hashlib.sha256(json.dumps(of_git).encode()).hexdigest()
-    turns, until = _turns(db, project.repo, last.turns_until)
-    memories_text, unseen = _memories(memories)
+    new_turns, until = _new_turns(db, project.repo, last.turns_until)
+    turns = _in_brief(new_turns)
+    stale = staleness.reasons(db, project, [stored.memory for stored in memories])
+    memories_text, unseen = _memories(memories, stale)
+    removed = [removal.file for removal in journal.memories.removals(db, project.known_id)]
+    if removed:
+        memories_text = f"The user has removed: {', '.join(removed[-20:])}\n\n{memories_text}"
+    recurring = lessons.recurring_errors(db, project.repo.id) if project.repo else []
     texts = {
+        _CORRECTIONS: "\n".join(lessons.corrections(new_turns)),
+        _RECURRING: "\n".join(error.line for error in recurring),
         _MEMORIES: memories_text,
         _HELPERS: _helpers(project),
         _LOG: of_git["log"],
@@ -190,6 +216,8 @@ def gather(
         _DIFF: of_git["diff"],
         _TURNS: "\n\n".join(turns.values()),
     }
+    news = [(turn.started_at, turns[turn.id]) for turn in new_turns if turn.id in turns]
+    logged = [(commit.committed * SECOND, f"{commit.subject} {commit.body}") for commit in commits]
     sections = {}
     for title, text in texts.items():
         content = clipped(visible(redact(text)), _BUDGETS[title]) or "(none)"
@@ -204,4 +232,6 @@ def gather(
         commits=[commit.sha[:10] for commit in commits if commit.sha[:10] in sections[_LOG]],
         turns=list(turns),
         unseen_memories=unseen,
+        stale=set(stale),
+        news=[*news, *logged],
     )

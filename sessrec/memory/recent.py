@@ -20,7 +20,7 @@ SECRET_FILES = tuple(
 )
 
 
-def _names_a_secret_file(text: str) -> bool:
+def names_a_secret_file(text: str) -> bool:
     for name in set(re.findall(r"[\w.-]+", text.lower())):
         if any(fnmatch(name, pattern) for pattern in SECRET_FILES):
             return True
@@ -32,7 +32,7 @@ def _output(detail: str) -> str:
     kept = []
     for line in detail.split("\n"):
         path = re.match(r"[^\s:]+(?=:)", line)
-        if not (path and _names_a_secret_file(path[0])):
+        if not (path and names_a_secret_file(path[0])):
             kept.append(line)
     output = "\n".join(kept)
     ending = output[-400:]
@@ -42,7 +42,7 @@ def _output(detail: str) -> str:
 
 def _call(step: Step) -> str:
     # A command can hold a file's contents, and its output can show them.
-    if _names_a_secret_file(step.text):
+    if names_a_secret_file(step.text):
         return "(a call that names a secrets file)"
     if not step.failed:
         return clipped(step.text, 200)
@@ -61,9 +61,9 @@ def _failures_and_fixes(turn: Turn, tracker: DeadEndTracker) -> list[str]:
     return lines
 
 
-def _decisions(turn: Turn) -> list[str]:
+def decisions(steps: list[Step]) -> list[str]:
     lines = []
-    for step in turn.steps:
+    for step in steps:
         if step.decision is None:
             continue
         kind, text, answer = step.decision
@@ -83,10 +83,24 @@ def _weightiest_remarks(turn: Turn) -> list[str]:
 def brief(turn: Turn, tracker: DeadEndTracker) -> str:
     """`tracker` knows what has failed and not passed since. It is kept up to date."""
     lines = [f"User: {clipped(prompt, 1500)}" for prompt in turn.texts("prompt")[:4]]
-    lines += _decisions(turn)[-8:]
+    lines += decisions(turn.steps)[-8:]
     lines += _failures_and_fixes(turn, tracker)[-8:]
     if turn.edits:
         lines.append(f"Changed: {clipped(', '.join(turn.edits), 400)}")
     if turn.replies:
         lines.append(f"Agent: {clipped(turn.replies[-1], 700)}")
     return "\n".join(lines + _weightiest_remarks(turn))
+
+
+def step_in_brief(step: Step) -> str:
+    """Empty for one that says nothing."""
+    if step.decision:
+        return "\n".join(decisions([step]))
+    if step.failed:
+        return f"Failed: {_call(step)}"
+    if step.kind == "command":
+        return f"Ran ({step.outcome}): {_call(step)}"
+    if step.changed_a_file:
+        return f"Changed: {step.text}"
+    speaker = {"prompt": "User", "remark": "Agent", "reply": "Agent", "report": "Subagent"}
+    return f"{speaker[step.kind]}: {step.text}" if step.kind in speaker else ""

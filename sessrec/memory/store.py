@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -226,8 +226,28 @@ class Store:
         old_text = old.text if old else None
         replace_if_unchanged(self.project.folder / memory.file, old_text, text, 0o600)
 
+    def retire(self, names: set[str]) -> list[str]:
+        """Only sessrec's own. They go to the previous versions."""
+        retired = []
+        for stored in self.read():
+            if stored.owner == "sessrec" and stored.memory.file.lower() in names:
+                if not self.is_withheld(stored):
+                    self._back_up(stored)
+                replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, None)
+                retired.append(stored.memory.file)
+        return retired
+
+    def remove(self, stored: StoredMemory) -> None:
+        """With its previous version and the journal's copy."""
+        file = stored.memory.file
+        self.keep_copies()  # So that its version is known, and no backup brings it back.
+        journal.memories.delete_copy(self.db, self.project.id, file)
+        replace_if_unchanged(self.project.folder / file, stored.text, None)
+        if not (self.project.folder / PREVIOUS).is_symlink():
+            (self.project.folder / PREVIOUS / file).unlink(missing_ok=True)
+
     def write(
-        self, memories: list[MemoryFile], off_limits: set[str]
+        self, memories: list[MemoryFile], off_limits: set[str], stale: Collection[str] = ()
     ) -> tuple[list[str], list[str]]:
         """The names of the files written, and of those left alone because they aren't ours."""
         if not memories:
@@ -244,7 +264,7 @@ class Store:
             old = replaceable.get(memory.file.lower())
             if old is None and memory.file.lower() in taken:
                 left.append(memory.file)
-            elif old is None or _content(old.memory) != _content(memory):
+            elif old is None or _content(old.memory) != _content(memory) or memory.file in stale:
                 try:
                     self._write_file(memory, old)
                     written.append(memory.file)

@@ -10,6 +10,7 @@ from sessrec.base.text import split_mark
 from sessrec.planner.formats import FORMATS
 from sessrec.planner.formats.base import Items
 from sessrec.planner.formats.json_hooks import HookEntries
+from sessrec.planner.formats.servers import JsonServers
 from sessrec.planner.formats.text import BLOCK_OPENING, ShellBlocks, WholeFile
 from sessrec.planner.parts import FilePart
 
@@ -46,6 +47,6 @@ def without_recipe(part: FilePart, text: str) -> str:
 
 def is_blank(part: FilePart, text: str) -> bool:
     format = FORMATS[part.format]
-    if isinstance(format, HookEntries):  # JSON is judged by its value, the others by their text.
+    if isinstance(format, HookEntries | JsonServers):  # JSON is judged by its value.
         _, text = _split(part, text)
     return format.is_blank(text)

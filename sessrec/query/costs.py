@@ -9,7 +9,7 @@ from sessrec.agents.facts import Tokens
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
 from sessrec.journal.costs import TurnCost
-from sessrec.journal.overview import Scope, Spending
+from sessrec.journal.overview import Spending, WorkScope
 from sessrec.query.results import ReadResult, internal
 
 GROUPINGS = ("day", "repo", "feature", "model")
@@ -87,5 +87,5 @@ def grouped(spending: list[Spending], repos: Mapping[str, Repo], by: str) -> Cos
     return CostReport(rows, total.usd if spending else 0.0, total.unpriced)
 
 
-def report(db: Journal, repos: Mapping[str, Repo], scope: Scope, by: str) -> CostReport:
+def report(db: Journal, repos: Mapping[str, Repo], scope: WorkScope, by: str) -> CostReport:
     return grouped(journal.overview.spending(db, scope), repos, by)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sessrec import journal
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
-from sessrec.journal.overview import Scope, SessionWork
+from sessrec.journal.overview import SessionWork, WorkScope
 from sessrec.query import costs
 from sessrec.query.requests import title_of
 from sessrec.query.results import ReadResult, Time, internal
@@ -36,7 +36,7 @@ def _prompts(db: Journal, turns: list[int]) -> Iterator[str]:
         yield from (event.text for event in journal.events.of_kind(db, turn, "prompt"))
 
 
-def in_scope(db: Journal, repos: Mapping[str, Repo], scope: Scope) -> SessionList:
+def in_scope(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> SessionList:
     by_session: dict[int, list[SessionWork]] = {}
     for work in journal.overview.sessions(db, scope):
         by_session.setdefault(work.session, []).append(work)

@@ -8,7 +8,7 @@ from sessrec import journal
 from sessrec.base import clock
 from sessrec.config.registry import Repo
 from sessrec.journal import Journal
-from sessrec.journal.overview import DayWork, Scope
+from sessrec.journal.overview import DayWork, WorkScope
 from sessrec.query import costs
 from sessrec.query.dead_ends import DeadEndTracker
 from sessrec.query.features import load_title
@@ -78,7 +78,7 @@ def _asked(work: list[DayWork]) -> list[Request]:
     return list(asked.values())
 
 
-def of_period(db: Journal, repos: Mapping[str, Repo], scope: Scope) -> Timeline:
+def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timeline:
     by_day: dict[str, dict[int, list[DayWork]]] = {}
     for each in journal.overview.work(db, scope):
         by_day.setdefault(clock.day(each.at), {}).setdefault(each.feature, []).append(each)

@@ -13,7 +13,7 @@ from sessrec.base.errors import SessrecError, describe
 from sessrec.base.locks import LONG_WAIT_SECONDS, LockIsHeld, locked
 from sessrec.base.text import clipped
 from sessrec.config.memory import MemorySettings
-from sessrec.memory import answer, backends, briefing, digest, evidence, project, runs
+from sessrec.memory import answer, backends, briefing, digest, evidence, project, removals, runs
 from sessrec.memory.evidence import Evidence
 from sessrec.memory.project import Project
 from sessrec.memory.store import Store
@@ -65,12 +65,16 @@ class _Consolidation:
                 raise answer.Refused("something was forgotten meanwhile")
             memories = []
             for memory in answer.memories(reply.output, self._settings.max_files, record.redact):
-                memories.append(replace(memory, commits=found.commits, turns=found.turns))
-            written, left = Store(self._db, self._project, record.redact).write(
-                memories, off_limits
-            )
+                if not removals.forbid(self._db, self._project.id, memory, found.news):
+                    memories.append(replace(memory, commits=found.commits, turns=found.turns))
+            store = Store(self._db, self._project, record.redact)
+            written, left = store.write(memories, off_limits, found.stale)
+            kept = off_limits | {memory.file.lower() for memory in memories}
+            retired = store.retire(answer.to_retire(reply.output) - kept)
             briefing.refresh(self._db, self._project, record.redact)
         outcome = f"done: wrote {', '.join(written) or 'nothing'}"
+        if retired:
+            outcome += f"; retired {', '.join(retired)}"
         if left:
             outcome += f"; left {', '.join(left)} alone"
         return RunResult(outcome, written, failed=False)
@@ -86,7 +90,9 @@ class _Consolidation:
         """The result, and whether the evidence is now used up."""
         reply = Answer()
         if self._calls_a_model:
-            reply = backends.ask(self._settings, found.prompt, self._record.data.root)
+            reply = backends.ask(
+                self._settings, found.prompt, self._record.data.root, self._project.here.top
+            )
         obstacle = None
         if self._lacks_client:
             obstacle = "the client was not found"

@@ -1,19 +1,21 @@
-"""memory run and memory list."""
+"""memory run, list and forget."""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
-from sessrec.base.errors import SessrecError
+from sessrec import journal
+from sessrec.base.errors import SessrecError, unknown
 from sessrec.base.locks import LockIsHeld
 from sessrec.base.paths import abbreviate, absolute, shell_word
 from sessrec.config.load import load_or_empty
 from sessrec.config.registry import Registry
-from sessrec.memory import briefing, project, runs
+from sessrec.memory import briefing, project, removals, runs, staleness
 from sessrec.memory.memory_file import MemoryFile
 from sessrec.memory.project import Project
-from sessrec.memory.store import Owner, Store
+from sessrec.memory.store import Owner, Store, StoredMemory
 from sessrec.query.results import ReadResult, internal
-from sessrec.service import catching_up, consolidation
+from sessrec.service import backups, catching_up, consolidation
 from sessrec.service.consolidation import RunResult
 from sessrec.service.record import Record
 
@@ -28,6 +30,8 @@ class PromptPreview(ReadResult):
 class ListedMemory(MemoryFile):
     owner: Owner
     withheld: bool
+    age_days: int
+    stale: str | None  # Why, if it is.
 
 
 @dataclass
@@ -35,6 +39,11 @@ class MemoryList(ReadResult):
     memories: list[ListedMemory]
     folder: Path = internal()
     how_to_turn_on: str | None = internal()  # None if the layer is on.
+
+
+@dataclass(frozen=True)
+class RemovedMemory:
+    file: Path
 
 
 def _folder(record: Record, repo: str | None) -> Path:
@@ -99,6 +108,14 @@ def run(record: Record, config: Path, repo: str | None, force: bool) -> tuple[st
     return found.name, result
 
 
+def _age_in_days(found: Project, memory: MemoryFile) -> int:
+    try:
+        written = date.fromisoformat(memory.updated)
+    except ValueError:
+        written = date.fromtimestamp((found.folder / memory.file).stat().st_mtime)
+    return max((date.today() - written).days, 0)
+
+
 def list_memories(record: Record, repo: str | None) -> MemoryList:
     found = _project(record, _folder(record, repo))
     result = MemoryList([], found.folder, None if found.on else _how_to_turn_on(found))
@@ -109,8 +126,43 @@ def list_memories(record: Record, repo: str | None) -> MemoryList:
         except LockIsHeld:
             result.more_coming = True
     store = Store(record.db, found, record.redact)
-    for stored in store.read():
-        withheld = store.is_withheld(stored)
-        listed = ListedMemory(**vars(stored.memory), owner=stored.owner, withheld=withheld)
+    memories = store.read()
+    stale = staleness.reasons(record.db, found, [stored.memory for stored in memories])
+    for stored in memories:
+        listed = ListedMemory(
+            **vars(stored.memory),
+            owner=stored.owner,
+            withheld=store.is_withheld(stored),
+            age_days=_age_in_days(found, stored.memory),
+            stale=stale.get(stored.memory.file),
+        )
         result.memories.append(listed)
     return result
+
+
+def _called(memories: list[StoredMemory], name: str) -> StoredMemory:
+    """By its file's name, or else by its own."""
+    by_file = [each for each in memories if each.memory.file in (name, f"{name}.md")]
+    matches = by_file or [each for each in memories if each.memory.name.lower() == name.lower()]
+    if len(matches) != 1:
+        files = [each.memory.file for each in matches or memories]
+        raise SessrecError(unknown("memory", name, files), "`sessrec memory list` names them.")
+    return matches[0]
+
+
+def forget(record: Record, repo: str | None, name: str) -> RemovedMemory:
+    found = _project(record, _folder(record, repo))
+    with record.locked():
+        store = Store(record.db, found, record.redact)
+        store.keep_copies()
+        stored = _called(store.read(), name)
+        file = found.folder / stored.memory.file
+        if stored.owner == "git":
+            raise SessrecError(f"git tracks {abbreviate(file)}", f"git rm {shell_word(file)}")
+        with backups.erasing(record):
+            runs.note_erasure(record.data)
+            removals.note(record.db, found.id, stored.memory)
+            store.remove(stored)
+            briefing.refresh(record.db, found, record.redact)
+            journal.erasure.purge(record.db)
+    return RemovedMemory(file)

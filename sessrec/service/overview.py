@@ -11,7 +11,7 @@ from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.paths import shell_word
 from sessrec.config.registry import Repo
-from sessrec.journal.overview import Scope
+from sessrec.journal.overview import WorkScope
 from sessrec.journal.sessions import SessionRow
 from sessrec.query import costs, sessions
 from sessrec.query import timeline as timelines
@@ -50,7 +50,7 @@ def timeline(record: Record, repo: str | None, period: Period) -> Timeline:
         period = clock.days_until(period.until, _USUAL_DAYS)
     repos = repos_meant(record, repo, everywhere=True)
     with reading(record, list(repos.values()), costs=True) as more_coming:
-        result = timelines.of_period(record.db, repos, Scope(list(repos), period))
+        result = timelines.of_period(record.db, repos, WorkScope(list(repos), period))
     result.more_coming = more_coming
     return result
 
@@ -60,7 +60,7 @@ def list_sessions(
 ) -> SessionList:
     repos = repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
-        result = sessions.in_scope(record.db, repos, Scope(list(repos), period))
+        result = sessions.in_scope(record.db, repos, WorkScope(list(repos), period))
     result.more_coming = more_coming
     return result
 
@@ -70,7 +70,7 @@ def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by:
         raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
     repos = repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
-        result = costs.report(record.db, repos, Scope(list(repos), period), by)
+        result = costs.report(record.db, repos, WorkScope(list(repos), period), by)
     result.more_coming = more_coming
     return result
 

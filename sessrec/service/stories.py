@@ -17,7 +17,7 @@ PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
 
 
-class Entry(NamedTuple):
+class StoryEntry(NamedTuple):
     repo: str
     feature: str
     work: Work
@@ -62,7 +62,7 @@ class Story:
             "that turn or commit is not here", "It may have been moved or forgotten."
         )
 
-    def entries(self, filings: list[Filing], page: int) -> list[Entry]:
+    def entries(self, filings: list[Filing], page: int) -> list[StoryEntry]:
         db = self.record.db
         shown = filings[(page - 1) * PAGE : page * PAGE]
         names = {
@@ -72,7 +72,7 @@ class Story:
         for filing in shown:
             repo = self.record.registry.repos[filing.repo]
             work = features.load_work(db, repo, filing.turn, filing.commit)
-            entries.append(Entry(repo.name, names[filing.feature], work))
+            entries.append(StoryEntry(repo.name, names[filing.feature], work))
         return entries
 
 

@@ -17,7 +17,7 @@ from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import setup, tracking
 from sessrec.git.checkouts import first_line, id_file, memory_state_folder
-from sessrec.layers import launcher, notes_layout, repo, user_level
+from sessrec.layers import launcher, mcp, notes_layout, repo, user_level
 from sessrec.layers.target import Target
 from sessrec.planner.apply import Plan, apply
 from sessrec.planner.compare import FilePlan
@@ -273,7 +273,9 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     registries.save(data, registry)
     make_plan = partial(user_level.plan, data, layers, force)
     written: list[FilePlan] = []
-    plan = _apply_with_retries(make_plan, written)
+    plan = make_plan()
+    with mcp.clients_held_off([file.path for file in plan.changes]):
+        plan = _apply_with_retries(make_plan, written, plan)
     if written:  # Obstacles are about the files as they are now.
         plan.other_findings = make_plan().other_findings
     return GlobalSync(written, plan.findings)

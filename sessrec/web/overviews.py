@@ -6,7 +6,7 @@ from sessrec import journal
 from sessrec.base import clock
 from sessrec.base.clock import Period
 from sessrec.base.text import counted
-from sessrec.journal.overview import Scope
+from sessrec.journal.overview import WorkScope
 from sessrec.notes import labels
 from sessrec.query import costs, sessions
 from sessrec.query import timeline as timelines
@@ -29,7 +29,7 @@ def _choices(record: Record) -> dict[str, list[str]]:
     return {"repos": repos, "agents": sorted(journal.sessions.agents(record.db))}
 
 
-def _latest_days(record: Record, scope: Scope, days: int) -> Scope:
+def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
     """Without a start, those that end with the latest work."""
     if scope.period.since:
         return scope
@@ -40,7 +40,7 @@ def _latest_days(record: Record, scope: Scope, days: int) -> Scope:
     return scope._replace(period=clock.days_until(until, days))
 
 
-def _first_page(record: Record, scope: Scope) -> tuple[Scope, str | None]:
+def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None]:
     """The latest days, and the day before them if there is earlier work."""
     reach = journal.overview.time_back(record.db, scope, _WORK_ON_A_PAGE)
     if reach is None:
@@ -52,7 +52,7 @@ def _first_page(record: Record, scope: Scope) -> tuple[Scope, str | None]:
     return shown, clock.day(before) if before else None
 
 
-def _activity(record: Record, scope: Scope) -> list[TimeBar]:
+def _activity(record: Record, scope: WorkScope) -> list[TimeBar]:
     bars = []
     for span in charts.spans(scope.period):
         turns, commits = journal.overview.counts_between(

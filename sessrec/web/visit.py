@@ -15,7 +15,7 @@ from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.base.text import storable, visible
 from sessrec.export import templating
-from sessrec.journal.overview import Scope
+from sessrec.journal.overview import WorkScope
 from sessrec.notes import labels, stand_up
 from sessrec.query.results import MORE_IS_COMING
 from sessrec.service.record import Record
@@ -86,9 +86,9 @@ class Page:
         return HTMLResponse(visible(storable(text.lstrip())), status)
 
 
-def scope_of(page: Page, record: Record) -> Scope:
+def scope_of(page: Page, record: Record) -> WorkScope:
     """From the filters that several screens share."""
     repo = page.get("repo")
     repos = [record.registry.find(repo).id] if repo else list(record.registry.repos)
     period = clock.parse_period(page.get("since"), page.get("until"))
-    return Scope(repos, period, page.get("agent") or None)
+    return WorkScope(repos, period, page.get("agent") or None)

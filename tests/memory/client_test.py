@@ -38,7 +38,7 @@ def test_session_two_starts_with_what_session_one_taught(machine, claude, repo):
     machine.wait_until_idle()
     assert list(memory_files(repo)) == ["project_overview.md"]
     [request] = consolidations(claude)  # One, though both the repo and the user have the hooks.
-    assert request["model"] == "claude-haiku-4-5"
+    assert request["model"].startswith("claude-haiku")
     assert [tool["name"] for tool in request["tools"]] == ["StructuredOutput"]
     assert [file.stem for file in claude.transcripts()] == [first]
     assert machine.features(repo) == {"x": (1, 0)}
@@ -125,3 +125,20 @@ def test_each_failure_leaves_memory_as_it_was(machine, claude, repo, name):
     assert snapshot(repo / ".claude/memory") == before
     assert machine.run("memory", "run", "--dry-run", "--json", cwd=repo).json["new"]
     assert not list(machine.home.rglob("ran"))
+
+
+@pytest.mark.parametrize("place", ["the environment", "~/.claude", "the project", "the config"])
+def test_haiku_is_what_the_client_maps_it_to(machine, claude, repo, monkeypatch, place):
+    mapping = {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "corp-small-1"}
+    for name, value in claude.env.items():
+        monkeypatch.setenv(name, value)
+    if place in ("the environment", "the config"):
+        monkeypatch.setenv(*mapping.popitem())
+    folder = repo if place == "the project" else machine.home
+    write(folder / ".claude/settings.json", {"env": mapping})
+    if place == "the config":
+        text = machine.config.read_text().replace("[memory]", '[memory]\nmodel = "named"')
+        machine.configure(text)
+    machine.run("memory", "run", "--force", cwd=repo)
+    [request] = consolidations(claude)
+    assert request["model"] == ("named" if place == "the config" else "corp-small-1")

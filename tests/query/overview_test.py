@@ -26,7 +26,7 @@ def week(machine):
 def test_the_timeline_is_seven_days_of_every_repo_as_markdown(machine, week):
     text = machine.run("timeline", cwd=week.cwd).out
     assert re.match(
-        r"## \w+day \d{4}-\d\d-\d\d\n\n- \*\*Add the cart\*\* \(shop, `cart`; 1 turn", text
+        r"## \w+day \d{4}-\d\d-\d\d\n\n- \*\*Add the cart\*\* \(shop, `cart`; 2 turns", text
     )
     assert "  - Asked: Add a cart to the \\*shop\\*\n" in text
     assert re.findall(r"Still failing:\*\* (.*)", text) == ["`pytest`"]
@@ -76,5 +76,7 @@ def test_resume_starts_the_agent_where_the_session_began(machine):
     session = Session(machine, repo, cwd=repo / "web").prompt("Go").stop()
     line = machine.run("resume", session.id[:8], "--print").out
     assert line == f"cd ~/'my shop/web' && claude --resume {session.id}\n"
+    keys = machine.run("resume", session.id, "--json").json.keys()
+    assert keys == {"session", "agent", "folder", "command"}
     write(machine.bin / "claude", '#!/bin/sh\necho "$PWD $*"\n', executable=True)
     assert machine.call("resume", session.id[:8]).out == f"{repo}/web --resume {session.id}\n"

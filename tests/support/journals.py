@@ -15,6 +15,7 @@ DROP TABLE arrivals;
 DROP TABLE erased_texts;
 DROP TABLE notices;
 DROP TABLE costs;
+DROP TABLE memory_removals;
 DROP TABLE unpriced;
 DROP TABLE rates;
 DROP TABLE price_basis;

@@ -1,6 +1,7 @@
 """The reader's screens in real Chromium, and what its server refuses."""
 
 import http.client
+import json
 import socket
 from urllib.parse import quote, urlsplit
 
@@ -134,6 +135,13 @@ def test_what_the_server_refuses(machine, shop, serve):
         assert ask(f"/{unknown}&{url.query}") == 404
     for malformed in ("?since=soon", "feature?repo=shop&name=cart&page=x"):
         assert ask(f"/{malformed}&{url.query}") == 400
+
+
+def test_with_json_the_first_line_has_the_url(machine):
+    with machine.spawn("browse", "--no-open", "--json") as process:
+        first_line = process.stdout.readline()
+        process.terminate()
+    assert json.loads(first_line)["url"].startswith("http://127.0.0.1:")
 
 
 def test_a_busy_port(machine):

@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from sessrec.agents.base import Agent, HookEvent, MemoryHost, RecipeHost, Transcripts
+from sessrec.agents.base import Agent, HookEvent, McpRegistry, MemoryHost, RecipeHost, Transcripts
 from sessrec.agents.claude import decisions, headless, hooks, locations, settings, tools, transcript
 
 _TRANSCRIPTS = Transcripts(
@@ -44,6 +44,13 @@ AGENT = Agent(
     project_variable="CLAUDE_PROJECT_DIR",
     obstacles=settings.obstacles,
     read_hook=hooks.read,
+    memory_events=("SessionStart", "Stop", "SessionEnd"),
+    mcp=McpRegistry(
+        file=locations.state_file,
+        table="mcpServers",
+        entry=lambda words: {"type": "stdio", "command": words[0], "args": words[1:], "env": {}},
+        is_locked_by_a_folder=True,
+    ),
     resume=lambda session: ["claude", "--resume", session],
     formats=(_TRANSCRIPTS,),
 )

@@ -4,13 +4,17 @@ import json
 import os
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from sessrec.agents.base import Answer
+from sessrec.agents.claude.settings import LOCAL_FILE, SHARED_FILE
+from sessrec.agents.common import read_settings
 from sessrec.agents.facts import Json, count, string, table
 
 SYSTEM_PROMPT = "You keep a software project's memory files. Answer only with structured output."
 
+_HAIKU_VARIABLE = "ANTHROPIC_DEFAULT_HAIKU_MODEL"
 # These tie a process to the session whose hook started it.
 _SESSION_VARIABLES = (
     "CLAUDECODE",
@@ -43,8 +47,13 @@ def arguments(model: str, max_turns: int, schema: Json) -> list[str]:
     return words
 
 
-def environment(inherited: Mapping[str, str]) -> dict[str, str]:
+def environment(inherited: Mapping[str, str], top: Path) -> dict[str, str]:
     variables = {"CLAUDE_CODE_MAX_RETRIES": "2"}
+    # The client runs away from the project, so it can't see what `haiku` stands for there.
+    for file in (SHARED_FILE, LOCAL_FILE):
+        model = string(table(read_settings(top / file), "env"), _HAIKU_VARIABLE)
+        if model and "\0" not in model:
+            variables[_HAIKU_VARIABLE] = model
     for name, value in inherited.items():
         if not name.startswith(_SESSION_VARIABLES):
             variables[name] = value

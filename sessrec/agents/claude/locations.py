@@ -15,6 +15,10 @@ def config_folder() -> Path:
     return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
+def state_file() -> Path:
+    return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
+
+
 def _dashes(character: re.Match[str]) -> str:
     # The client replaces each UTF-16 unit, so a character outside the BMP gives two dashes.
     if ord(character[0]) > 0xFFFF:

@@ -1,6 +1,6 @@
 """OpenAI's Codex CLI."""
 
-from sessrec.agents.base import Agent, HookEvent, Transcripts
+from sessrec.agents.base import Agent, HookEvent, McpRegistry, Transcripts
 from sessrec.agents.codex import hooks, legacy, locations, transcript, trust
 
 AGENT = Agent(
@@ -30,6 +30,8 @@ AGENT = Agent(
     session_variable="CODEX_THREAD_ID",
     obstacles=trust.obstacles,
     read_hook=hooks.read,
+    memory_events=("SessionStart", "Stop", "SessionEnd"),
+    mcp=McpRegistry(lambda: locations.config_folder() / "config.toml", "mcp_servers"),
     resume=lambda session: ["codex", "resume", session],
     formats=(
         Transcripts(

@@ -1,6 +1,6 @@
 """GitHub Copilot CLI. It also runs Claude Code's hooks, with its own fields under other names."""
 
-from sessrec.agents.base import Agent, HookEvent, Transcripts
+from sessrec.agents.base import Agent, HookEvent, McpRegistry, Transcripts
 from sessrec.agents.copilot import hooks, locations, transcript, trust
 
 AGENT = Agent(
@@ -32,6 +32,19 @@ AGENT = Agent(
     obstacles=trust.obstacles,
     sent=hooks.is_from_copilot,
     read_hook=hooks.read,
+    memory_events=("sessionStart", "agentStop", "sessionEnd"),
+    context_key="additionalContext",
+    mcp=McpRegistry(
+        file=lambda: locations.config_folder() / "mcp-config.json",
+        table="mcpServers",
+        # `tools` filters what is offered. It grants nothing.
+        entry=lambda words: {
+            "type": "local",
+            "command": words[0],
+            "args": words[1:],
+            "tools": ["*"],
+        },
+    ),
     resume=lambda session: ["copilot", f"--resume={session}"],
     formats=(
         Transcripts(

@@ -39,6 +39,8 @@ AGENT = Agent(
     folder_variable="CURSOR_PROJECT_DIR",
     sent=lambda payload: "cursor_version" in payload,
     read_hook=hooks.read,
+    memory_events=("sessionStart", "stop", "sessionEnd"),
+    context_key="additional_context",
     resume=lambda session: ["cursor-agent", "--resume", session],
     formats=(
         # First, since it has the times and the results that a session's log lacks.

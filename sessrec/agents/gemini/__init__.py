@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from sessrec.agents.base import Agent, HookEvent, Transcripts
+from sessrec.agents.base import Agent, HookEvent, McpRegistry, Transcripts
 from sessrec.agents.gemini import hooks, locations, transcript, trust
 
 _LINES = Transcripts(
@@ -52,6 +52,8 @@ AGENT = Agent(
     in_projects=True,
     obstacles=trust.obstacles,
     read_hook=hooks.read,
+    memory_events=("SessionStart", "AfterAgent", "SessionEnd"),
+    mcp=McpRegistry(lambda: locations.config_folder() / "settings.json", "mcpServers"),
     resume=lambda session: ["gemini", "--resume", session],
     formats=(_DOCUMENTS, _LINES),
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sessrec.agents import generic
-from sessrec.agents.base import Agent, Transcripts
+from sessrec.agents.base import Agent, McpRegistry, Transcripts
 from sessrec.agents.opencode import stores
 from sessrec.agents.opencode.transcript import OpenCodeReader
 from sessrec.base.paths import user_config_folder
@@ -21,6 +21,11 @@ AGENT = Agent(
     in_projects=False,
     session_variable="OPENCODE_SESSION_ID",
     read_hook=generic.read,
+    mcp=McpRegistry(
+        file=lambda: user_config_folder() / "opencode/opencode.json",
+        table="mcp",
+        entry=lambda words: {"type": "local", "command": words},
+    ),
     resume=lambda session: ["opencode", "--session", session],
     formats=(
         Transcripts(

@@ -111,7 +111,13 @@ export default {
   id: "sessrec",
   async server(context) {
     const record = recorder(context?.directory)
+    const briefings = new Map() // By session, so that the model's prompt stays the same in one.
     return {
+      "experimental.chat.system.transform": quietly(({ sessionID }, output) => {
+        if (!sessionID || record.parents.has(sessionID)) return
+        if (!briefings.has(sessionID)) briefings.set(sessionID, remember("SessionStart", context.directory))
+        if (briefings.get(sessionID)) output.system.push(briefings.get(sessionID))
+      }),
       "command.execute.before": quietly((input) => record.command(input.sessionID, input.command, input.arguments)),
       "chat.message": quietly((input, output) => {
         const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic)

@@ -1,6 +1,6 @@
 """The ways in which sessrec's part sits inside a file. Receipts store these names."""
 
-from sessrec.planner.formats import json_hooks, text
+from sessrec.planner.formats import json_hooks, servers, text
 from sessrec.planner.formats.base import Format
 
 FORMATS: dict[str, Format] = {
@@ -8,6 +8,8 @@ FORMATS: dict[str, Format] = {
     "ported-entries": json_hooks.PortedEntries(),
     "flat-launcher-entries": json_hooks.LauncherEntries(flat=True),
     "flat-ported-entries": json_hooks.PortedEntries(flat=True),
+    "json-servers": servers.JsonServers(),
+    "toml-servers": servers.TomlServers(),
     "shell-blocks": text.ShellBlocks(),
     "yaml-blocks": text.Blocks(),
     "patterns": text.Patterns(),

@@ -1,0 +1,42 @@
+"""Keeping a memory that the user removed from being written again, until there is new cause."""
+
+import re
+import time
+
+from sessrec import journal
+from sessrec.agents.common import checksum
+from sessrec.journal import Journal
+from sessrec.journal.memories import Removal
+from sessrec.memory import digest
+from sessrec.memory.memory_file import MemoryFile
+
+_SAME_MEMORY = 0.7  # The share of words that two texts must have in common.
+_NEW_CAUSE = 0.3  # The share of a memory's words that new evidence must have.
+
+
+def _words(text: str) -> set[str]:
+    return {checksum(word)[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())}
+
+
+def note(db: Journal, project: str, memory: MemoryFile) -> None:
+    words = " ".join(sorted(_words(memory.body)))
+    journal.memories.add_removal(db, project, Removal(memory.file, time.time_ns(), words))
+
+
+def _is_again(memory: MemoryFile, removal: Removal) -> bool:
+    old, new = set(removal.words.split()), _words(memory.body)
+    has_its_words = len(old & new) > _SAME_MEMORY * len(old | new)
+    return has_its_words or memory.file.lower() == removal.file.lower()
+
+
+def forbid(db: Journal, project: str, memory: MemoryFile, news: list[tuple[int, str]]) -> bool:
+    """`news` is the evidence, each piece with its time."""
+    for removal in journal.memories.removals(db, project):
+        if not _is_again(memory, removal):
+            continue
+        later = " ".join(text for at, text in news if at > removal.at)
+        words = _words(memory.body)
+        is_supported = len(words & _words(later)) >= _NEW_CAUSE * len(words)
+        if not later or not (is_supported or memory.file == digest.FILE):
+            return True
+    return False
