@@ -116,7 +116,9 @@ def test_without_the_extra_the_command_and_the_layer_say_how_to_add_it(machine, 
 
 FILES = {
     ".claude.json": '{\n  "mcpServers": {"mine": {"command": "x"}},\n  "numStartups": 3\n}',
-    ".codex/config.toml": 'model = "m"  # Mine.\n\n[mcp_servers.mine]\ncommand = "x"\n\n[tui]\na = 1\n',
+    ".codex/config.toml": (
+        'model = "m"  # Mine.\n\n[mcp_servers.mine]\ncommand = "x"\n\n[tui]\na = 1\n'
+    ),
     ".gemini/settings.json": '{"theme": "dark"}\r\n',
     ".copilot/mcp-config.json": '{"mcpServers": {}}',
     ".config/opencode/opencode.json": '\ufeff{\n\t"model": "m"\n}\n',
@@ -200,6 +202,10 @@ def test_the_other_real_clients_call_it(machine, shop, tmp_path_factory, name):
         client.trust(shop)
         with_the_layer(machine)
         machine.run("sync")
-        client.turn(shop, "Ask the record", (TOOL_NAMES[name], {"place": "prices.py:1"}))
+        steps = [(TOOL_NAMES[name], {"place": "prices.py:1"})]
+        if name == "codex":
+            # It waits one second for a server, and offers a slower one's tools from a later step.
+            steps.insert(0, client.shell("sleep 8"))
+        client.turn(shop, "Ask the record", *steps)
         assert "Round the zebra prices" in json.dumps(client.requests[-1])
     assert_it_was_not_recorded_again(machine)

@@ -20,9 +20,8 @@ def remember(*files):
 def consolidations(claude):
     """The first request of each."""
     bodies = [request["body"] for request in claude.api.requests]
-    return [
-        b for b in bodies if len(b["messages"]) == 1 and ASKED in json.dumps(b, ensure_ascii=False)
-    ]
+    unanswered = [b for b in bodies if all(m["role"] != "assistant" for m in b["messages"])]
+    return [b for b in unanswered if ASKED in json.dumps(b, ensure_ascii=False)]
 
 
 @pytest.fixture

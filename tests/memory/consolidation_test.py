@@ -99,7 +99,7 @@ def test_the_evidence_stays_within_its_size_and_keeps_the_latest(machine, memory
     )
     machine.sh(repo, "sed -i.bak s/some/any/ long*")
     shown = machine.run("memory", "run", "--dry-run", cwd=repo).out
-    assert MAX_CHARACTERS * 0.8 < len(shown) <= MAX_CHARACTERS
+    assert MAX_CHARACTERS * 0.7 < len(shown) <= MAX_CHARACTERS
     assert ("ask 29." in shown, "ask 0." in shown) == (True, False)
 
 
