@@ -4,6 +4,8 @@ import argparse
 import importlib
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial, update_wrapper
 from pathlib import Path
 
 from benchmarks import (
@@ -22,10 +24,10 @@ from benchmarks import (
     syncing,
 )
 
-GROUPS = {
+GROUPS: dict[str, tuple[Callable[[Path], list[results.Row]], ...]] = {
     "hooks": (hooks.measure, porting.measure),
     "sync": (syncing.measure,),
-    "import": (importing.measure,),
+    "import": (importing.measure, importing.measure_small_records),
     "turn": (one_more_turn.measure, disk.measure),
     "read": (reading.measure, exporting.measure),
     "backup": (backups.measure,),
@@ -45,12 +47,25 @@ def go_offline() -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="|".join(GROUPS), help="default: all")
-    groups = parser.parse_args().groups or list(GROUPS)
+    parser.add_argument(
+        "--history",
+        action="append",
+        type=Path,
+        metavar="REPO",
+        help="also time the import of this repo's branch entire/checkpoints/v1; can be repeated",
+    )
+    options = parser.parse_args()
+    groups = options.groups or list(GROUPS)
     if unknown := [group for group in groups if group not in GROUPS]:
         parser.error(f"no benchmark is called {unknown[0]!r}")
     if sys.platform != "linux":
         parser.error("the benchmarks need Linux")
     peers = [peer for group in groups for peer in PEERS.get(group, ())]
+    measures = [measure for group in groups for measure in GROUPS[group]]
+    if options.history:
+        real = partial(importing.measure_real, options.history)
+        measures.append(update_wrapper(real, importing.measure_real))
+        peers.append("agentsview")
     if not all((sandbox.PEERS / peer).exists() for peer in peers):
         parser.error("run scripts/install-benchmark-peers first")
     if peers or "read" in groups:  # Which opens a browser.
@@ -59,7 +74,7 @@ def main() -> int:
 
     print(results.describe_machine(), flush=True)
     rows: list[results.Row] = []
-    for measure in (measure for group in groups for measure in GROUPS[group]):
+    for measure in measures:
         print(f"Running {measure.__module__}", file=sys.stderr)
         with tempfile.TemporaryDirectory(prefix="sessrec-benchmark-") as scratch:
             try:

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks.filler import Filler
-from benchmarks.reading import FEATURES, TURNS, fill_record
+from benchmarks.large_record import FEATURES, TURNS, fill_record
 from benchmarks.results import Row, expect, memory_row, time_row
 from benchmarks.sandbox import SESSREC, Cost, Sandbox
 

@@ -1,9 +1,10 @@
 """A long past session: its transcript, and the real commits that it mentions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from benchmarks import turns
 from benchmarks.filler import Filler
@@ -47,7 +48,11 @@ def _commit(box: Sandbox, session: Session, at: datetime) -> turns.Call:
     return turns.passing_command(session.filler, f"git commit -am '{subject}'", output)
 
 
-def generate(box: Sandbox, megabytes: int) -> History:
+def generate(
+    box: Sandbox,
+    megabytes: int,
+    make_turn: Callable[[Filler, Path], turns.Turn] = turns.random_turn,
+) -> History:
     """One session on one branch, in a new repo that sessrec doesn't manage yet."""
     filler, repo = Filler(_SEED), box.new_repo("project", BRANCH)
     session = Session(filler, box.home, repo)
@@ -55,7 +60,7 @@ def generate(box: Sandbox, megabytes: int) -> History:
     session.clock = datetime(2025, 1, 6, 9, tzinfo=UTC)
     history = History(box, session, set())
     while session.transcript.stat().st_size < megabytes * 1_000_000:
-        turn = turns.random_turn(filler, repo)
+        turn = make_turn(filler, repo)
         if filler.random.random() < _TURNS_THAT_COMMIT:
             turn.calls.append(_commit(box, session, session.clock))
             history.commits += 1

@@ -1,15 +1,17 @@
-"""`import` of one long transcript, beside agentsview and claude-code-log."""
+"""`import` of long transcripts and of real histories, beside agentsview and claude-code-log."""
 
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks import turns
 from benchmarks.history import History, generate
-from benchmarks.results import Row, memory_row, time_row
+from benchmarks.real_history import RealHistory
+from benchmarks.results import Row, expect, memory_row, time_row
 from benchmarks.sandbox import PEERS, SESSREC, Cost, Sandbox
 
-ROUNDS = 7
+ROUNDS = 5
 SMALL_MB, LARGE_MB = 50, 500
 
 
@@ -57,7 +59,7 @@ def measure(scratch: Path) -> list[Row]:
         agentsview.append(_agentsview(small))
         small_costs.append(_sessrec(small))
         claude_code_log.append(_claude_code_log(small))
-        if number % 3 == 0:
+        if number % 2 == 0:
             large_costs.append(_sessrec(large))
     small_name, large_name = f"Import {SMALL_MB} MB", f"Import {LARGE_MB} MB"
     small_times = [cost.seconds for cost in small_costs]
@@ -69,3 +71,46 @@ def measure(scratch: Path) -> list[Row]:
         time_row(large_name, large_times, f"{SMALL_MB} MB", small_times, 11),
         memory_row(f"{large_name}, peak memory", [cost.peak_mib for cost in large_costs], 150),
     ]
+
+
+def measure_small_records(scratch: Path) -> list[Row]:
+    history = generate(Sandbox(scratch), SMALL_MB, turns.small_turn)
+    print(f"Small records: {history.turns} turns, {history.commits} commits")
+    rounds = [(_sessrec(history).seconds, _agentsview(history)) for _ in range(ROUNDS)]
+    ours, theirs = zip(*rounds, strict=True)
+    name = f"Import {SMALL_MB} MB of small records"
+    return [time_row(name, ours, "`agentsview sync`", theirs, 0.6)]
+
+
+def _real_round(box: Sandbox, repo: Path, transcripts: Path) -> tuple[float, float]:
+    box.run([SESSREC, "add", repo])
+    ours = box.cost(SESSREC, "import", transcripts, "--repo", repo).seconds
+    expect("any linked commit", box.count("commits WHERE turn IS NOT NULL") > 0, True)
+    notes = list(repo.glob("docs/notes/*/raw.md"))
+    expect("any raw.md", bool(notes), True)
+    sessions = box.count("sessions")
+    box.run([SESSREC, "uninstall"])
+    shutil.rmtree(box.data)
+    shutil.rmtree(repo / "docs/notes")
+
+    theirs = box.cost(PEERS / "agentsview", "sync").seconds
+    data = box.home / ".agentsview"
+    with closing(sqlite3.connect(data / "sessions.db")) as db:
+        [(its_sessions,)] = db.execute("SELECT count(*) FROM sessions")
+    expect("agentsview read nine sessions in ten", its_sessions >= 0.9 * sessions, True)
+    shutil.rmtree(data)
+    return ours, theirs
+
+
+def measure_real(sources: list[Path], scratch: Path) -> list[Row]:
+    """The target is for all the histories together."""
+    ours, theirs = [0.0] * ROUNDS, [0.0] * ROUNDS
+    for position, source in enumerate(sources):
+        box, history = Sandbox(scratch / str(position)), RealHistory(source)
+        repo, transcripts = history.lay_out(box)
+        _real_round(box, repo, transcripts)  # Untimed: warms the caches.
+        for number in range(ROUNDS):
+            our_time, their_time = _real_round(box, repo, transcripts)
+            ours[number] += our_time
+            theirs[number] += their_time
+    return [time_row("Import real histories", ours, "`agentsview sync`", theirs, 0.8)]

@@ -67,17 +67,9 @@ def _lines(history: RealHistory) -> Lines:
 class ImportedHistory:
     def __init__(self, box: Sandbox, history: RealHistory, edit: Callable[[bytes], bytes]) -> None:
         self._box = box
-        self.repo = box.home / "repo"
-        # A copy may lack its largest files, so a checkout that fails in part will do.
-        clone = 'git clone -q --no-checkout "$0" repo; cd repo; git reset -q'
-        box.run(
-            ["/bin/sh", "-c", f"{clone}; git checkout-index -a || :", history.source.absolute()]
-        )
-        box.git(self.repo, "config", "user.email", history.email)
-        for name, session in history.sessions.items():
-            (box.root / f"{name}.jsonl").write_bytes(edit(session.transcript))
+        self.repo, transcripts = history.lay_out(box, edit)
         box.run([SESSREC, "add", self.repo])
-        box.run([SESSREC, "import", *sorted(box.root.glob("*.jsonl")), "--repo", "."], self.repo)
+        box.run([SESSREC, "import", transcripts, "--repo", "."], self.repo)
         self.ask("search", "the")  # Completes the search index, which is part of the journal.
 
     def ask(self, *arguments: str) -> Any:

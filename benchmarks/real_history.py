@@ -9,12 +9,13 @@ import json
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.results import WorkNotDone
+from benchmarks.sandbox import Sandbox
 
 BRANCH = "entire/checkpoints/v1"
 SHORTEST_LINE = 30
@@ -144,6 +145,19 @@ class RealHistory:
             for checkpoint in re.findall(r"Entire-Checkpoint: (\w+)", entry):
                 sessions |= self._by_checkpoint.get(checkpoint, set())
             yield RealCommit(sha, email.lower(), int(at), sessions)
+
+    def lay_out(self, box: Sandbox, edit: Callable[[bytes], bytes] = bytes) -> tuple[Path, Path]:
+        """A clone and the folder of its transcripts, where their user would have them."""
+        # A copy may lack its largest files, so a checkout that fails in part will do.
+        clone = 'git clone -q --no-checkout "$0" repo; cd repo; git reset -q'
+        box.run(["/bin/sh", "-c", f"{clone}; git checkout-index -a || :", self.source.absolute()])
+        repo = box.home / "repo"
+        box.git(repo, "config", "user.email", self.email)
+        transcripts = box.home / ".claude/projects/repo"
+        transcripts.mkdir(parents=True)
+        for name, session in self.sessions.items():
+            (transcripts / f"{name}.jsonl").write_bytes(edit(session.transcript))
+        return repo, transcripts
 
     def lines_added_by(self, commit: RealCommit) -> set[str]:
         patch = git_lines(self.source, "diff-tree", "-p", "-U0", "-M", "--root", commit.sha)

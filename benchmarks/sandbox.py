@@ -7,10 +7,10 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from benchmarks.results import WorkNotDone
 
@@ -75,6 +75,20 @@ class Sandbox:
             said = (done.stdout + done.stderr).decode(errors="replace")[-2000:]
             raise WorkNotDone(f"{' '.join(map(str, command))} exited {done.returncode}\n{said}")
         return Finished(seconds, done.stdout.decode())
+
+    @contextmanager
+    def serving(self, command: Command, cwd: Path) -> Iterator[tuple[IO[str], IO[str]]]:
+        """A server's input and output, while it runs."""
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=cwd, env=self._env, stdin=pipe, stdout=pipe, text=True
+        ) as server:
+            assert server.stdin
+            assert server.stdout
+            try:
+                yield server.stdin, server.stdout
+            finally:
+                server.kill()
 
     def cost(self, *command: str | Path) -> Cost:
         """For a long program: the whole process's wall time and peak memory."""

@@ -104,8 +104,8 @@ def measure(scratch: Path) -> list[Row]:
             with _fresh_copies(scratch, template, MANY) as box:
                 times["many"].append(_first_sync(box, MANY))
     rows = [
-        time_row(f"{name}, {FEW} repos", times[name], "`prek install` loop", times["prek"], 0.8)
-        for name in ("First sync", "No-op sync", "Audit")
+        time_row(f"{name}, {FEW} repos", times[name], "`prek install` loop", times["prek"], target)
+        for name, target in (("First sync", 0.5), ("No-op sync", 0.8), ("Audit", 0.8))
     ]
     name = f"First sync, {MANY:,} repos"
     return [*rows, time_row(name, times["many"], f"{FEW} repos", times["First sync"], 11)]

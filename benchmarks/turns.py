@@ -103,3 +103,18 @@ def random_turn(filler: Filler, repo: Path) -> Turn:
     shares = {command: 35, read: 28, edit: 22, search: 11, write: 4}
     makers = filler.random.choices(list(shares), list(shares.values()), k=filler.around(6) - 1)
     return turn_of(filler, [make(filler, repo) for make in makers])
+
+
+def small_turn(filler: Filler, repo: Path) -> Turn:
+    """Eight calls that each hold a line or two, so that a transcript has many small records."""
+    calls = []
+    for _ in range(2):
+        path, old, new = str(repo / filler.path()), filler.code(1), filler.code(1)
+        change = {"file_path": path, "old_string": old, "new_string": new}
+        calls += [
+            search(filler, repo),
+            _call(filler, "Read", {"file_path": path}, filler.code(2), {"type": "text"}),
+            _call(filler, "Edit", change, f"Edited {path}", {"filePath": path}),
+            passing_command(filler, filler.command(), filler.output(2)),
+        ]
+    return turn_of(filler, calls)
