@@ -14,27 +14,41 @@ PAGES = {page: page.read_text() for page in (ROOT / "README.md", *ROOT.glob("doc
 MANUAL = "\n".join(PAGES.values())
 
 
-def test_every_command_and_flag_is_documented():
-    page = PAGES[ROOT / "docs/commands.md"]
+def test_every_command_is_documented_with_its_own_flags():
+    page = PAGES[ROOT / "docs/commands.md"].replace("[DATES]", "--since --until")
+    rows = [line for line in page.split("\n") if line.startswith("| `sessrec ")]
     for name, command in commands(app):
-        assert [word for word in (f"`sessrec {name}", *flags(command)) if word not in page] == []
+        own = "".join(row for row in rows if re.search(f"`sessrec {name}[ `]", row))
+        wanted = {name, *flags(command)} - {"--config", "--json"}
+        assert [word for word in wanted if word not in own] == [], name
 
 
-def test_the_readme_shows_what_the_product_prints(machine):
+def test_the_manual_shows_what_the_product_prints(machine):
     repo = machine.managed("shop", "fix/rounding")
     machine.managed("blog")
     machine.managed("infra", profile="git-only")
     prompt = "Totals are sometimes off by a fraction of a cent. Find out why and fix it."
-    session = Session(machine, repo).prompt(prompt).ran("python3 check.py", 1)
-    session.edit("prices.py").ran("python3 check.py").bash("git add .; git commit -m Fix").stop()
+    session = Session(machine, repo).prompt(prompt)
+    session.ran("python3 check.py", 1, "expected 0.3, got 0.30000000000000004")
+    session.edit("prices.py", "def total(prices):\n    return round(sum(prices), 2)\n")
+    session.ran("python3 check.py").bash("git add .; git commit -m 'Round totals to cents'")
+    session.stop("The sum was never rounded. It now is, to cents.")
     printed = machine.notes(repo, "rounding") + machine.run("audit").out
+    printed += machine.run("why", "prices.py:2", cwd=repo).out
 
     def lines(text):
-        return {" ".join(re.sub(r"\d+|\u2500", "", line).split()) for line in text.split("\n")}
+        steady = re.sub(r"\b[0-9a-f]{8}\b|\d+|\u2500", "", text)
+        return {" ".join(line.split()) for line in steady.split("\n")}
 
-    samples = re.findall(r"(?s)```(?:markdown|text)\n(.*?)```", PAGES[ROOT / "README.md"])
-    assert len(samples) == 2
+    pages = PAGES[ROOT / "README.md"] + PAGES[ROOT / "docs/troubleshooting.md"]
+    samples = re.findall(r"(?s)```(?:markdown|text)\n(.*?)```", pages)
+    assert len(samples) == 3
     assert lines("".join(samples)) - lines(printed) == set()
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
 
 
 def test_every_setting_and_layer_is_documented():
@@ -51,4 +65,5 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", PAGES[target])
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in slugs
