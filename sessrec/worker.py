@@ -3,84 +3,18 @@
 python -m sessrec.worker DATA_FOLDER PROCESS_ID
 """
 
-import os
+import gc
 import sys
-import time
-from contextlib import suppress
-from pathlib import Path
-
-from sessrec import journal
-from sessrec.base.background import detach
-from sessrec.base.files import signature
-from sessrec.base.locks import is_held
-from sessrec.base.paths import DataFolder
-from sessrec.base.worker_log import log_failure
-from sessrec.ingest import spool, watching
-from sessrec.redaction.redactor import make_redactor
-from sessrec.service.drain import drain_for_worker
-from sessrec.service.record import open_record
-
-# Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
-_LINGER_SECONDS = 0.3
-_BACKUP_SECONDS = 24 * 3600
-
-
-def _drain_until_quiet(data: DataFolder) -> None:
-    tried: dict[Path, str] = {}
-    while True:
-        with suppress(OSError):
-            os.utime(data.awake)
-        with open_record(data) as record:
-            drain_for_worker(record)
-            time.sleep(_LINGER_SECONDS)
-            grown = {}
-            for transcript in watching.grown(record.db):
-                for path in watching.unread_files(record.db, transcript):
-                    grown[path] = signature(path)
-        # A transcript that can't be read stays grown, and is worth a retry only if it changes.
-        if not spool.waiting(data) and grown.items() <= tried.items():
-            return
-        tried = grown
-
-
-def _mark_awake(data: DataFolder, process_id: str) -> bool:
-    """False if another worker has done so meanwhile."""
-    with suppress(FileExistsError), open(data.awake, "x") as file:
-        file.write(f"{process_id}\n")
-        return True
-    return False
-
-
-def _back_up_if_due(data: DataFolder) -> None:
-    """After the worker has given up its place, so that the next event doesn't wait for this."""
-    latest = max(map(os.path.getmtime, data.local_backups()), default=0)
-    if abs(time.time() - latest) < _BACKUP_SECONDS or is_held(data.backup_lock):
-        return
-    from sessrec.service import backups
-
-    try:
-        with open_record(data) as record:
-            if journal.turns.last_number(record.db) or journal.filings.counts(record.db).commits:
-                backups.back_up_locally(record)
-    except Exception as error:  # Recording itself is in order, so this is no stall.
-        log_failure(data, error, make_redactor())
 
 
 def main(folder: str, process_id: str) -> int:
-    data = DataFolder(Path(folder))
-    detach()
-    try:
-        while True:
-            _drain_until_quiet(data)
-            # A launcher that saw us awake has already spooled its event, so look once more.
-            data.awake.unlink(missing_ok=True)
-            if not spool.waiting(data) or not _mark_awake(data, process_id):
-                break
-        _back_up_if_due(data)
-        return 0
-    except Exception as error:
-        log_failure(data, error, make_redactor())
-        return 1
+    # Before the imports, which are most of its work: they make many objects and few cycles.
+    gc.set_threshold(100_000)
+    from sessrec.service.working import work
+
+    status = work(folder, process_id)
+    gc.freeze()  # Spares the collections at exit.
+    return status
 
 
 if __name__ == "__main__":

@@ -189,8 +189,8 @@ class ForcedLocator(Locator):
         self._repo = repo
         self._top: str | None = None
 
-    def of_folder(self, folder: str) -> Place | None:
-        found = super().of_folder(folder)
+    def _look_up(self, folder: str) -> Place | None:
+        found = super()._look_up(folder)
         if (found and found.repo.id == self._repo.id) or "\0" in folder:
             return found
         path = real(folder)

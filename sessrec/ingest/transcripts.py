@@ -1,15 +1,14 @@
 """Reading a session's transcripts into the journal, from where the last reading stopped."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sessrec import journal
 from sessrec.agents.facts import Fact
-from sessrec.base import forked
 from sessrec.ingest import parsing, watching
+from sessrec.ingest.batches import ParsedAhead, batches_of
 from sessrec.ingest.itinerary import Itinerary
 from sessrec.ingest.parsing import BEGINNING, Pass, Tally, TranscriptFile, Unread
 from sessrec.ingest.places import Locator
@@ -18,34 +17,9 @@ from sessrec.journal import Journal
 from sessrec.journal.events import TRANSCRIPT
 from sessrec.journal.transcripts import Bookmark
 
-_BATCH_BYTES = 1 << 17
-_WORTH_A_PROCESS_BYTES = 1 << 21
-
 UNMANAGED = "it was made outside the managed repos; say where it goes with --repo"
 _ORPHANED = "it is a subagent's, and the transcript of its session is missing"
 EMPTY = "it holds no prompt, call or reply"
-
-
-class _Batch(NamedTuple):
-    """Some facts, and all else that parsing has found, since it may run in another process."""
-
-    facts: list[Fact]
-    position: int
-    tally: Tally  # Of the whole pass. Like `bookmark`, it is set in the last batch only.
-    bookmark: Bookmark
-
-
-def _batches(one_pass: Pass, prepare: Callable[[Fact], None]) -> Generator[_Batch, None, None]:
-    facts = []
-    start = one_pass.position
-    for fact in one_pass.facts():
-        prepare(fact)
-        facts.append(fact)
-        if one_pass.position - start > _BATCH_BYTES:
-            start = one_pass.position
-            yield _Batch(facts, start, Tally(), BEGINNING)
-            facts = []
-    yield _Batch(facts, one_pass.position, one_pass.tally, one_pass.bookmark())
 
 
 def with_folder(transcript: TranscriptFile, locator: Locator) -> TranscriptFile:
@@ -95,6 +69,7 @@ class SessionReading:
     live: bool = False
     erased: set[str] = field(default_factory=set)  # Forgotten strings that were read again.
     advance: Callable[[int], None] = lambda position: None  # Within the session's own file.
+    ahead: ParsedAhead | None = None
 
     def read(self, transcript: TranscriptFile) -> Tally:
         """With its subagents'."""
@@ -143,11 +118,12 @@ class SessionReading:
         facts = 0
         with journal.transaction(self.db):
             recorder = Recorder(self.db, self.locator, self.redact, TRANSCRIPT)
-            # Most of a visitor's facts are left out, so they aren't worth cleaning ahead.
-            prepare = (lambda fact: None) if itinerary else recorder.cleaner.clean
-            batches = _batches(Pass(file, start, self.live), prepare)
-            if not self.live and file.is_resumable and status.st_size > _WORTH_A_PROCESS_BYTES:
-                batches = forked.ahead(batches)  # Parsing takes about as long as recording.
+            if self.ahead and self.ahead.has(file) and not itinerary:
+                batches = self.ahead.take(file)
+            else:
+                # Most of a visitor's facts are left out, so they aren't worth cleaning ahead.
+                cleaner = None if itinerary else recorder.cleaner
+                batches = batches_of(Pass(file, start, self.live), cleaner)
             with closing(batches):
                 for batch in batches:
                     if batch.facts and facts == 0 and start is BEGINNING:

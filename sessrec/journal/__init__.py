@@ -35,7 +35,7 @@ from sessrec.journal import (
     turns,
     usage,
 )
-from sessrec.journal.database import opened, snapshot, transaction, trial
+from sessrec.journal.database import opened, repeatable, snapshot, transaction, trial
 from sessrec.journal.failures import JournalError, is_database_failure
 from sessrec.journal.sql import ERASED, Journal
 
@@ -64,6 +64,7 @@ __all__ = [
     "opened",
     "overview",
     "recordings",
+    "repeatable",
     "repos",
     "rewrites",
     "safekeeping",

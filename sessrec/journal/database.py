@@ -87,6 +87,19 @@ def transaction(db: Journal) -> Iterator[None]:
 
 
 @contextmanager
+def repeatable(db: Journal) -> Iterator[None]:
+    """For work that can be done again after a power cut, so its commits don't wait for the disk.
+
+    The next ordinary commit makes them durable.
+    """
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA synchronous = FULL")
+
+
+@contextmanager
 def trial(db: Journal) -> Iterator[None]:
     """A transaction that is taken back."""
     db.execute("BEGIN IMMEDIATE")

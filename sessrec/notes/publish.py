@@ -325,7 +325,11 @@ def publish(context: RepoContext, everything: bool, must_write: bool = False) ->
     for name in journal.texts.names_with_arrivals(context.db, context.repo.id):
         feature = _feature_of(context.db, name)
         journal.features.mark_stale(context.db, [feature.id] if feature else [])
-    for state in journal.notes.states(context.db, context.repo.id):
+    states = journal.notes.states(context.db, context.repo.id)
+    stale = [state.feature for state in states if state.stale]
+    if len(stale) > 1:  # Together they may be enough to share with the other core.
+        generated.render_missing(context.db, context.repo, stale)
+    for state in states:
         if not (state.stale or everything or _was_written_in(context.repo, state)):
             continue
         try:

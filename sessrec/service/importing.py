@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import real
 from sessrec.config.registry import Repo
 from sessrec.ingest import parsing, past, spool
+from sessrec.ingest.batches import ParsedAhead
 from sessrec.ingest.parsing import Tally, TranscriptFile
 from sessrec.ingest.past import PastSessions
 from sessrec.ingest.places import ForcedLocator, Locator
@@ -76,12 +77,22 @@ def _read_all(
     doubtful = set(found.doubtful)
     sizes = _sizes(ordered)
     with_a_kept_session = set()
-    with progress(sum(sizes)) as advance:
+    settings = record.registry
+    likely = [transcript for transcript in ordered if transcript not in doubtful]
+    with (
+        closing(ParsedAhead(likely, record.redact)) as ahead,
+        journal.repeatable(record.db),
+        progress(sum(sizes)) as advance,
+    ):
         for transcript, size in zip(ordered, sizes, strict=True):
             record.reload_settings()
+            if record.registry is not settings:
+                ahead.close()  # It redacts by the earlier patterns.
             meter = _Meter(advance, size)
             locator = _locator(record, transcript, repo, named)
-            reading = SessionReading(record.db, locator, record.redact, False, erased, meter.reach)
+            reading = SessionReading(
+                record.db, locator, record.redact, False, erased, meter.reach, ahead
+            )
             try:
                 tally = reading.read(transcript)
             except OSError as error:

@@ -14,10 +14,10 @@ import time
 
 import pytest
 
-from sessrec import worker
 from sessrec.base.paths import DataFolder
 from sessrec.ingest import intake
 from sessrec.journal import database
+from sessrec.service import working
 from tests.support.machine import Session, processes_naming, write
 
 WRITERS, TURNS, CALLS = 32, 8, 10  # With a prompt and a Stop each, 3,072 events.
@@ -242,8 +242,8 @@ def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeyp
         raise PermissionError("Permission denied")
 
     monkeypatch.setattr("sessrec.ingest.transcripts.SessionReading.read", refuse)
-    monkeypatch.setattr("sessrec.worker._LINGER_SECONDS", 0)
-    worker._drain_until_quiet(DataFolder(machine.data))
+    monkeypatch.setattr("sessrec.service.working._LINGER_SECONDS", 0)
+    working._drain_until_quiet(DataFolder(machine.data))
     assert machine.features(repo) == {"x": (1, 0)}
 
 
