@@ -60,6 +60,7 @@ def test_the_journal_and_the_spool_open_whole(old):
     assert_the_record_is_whole(old)
 
 
+@pytest.mark.parametrize("old", ["1.0.0"], indirect=True)  # Later ones keep hashes of lines.
 def test_an_answer_by_file_is_marked_as_inferred(old):
     [match] = sessrec(old, "why apps/store/prices.py:1 --repo shop --json").json["matches"]
     assert match["inferred"]
@@ -102,6 +103,7 @@ def test_its_memory_hooks_and_forwarding_scripts_run_before_any_sync(old):
 
 def test_a_sync_needs_no_force_and_uninstall_gives_the_files_back(old):
     config = old.config.read_bytes()
+    assert "shop: nothing" not in sessrec(old, "audit", code=None).out
     sessrec(old, "sync")
     sessrec(old, "audit --probe")
     assert_the_record_is_whole(old)
@@ -110,3 +112,16 @@ def test_a_sync_needs_no_force_and_uninstall_gives_the_files_back(old):
         assert (old.home / name).read_text() == text
     assert old.config.read_bytes() == config
     assert old.sh(old.home, "grep -rl sessrec-hook shop blog .cursor", code=None).out == ""
+
+
+def test_its_backup_restores_the_record(old):
+    if not (old.home / "laptop.sessrec").exists():
+        pytest.skip("this release had no backups")
+    then = old.expected["answers"]["show imported --repo shop"]["turns"]
+    for file in old.data.glob("journal.db*"):
+        file.unlink()
+    sessrec(old, "restore laptop.sessrec")
+    now = sessrec(old, "show imported --repo shop --json").json["turns"]
+    for turn in then:
+        del turn["id"]  # Numbers are a journal's own.
+    assert only_keys_of(then, now) == then

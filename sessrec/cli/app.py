@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -28,8 +28,79 @@ from sessrec.cli import (
 from sessrec.cli.common import ConfigOption
 from sessrec.cli.failures import Commands, handled
 
+# For each job, its commands with the arguments of their examples.
+_JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
+    "Set up": {
+        "add": (setup.add, "~/Work/shop --profile all-agents"),
+        "sync": (setup.sync, "shop --dry-run"),
+        "audit": (audit.audit, "shop --probe"),
+        "remove": (setup.remove, "shop"),
+        "uninstall": (setup.uninstall, ""),
+        "init": (setup.init, ""),
+        "schema": (setup.schema, "> sessrec.schema.json"),
+    },
+    "Port hooks": {
+        "profile list": (profiles.list_all, ""),
+        "profile show": (profiles.show, "all-agents"),
+        "profile import": (profiles.import_hooks, "shop --name team"),
+        "profile update": (profiles.update, "team"),
+        "hooks list": (hooks.list_all, "shop"),
+        "hooks test": (hooks.try_all, "shop"),
+    },
+    "Record": {
+        "status": (audit.status, "--repo shop"),
+        "import": (importing.import_transcripts, "--repo shop"),
+        "start": (filing.start, "checkout-page"),
+        "stop": (filing.stop, ""),
+        "move": (filing.move, "rounding cents"),
+        "flush": (recording.flush, ""),
+        "hook": (recording.hook, "generic prompt < event.json"),
+    },
+    "Read and write up": {
+        "why": (why.why, "prices.py:2"),
+        "blame": (why.blame, "prices.py"),
+        "search": (search.search, "rounding error --all"),
+        "log": (reading.log, "--repo shop --since 2w"),
+        "show": (reading.show, "rounding --repo shop"),
+        "timeline": (overview.timeline, "--since 2w"),
+        "sessions": (overview.sessions, "--all --since 3d"),
+        "resume": (overview.resume, "1f3a9c20"),
+        "cost": (overview.cost, "--by feature"),
+        "browse": (serving.browse, "--port 8765"),
+        "export": (export.export, "rounding --format html -o page.html"),
+    },
+    "Give the record to agents": {
+        "memory run": (memory.run, "--dry-run"),
+        "memory list": (memory.list_all, "--repo shop"),
+        "memory forget": (memory.forget, "money.md"),
+        "mcp": (serving.mcp, ""),
+    },
+    "Keep and erase": {
+        "backup": (backup.backup, "~/Sync/laptop.sessrec"),
+        "restore": (backup.restore, "~/Sync/desktop.sessrec --dry-run"),
+        "rebuild": (backup.rebuild, ""),
+        "versions": (backup.versions, "rounding"),
+        "forget": (forget.forget, "--feature rounding"),
+    },
+}
+_GROUPS = {
+    "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
+    "hooks": typer.Typer(help="List every hook, and try the ported ones.", no_args_is_help=True),
+    "memory": typer.Typer(help="Consolidate, list and remove memories.", no_args_is_help=True),
+}
+
+
+class _CommandsByJob(Commands):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, commands in _JOBS.items():
+            names = dict.fromkeys(words.split()[0] for words in commands)
+            rows = [(name.ljust(10), self.commands[name].get_short_help_str(200)) for name in names]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
-    cls=Commands,
+    cls=_CommandsByJob,
     help="Record coding-agent sessions and commits into notes, in every repo, from one config.",
     epilog="Start with: sessrec add PATH. A layer is one set of hooks, such as git's.",
     no_args_is_help=True,
@@ -59,56 +130,7 @@ def _common(
         os.environ["SESSREC_CONFIG"] = str(config)
 
 
-# Each command, and the arguments of its example.
-_COMMANDS: dict[str, tuple[Callable[..., int | None], str]] = {
-    "init": (setup.init, ""),
-    "schema": (setup.schema, "> sessrec.schema.json"),
-    "add": (setup.add, "~/Work/shop --profile all-agents"),
-    "sync": (setup.sync, "shop --dry-run"),
-    "audit": (audit.audit, "shop --probe"),
-    "remove": (setup.remove, "shop"),
-    "uninstall": (setup.uninstall, ""),
-    "status": (audit.status, "--repo shop"),
-    "start": (filing.start, "checkout-page"),
-    "stop": (filing.stop, ""),
-    "move": (filing.move, "rounding cents"),
-    "flush": (recording.flush, ""),
-    "hook": (recording.hook, "generic prompt < event.json"),
-    "import": (importing.import_transcripts, "--repo shop"),
-    "timeline": (overview.timeline, "--since 2w"),
-    "sessions": (overview.sessions, "--all --since 3d"),
-    "resume": (overview.resume, "1f3a9c20"),
-    "cost": (overview.cost, "--by feature"),
-    "browse": (serving.browse, "--port 8765"),
-    "mcp": (serving.mcp, ""),
-    "log": (reading.log, "--repo shop --since 2w"),
-    "show": (reading.show, "rounding --repo shop"),
-    "search": (search.search, "rounding error --all"),
-    "why": (why.why, "prices.py:2"),
-    "blame": (why.blame, "prices.py"),
-    "export": (export.export, "rounding --format html -o page.html"),
-    "forget": (forget.forget, "--feature rounding"),
-    "versions": (backup.versions, "rounding"),
-    "backup": (backup.backup, "~/Sync/laptop.sessrec"),
-    "restore": (backup.restore, "~/Sync/desktop.sessrec --dry-run"),
-    "rebuild": (backup.rebuild, ""),
-    "profile list": (profiles.list_all, ""),
-    "profile show": (profiles.show, "all-agents"),
-    "profile import": (profiles.import_hooks, "shop --name team"),
-    "profile update": (profiles.update, "team"),
-    "hooks list": (hooks.list_all, "shop"),
-    "hooks test": (hooks.try_all, "shop"),
-    "memory run": (memory.run, "--dry-run"),
-    "memory forget": (memory.forget, "money.md"),
-    "memory list": (memory.list_all, "--repo shop"),
-}
-_GROUPS = {
-    "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
-    "hooks": typer.Typer(help="List every hook, and try the ported ones.", no_args_is_help=True),
-    "memory": typer.Typer(help="Consolidate, list and remove memories.", no_args_is_help=True),
-}
-
-for words, (command, example) in _COMMANDS.items():
+def _register(words: str, command: Callable[..., int | None], example: str) -> None:
     group, _, name = words.rpartition(" ")
     _GROUPS.get(group, app).command(
         name,
@@ -117,5 +139,10 @@ for words, (command, example) in _COMMANDS.items():
         # What people paste into a search may well start with a dash.
         context_settings={"ignore_unknown_options": name == "search"},
     )(handled(command))
-for name, commands in _GROUPS.items():
-    app.add_typer(commands, name=name)
+
+
+for commands_of_job in _JOBS.values():
+    for words, (command, example) in commands_of_job.items():
+        _register(words, command, example)
+for name, subcommands in _GROUPS.items():
+    app.add_typer(subcommands, name=name)

@@ -50,7 +50,10 @@ def _layer_cell(layer: "LayerReport | None") -> Cell:
     return text, state_colour(layer.state)
 
 
-def _in_words(captures: "Captures") -> str:
+def _in_words(captures: "Captures", layers: "list[LayerReport]") -> str:
+    is_outdated = any(layer.state == "outdated" for layer in layers)
+    if is_outdated and not captures.session_detail and not captures.commits:
+        return "not certain until `sessrec sync`"  # An earlier release's hooks may well record.
     if not captures.session_detail:
         return "commit skeleton only" if captures.commits else "nothing"
     text = f"{', '.join(captures.session_detail)} session detail"
@@ -111,7 +114,7 @@ def _print_tables(repos: "list[RepoReport]") -> None:
 def _print_captures(repos: "list[RepoReport]") -> None:
     alike: dict[str, list[str]] = {}
     for repo in repos:
-        alike.setdefault(_in_words(repo.captures), []).append(repo.name)
+        alike.setdefault(_in_words(repo.captures, repo.layers), []).append(repo.name)
     for captured, names in alike.items():
         named = first_few(names, _MOST_NAMED)
         lines = wrapped(f"{named}: {captured}", 0)
@@ -176,7 +179,7 @@ def _print_status(result: "StatusResult") -> None:
     _line("feature", (result.feature, "bold"), f" ({origin}): {work}")
     _line("notes", abbreviate(result.notes), "" if result.notes.exists() else " (not written yet)")
     if result.captures:
-        _line("captures", _in_words(result.captures))
+        _line("captures", _in_words(result.captures, result.layers))
     for layer in result.layers:
         _line(layer.layer, _layer_cell(layer))
     print_findings("", _findings_of(result.layers))

@@ -72,7 +72,12 @@ def _print_import(result: "ProfileImportResult") -> None:
         for line in lines:
             say((f"  {label:7}", "dim"), line)
     entries = "entry" if result.permissions_left == 1 else "entries"
-    say(f"Left {result.permissions_left} permission {entries} behind, with every other setting.")
+    if result.permissions_left:
+        say(
+            f"Left {result.permissions_left} permission {entries} behind, with every other setting."
+        )
+    else:
+        say("Left every other setting behind.")
     for remark in result.remarks:
         say((remark, "yellow"))
     say(f"Use it with: sessrec add PATH --profile {result.profile}")

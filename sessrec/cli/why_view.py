@@ -62,6 +62,8 @@ def _print_match(match: Match) -> None:
 
 @paged()
 def print_why(result: WhyResult) -> None:
+    if not result.matches and not result.unrecorded:
+        say("No recorded turn or commit fits.")
     for position, match in enumerate(result.matches):
         if position:
             say()

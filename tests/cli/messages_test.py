@@ -38,7 +38,7 @@ MISTAKES = [
     ("log --repo api", 1, "Did you mean 'acme/api' or 'globex/api'?", "sessrec audit"),
     ("memory run", 1, "not on for shop", "sessrec add ~/shop --profile memory"),
     ("memory run --repo acme/api", 1, "not on for", "--profile all-agents --profile memory"),
-    ("forget --session zz", 1, "no session", "sessrec show"),
+    ("forget --session zz", 1, "no session", "sessrec sessions"),
 ]
 
 

@@ -36,7 +36,7 @@ event = "pre-commit"
 command = "bin/lint.sh"
 
 [global]
-layers = ["cursor"]
+layers = ["cursor", "mcp"]
 
 [memory]
 backend = "digest"
@@ -84,10 +84,15 @@ def _import_and_forget(machine, shop):
     Transcript(shop, "feat/imported").prompt("Earlier work").edit("old.py").say("Done.").save(
         machine
     )
+    asking = Transcript(shop, "feat/imported").prompt("Plan it")
+    asking.call("ExitPlanMode", {"plan": "Round at the end"})
+    asking.call("Bash", {"command": "pytest | tail"}, "=== 1 failed in 0.1s ===")
+    asking.say("One fails.").save(machine)
     regret = Transcript(shop, "feat/regret").prompt("Never again").edit("oops.py")
     regret.save(machine)
     sessrec(machine, "import")
     sessrec(machine, f"forget --session {regret.session} --yes")
+    sessrec(machine, "backup ~/laptop.sessrec")
 
 
 def _ownerless(member):

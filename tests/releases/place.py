@@ -24,6 +24,8 @@ QUESTIONS = (
     "why apps/store/prices.py:1 --repo shop",
     "memory list --repo shop",
     "profile show team",
+    "sessions --all",
+    "versions cents --repo shop",
 )
 
 
