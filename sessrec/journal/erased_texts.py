@@ -1,7 +1,7 @@
 """What `forget --text` leaves: enough to know the string again in a backup, but not the string."""
 
 import hashlib
-import secrets
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ def add(db: Journal, text: str, at: int) -> None:
         if erased.found_in(text) == text:
             store(db, erased._replace(at=at))
             return
-    salt = secrets.token_hex(8)
+    salt = os.urandom(8).hex()
     anchor = max(text, key=_rarity)
     store(db, ErasedText(_digest(salt, text), salt, len(text), anchor, text.index(anchor), at))
 

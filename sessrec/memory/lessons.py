@@ -13,8 +13,8 @@ from sessrec.notes.markdown import code
 from sessrec.query.requests import is_a_complaint, is_a_reversal
 from sessrec.query.turns import Turn
 from sessrec.shell import evidence
-from sessrec.shell.programs import Role, role_of
-from sessrec.shell.syntax import parse
+from sessrec.shell.programs import Role, git_arguments, role_of
+from sessrec.shell.syntax import Call, parse
 
 _MOST_FAILURES = 2000
 _MOST_ERRORS = 6
@@ -50,11 +50,17 @@ class RecurringError(NamedTuple):
         )
 
 
+def _without_a_message(call: Call) -> str:
+    """Each commit has another, and none of them says why a hook refused it."""
+    git = git_arguments(call)
+    return "git commit" if git and git[0] == "commit" else " ".join(call.words)
+
+
 def _gist(command: str) -> str:
     """Without its `cd`, its redirections, and what its output is piped into."""
     calls = parse(command).calls
     acting = [call for call in calls if role_of(call) is not Role.LOOK and not call.is_piped_into]
-    return one_line(" && ".join(" ".join(call.words) for call in acting))
+    return one_line(" && ".join(map(_without_a_message, acting)))
 
 
 def _says_something(cause: str) -> bool:

@@ -40,6 +40,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
             ),
             ("bun test", None),
             ("bun run lint", "Some errors were emitted while running checks."),
+            (f"git commit -m 'Try {number}'", "error: the hook wants a ticket"),
         ):
             said = f"Exit code 2\n{output}" if output else "3 pass"
             story.call("Bash", {"command": command}, said, error=bool(output))
@@ -57,6 +58,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
     machine.run("memory", "run", "--force", cwd=repo)
     digest = (repo / ".claude/memory/digest.md").read_text()
     assert (lesson in digest, "Some errors were emitted" in digest) == (True, False)
+    assert "`git commit` failed 3 times" in digest
 
 
 def test_a_memory_whose_file_is_gone_is_ranked_last_and_can_be_retired(machine, repo):
