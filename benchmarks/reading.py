@@ -43,14 +43,7 @@ def _blame_row(box: Sandbox, repo: Path, empty_app: Path) -> Row:
     return time_row("blame, 2,000 lines", ours, "empty Typer app and `git blame`", baseline, 2)
 
 
-def measure(scratch: Path) -> list[Row]:
-    box, filler = Sandbox(scratch), Filler(7)
-    here = fill_record(box, filler, REPOS)[0]
-    _record_a_long_file(box, here, filler)
-    processes.wait_for_orphans()
-    box.run([SESSREC, "flush"])
-    box.run([SESSREC, "search", RARE_WORD], here)  # Builds the index.
-
+def _rows(box: Sandbox, here: Path, filler: Filler) -> list[Row]:
     # Each command, and a piece of its output with the number of times that it must occur.
     commands = {
         "search, a rare word, all repos": (["search", RARE_WORD, "--all"], RARE_WORD, 20),
@@ -60,9 +53,10 @@ def measure(scratch: Path) -> list[Row]:
         "log": (["log"], f" {TURNS} ", FEATURES),
         "log, all repos": (["log", "--all"], " f19 ", REPOS),
         f"show, {TURNS} turns": (["show", "f3"], "please", TURNS),
-        "timeline, a week of all repos": (["timeline"], "repo1 ", 1),
+        "timeline, a week of all repos": (["timeline"], "(repo0, `live`; 200 turns", 1),
     }
-    (app := scratch / "empty.py").write_text(_EMPTY_APP)
+    app = box.root / "empty.py"
+    app.write_text(_EMPTY_APP)
     rows = []
     for name, (words, piece, times) in commands.items():
         ours, empty = [], []
@@ -73,3 +67,14 @@ def measure(scratch: Path) -> list[Row]:
             ours.append(done.seconds)
         rows.append(time_row(name, ours, "empty Typer app", empty, 2))
     return [*rows, _blame_row(box, here, app), *serving.measure(box, here, filler, app)]
+
+
+def measure(scratch: Path) -> list[Row]:
+    box, filler = Sandbox(scratch), Filler(7)
+    here = fill_record(box, filler, REPOS)[0]
+    _record_a_long_file(box, here, filler)
+    processes.wait_for_orphans()
+    box.run([SESSREC, "flush"])
+    box.run([SESSREC, "search", RARE_WORD], here)  # Builds the index.
+    box.run([SESSREC, "cost", "--all"])  # Prices the turns.
+    return _rows(box, here, filler)
