@@ -12,9 +12,9 @@ def main() -> None:
     # Imports and parsing make many objects and few cycles, so frequent collections find nothing.
     gc.set_threshold(100_000)
     try:
-        from sessrec.cli.app import app
+        from sessrec.cli.app import run
 
-        app(prog_name="sessrec")
+        run()
     except KeyboardInterrupt:  # During the imports. Later on, Typer does the same.
         sys.exit(130)
     finally:

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.background import detach
 from sessrec.base.paths import DataFolder
 from sessrec.base.worker_log import log_failure

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sessrec.agents import RECIPE_HOST
 from sessrec.agents.json_input import json_object
+from sessrec.agents.table import RECIPE_HOST
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import DataFolder, absolute
 from sessrec.ingest import spool

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
+from sessrec.agents import TITLES
 from sessrec.agents.facts import Fact, HookReport, Json
 
 
@@ -103,7 +104,6 @@ class Transcripts:
 @dataclass(frozen=True)
 class Agent:
     name: str  # Also the name of its layer.
-    title: str
     programs: tuple[str, ...]
     config_folder: Callable[[], Path]
     hook_file: str  # Relative to the checkout.
@@ -144,6 +144,10 @@ class Agent:
     mcp: McpRegistry | None = None
     resume: Callable[[str], list[str]] | None = None  # The command that goes on with a session.
     formats: tuple[Transcripts, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.name]
 
     def is_on_this_machine(self) -> bool:
         return self.config_folder().exists() or any(map(shutil.which, self.programs))

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.json_input import MAX_BYTES
+from sessrec.agents.table import AGENTS
 from sessrec.base import clock
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent, HookTable
+from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute
 from sessrec.config import registry as registries

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from sessrec.agents import AGENTS
 from sessrec.agents.facts import Json
+from sessrec.agents.table import AGENTS
 from sessrec.audit.hook_list import OURS, ListedHook, RepoHooks, list_hooks
 from sessrec.base.paths import DataFolder, relative
 from sessrec.base.text import decode

@@ -3,7 +3,7 @@
 import shutil
 
 from sessrec import journal
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base import clock
 from sessrec.config.memory import MemorySettings
 from sessrec.journal import Journal

@@ -15,8 +15,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent
+from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder
 from sessrec.git import setup

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec.agents import AGENTS
+from sessrec.agents.table import AGENTS
 from sessrec.audit import hook_list
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate, real, shell_word

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS
+from sessrec.agents.table import AGENTS
 from sessrec.audit import health, memory, repo_checks, silence
 from sessrec.audit.results import AuditResult, RepoReport, captures_of, layer_report
 from sessrec.base.paths import DataFolder, abbreviate

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec.agents import AGENTS
+from sessrec.agents.table import AGENTS
 from sessrec.planner.findings import STATES, Finding
 from sessrec.query.results import ReadResult, Time, internal
 from sessrec.service.setup_results import ReportedFinding, reported

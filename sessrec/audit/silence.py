@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent
 from sessrec.agents.facts import Kind
+from sessrec.agents.table import AGENTS
 from sessrec.base import clock
 from sessrec.base.clock import SECOND
 from sessrec.base.paths import shell_word

@@ -1,6 +1,7 @@
 """The table of commands."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -146,3 +147,12 @@ for commands_of_job in _JOBS.values():
         _register(words, command, example)
 for name, subcommands in _GROUPS.items():
     app.add_typer(subcommands, name=name)
+
+
+def run() -> None:
+    """Typer builds every command that it knows, so it is told of only the one that is asked for."""
+    asked_for = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
+    if asked_for:
+        app.registered_commands = asked_for
+        app.registered_groups = []
+    app(prog_name="sessrec")

@@ -40,7 +40,7 @@ _MOST_NAMED = 12
 
 
 def _layer_cell(layer: "LayerReport | None") -> Cell:
-    from sessrec.agents import AGENTS
+    from sessrec.agents.table import AGENTS
 
     if layer is None:
         return "-", "dim"

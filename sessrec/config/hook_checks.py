@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from pathlib import Path
 
-from sessrec.agents import AGENTS
+from sessrec.agents.table import AGENTS
 from sessrec.base.errors import suggest
 from sessrec.config.models import Hook
 from sessrec.config.validation import Location, mistake

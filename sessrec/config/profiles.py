@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sessrec.agents import AGENTS
+from sessrec.agents.table import AGENTS
 from sessrec.base.errors import UsageError, describe, suggest
 from sessrec.base.paths import abbreviate, real
 from sessrec.config import script_files

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from sessrec.agents import AGENTS
 from sessrec.agents.facts import Json
+from sessrec.agents.table import AGENTS
 from sessrec.config.models import Settings
 from sessrec.config.profiles import GLOBAL_LAYERS, LAYERS
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS, read_hook
 from sessrec.agents.facts import HookReport, Unreadable
 from sessrec.agents.json_input import MAX_BYTES, json_object
+from sessrec.agents.table import AGENTS, read_hook
 from sessrec.base.clock import SECOND
 from sessrec.base.paths import DataFolder
 from sessrec.base.text import decode

@@ -10,11 +10,11 @@ from pathlib import Path
 import re2
 
 from sessrec import journal
-from sessrec.agents import FORMATS, RECIPE_HOST
 from sessrec.agents.base import Source, Transcripts
 from sessrec.agents.common import is_under
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.lines import BUFFER_BYTES, open_lines
+from sessrec.agents.table import FORMATS, RECIPE_HOST
 from sessrec.base.errors import describe
 from sessrec.base.paths import real
 from sessrec.base.text import encode, storable

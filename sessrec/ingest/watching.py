@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Source
 from sessrec.base.clock import SECOND
 from sessrec.base.files import signature
@@ -29,6 +28,8 @@ def is_read(db: Journal, path: Path) -> bool:
 
 
 def of_live_session(agent: str, path: Path) -> TranscriptFile | None:
+    from sessrec.agents.table import AGENTS  # Late, since every reading command loads this module.
+
     formats = AGENTS[agent].formats if agent in AGENTS else ()
     fitting = [each for each in formats if each.suffix == path.suffix] or formats[:1]
     if not fitting or not os.path.isfile(path):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec.agents import AGENTS, MEMORY_HOST, RECIPE_HOST
 from sessrec.agents.base import Agent
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import table
+from sessrec.agents.table import AGENTS, MEMORY_HOST, RECIPE_HOST
 from sessrec.base.paths import is_inside
 from sessrec.config import projects
 from sessrec.layers import memory, ported, recipe, spare_files, user_level

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent
+from sessrec.agents.table import AGENTS
 from sessrec.base.paths import absolute, real
 from sessrec.config.models import Hook
 from sessrec.dialects import tables

@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from sessrec.agents import AGENTS, MEMORY_HOST
+from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import TEMP_SUFFIX, read_text
 from sessrec.base.paths import DataFolder
 from sessrec.layers.spare_files import LIST_FILE, SPARE_FOLDER

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sessrec.agents import AGENTS, MEMORY_HOST
+from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate, real
 from sessrec.git import tracking

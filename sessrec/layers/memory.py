@@ -6,8 +6,8 @@ Both places get the very same commands, which the agent then runs once.
 import re
 from pathlib import Path
 
-from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Agent
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.layers import launcher

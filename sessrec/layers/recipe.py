@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sessrec.agents import RECIPE_HOST
+from sessrec.agents.table import RECIPE_HOST
 from sessrec.base.files import read_text
 from sessrec.planner.findings import Finding, edit_command
 from sessrec.planner.formats import json_hooks

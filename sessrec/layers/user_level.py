@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sessrec.agents import AGENTS, MEMORY_HOST
 from sessrec.agents.base import Agent
+from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.paths import DataFolder
 from sessrec.layers import mcp, memory
 from sessrec.layers.agent_files import own_part

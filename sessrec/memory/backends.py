@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Answer
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.errors import describe
 from sessrec.base.text import decode, encode, storable
 from sessrec.config.memory import MemorySettings

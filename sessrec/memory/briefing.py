@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.files import read_exactly, replace_if_unchanged
 from sessrec.base.text import clipped, storable, visible
 from sessrec.commits.context import RepoContext

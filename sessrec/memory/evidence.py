@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.clock import SECOND
 from sessrec.base.text import clipped, decode, storable, visible
 from sessrec.commits.erased import without_erased

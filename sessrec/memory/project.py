@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.paths import real
 from sessrec.config.registry import Registry, Repo
 from sessrec.git.checkouts import (

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from sessrec import journal
-from sessrec.agents import MEMORY_HOST
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.clock import SECOND
 from sessrec.base.files import read_text, write_text
 from sessrec.base.locks import locked

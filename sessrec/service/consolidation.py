@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import MEMORY_HOST
 from sessrec.agents.base import Answer
+from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.locks import LONG_WAIT_SECONDS, LockIsHeld, locked
 from sessrec.base.text import clipped

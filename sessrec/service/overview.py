@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import AGENTS, TITLES
+from sessrec.agents import TITLES
 from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
@@ -93,6 +93,8 @@ def _folder_of(record: Record, session: SessionRow) -> Path:
 
 
 def how_to_resume(record: Record, session: SessionRow) -> Resumption:
+    from sessrec.agents.table import AGENTS
+
     agent = AGENTS.get(session.agent)
     if agent is None or agent.resume is None or session.name.startswith("-"):
         title = TITLES.get(session.agent, session.agent)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sessrec import journal
-from sessrec.agents import AGENTS
+from sessrec.agents import TITLES
 from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
@@ -101,7 +101,7 @@ class SearchRequest:
 
 
 def _check_agent(record: Record, agent: str) -> None:
-    known = [*AGENTS, *journal.sessions.agents(record.db)]
+    known = [*TITLES, *journal.sessions.agents(record.db)]
     if agent not in known:
         fix = "Name an agent by its layer, or leave out --agent."
         raise UsageError(unknown("agent", agent, known), fix)

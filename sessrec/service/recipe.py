@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sessrec import journal
-from sessrec.agents import RECIPE_HOST
 from sessrec.agents.base import Source
 from sessrec.agents.facts import HookReport
+from sessrec.agents.table import RECIPE_HOST
 from sessrec.base.errors import SessrecError
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder, absolute

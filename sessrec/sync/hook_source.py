@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent
+from sessrec.agents.table import AGENTS
 from sessrec.base.paths import abbreviate, absolute, is_inside, real, relative
 
 AGENT_FOLDERS = {agent.hook_file.partition("/")[0]: agent for agent in AGENTS.values()}

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from sessrec.agents import AGENTS
 from sessrec.agents.base import Agent
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import Json, table
+from sessrec.agents.table import AGENTS
 from sessrec.base.errors import SessrecError
 from sessrec.base.files import read_text
 from sessrec.base.paths import abbreviate, is_inside

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sessrec.agents import FORMATS
 from sessrec.agents.base import Source
+from sessrec.agents.table import FORMATS
 from sessrec.ingest.batches import ParsedAhead, batches_of
 from sessrec.ingest.cleaning import Cleaner
 from sessrec.ingest.parsing import Pass, TranscriptFile

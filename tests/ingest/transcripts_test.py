@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessrec.agents import AGENTS, json_input
+from sessrec.agents import json_input
 from sessrec.agents.base import Unknown
 from sessrec.agents.facts import Unreadable
+from sessrec.agents.table import AGENTS
 from sessrec.ingest import parsing
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write

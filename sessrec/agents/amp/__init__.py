@@ -9,7 +9,6 @@ from sessrec.base.paths import user_config_folder
 
 AGENT = Agent(
     name="amp",
-    title="Amp",
     programs=("amp",),
     config_folder=lambda: user_config_folder() / "amp",
     hook_file=".amp/plugins/sessrec.ts",

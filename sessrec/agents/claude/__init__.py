@@ -17,7 +17,6 @@ _TRANSCRIPTS = Transcripts(
 
 AGENT = Agent(
     name="claude",
-    title="Claude Code",
     hook_file=settings.LOCAL_FILE,
     user_hook_file="settings.json",
     runs_equal_hooks_once=True,

@@ -5,7 +5,6 @@ from sessrec.agents.codex import hooks, legacy, locations, transcript, trust
 
 AGENT = Agent(
     name="codex",
-    title="Codex",
     programs=("codex",),
     config_folder=locations.config_folder,
     hook_file=".codex/hooks.json",

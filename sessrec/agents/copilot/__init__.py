@@ -5,7 +5,6 @@ from sessrec.agents.copilot import hooks, locations, transcript, trust
 
 AGENT = Agent(
     name="copilot",
-    title="Copilot CLI",
     programs=("copilot",),
     config_folder=locations.config_folder,
     hook_file=".github/hooks/sessrec.json",

@@ -10,7 +10,6 @@ _HOOK_FILE = ".cursor/hooks.json"
 
 AGENT = Agent(
     name="cursor",
-    title="Cursor",
     programs=("cursor", "cursor-agent"),
     config_folder=lambda: Path.home() / ".cursor",
     hook_file=_HOOK_FILE,

@@ -28,7 +28,6 @@ _DOCUMENTS = replace(
 
 AGENT = Agent(
     name="gemini",
-    title="Gemini CLI",
     programs=("gemini",),
     config_folder=locations.config_folder,
     hook_file=".gemini/settings.json",

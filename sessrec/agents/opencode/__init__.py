@@ -10,7 +10,6 @@ from sessrec.base.paths import user_config_folder
 
 AGENT = Agent(
     name="opencode",
-    title="OpenCode",
     programs=("opencode",),
     config_folder=lambda: user_config_folder() / "opencode",
     hook_file=".opencode/plugins/sessrec.js",

@@ -10,7 +10,6 @@ from sessrec.agents.vscode import chats, events
 from sessrec.base.paths import editor_folders
 
 NAME = "vscode"
-TITLE = "VS Code Copilot"
 
 
 def _stored(pattern: str) -> Iterable[Path]:

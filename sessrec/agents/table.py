@@ -1,0 +1,42 @@
+"""Every agent. It is slow to import, so a command that only reads the record goes without."""
+
+from dataclasses import replace
+
+from sessrec.agents import amp, claude, codex, copilot, cursor, gemini, generic, opencode, vscode
+from sessrec.agents.base import Agent, Transcripts
+from sessrec.agents.facts import HookReport, Json, Unreadable
+
+_ALL = (
+    claude.AGENT,
+    codex.AGENT,
+    gemini.AGENT,
+    copilot.AGENT,
+    opencode.AGENT,
+    cursor.AGENT,
+    amp.AGENT,
+)
+AGENTS: dict[str, Agent] = {agent.name: agent for agent in _ALL}
+
+# VS Code's come first, since its event files look like Copilot CLI's.
+FORMATS: tuple[Transcripts, ...] = sum((agent.formats for agent in _ALL), vscode.FORMATS)
+RECIPE_HOST = claude.RECIPE_HOST
+MEMORY_HOST = claude.MEMORY_HOST
+
+
+def _sender(hook_owner: Agent, payload: Json) -> Agent:
+    """Some agents also run another's hooks, so it is the payload that says whose event it is."""
+    if hook_owner is RECIPE_HOST.agent:
+        for agent in _ALL:
+            if agent.sent(payload):
+                return agent
+    return hook_owner
+
+
+def read_hook(source: str, event: str, payload: Json) -> HookReport:
+    if source == "generic":
+        return generic.read_named(event, payload)
+    if source not in AGENTS:
+        raise Unreadable("an unknown source")
+    agent = _sender(AGENTS[source], payload)
+    report = agent.read_hook(event, payload)
+    return replace(report, agent=agent.name)
