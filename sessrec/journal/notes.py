@@ -1,6 +1,6 @@
 """What the journal keeps of each raw.md: the user's own text, and the rendered sections."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sessrec.journal import sql
@@ -86,11 +86,11 @@ def delete_saved_edits(db: Journal, features: Iterable[int]) -> None:
     sql.run(db, f"DELETE FROM saved_edits WHERE feature IN {LISTED}", sql.listed(features))
 
 
-def sections(db: Journal, feature: int) -> list[Section]:
+def sections(db: Journal, feature: int) -> Iterator[Section]:
     query = """
         SELECT s.day, s.markdown, s.highlights FROM filings f JOIN sections s ON s.filing = f.id
         WHERE f.feature = ? ORDER BY f.at, f.checkpoint, f.turn"""
-    return sql.rows(db, Section, query, feature)
+    return map(Section._make, db.execute(query, (feature,)))
 
 
 def add_section(db: Journal, filing: int, section: Section) -> None:

@@ -1,5 +1,6 @@
 """The generated part of a raw.md, from sections that the journal keeps once they are rendered."""
 
+import io
 import json
 import time
 from typing import NamedTuple
@@ -56,19 +57,24 @@ def render_missing(db: Journal, repo: Repo, features: list[FeatureRow]) -> None:
                 journal.notes.add_section(db, filing.id, section)
 
 
+def _summary(db: Journal, feature: FeatureRow) -> bytes:
+    work = [highlights.load(each.highlights) for each in journal.notes.sections(db, feature.id)]
+    if not work:
+        return b""
+    return f"{summary.render(load_title(db, feature.id, feature.name), work)}\n".encode()
+
+
 def of_feature(db: Journal, repo: Repo, feature: FeatureRow) -> bytes:
+    """The sections are read twice rather than held, since a long feature's take many megabytes."""
     render_missing(db, repo, [feature])
-    stored = journal.notes.sections(db, feature.id)
-    parts = []
-    if stored:
-        work = [highlights.load(section.highlights) for section in stored]
-        parts.append(summary.render(load_title(db, feature.id, feature.name), work).encode())
+    written = io.BytesIO()
+    written.write(b"\n" + _summary(db, feature))
     today = None
-    for day, markdown, _ in stored:
+    for day, markdown, _ in journal.notes.sections(db, feature.id):
         if day != today:
-            parts.append(f"## {day}\n".encode())
+            written.write(f"## {day}\n\n".encode())
             today = day
-        parts.append(markdown)
-    whole = b"\n".join([b"", *parts, b""])
+        written.write(markdown + b"\n")
+    whole = written.getvalue()
     journal.features.add_generated_checksum(db, feature.id, document.checksum(whole))
     return whole
