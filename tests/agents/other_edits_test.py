@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
-from sessrec.agents import apply_patch, changes, read_hook
+from sessrec.agents import apply_patch, changes
 from sessrec.agents.changes import NO_LINES, Precision, TextChange
 from sessrec.agents.facts import Kind
+from sessrec.agents.table import read_hook
 from tests.agents.other_records_test import codex, copilot, item, repo
 from tests.support import tools
 from tests.support.machine import write

@@ -12,7 +12,7 @@ import pytest
 from sessrec.base import forked
 from sessrec.base.errors import UsageError
 from sessrec.base.locks import locked
-from sessrec.ingest import transcripts
+from sessrec.ingest import batches
 from tests.ingest.transcripts_test import OLD_STYLE, gist, old_style
 from tests.support.machine import SETTINGS, write
 
@@ -31,8 +31,8 @@ os.kill(os.getpid(), 9)
 @pytest.fixture(autouse=True)
 def always_forking(monkeypatch):
     monkeypatch.setattr(forked, "_can_fork", lambda: True)
-    monkeypatch.setattr(transcripts, "_WORTH_A_PROCESS_BYTES", 0)
-    monkeypatch.setattr(transcripts, "_BATCH_BYTES", 500)
+    monkeypatch.setattr(batches, "_WORTH_A_PROCESS_BYTES", 0)
+    monkeypatch.setattr(batches, "_BATCH_BYTES", 500)
 
 
 def test_facts_counts_and_the_position_come_back(machine):
@@ -50,14 +50,15 @@ def test_facts_counts_and_the_position_come_back(machine):
 
 def test_a_killed_child_records_nothing(machine, monkeypatch):
     old_style(machine.managed()).save(machine)
-    batches, parent = transcripts._batches, os.getpid()
+    whole, parent = batches.batches_of, os.getpid()
 
     def dying(*arguments):
-        yield from itertools.islice(itertools.cycle(list(batches(*arguments))), 200)
+        unfinished = [batch for batch in whole(*arguments) if not batch.is_last]
+        yield from itertools.islice(itertools.cycle(unfinished), 200)
         assert os.getpid() != parent
         os.kill(os.getpid(), signal.SIGKILL)
 
-    monkeypatch.setattr(transcripts, "_batches", dying)
+    monkeypatch.setattr(batches, "batches_of", dying)
     assert "ended early" in machine.run("import", code=1).err
     assert not machine.query("SELECT * FROM events")
 
