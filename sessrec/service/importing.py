@@ -91,7 +91,7 @@ def _read_all(
             meter = _Meter(advance, size)
             locator = _locator(record, transcript, repo, named)
             reading = SessionReading(
-                record.db, locator, record.redact, False, erased, meter.reach, ahead
+                record.db, locator, record.redact, erased=erased, advance=meter.reach, ahead=ahead
             )
             try:
                 tally = reading.read(transcript)

@@ -290,4 +290,3 @@ RUNNERS = (
         r"|error: Recipe `\S+` failed|task: Failed to run task ",
     ),
 )
-BY_NAME = {runner.name: runner for runner in RUNNERS}
