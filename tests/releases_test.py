@@ -39,6 +39,8 @@ def assert_the_record_is_whole(machine):
         # Whether a match of `why` is inferred depends on the hashes that `import` has added.
         for match in then.get("matches", []):
             match.pop("inferred", None)
+        for memory in then.get("memories", []):
+            memory.pop("age_days", None)  # It grows with each day since the release.
         assert only_keys_of(then, sessrec(machine, f"{question} --json").json) == then, question
 
 
