@@ -210,4 +210,4 @@ def test_a_bad_state_file_does_no_harm(machine, content):
     machine.commit(repo, "safe")
     machine.flush()
     [notes] = machine.home.rglob("raw.md")
-    assert notes.parent.parent == repo / "docs/notes"
+    assert notes.parent.parent == machine.notes_folder(repo)

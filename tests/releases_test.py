@@ -68,6 +68,15 @@ def test_an_answer_by_file_is_marked_as_inferred(old):
     assert match["inferred"]
 
 
+@pytest.mark.parametrize("command", ["flush", "sync", "audit", "uninstall"])
+def test_its_notes_and_memories_leave_the_work_tree(old, command):
+    before = users_text(old)
+    sessrec(old, command, code=None)
+    assert users_text(old) == before
+    assert old.sh(old.home / "shop", "find docs .claude -type f -name '*.md'").out == ""
+    assert "notes" not in old.status(old.home / "shop")
+
+
 def test_the_users_text_stays_and_comes_back(old):
     before = users_text(old)
     assert (before[0].strip(), len(before[1])) == ("My own note.", 2)

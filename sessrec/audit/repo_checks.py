@@ -12,7 +12,7 @@ from sessrec.base.text import first_few
 from sessrec.config import projects
 from sessrec.config.load import ListedRepo
 from sessrec.git import setup, tracking
-from sessrec.layers import git_hooks
+from sessrec.layers import git_hooks, links, placement
 from sessrec.layers.notes_layout import is_ours
 from sessrec.layers.target import Target
 from sessrec.planner.apply import Plan
@@ -55,7 +55,7 @@ def _exposure(target: Target, plan: Plan, listed: ListedRepo) -> list[Finding]:
         return []
 
     def is_private(path: str) -> bool:
-        return path in own or is_ours(path)
+        return path in own or is_ours(path) or links.store_behind(top / path) is not None
 
     in_index, untracked = tracking.unignored(top, places)
     findings = []
@@ -91,6 +91,20 @@ def _idle_globs(planned: RepoSync) -> list[Finding]:
     for glob in planned.entry.projects:
         if not projects.on_disk(planned.entry.top, [glob]):
             findings.append(Finding("launcher", "ok", f"no folder matches {glob!r} in `projects`"))
+    return findings
+
+
+def _unlinked(planned: RepoSync) -> list[Finding]:
+    """Notes that say where the files are, if a build keeps them from being linked."""
+    if planned.entry is None:
+        return []
+    of_notes = placement.why_notes_are_unlinked(planned.entry)
+    of_memories = placement.why_memories_are_unlinked(planned.entry)
+    findings = []
+    if of_notes:
+        findings.append(Finding("ignore", "ok", of_notes))
+    if of_memories:
+        findings.append(Finding("memory", "ok", of_memories))
     return findings
 
 
@@ -131,6 +145,7 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     if planned.failure or not target or not plan or not listed:
         return planned.failure
     findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
+    findings += _unlinked(planned)
     try:
         if "ignore" in target.layers:
             findings += _exposure(target, plan, listed)

@@ -14,7 +14,7 @@ from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config.load import Config, load
 from sessrec.config.registry import Repo
 from sessrec.journal import JournalError
-from sessrec.layers import launcher, user_level
+from sessrec.layers import launcher, placement, user_level
 from sessrec.planner.findings import Finding
 from sessrec.service.catching_up import catch_up
 from sessrec.service.record import Record, open_record, registry_seen_from
@@ -148,6 +148,9 @@ def audit(
         if data.root.exists():
             with open_record(data) as record:
                 more_coming = catch_up(record, checks.recorded())
+                unsettled = list(filter(placement.is_unsettled, checks.recorded()))
+                if unsettled and not more_coming:
+                    more_coming = catch_up(record, unsettled, visit=True)
                 checks.consult(record)
                 if probing:
                     checks.probe(record)

@@ -113,6 +113,16 @@ class DataFolder:
         return self.root / "journal.db"
 
     @property
+    def notes(self) -> Path:
+        """Has a folder of notes for each repo, named by its id."""
+        return self.root / "notes"
+
+    @property
+    def memories(self) -> Path:
+        """Has a folder of memories for each project, named by its id."""
+        return self.root / "memory"
+
+    @property
     def spool(self) -> Path:
         return self.root / "spool"
 

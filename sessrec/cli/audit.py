@@ -178,6 +178,8 @@ def _print_status(result: "StatusResult") -> None:
     _line("repo", f"{result.repo} (profile {result.settings.profile})")
     _line("feature", (result.feature, "bold"), f" ({origin}): {work}")
     _line("notes", abbreviate(result.notes), "" if result.notes.exists() else " (not written yet)")
+    if not result.notes.is_relative_to(result.settings.notes):
+        _line("kept in", abbreviate(result.settings.notes))
     if result.captures:
         _line("captures", _in_words(result.captures, result.layers))
     for layer in result.layers:

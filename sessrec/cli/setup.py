@@ -111,6 +111,6 @@ def uninstall(
     status = sync_report.show(setup.uninstall(), as_json)
     if not as_json:
         data = abbreviate(setup.data.root)
-        say(f"The journal stays in {data}. `sessrec sync` puts the layers back.")
+        say(f"The journal and the notes stay in {data}. `sessrec sync` puts the layers back.")
         say(f"The program stays too, in {abbreviate(Path(sys.prefix))}. No hook needs it now.")
     return status

@@ -7,6 +7,7 @@ from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import counted
 from sessrec.cli.output import present, print_findings, say
 from sessrec.git.checkouts import checkout_around
+from sessrec.layers import placement
 from sessrec.service.setup import count_past_transcripts
 from sessrec.service.setup_results import LayerChanges, PlannedChange, RepoChanges, SyncResult
 
@@ -51,6 +52,10 @@ def _print_repo(repo: RepoChanges, dry_run: bool, named: bool) -> None:
         elif named and repo.has_changed:
             say(("synced ", "green"), (repo.name, "bold"), f": {repo.summary}")
         _print_takeovers(repo)
+        for folder in repo.kept:
+            say(f"  Kept {abbreviate(folder)}")
+        for reason in repo.unlinked:
+            say(("note", "green"), " ", (repo.name, "bold"), f" {reason}")
     print_findings(repo.name, repo.findings)
 
 
@@ -94,8 +99,9 @@ def welcome(result: SyncResult, given: Sequence[Path]) -> None:
             )
     if not result.new:
         return
-    notes_dir = result.new[0].notes_dir
-    say(f"Work as usual: notes appear in {notes_dir}/. To check on it: sessrec audit")
+    first = result.new[0]
+    folder = abbreviate(first.notes) if placement.why_notes_are_unlinked(first) else first.notes_dir
+    say(f"Work as usual: notes appear in {folder}/. To check on it: sessrec audit")
     transcripts = count_past_transcripts(result.new)
     if transcripts:
         found = counted(transcripts, "past transcript")

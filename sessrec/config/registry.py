@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from sessrec.base.errors import SessrecError, unknown
 from sessrec.base.files import read_text, write_text
 from sessrec.base.locks import locked
-from sessrec.base.paths import DataFolder, absolute, real
+from sessrec.base.paths import DataFolder, absolute, is_inside, real
 from sessrec.config.memory import MemorySettings
 from sessrec.git.checkouts import (
     Checkout,
@@ -30,7 +30,7 @@ class Repo:
     id: str
     name: str
     listed: str  # Its path in the config.
-    root: str  # The checkout that holds its notes.
+    root: str  # The checkout in which its notes appear.
     common: str
     since: int  # When it was first synced, in seconds.
     baseline: list[str] = field(default_factory=list)  # Its branches' commits at that moment.
@@ -43,14 +43,37 @@ class Repo:
     trunks: list[str] = field(default_factory=lambda: ["main", "master"])
     projects: list[str] = field(default_factory=list)
     earlier: list[str] = field(default_factory=list)  # The paths that it has moved from.
+    data: DataFolder = field(kw_only=True, compare=False)  # It is not saved.
 
     @property
     def top(self) -> Path:
         return Path(self.root)
 
     @property
-    def notes(self) -> Path:
+    def notes_in_repo(self) -> Path:
         return self.top / self.notes_dir
+
+    @property
+    def notes_store(self) -> Path:
+        return self.data.notes / self.id
+
+    @property
+    def memory_store(self) -> Path:
+        return self.data.memories / self.id
+
+    @property
+    def has_private_notes(self) -> bool:
+        """Whether its notes belong in the data folder.
+
+        A removed repo's stay where they were. So do those that a symlink leads out of the repo.
+        """
+        is_wanted = "ignore" in self.layers if self.active else self.notes_store.exists()
+        return is_wanted and is_inside(real(self.notes_in_repo), self.top)
+
+    @property
+    def notes(self) -> Path:
+        """The real folder that holds its features' folders."""
+        return self.notes_store if self.has_private_notes else self.notes_in_repo
 
     def checkout(self) -> Checkout | None:
         """Its main checkout, if that is still where it was."""
@@ -78,6 +101,7 @@ class Registry:
     globs_since: dict[str, int] | None = None
     auto_synced_globs: list[str] = field(default_factory=list)
     config_as_named: str | None = None  # Relative globs start from its folder, even for a link.
+    data: DataFolder = field(default_factory=DataFolder.find, compare=False)  # It is not saved.
 
     def active(self) -> list[Repo]:
         return [repo for repo in self.repos.values() if repo.active]
@@ -132,17 +156,21 @@ def _from_stored(kind: type[_Kind], stored: dict[str, Any]) -> _Kind:
     return kind(**values)
 
 
+def _to_stored(repo: Repo) -> dict[str, Any]:
+    return {name: value for name, value in vars(repo).items() if name != "data"}
+
+
 def load(data: DataFolder) -> Registry:
     text = read_text(data.registry)
     if text is None:
-        return Registry()
+        return Registry(data=data)
     try:
         stored = json.loads(text)
         if stored["format"] > FORMAT:
             raise SessrecError(f"{data.registry} is from a newer sessrec", "Upgrade sessrec.")
-        repos = {repo["id"]: _from_stored(Repo, repo) for repo in stored["repos"]}
+        repos = {repo["id"]: _from_stored(Repo, repo | {"data": data}) for repo in stored["repos"]}
         memory = _from_stored(MemorySettings, stored.get("memory", {}))
-        return _from_stored(Registry, stored | {"repos": repos, "memory": memory})
+        return _from_stored(Registry, stored | {"repos": repos, "memory": memory, "data": data})
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise SessrecError(
             f"{data.registry} is damaged: {error}", "Delete that file and run: sessrec sync"
@@ -160,7 +188,7 @@ def save(data: DataFolder, registry: Registry) -> None:
         "globs_since": registry.globs_since,
         "auto_synced_globs": registry.auto_synced_globs,
         "config_as_named": registry.config_as_named,
-        "repos": [vars(repo) for repo in registry.repos.values()],
+        "repos": [_to_stored(repo) for repo in registry.repos.values()],
     }
     text = json.dumps(stored) + "\n"
     if text != read_text(data.registry):

@@ -28,7 +28,7 @@ class RecordingState:
 
 
 def _path(context: RepoContext) -> Path:
-    return context.repo.notes / STATE_FILE
+    return context.repo.notes_in_repo / STATE_FILE
 
 
 def _read(context: RepoContext) -> RecordingState | None:

@@ -11,7 +11,7 @@ from sessrec.journal.sql import ERASED, LISTED, Journal
 class NotesCopy(NamedTuple):
     feature: int
     name: str  # The feature's, when this was written.
-    folder: str  # Relative to the checkout.
+    folder: str  # Where it appears in the checkout. The real one is `repo.notes / name`.
     signature: str  # Of raw.md as last read or written.
     style: str  # All else that its sections depend on.
     before: bytes  # The user's own text around the generated part.
@@ -51,6 +51,14 @@ def states(db: Journal, repo: str) -> list[NotesState]:
     for feature, name, stale, folder, signature in db.execute(query, (repo,)):
         found.append(NotesState(FeatureRow(feature, repo, name), stale, folder, signature))
     return found
+
+
+def notes_dirs(db: Journal, repo: str) -> list[str]:
+    """Each `notes_dir` that was in force when one of the repo's notes was last written."""
+    query = """
+        SELECT DISTINCT substr(n.folder, 1, length(n.folder) - length(n.name) - 1)
+        FROM notes n JOIN features f ON f.id = n.feature WHERE f.repo = ?"""
+    return sql.values(db, query, repo)
 
 
 def copy_of(db: Journal, feature: int) -> NotesCopy | None:

@@ -1,13 +1,12 @@
 """The `ignore` layer: hides what sessrec writes from git, and nothing else."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.base.files import TEMP_SUFFIX
 from sessrec.base.paths import real, relative
 from sessrec.git.checkouts import Checkout
-from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE
+from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE, pattern_for
 from sessrec.layers.target import Target
 from sessrec.planner.parts import FilePart
 
@@ -26,8 +25,7 @@ def _chosen_file(home: Checkout, ignore_file: str) -> Path:
 
 def _pattern(checkout: Checkout, real_path: Path) -> str:
     """Git doesn't follow symlinks, so it is the real place that has to be ignored."""
-    name = relative(real_path, checkout.top)
-    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", name)
+    return pattern_for(relative(real_path, checkout.top))
 
 
 def _notes_patterns(target: Target, notes_dir: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The files that sessrec writes in a notes folder, and keeping them out of git."""
 
 import os
+import re
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -8,13 +9,16 @@ from pathlib import Path
 from sessrec.base.files import TEMP_SUFFIX
 from sessrec.base.paths import real
 from sessrec.git import tracking
-from sessrec.git.checkouts import checkout_around
+from sessrec.git.checkouts import checkout_around, first_line
 
 RAW_NOTES = "raw.md"
 SAVED_EDIT = "raw.edited-{}.md"
+BEGIN_MARKER = b"<!-- sessrec:begin"
 STATE_FILE = ".state.json"
 NOTE_PATTERNS = (RAW_NOTES, SAVED_EDIT.format("*"))
-_HEADER = "# Keeps sessrec's notes out of git.\n"
+HIDDEN_IN_PLACE = (*NOTE_PATTERNS, f"/{STATE_FILE}", f"*{TEMP_SUFFIX}")
+NOTES_HEADER = "# Keeps sessrec's notes out of git."
+MEMORY_HEADER = "# Keeps these memories out of git."
 
 
 def is_ours(path: str) -> bool:
@@ -22,13 +26,21 @@ def is_ours(path: str) -> bool:
     return name == STATE_FILE or any(fnmatch(name, pattern) for pattern in NOTE_PATTERNS)
 
 
+def is_our_gitignore(file: Path) -> bool:
+    return file.name == ".gitignore" and first_line(file) in (NOTES_HEADER, MEMORY_HEADER)
+
+
+def pattern_for(path: str) -> str:
+    """The ignore line that matches exactly this path, from the ignore file's folder."""
+    return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", path)
+
+
 def hide_in_place(folder: Path) -> bool:
     """Give `folder` a .gitignore that hides our files and itself. False if it has one already.
 
     This is for notes that the `ignore` layer doesn't cover, which `git add -A` would publish.
     """
-    patterns = (*NOTE_PATTERNS, f"/{STATE_FILE}", f"*{TEMP_SUFFIX}", "/.gitignore")
-    text = _HEADER + "\n".join(patterns) + "\n"
+    text = "\n".join((NOTES_HEADER, *HIDDEN_IN_PLACE, "/.gitignore")) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with open(folder / ".gitignore", "x", encoding="utf-8") as file:
@@ -79,18 +91,11 @@ def make_private(top: Path, file: Path, hide: bool) -> bool:
     return True
 
 
-def _holds_only_our_gitignore(folder: Path) -> bool:
-    if os.listdir(folder) != [".gitignore"]:
-        return False
-    content = (folder / ".gitignore").read_bytes()
-    return content.startswith(_HEADER.encode())
-
-
 def remove_if_empty(folder: Path, top: Path) -> None:
     """Remove a feature's folder, and those above it, once nothing but our .gitignore is left."""
     with suppress(OSError):
         while folder != top:
-            if _holds_only_our_gitignore(folder):
+            if os.listdir(folder) == [".gitignore"] and is_our_gitignore(folder / ".gitignore"):
                 (folder / ".gitignore").unlink()
             folder.rmdir()
             folder = folder.parent

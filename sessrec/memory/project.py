@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec.agents.table import MEMORY_HOST
-from sessrec.base.paths import real
+from sessrec.base.paths import DataFolder, is_inside, real
 from sessrec.config.registry import Registry, Repo
 from sessrec.git.checkouts import (
     Checkout,
@@ -15,22 +15,61 @@ from sessrec.git.checkouts import (
     home_checkout,
     memory_state_folder,
 )
+from sessrec.layers import links, placement
+
+PREVIOUS = ".previous"
 
 
 @dataclass
 class Project:
-    home: Checkout  # The checkout that holds the memory files.
+    home: Checkout  # The checkout in which the memories appear.
     here: Checkout  # The one that was worked in.
     repo: Repo | None  # None unless it is managed.
     on: bool  # The user has turned the layer on for it.
+    data: DataFolder
+    removed: Repo | None = None  # Its entry, if it was managed once.
 
     @property
     def name(self) -> str:
         return self.repo.name if self.repo else self.home.top.name
 
     @property
+    def place(self) -> Path:
+        """Where the memories appear in the checkout."""
+        return placement.memory_place(self.home.top)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether they belong in the data folder: not if another's symlink leads them elsewhere."""
+        if self.place.is_symlink() and not links.store_behind(self.place):
+            return False
+        return is_inside(self.place, self.home.top)
+
+    def possible_stores(self) -> list[Path]:
+        """Its own folder in the data folder, and then those that it may have had before.
+
+        Its id changes when it is added, removed or copied.
+        """
+        ids = [
+            self.known_id,
+            first_line(self.state_folder / "id"),
+            self.removed and self.removed.id,
+        ]
+        stores = [self.data.memories / each for each in ids if each]
+        return stores + list(filter(None, map(links.store_behind, links.links_at(self.place))))
+
+    @property
     def folder(self) -> Path:
-        return self.home.top / MEMORY_HOST.folder / "memory"
+        """The real folder. It is `place` until there is one in the data folder."""
+        stores = self.possible_stores() if self.is_private else []
+        return next(filter(Path.is_dir, stores), self.place)
+
+    def file(self, name: str) -> Path:
+        """A memory's real file. One that git tracks is in the work tree."""
+        in_repo = self.place / name
+        if links.is_real_folder(self.place) and in_repo.is_file() and not in_repo.is_symlink():
+            return in_repo
+        return self.folder / name
 
     @property
     def state_folder(self) -> Path:
@@ -70,9 +109,10 @@ def at(folder: Path, registry: Registry) -> Project | None:
     repo = registry.of(here.common_dir)
     if repo and repo.active:
         home = repo.checkout() or home_checkout(here.top) or here
-        project = Project(home, here, repo, on="memory" in repo.layers)
+        project = Project(home, here, repo, "memory" in repo.layers, registry.data)
     else:
-        project = Project(home_checkout(here.top) or here, here, None, on=False)
+        home = home_checkout(here.top) or here
+        project = Project(home, here, None, on=False, data=registry.data, removed=repo)
     if "memory" in registry.global_layers and _has_agent_folder(real(folder), project.home, here):
         project.on = True
     return project

@@ -33,7 +33,7 @@ class _Inspector:
         if memory.commits:
             latest = history.resolve(self._top, memory.commits[0])
             return latest and history.merge_base(self._top, latest, ["HEAD"])
-        written = int(os.path.getmtime(self._project.folder / memory.file))
+        written = int(os.path.getmtime(self._project.file(memory.file)))
         return next(iter(history.rev_list(self._top, "-1", f"--min-age={written}", "HEAD")), None)
 
     def _read_changes_since(self, base: str) -> tuple[list[str], list[str]]:

@@ -12,18 +12,18 @@ from typing import Literal
 from sessrec import journal
 from sessrec.base.errors import SessrecError
 from sessrec.base.files import ChangedMeanwhile, read_exactly, replace_if_unchanged
-from sessrec.base.paths import real
 from sessrec.base.text import decode, decode_exactly, encode, storable
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
 from sessrec.journal import Journal
 from sessrec.journal.texts import Incoming, TextName, Version, digest_of
-from sessrec.layers.notes_layout import make_private
-from sessrec.memory import memory_file
+from sessrec.layers.notes_layout import MEMORY_HEADER, make_private
+from sessrec.layers.placement import MEMORY_PATH
+from sessrec.memory import memory_file, placing
 from sessrec.memory.memory_file import MemoryFile
+from sessrec.memory.project import PREVIOUS as PREVIOUS
 from sessrec.memory.project import Project
 
-PREVIOUS = ".previous"
 _REAL_FOLDER = "Put a real folder in the symlink's place."
 _LARGEST_FILE = 1 << 20
 
@@ -61,15 +61,17 @@ class Store:
     redact: Callable[[str], str]
 
     def _is_usable(self) -> bool:
-        folder = self.project.folder
-        if folder.is_symlink():
+        if self.project.is_private:
+            return True
+        top = self.project.home.top
+        if self.project.place.is_symlink():
             return False
-        return make_private(self.project.home.top, folder / "x.md", hide=False)
+        return make_private(top, top / MEMORY_PATH / "x.md", hide=False)
 
     def _tracked(self) -> set[str]:
         """Lower-case names, from whichever repo holds the folder. That may be a submodule."""
-        folder = real(self.project.folder)
-        holder = checkout_around(folder)
+        folder = self.project.place
+        holder = checkout_around(folder.parent if folder.is_symlink() else folder)
         if holder is None:
             return set()
         paths = tracking.tracked(
@@ -91,7 +93,9 @@ class Store:
     def read(self) -> list[StoredMemory]:
         if not self._is_usable():
             return []
-        files = sorted(filter(_is_readable, self.project.folder.glob("*.md")))
+        folders = (self.project.folder, self.project.place)
+        names = {file.name for folder in folders for file in folder.glob("*.md")}
+        files = list(filter(_is_readable, map(self.project.file, sorted(names))))
         if not files:
             return []
         tracked = self._tracked()
@@ -108,16 +112,20 @@ class Store:
         return [stored for stored in self.read() if not self.is_withheld(stored)]
 
     def _prepare(self) -> None:
-        """The folder ignores itself, so that this works in a repo that sessrec doesn't manage."""
-        folder = self.project.folder
+        """Make the folder, with a .gitignore that hides it from any repo that it is in."""
+        project = self.project
         if not self._is_usable():
-            raise SessrecError(
-                f"{folder} is reached through a symlink, so nothing is written there", _REAL_FOLDER
-            )
+            path = project.home.top / MEMORY_PATH
+            problem = f"{path} is reached through a symlink, so nothing is written there"
+            raise SessrecError(problem, _REAL_FOLDER)
+        placing.gather(self.db, project)
+        folder = project.data.memories / project.id if project.is_private else project.place
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), open(folder / ".gitignore", "x") as file:
-            file.write("# Keeps these memories out of git.\n*\n")
-        if not make_private(self.project.home.top, folder / "new-memory.md", hide=True):
+            file.write(f"{MEMORY_HEADER}\n*\n")
+        if not project.is_private and not make_private(
+            project.home.top, folder / "new-memory.md", hide=True
+        ):
             raise SessrecError(
                 f"git would not ignore the files in {folder}",
                 "Add the line * to the .gitignore there.",
@@ -128,13 +136,14 @@ class Store:
 
         One file that is missing was deleted on purpose, and stays deleted.
         """
-        folder = self.project.folder
+        placing.gather(self.db, self.project)
         copies = journal.memories.copies(self.db, self.project.id)
-        is_there = any(os.path.lexists(folder / name) for name in (".gitignore", *copies))
+        is_there = any(os.path.lexists(self.project.file(name)) for name in (".gitignore", *copies))
         if copies and not is_there:
             self._prepare()
             for name, content in copies.items():
-                replace_if_unchanged(folder / name, None, content, 0o600)
+                replace_if_unchanged(self.project.folder / name, None, content, 0o600)
+        placing.link(self.project)
         in_use = self.in_use()
         wanted = {}
         for stored in in_use:
@@ -156,13 +165,13 @@ class Store:
     def _put_arrival(self, file: str, old: str | None, text: bytes, by_sessrec: bool) -> None:
         if by_sessrec:
             journal.memories.mark_ours(self.db, _digest(decode_exactly(text)))
-        replace_if_unchanged(self.project.folder / file, old, text, 0o600)
+        replace_if_unchanged(self.project.file(file), old, text, 0o600)
 
     def _take_arrival(self, name: TextName, arrival: Incoming) -> None:
         """Of two that were written apart the later gets the name, and the user's is kept too."""
         here = {stored.memory.file: stored for stored in self.read()}.get(name.name)
         if here is None:
-            is_free = not os.path.lexists(self.project.folder / name.name)
+            is_free = not os.path.lexists(self.project.file(name.name))
             if is_free and name.name.lower() not in self._tracked():
                 self._put_arrival(name.name, None, arrival.before, arrival.by_sessrec)
             return
@@ -204,7 +213,7 @@ class Store:
             journal.memories.mark_ours(self.db, _digest(text))
         if self.is_withheld(stored):
             self.withhold(text)
-        replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, text)
+        replace_if_unchanged(self.project.file(stored.memory.file), stored.text, text)
 
     def _back_up(self, stored: StoredMemory) -> None:
         backup = self.project.folder / PREVIOUS / stored.memory.file
@@ -224,7 +233,7 @@ class Store:
         if old and not self.is_withheld(old):
             self._back_up(old)
         old_text = old.text if old else None
-        replace_if_unchanged(self.project.folder / memory.file, old_text, text, 0o600)
+        replace_if_unchanged(self.project.file(memory.file), old_text, text, 0o600)
 
     def retire(self, names: set[str]) -> list[str]:
         """Only sessrec's own. They go to the previous versions."""
@@ -233,7 +242,7 @@ class Store:
             if stored.owner == "sessrec" and stored.memory.file.lower() in names:
                 if not self.is_withheld(stored):
                     self._back_up(stored)
-                replace_if_unchanged(self.project.folder / stored.memory.file, stored.text, None)
+                replace_if_unchanged(self.project.file(stored.memory.file), stored.text, None)
                 retired.append(stored.memory.file)
         return retired
 
@@ -242,7 +251,7 @@ class Store:
         file = stored.memory.file
         self.keep_copies()  # So that its version is known, and no backup brings it back.
         journal.memories.delete_copy(self.db, self.project.id, file)
-        replace_if_unchanged(self.project.folder / file, stored.text, None)
+        replace_if_unchanged(self.project.file(file), stored.text, None)
         if not (self.project.folder / PREVIOUS).is_symlink():
             (self.project.folder / PREVIOUS / file).unlink(missing_ok=True)
 
@@ -257,7 +266,8 @@ class Store:
         for stored in self.read():
             if stored.owner == "sessrec" and stored.memory.file.lower() not in off_limits:
                 replaceable[stored.memory.file.lower()] = stored
-        taken = set(map(str.lower, os.listdir(self.project.folder))) | self._tracked()
+        present = [*self.project.folder.glob("*"), *self.project.place.glob("*")]
+        taken = {file.name.lower() for file in present} | self._tracked()
         written = []
         left = []
         for memory in memories:

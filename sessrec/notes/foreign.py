@@ -8,18 +8,23 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.base.errors import SessrecError
 from sessrec.base.files import read_bytes, signature
-from sessrec.base.paths import abbreviate
+from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import decode
 from sessrec.config.registry import Repo
-from sessrec.git import tracking
 from sessrec.journal import Journal
+from sessrec.layers import links
 from sessrec.layers.notes_layout import RAW_NOTES
 from sessrec.notes import document
+from sessrec.notes.document import Document
 
 _SECTION = re.compile(r"(?m)^### \d\d:\d\d ")
 _COMMIT = re.compile(r"[^`\n]*`([0-9a-f]{7,})`")
 _SESSION = re.compile(r"[Ss]ession `([^`\n]+)`")
 _PROMPT = re.compile(r"\*\*Prompt\*\*\s+(?:> ```\w*\s+)?> (.*)")
+# What only the generated part has: the heading of a turn or a commit, or a link to one.
+_OF_THE_RECORD = re.compile(
+    rb"(?m)^#+ \d\d:\d\d .*(?:\(turn \d+\)|`[0-9a-f]{8}`)|\]\(#\d{4}-[\w-]+\)"
+)
 _COMPARED_LETTERS = 24
 
 
@@ -64,6 +69,14 @@ def holds_more(db: Journal, repo: str, content: bytes) -> bool:
     return not all(_knows_turns(db, session, each) for session, each in prompts.items())
 
 
+def has_unmarked_record(content: bytes, kept: Document) -> bool:
+    """Whether a file has lost both markers, and still has generated text that `kept` lacks."""
+    if document.has_begin(content) or document.has_end(content):
+        return False
+    own = kept.own_text
+    return any(found not in own for found in _OF_THE_RECORD.findall(content))
+
+
 def files_in(db: Journal, repo: Repo) -> Iterator[Path]:
     """But for those that git tracks, which may be a colleague's."""
     written = {state.signature for state in journal.notes.states(db, repo.id)}
@@ -71,5 +84,5 @@ def files_in(db: Journal, repo: Repo) -> Iterator[Path]:
         if signature(file) in written or not file.is_file():
             continue
         is_foreign = holds_more(db, repo.id, read_bytes(file) or b"")
-        if is_foreign and not tracking.tracked(repo.top, [str(file.relative_to(repo.top))]):
+        if is_foreign and real(file) not in links.tracked_at(real(file.parent)):
             yield file

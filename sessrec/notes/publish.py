@@ -10,18 +10,17 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.files import ChangedMeanwhile, read_bytes, replace_if_unchanged, signature
-from sessrec.base.paths import abbreviate
+from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import decode_exactly, encode, storable
 from sessrec.commits.context import RepoContext
-from sessrec.config.registry import Repo
 from sessrec.filing.names import safe_name
-from sessrec.git import tracking
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.notes import NotesCopy, NotesState, SavedEdit
 from sessrec.journal.texts import TextName, Version, digest_of
+from sessrec.layers import links, placement
 from sessrec.layers.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
-from sessrec.notes import document, foreign, generated, own_text
+from sessrec.notes import document, foreign, generated, own_text, placing
 from sessrec.notes.document import Document
 from sessrec.notes.foreign import HoldsMore
 
@@ -41,7 +40,9 @@ class _FeatureNotes:
         self._feature = feature
         self._copy = journal.notes.copy_of(self._db, feature.id)
         self._folder = f"{self._repo.notes_dir}/{feature.name}"
-        self._file = self._file_in(self._folder)
+        self._is_private = self._repo.has_private_notes
+        self._notes = self._repo.notes
+        self._file = self._notes / feature.name / RAW_NOTES
 
     def is_current(self) -> bool:
         if self._copy is None:
@@ -54,6 +55,8 @@ class _FeatureNotes:
 
     def publish(self) -> None:
         elsewhere = journal.notes.copies_elsewhere(self._db, self._feature.id, self._folder)
+        if self._copy in elsewhere and self._file_of(self._copy) == self._file:
+            elsewhere.remove(self._copy)  # Only the place of its link has changed.
         has_substance = journal.filings.has_substance(self._db, self._feature.id)
         arrivals = self._names_with_arrivals()
         if not (self._copy or elsewhere or has_substance or arrivals or self._force):
@@ -77,10 +80,10 @@ class _FeatureNotes:
         self._settle(own, arrivals)
         if new is None:
             self._keep_copy(None)
-            remove_if_empty(self._file.parent, self._repo.top)
+            self._remove_if_empty(self._file.parent)
             return
         for copy in elsewhere:
-            self._vacate(copy.folder)
+            self._vacate(self._file_of(copy))
         self._keep_copy(self._copy_of(own))
 
     @property
@@ -135,15 +138,25 @@ class _FeatureNotes:
             self._add_version(self._redacted(own.own_text), latest)
 
     def _tell(self, text: str) -> None:
-        journal.notices.add(self._db, storable(f"{abbreviate(self._file)} {text}"))
+        file = placement.notes_file(self._repo, self._feature.name)
+        journal.notices.add(self._db, storable(f"{abbreviate(file)} {text}"))
 
-    def _file_in(self, folder: str) -> Path:
-        return self._repo.top / folder / RAW_NOTES
+    def _file_of(self, copy: NotesCopy) -> Path:
+        """The real file that the copy was made of."""
+        in_repo = self._repo.top / copy.folder / RAW_NOTES
+        if not self._is_private and in_repo.exists():
+            return in_repo
+        return self._notes / copy.name / RAW_NOTES
+
+    def _remove_if_empty(self, folder: Path) -> None:
+        remove_if_empty(folder, self._notes if self._is_private else self._repo.top)
 
     def _is_this_file(self, copy: NotesCopy) -> bool:
-        return signature(self._file_in(copy.folder)) == signature(self._file)
+        return signature(self._file_of(copy)) == signature(self._file)
 
     def _may_write(self, file: Path) -> bool:
+        if self._is_private:
+            return not file.is_symlink()
         return make_private(self._repo.top, file, "ignore" in self._repo.layers)
 
     def _check_writable(self, file: Path) -> None:
@@ -158,10 +171,10 @@ class _FeatureNotes:
 
     def _users_text(self, content: bytes | None, elsewhere: list[NotesCopy]) -> Document:
         """With that of the feature's earlier folder, and of the features merged into it."""
-        copy_is_of_here = self._copy and self._copy.folder == self._folder
+        copy_is_of_here = self._copy and self._file_of(self._copy) == self._file
         own = self._read(content, self._copy if copy_is_of_here else None)
         for copy in elsewhere:
-            other = self._read(read_bytes(self._file_in(copy.folder)), copy)
+            other = self._read(read_bytes(self._file_of(copy)), copy)
             if copy.feature == self._feature.id and content is None:
                 own = other
             elif other.own_text and other.own_text not in own.after:
@@ -178,13 +191,16 @@ class _FeatureNotes:
             return Document(copy.before, copy.after)
         found = document.parse(content)
         kept = Document(copy.before, copy.after) if copy else Document()
+        if foreign.has_unmarked_record(self._redacted(content), kept):
+            self._set_aside(content, "has lost the markers between which sessrec writes. It")
+            return kept
         mended = own_text.mended(content, kept, self._redacted) if copy else None
         if mended and self._is_only_cut(content):
             self._tell("was cut short, and has been written again with your own text")
             return mended
         if self._is_foreign(content, copy.feature if copy else self._feature.id):
             if not self._force:
-                raise HoldsMore(self._file_in(copy.folder) if copy else self._file)
+                raise HoldsMore(self._file_of(copy) if copy else self._file)
             self._set_aside(content, "held work that the journal doesn't. It")
         elif found.edited:
             self._set_aside(content, "was edited between its markers, where sessrec writes. That")
@@ -237,19 +253,18 @@ class _FeatureNotes:
             if not self._file.with_name(edit.name).exists():
                 self._save_edit(edit)
 
-    def _vacate(self, folder: str) -> None:
-        """Take the folder's other files along, where nothing is in their way."""
-        old = self._file_in(folder)
-        if not old.is_file() or not self._may_write(old):
+    def _vacate(self, old: Path) -> None:
+        """Delete an earlier raw.md, and take its folder's other files along where they fit."""
+        if old == self._file or not old.is_file() or not self._may_write(old):
             return
         old.unlink()
-        tracked = set(tracking.tracked(self._repo.top, [folder]))
+        tracked = links.tracked_at(real(old.parent))
         for file in old.parent.iterdir():
             target = self._file.with_name(file.name)
             self._take_along(file, target, tracked)
-        remove_if_empty(old.parent, self._repo.top)
+        self._remove_if_empty(old.parent)
 
-    def _take_along(self, file: Path, target: Path, tracked: set[str]) -> None:
+    def _take_along(self, file: Path, target: Path, tracked: set[Path]) -> None:
         is_folder = file.is_dir() and not file.is_symlink()
         if is_folder and ((file / RAW_NOTES).exists() or file in self._file.parents):
             return  # Another feature's, whose name begins with this one's.
@@ -258,7 +273,7 @@ class _FeatureNotes:
                 self._take_along(inner, target / inner.name, tracked)
             with suppress(OSError):
                 file.rmdir()
-        elif str(file.relative_to(self._repo.top)) in tracked or os.path.lexists(target):
+        elif real(file.parent) / file.name in tracked or os.path.lexists(target):
             if file.name != ".gitignore":
                 self._tell(f"has moved without {abbreviate(file)}, which git tracks or it has too")
         else:
@@ -297,6 +312,7 @@ def replace_foreign(context: RepoContext) -> None:
         feature = _feature_of(context.db, TextName(context.repo.id, "notes", name))
         if feature:
             _FeatureNotes(context, feature, force=True).publish()
+    placing.link(context)
 
 
 def _publish_feature(context: RepoContext, feature: FeatureRow) -> None:
@@ -307,30 +323,23 @@ def _publish_feature(context: RepoContext, feature: FeatureRow) -> None:
             return
 
 
-def _was_written_in(repo: Repo, state: NotesState) -> bool:
+def _was_written_in(notes: Path, state: NotesState) -> bool:
     """Whether the file is there, and is no longer what the journal has a copy of."""
     if not state.folder:
         return False
-    now = signature(f"{repo.root}/{state.folder}/{RAW_NOTES}")
+    now = signature(f"{notes}/{state.feature.name}/{RAW_NOTES}")
     return bool(now) and now != state.signature
 
 
-def publish(context: RepoContext, everything: bool, must_write: bool = False) -> list[str]:
-    """Write the notes that are out of date, take up the user's text, and return what went wrong.
-
-    With `everything`, also restore deleted files. A file that holds more than the journal is left
-    alone, and counts as a problem only with `must_write`.
-    """
+def _write_notes(context: RepoContext, everything: bool, must_write: bool) -> list[str]:
     problems = []
-    for name in journal.texts.names_with_arrivals(context.db, context.repo.id):
-        feature = _feature_of(context.db, name)
-        journal.features.mark_stale(context.db, [feature.id] if feature else [])
     states = journal.notes.states(context.db, context.repo.id)
     stale = [state.feature for state in states if state.stale]
     if len(stale) > 1:  # Together they may be enough to share with the other core.
         generated.render_missing(context.db, context.repo, stale)
+    notes = context.repo.notes
     for state in states:
-        if not (state.stale or everything or _was_written_in(context.repo, state)):
+        if not (state.stale or everything or _was_written_in(notes, state)):
             continue
         try:
             if state.stale or not _FeatureNotes(context, state.feature).is_current():
@@ -340,4 +349,30 @@ def publish(context: RepoContext, everything: bool, must_write: bool = False) ->
             problems += [str(error)] if must_write else []
         except (OSError, SessrecError) as error:
             problems.append(describe(error))
+    return problems
+
+
+def publish(context: RepoContext, everything: bool, must_write: bool = False) -> list[str]:
+    """Write the notes that are out of date, take up the user's text, and return what went wrong.
+
+    With `everything`, also restore deleted files. A file that holds more than the journal is left
+    alone, and counts as a problem only with `must_write`. Private notes need no repo on disk.
+    """
+    for name in journal.texts.names_with_arrivals(context.db, context.repo.id):
+        feature = _feature_of(context.db, name)
+        journal.features.mark_stale(context.db, [feature.id] if feature else [])
+    if not context.is_on_disk:
+        if context.repo.notes_store.exists() and context.repo.has_private_notes:
+            return _write_notes(context, everything, must_write)
+        return [f"the notes in {context.repo.root} could not be reached"]
+    problems = []
+    try:
+        placing.gather(context)
+        problems += _write_notes(context, everything, must_write)
+    except (OSError, ChangedMeanwhile) as error:
+        problems.append(describe(error))
+    try:
+        placing.link(context)
+    except (OSError, SessrecError) as error:
+        problems.append(describe(error))
     return problems

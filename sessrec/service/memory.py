@@ -112,7 +112,7 @@ def _age_in_days(found: Project, memory: MemoryFile) -> int:
     try:
         written = date.fromisoformat(memory.updated)
     except ValueError:
-        written = date.fromtimestamp((found.folder / memory.file).stat().st_mtime)
+        written = date.fromtimestamp(found.file(memory.file).stat().st_mtime)
     return max((date.today() - written).days, 0)
 
 
@@ -156,7 +156,7 @@ def forget(record: Record, repo: str | None, name: str) -> RemovedMemory:
         store = Store(record.db, found, record.redact)
         store.keep_copies()
         stored = _called(store.read(), name)
-        file = found.folder / stored.memory.file
+        file = found.file(stored.memory.file)
         if stored.owner == "git":
             raise SessrecError(f"git tracks {abbreviate(file)}", f"git rm {shell_word(file)}")
         with backups.erasing(record):

@@ -48,6 +48,7 @@ def _register_unlisted(data: DataFolder, checkout: Checkout) -> None:
             common=str(home.common_dir),
             since=int(time.time()),
             active=False,
+            data=data,
         )
         registry.repos[repo.id] = repo
         registries.save(data, registry)

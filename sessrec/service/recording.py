@@ -14,7 +14,7 @@ from sessrec.filing import moves, names, recordings, state_file
 from sessrec.ingest import spool
 from sessrec.ingest.places import Place
 from sessrec.journal.features import FeatureRow
-from sessrec.layers.notes_layout import RAW_NOTES
+from sessrec.layers import placement
 from sessrec.query.results import ReadResult, internal
 from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
@@ -109,7 +109,7 @@ def current_work(record: Record, repo: str | None) -> CurrentWork:
         branch=place.branch,
         feature=name,
         manual=recording is not None,
-        notes=place.repo.notes / name / RAW_NOTES,
+        notes=placement.notes_file(place.repo, name),
         turns=turns,
         commits=commits,
         settings=place.repo,

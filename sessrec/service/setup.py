@@ -17,9 +17,9 @@ from sessrec.config.load import Config
 from sessrec.config.profiles import ResolvedProfile, combine
 from sessrec.config.registry import Registry, Repo
 from sessrec.config.validation import read_config_text
-from sessrec.git.checkouts import checkout_around, home_checkout, memory_state_folder
+from sessrec.git.checkouts import checkout_around, first_line, home_checkout, memory_state_folder
 from sessrec.ingest import spool
-from sessrec.layers import launcher, user_level
+from sessrec.layers import launcher, placement, user_level
 from sessrec.planner.compare import FilePlan
 from sessrec.service.setup_results import SyncResult, sync_result
 from sessrec.sync import discovery, registration, syncing
@@ -60,7 +60,12 @@ def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Rep
         # A repo that has memory files already gives them to its very next session.
         may_have_gained_memory = repo.written and "memory" in repo.entry.layers
         has_a_past = may_be_awaited or repo.surveyed.is_a_new_member
-        if has_new_settings or may_have_gained_memory or has_a_past:
+        if (
+            has_new_settings
+            or may_have_gained_memory
+            or has_a_past
+            or placement.is_unsettled(repo.entry)
+        ):
             repos.append(repo.entry)
     return repos
 
@@ -108,6 +113,11 @@ class Setup:
         # A damaged journal is for `audit` to report. It must not stop hooks being mended.
         with suppress(SessrecError), open_record(self.data) as record, record.locked(timeout):
             drain(record, thoroughly)
+
+    def _drain_before_removal(self) -> None:
+        """Afterwards events would be dropped, and notes in a work tree would stay there."""
+        repos = registries.load(self.data).active()
+        self._drain(list(filter(placement.is_unsettled, repos)), must_finish=True)
 
     @contextmanager
     def _sync_lock(self) -> Iterator[Registry]:
@@ -213,7 +223,7 @@ class Setup:
         from sessrec.config import edit
 
         configs.load(self.file)  # A mistake in it is reported before anything is done.
-        self._drain(must_finish=True)  # Afterwards, these repos' events would be dropped.
+        self._drain_before_removal()
         with self._sync_lock() as registry:
             self._check_owner(registry)
             old = read_config_text(self.file)
@@ -236,13 +246,18 @@ class Setup:
             tops = [*journal.memory_runs.worktrees(db), *journal.memory_runs.homes(db)]
             for checkout in filter(None, map(checkout_around, map(Path, tops))):
                 state = memory_state_folder(checkout.common_dir)
+                shutil.rmtree(state / "context", ignore_errors=True)
+                project_id = first_line(state / "id")
+                has_memories = project_id and (self.data.memories / project_id).exists()
+                if has_memories and not placement.memory_place(checkout.top).is_symlink():
+                    continue  # With no link, only the id leads to them.
                 shutil.rmtree(state, ignore_errors=True)
                 with suppress(OSError):
                     state.parent.rmdir()
 
     def uninstall(self) -> SyncResult:
         """Goes by what was synced, so that it works whatever state the config is in."""
-        self._drain(must_finish=True)
+        self._drain_before_removal()
         with self._sync_lock() as registry:
             repos = survey([], registry)
             if not registry.repos:  # The registry is lost, so the config is all there is.

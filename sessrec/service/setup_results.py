@@ -8,6 +8,7 @@ from pathlib import Path
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
 from sessrec.config.registry import Repo
+from sessrec.layers import placement
 from sessrec.planner.compare import RECIPE, FilePlan
 from sessrec.planner.findings import Finding
 from sessrec.query.results import internal
@@ -51,6 +52,8 @@ class RepoChanges(LayerChanges):
     is_unlisted: bool = internal()
     has_changed: bool = internal()
     summary: str = internal()
+    kept: list[Path]  # The folders in which a removed repo's notes and memories stay.
+    unlinked: list[str] = internal()  # Where they are, if a build keeps them from being linked.
 
 
 @dataclass
@@ -141,6 +144,15 @@ def _summary(synced: RepoSync) -> str:
     return written or "settings"
 
 
+def _kept(repo: Repo) -> list[Path]:
+    return list(filter(Path.exists, (repo.notes_store, repo.memory_store)))
+
+
+def _unlinked(repo: Repo) -> list[str]:
+    reasons = (placement.why_notes_are_unlinked(repo), placement.why_memories_are_unlinked(repo))
+    return list(filter(None, reasons))
+
+
 def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
     old, new = synced.surveyed.known, synced.entry
     # Settings such as `trunks` reach the worker, and no file of the repo's.
@@ -152,6 +164,8 @@ def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
         is_unlisted=synced.surveyed.listed is None,
         has_changed=bool(synced.written or has_new_settings),
         summary=_summary(synced),
+        kept=_kept(old) if old and synced.surveyed.listed is None else [],
+        unlinked=_unlinked(new) if new and synced.written else [],
     )
 
 

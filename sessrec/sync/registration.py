@@ -50,7 +50,16 @@ def _current_or_new_entry(surveyed: SurveyedRepo, target: Target) -> Repo:
     if surveyed.is_a_new_member and surveyed.listed_since:
         # It was to be recorded from the moment it was cloned. Its reflog has the user's commits.
         since = surveyed.listed_since - 1
-    return Repo(repo_id, name="", listed="", root="", common="", since=since, baseline=tips)
+    return Repo(
+        repo_id,
+        name="",
+        listed="",
+        root="",
+        common="",
+        since=since,
+        baseline=tips,
+        data=target.data,
+    )
 
 
 def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:

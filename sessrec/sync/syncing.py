@@ -134,16 +134,16 @@ def inspect(
 
 
 def _keep_notes_hidden(known: Repo | None) -> None:
-    """The notes stay after a removal, even an unfinished one, and must stay out of git."""
+    """Hide from git the files of ours that stay in the notes folder after a removal."""
     if known is None or "ignore" not in known.layers:
         return
-    if not real(known.notes).is_relative_to(known.top):
+    if not real(known.notes_in_repo).is_relative_to(known.top):
         return
     _, untracked = tracking.unignored(known.top, [known.notes_dir])
     for path in untracked:
         if not notes_layout.is_ours(path):
             continue
-        if not notes_layout.hide_in_place(known.notes):
+        if not notes_layout.hide_in_place(known.notes_in_repo):
             notes_layout.hide_in_place((known.top / path).parent)
         elif tracking.is_ignored(known.top, path):
             break

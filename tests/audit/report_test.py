@@ -206,8 +206,11 @@ def test_notes_that_git_tracks_are_not_written_to(machine):
     repo = machine.managed(branch="feat/x")
     machine.commit(repo, "one")
     machine.flush()
-    machine.sh(repo, "git add -f docs; git commit -qm 'Publish notes'")
-    assert "git tracks it" in machine.run("flush", code=1).err
+    machine.sh(repo / "docs/notes", "cp -RL x real; rm x; mv real x")
+    machine.sh(repo, "git add -f docs/notes/x; git commit -qm 'Publish notes'")
+    stored = machine.run("status", "--json", cwd=repo).json["notes"]
+    assert stored == str(machine.notes_folder(repo) / "x/raw.md")
+    assert "Publish notes" in (machine.notes_folder(repo) / "x/raw.md").read_text()
     assert machine.status(repo) == ""
     assert machine.states() == {"ignore": "broken"}
     mend(machine)

@@ -173,7 +173,7 @@ def test_move_renames_and_later_events_follow(machine, new):
     assert filed(machine, repo) == {new: ["before", "after"]}
     notes = machine.notes(repo, new)
     assert (notes.split("\n")[0], notes[-6:]) == (f"# Raw session notes: {new}", "Mine.\n")
-    assert sorted(str(f.relative_to(repo)) for f in repo.glob("docs/notes/*/**/*.*")) == [
+    assert machine.sh(repo, "find -L docs/notes -mindepth 2 -type f | sort").out.split() == [
         f"docs/notes/{new}/draft.txt",
         f"docs/notes/{new}/raw.md",
     ]

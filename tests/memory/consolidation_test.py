@@ -158,8 +158,10 @@ def test_the_users_files_are_never_overwritten_and_ours_is_recoverable(machine, 
     write(folder / "edited.md", (folder / "edited.md").read_text() + "Except in Japan.\n")
     write(folder / "Mine.md", "Mine.")
     (folder / "link.md").symlink_to(write(machine.home / "victim", "precious"))
+    folder.unlink()  # Git adds nothing through a link.
     write(folder / "team.md", "The team's.")
     machine.sh(repo, "git add -f .claude/memory/team.md; git commit -qm team")
+    machine.flush()
     before = memory_files(repo)
 
     memory.answer(*(NOTE | {"file": name, "body": f"New {TOKEN}"} for name in names))

@@ -178,6 +178,19 @@ def test_text_above_and_below_stays_in_place(machine, repo, newline):
     assert [path.name for path in file.parent.iterdir()] == ["raw.md"]
 
 
+@pytest.mark.parametrize("markers", ["begin", "end", "begin|end"])
+def test_deleting_the_markers_does_not_make_the_record_the_users_text(machine, repo, markers):
+    Session(machine, repo).prompt("A private question").edit("a.py").stop()
+    file = write(repo / "docs/notes/x/raw.md", machine.notes(repo, "x") + "Mine.\n")
+    whole = machine.notes(repo, "x")
+    edited = write(file, re.sub(f"<!-- sessrec:({markers}).*\n", "", whole)).read_text()
+    assert machine.notes(repo, "x") == whole
+    assert [saved.read_text() for saved in file.parent.glob("raw.edited-*.md")] == [edited]
+    assert machine.query("SELECT before, after FROM notes") == [
+        (b"# Raw session notes: x\n\n", b"Mine.\n")
+    ]
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -219,7 +232,7 @@ def test_a_tracked_symlink_cannot_steer_a_write(machine, repo, link):
     (repo / link).parent.mkdir(parents=True, exist_ok=True)
     (repo / link).symlink_to(victim if link.endswith(".md") else victim.parent)
     machine.sh(repo, f"git add -f {link}; git commit -qm link")
-    machine.run("flush", code=1)
+    machine.run("flush", code=int(link == "docs"))
     assert [(path, path.read_text()) for path in victim.parent.iterdir()] == [(victim, "precious")]
 
 

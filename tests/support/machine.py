@@ -224,6 +224,10 @@ class Machine:
         self.flush()
         return (repo / "docs/notes" / feature / "raw.md").read_text()
 
+    def notes_folder(self, repo):
+        """The real folder of a repo's private notes."""
+        return self.data / "notes" / (repo / ".git/sessrec/id").read_text().strip()
+
     def audit(self, *arguments, repo=0):
         """One repo's layers by name."""
         result = self.run("audit", "--json", *arguments, code=None)
