@@ -24,13 +24,17 @@ _STORE = re.compile(r"/.*/(?:notes|memory)/[0-9a-f]{16}(?=/|$)")
 _BLOCK = "links"
 
 
+def _store_of(target: str | Path) -> Path | None:
+    found = _STORE.match(str(target))
+    return Path(found[0]) if found else None
+
+
 def store_behind(path: Path) -> Path | None:
     """The repo's folder in the data folder that `path` leads into, if it is one of our links."""
     try:
-        found = _STORE.match(os.readlink(path))
+        return _store_of(os.readlink(path))
     except OSError:
         return None
-    return Path(found[0]) if found else None
 
 
 def is_real_folder(path: Path) -> bool:
@@ -172,20 +176,23 @@ class Mirror:
         if new != (old or ""):
             replace_if_unchanged(exclude, old, new)
 
-    def _set_links(self, wanted: dict[Path, Path]) -> None:
+    def _set_links(self, wanted: dict[Path, Path]) -> list[Path]:
+        """Make these the only links. Returns the targets of those that were taken away."""
         present = {link: link.readlink() for link in links_at(self.place)}
+        stale = []
         if present != wanted:
             tracked = tracked_at(self._folder_of_links)
             self._ignore({*present, *wanted})  # First, so that no kill leaves one for git to add.
-            for link, target in present.items():
-                if wanted.get(link) != target and link not in tracked:
-                    self._unlink(link)
-            for link, target in wanted.items():
+            stale = [link for link in present.keys() - tracked if wanted.get(link) != present[link]]
+            for link in stale:
+                self._unlink(link)
+            for link in wanted.keys() - tracked:
                 remove_empty_folders(link)
-                if not os.path.lexists(link) and link not in tracked:
+                if not os.path.lexists(link):
                     link.parent.mkdir(parents=True, exist_ok=True)
-                    link.symlink_to(target)
+                    link.symlink_to(wanted[link])
         self._ignore(wanted)
+        return [present[link] for link in stale]
 
     def _unlink(self, link: Path) -> None:
         link.unlink()
@@ -193,9 +200,14 @@ class Mirror:
             for folder in link.parents[: link.parents.index(self._folder_of_links)]:
                 folder.rmdir()
 
-    def show(self) -> None:
-        """Make the missing links and take away stale ones, or all if a build would follow them."""
-        self._set_links(self._wanted())
+    def show(self) -> set[Path]:
+        """Make the missing links and take away stale ones, or all if a build would follow them.
+
+        Returns the folders that are no longer linked: this one, or another repo's after a copy.
+        """
+        wanted = self._wanted()
+        stores = set(filter(None, map(_store_of, self._set_links(wanted))))
+        return stores if self.build else stores - {self.store}
 
     def withdraw(self) -> None:
         """Take the links away."""

@@ -94,12 +94,6 @@ def link(context: RepoContext) -> None:
         memories.withdraw()
     if not repo.has_private_notes:
         return
-    mirror = placement.of_notes(repo)
-    stores = set(filter(None, map(links.store_behind, links.links_at(mirror.place))))
-    mirror.show()
-    if any(links.store_behind(each) != mirror.store for each in links.links_at(mirror.place)):
-        return  # Git tracks that link, so it stays.
-    for store in stores:
-        if store.exists() and (store != mirror.store or mirror.build):
-            place = abbreviate(repo.notes_in_repo)
-            _tell(context, f"{place} no longer has links to the notes in {abbreviate(store)}")
+    for store in filter(Path.exists, placement.of_notes(repo).show()):
+        place = abbreviate(repo.notes_in_repo)
+        _tell(context, f"{place} no longer has links to the notes in {abbreviate(store)}")

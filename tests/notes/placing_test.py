@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 from tests.support.machine import Session, write
 from tests.support.memory import NOTE, memory_files
 from tests.support.mock_api import call, say
+from tests.support.tools import ROOT
 from tests.sync.faults_test import KILLED_AT
 
 PROMPT = "A private question"
@@ -84,6 +86,7 @@ def test_a_build_that_is_added_later_takes_the_links_away(machine, repo):
     write(repo / "mkdocs.yml", "site_name: a\n")
     machine.commit(repo, "Add a site")
     stored = machine.notes_folder(repo) / "x/raw.md"
+    assert "no longer has links" in machine.run("flush").err
     assert machine.run("status", "--json", cwd=repo).json["notes"] == str(stored)
     assert machine.sh(repo, "find . -type l").out == ""
     assert "Add a site" in stored.read_text()
@@ -282,6 +285,7 @@ def test_claude_code_reads_the_notes_once_their_real_folder_is_allowed(machine, 
 
     assert not is_read()
     assert is_read("--add-dir", machine.notes_folder(repo))
-    rule = "Read(~/.local/share/sessrec/notes/**)"
-    write(claude.folder / "settings.json", {"permissions": {"allow": [rule]}})
+    manual = (ROOT / "docs/notes.md").read_text()
+    [settings] = re.findall(r"(?s)```json\n(.*?)```", manual)
+    write(claude.folder / "settings.json", settings)
     assert is_read()
