@@ -1,8 +1,10 @@
 """Replace the secrets in a text and leave everything around them as it was."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
+from sessrec.redaction.known_values import find_known_value
 from sessrec.redaction.rules import find_secrets
 from sessrec.redaction.user_patterns import REDACTED, Span, compile_pattern
 from sessrec.redaction.values import regex
@@ -52,16 +54,19 @@ def _replace(text: str, spans: list[Span]) -> str:
     return "".join(pieces)
 
 
-def make_redactor(patterns: Sequence[str] = ()) -> Callable[[str], str]:
-    """Return a function that applies the built-in rules and the user's `patterns`.
+def make_redactor(
+    patterns: Sequence[str] = (), known: Collection[str] = ()
+) -> Callable[[str], str]:
+    """Return a function that masks what the rules and `patterns` find, and each `known` value.
 
     Raises ValueError for a pattern that `check_pattern` refuses.
     """
-    user_finders = [compile_pattern(pattern) for pattern in patterns]
+    finders = [compile_pattern(pattern) for pattern in patterns]
+    finders += [partial(find_known_value, value) for value in known if value]
 
     def find(text: str) -> list[Span]:
         spans = find_secrets(text)
-        for finder in user_finders:
+        for finder in finders:
             spans += finder(text)
         return spans
 
