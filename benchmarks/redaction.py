@@ -45,6 +45,10 @@ HOSTILE_UNITS = (
         'kind: Secret a:"{',
         "> kind: Secret ",
     ),
+    *("a1", "Ab1! ", "login Ab1cdefg ", "|ab1234", "pw is 1234 ", "a1b2c3d4e5f6g7h8i9j0/", "a-"),
+    *("key " + fake_secrets.noise(32, fake_secrets.HEX), "password for a ", "secret set a="),
+    *("kind: Secret\ndata:\n", "kind: Secret data: {", "kind: Secret\ndata:\n a: b #", "1:"),
+    "-----BEGIN PUBLIC KEY-----" + fake_secrets.noise(30) + " ",
 )
 HOSTILE_PATTERNS = (r"(a+)+b", r"a(.*z)?")
 

@@ -1,27 +1,27 @@
 """Whether the value that follows a secret's name is a secret, and where it ends."""
 
-from sessrec.redaction.headers import authorization_span, cookie_span
+from sessrec.redaction.headers import authorization_span, parameters_span
 from sessrec.redaction.labels import is_label, repeats_its_name
-from sessrec.redaction.name_kinds import NameKind, could_be_secret, names_a_secret, word_set
-from sessrec.redaction.phrases import grouped_span, phrase_span, random_groups_span
-from sessrec.redaction.shapes import looks_like_password
+from sessrec.redaction.name_kinds import NameKind, could_be_secret, names_a_secret
+from sessrec.redaction.phrases import grouped_span, phrase_span
+from sessrec.redaction.shapes import password_likeness
 from sessrec.redaction.source_code import CODE_WORDS, is_code
 from sessrec.redaction.user_patterns import REDACTED, Span
 from sessrec.redaction.values import (
     PREVIEW,
     Value,
+    closes_a_string,
     is_placeholder,
     looks_generated,
     peek_value,
     regex,
     value_span,
 )
+from sessrec.redaction.vocabulary import word_set
 
 # A private key is left to its own rule, which keeps the BEGIN and END lines.
 _YAML_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(?!-----)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]++)*)"
 _PROSE_CONTINUES = r" [A-Za-z]++(?![\w=:])"
-_AFTER_A_STRING = r"[,;)\]}](?:[\s,;:.)\]]|$)| ++[-+%,)]|\\n"
-_DEFINITION = r"(?:#define|\(def[a-z]*+|\(setq|(?i:setenv)|\bset\()[ \t]*+[\w-]*+[ \t]*+\Z"
 _LITERALS = word_set("true false none null nil undefined yes no on off required optional")
 
 
@@ -50,9 +50,6 @@ def _is_label(name: str, separator: str, value: str) -> bool:
 
 def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
     word = value.preview
-    # In `input("Password: ") or ""` the quote closes a string; it doesn't open one.
-    if regex(_AFTER_A_STRING).match(word):
-        return None
     if _is_label(name, separator, word):
         return None
     # `API_KEY = "X-Api-Key"` holds a name; "my-secret" may be the real thing.
@@ -75,14 +72,6 @@ def _flag_span(separator: str, text: str, value: Value) -> Span | None:
     return grouped_span(text, value.start) or value_span(text, value)
 
 
-def _spaced_span(kind: NameKind, name: str, separator: str, text: str, start: int) -> Span | None:
-    if kind not in (NameKind.PASSWORD, NameKind.KEY) and not name.isupper():
-        return None
-    is_setting = kind is NameKind.PASSWORD or name.isupper()
-    phrase = phrase_span(name, separator, text, start) if is_setting else None
-    return phrase or grouped_span(text, start)
-
-
 def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
     if separator.startswith(("= ", "=\t")) and separator.endswith(" "):
         return None  # `NAME= command` sets nothing.
@@ -92,12 +81,13 @@ def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Valu
     rest_of_line = (word + after).partition("\n")[0].rstrip()
     is_plain_text = not regex(r"[=_{}]|: ").search(rest_of_line)
     if ":" in separator and is_plain_text and _is_label(name, separator, rest_of_line):
-        first_word_is_secret = looks_like_password(word) or looks_generated(word)
+        first_word_is_secret = password_likeness(word) or looks_generated(word)
         if not first_word_is_secret:
             return None
-    if after.startswith(" "):
-        spaced = _spaced_span(kind, name, separator, text, value.start)
-        if spaced:
+    if after.startswith(" ") and (kind is not NameKind.TOKEN or name.isupper()):
+        is_setting = kind is NameKind.PASSWORD or name.isupper()
+        phrase = phrase_span(name, separator, text, value.start) if is_setting else None
+        if spaced := phrase or grouped_span(text, value.start):
             return spaced
     if is_code(name, separator, word, after):
         return None
@@ -106,12 +96,6 @@ def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Valu
     if may_be_prose and regex(_PROSE_CONTINUES).match(after):
         return None
     return value_span(text, value)
-
-
-def _header_span(kind: NameKind, text: str, value: Value) -> Span | None:
-    if kind is NameKind.COOKIE:
-        return cookie_span(text, value.start)
-    return authorization_span(text, value.start)
 
 
 def assigned_span(
@@ -124,8 +108,10 @@ def assigned_span(
             return block.span(2)
 
     value = peek_value(text, position)
+    if closes_a_string(text, value):
+        return None
     if kind in (NameKind.AUTHORIZATION, NameKind.COOKIE):
-        span = _header_span(kind, text, value)
+        span = authorization_span(text, value.start) or parameters_span(text, value.start)
         if span:
             return span
         kind = NameKind.TOKEN
@@ -137,36 +123,3 @@ def assigned_span(
     if name.startswith("-"):
         return _flag_span(separator, text, value)
     return _bare_span(kind, name, separator, text, value)
-
-
-def _is_defined_as(text: str, name_start: int) -> bool:
-    """True where a language puts only a space between a name and its value."""
-    before = text[max(name_start - 60, 0) : max(name_start, 0)]
-    return bool(regex(_DEFINITION).search(before))
-
-
-def span_after_space(kind: NameKind, name: str, text: str, position: int) -> Span | None:
-    """After a mere space, as in .netrc, SQL, `ENV NAME x` and "my password is x"."""
-    if kind in (NameKind.VAGUE, NameKind.LOOKUP):
-        return None
-    value = peek_value(text, position)
-    word = value.preview
-    if is_placeholder(word) or REDACTED in word:
-        return None
-    if value.quote in ('"', "'") and _is_defined_as(text, position - len(name) - 1):
-        return assigned_span(kind, name, "=", text, position)
-    if " " in word:
-        is_stated = text.endswith((" is ", "PASSWORD "), 0, position) and value.quote != "`"
-        is_phrase = kind is NameKind.PASSWORD and is_stated and word[0].isalnum()
-        return value_span(text, value) if is_phrase else None
-    if kind in (NameKind.PASSWORD, NameKind.KEY):
-        groups = random_groups_span(text, value.start)
-        if groups:
-            return groups
-    if kind is NameKind.PASSWORD:
-        is_sql = name == "PASSWORD" and value.quote == "'"
-        if is_sql or looks_like_password(word):
-            return value_span(text, value)
-    if could_be_secret(NameKind.VAGUE, word):
-        return value_span(text, value)
-    return None

@@ -1,4 +1,4 @@
-"""Short options that take a password in one program and something harmless in the next."""
+"""Arguments that are a secret whatever they look like, because of the program that takes them."""
 
 import re
 from collections.abc import Iterator
@@ -16,9 +16,11 @@ from sessrec.redaction.values import (
 _ARGUMENTS = r"""(?:[^\n\x00|;&"'\\]++|\\\r?[\s\S]|"(?:[^"\\]++|\\[\s\S])*"?|'[^']*+'?|(?<=\w)&)*"""
 _USER = r"""(?=\\?["']?[^\s:"']{0,100}+:)"""
 _SPACE = r"(?:[ =]++|(?=\S))"
+_STORE = r"secrets?(?:[ :](?:set|put|create|add)|(?<=[te]-secret)(?:-value)?| generic)"
+_VALUE_OPTION = r"(?:(?:--body|--value|--secret-string|<<<)[ =]++|-b *+)"
 
 # Hint, program, option. Group `user` marks an argument of the form user:password.
-COMMANDS = (
+_COMMANDS = (
     # "mysql" is also a common folder, library and container name.
     ("mysql", r"mysql[a-z_]{0,12}", r"-p(?!\d++:\d|(?:rint0?|ath|erm|rune|thread)\b)(?=\S)"),
     ("mariadb", r"mariadb[a-z-]{0,12}", r"-p(?!\d++:\d)(?=\S)"),
@@ -32,6 +34,11 @@ COMMANDS = (
     ("7z", r"7z[az]?", r"-p(?=\S)"),
     ("ssh-keygen", "ssh-keygen", r"-[NP] ++"),
     ("-password", r"security add-(?:generic|internet)-password", r"-w ++"),
+    ("secret", _STORE, _VALUE_OPTION),
+    ("secret", _STORE, r"(?:--from-literal[ =]['\"]?)?(?<![^ ='\"])\w[\w.-]{0,80}+=(?!=)"),
+    ("secret", r'"secret", "set",', r'"--body", '),
+    ("vault ", r"vault (?:kv (?:put|patch)|write)", r"\w{1,80}+=(?!@)"),
+    ("securestring", r"put-parameter(?=[^\n]{0,300}SecureString)", _VALUE_OPTION),
     ("openssl", "openssl", r"(?:pass:|-k ++)"),
     (
         "curl",
@@ -40,6 +47,9 @@ COMMANDS = (
         r"""|-b ++(?=\\?["']?[\w.-]{1,100}+=))""",
     ),
 )
+
+
+COMMAND_HINTS = tuple(hint for hint, _, _ in _COMMANDS)
 
 
 def _passwords_in(command: re.Match[str], options: re.Pattern[str], text: str) -> Iterator[Span]:
@@ -63,8 +73,9 @@ def _passwords_in(command: re.Match[str], options: re.Pattern[str], text: str) -
             position = end
 
 
-def find_command_passwords(program: str, option: str, text: str) -> Iterator[Span]:
-    commands = regex(rf"{program}(?=\s){_ARGUMENTS}")
-    options = regex(rf"(?<=\s){option}")
-    for command in commands.finditer(text):
-        yield from _passwords_in(command, options, text)
+def find_command_passwords(text: str, hints: set[str]) -> Iterator[Span]:
+    """Yield the secret arguments of the programs whose `hints` the text has."""
+    for hint, program, option in _COMMANDS:
+        if hint in hints:
+            for command in regex(rf"{program}(?=\s){_ARGUMENTS}").finditer(text):
+                yield from _passwords_in(command, regex(rf"(?<=\s){option}"), text)

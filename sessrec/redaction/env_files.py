@@ -5,10 +5,18 @@ from urllib.parse import unquote
 
 from dotenv.parser import parse_stream
 
-from sessrec.redaction.name_kinds import is_harmless, kind_of, word_set
+from sessrec.redaction.name_kinds import is_harmless, kind_of
 from sessrec.redaction.rules import find_secrets
-from sessrec.redaction.shapes import is_pronounceable, is_uuid, looks_random
+from sessrec.redaction.shapes import (
+    Likeness,
+    is_id,
+    is_pronounceable,
+    is_uuid,
+    looks_random,
+    password_likeness,
+)
 from sessrec.redaction.values import is_placeholder, regex
+from sessrec.redaction.vocabulary import word_set
 
 _ENV_FILE = r"\.(?:env|envrc|flaskenv)(?:[._-].*)?|.+\.env(?:\..+)?|\.dev\.vars(?:\..+)?"
 _TEMPLATE_WORDS = word_set("example examples sample template tmpl tpl dist defaults schema j2")
@@ -40,7 +48,9 @@ def _is_distinctive(value: str) -> bool:
 def _is_secret(name: str, value: str) -> bool:
     if is_harmless(name) or regex(r"\w++://").match(value):
         return False
-    return kind_of(name.upper()) is not None or (looks_random(value) and not is_uuid(value))
+    if kind_of(name.upper()) or password_likeness(value[:100]) is Likeness.STRONG:
+        return True
+    return looks_random(value) and not is_uuid(value) and not is_id(value)
 
 
 def secrets_in(text: str) -> set[str]:

@@ -3,56 +3,30 @@
 from sessrec.redaction.name_kinds import names_a_secret
 from sessrec.redaction.source_code import CODE_WORDS
 from sessrec.redaction.user_patterns import Span
-from sessrec.redaction.values import is_placeholder, looks_generated, peek_value, regex, value_span
+from sessrec.redaction.values import is_placeholder, peek_value, regex, value_span
 
-_AUTH_SCHEME = (
-    r"(?i)(?:bearer|basic|token|digest|negotiate|ntlm|api-?key|key|bot|oauth|aws4\S{,20})"
-)
-_HEADER_REST = r"""(?:[^\r\n\x00"'`\\=]++|=(?:\\?"[^"\s\\;]{1,200}+\\?")?)*"""
-_OTHER_SCHEME = r"[A-Za-z][\w-]{0,30}+ "
-_PARAMETER = r"\w{1,40}+=[^=\s]"
-_FIRST_COOKIE = r"""[\w.%-]{1,100}+=\\?"?([^\s;"']{0,200})"""
+_SCHEME = r"(?i)(?:bearer|basic|token|digest|negotiate|ntlm|api-?key|key|bot|oauth|aws4\S{,20}) ++"
+_PARAMETERS = r"""(?:[^\r\n\x00"'`\\=]++|=(?:\\?"[^"\s\\;]{1,200}+\\?")?)*+"""
+_FIRST_PARAMETER = r"""[\w.%-]{1,100}+=(?!=)\\?"?([^\s;"']{0,200})(;?)"""
 
 
-def _rest_of_header(text: str, start: int) -> Span | None:
-    rest = regex(_HEADER_REST).match(text, start)
-    if not rest:
+def parameters_span(text: str, start: int) -> Span | None:
+    """Return the `a=1; b=2` of a Cookie header, or of an Authorization header's scheme."""
+    first = regex(_FIRST_PARAMETER).match(text, start)
+    if not first or (is_placeholder(first[1]) and not first[2]):
         return None
-    return start, start + len(rest[0].rstrip())
-
-
-def cookie_span(text: str, start: int) -> Span | None:
-    cookie = regex(_FIRST_COOKIE).match(text, start)
-    if not cookie:
-        return None
-    more_follow = text.startswith(";", cookie.end())
-    if is_placeholder(cookie[1]) and not more_follow:
-        return None
-    return _rest_of_header(text, start)
-
-
-def _credential_span(text: str, start: int) -> Span | None:
-    """What follows a scheme that we know."""
-    if regex(_PARAMETER).match(text, start):  # Digest and AWS send parameters.
-        return _rest_of_header(text, start)
-    credential = peek_value(text, start)
-    closes_the_header = credential.quote and not regex(r"\w").match(credential.preview)
-    if closes_the_header or is_placeholder(credential.preview):
-        return None
-    if credential.preview.lower() in CODE_WORDS or names_a_secret(credential.preview):
-        return None
-    return value_span(text, credential)
+    parameters = regex(_PARAMETERS).match(text, start)
+    return (start, start + len(parameters[0].rstrip())) if parameters else None
 
 
 def authorization_span(text: str, start: int) -> Span | None:
-    scheme = regex(rf"{_AUTH_SCHEME} {{1,40}}+").match(text, start)
-    if scheme:
-        return _credential_span(text, scheme.end())
-
-    scheme = regex(_OTHER_SCHEME).match(text, start)
+    """Return what follows the scheme, as in `Bearer x`."""
+    scheme = regex(_SCHEME).match(text, start)
     if not scheme:
         return None
     credential = peek_value(text, scheme.end())
-    if not looks_generated(credential.preview):
+    word = credential.preview
+    closes_the_header = credential.quote and not word[:1].isalnum()
+    if closes_the_header or is_placeholder(word) or word in CODE_WORDS or names_a_secret(word):
         return None
-    return value_span(text, credential)
+    return parameters_span(text, scheme.end()) or value_span(text, credential)

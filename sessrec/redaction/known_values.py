@@ -40,7 +40,7 @@ def _pattern(value: str) -> str:
     pieces = []
     for piece in regex(r"(?s)\\++|.").findall(value):
         is_backslashes = piece.startswith("\\")
-        pieces.append(r"(?:\\|%5[Cc]){1,64}" if is_backslashes else _spellings(piece))
+        pieces.append(r"(?:\\|%(?:25)?5[Cc]){1,64}" if is_backslashes else _spellings(piece))
     return "".join(pieces)
 
 

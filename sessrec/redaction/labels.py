@@ -2,16 +2,10 @@
 
 import re
 
-from sessrec.redaction.name_kinds import split_name, word_set
+from sessrec.redaction.name_kinds import split_name
+from sessrec.redaction.values import regex
+from sessrec.redaction.vocabulary import KEY, PASSWORD, mentions, word_set
 
-_NOUNS = word_set(
-    "password passwords passphrase passcode secret token key credentials pin "
-    "passwort kennwort schlüssel passe clé jeton contraseña clave senha chave palavra-passe "
-    "wachtwoord sleutel chiave hasło hasła klucz heslo lösenord adgangskode passord salasana "
-    "jelszó parola parolă şifre sandi khẩu пароль пароля ключ токен κωδικός סיסמה المرور पासवर्ड"
-)
-# These scripts put no space between words.
-_UNSPACED_NOUNS = ("密码", "密碼", "密钥", "令牌", "パスワード", "キー", "비밀번호", "รหัสผ่าน")
 _FORM_WORDS = word_set(
     "enter please must required invalid incorrect cannot characters match forgot confirm choose "
     "too wrong weak repeat retype"
@@ -39,14 +33,13 @@ def is_label(value: str, is_field: bool) -> bool:
 
     In an assignment a lone word is a weak password, and so is one in lower case anywhere.
     """
-    if not value.isascii() and any(noun in value for noun in _UNSPACED_NOUNS):
-        return not any(character.isdigit() for character in value)
+    if any(character.isdigit() for character in value) and " " not in value:
+        return False
     words = _words(value)
+    has_noun = mentions(value.lower(), PASSWORD, KEY)
+    has_form_word = not _FORM_WORDS.isdisjoint(words)
     if value[0].islower():
-        return not _FORM_WORDS.isdisjoint(words) and not _NOUNS.isdisjoint(words)
-    if len(words) == 1:
-        return is_field and value.rstrip(":*").lower() in _NOUNS
-    if not _FORM_WORDS.isdisjoint(words):
-        return True
-    has_digit = any(character.isdigit() for character in value)
-    return not has_digit and not _NOUNS.isdisjoint(words)
+        return has_form_word and has_noun
+    if len(words) == 1 and value.isascii():
+        return is_field and any(regex(kind).fullmatch(words[0]) for kind in (PASSWORD, KEY))
+    return has_form_word or (has_noun and not any(character.isdigit() for character in value))

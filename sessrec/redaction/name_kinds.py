@@ -3,13 +3,9 @@
 import enum
 import functools
 
-from sessrec.redaction.shapes import is_digest, is_identifier, is_typed_id, is_uuid
+from sessrec.redaction.shapes import is_id, is_uuid
 from sessrec.redaction.values import has_letter_and_digit, looks_generated, regex
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from sessrec.redaction.vocabulary import word_set
 
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "sshpass", "dbpass")
 _KEY_ENDINGS = ("secret", "apikey", "secretkey", "accesskey", "privatekey", "authtoken", "apitoken")
@@ -31,22 +27,8 @@ _SWITCHES = word_set("no has is use ask show require skip max min num")
 _PUBLIC_QUALIFIERS = word_set(
     "public pub cache sort primary foreign partition idempotency page pagination continuation"
 )
-# A key of one of these finds a record, though a service of that name may have a secret one too.
-_LOOKUP_QUALIFIERS = word_set(
-    "cache cached caching restore restored lookup index hash dedup dedupe deduplication unique "
-    "object row record item entry map dict hashmap table column shard sharding routing group "
-    "grouping lock mutex redis memcached memo memoization s storage bucket blob content file "
-    "artifact asset build query job task message event trace correlation request composite "
-    "surrogate natural document node chunk state translation react etag fingerprint checksum "
-    "digest md sha duplicate missing thread conversation"
-)
-_LOOKUP_TOPICS = word_set("cache cached lookup duplicate dedup dedupe lock hit miss evicted")
-# A cache on the same line, or as the mapping that the key opens.
-_CACHE_NEARBY = r"""(?i)cache(?:[^\n]{0,30}|["']?: ?\{?\s{1,20}+["']?)\Z"""
 _THINGS_THAT_PASS = word_set("test tests check checks all first second should must will they")
-_WORDS_BEFORE = r" (?:[A-Za-z0-9]{1,20}+ ){0,3}[A-Za-z0-9]{1,20}+(?![\\_])"
 _SECRET_NOUNS = word_set("password passwd pass pwd pw secret token key auth credentials")
-_VAGUE_WORDS = word_set("key keys password secret token tokens sig signature session")
 
 
 class NameKind(enum.Enum):
@@ -55,8 +37,6 @@ class NameKind(enum.Enum):
     PASSWORD = enum.auto()  # any literal, even one in a sentence
     KEY = enum.auto()  # any literal
     TOKEN = enum.auto()  # parsers have tokens too: not a short word or a symbol
-    VAGUE = enum.auto()  # only what looks generated
-    LOOKUP = enum.auto()  # the same, and no digest
     SESSION = enum.auto()  # a cookie's value, but not the id of an agent's session
     AUTHORIZATION = enum.auto()
     COOKIE = enum.auto()
@@ -65,11 +45,6 @@ class NameKind(enum.Enum):
 def split_name(name: str) -> list[str]:
     words = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)
     return [word.lower() for word in words]
-
-
-def describes_a_value(word: str) -> bool:
-    """True for "hash" or "id", after which a random string is no secret."""
-    return word.rstrip("0123456789") in _DESCRIPTIONS
 
 
 def _last_two_words(name: str) -> tuple[str, str]:
@@ -101,7 +76,7 @@ def _password_kind(name: str, previous: str, last: str) -> NameKind | None:
         return None
     # The short forms have other meanings too.
     is_variable = name.isupper() and name != "PASS"
-    if is_variable or name == "Pwd" or previous in ("db", "smtp"):
+    if is_variable or name == "Pwd" or previous in ("db", "smtp", "mail"):
         return NameKind.PASSWORD
     return NameKind.TOKEN
 
@@ -119,7 +94,9 @@ def _key_kind(name: str, previous: str, last: str) -> NameKind | None:
         return NameKind.TOKEN
     if last.endswith(("sessionid", "sessid")):
         return NameKind.SESSION
-    is_long_variable = name.isupper() and previous != "" and previous not in _LOOKUP_TOPICS
+    is_long_variable = (
+        name.isupper() and previous != "" and previous not in ("lookup", "dedup", "lock")
+    )
     if is_long_variable and (
         last in ("key", "salt") or previous in ("password", "secret", "token")
     ):
@@ -137,40 +114,17 @@ def kind_of(name: str) -> NameKind | None:
         return NameKind.AUTHORIZATION
     if last == "cookie":
         return NameKind.COOKIE
-    kind = _password_kind(name, previous, last) or _key_kind(name, previous, last)
-    if kind is not None:
-        return kind
-    if last in ("key", "keys") and previous in _LOOKUP_QUALIFIERS:
-        return NameKind.LOOKUP
-    if not _VAGUE_WORDS.isdisjoint(split_name(name)):
-        return NameKind.VAGUE
-    return None
+    return _password_kind(name, previous, last) or _key_kind(name, previous, last)
 
 
 def kind_in_context(name: str, text: str, name_start: int) -> NameKind | None:
-    """In a sentence a name has spaces in it: "API key" says more than "key", "cache key" less."""
-    if name.lower() not in ("key", "keys", "token", "pass", "phrase"):
+    """Return the kind of a name, read with the word before it if that belongs to it: "API key"."""
+    if name.lower() not in ("key", "token", "pass", "phrase"):
         return kind_of(name)
-    before = text[max(name_start - 90, 0) : name_start]
-    if name == "pass" and before.endswith(("smtp.", "mail.", "db.")):
-        return NameKind.PASSWORD
-    kind = _kind_after_words(name, before)
-    if kind is NameKind.VAGUE and "ache" in before and regex(_CACHE_NEARBY).search(before):
-        return NameKind.LOOKUP
-    return kind
-
-
-def _kind_after_words(name: str, before: str) -> NameKind | None:
-    found = regex(_WORDS_BEFORE).match(before[::-1])
-    if not found:
+    qualifier = regex(r"([A-Za-z]++)[ .]\Z").search(text, max(name_start - 20, 0), name_start)
+    if not qualifier or qualifier[1] in _SWITCHES or qualifier[1] in ("export", "set"):
         return kind_of(name)
-    words = found[0][::-1].lower().split()
-    if words[-1] in _SWITCHES or (name.isupper() and words[-1] != "api"):
-        return kind_of(name)  # "use token x" and "export KEY=x" are no names.
-    kind = kind_of(f"{words[-1]}_{name.lower()}")
-    if kind is NameKind.VAGUE and not _LOOKUP_TOPICS.isdisjoint(words):
-        return NameKind.LOOKUP  # As in "cache restored from key".
-    return kind
+    return kind_of(f"{qualifier[1].lower()}_{name.lower()}")
 
 
 def names_a_secret(value: str) -> bool:
@@ -184,12 +138,7 @@ def could_be_secret(kind: NameKind, value: str) -> bool:
     """The less that the name says, the more the value itself must look like a secret."""
     if kind in (NameKind.PASSWORD, NameKind.KEY):
         return True
-    if kind is NameKind.LOOKUP and is_digest(value):
-        return False
-    if kind in (NameKind.VAGUE, NameKind.LOOKUP):
-        is_attribute = regex(r"[a-z]++\d{0,2}+[a-z]*+\.[A-Za-z_]++$").match(value)
-        return looks_generated(value) and not is_identifier(value) and not is_attribute
-    if kind is NameKind.SESSION and (is_uuid(value.rstrip(".")) or is_typed_id(value)):
+    if kind is NameKind.SESSION and (is_uuid(value.rstrip(".")) or is_id(value)):
         return False
     if " " in value:  # Only a salt, whose other characters are mostly not letters either.
         return len(value) >= 32 and len(set(regex(r"[^\w\s]").findall(value))) >= 10

@@ -3,15 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from sessrec.redaction.assignments import assigned_span, span_after_space
-from sessrec.redaction.calls import fallback_span, next_argument_span, only_argument_span
+from sessrec.redaction.assignments import assigned_span
 from sessrec.redaction.labels import is_label
-from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_in_context
+from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_in_context, kind_of
+from sessrec.redaction.source_code import CODE_WORDS
 from sessrec.redaction.user_patterns import Span
-from sessrec.redaction.values import is_placeholder, lower_in_place, name_ending_at, regex
+from sessrec.redaction.values import (
+    is_placeholder,
+    lower_in_place,
+    name_ending_at,
+    peek_value,
+    regex,
+    text_before,
+)
 
 NAME_HINTS = (
-    *("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sig"),
+    *("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess"),
     *("salt", "phrase", "mnemonic"),
 )
 
@@ -21,12 +28,20 @@ _NAME_AND_SEPARATOR = rf"""(?x)
       | (?:\\{{0,7}}["']\]?|\*\*|`)? [ \t]{{0,40}}+
         (?: :[ ]?&?[a-z][\w\[\]| ]{{1,30}}?[ ]=(?=[ ]["'])                      # name: str = "Y"
           | (?P<operator>:=|=>|[?+]=|=(?![=~])|:(?!:)(?:\*\*(?=[ ]))?) )
-      | (?P<fallback>(?:\\{{0,7}}["'][)\]])?[ ](?:\|\||\?[?:]|or)[ ]) (?=\\{{0,7}}["'])
       | (?P<tag>>) (?=[^<\n]{{1,200}}+</)
-      | (?P<space>[ \t]{{1,40}}+(?!,)(?:(?:is|provided):?[ ]|\\\r?\n)?)
-      | (?P<argument>(?:\\{{0,7}}["'`])?[ ]?,\s{{0,40}}+) (?=[bu@]?\\{{0,7}}["'`])
-      | (?P<call>\() (?=\\{{0,7}}["'`])
+      | (?P<loose> (?:\\{{0,7}}["'`][)\]]?)? (?:[ ]?,\s{{0,40}}+|[ ](?:\|\||\?[?:]|or)[ ]) | \( )
+        (?=[bu@]?\\{{0,7}}["'`])                                                # 'X', 'Y'
+      | (?P<space>[ \t]{{1,40}}+(?!,)(?:\\\r?\n)?)
     ) [ \t]{{0,40}}+
+"""
+# What comes before a name whose value follows after a mere space or comma.
+_DEFINITION = r"""(?x)
+    (?: \#define | \bENV | \bsetx | \bset[ ]-[gUl]?x
+      | (?i:config(?:ure)?|env|variable) [ :] (?:set|--global) ) [ ] [\w./:-]*+ \Z
+  | (?i:with|encrypted|login[ ]\S++) [ ] \Z
+  | (?i:\b(?:define|set|put|getenv|env|fetch|with)[a-z]*+) (?:[ ]?\(\s*+|[ ]:)
+    (?:["']\w++["'],[ ])? \\*+["'`]? [\w.]*+ \Z
+  | \benv\. \Z
 """
 
 
@@ -51,6 +66,30 @@ def _shell_default_span(kind: NameKind, text: str, name_end: int) -> Span | None
     return default.span(1)
 
 
+def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
+    """Return the value in a definition with no `=`, as in `define('DB_PASSWORD', 'x')`."""
+    value = peek_value(text, match.end())
+    word = value.preview
+    if (
+        not word
+        or word.lower() in CODE_WORDS
+        or word[0] == "-"
+        or (kind_of(word) and word.isupper())
+    ):
+        return None
+    before = text_before(text, match.start("name_end") - len(name), 80)
+    is_setter = match["loose"] == "(" and name.startswith(("set", "with"))
+    is_header = kind in (NameKind.AUTHORIZATION, NameKind.COOKIE) and " " in word
+    is_defined = match["loose"] != "(" and regex(_DEFINITION).search(before)
+    if match["space"] and not value.quote and not regex(r"\d").search(word):
+        is_defined = is_defined and name.isupper() and not word.isupper()  # Else it is a sentence.
+    if not (is_setter or is_header or is_defined or name.startswith("--")) or word == "not set":
+        return None
+    if is_label(word, is_field=not name.isupper()):
+        return None
+    return assigned_span(kind, name, "=", text, match.end())
+
+
 def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
     name_end = match.start("name_end")
     name_start = name_end - len(name)
@@ -61,14 +100,8 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
         return _element_span(kind, text, name_start, match.end())
     if text.endswith("${", 0, name_start):
         return _shell_default_span(kind, text, name_end)
-    if match["argument"]:
-        return next_argument_span(kind, name, text, name_start, match.end())
-    if match["fallback"]:
-        return fallback_span(kind, name, text, match.end())
-    if match["call"]:
-        return only_argument_span(kind, name, text, match.end())
-    if match["space"] and not name.startswith("-"):
-        return span_after_space(kind, name, text, match.end())
+    if match["loose"] or (match["space"] and not name.startswith("-")):
+        return _defined_span(kind, name, text, match)
     return assigned_span(kind, name, separator, text, match.end())
 
 

@@ -1,7 +1,8 @@
 """Telling a piece of source code after a secret's name from the secret itself."""
 
-from sessrec.redaction.name_kinds import names_a_secret, split_name, word_set
+from sessrec.redaction.name_kinds import names_a_secret, split_name
 from sessrec.redaction.values import has_letter_and_digit, looks_generated, regex
+from sessrec.redaction.vocabulary import word_set
 
 _CALL = r"[a-z_]++\d{0,2}+(?:\.\w++)*\.[a-z_]\w*+\("
 _EXPRESSION = r"[*&!(\[{]*+[A-Za-z_][\w]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:!?[(\[<]|$)"
@@ -11,7 +12,7 @@ _CODE_CONTINUES = r"[,)}]|;\s|;$| ++(?:[-+*/%|?=<>&]{1,3} |(?:if|or|and|as) )"
 _TYPE_NAME = r"(?:[A-Z][a-z]*+)*(?:Str|Bytes|String|Type|Field|Key|Token)$"
 _REFERENCE = r"(?:os|process|self|settings|config|env|args)\.|[a-z_][a-z_.]*+\((?:.*\))?$"
 _SMALL_NUMBER = r"\d\d?$"
-_INTEGER_TYPE = r"u?(?:int|i)?\d\d?$"
+_INTEGER_TYPE = r"(?i)u?(?:int|i)?\d\d?(?:array)?$"
 _CODE_PUNCTUATION = r"[(\[<.]|::|->|^[*&_]"
 
 CODE_WORDS = word_set(
@@ -45,7 +46,7 @@ def is_code(name: str, separator: str, value: str, after: str) -> bool:
     """Tell `password=args.pw` and `password: str` from `password=hunter2`."""
     if name.isupper() and separator == "=":  # The shell's form, in which nearly all is literal.
         return bool(regex(_REFERENCE).match(value))
-    if value.lower() in CODE_WORDS or value[0] in "([{":
+    if value.lower() in CODE_WORDS or value.lstrip("&").startswith(("(", "[", "{")):
         return True
     if regex(_CALL).match(value) or regex(_SMALL_NUMBER).match(value):
         return True

@@ -20,12 +20,14 @@ _BARE = (
     r"""(?:[^\s\x00"'`\\&;,]++|\\++(?![nrt"'\r\n]) ?"""
     r"""|["'`](?=\w)|[&;,](?![\w.-]{1,40}+=|amp;)(?=[^\s\x00&;"'\\]))*"""
 )
+_AFTER_A_STRING = r"[,;)\]}](?:[\s,;:.)\]]|$)| ++[-+%,)|]|\\n"
 _PLACEHOLDER = r"""(?x)
     \$(?:[A-Z_][A-Z0-9_]*+|[a-z_][A-Za-z_]*+|[0-9@*])(?![\w!#%^*]) | \$[{(] | \#\{
   | \{\{ | \{[\w.!:\[\]'"()]*+\}$ | %(?:\(\w++\))?[srv]$ | %\w++%$ | <[\w .:/|-]++> | <[a-zA-Z-]++$
   | [^\w\x80-\U0010ffff]{1,3}$ | [*xX.\u2022\u2026]++$ | [\w-]{1,12}(?:\.\.\.|\u2026)$
   | (?i:(?:your|insert)[-_ ][a-z_ -]++$) | [\w-]{1,12}[_-][xX]{4,}+$ | fileb?://
   | (?:~|\.\.?)/ | /[a-z0-9_.-]++(?:/[\w.-]*+)+$ | /Users/ | [A-Z]:\\
+  | \(?(?:\.[*+]|\[\^|\[\w-\w|\\++[SswdK|(1]|\(\?) | \|[\w|=]*+\)?$  # a search's pattern
 """
 
 
@@ -103,6 +105,42 @@ def looks_generated(value: str) -> bool:
         return False
     switches = regex(r"[a-z](?=[A-Z0-9])|[0-9](?=[A-Za-z])|[A-Z](?=[0-9]|[A-Z][a-z])")
     return len(switches.findall(value)) * 5 > len(value)
+
+
+@functools.cache
+def _class_table(marked: str, plain: str) -> bytes:
+    table = bytearray(b" " * 256)
+    for pattern, code in ((plain, "a"), (marked, "1")):
+        for character in re.findall(pattern, bytes(range(256)).decode("latin-1"), re.ASCII):
+            table[ord(character)] = ord(code)
+    return bytes(table)
+
+
+def character_classes(text: str, marked: str, plain: str) -> bytes:
+    """Return a byte for each character: `1` if it is `marked`, `a` if `plain`, or else a space.
+
+    A search for a literal in these bytes is many times faster than one for a class in the text.
+    """
+    # Characters beyond Latin-1 become "?", so a real one is given another code first.
+    data = text.replace("?", "~").encode("latin-1", "replace").replace(b"?", b" ")
+    return data.translate(_class_table(marked, plain))
+
+
+def text_before(text: str, position: int, length: int) -> str:
+    """Return up to `length` characters before `position`, with escaped line breaks as real ones."""
+    return text[max(position - length, 0) : position].replace("\\n", "\n")
+
+
+def closes_a_string(text: str, value: Value) -> bool:
+    """True if the value's quote ends a string that began earlier, as in `grep 'password=' src`."""
+    if not value.quote or value.preview[:1].isalnum():
+        return False
+    line = text_before(text, value.start - len(value.quote), PREVIEW).rpartition("\n")[2]
+    _, quote, inside = line.rpartition(value.quote[-1])
+    follows_a_closed_string = regex(r"[\s,:;=)\]}]|(?:s|t|ll|re|ve) ").match(inside)
+    if quote and not follows_a_closed_string:
+        return True
+    return bool(regex(_AFTER_A_STRING).match(value.preview))
 
 
 def lower_in_place(text: str) -> str:

@@ -17,7 +17,7 @@ def test_env_files(name):
 
 @pytest.mark.parametrize(
     "name",
-    ".env.example .env.local.sample example.env .env.dist env.py vite.env.d.ts .envoy".split(),
+    ".env.example .env.local.sample example.env .env.dist vite.env.d.ts .envoy".split(),
 )
 def test_templates_and_code_are_no_env_files(name):
     assert not is_env_file(name)

@@ -137,6 +137,36 @@ CALLS = (
     'remember("client_secret", "§")',
     r"php -r \"define(\"DB_PASSWORD\", \"§\");\"",
 )
+# For a long random token with no name.
+UNNAMED = (
+    "§",
+    "here you go: § try again",
+    "curl https://example.com/in/§/send",
+    "Client('§')",
+    "| prod | § |",
+    "export WEATHER=§",
+    "これを使って§ください",
+)
+# For a word that looks like a password.
+LOGINS = (
+    "me@x.test / §",
+    "try me@x.test:§ on staging",
+    "I changed it to § but still can't log in",
+    "Melde dich mit anna und § an",
+    "la contraseña del servidor es §.",
+    "пароль от базы §",
+    "数据库密码是§。",
+    "パスワードは§です",
+    "| user | password |\n|---|---|\n| ann | § |\n| bob | § |",
+    "name,password,role\nann,§,viewer",
+    "smtp.login(user, '§')",
+    "requests.get(url, auth=('svc', '§'))",
+    "htpasswd -b .htpasswd joe §",
+    "echo 'deploy:§' | sudo chpasswd",
+    "rabbitmqctl add_user app §",
+    "ipmitool -U ADMIN -P § power on",
+    "xfreerdp /u:joe /p:§ /v:host",
+)
 # For base64.
 MANIFESTS = (
     "echo 'kind: Secret\ndata:\n  a: §' | kubectl apply -f -",

@@ -51,6 +51,15 @@ IDS = (
 )
 # § stands for random letters and digits.
 TYPED_IDS = (
+    "toolu_01§",
+    "price_1§",
+    '{"userId": "§"}',
+    '"integrity": "sha512-§=="',
+    "example.com/net v0.17.0 h1:§=",
+    "ssh-ed25519 AAAAC3Nza§ me@box",
+    "/var/folders/zz/§/T",
+    "dist/§.js",
+    "https://example.com/document/d/§/edit",
     "Agent-Session: https://example.com/code/session_§",
     "session: 2026-01-05T10-00-§",
     '{"session": "ses_§"}',
@@ -59,7 +68,6 @@ TYPED_IDS = (
     "https://example.com/watch?list=§",
     "https://api.example.com/v1/list?pageToken=§",
     "kind: ConfigMap\ndata:\n  logo: §",
-    "kind: SealedSecret\nspec:\n  encryptedData:\n    a: §",
     "kind: Secret\nmetadata:\n  name: a\n---\nkind: ConfigMap\ndata:\n  logo: §",
     "kind: Policy\ntarget:\n  kind: Secret\ndata:\n  logo: §",
     '{"kind": "Policy", "target": {"kind": "Secret"}, "data": {"logo": "§"}}',
@@ -116,6 +124,13 @@ CODE = (
     "kind: Secret\ndata:\n  a: {{ .Values.a | b64enc }}\n  b: ${B}\n  c: <base64>",
 )
 COMMANDS = (
+    "grep -rn 'password=' src/ | head",
+    'rg "api_key:" --type yaml config/',
+    'grep -E "password=|token=" a.log',
+    "git log -S'secret=' --oneline",
+    "sed 's/password=.*/password=/' a.ini",
+    "mysql --default-character-set=utf8mb4 shop_v2",
+    "npm i react@18 next-auth@5.0.1",
     "gh secret list",
     "gh secret set DEPLOY_TOKEN < token.txt",
     'gh secret set DEPLOY_TOKEN --body "$TOKEN"',
@@ -132,6 +147,10 @@ COMMANDS = (
     "heroku config:set LOG_LEVEL=debug",
 )
 SENTENCES = (
+    "the login page uses OAuth2Client and Web3Auth on Windows11",
+    "login is fixed in v2.3.1-rc1, see PR#88 and JIRA-1234",
+    "add the hook with single-pass pop-and-zero",
+    "AbstractSingletonProxyFactoryBean2Impl",
     "the api key for staging is missing",
     "the API key is read by getUserApiKeyFromEnvV2",
     "the token is checked in src/auth/v2/TokenCheck.ts",

@@ -34,6 +34,15 @@ def password(seed):
     return key(seed) if seed % 2 else f"Walrus{seed}!"
 
 
+def password_shaped(seed):
+    shapes = ("Tiger4Hill!", "Sommer2024", "Xk_9*vT2", "blue-Falcon-77", "p@ssw0rd", "Mañana#24")
+    return shapes[seed % len(shapes)]
+
+
+def token(seed):
+    return noise(32 + seed % 12, (ALNUM, string.ascii_lowercase + string.digits)[seed % 2], seed)
+
+
 def encoded(seed):
     return base64.b64encode(noise(4 + seed % 30, seed=seed).encode()).decode()
 
@@ -57,6 +66,8 @@ SECRET_KINDS = (
     (leaks.QUERIES, key),
     (leaks.COMMANDS, password),
     (leaks.CALLS, password),
+    (leaks.UNNAMED, token),
+    (leaks.LOGINS, password_shaped),
     (leaks.MANIFESTS, encoded),
 )
 LOOK_ALIKE_KINDS = (
