@@ -11,7 +11,14 @@ import re
 from collections.abc import Iterator
 
 from sessrec.redaction.name_kinds import split_name
-from sessrec.redaction.shapes import is_hexadecimal, is_id, is_uuid, looks_random, share_in_words
+from sessrec.redaction.shapes import (
+    is_hexadecimal,
+    is_id,
+    is_licence_key,
+    is_uuid,
+    looks_random,
+    share_in_words,
+)
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import character_classes, regex, text_before
 from sessrec.redaction.vocabulary import ID_WORDS, KEY, LOOKUP_WORDS, PASSWORD, mentions, word_set
@@ -102,14 +109,14 @@ def _is_plain(segment: str) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def _random_parts(run: str) -> list[Span]:
+def _random_parts(run: str, follows_a_host: bool) -> list[Span]:
     """Return where a run of token characters is random. A slash may be base64's or a path's."""
     segments = run.split("/")
     has_words = any(
         len(segment) >= 3 and segment.islower() for segment in filter(_is_plain, segments)
     )
     parts = [run]
-    if has_words:
+    if has_words or follows_a_host:
         parts = ["/".join(group) for _, group in itertools.groupby(segments, _is_plain)]
     spans = []
     position = 0
@@ -122,7 +129,7 @@ def _random_parts(run: str) -> list[Span]:
 
 def _core_of(token: str) -> str:
     """Return a token without the words at its ends, as in `acme_live_...`."""
-    if is_uuid(token):
+    if is_uuid(token) or is_licence_key(token):
         return token
     return regex(_PLAIN_ENDS).sub("", token)
 
@@ -183,7 +190,8 @@ def find_random_tokens(text: str, runs: list[Span]) -> Iterator[Span]:
         run_start = _skip(_ESCAPE_BEFORE, text, run_start)
         if run_end - run_start > _LONGEST:
             continue
-        for part_start, part_end in _random_parts(text[run_start:run_end]):
+        follows_a_host = text.endswith((".", ":"), 0, run_start)
+        for part_start, part_end in _random_parts(text[run_start:run_end], follows_a_host):
             start, end = run_start + part_start, run_start + part_end
             if _is_secret(text, start, end):
                 yield start, _skip(_REST_OF_TOKEN, text, end)

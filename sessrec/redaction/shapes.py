@@ -80,6 +80,12 @@ def is_hexadecimal(value: str) -> bool:
     return bool(regex(r"(?:0x)?[0-9a-fA-F]{16,}+").fullmatch(value))
 
 
+def is_licence_key(value: str) -> bool:
+    """True for four or more even groups of capitals with digits among them."""
+    is_grouped = regex(r"[A-Z\d]{4}(?:-[A-Z\d]{4}){3,}+|[A-Z\d]{5}(?:-[A-Z\d]{5}){3,}+").fullmatch
+    return bool(is_grouped(value) and regex(r"\d[A-Z]").search(value))
+
+
 def is_id(value: str) -> bool:
     """True if the value's own form says that it is an id, as with `msg_...` or an IPFS CID."""
     prefix = regex(r"([a-z]++)[_-]").match(value)
@@ -93,7 +99,7 @@ def looks_random(value: str) -> bool:
     value = value[:PREVIEW]
     if len(value) < 16 or not regex(r"[\w+/=.~%-]++").fullmatch(value):
         return False
-    if is_uuid(value) or is_hexadecimal(value):
+    if is_uuid(value) or is_hexadecimal(value) or is_licence_key(value):
         return not value.isdigit()
     if not regex(r"[A-Za-z0-9]{10}").search(value) or regex(r"\d{10}|^[^A-Za-z]++$").search(value):
         return False

@@ -117,8 +117,10 @@ def test_a_look_alike_stays(template, values):
         ("the recovery key is §", groups(1)),
         ('params = {"appid": "§"}', noise(32, HEX)),
         ("https://example.com/r?to=%2Fw%3Fappid%3D§", noise(32, HEX)),
+        ("https://example.io/v3/§", noise(32, HEX)),
+        ("licence key §", "PR16U-MX1BZ-99NFD-02IS5"),
     ],
-    ids=["symbols", "uuid", "groups", "parameter", "percent-encoded"],
+    ids=["symbols", "uuid", "groups", "parameter", "percent-encoded", "path", "licence"],
 )
 def test_a_key_of_one_particular_shape(template, secret):
     assert redact(template.replace("§", secret)) == template.replace("§", REDACTED)
