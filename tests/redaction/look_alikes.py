@@ -130,6 +130,7 @@ COMMANDS = (
     "git log -S'secret=' --oneline",
     "sed 's/password=.*/password=/' a.ini",
     "mysql --default-character-set=utf8mb4 shop_v2",
+    'find /Users/me/app/"00-Early-R&D" -name "*.md"',
     "npm i react@18 next-auth@5.0.1",
     "gh secret list",
     "gh secret set DEPLOY_TOKEN < token.txt",
