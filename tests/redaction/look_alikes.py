@@ -130,7 +130,7 @@ COMMANDS = (
     "git log -S'secret=' --oneline",
     "sed 's/password=.*/password=/' a.ini",
     "mysql --default-character-set=utf8mb4 shop_v2",
-    'find /Users/me/app/"00-Early-R&D" -name "*.md"',
+    'find /Users/me/app/"00-Early-R&D" -path "*/00-Early*"',
     "npm i react@18 next-auth@5.0.1",
     "gh secret list",
     "gh secret set DEPLOY_TOKEN < token.txt",
