@@ -64,6 +64,17 @@ def scripts_run_by(command: str) -> list[NeededScript]:
     return scripts
 
 
+def files_written_by(command: str) -> list[str]:
+    """List the files that output is redirected or teed to, also through a plain variable."""
+    values = dict(re.findall(r"""(?m)\b(\w+)=["']?([^\n;"']+)""", command))
+    files = []
+    for call in parse(command).calls:
+        files += call.writes
+        if call.program == "tee":
+            files += [word for word in call.words[1:] if not word.startswith("-")]
+    return [values.get(file.strip("${}"), file) for file in files]
+
+
 def programs_run_by(command: str) -> list[str]:
     """Those that are looked for on PATH."""
     names = [without_prefixes(call)[0] for call in parse(command).calls]

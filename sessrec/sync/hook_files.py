@@ -22,6 +22,7 @@ _A_PROJECTS_OWN = re.compile(
     r"|(?:setup|tox|conftest|manage|docker-compose|compose|pnpm)\b.*|.*lock.*|.*\.config\..*"
     r"|\.git\w*|\.(?:eslint|prettier|editorconfig|pre-commit).*|hooks\.json|config\.toml"
 )
+_WRITTEN = "a hook writes to it"
 _NOT_FOR_HOOKS = ("projects", "plugins", "sessions", "todos", "worktrees", "file-history")
 
 
@@ -38,9 +39,29 @@ class HookFiles:
     taken: dict[str, Path] = field(default_factory=dict)  # By the path that each is to have.
     left: dict[str, str] = field(default_factory=dict)  # With the reason.
     in_use: dict[str, str] = field(default_factory=dict)  # The text of those that a hook reaches.
+    written: set[str] = field(default_factory=set)  # The names of files that a hook writes to.
+
+    def has(self, name: str) -> bool:
+        """Whether the profile takes that file, or that folder for the sake of the files in it."""
+        if name in self.taken:
+            return True
+        is_shared = name == "." or name in AGENT_FOLDERS  # Far more lies there than was taken.
+        if is_shared:
+            return self.source.agent is None
+        return any(each.startswith(f"{name}/") for each in self.taken)
+
+    def _note_writes(self, text: str) -> None:
+        """Leave behind what this shell text writes to. Such a file is a log, whatever its name."""
+        self.written.update(map(os.path.basename, needs.files_written_by(text)))
+        for name in list(self.taken):
+            if os.path.basename(name) in self.written:
+                del self.taken[name]
+                self.left[name] = _WRITTEN
 
     def _why_not(self, name: str) -> str | None:
         file = self.source.file(name)
+        if file.name in self.written:
+            return _WRITTEN
         if reason := why_left_behind(name):
             return reason
         if self.source.leads_outside(name):
@@ -128,6 +149,8 @@ class HookFiles:
             for neighbour in self._names_under(self.source.file(str(folder))):
                 self._take(neighbour)
         text = self.in_use[name] = read_text(self.taken[name]) or ""
+        if name.endswith("sh") or re.match(r"#!.*sh\b", text):
+            self._note_writes(text)
         if name.endswith(needs.SCRIPT_SUFFIXES) or not name.endswith(_DATA_SUFFIXES):
             self.add_named_in(text, folder)
 
@@ -137,6 +160,7 @@ class HookFiles:
             self._follow(name)
 
     def add_command(self, command: str) -> None:
+        self._note_writes(command)
         for script in needs.scripts_run_by(command):
             name = self.source.name_of(script.path)
             if name:

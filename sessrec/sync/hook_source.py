@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,15 @@ from sessrec.agents.table import AGENTS
 from sessrec.base.paths import abbreviate, absolute, is_inside, real, relative
 
 AGENT_FOLDERS = {agent.hook_file.partition("/")[0]: agent for agent in AGENTS.values()}
+
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>()`])*""")
+
+
+def _path_at_start(text: str) -> str:
+    """Return the first word of a piece of a command line, without its quoting."""
+    word = _WORD.match(text)
+    return re.sub(r"""\\(.)|["']""", r"\1", word[0]) if word else ""
 
 
 @dataclass(frozen=True)
@@ -52,20 +62,27 @@ class HookSource:
         """A cloned repo's symlink must not fetch the user's files. Their own are to be followed."""
         return self.agent is None and not is_inside(real(self.file(name)), real(self.folder))
 
-    def portable(self, text: str, top: str, is_shell: bool = True) -> str:
-        """With this folder's path replaced by `top`, so that it means each repo's copy."""
+    def portable(
+        self, text: str, top: str, is_taken: Callable[[str], bool], is_shell: bool = True
+    ) -> str:
+        """Point the paths that the profile takes at each repo's copy, and leave all others alone.
+
+        `top` stands for a repo's top, and `is_taken` is asked of each path as a repo would name it.
+        """
         short = abbreviate(self.folder)
         spellings = {str(self.folder), short}
         for home in ("$HOME", "${HOME}", '"$HOME"'):
             spellings.add(re.sub("^~", home, short))
-        longest_first = sorted(map(re.escape, spellings), key=len, reverse=True)
+        folder = "|".join(sorted(map(re.escape, spellings), key=len, reverse=True))
 
         def replacement(found: re.Match[str]) -> str:
             quote = found["quote"]
+            rest = text[found.end() :]
+            name = _path_at_start(quote + rest) if is_shell else rest
+            if not is_taken(os.path.normpath(self._prefix + name)):
+                return found[0]
             if not is_shell or quote == '"':
                 return f"{quote}{top}/{self._prefix}"
             return f'"{top}"{quote}/{self._prefix}'
 
-        return re.sub(
-            rf"""(?P<quote>["']?)(?<![\w/])(?:{"|".join(longest_first)})/""", replacement, text
-        )
+        return re.sub(rf"""(?P<quote>["']?)(?<![\w/])(?:{folder})/""", replacement, text)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -95,18 +95,24 @@ class _Importer:
         self._source = source
         self._files = HookFiles(source)
         self._commands: list[str] = []
+        self._entries: list[tuple[Agent, Entry, Json]] = []
         self._found = Imported()
 
-    def _portable(self, agent: Agent, entry: Entry) -> Json:
+    def _portable(self, agent: Agent, entry: Entry, is_taken: Callable[[str], bool]) -> Json:
         top = f"${{{agent.project_variable}}}" if agent.project_variable else "."
         handler = {key: value for key, value in entry.handler.items() if key != "bash"}
         arguments = handler.get("args")
         is_shell = not isinstance(arguments, list)
         if entry.command:
-            handler["command"] = self._source.portable(entry.command, top, is_shell)
+            handler["command"] = self._source.portable(entry.command, top, is_taken, is_shell)
         if isinstance(arguments, list):
-            handler["args"] = [self._source.portable(str(word), top, False) for word in arguments]
-        return dict(_without_nulls(handler))
+            handler["args"] = [
+                self._source.portable(str(word), top, is_taken, False) for word in arguments
+            ]
+        hook: Json = {"source": agent.name, "event": entry.event}
+        if entry.matcher is not None:
+            hook["matcher"] = entry.matcher
+        return hook | dict(_without_nulls(handler))
 
     def _add_entry(self, agent: Agent, entry: Entry) -> None:
         is_ours = json_hooks.launcher_source(entry.command) or json_hooks.is_ported(entry.command)
@@ -120,16 +126,14 @@ class _Importer:
             )
             self._found.remarks.append(remark)
             return
-        hook: Json = {"source": agent.name, "event": entry.event}
-        if entry.matcher is not None:
-            hook["matcher"] = entry.matcher
-        hook |= self._portable(agent, entry)
-        if hook in self._found.hooks:
+        # Which paths are rewritten is known only once all files are found, so for now all are.
+        hook = self._portable(agent, entry, lambda name: True)
+        if any(hook == other for _, _, other in self._entries):
             return
         if entry.event.lower() in _CAN_GRANT:
             remark = f"Check {label}: a {entry.event} hook can grant permission for a tool call."
             self._found.remarks.append(remark)
-        self._found.hooks.append(hook)
+        self._entries.append((agent, entry, hook))
         if entry.command:
             words = [hook["command"], *hook.get("args", ())]
             self._add_command(ported.joined_words(words) if "args" in hook else hook["command"])
@@ -197,11 +201,14 @@ class _Importer:
         if self._source.agent is None:
             for script in self._git_scripts():
                 self._add_git_script(script)
-        elif found.hooks:
+        elif self._entries:
             found.remarks.append(
                 f"These hooks are still in {abbreviate(self._source.folder)}."
                 " Take them out there, or they will run twice in a repo with this profile."
             )
+        found.hooks[:0] = [
+            self._portable(agent, entry, self._files.has) for agent, entry, _ in self._entries
+        ]
         for name, file in self._files.taken.items():
             # A copy in husky's own folder would be run by husky too.
             if not re.fullmatch(r"\.(?:husky|githooks)/[a-z-]+|\.git/.*", name):

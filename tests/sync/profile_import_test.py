@@ -202,3 +202,23 @@ def test_it_overwrites_nothing_and_writes_nothing_broken(machine):
     write(repo / SETTINGS, {"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}})
     assert "'command'" in machine.run("profile", "import", repo, "--name", "p", code=2).err
     assert not machine.config.parent.exists()
+
+
+@pytest.mark.parametrize("log", ["bash-commands.log", "commands.txt", "hooks/seen", "new/later.md"])
+def test_a_path_to_what_the_profile_does_not_take_stays_as_it_was(machine, log):
+    home = machine.home / ".claude"
+    write(home / "hooks/check.sh", f"#!/bin/sh\nOUT=$HOME/.claude/{log}\ndate >>$OUT\n", True)
+    if "later" not in log:
+        write(home / log, PRIVATE)
+    commands = (
+        f"~/.claude/hooks/check.sh >> ~/.claude/{log}",
+        f'cd "$HOME/.claude/" && cat | tee -a "{home}/{log}"',
+    )
+    write(home / "settings.json", settings("PostToolUse", *commands))
+    imported(machine, home)
+    repo = machine.managed(profile="mine")
+    ported = json.dumps(json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"])
+    assert "~/.claude/hooks/check.sh" not in ported
+    for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", f"{home}/{log}"):
+        assert kept in ported
+    assert_nothing_private_travelled(repo, machine.config.parent)
