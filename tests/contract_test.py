@@ -35,7 +35,7 @@ FLAGS = {
     "why": f"{COMMON} --repo --since --until",
     "blame": f"{COMMON} --repo --since --until",
     "export": f"{COMMON} --repo --format --output -o --session --since --until",
-    "forget": f"{COMMON} --session --feature --repo --before --text --yes",
+    "forget": f"{COMMON} --turn --session --feature --repo --before --text --yes",
     "timeline": f"{COMMON} --repo --all --since --until",
     "sessions": f"{COMMON} --repo --all --since --until",
     "resume": f"{COMMON} --print",

@@ -77,14 +77,12 @@ def _text(text: TextRecord) -> None:
 def check_header(header: Header) -> None:
     _require(0 <= header.last_turn < _MOST_TURNS, "a turn's number is out of range")
     _require(all(repo.repo.isalnum() for repo in header.repos), "a repo's handle is malformed")
+    _times(*(at for _, at in header.cutoffs))
 
 
 def check(record: AnyRecord, header: Header) -> None:
     """Raises ValueError."""
     match record:
-        case records.CutoffRecord():
-            # One in the future would stop the recording.
-            _require(0 <= record.at <= header.made_at, "a cutoff is later than the backup")
         case records.ErasedRecord():
             is_sound = len(record.anchor) == 1 and 0 <= record.position < record.length
             _require(is_sound and record.length >= 4, "a forgotten string is malformed")

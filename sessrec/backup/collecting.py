@@ -41,7 +41,7 @@ def _identities(db: Journal, registry: Registry) -> list[Identity]:
     for top in filter(Path.is_dir, map(Path, journal.memory_runs.homes(db))):
         found = project.at(top, registry)
         if found and found.repo is None and found.known_id:  # Only its memories are on record.
-            known[found.known_id] = identity.of_checkout(found.known_id, found.name, top, ())
+            known[found.known_id] = identity.of_checkout(db, found.known_id, found.name, top, ())
     repos = []
     for repo in journal.identities.repos_on_record(db):
         name = registry.repos[repo].name if repo in registry.repos else "unknown"
@@ -63,13 +63,17 @@ class Collector:
         self._machine = machine
         repos = [records.RepoRecord(*each) for each in _identities(db, registry)]
         last_turn = journal.turns.last_number(db)
-        self.header = Header(made_at=time.time_ns(), last_turn=last_turn, repos=repos)
+        self.header = Header(
+            made_at=time.time_ns(),
+            last_turn=last_turn,
+            repos=repos,
+            machine=machine,
+            cutoffs=[(each.repo, each.at) for each in journal.cutoffs.in_force(db)],
+        )
         self.counts = Counter[str]()
 
     def everything(self) -> Iterator[AnyRecord]:
         """What was forgotten comes first, and a record comes after those that it names."""
-        for cutoff in journal.cutoffs.in_force(self._db):
-            yield records.CutoffRecord(**cutoff._asdict())
         for erased in journal.erased_texts.known(self._db):
             yield records.ErasedRecord(**erased._asdict())
         for repo in self.header.repos:

@@ -16,6 +16,7 @@ from sessrec.journal import Journal
 from sessrec.journal.identities import Identity
 
 _FOREIGN = "//"  # Starts the name of another machine's worktree, and no real path.
+_COMPARED_COMMITS = 200
 
 
 def machine_id(data: DataFolder) -> str:
@@ -44,49 +45,79 @@ def plain_remote(url: str) -> str:
     return url.rstrip("/").removesuffix(".git").rstrip("/")
 
 
-def of_checkout(repo: str, name: str, top: Path, trunks: Iterable[str]) -> Identity:
+def of_checkout(db: Journal, repo: str, name: str, top: Path, trunks: Iterable[str]) -> Identity:
     # A trunk before HEAD, which may be on a branch with a root of its own.
     tip = next(iter(refs.trunk_refs(top, trunks)), "HEAD")
     roots = history.rev_list(top, "--first-parent", "--max-parents=0", tip)
+    latest = [sha[:12] for sha in history.rev_list(top, f"-{_COMPARED_COMMITS}", tip)]
+    recorded = (sha for sha in latest if journal.commits.any_starts_with(db, repo, sha))
     remotes = setup.config(top, r"^remote\..*\.url$")
     url = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
-    return Identity(repo, storable(name), "".join(roots[:1]), plain_remote(storable(url)))
+    return Identity(
+        repo=repo,
+        name=storable(name),
+        root="" if history.is_shallow(top) else "".join(roots[:1]),
+        remote=plain_remote(storable(url)),
+        history=" ".join(latest),
+        latest_recorded=next(recorded, ""),
+    )
 
 
 def refresh(db: Journal, repos: Iterable[Repo]) -> None:
-    """Of those that are on disk. The others keep what was last known."""
+    """Store the identities of the repos that are on disk. The others keep what was last known."""
     for repo in repos:
         if repo.checkout():
-            journal.identities.store(db, of_checkout(repo.id, repo.name, repo.top, repo.trunks))
+            journal.identities.store(db, of_checkout(db, repo.id, repo.name, repo.top, repo.trunks))
 
 
 def with_shared_roots_marked(repos: Sequence[Identity]) -> list[Identity]:
-    roots = [repo.root for repo in repos]
+    roots = [repo.root for repo in repos if repo.root]
     return [
         each._replace(shares_root=each.shares_root or roots.count(each.root) > 1) for each in repos
     ]
 
 
+def _have_parted(theirs: Identity, ours: Identity) -> bool:
+    """Whether each trunk has a latest commit that the other lacks."""
+    their_commits, our_commits = theirs.history.split(), ours.history.split()
+    if not their_commits or not our_commits:
+        return False
+    return their_commits[0] not in our_commits and our_commits[0] not in their_commits
+
+
+def _is_same_project(theirs: Identity, ours: Identity) -> bool:
+    """Compare two repos that have one first commit, and of which at least one has no remote.
+
+    Projects that were made from one template share that commit too, so it proves nothing.
+    """
+    if theirs.shares_root or ours.shares_root or _have_parted(theirs, ours):
+        return False
+    return theirs.name == ours.name or theirs.latest_recorded in ours.history.split()
+
+
+def _the_only(candidates: list[Identity]) -> Identity | None:
+    return candidates[0] if len(candidates) == 1 else None
+
+
 def match(theirs: Identity, ours: Sequence[Identity]) -> Identity | None:
-    """The one of `ours` that it is, if that is certain."""
-    alike = [each for each in ours if each.root == theirs.root]
-    # An id alone proves nothing, but it tells apart what is otherwise the same.
-    own = [each for each in alike if each.repo == theirs.repo]
-    if not theirs.root:
-        return next((each for each in ours if each.repo == theirs.repo), None)
-    same_remote = [each for each in alike if each.remote == theirs.remote]
-    is_contested = theirs.shares_root or len(alike) > 1 or any(each.shares_root for each in alike)
-    if own and (own[0] in same_remote or not same_remote):
-        return own[0]
-    if len(same_remote) == 1 and (theirs.remote or not is_contested):
-        return same_remote[0]
-    if len(alike) == 1 and not is_contested and not (theirs.remote and alike[0].remote):
-        return alike[0]
+    """Find the one of `ours` that is the same repo, if that is certain."""
+    same_remote = [each for each in ours if each.remote and each.remote == theirs.remote]
+    same_root = [each for each in ours if each.root and each.root == theirs.root]
+    for each in ours:
+        is_plausible = each in same_root or not (each.root and theirs.root)
+        if each.repo == theirs.repo and (each in same_remote or (is_plausible and not same_remote)):
+            return each
+    if same_remote:
+        with_both = [each for each in same_remote if each in same_root]
+        return _the_only(same_remote) or _the_only(with_both)
+    only = _the_only(same_root)
+    if only and not (theirs.remote and only.remote) and _is_same_project(theirs, only):
+        return only
     return None
 
 
 def match_here(theirs: Identity, known: dict[str, Identity], registry: Registry) -> Identity | None:
-    """A listed repo comes before one that was removed, or that is still awaited."""
+    """Find the repo in this journal. A listed one comes before one that is removed or awaited."""
     active = {repo.id for repo in registry.active()}
     listed = [each for each in known.values() if each.repo in active]
     others = [each for each in known.values() if each.repo not in active]

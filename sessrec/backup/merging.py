@@ -14,7 +14,7 @@ from sessrec import journal
 from sessrec.backup import checks, identity, records
 from sessrec.backup.file import BadBackup
 from sessrec.backup.records import AnyRecord, Header, TextRecord
-from sessrec.backup.work import Customs, WorkMerger
+from sessrec.backup.work import Translator, WorkMerger
 from sessrec.base.text import decode_exactly, encode
 from sessrec.config.registry import Registry
 from sessrec.filing import moves, names, routes
@@ -42,7 +42,8 @@ def _repo_ids(db: Journal, registry: Registry, header: Header) -> dict[str, str]
         ours = identity.match_here(theirs, known, registry)
         if ours is None:
             ours = theirs._replace(repo=secrets.token_hex(8)) if theirs.repo in known else theirs
-            journal.identities.store(db, ours)
+        if ours.repo not in registry.repos:
+            journal.identities.store(db, theirs._replace(repo=ours.repo))
         ids[record.repo] = ours.repo
     return ids
 
@@ -61,16 +62,13 @@ class Merger:
         self._header = header
         self.made_at = header.made_at
         self.repos = _repo_ids(db, registry, header)
-        cutoffs = journal.cutoffs.in_force(db)
-        self._customs = Customs(
-            machine, self.repos, redact, cutoffs, journal.erased_texts.known(db)
-        )
+        self.erased = journal.erased_texts.known(db)
+        self.new_erased: list[ErasedText] = []
+        self._translator = Translator(machine, self.repos, redact, self.new_erased)
         next_number = max(journal.turns.last_number(db), header.last_turn) + 1
-        self.work = WorkMerger(db, self._customs, next_number)
+        self.work = WorkMerger(db, self._translator, next_number)
         self._routes_before: dict[str, Routes] = {}  # Of the repos with new moves.
         self._to_refile: set[str] = set()
-        self.new_cutoffs: list[Cutoff] = []
-        self.new_erased: list[ErasedText] = []
         self.counts = Counter[str]()
 
     def take_all(self, found: Iterable[AnyRecord], shown: str) -> None:
@@ -78,6 +76,7 @@ class Merger:
         line = 1
         try:
             checks.check_header(self._header)
+            self._take_own_cutoffs()
             for record in found:
                 line += 1
                 checks.check(record, self._header)
@@ -96,15 +95,11 @@ class Merger:
             case records.TextRecord():
                 self._take_text(record)
             case records.CutoffRecord():
-                repo = self.repos[record.repo] if record.repo else EVERY_REPO
-                cutoff = Cutoff(repo, min(record.at, time.time_ns()))
-                if cutoff not in self._customs.cutoffs:
-                    self._customs.cutoffs.append(cutoff)
-                    self.new_cutoffs.append(cutoff)
+                pass  # It doesn't say whose it is, and the tombstones say what it erased.
             case records.ErasedRecord():
                 erased = ErasedText(*astuple(record)[1:])
-                if erased not in self._customs.erased:
-                    self._customs.erased.append(erased)
+                if erased not in self.erased:
+                    self.erased.append(erased)
                     self.new_erased.append(erased)
             case _:
                 self._take_fact_of_a_repo(record)
@@ -122,11 +117,11 @@ class Merger:
                     self._to_refile.add(repo)
             case records.RecordingRecord():
                 repo = self.repos[record.repo]
-                worktree = self._customs.worktree(record.worktree)
+                worktree = self._translator.worktree(record.worktree)
                 span = (record.started, record.ended)
                 journal.recordings.add_past(self._db, repo, worktree, record.name, *span)
             case records.RewriteRecord():
-                worktree = self._customs.worktree(record.worktree)
+                worktree = self._translator.worktree(record.worktree)
                 rewrite = Rewrite(
                     record.old, record.new, record.kind, record.at, worktree, record.branch
                 )
@@ -141,8 +136,8 @@ class Merger:
             self._routes_before[repo] = before
             self.counts["moves"] += 1
 
-    def _cleaned(self, packed: str, at: int) -> bytes:
-        return encode(self._customs.clean(decode_exactly(base64.b64decode(packed)), at))
+    def _cleaned(self, packed: str) -> bytes:
+        return encode(self._translator.clean(decode_exactly(base64.b64decode(packed))))
 
     def _is_known(self, name: TextName, record: TextRecord) -> bool:
         if name.kind == "edit":
@@ -155,8 +150,8 @@ class Merger:
 
     def _take_text(self, record: TextRecord) -> None:
         name = TextName(self.repos[record.repo], record.kind, record.name)
-        before = self._cleaned(record.before, record.at)
-        after = self._cleaned(record.after, record.at)
+        before = self._cleaned(record.before)
+        after = self._cleaned(record.after)
         if record.kind == "edit" and record.repo in self.work.outdated_repos:
             return  # It is a whole copy of a raw.md, which may show what was forgotten.
         if record.kind == "memory":
@@ -175,6 +170,14 @@ class Merger:
             return True
         gone = [row.sha for row in journal.commits.erased(self._db, repo) if row.forgotten]
         return any(sha.startswith(tuple(memory.commits)) for sha in gone)
+
+    def _take_own_cutoffs(self) -> None:
+        """Put this machine's cutoffs back, as after the loss of its journal."""
+        if self._header.machine != self._translator.machine:
+            return
+        for handle, at in self._header.cutoffs:
+            repo = self.repos[handle] if handle else EVERY_REPO
+            journal.cutoffs.add(self._db, Cutoff(repo, min(at, time.time_ns())))
 
     def _finish(self) -> None:
         for repo in set(self.repos.values()) & self._registry.repos.keys():

@@ -21,6 +21,8 @@ class RepoRecord:
     root: str
     remote: str
     shares_root: bool
+    history: str = ""
+    latest_recorded: str = ""
 
 
 @dataclass(kw_only=True)
@@ -30,10 +32,15 @@ class Header:
     made_at: int
     last_turn: int
     repos: list[RepoRecord]
+    machine: str = ""
+    # Each a repo, or "" for all, and a time. They count only on the machine that made the backup.
+    cutoffs: list[tuple[str, int]] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class CutoffRecord:
+    """A line that only 1.1.0 wrote. It is read and passed over."""
+
     type: Literal["cutoff"] = "cutoff"
     repo: str  # Empty for all.
     at: int

@@ -10,42 +10,30 @@ from sessrec.agents.changes import Precision
 from sessrec.agents.facts import AddedLines, Status
 from sessrec.backup import identity
 from sessrec.backup.records import THIS_TURN, CommitRecord, EventRecord, TurnRecord
+from sessrec.ingest.masks import without_forgotten
 from sessrec.journal import ERASED, Journal
 from sessrec.journal.commits import IMPORTED, CommitRow
-from sessrec.journal.cutoffs import Cutoff
 from sessrec.journal.erased_texts import ErasedText
-from sessrec.journal.events import SEALED, Event
+from sessrec.journal.events import Event
 from sessrec.journal.turns import TurnRef, WholeTurn
 from sessrec.journal.usage import ModelCall
 from sessrec.redaction.user_patterns import REDACTED
 
 
 @dataclass
-class Customs:
-    """What everything from a backup passes through."""
+class Translator:
+    """Puts a backup's repos, worktrees and text into this machine's terms."""
 
     machine: str
     repos: dict[str, str]  # Our ids, by the backup's handles.
     redact: Callable[[str], str]
-    cutoffs: list[Cutoff]
-    erased: list[ErasedText]
+    erased: list[ErasedText]  # Forgotten there, and not yet known to `redact`.
 
     def worktree(self, worktree: str) -> str:
         return identity.worktree_at_home(worktree, self.machine)
 
-    def without_erased(self, text: str, at: int) -> str:
-        for erased in self.erased:
-            found = erased.found_in(text) if at <= erased.at else None
-            if found:
-                text = text.replace(found, ERASED)
-        return text
-
-    def clean(self, text: str, at: int) -> str:
-        return self.redact(self.without_erased(text, at))
-
-    def is_cut_off(self, handle: str | None, at: int) -> bool:
-        repo = self.repos[handle] if handle else None
-        return any(cutoff.covers(repo, at) for cutoff in self.cutoffs)
+    def clean(self, text: str) -> str:
+        return self.redact(without_forgotten(text, self.erased) if self.erased else text)
 
 
 def _hidden(text: str) -> tuple[int, int]:
@@ -80,7 +68,7 @@ def _commit_rank(commit: CommitRow) -> tuple[object, ...]:
 @dataclass
 class WorkMerger:
     db: Journal
-    customs: Customs
+    translator: Translator
     next_number: int  # For a turn whose own number is taken here.
     numbers: dict[int, int] = field(default_factory=dict)  # Ours, by the backup's.
     new_turns: int = 0
@@ -98,15 +86,15 @@ class WorkMerger:
                 return found.id
         return journal.turns.born_at(self.db, session, record.born, only_keyless=bool(record.keys))
 
-    def _add_turn(self, record: TurnRecord, session: int, is_forgotten: bool) -> int:
+    def _add_turn(self, record: TurnRecord, session: int) -> int:
         number = record.turn
         if journal.turns.exists(self.db, number):
             number = self.next_number
             self.next_number += 1
         times = (record.born, record.started, record.ended)
-        whole = WholeTurn(number, session, *times, None, record.predates_hashes, is_forgotten)
+        whole = WholeTurn(number, session, *times, None, record.predates_hashes, record.forgotten)
         journal.turns.add_whole(self.db, whole)
-        self.new_turns += not is_forgotten
+        self.new_turns += not record.forgotten
         return number
 
     def take_turn(self, record: TurnRecord) -> None:
@@ -114,16 +102,14 @@ class WorkMerger:
         session = journal.sessions.find_or_add(db, record.agent, record.session)
         if record.hooked:
             journal.sessions.mark_hooked(db, session)
-        is_cut_off = any(self.customs.is_cut_off(event.repo, event.at) for event in record.events)
-        is_forgotten = record.forgotten or is_cut_off
-        turn = self._find_turn(record, session) or self._add_turn(record, session, is_forgotten)
+        turn = self._find_turn(record, session) or self._add_turn(record, session)
         self.numbers[record.turn] = turn
         for key, name in record.keys:
             key_session = journal.sessions.find_or_add(db, record.agent, name)
             journal.turns.add_key(db, key, key_session, turn)
         if journal.turns.is_forgotten(db, turn):
             self.outdated_repos.update(event.repo for event in record.events if event.repo)
-        elif is_forgotten:
+        elif record.forgotten:
             self.turns_to_forget.append(turn)
         elif self._take_contents(record, TurnRef(turn, journal.turns.get(db, turn).session)):
             journal.turns.update_times(db, [turn])
@@ -139,24 +125,20 @@ class WorkMerger:
             news.append(journal.turns.note_model(self.db, turn.id, record.model))
         for handle, name in record.stretches.items():
             news.append(
-                journal.stretches.keep(self.db, self.customs.repos[handle], turn.id, 0, name)
+                journal.stretches.keep(self.db, self.translator.repos[handle], turn.id, 0, name)
             )
         return any(news)
 
     def _as_event(self, record: EventRecord, turn: TurnRef) -> Event:
         fields = vars(record).copy()
         del fields["lines"]
-        text = self.customs.without_erased(record.text, record.at)
-        detail = self.customs.without_erased(record.detail, record.at)
         key = record.key.replace(THIS_TURN, str(turn.id), 1)
-        was_erased = (text, detail) != (record.text, record.detail)
         return Event(id=0, session=turn.session, turn=turn.id, unchecked=False, **fields)._replace(
-            key=self.customs.without_erased(key, record.at) if record.kind == "changed" else key,
-            seen=record.seen | SEALED * was_erased,
-            repo=self.customs.repos[record.repo] if record.repo else None,
-            worktree=record.worktree and self.customs.worktree(record.worktree),
-            text=self.customs.redact(text),
-            detail=self.customs.redact(detail),
+            key=self.translator.clean(key) if record.kind == "changed" else key,
+            repo=self.translator.repos[record.repo] if record.repo else None,
+            worktree=record.worktree and self.translator.worktree(record.worktree),
+            text=self.translator.clean(record.text),
+            detail=self.translator.clean(record.detail),
         )
 
     def _take_event(self, record: EventRecord, turn: TurnRef) -> bool:
@@ -188,8 +170,8 @@ class WorkMerger:
 
     def _as_commit(self, record: CommitRecord) -> CommitRow:
         db = self.db
-        repo = self.customs.repos[record.repo]
-        message = self.customs.clean(f"{record.subject}\n{record.body}", record.at)
+        repo = self.translator.repos[record.repo]
+        message = self.translator.clean(f"{record.subject}\n{record.body}")
         subject, _, body = message.partition("\n")
         squashed = journal.commits.find(db, repo, record.squashed) if record.squashed else None
         return CommitRow(
@@ -197,7 +179,7 @@ class WorkMerger:
             repo=repo,
             sha=record.sha,
             at=record.at,
-            worktree=self.customs.worktree(record.worktree),
+            worktree=self.translator.worktree(record.worktree),
             branch=record.branch,
             action=record.action,
             hooked=record.hooked,
@@ -209,9 +191,9 @@ class WorkMerger:
             replaced=record.replaced,
             subject=subject,
             body=body,
-            author=self.customs.clean(record.author, record.at),
+            author=self.translator.clean(record.author),
             parents=" ".join(record.parents),
-            files=json.dumps([self.customs.clean(path, record.at) for path in record.files]),
+            files=json.dumps([self.translator.clean(path) for path in record.files]),
             merged_name=record.merged_name,
             squashed=squashed.id if squashed else None,
             forgotten=False,
@@ -225,7 +207,7 @@ class WorkMerger:
             if not record.forgotten:
                 self.outdated_repos.add(record.repo)
             return
-        if record.forgotten or self.customs.is_cut_off(record.repo, record.at):
+        if record.forgotten:
             if old:
                 self.commits_to_forget.append(old.id)
             else:

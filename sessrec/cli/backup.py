@@ -49,6 +49,8 @@ def _print_restore(result: "RestoreResult") -> None:
         say(f"{erased} what was forgotten there: {forgotten}.")
     for name in result.awaited:
         say(f"No listed repo is certain to be {name}. Its record waits until you add it.")
+    if result.awaited:
+        say("If it is listed, give both copies the same origin, or the same name and trunk.")
 
 
 def _print_rebuild(result: "RebuildResult") -> None:

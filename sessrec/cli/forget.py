@@ -87,6 +87,7 @@ def _is_one_choice(narrowed: list[str | None], alone: list[str | None], repo: st
 
 
 def forget(
+    turn: Annotated[int | None, typer.Option(help="A turn's number.", min=1, max=2**62)] = None,
     session: Annotated[str | None, typer.Option(help="A session's id, or its start.")] = None,
     feature: Annotated[
         str | None, typer.Option(help="A feature.", autocompletion=feature_names)
@@ -107,17 +108,18 @@ def forget(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Erase a session, a feature, a repo, everything before a date, or a leaked string."""
+    """Erase a turn, a session, a feature, a repo, all before a date, or a leaked string."""
     from sessrec.service import forgetting
 
-    if not _is_one_choice([feature, before], [session, text], repo):
+    if not _is_one_choice([feature, before], [str(turn) if turn else None, session, text], repo):
         raise UsageError(
-            "give one of --session, --feature, --repo, --before and --text",
+            "give one of --turn, --session, --feature, --repo, --before and --text",
             "--repo also narrows --feature or --before. Example: sessrec forget --feature rounding",
         )
     if text == "-" and not yes and not sys.stdin.isatty():
         raise UsageError("with the string in a pipe, there is no way to ask first", "Pass --yes.")
     request = forgetting.ForgetRequest(
+        turn=turn,
         session=session,
         feature=feature,
         repo=repo,

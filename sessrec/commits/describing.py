@@ -57,12 +57,13 @@ def describe_new(context: RepoContext, has_reflog: bool) -> list[NewCommit]:
     described = []
     for row in waiting:
         commit = in_git.get(row.sha)
-        if commit is None or not _was_made_here(context, row, commit, has_reflog):
+        # A commit that was never shown gets no tombstone, which would erase it on other machines.
+        is_cut_off = any(cutoff.covers(row.repo, row.at) for cutoff in cutoffs)
+        if commit is None or is_cut_off or not _was_made_here(context, row, commit, has_reflog):
             journal.commits.delete(db, row.id)
             continue
         earlier = _earlier_versions(context, row, commit)
-        is_cut_off = any(cutoff.covers(row.repo, row.at) for cutoff in cutoffs)
-        if is_cut_off or any(version.forgotten for version in earlier):
+        if any(version.forgotten for version in earlier):
             journal.commits.mark_forgotten(db, [row.id])
             continue
         journal.commits.describe(db, row.id, _description(context, commit, earlier))

@@ -13,7 +13,8 @@ def _making_turn(db: Journal, commit: CommitRow) -> int | None:
         return commit.turn
     # A subagent can commit while a later turn runs, so the command counts before the clock.
     with_command = journal.events.turn_of_command_at(db, commit.repo, commit.session, commit.at)
-    return with_command or journal.turns.running_at(db, commit.session, commit.at)
+    turn = with_command or journal.turns.running_at(db, commit.session, commit.at)
+    return None if turn is None or journal.turns.is_forgotten(db, turn) else turn
 
 
 def _update(db: Journal, commit: CommitRow) -> bool:

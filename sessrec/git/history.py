@@ -126,3 +126,7 @@ def deleted_since(top: Path, sha: str) -> list[str]:
 
 def has_ever_had(top: Path, path: str) -> bool:
     return bool(ask(top, "rev-list", "-1", "--all", "--", f":(literal){path}").strip())
+
+
+def is_shallow(top: Path) -> bool:
+    return ask(top, "rev-parse", "--is-shallow-repository") == "true"

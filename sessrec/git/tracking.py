@@ -40,3 +40,11 @@ def status_lines(top: Path) -> list[str]:
 
 def dirty_paths(top: Path) -> list[str]:
     return [entry[3:] for entry in status_lines(top)]
+
+
+def untracked_matching(top: Path, globs: Iterable[str]) -> list[str]:
+    """List the untracked files that match, ignored ones too. An ignored folder isn't searched."""
+    patterns = [f":(glob,icase){glob}" for glob in globs]
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+    entries = fields(run(top, "status", *options, "--", *patterns, accept=(0, 128)))
+    return [entry[3:] for entry in entries if entry[0] in "?!" and not entry.endswith("/")]

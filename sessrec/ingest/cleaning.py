@@ -5,7 +5,6 @@ Redaction always comes first, since a cut could part a secret from the name that
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.base.text import clipped, consecutive_runs
@@ -21,7 +20,6 @@ TELLING_LINES = 20
 _LONGEST_TELLING_LINE = 300
 _GAP = "[...]"
 _NOT_DONE = (Status.FAILED, Status.DECLINED, Status.CANCELLED)
-_SHORT = 200  # Characters. Paths and short commands come again and again.
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
@@ -64,12 +62,6 @@ class Cleaner:
 
     def __init__(self, redact: Callable[[str], str]) -> None:
         self._redact = redact
-        self._redact_short = lru_cache(maxsize=4096)(redact)
-
-    def redacted(self, text: str) -> str:
-        if len(text) < _SHORT:
-            return self._redact_short(text)
-        return self._redact(text)
 
     def clean(self, fact: Fact) -> None:
         """All but `text`, of which the recorder still needs the original."""
@@ -104,14 +96,14 @@ class Cleaner:
     def _keep_hidden_failure(self, fact: Fact, command: str, output: str) -> None:
         fact.detail = output
         if outcomes.prints_a_file(parse(command)):  # Whose contents are not ours to keep.
-            fact.detail = "\n".join(_telling_lines(self.redacted(output).split("\n")))
+            fact.detail = "\n".join(_telling_lines(self._redact(output).split("\n")))
             fact.detail_is_clean = True
 
     def _clean_detail(self, fact: Fact) -> None:
         if not fact.detail or fact.detail_is_clean:
             return
         if fact.status is Status.FAILED:
-            fact.detail = _excerpt(self.redacted(_shown(fact.detail)))
+            fact.detail = _excerpt(self._redact(_shown(fact.detail)))
         else:
-            fact.detail = self.redacted(fact.detail)
+            fact.detail = self._redact(fact.detail)
         fact.detail_is_clean = True

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from sessrec.base.text import decode
 from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Registry
 from sessrec.ingest import spool, transcripts, visits, watching
+from sessrec.ingest.masks import Masks
 from sessrec.ingest.places import Locator, Place
 from sessrec.ingest.recorder import Recorder
 from sessrec.ingest.spool import SpoolEvent, SpoolFile
@@ -84,9 +84,7 @@ def _watch_visitors(db: Journal, event: SpoolEvent, place: Place, locator: Locat
 class _Intake:
     """Takes some files, all in one transaction."""
 
-    def __init__(
-        self, data: DataFolder, db: Journal, registry: Registry, redact: Callable[[str], str]
-    ) -> None:
+    def __init__(self, data: DataFolder, db: Journal, registry: Registry, redact: Masks) -> None:
         self._data = data
         self._db = db
         self._registry = registry
@@ -137,6 +135,7 @@ class _Intake:
         db = self._db
         report = read_hook(event["source"], event["event"], json_object(event.payload))
         agent = report.agent or event["source"]
+        journal.sessions.note_on_record(db, report.session, event.at)
         place = self._locator.of_event(event, report.cwd)
         held_in = visits.folder_of(self._data, agent, report.session)
         if self._is_visiting(event, place, held_in):
@@ -160,7 +159,7 @@ def _take_batch(
     data: DataFolder,
     db: Journal,
     registry: Registry,
-    redact: Callable[[str], str],
+    redact: Masks,
     files: list[SpoolFile],
 ) -> None:
     intake = _Intake(data, db, registry, redact)
@@ -190,7 +189,7 @@ def take_spool(
     data: DataFolder,
     db: Journal,
     registry: Registry,
-    redact: Callable[[str], str],
+    redact: Masks,
     files: list[SpoolFile],
 ) -> None:
     """Call with the drain lock held, and with every file that is waiting."""

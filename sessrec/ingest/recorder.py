@@ -2,19 +2,21 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 from sessrec import journal
 from sessrec.agents.facts import NO_ID, Billing, Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
+from sessrec.ingest import off_record
 from sessrec.ingest.cleaning import Cleaner, shortened_command
 from sessrec.ingest.event_writer import EventWriter
+from sessrec.ingest.masks import Masks, is_masked_form
 from sessrec.ingest.merging import CALLS
 from sessrec.ingest.places import Locator, Place, with_branch
 from sessrec.ingest.turn_finder import TurnFinder
 from sessrec.journal import Journal
+from sessrec.journal.erasure import Selection
 from sessrec.journal.events import HOOK, Event
 from sessrec.journal.turns import TurnRef
 from sessrec.journal.usage import ModelCall
@@ -22,6 +24,7 @@ from sessrec.shell import effects
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
+_KEYED_BY_TEXT = frozenset({Kind.PROMPT, Kind.REPLY, Kind.REMARK, Kind.REPORT, Kind.PLAN, Kind.END})
 _LONGEST_MODEL = 100
 _PLAIN = Billing()
 _NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT, Kind.ELSEWHERE})  # In a turn or a session.
@@ -65,11 +68,10 @@ def _as_a_count(edit: Fact) -> Fact:
 class Recorder:
     """Use inside a transaction, and call `finish` before it commits."""
 
-    def __init__(
-        self, db: Journal, locator: Locator, redact: Callable[[str], str], source: int
-    ) -> None:
+    def __init__(self, db: Journal, locator: Locator, redact: Masks, source: int) -> None:
         self._db = db
         self._locator = locator
+        self._redact = redact
         self._source = source
         self._finders: dict[tuple[str, str], TurnFinder] = {}
         self._writer = EventWriter(db)
@@ -89,8 +91,11 @@ class Recorder:
             fact, text = _as_a_count(fact), ""
         elif fact.kind is Kind.EDIT:
             place, text = self._locate_edit(fact, place, at)
+        if place:
+            self._redact.include_env_files(place.top)
+            self._redact.include_env_files(place.repo.root)
         if not self._is_before_a_cutoff(place, at):
-            self._add_to_its_turn(agent, fact, self.cleaner.redacted(text), place, at, origin)
+            self._add_to_its_turn(agent, fact, self._redact(text), place, at, origin)
 
     @property
     def erased(self) -> set[str]:
@@ -115,22 +120,38 @@ class Recorder:
         if finder is None:
             self._count_as_left_out(place)
             return
-        fact.calls = fact.calls and tuple(map(self.cleaner.redacted, fact.calls))
+        fact.calls = fact.calls and tuple(map(self._redact, fact.calls))
         prompt_key = self._prompt_key(fact, text)
         if prompt_key and self._source == HOOK and finder.was_machine_text(prompt_key, at):
             return
-        turn = finder.find(fact, prompt_key, at, create=self._may_begin_turn(fact, place))
+        is_private = off_record.is_private(fact)
+        turn = finder.find(fact, prompt_key, at, is_private or self._may_begin_turn(fact, place))
         if turn is None:
             self._count_as_left_out(place)
             return
-        if finder.is_forgotten(turn):
-            return
+        if is_private:
+            self._keep_off_record(fact, finder, turn, place, at)
+        elif not finder.is_off_record(turn, at):
+            self._store(agent, fact, finder, turn, text, place, at, origin)
+
+    def _store(
+        self,
+        agent: str,
+        fact: Fact,
+        finder: TurnFinder,
+        turn: TurnRef,
+        text: str,
+        place: Place | None,
+        at: int,
+        origin: str,
+    ) -> None:
+        prompt_key = self._prompt_key(fact, text)
         if fact.at is None and self._source != HOOK:
             # `at` is only when its file last changed. Hooks may have timed the turn.
             known = journal.turns.get(self._db, turn.id)
             at = known.started if fact.kind is Kind.PROMPT else known.ended
         self._link(agent, fact, finder, turn, prompt_key, at)
-        model = fact.model and self.cleaner.redacted(fact.model)[:_LONGEST_MODEL]
+        model = fact.model and self._redact(fact.model)[:_LONGEST_MODEL]
         if model and not fact.subagent:
             self._writer.note_model(turn, model)
         if fact.tokens:
@@ -138,7 +159,43 @@ class Recorder:
             self._writer.count_tokens(turn, call)
         elif fact.kind not in _ONLY_LINKS:
             key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)
+            earlier = None if finder.has_begun(turn) else self._masked_otherwise(fact, turn, key)
+            if earlier:
+                key, text = earlier.key, self._redact(earlier.text)
             self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+
+    def _keep_off_record(
+        self, prompt: Fact, finder: TurnFinder, turn: TurnRef, place: Place | None, at: int
+    ) -> None:
+        """Leave out the turn that a private prompt opens, or the rest of one that it joins."""
+        if finder.is_off_record(turn, at):
+            return
+        if not journal.events.of_turn(self._db, turn.id):
+            journal.turns.mark_forgotten(self._db, [turn.id])
+        elif prompt.opens_turn:  # Hooks reported its calls before the transcript gave its prompt.
+            journal.erasure.erase(self._db, Selection([turn.id], []))
+        else:
+            end = Fact(
+                Kind.END, prompt.session, text=off_record.REST_LEFT_OUT, branch=prompt.branch
+            )
+            event = self._event(end, turn, off_record.end_key(turn.id), end.text, place, at)
+            self._writer.store(end, event, session_is_hooked=False)
+        finder.look_again_at(turn)
+
+    def _masked_otherwise(self, fact: Fact, turn: TurnRef, key: str) -> Event | None:
+        """Find this very text as it was stored under other masks.
+
+        Its key is made from the masked text, which changes with a new pattern or a `forget`.
+        """
+        if self._source == HOOK or fact.kind not in _KEYED_BY_TEXT or fact.status is not Status.OK:
+            return None
+        if journal.events.with_key(self._db, turn.session, key):
+            return None
+        for event in journal.events.of_kind(self._db, turn.id, fact.kind):
+            may_be_it = event.status == Status.OK and (event.hooked or fact.at in (None, event.at))
+            if may_be_it and is_masked_form(event.text, fact.text):
+                return event
+        return None
 
     def _count_as_left_out(self, place: Place | None) -> None:
         if place is None:
@@ -189,7 +246,7 @@ class Recorder:
             if session is None:
                 return None
             if fact.cwd and not fact.subagent:
-                journal.sessions.note_folder(self._db, session, self.cleaner.redacted(fact.cwd))
+                journal.sessions.note_folder(self._db, session, self._redact(fact.cwd))
             self._finders[agent, fact.session] = TurnFinder(self._db, session, self._source)
         return self._finders[agent, fact.session]
 
@@ -208,7 +265,7 @@ class Recorder:
     def _prompt_key(self, fact: Fact, text: str) -> str:
         """Made from the prompt as a hook gives it. Empty for what no hook takes for a prompt."""
         if fact.hook_text:
-            return f"prompt:{_fingerprint(self.cleaner.redacted(fact.hook_text))}:"
+            return f"prompt:{_fingerprint(self._redact(fact.hook_text))}:"
         if fact.kind is Kind.PROMPT:
             return f"prompt:{_fingerprint(text)}:"
         return ""

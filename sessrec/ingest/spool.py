@@ -97,6 +97,15 @@ def unreadable(data: DataFolder) -> list[SpoolFile]:
     return files_in(data.unreadable)
 
 
+def payloads_at_rest(data: DataFolder) -> list[Path]:
+    """List the files that still hold a payload after a drain."""
+    return [
+        *data.unreadable.glob("*"),
+        *data.spool.glob(f"*{_UNFINISHED}"),
+        *data.visits.glob("*/*"),
+    ]
+
+
 def read(file: SpoolFile, limit: int) -> SpoolEvent:
     if file.size > limit:
         raise Unreadable(f"larger than {limit >> 20} MiB")

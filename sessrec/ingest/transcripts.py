@@ -10,6 +10,7 @@ from sessrec.agents.facts import Fact
 from sessrec.ingest import parsing, watching
 from sessrec.ingest.batches import ParsedAhead, batches_of
 from sessrec.ingest.itinerary import Itinerary
+from sessrec.ingest.masks import Masks
 from sessrec.ingest.parsing import BEGINNING, Pass, Tally, TranscriptFile, Unread
 from sessrec.ingest.places import Locator
 from sessrec.ingest.recorder import Recorder
@@ -65,7 +66,7 @@ class SessionReading:
 
     db: Journal
     locator: Locator
-    redact: Callable[[str], str]
+    redact: Masks
     live: bool = False
     erased: set[str] = field(default_factory=set)  # Forgotten strings that were read again.
     advance: Callable[[int], None] = lambda position: None  # Within the session's own file.
@@ -74,8 +75,10 @@ class SessionReading:
     def read(self, transcript: TranscriptFile) -> Tally:
         """With its subagents'."""
         transcript = with_folder(transcript, self.locator)
-        if is_visitor(transcript, self.locator):
+        began_in = self.locator.of_transcript(parsing.first_folder(transcript))
+        if began_in is None:
             return self._read_visitor(transcript)
+        self.redact.include_env_files(began_in.top)
         tally = Tally()
         for file in transcript.with_subagents():
             if not self.live or not watching.is_read(self.db, file.path):

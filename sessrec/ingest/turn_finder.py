@@ -5,7 +5,8 @@ A `prompt_key` is the start of a prompt's key in the journal, and is made from i
 
 from sessrec import journal
 from sessrec.agents.facts import Fact, Kind
-from sessrec.base.clock import SECOND
+from sessrec.base.clock import FOREVER, SECOND
+from sessrec.ingest import off_record
 from sessrec.journal import Journal
 from sessrec.journal.events import HOOK, TRANSCRIPT
 from sessrec.journal.turns import TurnRef
@@ -22,7 +23,9 @@ class TurnFinder:
         self._session = session
         self._source = source
         self._by_key: dict[str, TurnRef] = {}
-        self._forgotten: dict[int, bool] = {}
+        self._begun: set[int] = set()
+        self._recorded_until: dict[int, int] = {}  # By turn.
+        self._times_off = journal.sessions.times_off_record(db, session) if source != HOOK else []
         if source == HOOK:
             journal.sessions.mark_hooked(db, session)
         self.hooked = journal.sessions.is_hooked(db, session)
@@ -67,10 +70,35 @@ class TurnFinder:
         latest = f"machine:{prompt_key}{at + _HOOK_LEAD}"
         return journal.turns.has_key_between(self._db, self._session, earliest, latest)
 
-    def is_forgotten(self, turn: TurnRef) -> bool:
-        if turn.id not in self._forgotten:
-            self._forgotten[turn.id] = journal.turns.is_forgotten(self._db, turn.id)
-        return self._forgotten[turn.id]
+    def has_begun(self, turn: TurnRef) -> bool:
+        """Whether this finder made the turn, so that no earlier reading has stored any of it."""
+        return turn.id in self._begun
+
+    def is_off_record(self, turn: TurnRef, at: int) -> bool:
+        """Whether the turn is forgotten, or a private prompt had broken into it by then."""
+        if turn.id not in self._recorded_until:
+            self.look_again_at(turn)
+        return at >= self._recorded_until[turn.id]
+
+    def look_again_at(self, turn: TurnRef) -> None:
+        end = journal.events.with_key(self._db, turn.session, off_record.end_key(turn.id))
+        until = end.at if end else FOREVER
+        self._recorded_until[turn.id] = (
+            0 if journal.turns.is_forgotten(self._db, turn.id) else until
+        )
+
+    def _was_disabled(self, fact: Fact, at: int) -> bool:
+        """Whether the session ran with SESSREC_DISABLE then. A fact with no time may have."""
+        for since, until in self._times_off:
+            if fact.at is None or since - _READ_AHEAD <= at < (until or FOREVER):
+                return True
+        return False
+
+    def _is_another_time(self, fact: Fact, turn: int, at: int) -> bool:
+        """Whether a prompt typed off the record only happens to have that turn's words."""
+        if fact.at is None or not self._was_disabled(fact, at):
+            return False
+        return abs(journal.turns.get(self._db, turn).started - at) > SECOND
 
     def _with_same_prompt(self, fact: Fact, prompt_key: str, at: int) -> TurnRef | None:
         """Where one source has no turn ids, the nth prompt with a text is the other's nth."""
@@ -82,6 +110,8 @@ class TurnFinder:
             self._db, self._session, prompt_key, self._source, since
         )
         for candidate in candidates:
+            if self._is_another_time(fact, candidate, at):
+                continue
             # Two different ids from hooks are two different turns.
             if not hooks_id or journal.turns.hook_keys(self._db, candidate) <= {fact.hook_turn}:
                 return self._in_this_session(candidate)
@@ -144,7 +174,10 @@ class TurnFinder:
             return turn
         turn = self._without_key(fact, prompt_key, at)
         if turn is None and create:
-            turn = self._in_this_session(journal.turns.add(self._db, self._session, at))
+            turn = TurnRef(journal.turns.add(self._db, self._session, at), self._session)
+            self._begun.add(turn.id)
+            if self._was_disabled(fact, at):
+                journal.turns.mark_forgotten(self._db, [turn.id])
         if turn:
             self._add_key(fact.turn, turn)
             self._add_key(fact.hook_turn, turn)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from sessrec.agents.table import AGENTS, read_hook
 from sessrec.base.paths import DataFolder
 from sessrec.ingest import spool, watching
 from sessrec.ingest.itinerary import Itinerary, Visit
+from sessrec.ingest.masks import Masks
 from sessrec.ingest.places import Locator
 from sessrec.ingest.recorder import Recorder
 from sessrec.ingest.spool import SpoolEvent, SpoolFile
@@ -73,9 +73,7 @@ def _record(
     watching.watch(db, agent, report.transcripts)
 
 
-def _settle(
-    db: Journal, session: list[_Held], locator: Locator, redact: Callable[[str], str]
-) -> list[_Held]:
+def _settle(db: Journal, session: list[_Held], locator: Locator, redact: Masks) -> list[_Held]:
     """Returns the events that are done with. One that is recorded again adds nothing."""
     agent = session[0].report.agent or session[0].event["source"]
     itinerary = Itinerary(db, locator, agent)
@@ -98,7 +96,7 @@ def _settle(
     return done
 
 
-def review(data: DataFolder, db: Journal, locator: Locator, redact: Callable[[str], str]) -> None:
+def review(data: DataFolder, db: Journal, locator: Locator, redact: Masks) -> None:
     """Call with the drain lock held."""
     for folder in sorted(data.visits.glob("*")):
         session = _held_in(folder)

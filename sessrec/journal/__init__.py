@@ -17,6 +17,7 @@ from sessrec.journal import (
     filings,
     identities,
     lines,
+    masking,
     memories,
     memory_runs,
     moves,
@@ -35,7 +36,7 @@ from sessrec.journal import (
     turns,
     usage,
 )
-from sessrec.journal.database import opened, repeatable, snapshot, transaction, trial
+from sessrec.journal.database import check, opened, repeatable, snapshot, transaction, trial
 from sessrec.journal.failures import JournalError, is_database_failure
 from sessrec.journal.sql import ERASED, Journal
 
@@ -44,6 +45,7 @@ __all__ = [
     "Journal",
     "JournalError",
     "branches",
+    "check",
     "commits",
     "costs",
     "cutoffs",
@@ -56,6 +58,7 @@ __all__ = [
     "identities",
     "is_database_failure",
     "lines",
+    "masking",
     "memories",
     "memory_runs",
     "moves",

@@ -387,14 +387,5 @@ def mark_forgotten(db: Journal, commits: Iterable[int]) -> None:
     sql.run(db, statement, sql.listed(commits))
 
 
-def erase_text(db: Journal, text: str) -> None:
-    in_message = f"""
-        UPDATE commits SET {sql.replacing("subject", "body", "author")}
-        WHERE instr(subject || body || author, ?1)"""
-    sql.run(db, in_message, text, ERASED)
-    in_files = f"UPDATE commits SET {sql.replacing('files')} WHERE instr(files, ?1)"
-    sql.run(db, in_files, json.dumps(text)[1:-1], ERASED)
-
-
 def change_repo(db: Journal, old: str, new: str) -> None:
     sql.run(db, "UPDATE OR REPLACE commits SET repo = ? WHERE repo = ?", new, old)

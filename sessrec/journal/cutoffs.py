@@ -1,4 +1,7 @@
-"""What `forget --before` and `forget --repo` leave: nothing earlier is recorded again."""
+"""What `forget --before` and `forget --repo` leave: this machine imports nothing earlier.
+
+A cutoff erases nothing, and never reaches another machine. Only tombstones travel.
+"""
 
 from typing import NamedTuple
 

@@ -79,6 +79,18 @@ def opened(data: DataFolder) -> Iterator[Journal]:
         raise
 
 
+def check(db: Journal) -> None:
+    """Read every page, and raise SQLite's own error for a damaged journal.
+
+    An ordinary query meets only the pages that it needs, so damage can go unseen for long.
+    """
+    verdict = sql.value(db, "PRAGMA quick_check(1)")
+    if verdict != "ok":
+        error = sqlite3.DatabaseError(verdict.splitlines()[-1])
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
+
+
 @contextmanager
 def transaction(db: Journal) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")

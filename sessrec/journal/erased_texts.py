@@ -1,11 +1,10 @@
-"""What `forget --text` leaves: enough to know the string again in a backup, but not the string."""
+"""What `forget --text` leaves: enough to know the string again, but not the string."""
 
 import hashlib
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from sessrec.base.text import decode, encode
+from sessrec.base.text import encode
 from sessrec.journal import sql
 from sessrec.journal.sql import Journal
 
@@ -59,20 +58,3 @@ def add(db: Journal, text: str, at: int) -> None:
     salt = os.urandom(8).hex()
     anchor = max(text, key=_rarity)
     store(db, ErasedText(_digest(salt, text), salt, len(text), anchor, text.index(anchor), at))
-
-
-def _all_text(db: Journal) -> Iterator[str]:
-    query = """
-        SELECT text || char(10) || detail FROM events
-        UNION ALL SELECT subject || char(10) || body || author || files FROM commits
-        UNION ALL SELECT before FROM notes UNION ALL SELECT after FROM notes
-        UNION ALL SELECT before FROM arrivals UNION ALL SELECT after FROM arrivals
-        UNION ALL SELECT text FROM saved_edits UNION ALL SELECT text FROM memories
-        UNION ALL SELECT text FROM versions"""
-    for (text,) in db.execute(query):
-        yield decode(text) if isinstance(text, bytes) else text or ""
-
-
-def find(db: Journal, erased: ErasedText) -> str | None:
-    """The string, if this journal still holds it."""
-    return next(filter(None, map(erased.found_in, _all_text(db))), None)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sessrec.agents.facts import NO_ID
 from sessrec.journal import sql
-from sessrec.journal.sql import ERASED, LISTED, Journal
+from sessrec.journal.sql import LISTED, Journal
 
-# The bits of `seen`: who has reported the event, and whether `forget --text` has changed it.
+# The bits of `seen`: who has reported the event, and whether a string was erased from it
+# by a `forget --text` that kept no digest, so that a transcript must not put its text back.
 HOOK = 1
 TRANSCRIPT = 2
 SEALED = 4
@@ -86,16 +87,6 @@ def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
         SET turn = ?2, key = replace(key, kind || ':' || ?1 || ':', kind || ':' || ?2 || ':')
         WHERE turn = ?1 AND kind != 'prompt'"""
     sql.run(db, statement, source, target)
-
-
-def erase_text(db: Journal, text: str, only_from_format_1: bool = False) -> int:
-    """Returns the number of events. The seal keeps a transcript from putting the text back."""
-    statement = f"""
-        UPDATE OR REPLACE events SET {sql.replacing("text", "detail")}, seen = seen | {SEALED},
-            key = iif(kind = 'changed', replace(key, ?1, ?2), key)
-        WHERE (instr(text, ?1) OR instr(detail, ?1))
-        AND (NOT ?3 OR turn IN (SELECT id FROM turns WHERE predates_hashes))"""
-    return sql.run(db, statement, text, ERASED, only_from_format_1)
 
 
 def get(db: Journal, event: int) -> Event | None:

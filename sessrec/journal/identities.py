@@ -21,9 +21,11 @@ from sessrec.journal.sql import Journal
 class Identity(NamedTuple):
     repo: str
     name: str
-    root: str  # Its first commit. Empty if it has none.
+    root: str  # Its first commit. Empty if it has none, or the clone is shallow.
     remote: str
     shares_root: bool = False  # With another repo, on some machine.
+    history: str = ""  # The short ids of its trunk's latest commits, newest first, with spaces.
+    latest_recorded: str = ""  # The newest of those that is on record.
 
 
 def known(db: Journal) -> dict[str, Identity]:
@@ -33,8 +35,9 @@ def known(db: Journal) -> dict[str, Identity]:
 
 def store(db: Journal, identity: Identity) -> None:
     statement = """
-        INSERT INTO identities VALUES (?, ?, ?, ?, ?) ON CONFLICT (repo) DO UPDATE
-        SET name = ?2, root = ?3, remote = ?4, shares_root = max(shares_root, ?5)"""
+        INSERT INTO identities VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (repo) DO UPDATE
+        SET name = ?2, root = ?3, remote = ?4, shares_root = max(shares_root, ?5),
+            history = ?6, latest_recorded = ?7"""
     sql.run(db, statement, *identity)
 
 

@@ -3,12 +3,10 @@
 A `project` is a managed repo's id, or the id that memory gave to an unmanaged one.
 """
 
-import json
 from typing import NamedTuple
 
-from sessrec.base.text import encode
 from sessrec.journal import sql
-from sessrec.journal.sql import ERASED, Journal
+from sessrec.journal.sql import Journal
 
 
 class Removal(NamedTuple):
@@ -41,10 +39,6 @@ def delete_copy(db: Journal, project: str, file: str) -> None:
     sql.run(db, "DELETE FROM memories WHERE project = ? AND file = ?", project, file)
 
 
-def any_copy_holds(db: Journal, text: str) -> bool:
-    return sql.exists(db, "SELECT 1 FROM memories WHERE instr(text, ?)", encode(text))
-
-
 def mark_ours(db: Journal, digest: str) -> None:
     sql.run(db, "INSERT OR IGNORE INTO memory_digests VALUES (?)", digest)
 
@@ -60,9 +54,3 @@ def mark_withheld(db: Journal, digest: str) -> None:
 
 def is_withheld(db: Journal, digest: str) -> bool:
     return sql.exists(db, "SELECT 1 FROM memory_withheld WHERE digest = ?", digest)
-
-
-def erase_text(db: Journal, text: str) -> None:
-    in_front_matter = json.dumps(text, ensure_ascii=False)[1:-1]
-    for spelling in (text, in_front_matter):
-        sql.run(db, f"UPDATE memories SET {sql.replacing_in_blobs('text')}", spelling, ERASED)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sessrec.journal import sql
-from sessrec.journal.sql import ERASED, Journal
+from sessrec.journal.sql import Journal
 
 
 class MemoryRun(NamedTuple):
@@ -83,7 +83,3 @@ def set_waiting_evidence(db: Journal, project: str, waiting: bool) -> None:
         sql.run(db, "INSERT OR IGNORE INTO memory_held VALUES (?)", project)
     else:
         sql.run(db, "DELETE FROM memory_held WHERE project = ?", project)
-
-
-def erase_text(db: Journal, text: str) -> None:
-    sql.run(db, f"UPDATE memory_runs SET {sql.replacing('outcome')}", text, ERASED)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sessrec.journal import sql
 from sessrec.journal.features import FeatureRow
-from sessrec.journal.sql import ERASED, LISTED, Journal
+from sessrec.journal.sql import LISTED, Journal
 
 
 class NotesCopy(NamedTuple):
@@ -112,8 +112,3 @@ def delete_section(db: Journal, filing: int) -> None:
 def delete_sections(db: Journal, features: Iterable[int]) -> None:
     filings = f"SELECT id FROM filings WHERE feature IN {LISTED}"
     sql.run(db, f"DELETE FROM sections WHERE filing IN ({filings})", sql.listed(features))
-
-
-def erase_text(db: Journal, text: str) -> None:
-    sql.run(db, f"UPDATE notes SET {sql.replacing_in_blobs('before', 'after')}", text, ERASED)
-    sql.run(db, f"UPDATE saved_edits SET {sql.replacing_in_blobs('text')}", text, ERASED)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sessrec.journal import sql
-from sessrec.journal.sql import ERASED, Journal
+from sessrec.journal.sql import Journal
 
 
 class ReflogPosition(NamedTuple):
@@ -85,7 +85,3 @@ def set_deleted_files(db: Journal, repo: str, worktree: str, paths: Iterable[str
     sql.run(db, "DELETE FROM deletions WHERE repo = ? AND worktree = ?", repo, worktree)
     for path in paths:
         sql.run(db, "INSERT INTO deletions VALUES (?, ?, ?)", repo, worktree, path)
-
-
-def erase_text(db: Journal, text: str) -> None:
-    sql.run(db, f"UPDATE OR REPLACE deletions SET {sql.replacing('path')}", text, ERASED)

@@ -53,10 +53,6 @@ def folder_of(db: Journal, session: int) -> str | None:
     return sql.text(db, "SELECT folder FROM sessions WHERE id = ?", session)
 
 
-def erase_text(db: Journal, text: str) -> None:
-    sql.run(db, "UPDATE sessions SET folder = NULL WHERE instr(folder, ?)", text)
-
-
 def unique_start(db: Journal, name: str) -> str:
     """The shortest that names only this session. Codex's ids begin with the time."""
     query = """
@@ -89,3 +85,23 @@ def parent_of(db: Journal, agent: str, name: str) -> str | None:
         SELECT s.name FROM turn_keys k JOIN sessions s ON s.id = k.session
         WHERE k.key = 'subagent:' || ? AND s.agent = ?"""
     return sql.text(db, query, name, agent)
+
+
+def note_off_record(db: Journal, name: str, at: int) -> None:
+    """Store that the session was running with SESSREC_DISABLE at that time."""
+    sql.run(db, "INSERT OR IGNORE INTO off_record VALUES (?, ?, NULL)", name, at)
+
+
+def note_on_record(db: Journal, name: str, at: int) -> None:
+    """End the session's time off the record, since a hook has reported it as usual."""
+    statement = (
+        "UPDATE off_record SET until = ?2 WHERE session = ?1 AND since < ?2 AND until ISNULL"
+    )
+    sql.run(db, statement, name, at)
+
+
+def times_off_record(db: Journal, session: int) -> list[tuple[int, int | None]]:
+    query = """
+        SELECT since, until FROM off_record
+        WHERE session = (SELECT name FROM sessions WHERE id = ?)"""
+    return list(db.execute(query, (session,)))

@@ -26,15 +26,6 @@ def columns(fields: Iterable[str], table: str = "") -> str:
     return ", ".join(prefix + field for field in fields)
 
 
-def replacing(*names: str) -> str:
-    """Assignments that replace the first parameter by the second."""
-    return ", ".join(f"{name} = replace({name}, ?1, ?2)" for name in names)
-
-
-def replacing_in_blobs(*names: str) -> str:
-    return ", ".join(f"{name} = CAST(replace({name}, ?1, ?2) AS BLOB)" for name in names)
-
-
 def value(db: Journal, query: str, *parameters: Any) -> Any:
     """The first column of the first row, or None."""
     row = db.execute(query, parameters).fetchone()

@@ -61,6 +61,7 @@ TABLES = {
     "moves": TableInfo(Nature.FACT, "moves"),
     "erased_texts": TableInfo(Nature.FACT, "erased_texts"),
     "cutoffs": TableInfo(Nature.FACT, "cutoffs"),
+    "off_record": TableInfo(Nature.FACT, "sessions"),
     # These hold the user's own text, and memories.
     "notes": TableInfo(Nature.FACT, "notes"),
     "saved_edits": TableInfo(Nature.FACT, "notes"),
@@ -79,6 +80,7 @@ TABLES = {
     "sections": TableInfo(Nature.DERIVED, "notes"),
     "search": TableInfo(Nature.DERIVED, "search"),
     "search_docs": TableInfo(Nature.DERIVED, "search"),
+    "masks_applied": TableInfo(Nature.LOCAL, "masking"),
     "repos": TableInfo(Nature.LOCAL, "repos"),
     "worktrees": TableInfo(Nature.LOCAL, "repos"),
     "deletions": TableInfo(Nature.LOCAL, "repos"),

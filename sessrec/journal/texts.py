@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from sessrec.journal import sql
-from sessrec.journal.sql import ERASED, LISTED, Journal
+from sessrec.journal.sql import LISTED, Journal
 
 # The user's part of a raw.md, a saved edit of one, or a memory file.
 TextKind = Literal["notes", "edit", "memory"]
@@ -95,18 +95,6 @@ def drop_those_quoting(db: Journal, turns: Iterable[int]) -> None:
         DELETE FROM arrivals WHERE kind != 'notes'
         AND repo IN (SELECT repo FROM events WHERE turn IN {LISTED})"""
     sql.run(db, statement, sql.listed(turns))
-
-
-def any_holds(db: Journal, text: bytes) -> bool:
-    query = """
-        SELECT 1 FROM versions WHERE instr(text, ?1)
-        UNION ALL SELECT 1 FROM arrivals WHERE instr(before, ?1) OR instr(after, ?1)"""
-    return sql.exists(db, query, text)
-
-
-def erase_text(db: Journal, text: str) -> None:
-    sql.run(db, f"UPDATE versions SET {sql.replacing_in_blobs('text')}", text, ERASED)
-    sql.run(db, f"UPDATE arrivals SET {sql.replacing_in_blobs('before', 'after')}", text, ERASED)
 
 
 def change_repo(db: Journal, old: str, new: str) -> None:

@@ -27,7 +27,7 @@ def watch(db: Journal, agent: str, path: str, until: int) -> None:
 
 
 def watched(db: Journal, now: int) -> list[WatchedFile]:
-    query = "SELECT agent, path FROM transcripts WHERE watch_until > ?"
+    query = "SELECT agent, path FROM transcripts WHERE watch_until > ? ORDER BY watch_until"
     return sql.rows(db, WatchedFile, query, now)
 
 

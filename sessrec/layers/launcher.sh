@@ -88,8 +88,24 @@ wake() {
     fi
 }
 
-case $SESSREC_DISABLE in '' | 0) ;; *) discard ;; esac
+# Keeps only which session this is, so that no later reading of its transcript records the turn.
+mark_off_record() {
+    case $1:$2 in git:* | memory:* | *[Tt]ool*) discard ;; esac
+    umask 077
+    [ -d "$data/off-record" ] || mkdir "$data/off-record"
+    mark=$data/off-record/$$-0
+    while [ -e "$mark.mark" ]; do mark=${mark}0; done
+    fields='session_id|sessionId|conversation_id|session|transcript_path|transcriptPath'
+    {
+        echo "$1"
+        [ -t 0 ] || LC_ALL=C grep -aoE "\"($fields)\" *: *\"[^\"]+\""
+    } >"$mark"
+    mv "$mark" "$mark.mark"
+    discard
+}
+
 [ "$CLAUDE_CONSOLIDATION_RUNNING" != 1 ] || discard
+case $SESSREC_DISABLE in '' | 0) ;; *) mark_off_record "$1" "$2" ;; esac
 
 # Where we are, read from git's files as they stand at this instant.
 agent=$1

@@ -36,6 +36,12 @@ class Document:
             before = before.partition(b"\n")[2]
         return (before.strip() + b"\n\n" + self.after.strip()).strip()
 
+    @property
+    def title_line(self) -> bytes:
+        """Our title with its line end, or nothing if the text doesn't start with one."""
+        mark, before = _split_mark(self.before)
+        return mark + before.partition(b"\n")[0] + b"\n" if before.startswith(_TITLE) else b""
+
     def titled(self, feature: str, former: str) -> "Document":
         """With the title first. One that the user has reworded stays."""
         mark, before = _split_mark(self.before)

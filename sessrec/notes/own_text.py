@@ -1,17 +1,15 @@
 """The user's own text in a raw.md: mending what a failed save cut, and merging in more."""
 
-import re
 from collections.abc import Callable
+from itertools import accumulate
 
-from sessrec.journal.texts import Incoming, digest_of
+from sessrec.base.text import decode_exactly, encode
+from sessrec.git import merging
+from sessrec.journal.texts import Incoming, Version, digest_of
 from sessrec.notes import document
 from sessrec.notes.document import Document
 
 Redact = Callable[[bytes], bytes]
-
-
-def _paragraphs(text: bytes) -> list[bytes]:
-    return [part for part in re.split(rb"\r?\n(?:[ \t]*\r?\n)+", text.strip()) if part]
 
 
 def mended(content: bytes, kept: Document, redact: Redact) -> Document | None:
@@ -49,18 +47,43 @@ def _unredacted(text: bytes, ours: Document, redact: Redact) -> bytes:
     return text
 
 
-def _joined(first: Document, second: Document) -> Document:
-    """All of the first, then the paragraphs that only the second has."""
-    known = set(_paragraphs(first.own_text))
-    above = [part for part in _paragraphs(Document(second.before).own_text) if part not in known]
-    below = [part for part in _paragraphs(second.after) if part not in known]
-    before = b"\n\n".join([first.before.rstrip(), *above, b""]) if above else first.before
-    after = b"\n\n".join([first.after.rstrip(), *below]) + b"\n" if below else first.after
-    return Document(before, after)
+def _lines(text: bytes) -> str:
+    """Return the text with plain line ends, and without blank lines around it."""
+    plain = decode_exactly(text).replace("\r\n", "\n").strip()
+    return f"{plain}\n" if plain else ""
 
 
-def merged(ours: Document, times: dict[str, int], arrival: Incoming, redact: Redact) -> Document:
-    """`times` has our versions. What was written apart is joined, in one order on both."""
+def _halves(own: Document) -> tuple[str, str]:
+    return _lines(Document(own.before).own_text), _lines(own.after)
+
+
+def _split_like(base: str, sides: list[tuple[str, str]]) -> tuple[str, str]:
+    """Split an earlier version, which is stored as one text, where the markers stood in it."""
+    above = {line for before, _ in sides for line in before.splitlines()}
+    below = {line for _, after in sides for line in after.splitlines()}
+    if not above or not below:
+        return (base, "") if above else ("", base)
+    lines = base.splitlines(keepends=True)
+    leanings = [(line.strip("\n") in above) - (line.strip("\n") in below) for line in lines]
+    fits = list(accumulate(leanings, initial=0))
+    cut = fits.index(max(fits))
+    return _lines(encode("".join(lines[:cut]))), _lines(encode("".join(lines[cut:])))
+
+
+def _three_way(first: Document, base: bytes, second: Document) -> Document:
+    sides = [_halves(first), _halves(second)]
+    halves = zip(sides[0], _split_like(_lines(base), sides), sides[1], strict=True)
+    above, below = (_lines(encode(merging.merged(*texts))) for texts in halves)
+    before = first.title_line + encode(f"\n{above}\n" if above else "\n")
+    return Document(before, encode(f"\n{below}" if below else ""))
+
+
+def merged(ours: Document, versions: list[Version], arrival: Incoming, redact: Redact) -> Document:
+    """Merge a backup's text into ours, with the same result on both machines.
+
+    `versions` are those that ours has been through, oldest first.
+    """
+    times = {version.digest: version.at for version in versions}
     our_digest = digest_of(redact(ours.own_text))
     before = _unredacted(arrival.before, ours, redact)
     theirs = Document(before, _unredacted(arrival.after, ours, redact))
@@ -72,4 +95,8 @@ def merged(ours: Document, times: dict[str, int], arrival: Incoming, redact: Red
         return ours
     if is_newer:
         return theirs
-    return _joined(ours, theirs) if our_digest < arrival.digest else _joined(theirs, ours)
+    shared = [each.text for each in versions if each.text and arrival.follows(each.digest)]
+    base = _unredacted(shared[-1], ours, redact) if shared else b""
+    if our_digest < arrival.digest:
+        return _three_way(ours, base, theirs)
+    return _three_way(theirs, base, ours)

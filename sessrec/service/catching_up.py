@@ -11,7 +11,7 @@ from sessrec.config.registry import Repo
 from sessrec.costs import pricing
 from sessrec.costs.rates import PriceList
 from sessrec.git.refs import reflog_signature
-from sessrec.ingest import spool, watching
+from sessrec.ingest import off_record, spool, watching
 from sessrec.query.results import MORE_IS_COMING
 from sessrec.service.record import Record
 
@@ -27,6 +27,8 @@ def _has_unread_reflog(record: Record, repo: Repo) -> bool:
 
 def _is_anything_waiting(record: Record) -> bool:
     if spool.waiting(record.data) or watching.grown(record.db):
+        return True
+    if off_record.marks(record.data) or record.new_masks():
         return True
     return any(repo in record.registry.repos for repo in journal.repos.pending(record.db))
 

@@ -10,7 +10,7 @@ from sessrec.commits import update as commits
 from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
 from sessrec.filing import filer, renames, state_file
-from sessrec.ingest import intake, spool, visits, watching
+from sessrec.ingest import intake, off_record, spool, visits, watching
 from sessrec.ingest.places import Locator
 from sessrec.ingest.transcripts import SessionReading
 from sessrec.notes.publish import publish
@@ -32,6 +32,7 @@ def _take_spool(record: Record) -> None:
     # In this order: a sync saves the settings before a hook can fire under them.
     files = spool.waiting(record.data)
     record.reload_settings()
+    off_record.take_marks(record.data, record.db)
     intake.take_spool(record.data, record.db, record.registry, record.redact, files)
     try:
         locator = Locator(record.data, record.db, record.registry)
@@ -90,6 +91,7 @@ def _attach_awaited(record: Record) -> None:
 def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: bool) -> None:
     """One repo's trouble is noted for `flush` and `audit`, and holds up no other repo."""
     context = RepoContext(record.db, repo, record.redact)
+    record.redact.include_env_files(repo.root)
     problems = []
     try:
         _link_and_file(context, search_history)
@@ -103,6 +105,18 @@ def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: b
     except Exception as error:
         problems.append(_note_failure(record, error))
     journal.repos.mark_done(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
+
+
+def _apply_new_masks(record: Record) -> None:
+    states = record.new_masks()
+    if not states:
+        return
+    from sessrec.service import masking  # Late, since patterns and env files seldom change.
+
+    try:
+        masking.apply_new_masks(record, states)
+    except Exception as error:
+        _note_failure(record, error)
 
 
 def drain(
@@ -131,6 +145,7 @@ def drain(
         if repo_id in record.registry.repos:
             repo = record.registry.repos[repo_id]
             _update_repo(record, repo, repo_id in thorough, repo_id in searched)
+    _apply_new_masks(record)
     spool.tidy(record.data)
     journal.safekeeping.note_last_turn(record.data, journal.turns.last_number(record.db))
     for flag in (record.data.stalled, record.data.spool_full):

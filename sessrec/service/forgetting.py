@@ -8,13 +8,17 @@ from pathlib import Path
 from sessrec import journal
 from sessrec.base.clock import FOREVER
 from sessrec.base.errors import SessrecError
+from sessrec.base.paths import abbreviate
 from sessrec.filing import names
+from sessrec.ingest import masks
 from sessrec.journal.cutoffs import EVERY_REPO, Cutoff
 from sessrec.journal.erasure import Selection
 from sessrec.query.results import internal
-from sessrec.service import backups, choosing
+from sessrec.service import choosing, local_backups
 from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
+from sessrec.service.masking import Masking, keep_out
+from sessrec.service.quotations import Quotations
 from sessrec.service.record import Record
 
 NOWHERE = "that string is nowhere in the record, the notes or the memories"
@@ -22,8 +26,9 @@ NOWHERE = "that string is nowhere in the record, the notes or the memories"
 
 @dataclass(frozen=True)
 class ForgetRequest:
-    """One of these. `repo` also narrows `feature` and `before`."""
+    """What is to be erased: one of these. `repo` also narrows `feature` and `before`."""
 
+    turn: int | None = None
     session: str | None = None
     feature: str | None = None
     repo: str | None = None
@@ -48,10 +53,16 @@ class ForgetResult:
     only_finished_earlier: bool = internal()  # An earlier forget had failed, and is now complete.
 
 
+Confirm = Callable[[ForgetPreview], None]
+
+
 def _select(record: Record, request: ForgetRequest) -> Selection:
     db = record.db
-    if request.text:
-        return journal.erasure.of_text(db, request.text)
+    if request.turn is not None:
+        if not journal.turns.exists(db, request.turn):
+            fix = "`sessrec show FEATURE`, `why`, `blame` and `search` print turns' numbers."
+            raise SessrecError(f"there is no turn {request.turn}", fix)
+        return journal.erasure.of_turn(db, request.turn)
     if request.session:
         ids = journal.sessions.ids_by_name(db)
         return journal.erasure.of_session(db, ids[choosing.session(ids, request.session)])
@@ -67,49 +78,84 @@ def _select(record: Record, request: ForgetRequest) -> Selection:
     return journal.erasure.before(db, Cutoff(scope, min(before, time.time_ns())))
 
 
-def _preview(eraser: Eraser) -> ForgetPreview:
-    return ForgetPreview(
-        turns=len(eraser.selection.turns),
-        commits=len(eraser.selection.commits),
-        features=[(shown.repo.name, shown.name) for shown in eraser.features],
-        saved_edits=eraser.saved_edits(),
+def _preview(record: Record, work: Selection, saved_edits: list[Path]) -> ForgetPreview:
+    repos = record.registry.repos
+    features = journal.erasure.features_filing(record.db, work)
+    names = [(repos[each.repo].name, each.name) for each in features if each.repo in repos]
+    return ForgetPreview(len(work.turns), len(work.commits), names, saved_edits)
+
+
+def require_all_gone(problems: list[str]) -> None:
+    if problems:
+        raise SessrecError(
+            "not all of it is gone: " + "; ".join(dict.fromkeys(problems)),
+            "Put that right and run the same command again. `sessrec move` renames a feature.",
+        )
+
+
+def _result(record: Record, work: Selection, memories: list[Path]) -> ForgetResult:
+    return ForgetResult(
+        turns=len(work.turns),
+        commits=len(work.commits),
+        memories=[file for file in memories if file.exists()],  # A digest is simply deleted.
+        unrestored=journal.safekeeping.backup_to_restore(record.data),
+        only_finished_earlier=False,
     )
 
 
-def _clear_free_pages(record: Record, eraser: Eraser) -> ForgetResult:
-    """There is nothing to ask about, but the string may still be in the journal's free pages."""
-    was_unfinished = record.data.unfinished_erasure.exists()
-    with backups.erasing(record):
-        eraser.erase()
-    if not was_unfinished:
+def _finish_earlier_forget(record: Record) -> ForgetResult:
+    """Clear the journal's older copies, which may hold a string that is nowhere else any more."""
+    if not record.data.unfinished_erasure.exists():
         fix = "Case and spacing count. `sessrec search --all WORDS` shows how it is written."
         raise SessrecError(NOWHERE, fix)
+    with local_backups.erasing(record):
+        pass
     return ForgetResult(0, 0, [], unrestored=None, only_finished_earlier=True)
 
 
-def forget(
-    record: Record, request: ForgetRequest, confirm: Callable[[ForgetPreview], None]
-) -> ForgetResult:
-    """`confirm` raises to call it off."""
+def _forget_text(record: Record, text: str, confirm: Confirm) -> ForgetResult:
+    mask = masks.erasing(text)
     with record.locked():
         drain(record, thoroughly=record.registry.active())
-        eraser = Eraser(record, _select(record, request))
-        if request.text and not eraser.finds_the_text():
-            return _clear_free_pages(record, eraser)
-        preview = _preview(eraser)
-    confirm(preview)  # Without the lock, so that recording goes on meanwhile.
+        masking = Masking(record, mask, in_users_text=True)
+        if not masking.is_in_the_journal() and not masking.leftovers():
+            return _finish_earlier_forget(record)
+        preview = _preview(record, masking.work, [])
+    confirm(preview)
     with record.locked():
         drain(record)
-        eraser = Eraser(record, _select(record, request))
+        masking = Masking(record, mask, in_users_text=True)
+        memories = masking.memories()
+        with local_backups.erasing(record):
+            keep_out(record, [text])
+            problems = masking.apply()
+        require_all_gone(problems + masking.leftovers())
+    return _result(record, masking.work, memories)
+
+
+def _forget_work(record: Record, request: ForgetRequest, confirm: Confirm) -> ForgetResult:
+    with record.locked():
+        drain(record, thoroughly=record.registry.active())
+        work = _select(record, request)
+        preview = _preview(record, work, Eraser(record, work).saved_edits())
+    confirm(preview)
+    with record.locked():
+        drain(record)
+        eraser = Eraser(record, work)
         memories = eraser.memories()
-        with backups.erasing(record):
-            if request.text:
-                journal.erased_texts.add(record.db, request.text, time.time_ns())
-            eraser.erase()
-    return ForgetResult(
-        unrestored=journal.safekeeping.backup_to_restore(record.data),
-        turns=len(eraser.selection.turns),
-        commits=len(eraser.selection.commits),
-        memories=[file for file in memories if file.exists()],  # A digest is simply deleted.
-        only_finished_earlier=False,
-    )
+        quotations = Quotations(record, work, repr(request))
+        with local_backups.erasing(record):
+            problems = eraser.erase()
+            problems += [f"{abbreviate(file)} still quotes it" for file in quotations.settle()]
+        require_all_gone(problems)
+    return _result(record, work, memories)
+
+
+def forget(record: Record, request: ForgetRequest, confirm: Confirm) -> ForgetResult:
+    """Erase what the request names, unless `confirm` raises.
+
+    The lock is let go while the user is asked, so that recording goes on meanwhile.
+    """
+    if request.text:
+        return _forget_text(record, request.text, confirm)
+    return _forget_work(record, request, confirm)

@@ -104,7 +104,10 @@ def _read_all(
                 result.add(tally)
             if not tally.unread:
                 with_a_kept_session.add(str(transcript.path))
-    journal.erasure.erase_again(record.db, erased)
+    if erased:
+        from sessrec.service import masking
+
+        masking.forget_again(record, erased)
     # A database also holds other folders' sessions and empty ones, which are no fault of the file.
     result.unread = [
         each
@@ -134,6 +137,8 @@ def import_transcripts(
         drain(record)
         before = journal.filings.counts(record.db)
         repos = [chosen] if chosen else record.registry.active()
+        for each in repos:  # Before the other core starts to redact.
+            record.redact.include_env_files(each.root)
         found, failures = _find(record, files, repos)
         result = _read_all(record, found, chosen, bool(files), progress)
         result.failures += failures

@@ -11,6 +11,7 @@ from sessrec.base.paths import DataFolder, real
 from sessrec.config import registry as registries
 from sessrec.config.registry import Registry
 from sessrec.git.checkouts import checkout_around
+from sessrec.ingest.masks import Masks
 from sessrec.journal import Journal
 
 
@@ -26,19 +27,22 @@ class Record:
         self.db = db
         self.here = here  # The folder that the user asks from.
         self.registry = Registry()
+        self.redact = Masks()
         self._settings_signature: str | None = None
         self._adjust: Callable[[Registry], None] = lambda registry: None
-        self._redactor: Callable[[str], str] | None = None
         self.reload_settings()
 
     def reload_settings(self) -> None:
-        """It costs one stat while nothing has changed."""
+        """Load the settings again if a sync has changed them, which costs one stat if not."""
         now = signature(self.data.registry)
         if now != self._settings_signature:
             self.registry = registries.load(self.data)
             self._adjust(self.registry)
-            self._redactor = None
             self._settings_signature = now
+            self.reload_masks()
+
+    def reload_masks(self) -> None:
+        self.redact.use(self.registry.redact_patterns, journal.erased_texts.known(self.db))
 
     def adjust_settings(self, adjust: Callable[[Registry], None]) -> None:
         """Change the settings for this process alone, now and whenever they are loaded again."""
@@ -46,18 +50,18 @@ class Record:
         self._settings_signature = None
         self.reload_settings()
 
-    def redact(self, text: str) -> str:
-        if self._redactor is None:
-            from sessrec.redaction.redactor import make_redactor
-
-            self._redactor = make_redactor(self.registry.redact_patterns)
-        return self._redactor(text)
+    def new_masks(self) -> dict[str, str]:
+        """The state of each source of masks that the stored text has yet to be masked by."""
+        applied = journal.masking.applied(self.db)
+        states = self.redact.states().items()
+        return {source: state for source, state in states if state != applied.get(source, "")}
 
     @contextmanager
     def locked(self, timeout: float = locks.LONG_WAIT_SECONDS) -> Iterator[None]:
         """Hold the drain lock, which every change to the journal or the notes needs."""
         with locks.locked(self.data.drain_lock, timeout):
             self.reload_settings()
+            self.reload_masks()
             yield
 
     def take_notices(self) -> list[str]:

@@ -16,12 +16,15 @@ from sessrec.base.errors import SessrecError
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.commits.context import RepoContext
 from sessrec.filing import moves
+from sessrec.ingest import masks
 from sessrec.journal import JournalError
 from sessrec.journal.erasure import Selection
 from sessrec.notes import publish
-from sessrec.service import backups
+from sessrec.service import local_backups
 from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
+from sessrec.service.forgetting import require_all_gone
+from sessrec.service.masking import Masking
 from sessrec.service.record import Record
 
 
@@ -47,7 +50,7 @@ class RebuildResult:
 
 @contextmanager
 def _as_backup(record: Record, path: Path) -> Iterator[Path]:
-    """A journal, such as the copy from before a migration, is first made into a backup."""
+    """Yield the file as a backup. A journal, as copied before a migration, is converted first."""
     with open(path, "rb") as given:
         is_journal = given.read(len(MAGIC)) == MAGIC
     if not is_journal:
@@ -60,7 +63,7 @@ def _as_backup(record: Record, path: Path) -> Iterator[Path]:
         try:
             with journal.opened(scratch) as db:
                 old = Record(record.data, db, record.here)
-                backups.write(old, scratch.root / "backup", identity.machine_id(record.data))
+                local_backups.write(old, scratch.root / "backup")
         except JournalError:
             raise BadBackup(
                 f"{abbreviate(path)} is not a sessrec backup that can be read"
@@ -76,21 +79,21 @@ def _merge(record: Record, path: Path, shown: Path) -> Merger:
     return merger
 
 
-def _selections(record: Record, merger: Merger) -> list[Selection]:
-    """What was forgotten there, and is still on record here."""
-    db = record.db
-    selections = [journal.erasure.before(db, cutoff) for cutoff in merger.new_cutoffs]
-    if merger.work.turns_to_forget or merger.work.commits_to_forget:
-        selections.append(Selection(merger.work.turns_to_forget, merger.work.commits_to_forget))
-    for erased in merger.new_erased:
-        text = journal.erased_texts.find(db, erased)
-        if text:
-            selections.append(journal.erasure.of_text(db, text))
-    return selections
+def _forgotten_strings(record: Record, merger: Merger) -> set[str]:
+    """Find the strings that were forgotten there, and that this journal still holds."""
+    found: set[str] = set()
+
+    def collect(text: str) -> str:
+        found.update(masks.forgotten_in(text, merger.new_erased))
+        return text
+
+    if merger.new_erased:
+        journal.masking.work_holding(record.db, collect)
+        journal.masking.changes_other_text(record.db, collect)
+    return found
 
 
-def _result(record: Record, merger: Merger, gone: list[Selection], dry_run: bool) -> RestoreResult:
-    whole = [selection for selection in gone if not selection.text]
+def _result(record: Record, merger: Merger, strings: set[str], dry_run: bool) -> RestoreResult:
     awaited = merging.awaited(record.db, record.registry)
     return RestoreResult(
         dry_run=dry_run,
@@ -99,11 +102,25 @@ def _result(record: Record, merger: Merger, gone: list[Selection], dry_run: bool
         texts=merger.counts["notes"] + merger.counts["edit"],
         memories=merger.counts["memory"],
         moves=merger.counts["moves"],
-        forgotten_turns=len({turn for each in whole for turn in each.turns}),
-        forgotten_commits=len({commit for each in whole for commit in each.commits}),
-        forgotten_strings=len(gone) - len(whole),
+        forgotten_turns=len(merger.work.turns_to_forget),
+        forgotten_commits=len(merger.work.commits_to_forget),
+        forgotten_strings=len(strings),
         awaited=sorted(each.name for each in awaited if each.repo in merger.repos.values()),
     )
+
+
+def _erase_as_there(record: Record, merger: Merger, strings: set[str]) -> list[str]:
+    """Erase what the backup has tombstones of, and return what went wrong."""
+    work = Selection(merger.work.turns_to_forget, merger.work.commits_to_forget)
+    if not (work.turns or work.commits or strings):
+        return []
+    drain(record)
+    with local_backups.erasing(record):
+        problems = Eraser(record, work).erase()
+        for string in strings:
+            masking = Masking(record, masks.erasing(string), in_users_text=True)
+            problems += masking.apply()
+    return problems
 
 
 def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
@@ -113,24 +130,22 @@ def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
         drain(record, thoroughly=() if dry_run else record.registry.active())
         with (journal.trial if dry_run else journal.transaction)(record.db):
             merger = _merge(record, backup, path)
-            gone = _selections(record, merger)
-            result = _result(record, merger, gone, dry_run)
+            strings = _forgotten_strings(record, merger)
+            result = _result(record, merger, strings, dry_run)
             if result.awaited and not dry_run:
                 record.data.repos_awaited.touch()
         if dry_run:
             return result
         # If this is cut short, the same restore finds what is still to be erased.
-        if gone:
-            drain(record)
-            with backups.erasing(record):
-                for selection in gone:
-                    Eraser(record, selection).erase()
+        record.redact.use(record.registry.redact_patterns, merger.erased)
+        problems = _erase_as_there(record, merger, strings)
         for erased in merger.new_erased:
             journal.erased_texts.store(record.db, erased)
         drain(record, thoroughly=record.registry.active())
         lost = journal.safekeeping.backup_to_restore(record.data)
         if lost and (lost.samefile(path) or merger.made_at >= lost.stat().st_mtime_ns):
             record.data.journal_lost.unlink()
+    require_all_gone(problems)
     return result
 
 

@@ -52,12 +52,12 @@ def _back_up_if_due(data: DataFolder) -> None:
     latest = max(map(os.path.getmtime, data.local_backups()), default=0)
     if abs(time.time() - latest) < _BACKUP_SECONDS or is_held(data.backup_lock):
         return
-    from sessrec.service import backups
+    from sessrec.service import local_backups
 
     try:
         with open_record(data) as record:
             if journal.turns.last_number(record.db) or journal.filings.counts(record.db).commits:
-                backups.back_up_locally(record)
+                local_backups.add_one(record)
     except Exception as error:  # Recording itself is in order, so this is no stall.
         log_failure(data, error, make_redactor())
 

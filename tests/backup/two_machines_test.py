@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import json
 import re
 
 import pytest
@@ -154,6 +155,76 @@ def test_repos_that_share_a_root_are_told_apart_by_their_remotes(one, two, origi
 )
 def test_a_remote_is_the_same_in_any_spelling(url):
     assert plain_remote(url) == "h.io/a/b"
+
+
+def test_a_forget_travels_only_as_what_it_showed(one, two):
+    two.turn("Never seen there", session="t", branch="feat/y")
+    one.turn("Shown", branch="feat/x")
+    two.restore(one.backup())
+    assert "1 turn and" in one.run("forget", "--repo", "shop", "--yes").out
+    for _ in range(2):
+        swap(one, two)
+        assert one.record() == two.record() == {"y": ["Never seen there"]}
+
+
+def test_the_cutoff_in_an_old_backup_erases_nothing(one, two):
+    two.turn("Kept", branch="feat/y")
+    file = one.backup()
+    header, *lines, end = map(json.loads, gzip.decompress(file.read_bytes()).splitlines())
+    header["made_at"] *= 2
+    lines.insert(0, {"type": "cutoff", "repo": "", "at": header["made_at"]})
+    end["records"] += 1
+    text = "".join(f"{json.dumps(line)}\n" for line in (header, *lines, end))
+    file.write_bytes(gzip.compress(text.encode()))
+    assert two.restore(file)["forgotten_turns"] == 0
+    assert two.record() == {"y": ["Kept"]}
+
+
+def test_texts_that_share_lines_stay_whole(one, two):
+    one.turn("Go", branch="feat/x")
+    one.flush()
+    text = one.raw("x").read_text().replace("<!-- sessrec:begin", "Above.\n\n<!-- sessrec:begin")
+    write(one.raw("x"), text + "\nFirst.\n\nSecond.\n\nThird.\n")
+    swap(one, two)
+    added = [f"## Approach {name}\n\n```\n{name}()\n\nend\n```\n\nRejected.\n" for name in "AB"]
+    write(one.raw("x"), one.raw("x").read_text().replace("First.\n\n", "") + f"\n{added[0]}")
+    write(two.raw("x"), two.raw("x").read_text().replace("Above.", "On top.") + f"\n{added[1]}")
+    for _ in range(2):
+        swap(one, two)
+        ends = [laptop.raw("x").read_text().rpartition("-->")[2].strip() for laptop in (one, two)]
+        assert ends[0] == ends[1]
+        assert ends[0] in [
+            f"Second.\n\nThird.\n\n{a}\n{b}".strip() for a, b in (added, added[::-1])
+        ]
+        assert "x\n\nOn top.\n\n<!--" in one.raw("x").read_text()
+
+
+@pytest.mark.parametrize(("name", "commits", "is_same"), [
+    ("client", False, False), ("client", True, False), ("shop", True, False), ("shop", False, True),
+])  # fmt: skip
+def test_a_shared_first_commit_does_not_make_two_projects_one(
+    machine, origin, name, commits, is_same
+):
+    one, two = Laptop(machine.root / "a"), Laptop(machine.root / "b")
+    theirs, ours = one.clone(origin, name), two.clone(origin)
+    one.sh(theirs, "git remote remove origin")
+    if commits:
+        one.commit(theirs, "For the client")
+        two.commit(ours, "For the shop")
+    one.turn("Their prompt", branch="feat/x", repo=theirs)
+    assert two.restore(one.backup())["awaited"] == ([] if is_same else [name])
+    assert ("x" in two.record()) == is_same
+
+
+def test_a_shallow_clone_is_known_by_its_origin(machine, origin):
+    machine.commit(origin, "More")
+    one, two = Laptop(machine.root / "a"), Laptop(machine.root / "b")
+    one.clone(f"--depth 1 file://{origin}")
+    two.clone(origin)
+    one.turn("Shallow", branch="feat/x")
+    two.turn("Deep", session="t", branch="feat/y")
+    swap(one, two)
+    assert one.record() == two.record() == {"x": ["Shallow"], "y": ["Deep"]}
 
 
 NAMES = st.sampled_from("abc")

@@ -1,7 +1,9 @@
 """forget: afterwards the text is in none of our files, and nothing brings it back."""
 
 import contextlib
+import gzip
 import re
+import resource
 import shutil
 import sqlite3
 
@@ -9,7 +11,7 @@ import pytest
 
 from sessrec.journal import database
 from tests.support.claude import bash, create
-from tests.support.machine import Session, wait_for, write
+from tests.support.machine import Session, snapshot, wait_for, write
 from tests.support.memory import NOTE
 from tests.support.mock_api import say
 from tests.support.transcripts import Transcript
@@ -285,3 +287,107 @@ def test_a_failed_forget_does_not_make_the_next_string_seem_erased(machine):
     assert "part of a name" in machine.run("forget", "--text", "secretbranch", "--yes", code=1).err
     assert "nowhere" in machine.run("forget", "--text", "never seen", "--yes", code=1).err
     assert "--yes" in machine.call("forget", "--text", "-", stdin="secretbranch").err
+
+
+def test_one_turn_goes_with_its_commit(machine):
+    repo = machine.managed(branch="feat/x")
+    session = Session(machine, repo).prompt("Kept").edit("a.py").stop()
+    session.prompt(SECRET).edit("b.py").bash(f"git add b.py; git commit -qm {SECRET}").stop()
+    result = machine.run("forget", "--turn", "2", "--yes", "--json").json
+    assert (result["turns"], result["commits"]) == (1, 1)
+    assert (machine.features(repo), holders(machine, repo)) == ({"x": (1, 0)}, [])
+    assert "no turn 9" in machine.run("forget", "--turn", "9", "--yes", code=1).err
+
+
+def test_a_string_that_is_forgotten_during_a_turn_stays_out(machine):
+    repo = machine.managed(branch="feat/x")
+    session = Session(machine, repo).prompt(f"Use {SECRET}_1").edit("a.py")
+    machine.run("forget", "--text", f"{SECRET}_1", "--yes")
+    session.ran(f"login {SECRET}%5F1").stop(f"Used {SECRET}\\_1 and {SECRET}_1.")
+    assert "Used [FORGOTTEN] and [FORGOTTEN]." in machine.notes(repo, "x")
+    assert holders(machine, repo) == []
+
+
+@pytest.mark.parametrize("spelling", [r"Xk\_9\*vT2", "Xk_9_vT2", "Xk%5F9%2AvT2", "Xk_9&#42;vT2"])
+def test_a_string_goes_however_a_formatter_has_written_it(machine, spelling):
+    repo = machine.managed(branch="feat/x")
+    Session(machine, repo).prompt("It is Xk_9*vT2").edit("a.py").stop()
+    raw = repo / "docs/notes/x/raw.md"
+    write(raw, machine.notes(repo, "x").replace("Xk_9*vT2", spelling) + f"Mine: {spelling}\n")
+    draft = write(raw.with_name("draft.md"), f"Also {spelling}")
+    assert (
+        "draft.md still holds it"
+        in machine.run("forget", "--text", "Xk_9*vT2", "--yes", code=1).err
+    )
+    assert draft.read_text() == f"Also {spelling}"
+    draft.unlink()
+    files = [*raw.parent.iterdir(), machine.data / "journal.db"]
+    assert [file.name for file in files if b"vT2" in file.read_bytes()] == []
+
+
+def test_a_session_goes_from_notes_whose_markers_were_deleted(machine):
+    repo = machine.managed(branch="feat/x")
+    session = Session(machine, repo).prompt(f"Try {SECRET}").edit("a.py").stop()
+    write(repo / "docs/notes/x/raw.md", re.sub("<!--.*-->\n", "", machine.notes(repo, "x")))
+    machine.run("forget", "--session", session.id, "--yes")
+    assert holders(machine, repo) == []
+
+
+def test_the_users_copy_of_a_turn_is_named_until_they_take_it_out(machine):
+    repo = machine.managed(branch="feat/x")
+    prompt = f"Find out why the *{SECRET}* account is billed twice in every month"
+    session = Session(machine, repo).prompt(prompt).edit("a.py").stop()
+    Session(machine, repo).prompt("Kept").edit("b.py").stop()
+    raw = repo / "docs/notes/x/raw.md"
+    copy = prompt.replace("*", "_")
+    write(raw, machine.notes(repo, "x") + f"Mine.\n\n{copy}\n")
+    for _ in range(2):
+        failure = machine.run("forget", "--session", session.id, "--yes", code=1)
+        assert "x/raw.md still quotes it" in failure.err
+    assert raw.read_text().endswith(f"Mine.\n\n{copy}\n")
+    write(raw, raw.read_text().replace(copy, ""))
+    machine.run("forget", "--session", session.id, "--yes")
+    assert holders(machine, repo) == []
+
+
+@pytest.fixture
+def backed_up(machine):
+    """Two sessions, and the local backups as they are before the second is forgotten."""
+    repo = machine.managed(branch="feat/x")
+    machine.hold_worker()
+    Session(machine, repo).prompt("Kept").edit("a.py").stop()
+    doomed = Session(machine, repo).prompt(SECRET).edit("b.py").stop()
+    (machine.data / "backups").mkdir()
+    machine.run("backup", machine.data / "backups/20200101-000000.sessrec")
+    return doomed.id, snapshot(machine.data / "backups")
+
+
+def zero_a_page(machine, table):
+    [(page,)] = machine.query("SELECT rootpage FROM sqlite_master WHERE name = ?", table)
+    with open(machine.data / "journal.db", "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+
+
+@pytest.mark.parametrize("command", ["forget", "audit"])
+def test_damage_is_found_before_a_backup_goes(machine, backed_up, command):
+    session, backups = backed_up
+    zero_a_page(machine, "rates")
+    flags = ("--session", session, "--yes") if command == "forget" else ()
+    result = machine.run(command, *flags, code=1)
+    assert "damaged" in result.out + result.err
+    assert snapshot(machine.data / "backups") == backups
+
+
+def test_a_full_disk_costs_no_backup(machine, backed_up):
+    session, backups = backed_up
+    process = machine.spawn(
+        *("forget", "--session", session, "--yes"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
+    )
+    process.communicate()
+    assert (process.returncode, snapshot(machine.data / "backups")) == (1, backups)
+    machine.run("forget", "--session", session, "--yes")
+    [backup] = (machine.data / "backups").iterdir()
+    content = gzip.decompress(backup.read_bytes())
+    assert (b"Kept" in content, SECRET.encode() in content) == (True, False)

@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing
 
 _TO_FORMAT_1 = """
+DROP TABLE off_record;
+DROP TABLE masks_applied;
 DROP TABLE edit_lines;
 DROP TABLE line_index;
 DROP TABLE commit_edits;

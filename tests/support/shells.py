@@ -7,7 +7,7 @@ from tests.support import tools
 from tests.support.machine import write
 
 SHELLS = ("dash", "bash", "busybox")
-PROGRAMS = ("cat", "du", "find", "mkdir", "mv", "rm")
+PROGRAMS = ("cat", "du", "find", "grep", "mkdir", "mv", "rm")
 
 
 def _replaced(text, old, new):

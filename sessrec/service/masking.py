@@ -1,0 +1,150 @@
+"""Masking text that is already stored, in the journal and in every file that was made of it.
+
+This serves `forget --text`, a string forgotten on another machine, a new `[redact]` pattern and a
+new secret in an env file. Call with the drain lock held.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sessrec import journal
+from sessrec.base.files import read_exactly, replace_if_unchanged
+from sessrec.base.paths import abbreviate
+from sessrec.base.text import counted
+from sessrec.config.registry import Repo
+from sessrec.ingest import masks, spool
+from sessrec.journal.masking import Mask
+from sessrec.layers.notes_layout import NOTE_PATTERNS, RAW_NOTES, make_private
+from sessrec.memory.store import PREVIOUS, Store
+from sessrec.service import eraser, local_backups
+from sessrec.service.record import Record
+
+
+class Masking:
+    def __init__(self, record: Record, mask: Mask, in_users_text: bool) -> None:
+        """With `in_users_text`, what the user wrote in raw.md and in memories is changed too."""
+        self._record = record
+        self._db = record.db
+        self._mask = mask
+        self._in_users_text = in_users_text
+        self._repos = list(record.registry.repos.values())
+        tops = [repo.top for repo in self._repos]
+        tops += map(Path, journal.memory_runs.worktrees(record.db))
+        self._stores = eraser.memory_stores(record, tops)
+        self.work = journal.masking.work_holding(record.db, mask)
+
+    def _holds_it(self, file: Path) -> bool:
+        with suppress(OSError):
+            text = read_exactly(file) or ""
+            return self._mask(text) != text
+        return False
+
+    def _mask_file(self, file: Path) -> None:
+        """Mask a file and keep its time, which for a spool file is that of its event."""
+        if file.is_symlink() or not self._holds_it(file):
+            return
+        with suppress(OSError):  # The last look names whatever is left.
+            status = file.stat()
+            text = read_exactly(file) or ""
+            replace_if_unchanged(file, text, self._mask(text))
+            os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def _files_in_data_folder(self) -> list[Path]:
+        if not self._in_users_text:
+            return []  # Payloads wait there unredacted in any case.
+        data = self._record.data
+        return [data.worker_log, *spool.payloads_at_rest(data)]
+
+    def _notes_files(self, repo: Repo) -> Iterator[Path]:
+        for pattern in NOTE_PATTERNS:
+            if self._in_users_text or pattern != RAW_NOTES:
+                yield from repo.notes.rglob(pattern)
+
+    def files_holding_it(self) -> list[Path]:
+        """List the files that hold it now, among them the user's own beside the notes."""
+        folders = [repo.notes for repo in self._repos]
+        folders += [store.project.folder for store in self._stores]
+        files = [*self._files_in_data_folder(), *eraser.files_under(folders)]
+        return list(filter(self._holds_it, files))
+
+    def is_in_the_journal(self) -> bool:
+        if self.work.turns or self.work.commits:
+            return True
+        return journal.masking.changes_other_text(self._db, self._mask)
+
+    def memories(self) -> list[Path]:
+        """List the memory files that hold it."""
+        files = [file for store in self._stores for file in store.project.folder.glob("*.md")]
+        return sorted(filter(self._holds_it, files))
+
+    def _mask_memories(self, store: Store) -> None:
+        for stored in store.read():
+            if stored.owner == "sessrec" or (stored.owner == "user" and self._in_users_text):
+                store.rewrite(stored, self._mask(stored.text))
+        previous = store.project.folder / PREVIOUS
+        if not previous.is_symlink():
+            for file in previous.glob("*.md"):
+                self._mask_file(file)
+        eraser.refresh_briefing(self._record, store)
+
+    def _mask_notes(self, repo: Repo) -> list[str]:
+        # Writing the notes first leaves only the user's text, and what the journal never knew.
+        problems = eraser.write_notes(self._record, repo)
+        for file in filter(self._holds_it, self._notes_files(repo)):
+            if make_private(repo.top, file, "ignore" in repo.layers):
+                self._mask_file(file)
+        return problems + eraser.write_notes(self._record, repo)
+
+    def apply(self) -> list[str]:
+        """Mask it everywhere, within `local_backups.erasing`, and return what went wrong."""
+        eraser.stop_consolidations(self._record)
+        with journal.transaction(self._db):
+            journal.masking.apply(self._db, self._mask, self.work)
+        for file in self._files_in_data_folder():
+            self._mask_file(file)
+        problems = [problem for repo in self._repos for problem in self._mask_notes(repo)]
+        for store in self._stores:
+            self._mask_memories(store)
+        # Reading those files has copied them into the journal again.
+        journal.masking.apply_to_other_text(self._db, self._mask)
+        return problems
+
+    def leftovers(self) -> list[str]:
+        """Say where it still is."""
+        left = [f"{abbreviate(file)} still holds it" for file in self.files_holding_it()]
+        column = journal.masking.name_holding(self._db, self._mask)
+        if column:
+            left.append(f"it is still in the journal as part of a name ({column})")
+        return left
+
+
+def keep_out(record: Record, strings: Iterable[str]) -> None:
+    """Have these strings masked in all that is stored from now on."""
+    for string in strings:
+        journal.erased_texts.add(record.db, string, time.time_ns())
+    record.reload_masks()
+
+
+def forget_again(record: Record, strings: set[str]) -> None:
+    """Erase strings that were forgotten without a digest, and that an import has brought back."""
+    keep_out(record, strings)
+    with local_backups.erasing(record):
+        for string in strings:
+            Masking(record, masks.erasing(string), in_users_text=False).apply()
+
+
+def apply_new_masks(record: Record, states: dict[str, str]) -> None:
+    """Mask the whole record by the sources that have changed, and note their states."""
+    masking = Masking(record, record.redact.only_for(states), in_users_text=False)
+    if masking.is_in_the_journal() or record.data.unfinished_erasure.exists():
+        with local_backups.erasing(record):
+            masking.apply()
+    work = masking.work
+    if work.turns or work.commits:
+        cause = "[redact] patterns" if masks.PATTERNS in states else "secrets in an env file"
+        places = f"{counted(len(work.turns), 'turn')} and {counted(len(work.commits), 'commit')}"
+        journal.notices.add(record.db, f"The new {cause} have been masked in {places}")
+    journal.masking.note_applied(record.db, states)

@@ -1,0 +1,61 @@
+"""What is learned to be secret later is masked in what was stored before."""
+
+import gzip
+import os
+
+from tests.support.machine import Session, write
+from tests.support.transcripts import Transcript
+
+
+def holders(machine, text):
+    machine.wait_until_idle()
+    found = []
+    for path in filter(os.path.isfile, machine.data.rglob("*")):
+        content = path.read_bytes()
+        if path.suffix == ".sessrec":
+            content = gzip.decompress(content)
+        if text.encode() in content:
+            found.append(path.name)
+    return found
+
+
+def test_a_new_pattern_reaches_all_that_is_stored_at_the_next_sync(machine):
+    repo = machine.managed(branch="feat/x")
+    transcript = Transcript(repo).prompt("Bill ACME-7731 today").say("Looking at ACME-7731.")
+    transcript.edit("a.py").say("ACME-7731 is billed.").save(machine)
+    machine.run("import")
+    machine.commit(repo, "Bill ACME-7731")
+    machine.run("search", "7731", cwd=repo)
+    machine.wait_until_idle()
+    assert list(machine.data.glob("backups/*.sessrec"))
+
+    machine.configure(machine.config.read_text() + "\n[redact]\npatterns = ['ACME-\\d+']\n")
+    machine.run("sync")
+    assert holders(machine, "ACME-7731") == []
+    assert "masked in 1 turn and 1 commit" in machine.run("log", cwd=repo).err
+    notes = machine.notes(repo, "x")
+    assert "Bill [REDACTED] today" in notes
+    machine.run("search", "7731", cwd=repo, code=1)
+    machine.run("import")
+    assert machine.notes(repo, "x") == notes, "reading it again doubles nothing"
+
+
+def test_the_secrets_of_untracked_env_files_are_masked_anywhere(machine):
+    repo = machine.managed(branch="feat/x")
+    write(repo / ".gitignore", ".env\n")
+    write(repo / "tracked.env", "DB_PASSWORD=everyones-demo-words\n")
+    machine.commit(repo, "Start")
+    session = Session(machine, repo).prompt("Use plum-orchard-ladder here").edit("a.py").stop()
+    assert "plum-orchard-ladder" in machine.notes(repo, "x")
+    machine.wait_until_idle()
+
+    write(repo / ".env", "PORT=808080\r\nDB_PASSWORD=plum-orchard-ladder\r\n")
+    write(repo / "apps/api/.env.local", "export MAIL_TOKEN='quiet harbour lantern'\n")
+    os.mkfifo(repo / "apps/.env")
+    session.prompt("Try quiet harbour lantern on 808080, not everyones-demo-words").stop()
+    notes = machine.notes(repo, "x")
+    assert "Try [REDACTED] on 808080, not everyones-demo-words" in notes
+    assert holders(machine, "plum-orchard") == holders(machine, "harbour") == []
+
+    (repo / ".env").unlink()
+    assert "Use [REDACTED] here" in machine.notes(repo, "x")
