@@ -12,8 +12,9 @@ TURNS = 1000
 _TURNS_TO_A_COMMIT = 7
 
 
-def _size(folder: Path) -> str:
-    blocks = sum(file.stat().st_blocks for file in folder.rglob("*") if file.is_file())
+def _size(folder: Path, but_for: Path | None = None) -> str:
+    files = [file for file in folder.rglob("*") if file.is_file() and but_for not in file.parents]
+    blocks = sum(file.stat().st_blocks for file in files)
     return f"{blocks * 512 / 2**20:.1f} MiB"
 
 
@@ -35,6 +36,6 @@ def measure(scratch: Path) -> list[Row]:
     expect("items left to index", box.count("unindexed"), 0)
     name = f"Disk for {TURNS:,} turns"
     return [
-        figure_row(f"{name}, the data folder", _size(box.data)),
+        figure_row(f"{name}, the data folder", _size(box.data, but_for=box.data / "notes")),
         figure_row(f"{name}, the notes", _size(session.notes.parent)),
     ]

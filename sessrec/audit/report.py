@@ -147,6 +147,7 @@ def audit(
     try:
         if data.root.exists():
             with open_record(data) as record:
+                journal.check(record.db)
                 more_coming = catch_up(record, checks.recorded())
                 unsettled = list(filter(placement.is_unsettled, checks.recorded()))
                 if unsettled and not more_coming:

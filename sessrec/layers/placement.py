@@ -74,11 +74,13 @@ def is_unsettled(repo: Repo) -> bool:
         return True  # The drain meets the same trouble, and reports it.
 
 
+def has_memories_to_take_out(repo: Repo) -> bool:
+    place = memory_place(repo.top)
+    return not place.is_symlink() and is_our_gitignore(place / ".gitignore")
+
+
 def _has_something_to_take_out(repo: Repo) -> bool:
-    memories = of_memories(repo.top, repo.memory_store)
-    if memories.is_exposed():
-        return True
-    if not memories.place.is_symlink() and is_our_gitignore(memories.place / ".gitignore"):
+    if of_memories(repo.top, repo.memory_store).is_exposed() or has_memories_to_take_out(repo):
         return True
     notes = of_notes(repo)
     return repo.has_private_notes and (notes.is_exposed() or bool(notes_in_work_tree(notes)))

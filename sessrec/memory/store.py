@@ -21,8 +21,7 @@ from sessrec.layers.notes_layout import MEMORY_HEADER, make_private
 from sessrec.layers.placement import MEMORY_PATH
 from sessrec.memory import memory_file, placing
 from sessrec.memory.memory_file import MemoryFile
-from sessrec.memory.project import PREVIOUS as PREVIOUS
-from sessrec.memory.project import Project
+from sessrec.memory.project import PREVIOUS, Project
 
 _REAL_FOLDER = "Put a real folder in the symlink's place."
 _LARGEST_FILE = 1 << 20

@@ -17,7 +17,7 @@ from sessrec.filing.names import safe_name
 from sessrec.journal import Journal
 from sessrec.journal.features import FeatureRow
 from sessrec.journal.notes import NotesCopy, NotesState, SavedEdit
-from sessrec.journal.texts import TextName, Version, digest_of
+from sessrec.journal.texts import Incoming, TextName, Version, digest_of
 from sessrec.layers import links, placement
 from sessrec.layers.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
 from sessrec.notes import document, foreign, generated, own_text, placing
@@ -26,6 +26,10 @@ from sessrec.notes.foreign import HoldsMore
 
 _PRIVATE = 0o600
 _ATTEMPTS = 3
+
+
+def _version_of(arrival: Incoming) -> Version:
+    return Version(arrival.digest, arrival.at, Document(arrival.before, arrival.after).own_text)
 
 
 class _FeatureNotes:
@@ -113,17 +117,16 @@ class _FeatureNotes:
                 self._add_version(text, time.time_ns())
 
     def _with_arrivals(self, own: Document, names: list[TextName]) -> Document:
-        times = journal.texts.times(self._db, self._name) if names else {}
+        versions = journal.texts.versions(self._db, self._name) if names else []
         saved = dict(journal.notes.saved_edits(self._db, self._feature.id)) if names else {}
         for name in names:
             for arrival in journal.texts.arrivals(self._db, name):
                 file = self._file.with_name(name.name.rpartition("/")[2])
                 if name.kind == "notes":
-                    own = own_text.merged(own, times, arrival, self._redacted)
+                    own = own_text.merged(own, versions, arrival, self._redacted)
                     own = own.titled(self._feature.name, name.name)
-                    times |= dict.fromkeys(arrival.earlier.split(), 0) | {
-                        arrival.digest: arrival.at
-                    }
+                    versions[:0] = [Version(digest, 0, b"") for digest in arrival.earlier.split()]
+                    versions.append(_version_of(arrival))
                 elif file.name not in saved and not file.exists():
                     self._save_edit(SavedEdit(file.name, arrival.before))
         return own
@@ -133,9 +136,16 @@ class _FeatureNotes:
             return
         with journal.transaction(self._db):
             for name in names:
+                # Its text is kept as the base of a later merge.
+                for arrival in (
+                    journal.texts.arrivals(self._db, name) if name.kind == "notes" else ()
+                ):
+                    journal.texts.add_version(self._db, self._name, _version_of(arrival))
                 journal.texts.settle(self._db, name, self._name if name.kind == "notes" else name)
             latest = max(journal.texts.times(self._db, self._name).values(), default=0)
-            self._add_version(self._redacted(own.own_text), latest)
+            text = self._redacted(own.own_text)
+            is_merge = digest_of(text) not in journal.texts.times(self._db, self._name)
+            self._add_version(text, latest + 1 if is_merge else latest)
 
     def _tell(self, text: str) -> None:
         file = placement.notes_file(self._repo, self._feature.name)

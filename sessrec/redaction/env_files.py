@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from dotenv.parser import parse_stream
 
+from sessrec.base.text import split_mark
 from sessrec.redaction.name_kinds import is_harmless, kind_of
 from sessrec.redaction.rules import find_secrets
 from sessrec.redaction.shapes import (
@@ -55,7 +56,7 @@ def _is_secret(name: str, value: str) -> bool:
 
 def secrets_in(text: str) -> set[str]:
     """Return the secret values in the text of an env file that are safe to mask everywhere."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = split_mark(text)[1].replace("\r\n", "\n")
     secrets = set()
     ordinary = set()
     for binding in parse_stream(io.StringIO(text)):

@@ -13,6 +13,7 @@ from sessrec.filing import filer, renames, state_file
 from sessrec.ingest import intake, off_record, spool, visits, watching
 from sessrec.ingest.places import Locator
 from sessrec.ingest.transcripts import SessionReading
+from sessrec.layers import placement
 from sessrec.notes.publish import publish
 from sessrec.service import new_clones
 from sessrec.service.record import Record
@@ -68,12 +69,14 @@ def _link_and_file(context: RepoContext, search_history: bool) -> None:
 def _refresh_briefing(record: Record, repo: Repo) -> None:
     arrivals = journal.texts.names_with_arrivals(record.db, repo.id)
     has_arrivals = any(name.kind == "memory" for name in arrivals)
-    if not has_arrivals and "memory" not in (*repo.layers, *record.registry.global_layers):
+    is_on = "memory" in (*repo.layers, *record.registry.global_layers)
+    is_in_work_tree = placement.has_memories_to_take_out(repo)
+    if not (has_arrivals or is_on or is_in_work_tree):
         return
     from sessrec.memory import briefing, project, store  # Late, since few repos have the layer.
 
     found = project.at(repo.top, record.registry)
-    if found and has_arrivals:
+    if found and (has_arrivals or is_in_work_tree):
         store.Store(record.db, found, record.redact).take_arrivals()
     if found and found.on:
         briefing.refresh(record.db, found, record.redact)
@@ -108,6 +111,7 @@ def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: b
 
 
 def _apply_new_masks(record: Record) -> None:
+    record.reload_settings()
     states = record.new_masks()
     if not states:
         return

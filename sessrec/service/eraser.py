@@ -1,21 +1,22 @@
 """Erasing whole turns and commits, from the journal and from every file that was made of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sessrec import journal
-from sessrec.base.paths import abbreviate
+from sessrec.base.paths import real
 from sessrec.base.text import decode, encode
 from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
 from sessrec.ingest import spool
 from sessrec.journal.erasure import Selection
+from sessrec.layers import moving
 from sessrec.layers.notes_layout import SAVED_EDIT
 from sessrec.memory import briefing, digest, memory_file, project, runs
-from sessrec.memory.project import Project
-from sessrec.memory.store import PREVIOUS, Store
+from sessrec.memory.project import PREVIOUS, Project
+from sessrec.memory.store import Store, is_ours
 from sessrec.notes.publish import publish
 from sessrec.service.record import Record
 
@@ -46,19 +47,22 @@ def stop_consolidations(record: Record) -> None:
     runs.note_erasure(record.data)
 
 
-def files_under(folders: Iterable[Path]) -> Iterator[Path]:
-    for folder in folders:
-        yield from sorted(filter(Path.is_file, folder.rglob("*")))
+def files_under(folders: Iterable[Path]) -> list[Path]:
+    return sorted({file for folder in folders for file in moving.files_under(real(folder))})
+
+
+def files_among_notes(record: Record) -> list[Path]:
+    """List the notes and the files beside them, in the data folder and in the work trees."""
+    in_repos = [repo.notes_in_repo for repo in record.registry.repos.values()]
+    return files_under([record.data.notes, *in_repos])
 
 
 def write_notes(record: Record, repo: Repo, must_write: bool = False) -> list[str]:
     """Write the repo's notes that are out of date, and return what went wrong."""
     context = RepoContext(record.db, repo, record.redact)
-    if context.is_on_disk:
-        return publish(context, everything=False, must_write=must_write)
     states = journal.notes.states(record.db, repo.id)
-    if any(state.stale and state.folder for state in states):
-        return [f"the notes in {abbreviate(repo.notes)} could not be reached"]
+    if context.is_on_disk or any(state.stale and state.folder for state in states):
+        return publish(context, everything=False, must_write=must_write)
     return []
 
 
@@ -88,7 +92,7 @@ class Eraser:
         for store in self._stores:
             for stored in store.read():
                 if self._is_drawn_from_it(encode(stored.text)):
-                    files.append(store.project.folder / stored.memory.file)
+                    files.append(store.project.file(stored.memory.file))
         return files
 
     def saved_edits(self) -> list[Path]:
@@ -128,6 +132,14 @@ class Eraser:
                 file.unlink()
         refresh_briefing(self._record, store)
 
+    def _clear_memories_without_a_repo(self, repo: Repo) -> None:
+        """Delete sessrec's own that are drawn from it, since nobody can judge them any more."""
+        for file in files_under([repo.memory_store]):
+            content = file.read_bytes()
+            is_drawn_from_it = file.name == digest.FILE or self._is_drawn_from_it(content)
+            if file.parent.name == PREVIOUS or (is_drawn_from_it and is_ours(self._db, content)):
+                file.unlink()
+
     def erase(self) -> list[str]:
         """Erase the selection, within `local_backups.erasing`, and return what went wrong."""
         saved_edits = self.saved_edits()
@@ -139,6 +151,8 @@ class Eraser:
         problems = []
         for repo in self._repos:
             problems += write_notes(self._record, repo, must_write=True)
+            if repo.checkout() is None:
+                self._clear_memories_without_a_repo(repo)
         for store in self._stores:
             self._clear_memories(store)
         return problems

@@ -6,19 +6,19 @@ new secret in an env file. Call with the drain lock held.
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from sessrec import journal
 from sessrec.base.files import read_exactly, replace_if_unchanged
-from sessrec.base.paths import abbreviate
+from sessrec.base.paths import abbreviate, is_inside
 from sessrec.base.text import counted
-from sessrec.config.registry import Repo
 from sessrec.ingest import masks, spool
 from sessrec.journal.masking import Mask
 from sessrec.layers.notes_layout import NOTE_PATTERNS, RAW_NOTES, make_private
-from sessrec.memory.store import PREVIOUS, Store
+from sessrec.memory.project import PREVIOUS
+from sessrec.memory.store import Store
 from sessrec.service import eraser, local_backups
 from sessrec.service.record import Record
 
@@ -58,17 +58,11 @@ class Masking:
         data = self._record.data
         return [data.worker_log, *spool.payloads_at_rest(data)]
 
-    def _notes_files(self, repo: Repo) -> Iterator[Path]:
-        for pattern in NOTE_PATTERNS:
-            if self._in_users_text or pattern != RAW_NOTES:
-                yield from repo.notes.rglob(pattern)
-
     def files_holding_it(self) -> list[Path]:
         """List the files that hold it now, among them the user's own beside the notes."""
-        folders = [repo.notes for repo in self._repos]
-        folders += [store.project.folder for store in self._stores]
-        files = [*self._files_in_data_folder(), *eraser.files_under(folders)]
-        return list(filter(self._holds_it, files))
+        memories = [self._record.data.memories, *(store.project.place for store in self._stores)]
+        files = [*self._files_in_data_folder(), *eraser.files_among_notes(self._record)]
+        return list(filter(self._holds_it, files + eraser.files_under(memories)))
 
     def is_in_the_journal(self) -> bool:
         if self.work.turns or self.work.commits:
@@ -77,26 +71,33 @@ class Masking:
 
     def memories(self) -> list[Path]:
         """List the memory files that hold it."""
-        files = [file for store in self._stores for file in store.project.folder.glob("*.md")]
+        files = [each.project.file(one.memory.file) for each in self._stores for one in each.read()]
         return sorted(filter(self._holds_it, files))
 
     def _mask_memories(self, store: Store) -> None:
         for stored in store.read():
             if stored.owner == "sessrec" or (stored.owner == "user" and self._in_users_text):
                 store.rewrite(stored, self._mask(stored.text))
-        previous = store.project.folder / PREVIOUS
-        if not previous.is_symlink():
-            for file in previous.glob("*.md"):
-                self._mask_file(file)
         eraser.refresh_briefing(self._record, store)
 
-    def _mask_notes(self, repo: Repo) -> list[str]:
+    def _may_change(self, file: Path) -> bool:
+        """Whether it is a file of sessrec's among the notes, and git would not show the change."""
+        is_note = any(file.match(pattern) for pattern in NOTE_PATTERNS)
+        if not is_note or (file.name == RAW_NOTES and not self._in_users_text):
+            return False
+        repo = next((each for each in self._repos if is_inside(file, each.notes_in_repo)), None)
+        return repo is None or make_private(repo.top, file, "ignore" in repo.layers)
+
+    def _write_notes(self) -> list[str]:
+        return [each for repo in self._repos for each in eraser.write_notes(self._record, repo)]
+
+    def _mask_notes(self) -> list[str]:
         # Writing the notes first leaves only the user's text, and what the journal never knew.
-        problems = eraser.write_notes(self._record, repo)
-        for file in filter(self._holds_it, self._notes_files(repo)):
-            if make_private(repo.top, file, "ignore" in repo.layers):
+        problems = self._write_notes()
+        for file in filter(self._holds_it, eraser.files_among_notes(self._record)):
+            if self._may_change(file):
                 self._mask_file(file)
-        return problems + eraser.write_notes(self._record, repo)
+        return problems + self._write_notes()
 
     def apply(self) -> list[str]:
         """Mask it everywhere, within `local_backups.erasing`, and return what went wrong."""
@@ -105,9 +106,13 @@ class Masking:
             journal.masking.apply(self._db, self._mask, self.work)
         for file in self._files_in_data_folder():
             self._mask_file(file)
-        problems = [problem for repo in self._repos for problem in self._mask_notes(repo)]
+        problems = self._mask_notes()
         for store in self._stores:
             self._mask_memories(store)
+        for file in eraser.files_under([self._record.data.memories]):
+            # Those of a repo that is gone are reached only here.
+            if self._in_users_text or file.parent.name == PREVIOUS:
+                self._mask_file(file)
         # Reading those files has copied them into the journal again.
         journal.masking.apply_to_other_text(self._db, self._mask)
         return problems

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, unknown
 from sessrec.base.locks import LockIsHeld
 from sessrec.base.paths import abbreviate, absolute, shell_word
@@ -15,7 +14,7 @@ from sessrec.memory.memory_file import MemoryFile
 from sessrec.memory.project import Project
 from sessrec.memory.store import Owner, Store, StoredMemory
 from sessrec.query.results import ReadResult, internal
-from sessrec.service import backups, catching_up, consolidation
+from sessrec.service import catching_up, consolidation, local_backups
 from sessrec.service.consolidation import RunResult
 from sessrec.service.record import Record
 
@@ -159,10 +158,9 @@ def forget(record: Record, repo: str | None, name: str) -> RemovedMemory:
         file = found.file(stored.memory.file)
         if stored.owner == "git":
             raise SessrecError(f"git tracks {abbreviate(file)}", f"git rm {shell_word(file)}")
-        with backups.erasing(record):
+        with local_backups.erasing(record):
             runs.note_erasure(record.data)
             removals.note(record.db, found.id, stored.memory)
             store.remove(stored)
             briefing.refresh(record.db, found, record.redact)
-            journal.erasure.purge(record.db)
     return RemovedMemory(file)

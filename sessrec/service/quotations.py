@@ -74,11 +74,8 @@ class Quotations:
     def _unfinished_requests(self) -> dict[str, list[str]]:
         return dict(json.loads(read_text(self._unfinished) or "{}"))
 
-    def _files(self) -> Iterator[Path]:
-        return eraser.files_under(repo.notes for repo in self._record.registry.repos.values())
-
     def _users_texts(self) -> Iterator[str]:
-        yield from map(_users_part, self._files())
+        yield from map(_users_part, eraser.files_among_notes(self._record))
         for repo in self._record.registry.repos:
             for feature in journal.features.of_repo(self._db, repo):
                 name = TextName(repo, "notes", feature.name)
@@ -98,12 +95,11 @@ class Quotations:
 
     def settle(self) -> list[Path]:
         """List the files that still quote it. Once none does, erase it from earlier versions."""
-        for file in self._files():
-            if self._quoted and file.name == RAW_NOTES:  # Other work may have said the same.
+        candidates = eraser.files_among_notes(self._record) if self._quoted else []
+        for file in candidates:
+            if file.name == RAW_NOTES:  # Other work may have said the same.
                 self._quoted -= _passages(decode(document.generated_part(read_bytes(file) or b"")))
-        files = []
-        if self._quoted:
-            files = [file for file in self._files() if _passages(_users_part(file)) & self._quoted]
+        files = [file for file in candidates if _passages(_users_part(file)) & self._quoted]
         if self._quoted and not files:
             journal.masking.apply_to_earlier_versions(self._db, self._without_quoted_lines)
         requests = self._unfinished_requests()

@@ -101,8 +101,14 @@ class Setup:
     force: bool
     progress: Callable[[int], AbstractContextManager[Progress]]
 
-    def _drain(self, thoroughly: Sequence[Repo] = (), must_finish: bool = False) -> None:
-        if not (thoroughly or spool.waiting(self.data) or self.data.stalled.exists()):
+    def _drain(
+        self,
+        thoroughly: Sequence[Repo] = (),
+        must_finish: bool = False,
+        has_new_masks: bool = False,
+    ) -> None:
+        is_waiting = spool.waiting(self.data) or self.data.stalled.exists()
+        if not (thoroughly or is_waiting or (has_new_masks and self.data.journal.exists())):
             return
         from sessrec.service.catching_up import PATIENCE_SECONDS
         from sessrec.service.drain import drain
@@ -169,6 +175,7 @@ class Setup:
         config = configs.load(self.file)
         with self._sync_lock() as registry:
             self._check_owner(registry)
+            patterns = registry.redact_patterns
             if signature(self.file) != as_loaded:
                 config = configs.load(self.file)  # An `add` went first.
             repos = select(survey(config.repos, registry), names)
@@ -177,7 +184,8 @@ class Setup:
             if not names:
                 layers = config.settings.global_layers
                 everywhere = syncing.sync_global(self.data, registry, layers, self.force)
-        self._drain(_needing_new_notes(self.data, synced))
+        has_new_masks = patterns != config.settings.redact.patterns
+        self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
         return sync_result(synced, launcher_changes, everywhere)
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
@@ -204,6 +212,7 @@ class Setup:
         profile = names[0] if len(names) == 1 else list(names)
         with self._sync_lock() as registry:
             self._check_owner(registry)
+            patterns = registry.redact_patterns
             old = read_config_text(self.file) if self.file.exists() else None
             text = edit.TEMPLATE if old is None else old
             moves = _moved(registry, paths)
@@ -216,7 +225,8 @@ class Setup:
             added = select(everything, list(map(str, paths)))
             synced, launcher_changes = self._sync_repos(config, added, registry)
             registration.rename_others(self.data, registry, everything)
-        self._drain(_needing_new_notes(self.data, synced))
+        has_new_masks = patterns != config.settings.redact.patterns
+        self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
         return sync_result(synced, launcher_changes, config_written=written, refusals=refusals)
 
     def remove(self, names: Sequence[str]) -> SyncResult:

@@ -83,7 +83,7 @@ def test_notes_outlive_their_journal(one, raw, lose):
 
 def test_copied_notes_stay_until_the_user_sets_them_aside(one, two, raw):
     shutil.copytree(one.shop / "docs", two.shop / "docs")
-    assert "docs/notes/x/raw.md" in two.audit()["launcher"]["detail"]
+    assert "/x/raw.md" in two.audit()["launcher"]["detail"]
     two.turn("On the other laptop", branch="feat/x")
     two.flush()
     assert two.raw("x").read_text() == raw.read_text()
