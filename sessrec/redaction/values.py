@@ -111,7 +111,7 @@ def looks_generated(value: str) -> bool:
 def _class_table(marked: str, plain: str) -> bytes:
     table = bytearray(b" " * 256)
     for pattern, code in ((plain, "a"), (marked, "1")):
-        for character in re.findall(pattern, bytes(range(256)).decode("latin-1"), re.ASCII):
+        for character in re.findall(pattern, "".join(map(chr, range(256))), re.ASCII):
             table[ord(character)] = ord(code)
     return bytes(table)
 
