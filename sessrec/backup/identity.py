@@ -92,7 +92,9 @@ def _is_same_project(theirs: Identity, ours: Identity) -> bool:
     """
     if theirs.shares_root or ours.shares_root or _have_parted(theirs, ours):
         return False
-    return theirs.name == ours.name or theirs.latest_recorded in ours.history.split()
+    their_commits, our_commits = theirs.history.split(), ours.history.split()
+    is_level = not their_commits or their_commits[:1] == our_commits[:1]
+    return (is_level and theirs.name == ours.name) or theirs.latest_recorded in our_commits
 
 
 def _the_only(candidates: list[Identity]) -> Identity | None:

@@ -59,18 +59,14 @@ def _string_to_erase(given: str) -> str:
 
 
 def _print_result(result: "ForgetResult", of_text: bool) -> None:
-    from sessrec.service.forgetting import NOWHERE
-
     if result.only_finished_earlier:
-        say(f"Finished the last forget, which had failed. Now {NOWHERE}.")
+        say("Finished the earlier forget, which had failed. No copy is left.")
         return
     if not (of_text or result.turns or result.commits):
         say("None of it was on record.")
         return
     say("Erased. The agents' own transcripts and git's history still hold it.")
     say("So do files that you made earlier with `sessrec backup`, but `restore` leaves it out.")
-    if result.unrestored:
-        say(f"So does {abbreviate(result.unrestored)}, which is kept until you have restored it.")
     for file in result.memories:
         if of_text:
             say(f"Erased it from this memory: {abbreviate(file)}")

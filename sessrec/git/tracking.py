@@ -43,8 +43,11 @@ def dirty_paths(top: Path) -> list[str]:
 
 
 def untracked_matching(top: Path, globs: Iterable[str]) -> list[str]:
-    """List the untracked files that match, ignored ones too. An ignored folder isn't searched."""
+    """List the untracked files that match, ignored ones too, and the ignored folders.
+
+    Such a folder ends in a slash. It isn't searched, since it may be as large as node_modules.
+    """
     patterns = [f":(glob,icase){glob}" for glob in globs]
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
     entries = fields(run(top, "status", *options, "--", *patterns, accept=(0, 128)))
-    return [entry[3:] for entry in entries if entry[0] in "?!" and not entry.endswith("/")]
+    return [entry[3:] for entry in entries if entry[0] in "?!"]

@@ -21,7 +21,7 @@ from sessrec.journal.masking import Mask
 
 PATTERNS = "patterns"  # The source that stands for all of `[redact]`. The others are env files.
 _ANY_MASK = re.compile(r"\[(?:REDACTED|FORGOTTEN)\]")
-_ENV_FILE_GLOBS = ("**/*env*", "**/.dev.vars*")
+_ENV_FILE_GLOBS = ("*env*", ".dev.vars*")
 _SHORT = 200  # Characters. Paths and short commands come again and again.
 
 
@@ -75,6 +75,17 @@ def is_masked_form(stored: str, original: str) -> bool:
             return False
         position = found + len(piece)
     return original.startswith(first) and original.endswith(pieces[-1], position)
+
+
+def _possible_env_files(top: Path) -> list[Path]:
+    """List the untracked files with such a name, down to those directly in an ignored folder."""
+    files = []
+    for name in tracking.untracked_matching(top, [f"**/{each}" for each in _ENV_FILE_GLOBS]):
+        if name.endswith("/"):
+            files += [file for each in _ENV_FILE_GLOBS for file in (top / name).glob(each)]
+        else:
+            files.append(top / name)
+    return files
 
 
 class Masks:
@@ -133,10 +144,9 @@ class Masks:
         self._mask_short.cache_clear()
 
     def _read_env_files(self, top: Path) -> None:
-        for name in tracking.untracked_matching(top, _ENV_FILE_GLOBS):
+        for path in _possible_env_files(top):
             from sessrec.redaction import env_files  # Late, since many repos have none.
 
-            path = top / name
             # A password manager may put a pipe there, which would never end.
             if env_files.is_env_file(path.name) and os.path.isfile(path):
                 with suppress(OSError):

@@ -21,7 +21,8 @@ _FOLDER = "off-record"
 _SESSION_FIELDS = "session_id|sessionId|conversation_id|session"
 _TRANSCRIPT_FIELDS = "transcript_path|transcriptPath"
 REST_LEFT_OUT = "The rest of this turn is off the record."
-_PRIVATE = re.compile(r"""[\s"']*\[private\]""", re.IGNORECASE)
+# A client may put quotes or a picture's label before it, and a slash command has to come first.
+_PRIVATE = re.compile(r"""[\s"']*(?:/\S+\s+)?(?:\[image[^]]*\]\s*)*\[private\]""", re.IGNORECASE)
 
 
 def is_private(fact: Fact) -> bool:

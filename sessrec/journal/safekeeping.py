@@ -52,6 +52,10 @@ def note_loss(data: DataFolder) -> Path | None:
     return backup_to_restore(data)
 
 
+def damaged_journals(data: DataFolder) -> list[Path]:
+    return sorted(data.root.glob(f"{data.journal.name}.damaged*"))
+
+
 def set_aside(data: DataFolder, cause: sqlite3.Error) -> JournalError | None:
     """A damaged journal, unless it is all that there is."""
     backup = note_loss(data)

@@ -49,7 +49,6 @@ class ForgetResult:
     turns: int
     commits: int
     memories: list[Path]
-    unrestored: Path | None = internal()  # The backup of a lost journal, which had to stay.
     only_finished_earlier: bool = internal()  # An earlier forget had failed, and is now complete.
 
 
@@ -89,17 +88,22 @@ def require_all_gone(problems: list[str]) -> None:
     if problems:
         raise SessrecError(
             "not all of it is gone: " + "; ".join(dict.fromkeys(problems)),
-            "Put that right and run the same command again. `sessrec move` renames a feature.",
+            "Put that right and run the same command again.",
         )
 
 
-def _result(record: Record, work: Selection, memories: list[Path]) -> ForgetResult:
+def _unrestored(record: Record) -> list[str]:
+    """Name the backup of a lost journal, which has to stay as it is until it is restored."""
+    backup = journal.safekeeping.backup_to_restore(record.data)
+    return [f"{abbreviate(backup)} may hold it, and has yet to be restored"] if backup else []
+
+
+def _result(work: Selection, memories: list[Path], was_unfinished: bool = False) -> ForgetResult:
     return ForgetResult(
         turns=len(work.turns),
         commits=len(work.commits),
         memories=[file for file in memories if file.exists()],  # A digest is simply deleted.
-        unrestored=journal.safekeeping.backup_to_restore(record.data),
-        only_finished_earlier=False,
+        only_finished_earlier=was_unfinished and not (work.turns or work.commits),
     )
 
 
@@ -110,7 +114,7 @@ def _finish_earlier_forget(record: Record) -> ForgetResult:
         raise SessrecError(NOWHERE, fix)
     with local_backups.erasing(record):
         pass
-    return ForgetResult(0, 0, [], unrestored=None, only_finished_earlier=True)
+    return ForgetResult(0, 0, [], only_finished_earlier=True)
 
 
 def _forget_text(record: Record, text: str, confirm: Confirm) -> ForgetResult:
@@ -129,8 +133,8 @@ def _forget_text(record: Record, text: str, confirm: Confirm) -> ForgetResult:
         with local_backups.erasing(record):
             keep_out(record, [text])
             problems = masking.apply()
-        require_all_gone(problems + masking.leftovers())
-    return _result(record, masking.work, memories)
+        require_all_gone(problems + masking.leftovers() + _unrestored(record))
+    return _result(masking.work, memories)
 
 
 def _forget_work(record: Record, request: ForgetRequest, confirm: Confirm) -> ForgetResult:
@@ -144,11 +148,12 @@ def _forget_work(record: Record, request: ForgetRequest, confirm: Confirm) -> Fo
         eraser = Eraser(record, work)
         memories = eraser.memories()
         quotations = Quotations(record, work, repr(request))
+        was_unfinished = quotations.is_unfinished or record.data.unfinished_erasure.exists()
         with local_backups.erasing(record):
             problems = eraser.erase()
             problems += [f"{abbreviate(file)} still quotes it" for file in quotations.settle()]
-        require_all_gone(problems)
-    return _result(record, work, memories)
+        require_all_gone(problems + _unrestored(record))
+    return _result(work, memories, was_unfinished)
 
 
 def forget(record: Record, request: ForgetRequest, confirm: Confirm) -> ForgetResult:

@@ -63,7 +63,7 @@ def erasing(record: Record) -> Iterator[None]:
         journal.erasure.purge(record.db)
         outdated = [*_spare_backups(data), *filter(Path.is_file, data.backups.glob(".*"))]
         if journal.safekeeping.backup_to_restore(data) is None:
-            outdated += data.root.glob(f"{data.journal.name}.damaged-*")
+            outdated += journal.safekeeping.damaged_journals(data)
         if outdated:
             _write_new(record)
         for old in outdated:

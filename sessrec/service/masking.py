@@ -62,6 +62,7 @@ class Masking:
         """List the files that hold it now, among them the user's own beside the notes."""
         memories = [self._record.data.memories, *(store.project.place for store in self._stores)]
         files = [*self._files_in_data_folder(), *eraser.files_among_notes(self._record)]
+        files += journal.safekeeping.damaged_journals(self._record.data)
         return list(filter(self._holds_it, files + eraser.files_under(memories)))
 
     def is_in_the_journal(self) -> bool:
@@ -122,7 +123,8 @@ class Masking:
         left = [f"{abbreviate(file)} still holds it" for file in self.files_holding_it()]
         column = journal.masking.name_holding(self._db, self._mask)
         if column:
-            left.append(f"it is still in the journal as part of a name ({column})")
+            rename = ", which `sessrec move` can change" if column == "features.name" else ""
+            left.append(f"it is still in the journal as part of a name ({column}){rename}")
         return left
 
 

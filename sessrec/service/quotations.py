@@ -22,13 +22,14 @@ from sessrec.notes import document
 from sessrec.service import eraser
 from sessrec.service.record import Record
 
+_WORD = re.compile(r"[^\W_]+")
 _RUN_WORDS = 8
 _SHORTEST_LINE_LETTERS = 12
 _UNFINISHED = "quoted.json"
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text)
+    return _WORD.findall(text)
 
 
 def _checksum(words: list[str]) -> str:
@@ -65,6 +66,7 @@ class Quotations:
         self._request = request
         self._unfinished = record.data.root / _UNFINISHED
         self._quoted = set(self._unfinished_requests().get(request, ()))
+        self.is_unfinished = bool(self._quoted)
         in_users_text = set[str]()
         for text in self._users_texts():
             in_users_text |= _passages(text)
@@ -91,7 +93,13 @@ class Quotations:
 
     def _without_quoted_lines(self, text: str) -> str:
         lines = text.split("\n")
-        return "\n".join(ERASED if _passages(line) & self._quoted else line for line in lines)
+        quoted = {number for number, line in enumerate(lines) if _passages(line) & self._quoted}
+        placed = [(word, number) for number, line in enumerate(lines) for word in _words(line)]
+        for start in range(len(placed)):  # A run of words may go on over several lines.
+            words, numbers = zip(*placed[start : start + _RUN_WORDS], strict=True)
+            if _checksum(list(words)) in self._quoted:
+                quoted.update(numbers)
+        return "\n".join(ERASED if number in quoted else line for number, line in enumerate(lines))
 
     def settle(self) -> list[Path]:
         """List the files that still quote it. Once none does, erase it from earlier versions."""

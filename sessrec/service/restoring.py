@@ -120,6 +120,9 @@ def _erase_as_there(record: Record, merger: Merger, strings: set[str]) -> list[s
         for string in strings:
             masking = Masking(record, masks.erasing(string), in_users_text=True)
             problems += masking.apply()
+            problems += [
+                f"{abbreviate(each)} still holds it" for each in masking.files_holding_it()
+            ]
     return problems
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError, UsageError, unknown
@@ -100,6 +100,7 @@ class Setup:
     file: Path  # The config.
     force: bool
     progress: Callable[[int], AbstractContextManager[Progress]]
+    notices: list[str] = field(default_factory=list)  # What new patterns have masked.
 
     def _drain(
         self,
@@ -110,6 +111,7 @@ class Setup:
         is_waiting = spool.waiting(self.data) or self.data.stalled.exists()
         if not (thoroughly or is_waiting or (has_new_masks and self.data.journal.exists())):
             return
+        from sessrec import journal
         from sessrec.service.catching_up import PATIENCE_SECONDS
         from sessrec.service.drain import drain
         from sessrec.service.record import open_record
@@ -119,6 +121,9 @@ class Setup:
         # A damaged journal is for `audit` to report. It must not stop hooks being mended.
         with suppress(SessrecError), open_record(self.data) as record, record.locked(timeout):
             drain(record, thoroughly)
+            if has_new_masks:
+                self.notices = journal.notices.untold(record.db)
+                journal.notices.clear(record.db)
 
     def _drain_before_removal(self) -> None:
         """Afterwards events would be dropped, and notes in a work tree would stay there."""

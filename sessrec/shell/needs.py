@@ -20,6 +20,7 @@ _BUILT_IN = frozenset(
     """. : [ alias break cd command continue echo eval exit export false local printf pwd read
     return set shift source test trap true type umask unset wait""".split()
 )
+_OUTPUT_OPTION = r"(?m)^(?:-o|--(?:out|log|append)[\w-]*)[=\n](.+)"
 _ASKS_FIRST = re.compile(r"\[\[? +(?:! +)?-[efxrs] |\btest +-[efxrs] |\bcommand -v |\bwhich ")
 
 
@@ -65,11 +66,12 @@ def scripts_run_by(command: str) -> list[NeededScript]:
 
 
 def files_written_by(command: str) -> list[str]:
-    """List the files that output is redirected or teed to, also through a plain variable."""
+    """List the files that output is sent to, also through a plain variable."""
     values = dict(re.findall(r"""(?m)\b(\w+)=["']?([^\n;"']+)""", command))
     files = []
     for call in parse(command).calls:
         files += call.writes
+        files += re.findall(_OUTPUT_OPTION, "\n".join(call.words))
         if call.program == "tee":
             files += [word for word in call.words[1:] if not word.startswith("-")]
     return [values.get(file.strip("${}"), file) for file in files]

@@ -41,14 +41,18 @@ class HookFiles:
     in_use: dict[str, str] = field(default_factory=dict)  # The text of those that a hook reaches.
     written: set[str] = field(default_factory=set)  # The names of files that a hook writes to.
 
-    def has(self, name: str) -> bool:
-        """Whether the profile takes that file, or that folder for the sake of the files in it."""
+    def stands_in_for(self, name: str, command: str) -> bool:
+        """Whether each repo's copy can take the place of this path in the command.
+
+        A folder of the user's own can only if the command merely goes there to run a script.
+        """
         if name in self.taken:
             return True
-        is_shared = name == "." or name in AGENT_FOLDERS  # Far more lies there than was taken.
-        if is_shared:
-            return self.source.agent is None
-        return any(each.startswith(f"{name}/") for each in self.taken)
+        holds_taken = name == "." or any(each.startswith(f"{name}/") for each in self.taken)
+        if self.source.agent is None:
+            return holds_taken
+        only_goes_there = command.startswith("cd ") and not needs.files_written_by(command)
+        return holds_taken and only_goes_there and name not in AGENT_FOLDERS
 
     def _note_writes(self, text: str) -> None:
         """Leave behind what this shell text writes to. Such a file is a log, whatever its name."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -207,7 +208,8 @@ class _Importer:
                 " Take them out there, or they will run twice in a repo with this profile."
             )
         found.hooks[:0] = [
-            self._portable(agent, entry, self._files.has) for agent, entry, _ in self._entries
+            self._portable(agent, entry, partial(self._files.stands_in_for, command=entry.command))
+            for agent, entry, _ in self._entries
         ]
         for name, file in self._files.taken.items():
             # A copy in husky's own folder would be run by husky too.

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import os
 import re
 import resource
 import shutil
@@ -312,6 +313,7 @@ def test_a_string_that_is_forgotten_during_a_turn_stays_out(machine):
 def test_a_string_goes_however_a_formatter_has_written_it(machine, spelling):
     repo = machine.managed(branch="feat/x")
     Session(machine, repo).prompt("It is Xk_9*vT2").edit("a.py").stop()
+    machine.wait_until_idle()
     raw = repo / "docs/notes/x/raw.md"
     write(raw, machine.notes(repo, "x").replace("Xk_9*vT2", spelling) + f"Mine: {spelling}\n")
     draft = write(raw.with_name("draft.md"), f"Also {spelling}")
@@ -339,7 +341,7 @@ def test_the_users_copy_of_a_turn_is_named_until_they_take_it_out(machine):
     session = Session(machine, repo).prompt(prompt).edit("a.py").stop()
     Session(machine, repo).prompt("Kept").edit("b.py").stop()
     raw = repo / "docs/notes/x/raw.md"
-    copy = prompt.replace("*", "_")
+    copy = prompt.replace("*", "_").replace(" is ", "\nis ")
     write(raw, machine.notes(repo, "x") + f"Mine.\n\n{copy}\n")
     for _ in range(2):
         failure = machine.run("forget", "--session", session.id, "--yes", code=1)
@@ -383,6 +385,7 @@ def test_a_full_disk_costs_no_backup(machine, backed_up):
     session, backups = backed_up
     process = machine.spawn(
         *("forget", "--session", session, "--yes"),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # The limit would cut those short too.
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
     )
     process.communicate()
@@ -391,3 +394,13 @@ def test_a_full_disk_costs_no_backup(machine, backed_up):
     [backup] = (machine.data / "backups").iterdir()
     content = gzip.decompress(backup.read_bytes())
     assert (b"Kept" in content, SECRET.encode() in content) == (True, False)
+
+
+def test_a_damaged_journal_is_named_until_it_is_restored_and_gone(machine, backed_up):
+    zero_a_page(machine, "rates")
+    erase = ("forget", "--text", SECRET, "--yes")
+    assert "set aside" in machine.run(*erase, code=1).err
+    assert "journal.db.damaged-" in machine.run(*erase, code=1).err
+    machine.run("restore", machine.data / "backups/20200101-000000.sessrec")
+    machine.run(*erase)
+    assert holders(machine, machine.home / "repo") == []

@@ -30,9 +30,8 @@ def test_a_new_pattern_reaches_all_that_is_stored_at_the_next_sync(machine):
     assert list(machine.data.glob("backups/*.sessrec"))
 
     machine.configure(machine.config.read_text() + "\n[redact]\npatterns = ['ACME-\\d+']\n")
-    machine.run("sync")
+    assert "masked in 1 turn and 1 commit" in machine.run("sync").err
     assert holders(machine, "ACME-7731") == []
-    assert "masked in 1 turn and 1 commit" in machine.run("log", cwd=repo).err
     notes = machine.notes(repo, "x")
     assert "Bill [REDACTED] today" in notes
     machine.run("search", "7731", cwd=repo, code=1)
@@ -42,7 +41,7 @@ def test_a_new_pattern_reaches_all_that_is_stored_at_the_next_sync(machine):
 
 def test_the_secrets_of_untracked_env_files_are_masked_anywhere(machine):
     repo = machine.managed(branch="feat/x")
-    write(repo / ".gitignore", ".env\n")
+    write(repo / ".gitignore", ".env\nsecrets/\n")
     write(repo / "tracked.env", "DB_PASSWORD=everyones-demo-words\n")
     machine.commit(repo, "Start")
     session = Session(machine, repo).prompt("Use plum-orchard-ladder here").edit("a.py").stop()
@@ -50,8 +49,8 @@ def test_the_secrets_of_untracked_env_files_are_masked_anywhere(machine):
     machine.wait_until_idle()
 
     write(repo / ".env", "PORT=808080\r\nDB_PASSWORD=plum-orchard-ladder\r\n")
-    write(repo / "apps/api/.env.local", "export MAIL_TOKEN='quiet harbour lantern'\n")
-    os.mkfifo(repo / "apps/.env")
+    write(repo / "secrets/.env.local", "export MAIL_TOKEN='quiet harbour lantern'\n")
+    os.mkfifo(repo / "secrets/.env")
     session.prompt("Try quiet harbour lantern on 808080, not everyones-demo-words").stop()
     notes = machine.notes(repo, "x")
     assert "Try [REDACTED] on 808080, not everyones-demo-words" in notes

@@ -81,7 +81,7 @@ def test_a_private_prompt_within_a_turn_ends_its_record(machine):
 
 def test_a_private_turn_is_left_out_of_an_import(machine):
     repo = machine.managed()
-    transcript = Transcript(repo).prompt(f"[private] {SECRET}").edit("a.py").say(SECRET)
+    transcript = Transcript(repo).prompt(f"[Image #1] [private] {SECRET}").edit("a.py").say(SECRET)
     transcript.prompt("Kept").edit("b.py").save(machine)
     assert machine.run("import", "--json").json["turns"] == 1
     assert prompts(machine, repo) == ["Kept"]

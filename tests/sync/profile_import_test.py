@@ -213,12 +213,13 @@ def test_a_path_to_what_the_profile_does_not_take_stays_as_it_was(machine, log):
     commands = (
         f"~/.claude/hooks/check.sh >> ~/.claude/{log}",
         f'cd "$HOME/.claude/" && cat | tee -a "{home}/{log}"',
+        f"cd ~/.claude/hooks && ./check.sh --out ~/.claude/{log}",
     )
     write(home / "settings.json", settings("PostToolUse", *commands))
     imported(machine, home)
     repo = machine.managed(profile="mine")
     ported = json.dumps(json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"])
     assert "~/.claude/hooks/check.sh" not in ported
-    for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", f"{home}/{log}"):
+    for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", "cd ~/.claude/hooks", f"{home}/{log}"):
         assert kept in ported
     assert_nothing_private_travelled(repo, machine.config.parent)
