@@ -37,6 +37,7 @@ DELETE FROM events WHERE kind IN ('remark', 'question', 'plan', 'elsewhere');
 UPDATE events SET status = 'ok', detail = '' WHERE kind = 'command' AND exit_code = 0;
 UPDATE events SET status = 'failed', detail = 'Stopped by the user: ' || detail
     WHERE status = 'declined';
+UPDATE events SET seen = seen | 4 WHERE instr(text || detail, '[FORGOTTEN]');
 ALTER TABLE turns DROP COLUMN predates_hashes;
 ALTER TABLE turns DROP COLUMN model;
 ALTER TABLE events DROP COLUMN outcome;

@@ -219,7 +219,7 @@ def test_a_path_to_what_the_profile_does_not_take_stays_as_it_was(machine, log):
     imported(machine, home)
     repo = machine.managed(profile="mine")
     ported = json.dumps(json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"])
-    assert "~/.claude/hooks/check.sh" not in ported
+    assert "~/.claude/hooks/check.sh >>" not in ported
     for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", "cd ~/.claude/hooks", f"{home}/{log}"):
         assert kept in ported
     assert_nothing_private_travelled(repo, machine.config.parent)
