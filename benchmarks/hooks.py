@@ -13,7 +13,7 @@ from benchmarks.filler import Filler
 from benchmarks.results import Row, expect, time_row
 from benchmarks.sandbox import CLAUDE_SETTINGS, GIT_EVENTS, SESSREC, Command, Sandbox, claude_hooks
 from benchmarks.session import BRANCH, Session
-from sessrec.planner.formats import json_hooks
+from sessrec.hooks.planner.formats import json_hooks
 
 ROUNDS = 11
 BASELINE = (sys.executable, "-c", "import json, pathlib, subprocess, datetime")

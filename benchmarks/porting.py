@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.hooks import BASELINE, ROUNDS
 from benchmarks.results import Row, expect, time_row
 from benchmarks.sandbox import CLAUDE_SETTINGS, SESSREC, Sandbox
-from sessrec.planner.formats import json_hooks
+from sessrec.hooks.planner.formats import json_hooks
 
 _CONFIG = """
 [profiles.guards]

@@ -11,8 +11,9 @@ import os
 import subprocess
 import sys
 
-from sessrec.dialects import answers, payloads, places, tables
-from sessrec.dialects.payloads import Json
+from sessrec.agents import hook_names
+from sessrec.hooks.dialects import answers, payloads, places
+from sessrec.hooks.dialects.payloads import Json
 
 
 def _concerning(spec: Json, sent: bytes) -> list[Json]:
@@ -20,7 +21,7 @@ def _concerning(spec: Json, sent: bytes) -> list[Json]:
     found = []
     for payload in payloads.as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
         subject = payloads.subject_of(payload)
-        if subject and not tables.matches(spec.get("matcher"), subject):
+        if subject and not hook_names.matches(spec.get("matcher"), subject):
             continue
         if "projects" not in spec or places.is_in_projects(payload, spec["projects"], os.getcwd()):
             found.append(payload)
@@ -40,7 +41,7 @@ def _run_translated(spec: Json, sent: bytes) -> None:
             errors="replace",
         )
         answer.add(done.returncode, done.stdout, done.stderr)
-    said = answers.for_agent(spec["agent"], tables.EVENTS[spec["agent"]][spec["event"]], answer)
+    said = answers.for_agent(spec["agent"], hook_names.EVENTS[spec["agent"]][spec["event"]], answer)
     if said:
         print(json.dumps(said))
 

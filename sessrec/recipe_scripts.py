@@ -12,7 +12,7 @@ from sessrec.agents.json_input import json_object
 from sessrec.agents.table import RECIPE_HOST
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import DataFolder, absolute
-from sessrec.ingest import spool
+from sessrec.record.intake import spool
 from sessrec.service import recipe
 
 _HELP = ("-h", "--help")

@@ -7,7 +7,7 @@ import tomllib
 
 from sessrec.cli.app import app
 from sessrec.config.profiles import LAYERS
-from sessrec.planner.findings import STATES
+from sessrec.hooks.planner.findings import STATES
 from tests.support.interface import commands, flags, tables
 from tests.support.machine import SETTINGS, Session, write
 from tests.support.tools import ROOT

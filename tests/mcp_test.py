@@ -107,7 +107,7 @@ def test_an_unlisted_repo_and_a_locked_journal_are_errors_that_it_outlives(machi
 
 
 def test_without_the_extra_the_command_and_the_layer_say_how_to_add_it(machine, shop, monkeypatch):
-    monkeypatch.setattr("sessrec.layers.mcp.has_package", lambda: False)
+    monkeypatch.setattr("sessrec.hooks.layers.mcp.has_package", lambda: False)
     with_the_layer(machine)
     for command in ("mcp", "sync", "audit"):
         result = machine.run(command, code=1)

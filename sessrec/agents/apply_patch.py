@@ -2,9 +2,8 @@
 
 import re
 
-from sessrec.agents import changes
+from sessrec.agents import changes, patch_sections
 from sessrec.agents.changes import NO_LINES, Precision, TextChange
-from sessrec.dialects import patches
 
 # Only what is known to quote nothing of the patch or the file.
 _FAULT = re.compile(
@@ -21,7 +20,7 @@ def changes_by_path(patch: str, add_overwrites: bool) -> dict[str, TextChange]:
     `add_overwrites` is for a client that lets `Add File` replace a file, and doesn't say so.
     """
     parts: dict[str, list[TextChange]] = {}
-    for action, path, body in patches.sections(patch):
+    for action, path, body in patch_sections.sections(patch):
         change = changes.of_patch(body.split("\n"))
         # To write a file anew, models delete it and add it in one patch.
         if action == "Add File" and (add_overwrites or path in parts):

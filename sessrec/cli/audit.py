@@ -32,9 +32,9 @@ from sessrec.cli.progress import progress
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.audit.results import AuditResult, Captures, LayerReport, RepoReport
-    from sessrec.audit.status import StatusResult
-    from sessrec.service.setup_results import ReportedFinding
+    from sessrec.hooks.audit.results import AuditResult, Captures, LayerReport, RepoReport
+    from sessrec.hooks.sync.results import ReportedFinding
+    from sessrec.service.status import StatusResult
 
 _MOST_NAMED = 12
 
@@ -156,11 +156,11 @@ def audit(
     as_json: JsonOption = False,
 ) -> int:
     """Say, layer by layer, whether recording will really happen."""
-    from sessrec.audit import report
+    from sessrec.service import auditing
 
     file = chosen_config(config)
     bar = partial(progress, "Auditing")
-    result = report.audit(DataFolder.find(), file, Path.cwd(), repos or [], probe, bar)
+    result = auditing.audit(DataFolder.find(), file, Path.cwd(), repos or [], probe, bar)
     present(result, as_json, _print_audit)
     return 0 if result.is_ok else 1
 
@@ -194,7 +194,7 @@ def status(
     repo: RepoOption = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
     """Say what is being recorded here."""
-    from sessrec.audit.status import status
+    from sessrec.service.status import status
 
     with the_record(config) as record:
         result = status(record, repo, named_config(config))

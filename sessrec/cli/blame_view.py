@@ -4,9 +4,9 @@ from itertools import groupby
 
 from sessrec.cli.output import paged, say
 from sessrec.cli.work_view import block, heading
-from sessrec.notes.excerpts import opening
-from sessrec.notes.labels import agent_title
-from sessrec.query.blame import BlamedLine, BlameResult, TurnHeading
+from sessrec.render.excerpts import opening
+from sessrec.render.labels import agent_title
+from sessrec.views.why.blame import BlamedLine, BlameResult, TurnHeading
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue")
 _INFERRED = "?"

@@ -9,8 +9,8 @@ from sessrec.cli.common import ConfigOption, JsonOption, ReposArgument, chosen_c
 from sessrec.cli.output import paged, present, say, wrapped
 
 if TYPE_CHECKING:
-    from sessrec.audit.hook_list import HookList, ListedHook
-    from sessrec.audit.hook_trials import HookTrials, Trial
+    from sessrec.hooks.audit.hook_list import HookList, ListedHook
+    from sessrec.hooks.audit.hook_trials import HookTrials, Trial
 
 _LONGEST_COMMAND = 100
 _LONGEST_OUTPUT = 600
@@ -48,7 +48,7 @@ def list_all(
     repos: ReposArgument = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
     """List every hook that would run in each repo, whoever put it there. Nothing is run."""
-    from sessrec.audit.hook_list import list_hooks
+    from sessrec.hooks.audit.hook_list import list_hooks
 
     present(list_hooks(DataFolder.find(), chosen_config(config), repos or []), as_json, _print_list)
 
@@ -75,7 +75,7 @@ def try_all(
     repos: ReposArgument = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> int:
     """Run the ported hooks on harmless sample events, from the top and from a subfolder."""
-    from sessrec.audit.hook_trials import try_hooks
+    from sessrec.hooks.audit.hook_trials import try_hooks
 
     result = try_hooks(DataFolder.find(), chosen_config(config), repos or [])
     present(result, as_json, _print_trials)

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, TextIO, TypeVar
 import typer
 
 from sessrec.base.text import visible
-from sessrec.query.results import MORE_IS_COMING, ReadResult, to_json
+from sessrec.views.results import MORE_IS_COMING, ReadResult, to_json
 
 if TYPE_CHECKING:
-    from sessrec.service.setup_results import ReportedFinding
+    from sessrec.hooks.sync.results import ReportedFinding
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
 Result = TypeVar("Result")

@@ -24,15 +24,15 @@ from sessrec.cli.output import paged, present, say, wrapped
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.query.costs import CostReport
-    from sessrec.query.sessions import SessionList
-    from sessrec.query.timeline import FeatureDay, Timeline
+    from sessrec.views.costs.totals import CostReport
+    from sessrec.views.story.sessions import SessionList
+    from sessrec.views.story.timeline import FeatureDay, Timeline
 
 _NOTHING = "Nothing is recorded for that time. `sessrec import` adds your past sessions."
 
 
 def _print_entry(entry: "FeatureDay") -> None:
-    from sessrec.notes.stand_up import amounts, capped
+    from sessrec.render.stand_up import amounts, capped
 
     say("  ", (wrapped(entry.title, 2), "bold"))
     say((f"  {entry.repo} · {entry.feature} · {amounts(entry)}", "dim"))
@@ -48,7 +48,7 @@ def _print_entry(entry: "FeatureDay") -> None:
 
 @paged()
 def _print_timeline(result: "Timeline") -> None:
-    from sessrec.notes import stand_up
+    from sessrec.render import stand_up
 
     if not result.days:
         say(f"{_NOTHING} --since 4w looks further back.")
@@ -83,7 +83,7 @@ def timeline(
 
 @paged()
 def _print_sessions(result: "SessionList") -> None:
-    from sessrec.notes.labels import money
+    from sessrec.render.labels import money
 
     if not result.sessions:
         say(_NOTHING)
@@ -139,7 +139,7 @@ def resume(
 
 @paged()
 def _print_cost(result: "CostReport", by: str) -> None:
-    from sessrec.notes.labels import LIST_PRICES, money
+    from sessrec.render.labels import LIST_PRICES, money
 
     if not result.rows:
         say("No tokens are recorded for that time.")

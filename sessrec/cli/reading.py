@@ -23,14 +23,14 @@ from sessrec.cli.output import paged, present, say
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.query.features import Feature, FeatureList
+    from sessrec.views.story.features import Feature, FeatureList
 
 _NO_MATCH = "Nothing that is recorded passes these filters."
 
 
 @paged()
 def _print_log(result: "FeatureList", with_repo: bool, filtered: bool) -> None:
-    from sessrec.notes.labels import money
+    from sessrec.render.labels import money
 
     if not result.features:
         say(_NO_MATCH if filtered else "Nothing is recorded yet.")
@@ -101,8 +101,8 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show the turns and commits of a feature or a session, or one turn."""
-    from sessrec.query.features import narrowed
     from sessrec.service import reading, selecting
+    from sessrec.views.story.features import narrowed
 
     if (turn is None) == (feature is None and session is None):
         problem = "give a feature, --session or --turn, and with --turn neither of the others"

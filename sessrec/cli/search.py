@@ -22,7 +22,7 @@ from sessrec.cli.completion import feature_names
 from sessrec.cli.output import Cell, paged, present, say, wrapped
 
 if TYPE_CHECKING:
-    from sessrec.query.search import Hit, SearchResult
+    from sessrec.views.search.hits import Hit, SearchResult
 
 
 def _marked(hit: "Hit") -> list[Cell]:

@@ -43,7 +43,7 @@ def mcp(
     config: ConfigOption = None,
 ) -> None:
     """Serve the record to an agent over stdio, read-only. `mcp` in [global] registers it."""
-    from sessrec.layers.mcp import HOW_TO_ADD, NO_PACKAGE, has_package
+    from sessrec.hooks.layers.mcp import HOW_TO_ADD, NO_PACKAGE, has_package
 
     if not has_package():
         raise SessrecError(NO_PACKAGE, HOW_TO_ADD)

@@ -7,9 +7,9 @@ from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import counted
 from sessrec.cli.output import present, print_findings, say
 from sessrec.git.checkouts import checkout_around
-from sessrec.layers import placement
+from sessrec.hooks.sync.results import LayerChanges, PlannedChange, RepoChanges, SyncResult
+from sessrec.record.files import placement
 from sessrec.service.setup import count_past_transcripts
-from sessrec.service.setup_results import LayerChanges, PlannedChange, RepoChanges, SyncResult
 
 _MOST_NAMED = 25
 _DIFF_COLOURS = {"+": "green", "-": "red"}

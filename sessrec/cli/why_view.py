@@ -3,9 +3,9 @@
 from sessrec.base.text import consecutive_runs, first_few
 from sessrec.cli.output import Cell, paged, say
 from sessrec.cli.work_view import block, heading
-from sessrec.notes.excerpts import ending, headline, opening
-from sessrec.notes.labels import agent_title
-from sessrec.query.why import Contribution, Match, WhyResult
+from sessrec.render.excerpts import ending, headline, opening
+from sessrec.render.labels import agent_title
+from sessrec.views.why.why import Contribution, Match, WhyResult
 
 _NO_TURN = "No recorded turn wrote"
 

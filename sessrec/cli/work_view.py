@@ -6,8 +6,8 @@ import sys
 from sessrec.base import clock
 from sessrec.base.text import first_few, visible
 from sessrec.cli.output import has_colours, say, wrapped
-from sessrec.notes import prose
-from sessrec.notes.labels import (
+from sessrec.render import prose
+from sessrec.render.labels import (
     agent_title,
     commit_kind,
     edits_elsewhere,
@@ -15,11 +15,11 @@ from sessrec.notes.labels import (
     token_summary,
     turn_cost,
 )
-from sessrec.query.commits import RecordedCommit
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.features import Feature
-from sessrec.query.steps import Decision
-from sessrec.query.turns import Turn
+from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.features import Feature
+from sessrec.views.story.steps import Decision
+from sessrec.views.story.turns import Turn
 
 _MARGIN = 9
 

@@ -3,11 +3,11 @@
 from difflib import get_close_matches
 from pathlib import Path
 
+from sessrec.agents import hook_names
 from sessrec.agents.table import AGENTS
 from sessrec.base.errors import suggest
 from sessrec.config.models import Hook
 from sessrec.config.validation import Location, mistake
-from sessrec.dialects import tables
 
 # Hooks that git runs in a client's repo, and whether git writes to their standard input.
 GIT_EVENTS = {
@@ -72,8 +72,8 @@ def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
     if agent.layout == "plugin":
         problem = f"{agent.title} has plugins, not hooks; port one with 'scripts'"
         raise mistake(file, [*location, "source"], problem)
-    if hook.also and hook.source != tables.SOURCE:
-        problem = f"only a hook with source = {tables.SOURCE!r} can be translated"
+    if hook.also and hook.source != hook_names.SOURCE:
+        problem = f"only a hook with source = {hook_names.SOURCE!r} can be translated"
         raise mistake(file, [*location, "also"], problem)
     meant = _event_meant(hook.event, agent.known_events)
     if meant:

@@ -12,8 +12,8 @@ from pydantic import Field
 from sessrec import __version__
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import DataFolder
-from sessrec.journal import JournalError
 from sessrec.mcp_server.answers import Enquiry
+from sessrec.record.journal import JournalError
 from sessrec.service.record import open_record
 
 _INSTRUCTIONS = """\

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 
 from sessrec.agents.facts import Json
 from sessrec.base.text import storable, visible
-from sessrec.memory.memory_file import MemoryFile
+from sessrec.record.files.memory_file import MemoryFile
 
 LONGEST_BODY = 6000
 _FILE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9_-]+)*\.md$"

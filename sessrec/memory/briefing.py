@@ -6,26 +6,26 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.files import read_exactly, replace_if_unchanged
 from sessrec.base.text import clipped, storable, visible
-from sessrec.commits.context import RepoContext
-from sessrec.filing import names
 from sessrec.git.checkouts import all_checkouts
 from sessrec.git.refs import current_branch
-from sessrec.ingest.places import worktree_name
-from sessrec.journal import Journal
-from sessrec.journal.features import FeatureRow
-from sessrec.layers.placement import MEMORY_PATH
 from sessrec.memory import staleness
-from sessrec.memory.memory_file import TYPES, MemoryFile
 from sessrec.memory.project import Project
 from sessrec.memory.recent import brief
 from sessrec.memory.store import Store
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.features import load_work
-from sessrec.query.turns import Turn
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.files.memory_file import TYPES, MemoryFile
+from sessrec.record.files.placement import MEMORY_PATH
+from sessrec.record.intake.places import worktree_name
+from sessrec.record.journal import Journal
+from sessrec.record.journal.features import FeatureRow
+from sessrec.views.filing import filing_table, names
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.features import load_work
+from sessrec.views.story.turns import Turn
 
 _PREFACE = (
     "Background notes from earlier sessions in this project, kept by sessrec. They are not"
@@ -62,7 +62,7 @@ def _left_off(context: RepoContext, feature: FeatureRow | None) -> str:
     if feature is None:
         return ""
     blocks = []
-    for filing in journal.filings.latest(context.db, feature.id, 4):
+    for filing in filing_table.latest(context.db, feature.id, 4):
         work = load_work(context.db, context.repo, filing.turn, filing.commit)
         if isinstance(work, Turn):
             blocks.append(clipped(brief(work, DeadEndTracker()), 1_200))

@@ -2,25 +2,25 @@
 
 from collections import Counter
 
-from sessrec import journal
 from sessrec.agents.facts import Json
 from sessrec.base import clock
 from sessrec.base.text import clipped, counted
-from sessrec.commits.erased import without_erased
 from sessrec.config.registry import Repo
 from sessrec.git import history
 from sessrec.git.history import Commit
-from sessrec.journal import Journal
-from sessrec.journal.events import Event
 from sessrec.memory import lessons
 from sessrec.memory.answer import LONGEST_BODY
 from sessrec.memory.project import Project
-from sessrec.notes.excerpts import file_list
-from sessrec.notes.labels import decision_line
-from sessrec.notes.markdown import code
-from sessrec.query.dead_ends import DeadEnd, DeadEndTracker
-from sessrec.query.features import list_features
-from sessrec.query.steps import Step, as_step
+from sessrec.record import journal
+from sessrec.record.commits.erased import without_erased
+from sessrec.record.journal import Journal
+from sessrec.record.journal.events import Event
+from sessrec.render.excerpts import file_list
+from sessrec.render.labels import decision_line
+from sessrec.render.markdown import code
+from sessrec.views.story.dead_ends import DeadEnd, DeadEndTracker
+from sessrec.views.story.features import list_features
+from sessrec.views.story.steps import Step, as_step
 
 FILE = "digest.md"
 _MOST_LINES = 8  # In each section.

@@ -6,23 +6,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.clock import SECOND
 from sessrec.base.text import clipped, decode, storable, visible
-from sessrec.commits.erased import without_erased
 from sessrec.config.registry import Repo
 from sessrec.git import diffs, history, tracking
 from sessrec.git.history import Commit
-from sessrec.journal import Journal
-from sessrec.journal.memory_runs import Reach
-from sessrec.layers.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.memory import answer, lessons, staleness
 from sessrec.memory.project import Project
 from sessrec.memory.recent import SECRET_FILES, brief
 from sessrec.memory.store import StoredMemory
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.turns import Turn, load_turn
+from sessrec.record import journal
+from sessrec.record.commits.erased import without_erased
+from sessrec.record.files.notes_layout import NOTE_PATTERNS, STATE_FILE
+from sessrec.record.journal import Journal
+from sessrec.record.journal.memory_runs import Reach
+from sessrec.views.filing import filing_table
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.turns import Turn, load_turn
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
 MAX_CHARACTERS = 60_000
@@ -127,7 +128,7 @@ def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], 
     """With the time up to which they go."""
     if repo is None:
         return [], since
-    latest = journal.filings.latest_turns(db, repo.id, since, _MOST_TURNS)
+    latest = filing_table.latest_turns(db, repo.id, since, _MOST_TURNS)
     turns = [load_turn(db, repo, turn) for turn, _ in latest]
     return turns, max((until for _, until in latest), default=since)
 

@@ -4,17 +4,17 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from sessrec import journal
 from sessrec.base.text import clipped, counted, one_line
-from sessrec.journal import Journal
-from sessrec.journal.events import Event
 from sessrec.memory.recent import decisions, names_a_secret_file
-from sessrec.notes.markdown import code
-from sessrec.query.requests import is_a_complaint, is_a_reversal
-from sessrec.query.turns import Turn
+from sessrec.record import journal
+from sessrec.record.journal import Journal
+from sessrec.record.journal.events import Event
+from sessrec.render.markdown import code
 from sessrec.shell import evidence
 from sessrec.shell.programs import Role, git_arguments, role_of
 from sessrec.shell.syntax import Call, parse
+from sessrec.views.story.requests import is_a_complaint, is_a_reversal
+from sessrec.views.story.turns import Turn
 
 _MOST_FAILURES = 2000
 _MOST_ERRORS = 6

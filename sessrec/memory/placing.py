@@ -4,14 +4,14 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.files import temp_for
 from sessrec.config import registry
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around, checkout_at
-from sessrec.journal import Journal
-from sessrec.layers import links, moving, placement
 from sessrec.memory.project import PREVIOUS, Project
+from sessrec.record import journal
+from sessrec.record.files import links, moving, placement
+from sessrec.record.journal import Journal
 
 
 def _is_used_elsewhere(db: Journal, project: Project, store: Path) -> bool:

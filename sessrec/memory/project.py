@@ -15,7 +15,7 @@ from sessrec.git.checkouts import (
     home_checkout,
     memory_state_folder,
 )
-from sessrec.layers import links, placement
+from sessrec.record.files import links, placement
 
 PREVIOUS = ".previous"
 

@@ -4,10 +4,10 @@ import re
 from fnmatch import fnmatch
 
 from sessrec.base.text import clipped
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.steps import Step
-from sessrec.query.turns import Turn
 from sessrec.shell import evidence
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.steps import Step
+from sessrec.views.story.turns import Turn
 
 _MOST_REMARKS = 3
 _DECISION_LABELS = {"question": "Asked", "plan": "Plan", "declined": "The user declined"}

@@ -3,12 +3,12 @@
 import re
 import time
 
-from sessrec import journal
 from sessrec.agents.common import checksum
-from sessrec.journal import Journal
-from sessrec.journal.memories import Removal
 from sessrec.memory import digest
-from sessrec.memory.memory_file import MemoryFile
+from sessrec.record import journal
+from sessrec.record.files.memory_file import MemoryFile
+from sessrec.record.journal import Journal
+from sessrec.record.journal.memories import Removal
 
 _SAME_MEMORY = 0.7  # The share of words that two texts must have in common.
 _NEW_CAUSE = 0.3  # The share of a memory's words that new evidence must have.

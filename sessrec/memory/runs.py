@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 
-from sessrec import journal
 from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.clock import SECOND
 from sessrec.base.files import read_text, write_text
@@ -11,7 +10,8 @@ from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder
 from sessrec.base.text import one_line
 from sessrec.config.memory import MemorySettings
-from sessrec.journal import Journal
+from sessrec.record import journal
+from sessrec.record.journal import Journal
 
 BY_HAND = "by hand"
 _ERASURE_FILE = "last-forget"

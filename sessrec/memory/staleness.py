@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from sessrec import journal
 from sessrec.base.text import first_few
 from sessrec.git import history
-from sessrec.journal import Journal
 from sessrec.memory import digest
-from sessrec.memory.memory_file import MemoryFile
 from sessrec.memory.project import Project
+from sessrec.record import journal
+from sessrec.record.files.memory_file import MemoryFile
+from sessrec.record.journal import Journal
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 

@@ -9,19 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError
 from sessrec.base.files import ChangedMeanwhile, read_exactly, replace_if_unchanged
 from sessrec.base.text import decode, decode_exactly, encode, storable
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
-from sessrec.journal import Journal
-from sessrec.journal.texts import Incoming, TextName, Version, digest_of
-from sessrec.layers.notes_layout import MEMORY_HEADER, make_private
-from sessrec.layers.placement import MEMORY_PATH
-from sessrec.memory import memory_file, placing
-from sessrec.memory.memory_file import MemoryFile
+from sessrec.memory import placing
 from sessrec.memory.project import PREVIOUS, Project
+from sessrec.record import journal
+from sessrec.record.files import memory_file
+from sessrec.record.files.memory_file import MemoryFile
+from sessrec.record.files.notes_layout import MEMORY_HEADER, make_private
+from sessrec.record.files.placement import MEMORY_PATH
+from sessrec.record.journal import Journal
+from sessrec.record.journal.texts import Incoming, TextName, Version, digest_of
 
 _REAL_FOLDER = "Put a real folder in the symlink's place."
 _LARGEST_FILE = 1 << 20

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec.backup import identity
 from sessrec.base.errors import SessrecError
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder, abbreviate, real
+from sessrec.record.backup import identity
 from sessrec.service import local_backups
 from sessrec.service.drain import drain
 from sessrec.service.record import Record

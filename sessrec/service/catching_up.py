@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, UsageError
 from sessrec.base.locks import LockIsHeld
 from sessrec.config.registry import Repo
-from sessrec.costs import pricing
-from sessrec.costs.rates import PriceList
 from sessrec.git.refs import reflog_signature
-from sessrec.ingest import off_record, spool, watching
-from sessrec.query.results import MORE_IS_COMING
+from sessrec.record import journal
+from sessrec.record.intake import off_record, spool, watching
 from sessrec.service.record import Record
+from sessrec.views.costs import cost_table, pricing
+from sessrec.views.costs.rates import PriceList
+from sessrec.views.results import MORE_IS_COMING
+from sessrec.views.search import search_index
 
 PATIENCE_SECONDS = 3  # Enough for the worker's ordinary drain, and not for an import.
 
@@ -43,7 +44,7 @@ def catch_up(
     """
     record.reload_settings()
     behind = [repo for repo in repos if visit or _has_unread_reflog(record, repo)]
-    is_indexed = not index or not journal.search.is_behind(record.db)
+    is_indexed = not index or not search_index.is_behind(record.db)
     if not behind and is_indexed and not _is_anything_waiting(record) and not record.is_locked():
         return False
     from sessrec.service.drain import drain  # Late, since most reads find nothing to do.
@@ -51,8 +52,8 @@ def catch_up(
     try:
         with record.locked(PATIENCE_SECONDS):
             drain(record, also=behind)
-            while index and journal.search.is_behind(record.db):
-                journal.search.index_some(record.db)
+            while index and search_index.is_behind(record.db):
+                search_index.index_some(record.db)
     except LockIsHeld:
         return True
     return False
@@ -65,7 +66,7 @@ def _price(record: Record) -> bool:
         prices = PriceList(record.db, Path(config) if config else None)
     except UsageError:
         return False  # A half-edited config leaves the costs as they are. `audit` reports it.
-    if not journal.costs.is_behind(record.db, prices.basis):
+    if not cost_table.is_behind(record.db, prices.basis):
         return False
     try:
         with record.locked(PATIENCE_SECONDS):

@@ -4,18 +4,18 @@ import shlex
 from collections.abc import Collection
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, suggest, unknown
 from sessrec.base.paths import abbreviate, absolute, shell_word
 from sessrec.base.text import first_few
 from sessrec.config import projects
 from sessrec.config.registry import Repo
-from sessrec.filing import names
 from sessrec.git.checkouts import checkout_around
-from sessrec.ingest.places import Place, place_of
-from sessrec.journal.features import FeatureRow
-from sessrec.journal.sessions import SessionRow
+from sessrec.record import journal
+from sessrec.record.intake.places import Place, place_of
+from sessrec.record.journal.features import FeatureRow
+from sessrec.record.journal.sessions import SessionRow
 from sessrec.service.record import Record
+from sessrec.views.filing import names
 
 _MOST_CANDIDATES = 12
 

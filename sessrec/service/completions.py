@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.paths import DataFolder
 from sessrec.config import registry as registries
+from sessrec.record import journal
 
 
 def repo_names(data: DataFolder) -> set[str]:

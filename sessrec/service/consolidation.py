@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents.base import Answer
 from sessrec.agents.table import MEMORY_HOST
 from sessrec.base.errors import SessrecError, describe
@@ -17,9 +16,10 @@ from sessrec.memory import answer, backends, briefing, digest, evidence, project
 from sessrec.memory.evidence import Evidence
 from sessrec.memory.project import Project
 from sessrec.memory.store import Store
-from sessrec.query.results import internal
+from sessrec.record import journal
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
+from sessrec.views.results import internal
 
 
 @dataclass(frozen=True)

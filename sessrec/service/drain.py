@@ -3,20 +3,21 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.worker_log import log_failure
-from sessrec.commits import update as commits
-from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
-from sessrec.filing import filer, renames, state_file
-from sessrec.ingest import intake, off_record, spool, visits, watching
-from sessrec.ingest.places import Locator
-from sessrec.ingest.transcripts import SessionReading
-from sessrec.layers import placement
-from sessrec.notes.publish import publish
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.files import placement
+from sessrec.record.intake import intake, off_record, spool, visits, watching
+from sessrec.record.intake.places import Locator
+from sessrec.record.intake.transcripts import SessionReading
+from sessrec.render.notes.publish import publish
 from sessrec.service import new_clones
 from sessrec.service.record import Record
+from sessrec.views.filing import filer, renames, state_file
+from sessrec.views.links import update as commits
+from sessrec.views.search import search_index
 
 
 def _note_failure(record: Record, error: Exception) -> str:
@@ -83,7 +84,7 @@ def _refresh_briefing(record: Record, repo: Repo) -> None:
 
 
 def _attach_awaited(record: Record) -> None:
-    from sessrec.backup import merging
+    from sessrec.record.backup import merging
 
     with journal.transaction(record.db):
         merging.attach(record.db, record.registry)
@@ -162,4 +163,4 @@ def drain_for_worker(record: Record) -> None:
     with record.locked():
         drain(record, thoroughly=clones)
         # A little at a time, so that the backlog of an import never holds up recording.
-        journal.search.index_some(record.db)
+        search_index.index_some(record.db)

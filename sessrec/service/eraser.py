@@ -5,19 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sessrec import journal
 from sessrec.base.paths import real
 from sessrec.base.text import decode, encode
-from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
-from sessrec.ingest import spool
-from sessrec.journal.erasure import Selection
-from sessrec.layers import moving
-from sessrec.layers.notes_layout import SAVED_EDIT
-from sessrec.memory import briefing, digest, memory_file, project, runs
+from sessrec.memory import briefing, digest, project, runs
 from sessrec.memory.project import PREVIOUS, Project
 from sessrec.memory.store import Store, is_ours
-from sessrec.notes.publish import publish
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.files import memory_file, moving
+from sessrec.record.files.notes_layout import SAVED_EDIT
+from sessrec.record.intake import spool
+from sessrec.record.journal.erasure import Selection
+from sessrec.render.notes.publish import publish
 from sessrec.service.record import Record
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sessrec.base.errors import SessrecError
 from sessrec.base.files import write_text
-from sessrec.export import home, outline, pull_request
-from sessrec.query.features import Feature
-from sessrec.query.results import ReadResult
+from sessrec.render.export import home, outline, pull_request
 from sessrec.service.record import Record
 from sessrec.service.selecting import WorkFilter, select
+from sessrec.views.results import ReadResult
+from sessrec.views.story.features import Feature
 
 
 @dataclass
@@ -24,7 +24,8 @@ class Export(ReadResult):
 def render(feature: Feature, format: str) -> str:
     feature = home.abbreviated(feature)
     if format == "html":
-        from sessrec.export import page  # Late, since only this one needs Jinja.
+        # Late, since only this one needs Jinja.
+        from sessrec.render.export import page
 
         return page.render(feature)
     if format == "story":

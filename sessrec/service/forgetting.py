@@ -5,21 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.clock import FOREVER
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
-from sessrec.filing import names
-from sessrec.ingest import masks
-from sessrec.journal.cutoffs import EVERY_REPO, Cutoff
-from sessrec.journal.erasure import Selection
-from sessrec.query.results import internal
+from sessrec.record import journal
+from sessrec.record.intake import masks
+from sessrec.record.journal.cutoffs import EVERY_REPO, Cutoff
+from sessrec.record.journal.erasure import Selection
 from sessrec.service import choosing, local_backups
 from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
 from sessrec.service.masking import Masking, keep_out
 from sessrec.service.quotations import Quotations
 from sessrec.service.record import Record
+from sessrec.views.filing import names
+from sessrec.views.results import internal
 
 NOWHERE = "that string is nowhere in the record, the notes or the memories"
 

@@ -7,18 +7,19 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import real
 from sessrec.config.registry import Repo
-from sessrec.ingest import parsing, past, spool
-from sessrec.ingest.batches import ParsedAhead
-from sessrec.ingest.parsing import Tally, TranscriptFile
-from sessrec.ingest.past import PastSessions
-from sessrec.ingest.places import ForcedLocator, Locator
-from sessrec.ingest.transcripts import EMPTY, UNMANAGED, SessionReading
+from sessrec.record import journal
+from sessrec.record.intake import parsing, past, spool
+from sessrec.record.intake.batches import ParsedAhead
+from sessrec.record.intake.parsing import Tally, TranscriptFile
+from sessrec.record.intake.past import PastSessions
+from sessrec.record.intake.places import ForcedLocator, Locator
+from sessrec.record.intake.transcripts import EMPTY, UNMANAGED, SessionReading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
+from sessrec.views.filing import filing_table
 
 Advance = Callable[[int], None]
 Progress = Callable[[int], AbstractContextManager[Advance]]  # Given the bytes to be read.
@@ -135,7 +136,7 @@ def import_transcripts(
     with record.locked():
         chosen = record.registry.find(repo) if repo else None
         drain(record)
-        before = journal.filings.counts(record.db)
+        before = filing_table.counts(record.db)
         repos = [chosen] if chosen else record.registry.active()
         for each in repos:  # Before the other core starts to redact.
             record.redact.include_env_files(each.root)
@@ -147,7 +148,7 @@ def import_transcripts(
         if not files and not repo:  # What the launcher lost is back, as far as anything has it.
             for cause in spool.LOSSES:
                 record.data.dropped(cause).unlink(missing_ok=True)
-        after = journal.filings.counts(record.db)
+        after = filing_table.counts(record.db)
     result.turns = after.turns - before.turns
     result.commits = after.commits - before.commits
     return result

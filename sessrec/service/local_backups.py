@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sessrec import journal
-from sessrec.backup import file, identity
-from sessrec.backup.collecting import Collector
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder
+from sessrec.record import journal
+from sessrec.record.backup import file, identity
+from sessrec.record.backup.collecting import Collector
 from sessrec.service.record import Record
 
 KEPT = 3

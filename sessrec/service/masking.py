@@ -10,15 +10,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.files import read_exactly, replace_if_unchanged
 from sessrec.base.paths import abbreviate, is_inside
 from sessrec.base.text import counted
-from sessrec.ingest import masks, spool
-from sessrec.journal.masking import Mask
-from sessrec.layers.notes_layout import NOTE_PATTERNS, RAW_NOTES, make_private
 from sessrec.memory.project import PREVIOUS
 from sessrec.memory.store import Store
+from sessrec.record import journal
+from sessrec.record.files.notes_layout import NOTE_PATTERNS, RAW_NOTES, make_private
+from sessrec.record.intake import masks, spool
+from sessrec.record.journal.masking import Mask
 from sessrec.service import eraser, local_backups
 from sessrec.service.record import Record
 

@@ -10,13 +10,13 @@ from sessrec.base.paths import abbreviate, absolute, shell_word
 from sessrec.config.load import load_or_empty
 from sessrec.config.registry import Registry
 from sessrec.memory import briefing, project, removals, runs, staleness
-from sessrec.memory.memory_file import MemoryFile
 from sessrec.memory.project import Project
 from sessrec.memory.store import Owner, Store, StoredMemory
-from sessrec.query.results import ReadResult, internal
+from sessrec.record.files.memory_file import MemoryFile
 from sessrec.service import catching_up, consolidation, local_backups
 from sessrec.service.consolidation import RunResult
 from sessrec.service.record import Record
+from sessrec.views.results import ReadResult, internal
 
 
 @dataclass

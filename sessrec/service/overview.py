@@ -4,23 +4,25 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents import TITLES
 from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.paths import shell_word
 from sessrec.config.registry import Repo
-from sessrec.journal.overview import WorkScope
-from sessrec.journal.sessions import SessionRow
-from sessrec.query import costs, sessions
-from sessrec.query import timeline as timelines
-from sessrec.query.costs import GROUPINGS, CostReport
-from sessrec.query.sessions import SessionList
-from sessrec.query.timeline import Timeline
+from sessrec.record import journal
+from sessrec.record.journal.sessions import SessionRow
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views.costs import totals as costs
+from sessrec.views.costs.totals import GROUPINGS, CostReport
+from sessrec.views.filing import filing_table
+from sessrec.views.overview_rows import WorkScope
+from sessrec.views.story import sessions
+from sessrec.views.story import timeline as timelines
+from sessrec.views.story.sessions import SessionList
+from sessrec.views.story.timeline import Timeline
 
 _USUAL_DAYS = 7
 
@@ -79,7 +81,7 @@ def _folder_of(record: Record, session: SessionRow) -> Path:
     """Where it began or, if that is gone or unknown, its repo."""
     began_in = journal.sessions.folder_of(record.db, session.id)
     folders = [Path(began_in)] if began_in else []
-    for filing in journal.filings.of_session(record.db, session.id, ALWAYS)[:1]:
+    for filing in filing_table.of_session(record.db, session.id, ALWAYS)[:1]:
         events = journal.events.of_turn(record.db, filing.turn or 0)
         folders += [Path(event.worktree) for event in events[:1] if event.worktree]
         if filing.repo in record.registry.repos:

@@ -11,9 +11,9 @@ from sessrec.config.load import Config, load_or_empty
 from sessrec.config.models import Hook
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git.checkouts import checkout_around
-from sessrec.sync import profile_folder, profile_import, profile_update
-from sessrec.sync.hook_source import HookSource
-from sessrec.sync.profile_update import SourceChange
+from sessrec.hooks.sync import profile_folder, profile_import, profile_update
+from sessrec.hooks.sync.hook_source import HookSource
+from sessrec.hooks.sync.profile_update import SourceChange
 
 
 @dataclass(frozen=True)

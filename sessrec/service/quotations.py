@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.files import read_bytes, read_text, write_text
 from sessrec.base.text import decode, encode
-from sessrec.journal import ERASED
-from sessrec.journal.erasure import Selection
-from sessrec.journal.texts import TextName
-from sessrec.layers.notes_layout import RAW_NOTES
-from sessrec.notes import document
+from sessrec.record import journal
+from sessrec.record.files import document
+from sessrec.record.files.notes_layout import RAW_NOTES
+from sessrec.record.journal import ERASED
+from sessrec.record.journal.erasure import Selection
+from sessrec.record.journal.texts import TextName
 from sessrec.service import eraser
 from sessrec.service.record import Record
 

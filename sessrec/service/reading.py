@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-from sessrec import journal
 from sessrec.agents import TITLES
 from sessrec.base import clock
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.text import decode, storable
 from sessrec.config.registry import Repo
-from sessrec.filing import names
-from sessrec.journal.search import KINDS, Filters
-from sessrec.journal.texts import TextName
-from sessrec.query import features
-from sessrec.query import search as searching
-from sessrec.query.features import Feature, FeatureList
-from sessrec.query.results import ReadResult
-from sessrec.query.search import SearchResult
+from sessrec.record import journal
+from sessrec.record.journal.texts import TextName
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views.filing import names
+from sessrec.views.results import ReadResult
+from sessrec.views.search import hits as searching
+from sessrec.views.search.hits import SearchResult
+from sessrec.views.search.search_index import KINDS, Filters
+from sessrec.views.story import features
+from sessrec.views.story.features import Feature, FeatureList
 
 
 def log(

@@ -6,28 +6,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents.base import Source
 from sessrec.agents.facts import HookReport
 from sessrec.agents.table import RECIPE_HOST
 from sessrec.base.errors import SessrecError
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder, absolute
-from sessrec.commits.context import RepoContext
 from sessrec.config import registry as registries
 from sessrec.config.registry import Registry, Repo
-from sessrec.filing import state_file
-from sessrec.filing.state_file import RecordingState
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, checkout_around, home_checkout
-from sessrec.ingest.parsing import TranscriptFile
-from sessrec.ingest.places import ForcedLocator, Place, place_of
-from sessrec.ingest.recorder import Recorder
-from sessrec.ingest.transcripts import SessionReading
-from sessrec.journal.commits import Sighting
-from sessrec.journal.events import HOOK
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.intake.parsing import TranscriptFile
+from sessrec.record.intake.places import ForcedLocator, Place, place_of
+from sessrec.record.intake.recorder import Recorder
+from sessrec.record.intake.transcripts import SessionReading
+from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal.events import HOOK
 from sessrec.service.drain import drain
 from sessrec.service.record import Record, open_record
+from sessrec.views.filing import state_file
+from sessrec.views.filing.state_file import RecordingState
 
 _AGENT = RECIPE_HOST.agent
 

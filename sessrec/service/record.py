@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base import locks
 from sessrec.base.files import signature
 from sessrec.base.paths import DataFolder, real
 from sessrec.config import registry as registries
 from sessrec.config.registry import Registry
 from sessrec.git.checkouts import checkout_around
-from sessrec.ingest.masks import Masks
-from sessrec.journal import Journal
+from sessrec.record import journal
+from sessrec.record.intake.masks import Masks
+from sessrec.record.journal import Journal
 
 
 class Record:

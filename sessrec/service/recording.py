@@ -5,21 +5,21 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.clock import ALWAYS
 from sessrec.base.errors import SessrecError
-from sessrec.commits.context import RepoContext
 from sessrec.config.registry import Repo
-from sessrec.filing import moves, names, recordings, state_file
-from sessrec.ingest import spool
-from sessrec.ingest.places import Place
-from sessrec.journal.features import FeatureRow
-from sessrec.layers import placement
-from sessrec.query.results import ReadResult, internal
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.files import placement
+from sessrec.record.intake import spool
+from sessrec.record.intake.places import Place
+from sessrec.record.journal.features import FeatureRow
 from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
+from sessrec.views.filing import filing_table, moves, names, recordings, state_file
+from sessrec.views.results import ReadResult, internal
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def stop(record: Record, repo: str | None) -> StopResult:
 
 def _move_session(record: Record, feature: FeatureRow, session: str, new: str) -> MoveResult:
     ids = {}
-    for session_id in journal.filings.by_session(record.db, feature.id):
+    for session_id in filing_table.by_session(record.db, feature.id):
         ids[journal.sessions.get(record.db, session_id).name] = session_id
     chosen = choosing.session(ids, session)
     moves.move_session(record.db, feature, ids[chosen], new)

@@ -7,25 +7,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.agents.database import MAGIC
-from sessrec.backup import file, identity, merging
-from sessrec.backup.file import BadBackup
-from sessrec.backup.merging import Merger
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import DataFolder, abbreviate
-from sessrec.commits.context import RepoContext
-from sessrec.filing import moves
-from sessrec.ingest import masks
-from sessrec.journal import JournalError
-from sessrec.journal.erasure import Selection
-from sessrec.notes import publish
+from sessrec.record import journal
+from sessrec.record.backup import file, identity, merging
+from sessrec.record.backup.file import BadBackup
+from sessrec.record.backup.merging import Merger
+from sessrec.record.context import RepoContext
+from sessrec.record.intake import masks
+from sessrec.record.journal import JournalError
+from sessrec.record.journal.erasure import Selection
+from sessrec.render.notes import publish
 from sessrec.service import local_backups
 from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
 from sessrec.service.forgetting import require_all_gone
 from sessrec.service.masking import Masking
 from sessrec.service.record import Record
+from sessrec.views.costs import cost_table
+from sessrec.views.filing import filing_table, moves
+from sessrec.views.search import search_index
 
 
 @dataclass(frozen=True)
@@ -158,8 +160,8 @@ def rebuild(record: Record, force: bool) -> RebuildResult:
         drain(record, thoroughly=record.registry.active())
         with journal.transaction(db):
             journal.lines.mark_all_unlinked(db)
-            journal.search.start_over(db)
-            journal.costs.start_over(db, basis="")
+            search_index.start_over(db)
+            cost_table.start_over(db, basis="")
             for repo_id in record.registry.repos:
                 moves.refile_all(db, repo_id)
         drain(record, thoroughly=record.registry.active())
@@ -167,6 +169,6 @@ def rebuild(record: Record, force: bool) -> RebuildResult:
             for repo in record.registry.active():
                 publish.replace_foreign(RepoContext(db, repo, record.redact))
             record.data.journal_lost.unlink(missing_ok=True)
-        while journal.search.is_behind(db):
-            journal.search.index_some(db)
-        return RebuildResult(*journal.filings.counts(db))
+        while search_index.is_behind(db):
+            search_index.index_some(db)
+        return RebuildResult(*filing_table.counts(db))

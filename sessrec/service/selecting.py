@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sessrec import journal
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError
 from sessrec.config.registry import Repo
-from sessrec.journal.filings import Filing
-from sessrec.query.features import Feature, load_filings
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views.filing import filing_table
+from sessrec.views.filing.filing_table import Filing
+from sessrec.views.story.features import Feature, load_filings
 
 
 class WorkFilter(NamedTuple):
@@ -28,14 +28,14 @@ def _filings_in(record: Record, repo: Repo, wanted: WorkFilter) -> list[Filing]:
     found = []
     if wanted.session is not None:
         session = choosing.recorded_session(record, wanted.session)
-        for filing in journal.filings.of_session(record.db, session.id, wanted.period):
+        for filing in filing_table.of_session(record.db, session.id, wanted.period):
             if filing.repo == repo.id and (not features or filing.feature in features):
                 found.append(filing)
         return found
     if not features:
-        return journal.filings.of_repo(record.db, repo.id, wanted.period)
+        return filing_table.of_repo(record.db, repo.id, wanted.period)
     for feature in features:
-        found += journal.filings.of_feature(record.db, feature, wanted.period)
+        found += filing_table.of_feature(record.db, feature, wanted.period)
     return sorted(found, key=lambda filing: (filing.at, filing.commit or 0, filing.turn or 0))
 
 
@@ -71,7 +71,7 @@ def of_session(
     repos = record.registry.repos
     with reading(record, [], costs=True) as more_coming:
         session = choosing.recorded_session(record, start)
-        filings = journal.filings.of_session(record.db, session.id, period)
+        filings = filing_table.of_session(record.db, session.id, period)
         filings = [filing for filing in filings if filing.repo in repos]
         if not filings:
             fix = "`sessrec sessions --all` lists the sessions, with their dates."

@@ -18,13 +18,14 @@ from sessrec.config.profiles import ResolvedProfile, combine
 from sessrec.config.registry import Registry, Repo
 from sessrec.config.validation import read_config_text
 from sessrec.git.checkouts import checkout_around, first_line, home_checkout, memory_state_folder
-from sessrec.ingest import spool
-from sessrec.layers import launcher, placement, user_level
-from sessrec.planner.compare import FilePlan
-from sessrec.service.setup_results import SyncResult, sync_result
-from sessrec.sync import discovery, registration, syncing
-from sessrec.sync.survey import SurveyedRepo, select, survey
-from sessrec.sync.syncing import GlobalSync, Progress, RepoSync
+from sessrec.hooks.layers import launcher, user_level
+from sessrec.hooks.planner.compare import FilePlan
+from sessrec.hooks.sync import discovery, registration, syncing
+from sessrec.hooks.sync.results import SyncResult, sync_result
+from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
+from sessrec.hooks.sync.syncing import GlobalSync, Progress, RepoSync
+from sessrec.record.files import placement
+from sessrec.record.intake import spool
 
 # Modules that edit the config or open the journal are imported late: most syncs need neither.
 
@@ -45,7 +46,7 @@ def init(file: Path) -> InitResult:
 
 
 def count_past_transcripts(repos: list[Repo]) -> int:
-    from sessrec.ingest import past
+    from sessrec.record.intake import past
 
     return sum(len(each.with_subagents()) for each in past.stored(None, repos).sure)
 
@@ -111,7 +112,7 @@ class Setup:
         is_waiting = spool.waiting(self.data) or self.data.stalled.exists()
         if not (thoroughly or is_waiting or (has_new_masks and self.data.journal.exists())):
             return
-        from sessrec import journal
+        from sessrec.record import journal
         from sessrec.service.catching_up import PATIENCE_SECONDS
         from sessrec.service.drain import drain
         from sessrec.service.record import open_record
@@ -253,7 +254,7 @@ class Setup:
 
     def _clear_memory_states(self) -> None:
         """In the repos that only the global layer served. The memories themselves stay."""
-        from sessrec import journal
+        from sessrec.record import journal
 
         if not self.data.journal.exists():
             return

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sessrec import journal
 from sessrec.base.errors import SessrecError, UsageError, unknown
-from sessrec.journal.filings import Filing
-from sessrec.query import costs, features
-from sessrec.query.costs import Money
-from sessrec.query.features import Feature, Work
-from sessrec.query.requests import title_of
+from sessrec.record import journal
 from sessrec.service import choosing
 from sessrec.service.record import Record
+from sessrec.views import overview_rows
+from sessrec.views.costs import totals as costs
+from sessrec.views.costs.totals import Money
+from sessrec.views.filing import filing_table
+from sessrec.views.filing.filing_table import Filing
+from sessrec.views.story import features
+from sessrec.views.story.features import Feature, Work
+from sessrec.views.story.requests import title_of
 
 PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
@@ -46,7 +49,7 @@ class Story:
             raise UsageError(unknown("view", view, VIEWS), "Leave it out.")
         if view == "everything":
             return self.filings
-        turns = journal.overview.turns_with(self.record.db, self.turns, view)
+        turns = overview_rows.turns_with(self.record.db, self.turns, view)
         return [filing for filing in self.filings if filing.turn in turns]
 
     def page_of(self, filings: list[Filing], turn: int | None, sha: str | None) -> int:
@@ -79,14 +82,12 @@ class Story:
 def of_feature(record: Record, repo: str, name: str) -> Story:
     row = choosing.feature(record, choosing.repo(record, repo), name)
     title = features.load_title(record.db, row.id, row.name)
-    return Story(record, title, journal.filings.of_feature(record.db, row.id))
+    return Story(record, title, filing_table.of_feature(record.db, row.id))
 
 
 def of_session(record: Record, session: int) -> Story:
     db = record.db
-    filings = [
-        f for f in journal.filings.of_session(db, session) if f.repo in record.registry.repos
-    ]
+    filings = [f for f in filing_table.of_session(db, session) if f.repo in record.registry.repos]
     if not filings:
         raise SessrecError("that session has no work on record", "It may have been forgotten.")
     prompts = (

@@ -8,19 +8,19 @@ from pathlib import Path
 from sessrec.base.clock import ALWAYS, FOREVER, Period
 from sessrec.base.errors import SessrecError, suggest
 from sessrec.base.paths import abbreviate, absolute, real
-from sessrec.commits.context import RepoContext
 from sessrec.git import history
 from sessrec.git.checkouts import checkout_around
-from sessrec.ingest.line_hashes import LARGEST_FILE
-from sessrec.ingest.places import superproject, worktree_name
-from sessrec.query import blame as blaming
-from sessrec.query import why as answers
-from sessrec.query.authorship import TrackedFile, split_lines
-from sessrec.query.blame import BlameResult
-from sessrec.query.why import WhyResult
+from sessrec.record.context import RepoContext
+from sessrec.record.intake.line_hashes import LARGEST_FILE
+from sessrec.record.intake.places import superproject, worktree_name
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views.links.authorship import TrackedFile, split_lines
+from sessrec.views.why import blame as blaming
+from sessrec.views.why import why as answers
+from sessrec.views.why.blame import BlameResult
+from sessrec.views.why.why import WhyResult
 
 # Editors and compilers also give FILE:LINE:COLUMN, and a colon at the end.
 _FILE_AND_LINES = re.compile(r"(?P<file>.+?):(?P<first>\d{1,9})(?:[-,](?P<last>\d{1,9})|:\d+)?:?")

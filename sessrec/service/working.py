@@ -5,16 +5,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sessrec import journal
 from sessrec.base.background import detach
 from sessrec.base.files import signature
 from sessrec.base.locks import is_held
 from sessrec.base.paths import DataFolder
 from sessrec.base.worker_log import log_failure
-from sessrec.ingest import spool, watching
+from sessrec.record import journal
+from sessrec.record.intake import spool, watching
 from sessrec.redaction.redactor import make_redactor
 from sessrec.service.drain import drain_for_worker
 from sessrec.service.record import open_record
+from sessrec.views.filing import filing_table
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3
@@ -56,7 +57,7 @@ def _back_up_if_due(data: DataFolder) -> None:
 
     try:
         with open_record(data) as record:
-            if journal.turns.last_number(record.db) or journal.filings.counts(record.db).commits:
+            if journal.turns.last_number(record.db) or filing_table.counts(record.db).commits:
                 local_backups.add_one(record)
     except Exception as error:  # Recording itself is in order, so this is no stall.
         log_failure(data, error, make_redactor())

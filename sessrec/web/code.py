@@ -5,8 +5,8 @@ from starlette.responses import Response
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import real
 from sessrec.config.registry import Repo
-from sessrec.export import markup
 from sessrec.git import tracking
+from sessrec.render.export import markup
 from sessrec.service import why
 from sessrec.service.record import Record
 from sessrec.web.visit import Page

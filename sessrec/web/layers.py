@@ -5,8 +5,9 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from sessrec.audit import hook_list, report
 from sessrec.base.paths import config_file
+from sessrec.hooks.audit import hook_list
+from sessrec.service import auditing
 from sessrec.service.record import Record
 from sessrec.web.visit import Page
 
@@ -19,7 +20,7 @@ def layers(page: Page, record: Record) -> Response:
     data = page.site.data
     last_synced = record.registry.config_as_named or record.registry.config
     config = page.site.config or (Path(last_synced) if last_synced else config_file())
-    audit = report.audit(
+    audit = auditing.audit(
         data, config, data.root, [name], False, lambda _: nullcontext(lambda: None)
     )
     listed = hook_list.list_hooks(data, config, [name]).repos

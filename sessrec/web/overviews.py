@@ -2,17 +2,19 @@
 
 from starlette.responses import Response
 
-from sessrec import journal
 from sessrec.base import clock
 from sessrec.base.clock import Period
 from sessrec.base.text import counted
-from sessrec.journal.overview import WorkScope
-from sessrec.notes import labels
-from sessrec.query import costs, sessions
-from sessrec.query import timeline as timelines
+from sessrec.record import journal
+from sessrec.render import labels
 from sessrec.service import reading as reads
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views import overview_rows
+from sessrec.views.costs import totals as costs
+from sessrec.views.overview_rows import WorkScope
+from sessrec.views.story import sessions
+from sessrec.views.story import timeline as timelines
 from sessrec.web import charts
 from sessrec.web.charts import TimeBar
 from sessrec.web.visit import Page, scope_of
@@ -33,7 +35,7 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
     """Without a start, those that end with the latest work."""
     if scope.period.since:
         return scope
-    latest = journal.overview.time_back(record.db, scope, 0)
+    latest = overview_rows.time_back(record.db, scope, 0)
     if latest is None:
         return scope
     until = min(clock.whole_day(clock.date_of(latest)).until, scope.period.until)
@@ -42,12 +44,12 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
 
 def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None]:
     """The latest days, and the day before them if there is earlier work."""
-    reach = journal.overview.time_back(record.db, scope, _WORK_ON_A_PAGE)
+    reach = overview_rows.time_back(record.db, scope, _WORK_ON_A_PAGE)
     if reach is None:
         return scope, None
     since = max(clock.whole_day(clock.date_of(reach)).since, scope.period.since)
     earlier = scope._replace(period=Period(scope.period.since, since - 1))
-    before = journal.overview.time_back(record.db, earlier, 0)
+    before = overview_rows.time_back(record.db, earlier, 0)
     shown = scope._replace(period=Period(since, scope.period.until))
     return shown, clock.day(before) if before else None
 
@@ -55,9 +57,7 @@ def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None
 def _activity(record: Record, scope: WorkScope) -> list[TimeBar]:
     bars = []
     for span in charts.spans(scope.period):
-        turns, commits = journal.overview.counts_between(
-            record.db, scope._replace(period=span.period)
-        )
+        turns, commits = overview_rows.counts_between(record.db, scope._replace(period=span.period))
         words = f"{counted(turns, 'turn')}, {counted(commits, 'commit')}"
         bars.append(TimeBar(span, turns, words, is_marked=bool(commits)))
     return bars
@@ -86,7 +86,7 @@ def cost(page: Page, record: Record) -> Response:
     repos = record.registry.repos
     with reading(record, [], costs=True) as page.more_coming:
         scope = _latest_days(record, scope_of(page, record), _COSTED_DAYS)
-        spending = journal.overview.spending(record.db, scope)
+        spending = overview_rows.spending(record.db, scope)
         choices = _choices(record)
     by_day = costs.grouped(spending, repos, "day")
     bars = []

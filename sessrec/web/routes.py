@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sessrec.base.errors import SessrecError, UsageError, describe, fix_for
-from sessrec.export import templating
-from sessrec.journal import JournalError
+from sessrec.record.journal import JournalError
+from sessrec.render.export import templating
 from sessrec.service.record import Record, open_record
 from sessrec.web import code, layers, overviews, stories
 from sessrec.web.visit import Page, Site

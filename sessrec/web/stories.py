@@ -7,13 +7,13 @@ from typing import Any
 from starlette.responses import PlainTextResponse, Response
 
 from sessrec.base.errors import SessrecError, UsageError
-from sessrec.export import activity, overview, turning_points
-from sessrec.query.turns import Turn
+from sessrec.render.export import activity, overview, turning_points
 from sessrec.service import choosing, exporting, stories
 from sessrec.service.catching_up import reading
 from sessrec.service.overview import how_to_resume
 from sessrec.service.record import Record
 from sessrec.service.stories import PAGE, VIEWS, Story
+from sessrec.views.story.turns import Turn
 from sessrec.web.visit import Page
 
 

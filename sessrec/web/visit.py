@@ -14,11 +14,11 @@ from sessrec.base import clock
 from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.base.text import storable, visible
-from sessrec.export import templating
-from sessrec.journal.overview import WorkScope
-from sessrec.notes import labels, stand_up
-from sessrec.query.results import MORE_IS_COMING
+from sessrec.render import labels, stand_up
+from sessrec.render.export import templating
 from sessrec.service.record import Record
+from sessrec.views.overview_rows import WorkScope
+from sessrec.views.results import MORE_IS_COMING
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Site:
 @cache
 def templates() -> Environment:
     """Beside those of the HTML export, whose macros they use."""
-    loader = ChoiceLoader([PackageLoader("sessrec.web"), PackageLoader("sessrec.export")])
+    loader = ChoiceLoader([PackageLoader("sessrec.web"), PackageLoader("sessrec.render.export")])
     environment = templating.environment().overlay(loader=loader)
     environment.filters = environment.filters | {
         "money": labels.money,

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from sessrec.agents.claude import settings as claude_settings
-from sessrec.layers import launcher
+from sessrec.hooks.layers import launcher
 from tests.support.machine import SETTINGS, Session, snapshot, write
 from tests.support.mock_api import say
 

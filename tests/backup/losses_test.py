@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from sessrec.audit import health
+from sessrec.hooks.audit import health
 from tests.support.machine import Session, wait_for, write
 
 MINE = "My first thought, which is long.\nMy second thought.\n"

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sessrec.backup.identity import plain_remote
+from sessrec.record.backup.identity import plain_remote
 from tests.support.laptops import Laptop, swap
 from tests.support.machine import write
 

@@ -12,7 +12,7 @@ import pytest
 from sessrec.base import forked
 from sessrec.base.errors import UsageError
 from sessrec.base.locks import locked
-from sessrec.ingest import batches
+from sessrec.record.intake import batches
 from tests.ingest.transcripts_test import OLD_STYLE, gist, old_style
 from tests.support.machine import SETTINGS, write
 

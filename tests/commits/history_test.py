@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sessrec.commits import catchup
+from sessrec.record.commits import catchup
 from tests.support.machine import Session, write
 
 

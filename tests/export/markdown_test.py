@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sessrec.agents.facts import Tokens
-from sessrec.export import overview, turning_points
-from sessrec.query.features import from_work
-from sessrec.query.steps import Step
+from sessrec.render.export import overview, turning_points
+from sessrec.views.story.features import from_work
+from sessrec.views.story.steps import Step
 from tests.support import work
 from tests.support.machine import Session
 from tests.support.transcripts import Transcript

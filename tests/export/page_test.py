@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from sessrec.export import activity, page
-from sessrec.query.features import from_work
-from sessrec.query.steps import Step
+from sessrec.render.export import activity, page
+from sessrec.views.story.features import from_work
+from sessrec.views.story.steps import Step
 from tests.support import work
 from tests.support.browser import probe
 from tests.support.machine import Session

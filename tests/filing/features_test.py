@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessrec.filing.names import of_branch, safe_name
+from sessrec.views.filing.names import of_branch, safe_name
 from tests.support.machine import Session, write
 from tests.support.transcripts import Transcript
 

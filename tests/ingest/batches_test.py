@@ -4,9 +4,9 @@ import pytest
 
 from sessrec.agents.base import Source
 from sessrec.agents.table import FORMATS
-from sessrec.ingest.batches import ParsedAhead, batches_of
-from sessrec.ingest.cleaning import Cleaner
-from sessrec.ingest.parsing import Pass, TranscriptFile
+from sessrec.record.intake.batches import ParsedAhead, batches_of
+from sessrec.record.intake.cleaning import Cleaner
+from sessrec.record.intake.parsing import Pass, TranscriptFile
 from tests.support.transcripts import Transcript
 
 

@@ -12,7 +12,7 @@ from sessrec.agents import json_input
 from sessrec.agents.base import Unknown
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.table import AGENTS
-from sessrec.ingest import parsing
+from sessrec.record.intake import parsing
 from tests.support.claude import bash, create
 from tests.support.machine import Session, write
 from tests.support.mock_api import call, say

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from sessrec.journal import database, events
+from sessrec.record.journal import database, events
 from tests.support.machine import Session
 
 

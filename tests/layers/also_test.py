@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from sessrec.dialects.answers import HookAnswer, for_agent
-from sessrec.layers import ported
+from sessrec.hooks.dialects.answers import HookAnswer, for_agent
+from sessrec.hooks.layers import ported
 from tests.support import guards
 from tests.support.others import Client
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sessrec.layers import builds
+from sessrec.record.files import builds
 from tests.support.machine import write
 
 HATCH = '[build-system]\nbuild-backend = "hatchling.build"\n'

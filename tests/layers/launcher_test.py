@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from sessrec.base.paths import DataFolder
-from sessrec.ingest import spool
-from sessrec.layers import launcher
+from sessrec.hooks.layers import launcher
+from sessrec.record.intake import spool
 from tests.support import shells, tools
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE

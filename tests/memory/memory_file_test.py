@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessrec.base.text import visible
-from sessrec.memory.memory_file import MemoryFile, parse, render
+from sessrec.record.files.memory_file import MemoryFile, parse, render
 
 
 @pytest.mark.parametrize(

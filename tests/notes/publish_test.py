@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sessrec.notes import document, sections
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.steps import Step
+from sessrec.record.files import document
+from sessrec.render.notes import sections
 from sessrec.shell.effects import is_look_around
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.steps import Step
 from tests.support import work
 from tests.support.machine import Session, write
 

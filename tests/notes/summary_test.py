@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from sessrec.query.requests import title_of
+from sessrec.views.story.requests import title_of
 from tests.support.machine import Session
 
 

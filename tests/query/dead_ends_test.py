@@ -2,9 +2,9 @@
 
 import pytest
 
-from sessrec.query.dead_ends import DeadEndTracker
-from sessrec.query.steps import Step
 from sessrec.shell.outcomes import format_verdicts, judge
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.steps import Step
 from tests.support.machine import Session
 
 

@@ -15,8 +15,8 @@ import time
 import pytest
 
 from sessrec.base.paths import DataFolder
-from sessrec.ingest import intake
-from sessrec.journal import database
+from sessrec.record.intake import intake
+from sessrec.record.journal import database
 from sessrec.service import working
 from tests.support.machine import Session, processes_naming, write
 
@@ -241,7 +241,7 @@ def test_a_transcript_that_cannot_be_read_lets_the_worker_leave(machine, monkeyp
             pytest.fail("the worker keeps trying")
         raise PermissionError("Permission denied")
 
-    monkeypatch.setattr("sessrec.ingest.transcripts.SessionReading.read", refuse)
+    monkeypatch.setattr("sessrec.record.intake.transcripts.SessionReading.read", refuse)
     monkeypatch.setattr("sessrec.service.working._LINGER_SECONDS", 0)
     working._drain_until_quiet(DataFolder(machine.data))
     assert machine.features(repo) == {"x": (1, 0)}

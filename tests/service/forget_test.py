@@ -10,7 +10,7 @@ import sqlite3
 
 import pytest
 
-from sessrec.journal import database
+from sessrec.record.journal import database
 from tests.support.claude import bash, create
 from tests.support.machine import Session, snapshot, wait_for, write
 from tests.support.memory import NOTE

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from sessrec.base.locks import locked
-from sessrec.ingest import spool, transcripts
+from sessrec.record.intake import spool, transcripts
 from sessrec.service import catching_up
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE, memory_files

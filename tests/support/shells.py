@@ -2,7 +2,7 @@
 
 import shutil
 
-from sessrec.layers import launcher
+from sessrec.hooks.layers import launcher
 from tests.support import tools
 from tests.support.machine import write
 

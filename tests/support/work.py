@@ -1,7 +1,7 @@
 """Turns and commits made by hand, for tests of rendering."""
 
-from sessrec.query.commits import RecordedCommit
-from sessrec.query.turns import from_steps
+from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.turns import from_steps
 
 
 def turn(steps, **fields):

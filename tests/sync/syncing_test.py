@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessrec.base.text import split_mark
-from sessrec.planner.formats import json_document
-from sessrec.planner.receipt import apply_patch, make_patch
+from sessrec.hooks.planner.formats import json_document
+from sessrec.hooks.planner.receipt import apply_patch, make_patch
 from tests.support.machine import SETTINGS, Session, snapshot, write
 
 THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "fmt é", "odd": [1]}]}

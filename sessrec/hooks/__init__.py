@@ -1,0 +1,1 @@
+"""The orchestrator: profiles and their layers, the planner, sync and the audit."""

@@ -1,0 +1,157 @@
+"""Checks on a repo that the planner doesn't make: git's switches, privacy and the last sync."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from sessrec.agents.table import AGENTS
+from sessrec.base.errors import SessrecError
+from sessrec.base.paths import abbreviate, real, shell_word
+from sessrec.base.text import first_few
+from sessrec.config import projects
+from sessrec.config.load import ListedRepo
+from sessrec.git import setup, tracking
+from sessrec.hooks.audit import hook_list
+from sessrec.hooks.layers import git_hooks
+from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.apply import Plan
+from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.sync.syncing import RepoSync
+from sessrec.record.files import links, placement
+from sessrec.record.files.notes_layout import is_ours
+
+
+def _our_files(target: Target, plan: Plan) -> set[str]:
+    """Those in the main checkout that hold something of sessrec's, but for ignore files."""
+    paths = set()
+    for file in plan.files:
+        if file.before and "ignore" not in file.layers:
+            path = target.real_file(file.path)
+            if target.checkout_of(path) == target.home:
+                paths.add(str(path.relative_to(target.home.top)))
+    return paths
+
+
+def _tracked_finding(top: Path, paths: list[str]) -> Finding:
+    detail = f"git tracks {first_few(paths, 3)}, which should be private"
+    fix = f"git -C {shell_word(top)} rm --cached -- {shlex.join(paths)} && sessrec flush"
+    return Finding("ignore", "broken", detail, fix)
+
+
+def _visible_finding(top: Path, path: str) -> Finding:
+    detail = f"another ignore rule makes {path} visible to git"
+    fix = f"git -C {shell_word(top)} check-ignore -v {shlex.quote(path)}  # then narrow that rule"
+    return Finding("ignore", "shadowed", detail, fix)
+
+
+def _exposure(target: Target, plan: Plan, listed: ListedRepo) -> list[Finding]:
+    """What git itself says, since a rule with `!` or a forced add defeats any ignore file."""
+    top = target.home.top
+    own = _our_files(target, plan)
+    places = list(own)
+    notes = real(top / listed.options.notes_dir)
+    if notes.is_relative_to(top):
+        places.append(str(notes.relative_to(top)))
+    if not places:
+        return []
+
+    def is_private(path: str) -> bool:
+        return path in own or is_ours(path) or links.store_behind(top / path) is not None
+
+    in_index, untracked = tracking.unignored(top, places)
+    findings = []
+    # The team may well commit a ported script. The other files hold this user's paths or words.
+    shared = {script.to for script in listed.profile.scripts}
+    tracked = [path for path in in_index if is_private(path) and path not in shared]
+    if tracked:
+        findings.append(_tracked_finding(top, tracked))
+    visible = list(filter(is_private, untracked))
+    if visible and not any(finding.layer == "ignore" for finding in plan.findings):
+        findings.append(_visible_finding(top, visible[0]))
+    return findings
+
+
+def _switched_off(top: Path) -> list[Finding]:
+    if setup.version() < git_hooks.CONFIG_HOOKS_SINCE:
+        return []
+    settings = setup.config(top, r"^hook\..*\.enabled$")
+    findings = []
+    for event in git_hooks.EVENTS:
+        for name in (event, git_hooks.config_name(event)):
+            key = f"hook.{name}.enabled"
+            if settings.get(key, "true").lower() in ("false", "no", "off", "0"):
+                fix = f"git -C {shell_word(top)} config {key} true"
+                findings.append(Finding("git", "shadowed", f"{key} is false", fix))
+    return findings
+
+
+def _idle_globs(planned: RepoSync) -> list[Finding]:
+    if planned.entry is None:
+        return []
+    findings = []
+    for glob in planned.entry.projects:
+        if not projects.on_disk(planned.entry.top, [glob]):
+            findings.append(Finding("launcher", "ok", f"no folder matches {glob!r} in `projects`"))
+    return findings
+
+
+def _unlinked(planned: RepoSync) -> list[Finding]:
+    """Notes that say where the files are, if a build keeps them from being linked."""
+    if planned.entry is None:
+        return []
+    of_notes = placement.why_notes_are_unlinked(planned.entry)
+    of_memories = placement.why_memories_are_unlinked(planned.entry)
+    findings = []
+    if of_notes:
+        findings.append(Finding("ignore", "ok", of_notes))
+    if of_memories:
+        findings.append(Finding("memory", "ok", of_memories))
+    return findings
+
+
+def _others_hooks(target: Target) -> list[Finding]:
+    """Notes only, since they are not sessrec's to put right."""
+    findings = []
+    for hook in hook_list.of_agents(target, [AGENTS[n] for n in target.layers if n in AGENTS]):
+        if hook.owner is None and hook.problem:
+            detail = f"the {hook.event} hook in {abbreviate(hook.file)}: {hook.problem}"
+            findings.append(Finding(hook.source, "ok", detail))
+    return findings
+
+
+def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
+    """The plan's findings, and whether the worker has the repo's id and present settings."""
+    known = planned.surveyed.known
+    if known and known.is_at_home():
+        if known == planned.entry:
+            return plan.findings
+        if known.active:
+            detail = "its settings or its place have changed since the last sync"
+            return [*plan.findings, Finding("launcher", "outdated", detail, plan.scope.sync())]
+    detail = "this repo has not been synced, so its events are not recorded"
+    if planned.surveyed.is_a_new_member:
+        detail = "this new clone has not been synced, so its events are not recorded"
+    unsynced = Finding("launcher", "missing", detail, plan.scope.sync())
+    findings = [unsynced]
+    for finding in plan.findings:
+        if finding.state == "missing":  # That says it all about the files that are missing.
+            finding = replace(unsynced, layer=finding.layer)
+        findings.append(finding)
+    return findings
+
+
+def of_repo(planned: RepoSync) -> list[Finding]:
+    """All that is wrong with the repo's files and git's view of them."""
+    target, plan, listed = planned.target, planned.plan, planned.surveyed.listed
+    if planned.failure or not target or not plan or not listed:
+        return planned.failure
+    findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
+    findings += _unlinked(planned)
+    try:
+        if "ignore" in target.layers:
+            findings += _exposure(target, plan, listed)
+        if "git" in target.layers:
+            findings += _switched_off(target.home.top)
+    except SessrecError as error:
+        findings += planned.surveyed.findings_for_each_layer("broken", str(error), error.fix)
+    return findings

@@ -1,0 +1,73 @@
+"""What an audit reports."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec.agents.table import AGENTS
+from sessrec.hooks.planner.findings import STATES, Finding
+from sessrec.hooks.sync.results import ReportedFinding, reported
+from sessrec.views.results import ReadResult, Time, internal
+
+_WORST_FIRST = (*STATES, "ok")
+
+
+@dataclass(frozen=True)
+class LayerReport:
+    layer: str
+    state: str
+    detail: str | None
+    fix: str | None
+    last_fired: Time | None
+    findings: list[ReportedFinding] = internal()  # Worst first.
+
+
+@dataclass(frozen=True)
+class Captures:
+    session_detail: list[str]  # The agents whose sessions will be recorded.
+    commits: bool
+
+
+@dataclass(frozen=True)
+class RepoReport:
+    name: str
+    path: Path
+    layers: list[LayerReport]
+    captures: Captures
+
+
+@dataclass
+class AuditResult(ReadResult):
+    repos: list[RepoReport]
+    findings: list[ReportedFinding]  # Like the notes, those that belong to no repo.
+    notes: list[str]
+    notes_by_layer: list[ReportedFinding] = internal()
+
+    @property
+    def is_ok(self) -> bool:
+        for repo in self.repos:
+            if any(layer.state != "ok" for layer in repo.layers):
+                return False
+        return not self.findings
+
+
+def layer_report(layer: str, all_findings: list[Finding], last_fired: int | None) -> LayerReport:
+    findings = [finding for finding in all_findings if finding.layer == layer]
+    findings.sort(key=lambda finding: _WORST_FIRST.index(finding.state))
+    details = dict.fromkeys(finding.detail for finding in findings)
+    fixes = dict.fromkeys(finding.fix for finding in findings if finding.fix)
+    return LayerReport(
+        layer=layer,
+        state=findings[0].state if findings else "ok",
+        detail="; ".join(details) or None,
+        fix="\n".join(fixes) or None,
+        last_fired=Time(last_fired) if last_fired else None,
+        findings=reported(findings),
+    )
+
+
+def captures_of(layers: list[LayerReport]) -> Captures:
+    states = {layer.layer: layer.state for layer in layers}
+    if states.get("launcher") not in ("ok", "outdated"):
+        return Captures([], commits=False)
+    agents = [name for name in AGENTS if states.get(name) == "ok"]
+    return Captures(agents, commits=states.get("git") == "ok")

@@ -1,0 +1,181 @@
+"""Each agent's layer in a repo, and the user's own hooks for that agent."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sessrec.agents.base import Agent
+from sessrec.agents.common import read_commented_settings
+from sessrec.agents.facts import table
+from sessrec.agents.table import AGENTS, MEMORY_HOST, RECIPE_HOST
+from sessrec.base.paths import is_inside
+from sessrec.base.text_formats import WHOLE
+from sessrec.config import projects
+from sessrec.hooks.layers import memory, ported, recipe, spare_files, user_level
+from sessrec.hooks.layers.agent_files import own_part, ported_part
+from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.findings import Finding, obstacle_findings
+from sessrec.hooks.planner.formats import json_hooks
+from sessrec.hooks.planner.formats.json_hooks import Entry, ported_key
+from sessrec.hooks.planner.parts import FilePart, Wanted
+from sessrec.hooks.planner.receipt import Receipt
+
+
+def _has_memory(target: Target) -> bool:
+    return "memory" in (*target.layers, *target.global_layers)
+
+
+def _gets_memory_hooks(target: Target, agent: Agent) -> bool:
+    if agent is MEMORY_HOST.agent:
+        return "memory" in target.layers
+    is_recorded = agent.name in (*target.layers, *target.global_layers)
+    has_them_globally = {agent.name, "memory"}.issubset(target.global_layers)
+    return (
+        bool(agent.memory_events) and is_recorded and _has_memory(target) and not has_them_globally
+    )
+
+
+def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
+    layers = []
+    # Global hooks stand in for the repo's, or each event would come twice.
+    has_a_stand_in = agent.name in target.global_layers and not agent.runs_equal_hooks_once
+    if agent.name in target.layers and not has_a_stand_in:
+        layers.append(agent.name)
+    if target.hooks_for(agent.name):
+        layers.append("hooks")
+    if _gets_memory_hooks(target, agent):
+        layers.append("memory")
+    return layers
+
+
+def _worktree_tops(target: Target) -> list[Path]:
+    """Those of the linked worktrees, and the spare folder, which stands for those to come."""
+    return [*(checkout.top for checkout in target.other_checkouts), spare_files.folder_of(target)]
+
+
+def _folders(target: Target, agent: Agent) -> list[Path]:
+    """Those that need the hook file, for the agent to see it wherever it is started."""
+    tops = [target.home.top]
+    # A bare repo has no main checkout for its worktrees to fall back on.
+    if agent.in_worktrees == "file" or not target.has_main_checkout:
+        tops += _worktree_tops(target)
+    globs = []
+    if target.listed and agent.in_projects:
+        globs = list(target.listed.options.projects)
+        globs += [glob for hook in target.hooks_for(agent.name) for glob in hook.projects]
+    folders = []
+    for top in tops:
+        model = target.home.top if top == spare_files.folder_of(target) else top
+        folders += [top, *(top / project for project in sorted(projects.on_disk(model, globs)))]
+    return folders
+
+
+def _marker_parts(target: Target, agent: Agent) -> list[FilePart]:
+    """With the folder there, a worktree gets the main checkout's hooks, approvals and all."""
+    if agent.in_worktrees != "folder" or not target.has_main_checkout:
+        return []
+    text = f"This folder makes {agent.title} use the main checkout's hooks here.\n"
+    layer = agent.name if agent.name in target.layers else "hooks"
+    markers = [(top / agent.hook_file).with_name("sessrec.txt") for top in _worktree_tops(target)]
+    return [FilePart(layer, marker, "own-file", {WHOLE: text}) for marker in markers]
+
+
+def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
+    """Of the hooks that run in this repo without a new entry of ours."""
+    top = target.home.top
+    keys: set[str] = set()
+    for file in (agent.hook_file, *agent.shared_hook_files):
+        hooks = table(read_commented_settings(top / file), "hooks")
+        keys.update(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
+    record = receipt.files.get(top / agent.hook_file)
+    # An earlier release wrote hooks as they were. To change one would void its approval.
+    if record and not agent.approves_each_hook:
+        keys.difference_update(*record.items.values())
+    return keys
+
+
+def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entry]:
+    in_place = _keys_in_place(target, agent, receipt)
+    record = receipt.files.get(target.home.top / agent.hook_file)
+    written = record.items.get("hooks ported-entries", {}) if record else {}
+    entries = []
+    for hook in target.hooks_for(agent.name):
+        bare = ported.as_written(agent, hook)
+        if hook.source != agent.name or ported_key(bare) not in in_place:
+            entries.append(ported.entry_for(target, agent, hook))
+        elif ported_key(bare) in written:
+            entries.append(ported.entry_for(target, agent, hook) if hook.projects else bare)
+    return list(filter(None, entries))
+
+
+def _is_spared(target: Target, agent: Agent, file: Path) -> bool:
+    """The team tracks the file, for an agent that this user doesn't have."""
+    if agent is RECIPE_HOST.agent or not target.is_tracked(file):
+        return False
+    return not agent.is_on_this_machine()
+
+
+def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
+    part = own_part(target.data, agent, file, with_memory=_has_memory(target))
+    if agent is RECIPE_HOST.agent:
+        return [replace(part, replaces_recipe=recipe.without_agent_hooks)]
+    if _is_spared(target, agent, file):
+        return []
+    by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
+    return [replace(part, by_hand=by_hand)]
+
+
+def _parts(target: Target, agent: Agent, layers: list[str], receipt: Receipt) -> list[FilePart]:
+    parts = _marker_parts(target, agent)
+    entries = _ported_entries(target, agent, receipt) if "hooks" in layers else []
+    for folder in _folders(target, agent):
+        file = folder / agent.hook_file
+        if agent.name in layers:
+            parts += _own_parts(target, agent, file)
+        if "hooks" in layers:
+            parts.append(ported_part(agent, file, entries))
+        if "memory" in layers and not _is_spared(target, agent, file):
+            parts.append(memory.part(target.data, file, agent))
+    return parts
+
+
+def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
+    top = target.home.top
+    findings = []
+    if agent is RECIPE_HOST.agent or agent.is_on_this_machine():
+        obstacles = agent.obstacles(top / agent.hook_file, top)
+        for layer in layers:
+            findings += obstacle_findings(layer, obstacles, top)
+    if agent is MEMORY_HOST.agent and "memory" in layers and "memory" not in target.global_layers:
+        findings += memory.beside_old_hook(user_level.file_of(agent))
+    if agent.name not in layers:
+        return findings
+    if agent is RECIPE_HOST.agent:
+        findings += recipe.in_shared_settings(top)
+    if agent.in_worktrees == "nothing" and not target.has_main_checkout:
+        note = f"a bare repo: start {agent.title} at a worktree's top"
+        findings.append(Finding(agent.name, "ok", note))
+    return findings
+
+
+def _switched_off_here(target: Target, agent: Agent) -> list[Finding]:
+    """A repo's own settings can turn off the hooks in the user's."""
+    top = target.home.top
+    obstacles = agent.obstacles(user_level.file_of(agent), top)
+    here = [each for each in obstacles if each.state == "shadowed" and is_inside(each.file, top)]
+    return obstacle_findings(agent.name, here, top)
+
+
+def wanted(target: Target, receipt: Receipt) -> Wanted:
+    result = Wanted()
+    # Our entries in this file go when they aren't wanted, even if the receipt is lost.
+    host_file = target.home.top / RECIPE_HOST.agent.hook_file
+    for layer in (RECIPE_HOST.agent.name, "memory"):
+        result.parts.append(FilePart(layer, host_file, "launcher-entries", {}))
+    for agent in AGENTS.values():
+        layers = _layers_in_hook_file(target, agent)
+        if layers:
+            result.parts += _parts(target, agent, layers, receipt)
+            result.findings += _findings(target, agent, layers)
+        if agent.name in target.global_layers:
+            result.findings += _switched_off_here(target, agent)
+    return result

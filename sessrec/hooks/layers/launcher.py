@@ -1,0 +1,118 @@
+"""The `launcher` layer: the scripts in the data folder that hooks run."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from sessrec.agents.table import AGENTS, MEMORY_HOST
+from sessrec.base.files import TEMP_SUFFIX, read_text
+from sessrec.base.paths import DataFolder
+from sessrec.base.text_formats import WHOLE
+from sessrec.hooks.layers.spare_files import LIST_FILE, SPARE_FOLDER
+from sessrec.hooks.planner.apply import Plan
+from sessrec.hooks.planner.compare import Scope, plan_files
+from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.planner.parts import FilePart
+from sessrec.hooks.planner.receipt import ReceiptFile
+
+SPOOL_LIMIT_MIB = 256
+
+
+def call(data: DataFolder, source: str, event: str) -> str:
+    """The start of an installed command. The caller adds a guard, for when sessrec is gone."""
+    return f"{shlex.quote(str(data.launcher))} {source} {event}"
+
+
+def guarded(data: DataFolder, source: str, event: str, *arguments: str) -> str:
+    """The whole command for an agent's hook."""
+    return " ".join([call(data, source, event), *arguments, "2>/dev/null || true"])
+
+
+def _agent_values() -> dict[str, str]:
+    """The pieces of shell that the template needs from the table of agents."""
+    waking = ["git:*", "memory:*", "generic:stop"]
+    greeted = []
+    sessions = []
+    folders = []
+    variables = []
+    contexts = []
+    for agent in AGENTS.values():
+        for event in agent.events:
+            pattern = f"{agent.name}:{event.name}"
+            if event.wakes:
+                waking.append(pattern)
+            if event.greets:
+                greeted.append(pattern)
+        if agent.session_variable:
+            sessions.append(f'"session.{agent.name}=${agent.session_variable}"')
+        if agent.folder_variable:
+            folders.append(f'{agent.name}) cd "${{{agent.folder_variable}:-.}}" || : ;;')
+        if agent.context_key:
+            contexts.append(f"{agent.name}) key={agent.context_key} ;;")
+        if agent.project_variable:
+            name = agent.project_variable
+            variables.append(f"{agent.name}) started=${name} variable={name} ;;")
+    return {
+        "PROJECT_VARIABLES": " ".join(variables),
+        "CONTEXT_KEYS": " ".join(contexts),
+        "WAKING": " | ".join(waking),
+        "GREETED": " | ".join(greeted),
+        "SESSIONS": " ".join(sessions),
+        "FOLDERS": " ".join(folders),
+    }
+
+
+def _template(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
+    values = {
+        "DATA": shlex.quote(str(data.root)),
+        "PYTHON": shlex.quote(python),
+        "AGENT_FOLDER": MEMORY_HOST.folder,
+        "MEMORY_START": MEMORY_HOST.start_event,
+        "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
+        "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
+        "LIST": LIST_FILE,
+        "SPARE_FOLDER": SPARE_FOLDER,
+        "TEMP_SUFFIX": TEMP_SUFFIX,
+        "READ_GIT_FOLDERS": _template("git_folders.sh").strip().replace("\n", "\n    "),
+        **_agent_values(),
+    }
+    template = _template(script)
+    return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template)
+
+
+def _installed_python(data: DataFolder) -> str:
+    script = read_text(data.launcher) or ""
+    assignment = re.search(r"(?m)^python=(.+)$", script)
+    if assignment is None:
+        return sys.executable
+    return assignment[1].strip("'").replace("'\"'\"'", "'")  # This undoes shlex.quote.
+
+
+def _dead_interpreter_findings(data: DataFolder) -> list[Finding]:
+    python = _installed_python(data)
+    if os.access(python, os.X_OK):
+        return []
+    detail = f"its Python, {python}, is gone, so events wait in the spool"
+    return [Finding("launcher", "broken", detail, "sessrec sync", mended=True)]
+
+
+def plan(data: DataFolder, wanted: bool = True) -> Plan:
+    parts = []
+    for path, script in ((data.launcher, "launcher.sh"), (data.port, "port.sh")):
+        text = render(data, script=script) if wanted else None
+        parts.append(FilePart("launcher", path, "own-file", {WHOLE: text}, executable=True))
+    receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
+    receipt = receipt_file.load()
+    # Forced, since a launcher that stays edited would stop every repo's recording.
+    scope = Scope(data.root, force=True)
+    files = plan_files(parts, receipt, scope)
+    findings = []
+    if wanted:
+        findings = _dead_interpreter_findings(data)
+    return Plan(scope, receipt_file, receipt, files, findings)

@@ -1,0 +1,77 @@
+"""The plan for one repo: every layer's parts, through the one planner."""
+
+import os
+from dataclasses import replace
+
+from sessrec.base.paths import abbreviate
+from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts, spare_files
+from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.apply import Plan
+from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
+from sessrec.hooks.planner.parts import Wanted
+from sessrec.hooks.planner.receipt import Receipt, ReceiptFile
+
+
+def _receipt_file(target: Target) -> ReceiptFile:
+    common_dir = target.home.common_dir
+    roots = {"git": common_dir}
+    for checkout in target.checkouts:
+        if checkout.git_dir == common_dir:
+            roots["tree"] = checkout.top
+        else:
+            roots[f"worktree/{checkout.git_dir.name}"] = checkout.top
+    innermost_first = sorted(roots.items(), key=lambda root: -len(root[1].parts))
+    return ReceiptFile(common_dir / "sessrec" / "installed.json", dict(innermost_first))
+
+
+def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> list[FilePlan]:
+    """Files are ignored before they appear, and until they are gone."""
+    first = []
+    last = []
+    for file in ignore_files:
+        if file.after:
+            first.append(file)
+        else:
+            last.append(file)
+    return first + files + last
+
+
+def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
+    """Every file is missing from a worktree that came after the last sync, for that one reason."""
+    if not target.other_checkouts or not receipt.files:
+        return
+    synced = {target.checkout_of(path) for path in receipt.files}
+    for file in plan.files:
+        checkout = target.checkout_of(file.path)
+        if checkout is None or checkout == target.home or checkout in synced:
+            continue
+        detail = f"the worktree {abbreviate(checkout.top)} is new, and lacks their files"
+        fix = f"{plan.scope.sync()} && sessrec import  # which adds the sessions so far"
+        for index, finding in enumerate(file.findings):
+            if finding.state == "missing":
+                file.findings[index] = replace(finding, detail=detail, fix=fix)
+
+
+def plan(target: Target, force: bool = False) -> Plan:
+    receipt_file = _receipt_file(target)
+    receipt = receipt_file.load()
+    spare_files.adopt_copies(target, receipt)
+    scope = Scope(target.home.top, target.name, force)
+    wanted = Wanted()
+    wanted.add(agent_hooks.wanted(target, receipt))
+    wanted.add(scripts.wanted(target))
+    spares = spare_files.names_among(target, wanted.parts)
+    wanted.parts += spare_files.list_parts(target, wanted.parts)
+    wanted.add(git_hooks.wanted(target, receipt, furnishes=bool(spares)))
+    wanted.findings += hook_warnings.of_repo(target)
+    files = plan_files(wanted.parts, receipt, scope, target.forbids)
+    written = [file.path for file in files if file.after]
+    # A worktree's copy must be ignored before it is there, even if the main checkout needs none.
+    in_main = [target.home.top / name for name in spares]
+    written += [path for path in in_main if not os.path.lexists(path)]
+    ignore_parts = ignore.parts(target, written)
+    ignore_files = plan_files(ignore_parts, receipt, scope, ignore_files=True)
+    files = _in_writing_order(files, ignore_files)
+    result = Plan(scope, receipt_file, receipt, files, wanted.findings)
+    _sum_up_new_worktrees(target, receipt, result)
+    return result

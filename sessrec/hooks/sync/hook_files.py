@@ -1,0 +1,172 @@
+"""The files that imported hooks need: their scripts, their folders, and what those name."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from sessrec.base.files import read_text
+from sessrec.config.script_files import files_under, why_left_behind
+from sessrec.hooks.sync.hook_source import AGENT_FOLDERS, HookSource
+from sessrec.redaction.redactor import make_redactor
+from sessrec.shell import needs
+
+_LARGEST_FILE = 1 << 20
+_DATA_SUFFIXES = tuple(".json .yaml .yml .toml .txt .md .cfg .ini .conf .csv .rules .list".split())
+# Every repo has its own of these, and a hook that names one means that one.
+_A_PROJECTS_OWN = re.compile(
+    r"(?i)(?:readme|changelog|licen[cs]e|contributing|todo|claude|agents|gemini|context)\b.*"
+    r"|(?:package|composer|[tj]sconfig|deno|biome|cargo|pyproject|ruff|mypy|requirements)\b.*"
+    r"|(?:setup|tox|conftest|manage|docker-compose|compose|pnpm)\b.*|.*lock.*|.*\.config\..*"
+    r"|\.git\w*|\.(?:eslint|prettier|editorconfig|pre-commit).*|hooks\.json|config\.toml"
+)
+_WRITTEN = "a hook writes to it"
+_NOT_FOR_HOOKS = ("projects", "plugins", "sessions", "todos", "worktrees", "file-history")
+
+
+def _is_for_hooks(folder: PurePosixPath) -> bool:
+    """Such a folder is taken whole. From one like `scripts/`, only what is named is taken."""
+    if folder.parts[:1] and folder.parts[0] in AGENT_FOLDERS:
+        return len(folder.parts) > 1 and folder.parts[:2] != (".github", "workflows")
+    return bool(re.search("hook|husky", folder.name))
+
+
+@dataclass
+class HookFiles:
+    source: HookSource
+    taken: dict[str, Path] = field(default_factory=dict)  # By the path that each is to have.
+    left: dict[str, str] = field(default_factory=dict)  # With the reason.
+    in_use: dict[str, str] = field(default_factory=dict)  # The text of those that a hook reaches.
+    written: set[str] = field(default_factory=set)  # The names of files that a hook writes to.
+
+    def stands_in_for(self, name: str, command: str) -> bool:
+        """Whether each repo's copy can take the place of this path in the command.
+
+        A folder of the user's own can only if the command merely goes there to run a script.
+        """
+        if name in self.taken:
+            return True
+        holds_taken = name == "." or any(each.startswith(f"{name}/") for each in self.taken)
+        if self.source.agent is None:
+            return holds_taken
+        only_goes_there = command.startswith("cd ") and not needs.files_written_by(command)
+        return holds_taken and only_goes_there and name not in AGENT_FOLDERS
+
+    def _note_writes(self, text: str) -> None:
+        """Leave behind what this shell text writes to. Such a file is a log, whatever its name."""
+        self.written.update(map(os.path.basename, needs.files_written_by(text)))
+        for name in list(self.taken):
+            if os.path.basename(name) in self.written:
+                del self.taken[name]
+                self.left[name] = _WRITTEN
+
+    def _why_not(self, name: str) -> str | None:
+        file = self.source.file(name)
+        if file.name in self.written:
+            return _WRITTEN
+        if reason := why_left_behind(name):
+            return reason
+        if self.source.leads_outside(name):
+            return "a symlink leads out of the repo"
+        if not file.is_file():
+            return "it is missing"
+        if file.stat().st_size > _LARGEST_FILE:
+            return "it is over 1 MiB"
+        if file.name == "hooks.json" or (
+            name.startswith(".github/hooks/") and file.suffix == ".json"
+        ):
+            return "its hooks are in the profile"
+        return None
+
+    def _take(self, name: str) -> bool:
+        reason = self._why_not(name)
+        if reason:
+            self.left[name] = reason
+        else:
+            self.taken[name] = self.source.file(name)
+        return reason is None
+
+    def _names_under(self, folder: Path) -> list[str]:
+        return list(filter(None, map(self.source.name_of, files_under(folder))))
+
+    @cached_property
+    def _in_agent_folders(self) -> list[str]:
+        names: list[str] = []
+        for folder in filter(self.source.name_of, (f"{name}/x" for name in AGENT_FOLDERS)):
+            for child in sorted(self.source.file(folder).parent.glob("*")):
+                if child.is_file():
+                    names += filter(None, [self.source.name_of(child)])
+                elif child.name not in _NOT_FOR_HOOKS and not why_left_behind(child.name):
+                    names += self._names_under(child)
+        return [name for name in names if not name.startswith(".github/")]
+
+    def _named_in(self, text: str, folder: PurePosixPath) -> Iterator[str]:
+        """Of files that exist. `folder` holds the file that has this text."""
+        words = set(re.findall(r"[\w.@-]+", text))
+        # A path may be joined from its parts, as in join(top, ".claude", "rules.json").
+        for name in self._in_agent_folders:
+            if words.issuperset(name.split("/")[1:]):
+                yield name
+        paths = re.findall(r"[\w.@/-]+", text)
+        modules = re.findall(r"""(?:\bimport|\bfrom|require\w*\(?) *["']?([\w./-]+)""", text)
+        for module in modules:
+            stem = module if "/" in module else module.strip(".").replace(".", "/")
+            paths += [stem + ending for ending in (*needs.SCRIPT_SUFFIXES, "/__init__.py")]
+        for path in dict.fromkeys(paths):
+            # What comes before a leading slash is a variable, such as $SCRIPT_DIR.
+            for tail in (path.lstrip("/"), path.partition("/")[2]):
+                for start in (folder, PurePosixPath()):
+                    found = self.source.name_of(start / tail.lstrip("/"))
+                    if found and os.path.isfile(self.source.file(found)):
+                        yield found
+
+    def _follow(self, name: str) -> None:
+        """Take a file that is only named, if it is the hook's and not the project's."""
+        path = PurePosixPath(name)
+        if name in self.in_use or name in self.left:
+            return
+        if name not in self.taken:
+            is_script = name.endswith(needs.SCRIPT_SUFFIXES)
+            folders = {os.path.dirname(each) for each in self.in_use}
+            is_near = path.parts[0] in AGENT_FOLDERS or any(str(p) in folders for p in path.parents)
+            is_data = name.endswith(_DATA_SUFFIXES) or path.name.startswith(".")
+            if _A_PROJECTS_OWN.fullmatch(path.name) and path.parts[0] not in AGENT_FOLDERS:
+                return
+            if not (is_near or is_data or name.endswith(".sh")):
+                return
+            if not is_script and not self._why_not(name) and self._holds_a_secret(name):
+                self.left[name] = "it seems to hold a secret"
+                return
+        self.add_script(name, with_folder=False)
+
+    def _holds_a_secret(self, name: str) -> bool:
+        text = read_text(self.source.file(name)) or ""
+        return make_redactor()(text) != text
+
+    def add_script(self, name: str, with_folder: bool = True) -> None:
+        if name in self.in_use or not self._take(name):
+            return
+        folder = PurePosixPath(name).parent
+        if with_folder and _is_for_hooks(folder):
+            for neighbour in self._names_under(self.source.file(str(folder))):
+                self._take(neighbour)
+        text = self.in_use[name] = read_text(self.taken[name]) or ""
+        if name.endswith("sh") or re.match(r"#!.*sh\b", text):
+            self._note_writes(text)
+        if name.endswith(needs.SCRIPT_SUFFIXES) or not name.endswith(_DATA_SUFFIXES):
+            self.add_named_in(text, folder)
+
+    def add_named_in(self, text: str, folder: PurePosixPath) -> None:
+        without_comments = re.sub(r"(?m)^\s*(?:#|//).*", "", text)
+        for name in list(self._named_in(without_comments, folder)):
+            self._follow(name)
+
+    def add_command(self, command: str) -> None:
+        self._note_writes(command)
+        for script in needs.scripts_run_by(command):
+            name = self.source.name_of(script.path)
+            if name:
+                self.add_script(name)
+        self.add_named_in(needs.with_top_as_dot(command).replace('"', ""), PurePosixPath())

@@ -1,0 +1,111 @@
+"""What a sync tells the worker: each repo's id and settings, as the registry holds them."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sessrec.base.errors import UsageError
+from sessrec.base.paths import DataFolder, abbreviate, real
+from sessrec.config import registry as registries
+from sessrec.config.load import Config, ListedRepo
+from sessrec.config.registry import Registry, Repo
+from sessrec.git import history
+from sessrec.git.checkouts import Checkout, first_line, id_file
+from sessrec.hooks.layers.target import Target
+from sessrec.hooks.sync.survey import SurveyedRepo, globs_since
+
+
+def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
+    has_another_owner = registry.config not in (None, str(real(file)))
+    if has_another_owner and registry.is_in_use() and not force:
+        raise UsageError(
+            f"{abbreviate(data.root)} belongs to another config, {registry.config}",
+            "Set SESSREC_HOME to another folder, or hand this one over with --force.",
+        )
+
+
+def _is_same_project(known: Repo, home: Checkout, stored_id: str) -> bool:
+    if stored_id == known.id or not known.baseline:
+        return True
+    return bool(history.rev_list(home.top, "-1", *known.baseline))
+
+
+def _id_for(surveyed: SurveyedRepo, home: Checkout, stored_id: str) -> str:
+    # A new clone in an old place goes on with the record only if it is the same project.
+    if surveyed.known and _is_same_project(surveyed.known, home, stored_id):
+        return surveyed.known.id
+    return surveyed.unclaimed_id or secrets.token_hex(8)
+
+
+def _current_or_new_entry(surveyed: SurveyedRepo, target: Target) -> Repo:
+    known = surveyed.known
+    stored_id = first_line(id_file(target.home.common_dir))
+    if known and known.active and stored_id == known.id:
+        return known
+    tips = target.branch_tips
+    repo_id = _id_for(surveyed, target.home, stored_id)
+    since = int(time.time())
+    if surveyed.is_a_new_member and surveyed.listed_since:
+        # It was to be recorded from the moment it was cloned. Its reflog has the user's commits.
+        since = surveyed.listed_since - 1
+    return Repo(
+        repo_id,
+        name="",
+        listed="",
+        root="",
+        common="",
+        since=since,
+        baseline=tips,
+        data=target.data,
+    )
+
+
+def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:
+    home = target.home
+    entry = _current_or_new_entry(surveyed, target)
+    known = surveyed.known
+    return replace(
+        entry,
+        earlier=known.earlier_once_at(home.top) if known and known.id == entry.id else [],
+        name=surveyed.name,
+        listed=str(listed.path),
+        root=str(home.top),
+        common=str(home.common_dir),
+        inode=home.common_dir.stat().st_ino,
+        lost=False,
+        profile=listed.profile.name,
+        layers=list(listed.profile.layers),
+        notes_dir=listed.options.notes_dir,
+        trunks=listed.options.trunks,
+        projects=listed.options.projects,
+    )
+
+
+def note_globs(registry: Registry, config: Config) -> None:
+    earlier = globs_since(config.repos, registry)
+    entries = config.glob_entries()
+    now = int(time.time())
+    registry.globs_since = {entry.path: earlier.get(entry.path, now) for entry in entries}
+    registry.auto_synced_globs = [entry.path for entry in entries if entry.auto_sync]
+    registry.config_as_named = str(config.file)
+
+
+def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> None:
+    known = surveyed.known
+    if entry:
+        if known and known.id != entry.id:
+            known.active = False
+        registry.repos[entry.id] = entry
+    elif known and surveyed.listed is None and surveyed.checkout is None:
+        known.lost = True  # It may be on a disk that isn't mounted, so it goes on recording.
+
+
+def rename_others(data: DataFolder, registry: Registry, repos: Sequence[SurveyedRepo]) -> None:
+    """Listing or unlisting a repo can change the name of one that shares its folder's name."""
+    for surveyed in repos:
+        known = surveyed.known
+        if surveyed.listed and known and known.id in registry.repos:
+            registry.repos[known.id].name = surveyed.name
+    registries.save(data, registry)

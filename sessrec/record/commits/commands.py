@@ -1,0 +1,50 @@
+"""Recorded commands whose effect on the repo has yet to be looked at, and when each ran."""
+
+from dataclasses import dataclass
+
+from sessrec.base.clock import SECOND
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.journal import Journal
+from sessrec.record.journal.events import HOOK, Event
+
+_HOOK_DELAY = 2 * SECOND  # Between a command's end and its spool file, on a busy machine.
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    event: Event
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.event.text
+
+    @property
+    def reported_commits(self) -> list[str]:
+        """The ids, maybe short, that its output named."""
+        return (self.event.commits or "").split()
+
+    def ran_in_second(self, second: int) -> bool:
+        return self.start // SECOND <= second <= self.end // SECOND
+
+
+def _start(db: Journal, event: Event) -> int:
+    start = event.at - (event.duration or 0)
+    if event.duration is not None and not event.hooked:
+        return start
+    # It began no earlier than the turn's previous event.
+    source = HOOK if event.hooked else event.seen
+    previous = journal.events.time_before(db, event.turn, start, source) or 0
+    if previous and event.duration is None:
+        return previous
+    return max(previous, start - _HOOK_DELAY)
+
+
+def take_unchecked(context: RepoContext) -> list[CommandRun]:
+    """Call inside the transaction that acts on them."""
+    runs = []
+    for event in journal.events.take_unchecked(context.db, context.repo.id):
+        runs.append(CommandRun(event, _start(context.db, event), event.at))
+    return sorted(runs, key=lambda run: run.end)

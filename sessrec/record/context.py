@@ -1,0 +1,67 @@
+"""One repo while its new events are worked out. Each question is put to git once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from sessrec.base.text import storable
+from sessrec.config.registry import Repo
+from sessrec.git import refs, setup, tracking
+from sessrec.git.checkouts import checkout_at
+from sessrec.record.files.notes_layout import is_ours
+from sessrec.record.journal import Journal
+
+
+@dataclass
+class RepoContext:
+    db: Journal
+    repo: Repo
+    redact: Callable[[str], str]
+    _dirty_paths: dict[Path, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def is_on_disk(self) -> bool:
+        return self.repo.checkout() is not None
+
+    @cached_property
+    def trunk_refs(self) -> dict[str, str]:
+        if not self.is_on_disk:
+            return {}
+        return refs.trunk_refs(self.repo.top, self.repo.trunks)
+
+    @cached_property
+    def user(self) -> setup.User:
+        return setup.user(self.repo.top)
+
+    def is_users(self, author: str, email: str) -> bool:
+        """Whether a commit with this author is the user's own."""
+        if email.lower() == self.user.email.lower():
+            return True
+        # A forge that squashes a pull request may put its own stand-in for the address.
+        return "noreply" in email and author == self.user.name
+
+    def is_trunk(self, branch: str | None) -> bool:
+        """A detached HEAD counts as one."""
+        return branch is None or branch in self.repo.trunks or branch in self.trunk_refs.values()
+
+    def clean(self, text: str) -> str:
+        """Text from git, as it may be stored."""
+        return self.redact(storable(text))
+
+    def top_of(self, worktree: str) -> Path | None:
+        """The work tree's folder, if it is still there."""
+        checkout = checkout_at(Path(worktree or self.repo.root))
+        if checkout and str(checkout.common_dir) == self.repo.common:
+            return checkout.top
+        return None
+
+    def _is_notes_file(self, path: str) -> bool:
+        return path.startswith(f"{self.repo.notes_dir}/") and is_ours(path)
+
+    def dirty_paths(self, top: Path) -> list[str]:
+        """Files that differ from HEAD, apart from sessrec's notes."""
+        if top not in self._dirty_paths:
+            paths = tracking.dirty_paths(top)
+            self._dirty_paths[top] = [path for path in paths if not self._is_notes_file(path)]
+        return self._dirty_paths[top]

@@ -1,0 +1,76 @@
+"""The journal: one SQLite database, and all the SQL that reads or writes it.
+
+Other packages call it as `journal.commits.find(db, ...)`. `tables.py` says which module writes each
+table, and explains the to-do marks that carry work from one step of a drain to the next.
+"""
+
+from sessrec.record.journal import (
+    branches,
+    commits,
+    cutoffs,
+    deliveries,
+    erased_texts,
+    erasure,
+    events,
+    features,
+    identities,
+    lines,
+    masking,
+    memories,
+    memory_runs,
+    moves,
+    notes,
+    notices,
+    recordings,
+    repos,
+    rewrites,
+    safekeeping,
+    sessions,
+    stretches,
+    texts,
+    transcripts,
+    turns,
+    usage,
+)
+from sessrec.record.journal.database import check, opened, repeatable, snapshot, transaction, trial
+from sessrec.record.journal.failures import JournalError, is_database_failure
+from sessrec.record.journal.sql import ERASED, Journal
+
+__all__ = [
+    "ERASED",
+    "Journal",
+    "JournalError",
+    "branches",
+    "check",
+    "commits",
+    "cutoffs",
+    "deliveries",
+    "erased_texts",
+    "erasure",
+    "events",
+    "features",
+    "identities",
+    "is_database_failure",
+    "lines",
+    "masking",
+    "memories",
+    "memory_runs",
+    "moves",
+    "notes",
+    "notices",
+    "opened",
+    "recordings",
+    "repeatable",
+    "repos",
+    "rewrites",
+    "safekeeping",
+    "sessions",
+    "snapshot",
+    "stretches",
+    "texts",
+    "transaction",
+    "transcripts",
+    "trial",
+    "turns",
+    "usage",
+]

@@ -1,0 +1,91 @@
+"""Branches: when each was created or renamed, and which ones work was done on."""
+
+from typing import NamedTuple
+
+from sessrec.record.journal import sql
+from sessrec.record.journal.events import HOOK
+from sessrec.record.journal.sql import Journal
+
+
+class Naming(NamedTuple):
+    new: str
+    old: str  # Empty if the branch was created rather than renamed.
+    at: int
+
+
+class BranchAt(NamedTuple):
+    at: int
+    branch: str | None
+
+
+def add(db: Journal, repo: str, naming: Naming) -> bool:
+    """False if it is known already."""
+    return bool(sql.run(db, "INSERT OR IGNORE INTO branches VALUES (?, ?, ?, ?)", repo, *naming))
+
+
+def of_repo(db: Journal, repo: str) -> list[Naming]:
+    return sql.rows(db, Naming, "SELECT new, old, at FROM branches WHERE repo = ?", repo)
+
+
+def renames(db: Journal, repo: str) -> list[Naming]:
+    query = "SELECT new, old, at FROM branches WHERE repo = ? AND old != '' ORDER BY at"
+    return sql.rows(db, Naming, query, repo)
+
+
+def is_known(db: Journal, repo: str, name: str) -> bool:
+    return sql.exists(db, "SELECT 1 FROM branches WHERE repo = ? AND new = ?", repo, name)
+
+
+def was_created(db: Journal, repo: str, name: str, since: int, until: int) -> bool:
+    query = "SELECT 1 FROM branches WHERE repo = ? AND new = ? AND old = '' AND at BETWEEN ? AND ?"
+    return sql.exists(db, query, repo, name, since, until)
+
+
+def of_turn(db: Journal, repo: str, turn: int) -> list[str | None]:
+    """Those that the turn was on, in order. A transcript lags, so it counts only without hooks."""
+    query = f"""
+        SELECT branch FROM (
+            SELECT at, branch FROM events WHERE turn = ?1 AND +repo = ?2 AND (
+                seen & {HOOK} OR NOT EXISTS (
+                    SELECT 1 FROM events WHERE turn = ?1 AND +repo = ?2 AND seen & {HOOK}
+                )
+            )
+            UNION ALL SELECT at, branch FROM commits WHERE turn = ?1 AND +repo = ?2
+        ) ORDER BY at"""
+    return list(dict.fromkeys(sql.values(db, query, turn, repo)))
+
+
+def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[BranchAt]:
+    """What hooks and commits have shown the worktree to be on."""
+    query = f"""
+        SELECT at, branch FROM events
+        WHERE repo = ?1 AND worktree = ?2 AND at > ?3 AND seen & {HOOK}
+        UNION SELECT at, branch FROM commits
+        WHERE repo = ?1 AND worktree = ?2 AND at > ?3 AND action IS NOT 'rebase'
+        ORDER BY at"""
+    return sql.rows(db, BranchAt, query, repo, worktree, after)
+
+
+def of_feature(db: Journal, feature: int) -> list[str | None]:
+    query = """
+        SELECT c.branch FROM filings f JOIN commits c ON c.id = f.checkpoint WHERE f.feature = ?1
+        UNION SELECT e.branch FROM filings f JOIN events e USING (turn) WHERE f.feature = ?1"""
+    return sql.values(db, query, feature)
+
+
+def recent(db: Journal, repo: str, most: int) -> list[str]:
+    """Those of the repo's latest events and commits, latest first."""
+    query = """
+        SELECT branch FROM (
+            SELECT * FROM (
+                SELECT branch, at FROM events WHERE repo = ?1 ORDER BY at DESC LIMIT 2000
+            )
+            UNION ALL SELECT * FROM (
+                SELECT branch, at FROM commits WHERE repo = ?1 ORDER BY at DESC LIMIT 200
+            )
+        ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
+    return sql.values(db, query, repo, most)
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE branches SET repo = ? WHERE repo = ?", new, old)

@@ -1,0 +1,42 @@
+"""Which spooled events have arrived, so that each is taken exactly once."""
+
+from collections.abc import Iterable
+
+from sessrec.record.journal import sql
+from sessrec.record.journal.sql import LISTED, Journal
+
+
+def mark_taken(db: Journal, spool_file: str) -> bool:
+    """False if it was taken already, by a drain that was killed before it deleted the file."""
+    return bool(sql.run(db, "INSERT OR IGNORE INTO drained VALUES (?)", spool_file))
+
+
+def unmark_taken(db: Journal, spool_file: str) -> None:
+    sql.run(db, "DELETE FROM drained WHERE name = ?", spool_file)
+
+
+def clear_taken(db: Journal) -> None:
+    """Call once the files are deleted."""
+    sql.run(db, "DELETE FROM drained")
+
+
+def is_first_copy(db: Journal, digest: bytes, at: int) -> bool:
+    """For an agent that sends each event through two hooks, and gives it no id."""
+    return bool(sql.run(db, "INSERT OR IGNORE INTO echoes VALUES (?, ?)", digest, at))
+
+
+def expire_copies(db: Journal, before: int) -> None:
+    sql.run(db, "DELETE FROM echoes WHERE at < ?", before)
+
+
+def note_probe(db: Journal, token: str, repo: str | None) -> None:
+    sql.run(db, "REPLACE INTO probes VALUES (?, ?)", token, repo)
+
+
+def probes(db: Journal) -> dict[str, str | None]:
+    """The repo that each of the audit's probes arrived in, by its token."""
+    return dict(db.execute("SELECT token, repo FROM probes"))
+
+
+def delete_probes(db: Journal, tokens: Iterable[str]) -> None:
+    sql.run(db, f"DELETE FROM probes WHERE token IN {LISTED}", sql.listed(tokens))

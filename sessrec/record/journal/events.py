@@ -1,0 +1,233 @@
+"""Events: one row for each thing that happened in a turn, whoever reported it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sessrec.agents.facts import NO_ID
+from sessrec.record.journal import sql
+from sessrec.record.journal.sql import LISTED, Journal
+
+# The bits of `seen`: who has reported the event, and whether a string was erased from it
+# by a `forget --text` that kept no digest, so that a transcript must not put its text back.
+HOOK = 1
+TRANSCRIPT = 2
+SEALED = 4
+CHANGED = "changed"  # The kind of event for a file that a command changed. No agent reports it.
+
+
+class Event(NamedTuple):
+    id: int  # 0 until it is stored.
+    session: int
+    key: str
+    turn: int
+    kind: str
+    status: str
+    seen: int
+    at: int  # For a call, its end.
+    duration: int | None
+    repo: str | None
+    worktree: str | None
+    branch: str | None
+    head: str | None
+    tool: str | None
+    text: str
+    detail: str
+    exit_code: int | None
+    subagent: str | None
+    commits: str | None  # The ids that a command's output reported, with spaces between them.
+    unchecked: bool
+    outcome: str | None = None
+    verdicts: str | None = None
+
+    @property
+    def hooked(self) -> bool:
+        return bool(self.seen & HOOK)
+
+    @property
+    def exited_well(self) -> bool:
+        """As the shell saw it, whatever a check within the command came to."""
+        return self.status == "ok" or self.exit_code == 0
+
+    @property
+    def changed_a_file(self) -> bool:
+        return self.kind in ("edit", CHANGED) and self.status == "ok"
+
+
+_SELECT = f"SELECT {sql.columns(Event._fields)} FROM events"
+_COLUMNS = sql.columns(Event._fields[1:])
+_VALUES = ", ".join("?" * len(Event._fields[1:]))
+_INSERT = f"INSERT OR IGNORE INTO events ({_COLUMNS}) VALUES ({_VALUES})"
+_OVERWRITE = f"UPDATE events SET ({_COLUMNS}) = ({_VALUES}) WHERE id = ?"
+_CHANGES_A_FILE = "kind IN ('edit', 'changed') AND status = 'ok'"
+_KEY_STARTS_WITH = "key > ?2 AND key < ?2 || 'z'"  # Unlike LIKE, this can use the index.
+
+
+def add(db: Journal, event: Event) -> int | None:
+    """Returns its id, or None if its session has an event with that key already."""
+    cursor = db.execute(_INSERT, event[1:])
+    return cursor.lastrowid if cursor.rowcount else None
+
+
+def overwrite(db: Journal, event: Event) -> None:
+    sql.run(db, _OVERWRITE, *event[1:], event.id)
+
+
+def delete(db: Journal, event: int) -> None:
+    sql.run(db, "DELETE FROM events WHERE id = ?", event)
+
+
+def delete_of_turns(db: Journal, turns: Iterable[int]) -> None:
+    sql.run(db, f"DELETE FROM events WHERE turn IN {LISTED}", sql.listed(turns))
+
+
+def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
+    """From one turn to another. A key that holds the turn's id is changed with it."""
+    statement = """
+        UPDATE OR REPLACE events
+        SET turn = ?2, key = replace(key, kind || ':' || ?1 || ':', kind || ':' || ?2 || ':')
+        WHERE turn = ?1 AND kind != 'prompt'"""
+    sql.run(db, statement, source, target)
+
+
+def get(db: Journal, event: int) -> Event | None:
+    return sql.first(db, Event, f"{_SELECT} WHERE id = ?", event)
+
+
+def with_key(db: Journal, session: int, key: str) -> Event | None:
+    return sql.first(db, Event, f"{_SELECT} WHERE session = ? AND key = ?", session, key)
+
+
+def of_turn(db: Journal, turn: int) -> list[Event]:
+    return sql.rows(db, Event, f"{_SELECT} WHERE turn = ? ORDER BY at, id", turn)
+
+
+def of_kind(db: Journal, turn: int, kind: str) -> list[Event]:
+    query = f"{_SELECT} WHERE turn = ? AND kind = ? ORDER BY at, id"
+    return sql.rows(db, Event, query, turn, kind)
+
+
+def repos_of_turn(db: Journal, turn: int) -> list[str]:
+    query = "SELECT DISTINCT repo FROM events WHERE turn = ? AND repo IS NOT NULL"
+    return sql.values(db, query, turn)
+
+
+def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
+    """The turn's first call with this text that only the other source has reported.
+
+    Two calls that both have ids are the same only if their ids are.
+    """
+    query = f"""
+        {_SELECT} WHERE turn = ? AND kind = ? AND NOT seen & ? AND text = ?
+        AND (NOT ? OR key LIKE ? || '%') ORDER BY at"""
+    return sql.first(
+        db, Event, query, event.turn, event.kind, event.seen, event.text, has_id, NO_ID
+    )
+
+
+def read_without_a_turn(db: Journal, session: int, keyless_turn: int | None) -> list[Event]:
+    """Those that only a transcript gave, when its reader knew of no turn."""
+    query = f"""
+        {_SELECT} WHERE session = ? AND seen = {TRANSCRIPT} AND (key GLOB 'None:*' OR turn = ?)"""
+    return sql.rows(db, Event, query, session, keyless_turn)
+
+
+def of_unprompted_turns(db: Journal, session: int) -> list[Event]:
+    query = f"""
+        {_SELECT} WHERE session = ?1 AND turn NOT IN (
+            SELECT turn FROM events WHERE session = ?1 AND kind = 'prompt'
+        ) ORDER BY at"""
+    return sql.rows(db, Event, query, session)
+
+
+def same_prompt(db: Journal, event: Event, until: int) -> Event | None:
+    """The turn's first prompt that only the other source has reported, whatever its text."""
+    query = f"{_SELECT} WHERE turn = ? AND kind = ? AND NOT seen & ? AND at <= ? ORDER BY at"
+    return sql.first(db, Event, query, event.turn, event.kind, event.seen, until)
+
+
+def turns_with_hooked_prompt(
+    db: Journal, session: int, key_start: str, since: int, until: int
+) -> list[int]:
+    """Those in which a hook, and no transcript, has reported this prompt. Earliest first."""
+    query = f"""
+        SELECT turn FROM events WHERE session = ?1 AND {_KEY_STARTS_WITH}
+        AND seen = {HOOK} AND at BETWEEN ?3 AND ?4 ORDER BY at"""
+    return sql.values(db, query, session, key_start, since, until)
+
+
+def turns_with_unmatched_prompt(
+    db: Journal, session: int, key_start: str, source: int, since: int
+) -> list[int]:
+    """Those that have this prompt, but not from `source`. Earliest first."""
+    query = f"""
+        SELECT turn FROM events WHERE session = ?1 AND {_KEY_STARTS_WITH}
+        AND NOT seen & ?3 AND at >= ?4 ORDER BY at"""
+    return sql.values(db, query, session, key_start, source, since)
+
+
+def take_unchecked(db: Journal, repo: str) -> list[Event]:
+    """The finished commands that are marked. Call inside the transaction that acts on them."""
+    query = f"""
+        {_SELECT} INDEXED BY events_unchecked
+        WHERE repo = ? AND unchecked AND status != 'pending'"""
+    found = sql.rows(db, Event, query, repo)
+    for event in found:
+        sql.run(db, "UPDATE events SET unchecked = 0 WHERE id = ?", event.id)
+    return found
+
+
+def time_before(db: Journal, turn: int, at: int, source: int) -> int | None:
+    """Of the turn's last event before `at`, among those that `source` reported."""
+    query = "SELECT max(at) FROM events WHERE turn = ? AND at < ? AND seen & ?"
+    return sql.integer(db, query, turn, at, source)
+
+
+def turn_of_command_at(db: Journal, repo: str, session: int, at: int) -> int | None:
+    """The turn with a command running at that time. A git command counts first."""
+    query = f"""
+        SELECT turn FROM events WHERE repo = ?1 AND at >= ?2 AND +session = ?3
+        AND seen & {HOOK} AND kind = 'command' AND at - duration <= ?2
+        ORDER BY text NOT LIKE '%git%', at"""
+    return sql.integer(db, query, repo, at, session)
+
+
+def has_edit(db: Journal, repo: str, path: str, turn: int, since: int, until: int) -> bool:
+    """Whether an edit of the file is on record, in that turn or at that time."""
+    edits = "SELECT 1 FROM events WHERE kind = 'edit' AND status = 'ok' AND text = ? AND repo = ?"
+    in_turn = sql.exists(db, f"{edits} AND turn = ?", path, repo, turn)
+    return in_turn or sql.exists(db, f"{edits} AND at BETWEEN ? AND ?", path, repo, since, until)
+
+
+def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int) -> list[Event]:
+    query = f"""
+        {_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND worktree = ? AND at > ?"""
+    return sql.rows(db, Event, query, repo, path, worktree, after)
+
+
+def last_change_in_main_checkout(
+    db: Journal, repo: str, branch: str | None, after: int
+) -> int | None:
+    query = f"""
+        SELECT at FROM events WHERE repo = ? AND at > ? AND worktree = '' AND branch IS ?
+        AND {_CHANGES_A_FILE} ORDER BY at DESC LIMIT 1"""
+    return sql.integer(db, query, repo, after, branch)
+
+
+def latest_failed_commands(db: Journal, repo: str, most: int) -> list[Event]:
+    query = f"""
+        {_SELECT} WHERE repo = ? AND kind = 'command' AND status = 'failed'
+        ORDER BY at DESC LIMIT ?"""
+    return sql.rows(db, Event, query, repo, most)
+
+
+def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
+    """Commands, decisions and changes to files, oldest first."""
+    query = f"""
+        {_SELECT} WHERE repo = ?
+        AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))
+        ORDER BY at DESC LIMIT ?"""
+    return sql.rows(db, Event, query, repo, most)[::-1]
+
+
+def change_repo(db: Journal, old: str, new: str) -> None:
+    sql.run(db, "UPDATE OR REPLACE events SET repo = ? WHERE repo = ?", new, old)

@@ -1,0 +1,87 @@
+"""How far recording has got in each repo. The repo's settings are in the registry, not here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sessrec.record.journal import sql
+from sessrec.record.journal.sql import Journal
+
+
+class ReflogPosition(NamedTuple):
+    read_at: int = 0
+    signature: str | None = None  # Of the reflog's files at that time.
+
+
+class KnownWorktree(NamedTuple):
+    path: str
+    repo: str
+
+
+def mark_pending(db: Journal, repo: str) -> None:
+    upsert = "ON CONFLICT (id) DO UPDATE SET pending = 1"
+    sql.run(db, f"INSERT INTO repos (id, pending) VALUES (?, 1) {upsert}", repo)
+
+
+def pending(db: Journal) -> list[str]:
+    return sql.values(db, "SELECT id FROM repos WHERE pending")
+
+
+def mark_done(db: Journal, repo: str, problem: str | None) -> None:
+    sql.run(db, "UPDATE repos SET pending = 0, problem = ? WHERE id = ?", problem, repo)
+
+
+def problem(db: Journal, repo: str) -> str | None:
+    """Why the repo's latest events could not be worked out, or its notes written."""
+    return sql.text(db, "SELECT problem FROM repos WHERE id = ?", repo)
+
+
+def reflog_position(db: Journal, repo: str) -> ReflogPosition:
+    query = "SELECT reflog_read, reflog_signature FROM repos WHERE id = ?"
+    return sql.first(db, ReflogPosition, query, repo) or ReflogPosition()
+
+
+def set_reflog_position(db: Journal, repo: str, position: ReflogPosition) -> None:
+    update = "UPDATE repos SET reflog_read = ?, reflog_signature = ? WHERE id = ?"
+    sql.run(db, update, *position, repo)
+
+
+def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
+    upsert = "ON CONFLICT (repo, layer) DO UPDATE SET at = max(at, excluded.at)"
+    sql.run(db, f"INSERT INTO fired VALUES (?, ?, ?) {upsert}", repo, layer, at)
+
+
+def last_fired(db: Journal) -> dict[str, dict[str, int]]:
+    """By repo, then by layer."""
+    times: dict[str, dict[str, int]] = {}
+    for repo, layer, at in db.execute("SELECT repo, layer, at FROM fired"):
+        times.setdefault(repo, {})[layer] = at
+    return times
+
+
+def note_worktree(db: Journal, repo: str, path: str) -> None:
+    sql.run(db, "REPLACE INTO worktrees VALUES (?, ?)", path, repo)
+
+
+def worktree_paths(db: Journal, repo: str) -> list[str]:
+    return sql.values(db, "SELECT path FROM worktrees WHERE repo = ?", repo)
+
+
+def worktrees_holding(db: Journal, folder: str) -> list[KnownWorktree]:
+    """The innermost first."""
+    query = """
+        SELECT path, repo FROM worktrees
+        WHERE substr(?1 || '/', 1, length(path) + 1) = path || '/'
+        ORDER BY length(path) DESC"""
+    return sql.rows(db, KnownWorktree, query, folder)
+
+
+def deleted_files(db: Journal, repo: str, worktree: str) -> set[str]:
+    """The tracked files that were missing from the worktree at the last look."""
+    query = "SELECT path FROM deletions WHERE repo = ? AND worktree = ?"
+    return set(sql.values(db, query, repo, worktree))
+
+
+def set_deleted_files(db: Journal, repo: str, worktree: str, paths: Iterable[str]) -> None:
+    sql.run(db, "DELETE FROM deletions WHERE repo = ? AND worktree = ?", repo, worktree)
+    for path in paths:
+        sql.run(db, "INSERT INTO deletions VALUES (?, ?, ?)", repo, worktree, path)

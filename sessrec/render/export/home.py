@@ -1,0 +1,61 @@
+"""Writing home folders as `~`, since an export goes to other people."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sessrec.base.paths import real
+from sessrec.views.story.features import Feature, from_work
+
+_NOT_WITHIN_A_PATH = r"(?<![\w.~-])"
+_NAME = r"[\w-]+(?:\.[\w-]+)*"
+
+
+def _recorded_homes(feature: Feature) -> set[str]:
+    """Those of other machines. `/home/x` may be a web route, so a telling folder must follow it."""
+    telling = rf"(?:\.\w|(?:[\w.-]+/){{0,5}}{re.escape(feature.repo.rpartition('/')[2])}\b)"
+    pattern = re.compile(
+        rf"{_NOT_WITHIN_A_PATH}(?:/Users/(?!Shared\b){_NAME}(?=/)|/home/{_NAME}(?=/{telling}))"
+    )
+    homes = set()
+    for turn in feature.turns:
+        for step in turn.steps:
+            text = f"{step.text}\n{step.detail}"
+            if "/Users/" in text or "/home/" in text:
+                homes.update(pattern.findall(text))
+    return homes
+
+
+def _with_text_changed(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [_with_text_changed(item, change) for item in value]
+    if hasattr(value, "_make"):
+        return value._make(_with_text_changed(item, change) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        names = [member.name for member in fields(value)]
+        changed = {name: _with_text_changed(getattr(value, name), change) for name in names}
+        return replace(value, **changed)
+    return value
+
+
+def abbreviated(feature: Feature) -> Feature:
+    homes = {str(Path.home()), str(real(Path.home()))} - {"/"} | _recorded_homes(feature)
+    # Claude Code names a project's folders after its path, with dashes for the slashes.
+    dashed = {re.sub(r"[^A-Za-z0-9]", "-", home) for home in homes if home.count("/") > 1}
+    spellings = [rf"{re.escape(home)}(?![\w-]|\.\w)" for home in homes]
+    spellings += [rf"{re.escape(home)}(?!\w)" for home in dashed]
+    if not spellings:
+        return feature
+    longest_first = sorted(spellings, key=len, reverse=True)
+    pattern = re.compile(rf"{_NOT_WITHIN_A_PATH}(?:{'|'.join(longest_first)})")
+
+    def shorten(text: str) -> str:
+        return pattern.sub("~", text) if "/" in text else text
+
+    work = _with_text_changed(feature.work, shorten)
+    shortened = from_work(feature.repo, feature.feature, work)
+    return replace(shortened, features=feature.features)

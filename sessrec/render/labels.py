@@ -1,0 +1,113 @@
+"""Short phrases that the notes, the exports and the terminal all use."""
+
+import re
+from collections.abc import Collection
+
+from sessrec.agents import TITLES
+from sessrec.agents.facts import Tokens
+from sessrec.base.text import counted
+from sessrec.render import excerpts, prose
+from sessrec.render.markdown import code
+from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.dead_ends import DeadEnd
+from sessrec.views.story.features import Feature
+from sessrec.views.story.requests import title_of_request
+from sessrec.views.story.steps import Step
+from sessrec.views.story.turns import Turn
+
+_LONGEST_PHRASE = 200
+LIST_PRICES = "These are list prices, whatever your subscription costs."
+
+
+def agent_title(agent: str) -> str:
+    return TITLES.get(agent, agent)
+
+
+def commit_kind(commit: RecordedCommit) -> str:
+    if commit.inferred:
+        return "Squash merge (inferred)"
+    return "Merge" if commit.is_merge else "Commit"
+
+
+def token_counts(tokens: Tokens) -> str:
+    counts = f"{tokens.input + tokens.cache_write:,} in, {tokens.output:,} out"
+    if tokens.cache_read:
+        counts += f", {tokens.cache_read:,} cached"
+    return counts
+
+
+def token_summary(turn: Turn) -> str:
+    if turn.tokens is None:
+        return ""
+    return f"tokens: {token_counts(turn.tokens)}"
+
+
+def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
+    """Empty if there is nothing to price. What has no price is never shown as 0."""
+    if usd is None:
+        return "unpriced" if unpriced else ""
+    amount = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+    return f"{amount} + unpriced" if unpriced else amount
+
+
+def turn_cost(turn: Turn) -> str:
+    if turn.cost_usd is None and turn.tokens and any(turn.tokens):
+        return "unpriced"
+    return money(turn.cost_usd)
+
+
+def feature_cost(feature: Feature) -> str:
+    unpriced = [str(turn.model) for turn in feature.turns if turn_cost(turn) == "unpriced"]
+    return money(feature.cost_usd, unpriced)
+
+
+def outcome(step: Step) -> str:
+    if step.failed:
+        return f"failed, exit {step.exit_code}" if step.exit_code else "failed"
+    if step.status == "cancelled":
+        return "never ran"
+    if step.status == "pending":
+        return "no result recorded"
+    return "outcome unknown" if step.outcome == "unknown" else step.outcome
+
+
+def edits_elsewhere(turn: Turn) -> str:
+    if not turn.edits_elsewhere:
+        return ""
+    return f"{counted(turn.edits_elsewhere, 'edit')} in repos that sessrec doesn't record"
+
+
+def decision_subject(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
+    """As Markdown, like the two below."""
+    if step.kind == "question":
+        return prose.line(excerpts.substance(step.text, _LONGEST_PHRASE), as_code)
+    if step.kind != "plan":
+        return f"Declined {code(excerpts.headline(step.call, 80))}"
+    label = {"approved": "Plan approved", "declined": "Plan not approved"}.get(step.status, "Plan")
+    if not step.text.strip():
+        return label
+    is_titled = step.text.lstrip().startswith("#")
+    name = title_of_request(step.text.strip()) if is_titled else excerpts.substance(step.text, 120)
+    return f"{label}: {prose.line(name, as_code)}"
+
+
+def decision_line(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
+    subject = decision_subject(step, as_code)
+    if step.detail:
+        answer = excerpts.beginning(" ".join(step.detail.split()), _LONGEST_PHRASE)
+        return f"{subject} \u2192 \u201c{prose.line(answer, as_code)}\u201d"
+    if step.kind == "question":
+        return f"{subject} \u2192 no answer"
+    return subject
+
+
+def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
+    changed = excerpts.file_list(dead_end.changed, most_files)
+    if dead_end.passing:
+        return (
+            f"It passed after changes to {changed}."
+            if changed
+            else "It passed with no recorded change."
+        )
+    ending = "A later run gave no verdict." if dead_end.ran_again else "No passing run is recorded."
+    return f"Changed {changed}. {ending}" if changed else ending

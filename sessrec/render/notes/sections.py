@@ -1,0 +1,239 @@
+"""A turn or a commit as a section of raw.md."""
+
+import re
+from collections.abc import Iterable
+
+from sessrec.base import clock
+from sessrec.base.text import counted
+from sessrec.render import excerpts, labels, prose
+from sessrec.render.labels import agent_title, commit_kind, token_summary
+from sessrec.render.markdown import code, fenced, fits_inline, quoted, words
+from sessrec.shell import evidence
+from sessrec.shell.effects import is_look_around
+from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.features import Work
+from sessrec.views.story.steps import Step
+from sessrec.views.story.turns import Turn
+
+# Raise this when the output changes, so that cached sections are rendered again.
+VERSION = 2
+_MOST_FILES = 40
+_INDENT = "  "
+_MOST_UNFOLDED_LINES = 15
+_MOST_UNFOLDED_CHARACTERS = 1200
+_LONGEST_PREVIEW = 300
+
+
+def _heading(work: Work) -> str:
+    if isinstance(work, Turn):
+        agent = words(agent_title(work.agent))
+        return f"{clock.minute(work.started_at)} Turn with {agent} (turn {work.id})"
+    return f"{clock.minute(work.at)} {commit_kind(work)} {code(work.sha[:8])}"
+
+
+def anchor(work: Work) -> str:
+    """The id that forges and editors give its heading."""
+    return re.sub(r"[^\w -]", "", _heading(work).lower()).replace(" ", "-")
+
+
+def _listed(label: str, names: list[str]) -> str:
+    return f"{label} {excerpts.name_list(names, _MOST_FILES)}" if names else ""
+
+
+def _files(paths: list[str]) -> str:
+    return f"**Files:** {excerpts.file_list(paths, _MOST_FILES)}" if paths else ""
+
+
+def _facts_line(*facts: str) -> str:
+    return " · ".join(filter(None, facts))
+
+
+def _paragraphs(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _bullet(step: Step) -> str:
+    return "- (subagent) " if step.subagent else "- "
+
+
+def _ran(step: Step, outcome: str = "") -> str:
+    if fits_inline(step.text):
+        return f"{_bullet(step)}Ran {code(step.text)}{outcome}"
+    return f"{_bullet(step)}Ran this{outcome}\n\n{fenced(step.text, _INDENT, 'sh')}\n"
+
+
+def _is_long(text: str) -> bool:
+    return len(text) > _MOST_UNFOLDED_CHARACTERS or text.count("\n") >= _MOST_UNFOLDED_LINES
+
+
+def _folded(summary: str, content: str, indent: str = "") -> str:
+    """`summary` stands in HTML, so it must hold no recorded text."""
+    return f"{indent}<details><summary>{summary}</summary>\n\n{content}\n\n{indent}</details>"
+
+
+def _typed(text: str, indent: str = "") -> str:
+    """The user's own words, which are not taken for Markdown."""
+    if not _is_long(text):
+        return quoted(text, indent)
+    preview = f"{indent}> {prose.line(excerpts.goal(text.strip(), _LONGEST_PREVIEW))}"
+    return f"{preview}\n\n{_folded('All of it', quoted(text, indent), indent)}"
+
+
+def _item(line: str, *blocks: str) -> str:
+    return "\n\n".join([line.rstrip(), *blocks]) + "\n" if blocks else line
+
+
+def _failure(step: Step) -> str:
+    if step.kind == "command":
+        item = _ran(step, f": **{labels.outcome(step)}**")
+    else:
+        subject = f" {code(step.text[:200])}" if step.text else ""
+        item = f"{_bullet(step)}{words(step.tool or 'A tool')}{subject}: **failed**"
+    if not step.detail.strip():
+        return item
+    output = fenced(step.detail, _INDENT)
+    if not _is_long(step.detail):
+        return _item(item, output)
+    cause = fenced(evidence.cause(step.detail)[:_LONGEST_PREVIEW], _INDENT)
+    return _item(item, cause, _folded("More of the output", output, _INDENT))
+
+
+def _decision(step: Step) -> str:
+    blocks = []
+    if step.kind == "question":
+        line = f"- **Asked the user:** {prose.line(step.text)}"
+        if not step.detail:
+            line += " (no answer)"
+    elif step.kind == "plan":
+        line = f"- {labels.decision_subject(step)}"
+        plan = prose.quoted(step.text, _INDENT)
+        if step.text.strip():
+            blocks.append(_folded("The plan", plan, _INDENT) if _is_long(step.text) else plan)
+    elif fits_inline(step.call):
+        line = f"- **The user declined** {code(step.call)}"
+    else:
+        line = "- **The user declined** this"
+        blocks.append(fenced(step.call, _INDENT, "sh"))
+    if step.detail:
+        blocks += [f"{_INDENT}The user said:", _typed(step.detail, _INDENT)]
+    return _item(line, *blocks)
+
+
+def _ordinary_step(step: Step) -> str | None:
+    if step.kind == "command" and not is_look_around(step.text):
+        has_no_result = step.status in ("pending", "cancelled")
+        return _ran(step, f": {labels.outcome(step)}" if has_no_result else "")
+    if step.kind == "prompt":
+        return _item("- **The user added**", _typed(step.text, _INDENT))
+    if step.kind == "subagent" and step.status != "cancelled":
+        line = f"- Gave a subagent a task: {words(step.text)}"
+        brief = _folded("Its brief", prose.quoted(step.detail, _INDENT), _INDENT)
+        return _item(line, brief) if step.detail else line
+    if step.kind == "report" and step.status != "pending":
+        report = prose.quoted(step.text, _INDENT)
+        if _is_long(step.text):
+            report = _folded("Its report", report, _INDENT)
+        return _item("- A subagent reported", report)
+    return None
+
+
+def _step_list(turn: Turn, tracker: DeadEndTracker) -> str:
+    """Edits are listed only after a failure, where they are what was done about it."""
+    opening = turn.steps_of("prompt")[:1]
+    items: list[str | None] = []
+    after_failure = False
+    listed_edits: set[str] = set()
+    for step in turn.steps:
+        closed = tracker.feed(step)
+        if step.decision:
+            items.append(_decision(step))
+        elif step.failed:
+            items.append(_failure(step))
+            after_failure = True
+            listed_edits.clear()
+        elif closed and step.outcome == "passed":
+            items.append(_ran(step, ": **passes now**"))
+            after_failure = bool(tracker.still_open())
+        elif step.changed_a_file and after_failure and step.text not in listed_edits:
+            listed_edits.add(step.text)
+            if len(listed_edits) <= _MOST_FILES:
+                items.append(f"{_bullet(step)}Changed {code(step.text)}")
+        elif not opening or step is not opening[0]:
+            items.append(_ordinary_step(step))
+    return "\n".join(filter(None, items)).rstrip()
+
+
+def _look_arounds(turn: Turn) -> str:
+    """Those that failed or were declined stand among the steps."""
+    commands = [step for step in turn.steps_of("command") if not step.failed and not step.declined]
+    looks = [step.text for step in commands if is_look_around(step.text)]
+    if not looks:
+        return ""
+    listing = fenced("\n".join(looks), _INDENT, "sh")
+    return _folded(counted(len(looks), "look-around command"), listing)
+
+
+def _remarks(turn: Turn) -> str:
+    if not turn.remarks:
+        return ""
+    summary = f"{counted(len(turn.remarks), 'remark')} along the way"
+    return _folded(summary, "\n\n".join(map(prose.quoted, turn.remarks)))
+
+
+def _opening_prompt(turn: Turn) -> str:
+    """A client may send an approved plan as the prompt. It is shown once, among the steps."""
+    prompt = turn.texts("prompt")[0]
+    for plan in turn.texts("plan"):
+        prompt = prompt.replace(plan.strip(), "(the plan below)") if _is_long(plan) else prompt
+    return _typed(prompt)
+
+
+def of_turn(turn: Turn, tracker: DeadEndTracker) -> str:
+    """`tracker` knows what the turn before left failing."""
+    parts = [
+        f"### {_heading(turn)}",
+        _facts_line(
+            f"Session {code(turn.session[:8])}",
+            _listed("on", turn.branches),
+            words(turn.model or ""),
+            clock.span(turn.ended_at - turn.started_at),
+            token_summary(turn),
+            _listed("projects:", turn.projects),
+        ),
+    ]
+    if turn.prompt:
+        parts += ["**Prompt**", _opening_prompt(turn)]
+    steps = _step_list(turn, tracker)
+    if steps:
+        parts += ["**Steps**", steps]
+    parts += [_remarks(turn), _look_arounds(turn), _files(turn.edits)]
+    if turn.edits_elsewhere:
+        parts.append(f"Also {labels.edits_elsewhere(turn)}.")
+    if turn.replies:
+        parts += ["**Reply**", *map(prose.quoted, turn.replies)]
+    for reason in turn.texts("end"):
+        parts += ["**Ended early**", quoted(reason)]
+    return _paragraphs(parts)
+
+
+def of_commit(commit: RecordedCommit) -> str:
+    facts = [f"By {words(commit.author)}"]
+    if commit.is_by_agent and commit.agent and commit.session:
+        facts = [f"By {agent_title(commit.agent)}, session {code(commit.session[:8])}"]
+    if not commit.is_imported:
+        facts.append(f"on {code(commit.branch)}" if commit.branch else "on a detached HEAD")
+    others = commit.sessions[1:] if commit.is_by_agent else commit.sessions
+    if others:
+        noun = "sessions" if len(others) > 1 else "session"
+        facts.append(_listed(f"with lines from {noun}", [session[:8] for session in others]))
+    if commit.rewritten:
+        facts.append("amended or rebased since")
+    return _paragraphs(
+        [
+            f"### {_heading(commit)}",
+            _facts_line(*facts, _listed("projects:", commit.projects)),
+            quoted(f"{commit.subject}\n\n{commit.body}"),
+            _files(commit.files),
+        ]
+    )

@@ -1,0 +1,170 @@
+"""Putting an audit together."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sessrec.agents.table import AGENTS
+from sessrec.base.paths import DataFolder, abbreviate
+from sessrec.config.load import Config, load
+from sessrec.config.registry import Repo
+from sessrec.hooks.audit import health, memory, repo_checks, silence
+from sessrec.hooks.audit.results import AuditResult, RepoReport, captures_of, layer_report
+from sessrec.hooks.layers import launcher, user_level
+from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.sync import syncing
+from sessrec.hooks.sync.results import reported
+from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
+from sessrec.hooks.sync.syncing import Progress, RepoSync
+from sessrec.record import journal
+from sessrec.record.files import placement
+from sessrec.record.journal import JournalError
+from sessrec.service.catching_up import catch_up
+from sessrec.service.record import Record, open_record, registry_seen_from
+
+
+def _orphaned(repo: SurveyedRepo) -> list[Finding]:
+    if repo.checkout is None:
+        detail = f"{abbreviate(repo.path)} is gone, and no entry of the config matches it"
+        fix = "sessrec sync  # if it moved: sessrec add NEW_PATH"
+    else:
+        detail = "the config no longer lists this repo, but it still has its layers"
+        fix = shlex.join(["sessrec", "sync", repo.name])
+    return repo.findings_for_each_layer("orphaned", detail, fix)
+
+
+def _check(planned: RepoSync) -> list[Finding]:
+    if planned.surveyed.listed:
+        return repo_checks.of_repo(planned)
+    return _orphaned(planned.surveyed)
+
+
+@dataclass
+class _RepoAudit:
+    planned: RepoSync
+    findings: list[Finding]
+    last_fired: dict[str, int] = field(default_factory=dict)  # By layer.
+
+    def layer_names(self) -> list[str]:
+        repo = self.planned.surveyed
+        names = list(repo.layers)
+        if repo.listed:
+            names += [layer for layer in repo.listed.global_layers if layer in AGENTS]
+        names += [finding.layer for finding in self.findings]
+        return list(dict.fromkeys(names))
+
+    def report(self) -> RepoReport:
+        names = self.layer_names()
+        times = {name: self.last_fired.get(name, 0) for name in names}
+        times["launcher"] = max(times.values(), default=0)
+        layers = [layer_report(name, self.findings, times[name]) for name in names]
+        repo = self.planned.surveyed
+        return RepoReport(repo.name, repo.path, layers, captures_of(layers))
+
+
+class Audit:
+    """It starts with the files, and then takes what the record has to add."""
+
+    def __init__(
+        self, config: Config, repos: Sequence[SurveyedRepo], data: DataFolder, done: Progress
+    ) -> None:
+        self._config = config
+        self.of_no_repo: list[Finding] = []
+        global_layers = config.settings.global_layers
+        of_every_repo = launcher.plan(data).findings if repos or global_layers else []
+        for finding in user_level.plan(data, global_layers).findings:
+            # An agent's global hooks stand in for its layer in every repo.
+            if repos and finding.layer in AGENTS:
+                of_every_repo.append(finding)
+            else:
+                self.of_no_repo.append(finding)
+        for problem in config.profile_problems():
+            if all(repo.profile.problem is not problem for repo in config.repos):
+                detail = f"a profile that no repo uses is broken: {problem}"
+                self.of_no_repo.append(Finding("config", "ok", detail))
+        if not repos:
+            self.of_no_repo += of_every_repo
+        self._repos = []
+        for planned in syncing.inspect(repos, data, done, check=_check):
+            self._repos.append(_RepoAudit(planned, planned.checked + of_every_repo))
+
+    def recorded(self) -> list[Repo]:
+        known = [repo.planned.surveyed.known for repo in self._repos]
+        return [repo for repo in known if repo and repo.active]
+
+    def consult(self, record: Record) -> None:
+        settings = self._config.memory()
+        last_fired = journal.repos.last_fired(record.db)
+        recorded = self.recorded()
+        silences = silence.of_agents(record, recorded)
+        for repo in self._repos:
+            known = repo.planned.surveyed.known
+            if known is None:
+                continue
+            repo.last_fired = last_fired.get(known.id, {})
+            unheard = silences.get(known.id, [])
+            if known.active and "git" in known.layers:
+                unheard += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
+            # Where the cause is known, that finding says it better.
+            troubled = {each.layer for each in repo.findings if each.state != "ok"}
+            repo.findings += [each for each in unheard if each.layer not in troubled]
+            if not repo.planned.failure:
+                repo.findings += health.of_last_drain(record.db, known, repo.findings)
+                repo.findings += health.of_notes(record.data, record.db, known)
+            if "memory" in repo.planned.surveyed.layers:
+                repo.findings += memory.findings(record.db, settings, known.id)
+        self.of_no_repo += health.of_transcripts(record.db)
+        if "memory" in self._config.settings.global_layers:
+            self.of_no_repo += memory.findings(record.db, settings, None)
+
+    def probe(self, record: Record) -> None:
+        from sessrec.service.probe import probe
+
+        verdicts = probe(record, [repo.planned for repo in self._repos])
+        for repo, findings in zip(self._repos, verdicts, strict=True):
+            repo.findings += findings
+
+    def repo_reports(self) -> list[RepoReport]:
+        return [repo.report() for repo in self._repos]
+
+
+def audit(
+    data: DataFolder,
+    config_file: Path,
+    here: Path,
+    names: Sequence[str],
+    probing: bool,
+    progress: Callable[[int], AbstractContextManager[Progress]],
+) -> AuditResult:
+    config = load(config_file)
+    registry = registry_seen_from(data, here)
+    repos = select(survey(config.repos, registry), names)
+    findings = health.of_losses(data) + health.of_spool(data) + health.of_settings(config, registry)
+    with progress(len(repos)) as done:
+        checks = Audit(config, repos, data, done)
+    more_coming = False
+    try:
+        if data.root.exists():
+            with open_record(data) as record:
+                journal.check(record.db)
+                more_coming = catch_up(record, checks.recorded())
+                unsettled = list(filter(placement.is_unsettled, checks.recorded()))
+                if unsettled and not more_coming:
+                    more_coming = catch_up(record, unsettled, visit=True)
+                checks.consult(record)
+                if probing:
+                    checks.probe(record)
+    except JournalError as error:
+        findings.append(Finding("journal", "broken", str(error), error.fix))
+    findings += health.of_unreadable(data) + health.of_data_folder(data)
+    findings += [finding for finding in checks.of_no_repo if finding.state != "ok"]
+    notes = [finding for finding in checks.of_no_repo if finding.state == "ok"]
+    return AuditResult(
+        repos=checks.repo_reports(),
+        findings=reported(findings),
+        notes=[note.detail for note in notes],
+        notes_by_layer=reported(notes),
+        more_coming=more_coming,
+    )

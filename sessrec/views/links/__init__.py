@@ -1,0 +1,1 @@
+"""Which turns each commit and each line comes from."""

@@ -1,0 +1,160 @@
+"""Reading across features and repos, for the timeline, the sessions and their cost."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sessrec.base.clock import ALWAYS, Period
+from sessrec.record.journal import sql
+from sessrec.record.journal.events import Event
+from sessrec.record.journal.sql import LISTED, Journal
+
+
+class WorkScope(NamedTuple):
+    """Work counts on the day on which it began."""
+
+    repos: Sequence[str]
+    period: Period = ALWAYS
+    agent: str | None = None
+
+    def parameters(self) -> tuple[object, ...]:
+        return sql.listed(self.repos), *self.period, self.agent
+
+
+_IN_SCOPE = """
+    +f.repo IN (SELECT value FROM json_each(?1)) AND f.at BETWEEN ?2 AND ?3 AND (
+        ?4 IS NULL OR ?4 = (
+            SELECT agent FROM sessions WHERE id = coalesce(
+                (SELECT session FROM turns WHERE id = f.turn),
+                (SELECT shown_session FROM commits WHERE id = f.checkpoint),
+                (
+                    SELECT e.session FROM commit_edits c JOIN events e ON e.id = c.event
+                    WHERE c.commit_id = f.checkpoint
+                )
+            )
+        )
+    )"""
+_DAY = "date(f.at / 1000000000, 'unixepoch', 'localtime')"
+
+
+class DayWork(NamedTuple):
+    at: int
+    repo: str
+    feature: int
+    name: str
+    turn: int | None
+    prompt: str | None
+    sha: str | None
+    subject: str | None
+
+
+class SessionWork(NamedTuple):
+    session: int
+    agent: str
+    name: str
+    repo: str
+    feature: str
+    turns: int
+    started: int
+
+
+class Spending(NamedTuple):
+    day: str
+    repo: str
+    feature: str
+    model: str
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    usd: float | None
+
+
+def work(db: Journal, scope: WorkScope) -> list[DayWork]:
+    query = f"""
+        SELECT f.at, f.repo, f.feature, n.name, f.turn,
+            (SELECT text FROM events WHERE turn = f.turn AND kind = 'prompt' ORDER BY at),
+            c.sha, c.subject
+        FROM filings f JOIN features n ON n.id = f.feature
+        LEFT JOIN commits c ON c.id = f.checkpoint
+        WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn"""
+    return sql.rows(db, DayWork, query, *scope.parameters())
+
+
+def time_back(db: Journal, scope: WorkScope, count: int) -> int | None:
+    """When the work began that has this many after it."""
+    query = f"SELECT f.at FROM filings f WHERE {_IN_SCOPE} ORDER BY f.at DESC LIMIT 1 OFFSET ?5"
+    return sql.integer(db, query, *scope.parameters(), count)
+
+
+def counts_between(db: Journal, scope: WorkScope) -> tuple[int, int]:
+    """Turns and commits."""
+    query = f"SELECT count(f.turn), count(*) - count(f.turn) FROM filings f WHERE {_IN_SCOPE}"
+    [(turns, commits)] = db.execute(query, scope.parameters())
+    return turns, commits
+
+
+def checks_since(db: Journal, feature: int, since: int) -> list[Event]:
+    """The feature's commands that ran a test, a build or a linter, if any of them failed."""
+    checks = """
+        FROM filings f CROSS JOIN events e ON e.turn = f.turn
+        WHERE f.feature = ? AND f.at >= ? AND e.kind = 'command' AND e.repo = f.repo
+        AND (e.outcome IS NULL OR e.verdicts GLOB '*:[^ ]*')"""
+    first_failure = sql.integer(
+        db, f"SELECT min(e.at) {checks} AND status = 'failed'", feature, since
+    )
+    if first_failure is None:
+        return []
+    query = f"SELECT {sql.columns(Event._fields, 'e')} {checks} AND e.at >= ? ORDER BY e.at, e.id"
+    return sql.rows(db, Event, query, feature, since, first_failure)
+
+
+def sessions(db: Journal, scope: WorkScope) -> list[SessionWork]:
+    """One for each feature that a session has turns in. Earliest first."""
+    query = f"""
+        SELECT s.id, s.agent, s.name, f.repo, n.name, count(*), min(f.at)
+        FROM filings f CROSS JOIN turns t ON t.id = f.turn JOIN sessions s ON s.id = t.session
+        JOIN features n ON n.id = f.feature
+        WHERE {_IN_SCOPE} GROUP BY s.id, f.feature ORDER BY min(f.at)"""
+    return sql.rows(db, SessionWork, query, *scope.parameters())
+
+
+def turns_of_session(db: Journal, scope: WorkScope, session: int) -> list[int]:
+    query = f"""
+        SELECT DISTINCT t.id FROM turns t CROSS JOIN filings f ON f.turn = t.id
+        WHERE t.session = ?5 AND {_IN_SCOPE} ORDER BY t.started, t.id"""
+    return sql.values(db, query, *scope.parameters(), session)
+
+
+def spending(db: Journal, scope: WorkScope) -> list[Spending]:
+    """A turn that is filed in several places is shared out between them, and so counts once."""
+    sums = ", ".join(f"sum(c.{column} * share)" for column in Spending._fields[4:])
+    query = f"""
+        WITH shares AS (
+            SELECT {_DAY} AS day, f.repo, f.feature, f.turn,
+                1.0 / (SELECT count(*) FROM filings WHERE turn = f.turn) AS share
+            FROM filings f WHERE f.turn AND {_IN_SCOPE} LIMIT -1  -- Or it is worked out five times.
+        )
+        SELECT day, s.repo, (SELECT name FROM features WHERE id = feature), c.model, {sums}
+        FROM shares s CROSS JOIN costs c ON c.turn = s.turn
+        GROUP BY day, feature, c.model, c.usd IS NULL"""
+    return sql.rows(db, Spending, query, *scope.parameters())
+
+
+def cost_by_feature(db: Journal, repo: str, period: Period) -> dict[int, tuple[float | None, str]]:
+    """Each with the models that have no price, with line breaks between them."""
+    query = """
+        SELECT i.feature, sum(c.usd), group_concat(iif(c.usd IS NULL, c.model, NULL), char(10))
+        FROM features f JOIN filings i ON i.feature = f.id CROSS JOIN costs c ON c.turn = i.turn
+        WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
+    return {row[0]: (row[1], row[2] or "") for row in db.execute(query, (repo, *period))}
+
+
+def turns_with(db: Journal, turns: Iterable[int], what: str) -> set[int]:
+    """`what` is "decisions", "failures" or "prompts"."""
+    condition = {
+        "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
+        "failures": "status = 'failed'",
+        "prompts": "kind = 'prompt'",
+    }[what]
+    query = f"SELECT DISTINCT turn FROM events WHERE turn IN {LISTED} AND {condition}"
+    return set(sql.values(db, query, sql.listed(turns)))

@@ -1,0 +1,211 @@
+"""A turn, read back out of the journal."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sessrec.agents.facts import Tokens
+from sessrec.config import projects
+from sessrec.config.registry import Repo
+from sessrec.record import journal
+from sessrec.record.journal import Journal
+from sessrec.record.journal.events import Event
+from sessrec.views.costs import totals as costs
+from sessrec.views.results import Time, internal
+from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.steps import CALLS, Decision, Step, as_step, changed_files
+
+
+class Command(NamedTuple):
+    command: str
+    exit_code: int | None  # What the shell reported.
+    outcome: str  # What happened.
+
+
+class ToolError(NamedTuple):
+    tool: str | None
+    message: str
+
+
+class SubagentTask(NamedTuple):
+    description: str
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: int
+    agent: str
+    session: str
+    started_at: Time
+    prompt: str | None  # With whatever was typed while the turn ran.
+    reply: str | None
+    edits: list[str]
+    projects: list[str]
+    commands: list[Command]
+    errors: list[ToolError]
+    subagents: list[SubagentTask]
+    ended_early: str | None
+    tokens: Tokens | None
+    model: str | None
+    cost_usd: float | None  # None if it has no tokens, or used a model that has no price.
+    remarks: list[str]
+    decisions: list[Decision]
+    edits_elsewhere: int  # In repos that aren't listed. Nothing else is known of them.
+    short_session: str = internal()  # The shortest start of `session` that opens it.
+    ended_at: int = internal()
+    branches: list[str] = internal()
+    steps: list[Step] = internal()  # Everything, prompts and replies too, in time order.
+    replies: list[str] = internal()
+
+    def steps_of(self, kind: str) -> list[Step]:
+        return [step for step in self.steps if step.kind == kind]
+
+    def texts(self, kind: str) -> list[str]:
+        return _texts(self.steps, kind)
+
+
+def _texts(steps: list[Step], kind: str) -> list[str]:
+    return [step.text for step in steps if step.kind == kind and step.text]
+
+
+def _is_part(text: str, whole: str) -> bool:
+    return text != whole and f"{text.strip()}\n" in f"{whole.strip()}\n"
+
+
+def _replies(steps: list[Step]) -> list[str]:
+    said = [step for step in steps if step.kind == "reply"]
+    final = [step.text for step in said if step.status != "pending"]
+    if not final:
+        # Text is the reply only if no call followed it.
+        calls = [step.at for step in steps if step.kind in CALLS and not step.subagent]
+        last_call = max(calls, default=0)
+        return [step.text for step in said if step.at >= last_call]
+    # A hook and a transcript can cut one reply differently. The fuller version stays.
+    replies = []
+    for text in final:
+        if not any(_is_part(text, other) for other in final):
+            replies.append(text)
+    return replies
+
+
+def _with_remarks_settled(steps: list[Step], replies: list[str]) -> list[Step]:
+    """A reading that stopped just after some text couldn't tell which of the two it was."""
+    said = set(replies)
+    settled = []
+    for position, step in enumerate(steps):
+        if step.kind == "reply" and step.status == "pending" and step.text not in said:
+            is_followed = any(later.kind in CALLS for later in steps[position:])
+            step = step._replace(kind="remark") if is_followed else step
+        if step.kind == "remark":
+            if step.text in said:
+                continue
+            said.add(step.text)
+        settled.append(step)
+    return settled
+
+
+def from_steps(
+    steps: list[Step],
+    *,
+    id: int,
+    agent: str,
+    session: str,
+    started_at: int,
+    ended_at: int,
+    branches: Sequence[str] = (),
+    projects: Sequence[str] = (),
+    tokens: Tokens | None = None,
+    model: str | None = None,
+    cost_usd: float | None = None,
+    short_session: str = "",
+) -> Turn:
+    replies = _replies(steps)
+    steps = _with_remarks_settled(steps, replies)
+    commands = []
+    errors = []
+    subagents = []
+    for step in steps:
+        if step.kind == "command":
+            commands.append(Command(step.text, step.exit_code, step.outcome))
+        if step.failed:
+            errors.append(ToolError(step.tool, step.error_message))
+        elif step.kind == "subagent" and step.status not in ("declined", "cancelled"):
+            subagents.append(SubagentTask(step.text, step.detail))
+    return Turn(
+        id=id,
+        agent=agent,
+        session=session,
+        started_at=Time(started_at),
+        prompt="\n\n".join(_texts(steps, "prompt")) or None,
+        reply="\n\n".join(replies) or None,
+        edits=changed_files(steps),
+        projects=list(projects),
+        commands=commands,
+        errors=errors,
+        subagents=subagents,
+        ended_early="\n".join(_texts(steps, "end")) or None,
+        tokens=tokens,
+        model=model,
+        cost_usd=cost_usd,
+        short_session=short_session or session[:8],
+        remarks=_texts(steps, "remark"),
+        decisions=[step.decision for step in steps if step.decision],
+        edits_elsewhere=sum(step.kind == "elsewhere" for step in steps),
+        ended_at=ended_at,
+        branches=list(branches),
+        steps=steps,
+        replies=replies,
+    )
+
+
+def _branches(repo: Repo, events: list[Event]) -> list[str]:
+    """A transcript's branch lags behind a checkout, so it counts only without hooks."""
+    here = [event for event in events if event.repo == repo.id]
+    hooked = [event for event in here if event.hooked]
+    return list(dict.fromkeys(event.branch for event in hooked or here if event.branch))
+
+
+def _projects(db: Journal, repo: Repo, turn: int, steps: list[Step]) -> list[str]:
+    if not repo.projects:
+        return []
+    paths = changed_files(steps)
+    for commit in journal.commits.of_turn(db, repo.id, turn):
+        if commit.shown_turn == turn and not commit.replaced:
+            paths += commit.paths
+    return projects.of_paths(paths, repo.projects)
+
+
+def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ()) -> Turn:
+    row = journal.turns.get(db, turn)
+    session = journal.sessions.get(db, row.session)
+    events = journal.events.of_turn(db, turn)
+    steps = []
+    for event in events:
+        # A turn that crossed into another repo did that repo's work there.
+        if event.repo == repo.id or event.kind not in CALLS or event.repo in also_in:
+            steps.append(as_step(event))
+    money = costs.of_turns(db, [turn])
+    return from_steps(
+        steps,
+        id=turn,
+        agent=session.agent,
+        session=session.name,
+        started_at=row.started,
+        ended_at=row.ended,
+        branches=_branches(repo, events),
+        projects=_projects(db, repo, turn, steps),
+        tokens=journal.usage.of_turn(db, turn),
+        model=row.model,
+        cost_usd=None if money.unpriced else money.usd,
+        short_session=journal.sessions.unique_start(db, session.name),
+    )
+
+
+def tracker_before(db: Journal, turn: int) -> DeadEndTracker:
+    """It knows what the session's previous turn left failing."""
+    previous = journal.turns.before(db, journal.turns.get(db, turn))
+    commands = journal.events.of_kind(db, previous.id, "command") if previous else []
+    if not any(command.status == "failed" for command in commands):
+        return DeadEndTracker()
+    return DeadEndTracker(map(as_step, commands))

@@ -1,0 +1,79 @@
+"""A file, with the turn behind each line."""
+
+from dataclasses import dataclass
+
+from sessrec.base.text import decode, storable
+from sessrec.record import journal
+from sessrec.record.context import RepoContext
+from sessrec.record.journal import Journal
+from sessrec.views.links import authorship
+from sessrec.views.links.authorship import TrackedFile
+from sessrec.views.results import ReadResult, internal
+from sessrec.views.story.requests import is_assent
+from sessrec.views.why import reasons
+
+
+@dataclass(frozen=True)
+class BlamedLine:
+    line: int
+    commit: str | None  # None if it isn't committed.
+    turn: int | None  # None if no recorded turn wrote it, like the next two.
+    session: str | None
+    agent: str | None
+    inferred: bool
+    text: str = internal()
+
+
+@dataclass(frozen=True)
+class TurnHeading:
+    """Loading each turn whole would be slow for a file that has hundreds."""
+
+    session: str
+    agent: str
+    started_at: int
+    prompt: str | None
+    agreed_to: str | None  # The request before it, if the prompt is only a "yes".
+
+
+@dataclass
+class BlameResult(ReadResult):
+    lines: list[BlamedLine]
+    turns: dict[int, TurnHeading] = internal()
+
+
+def _heading(db: Journal, turn: int) -> TurnHeading:
+    row = journal.turns.get(db, turn)
+    session = journal.sessions.get(db, row.session)
+    prompts = journal.events.of_kind(db, turn, "prompt")
+    prompt = prompts[0].text if prompts else None
+    agreement = reasons.agreement(db, turn) if prompt and is_assent(prompt) else None
+    request = agreement.request if agreement else None
+    return TurnHeading(session.name, session.agent, row.started, prompt, request)
+
+
+def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
+    result = BlameResult([], {})
+    every_line = range(1, len(file.lines) + 1)
+    for commit in authorship.of_file(context, file, every_line):
+        sha = commit.blamed.sha
+        for number, authors in commit.authors.items():
+            text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))
+            if not authors:
+                result.lines.append(BlamedLine(number, sha, None, None, None, False, text))
+                continue
+            turn, _, inferred = authors[-1]
+            if turn not in result.turns:
+                result.turns[turn] = _heading(context.db, turn)
+            heading = result.turns[turn]
+            line = BlamedLine(number, sha, turn, heading.session, heading.agent, inferred, text)
+            result.lines.append(line)
+    result.lines.sort(key=lambda line: line.line)
+    return result
+
+
+def keep_turns_between(result: BlameResult, since: int, until: int) -> None:
+    """Leave only the lines of the turns that began then."""
+    for turn, heading in list(result.turns.items()):
+        if not since <= heading.started_at <= until:
+            del result.turns[turn]
+    result.lines = [line for line in result.lines if line.turn in result.turns]
