@@ -33,7 +33,6 @@ def measure(scratch: Path) -> list[Row]:
     processes.wait_for_orphans()
     box.run([SESSREC, "search", "Rework"], repo)  # Finishes the index.
     expect("turns", box.count("turns"), TURNS)
-    expect("items left to index", box.count("unindexed"), 0)
     name = f"Disk for {TURNS:,} turns"
     return [
         figure_row(f"{name}, the data folder", _size(box.data, but_for=box.data / "notes")),

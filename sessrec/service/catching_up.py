@@ -31,7 +31,7 @@ def _is_anything_waiting(record: Record) -> bool:
         return True
     if off_record.marks(record.data) or record.new_masks():
         return True
-    return any(repo in record.registry.repos for repo in journal.repos.pending(record.db))
+    return bool(record.changed_repos())
 
 
 def catch_up(

@@ -12,9 +12,10 @@ from sessrec.record.files import placement
 from sessrec.record.intake import intake, off_record, spool, visits, watching
 from sessrec.record.intake.places import Locator
 from sessrec.record.intake.transcripts import SessionReading
+from sessrec.record.journal.changes import Subject
 from sessrec.render.notes.publish import publish
 from sessrec.service import new_clones
-from sessrec.service.record import Record
+from sessrec.service.record import DRAINED, Record
 from sessrec.views.filing import filer, renames, state_file
 from sessrec.views.links import update as commits
 from sessrec.views.search import search_index
@@ -108,7 +109,9 @@ def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: b
             _refresh_briefing(record, repo)
     except Exception as error:
         problems.append(_note_failure(record, error))
-    journal.repos.mark_done(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
+    with journal.transaction(record.db):
+        journal.repos.note_problem(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
+        DRAINED.done(record.db, repo.id)
 
 
 def _apply_new_masks(record: Record) -> None:
@@ -144,8 +147,8 @@ def drain(
     searched = {repo.id for repo in searching}
     with journal.transaction(record.db):
         for repo_id in thorough | searched | {repo.id for repo in also}:
-            journal.repos.mark_pending(record.db, repo_id)
-    for repo_id in journal.repos.pending(record.db):
+            journal.changes.mark(record.db, Subject.REPO, repo_id)
+    for repo_id in record.changed_repos():
         record.reload_settings()
         if repo_id in record.registry.repos:
             repo = record.registry.repos[repo_id]

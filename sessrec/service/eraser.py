@@ -17,8 +17,10 @@ from sessrec.record.files import memory_file, moving
 from sessrec.record.files.notes_layout import SAVED_EDIT
 from sessrec.record.intake import spool
 from sessrec.record.journal.erasure import Selection
-from sessrec.render.notes.publish import publish
+from sessrec.render.notes.publish import CHANGED_FEATURES, publish
 from sessrec.service.record import Record
+from sessrec.views.filing import filer, filing_table
+from sessrec.views.search import search_index
 
 
 class ShownIn(NamedTuple):
@@ -57,11 +59,19 @@ def files_among_notes(record: Record) -> list[Path]:
     return files_under([record.data.notes, *in_repos])
 
 
+def drop_views(record: Record) -> None:
+    """Drop what was made of the changed work. Call inside the transaction that changes it."""
+    for repo in record.changed_repos():
+        filer.file_all(RepoContext(record.db, record.registry.repos[repo], record.redact))
+    search_index.start_over(record.db)
+
+
 def write_notes(record: Record, repo: Repo, must_write: bool = False) -> list[str]:
     """Write the repo's notes that are out of date, and return what went wrong."""
     context = RepoContext(record.db, repo, record.redact)
     states = journal.notes.states(record.db, repo.id)
-    if context.is_on_disk or any(state.stale and state.folder for state in states):
+    changed = CHANGED_FEATURES.waiting(record.db, repo.id)
+    if context.is_on_disk or any(each.folder and each.feature.id in changed for each in states):
         return publish(context, everything=False, must_write=must_write)
     return []
 
@@ -75,7 +85,10 @@ class Eraser:
         self.selection = selection
         self._shas = [row.sha for row in journal.commits.with_ids(self._db, selection.commits)]
         self.features = []
-        for feature in journal.erasure.features_showing(self._db, selection):
+        # A commit names the turns whose lines it carries, so its feature counts too.
+        commits = [*selection.commits, *journal.lines.commits_carrying(self._db, selection.turns)]
+        self._shown_in = filing_table.features_of(self._db, Selection(selection.turns, commits))
+        for feature in self._shown_in:
             if feature.repo in record.registry.repos:
                 self.features.append(ShownIn(record.registry.repos[feature.repo], feature.name))
         self._repos = list({shown.repo.id: shown.repo for shown in self.features}.values())
@@ -114,6 +127,8 @@ class Eraser:
     def _clear_journal(self) -> None:
         with journal.transaction(self._db):
             journal.erasure.erase(self._db, self.selection)
+            journal.notes.delete_saved_edits(self._db, [each.id for each in self._shown_in])
+            drop_views(self._record)
             # Its copies of memories go by themselves, since their files may be out of reach.
             for repo in self._repos:
                 for file, content in journal.memories.copies(self._db, repo.id).items():

@@ -18,7 +18,7 @@ from sessrec.service.eraser import Eraser
 from sessrec.service.masking import Masking, keep_out
 from sessrec.service.quotations import Quotations
 from sessrec.service.record import Record
-from sessrec.views.filing import names
+from sessrec.views.filing import filing_table, names
 from sessrec.views.results import internal
 
 NOWHERE = "that string is nowhere in the record, the notes or the memories"
@@ -70,7 +70,8 @@ def _select(record: Record, request: ForgetRequest) -> Selection:
         # An empty feature counts too, so that a forget that failed can be run again.
         feature = journal.features.find(db, repo, request.feature)
         feature = feature or names.require(db, repo, request.feature)
-        return journal.erasure.of_feature(db, feature.id)
+        work = filing_table.work_under(db, [feature.id])
+        return Selection(work.turns, journal.erasure.with_earlier_versions(db, work.commits))
     scope = record.registry.find(request.repo).id if request.repo else EVERY_REPO
     before = FOREVER if request.before is None else request.before
     # A cutoff in the future would stop the recording.
@@ -79,7 +80,7 @@ def _select(record: Record, request: ForgetRequest) -> Selection:
 
 def _preview(record: Record, work: Selection, saved_edits: list[Path]) -> ForgetPreview:
     repos = record.registry.repos
-    features = journal.erasure.features_filing(record.db, work)
+    features = filing_table.features_of(record.db, work)
     names = [(repos[each.repo].name, each.name) for each in features if each.repo in repos]
     return ForgetPreview(len(work.turns), len(work.commits), names, saved_edits)
 

@@ -8,19 +8,34 @@ from pathlib import Path
 
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder
+from sessrec.memory import project
 from sessrec.record import journal
 from sessrec.record.backup import file, identity
 from sessrec.record.backup.collecting import Collector
+from sessrec.record.journal.identities import Identity
 from sessrec.service.record import Record
 
 KEPT = 3
+
+
+def _unlisted_projects(record: Record) -> list[Identity]:
+    """Identify the repos that aren't listed, and that have memories through the global layer."""
+    tops = filter(Path.is_dir, map(Path, journal.memory_runs.homes(record.db)))
+    projects = filter(None, (project.at(top, record.registry) for top in tops))
+    return [
+        identity.of_checkout(record.db, each.known_id, each.name, each.here.top, ())
+        for each in projects
+        if each.repo is None and each.known_id
+    ]
 
 
 def write(record: Record, path: Path) -> Counter[str]:
     """Write a backup from one view of the journal. It needs no drain lock, so recording goes on."""
     machine = identity.machine_id(record.data)
     with journal.snapshot(record.db):
-        collector = Collector(record.db, record.registry, record.redact, machine)
+        collector = Collector(
+            record.db, record.registry, record.redact, machine, _unlisted_projects(record)
+        )
         file.write(path, collector.header, collector.everything())
     return collector.counts
 

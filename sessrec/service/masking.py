@@ -105,6 +105,7 @@ class Masking:
         eraser.stop_consolidations(self._record)
         with journal.transaction(self._db):
             journal.masking.apply(self._db, self._mask, self.work)
+            eraser.drop_views(self._record)
         for file in self._files_in_data_folder():
             self._mask_file(file)
         problems = self._mask_notes()

@@ -13,6 +13,9 @@ from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
 from sessrec.record.intake.masks import Masks
 from sessrec.record.journal import Journal
+from sessrec.record.journal.changes import Reader
+
+DRAINED = Reader("drain")
 
 
 class Record:
@@ -49,6 +52,10 @@ class Record:
         self._adjust = adjust
         self._settings_signature = None
         self.reload_settings()
+
+    def changed_repos(self) -> list[str]:
+        """List the repos with changes that no drain has looked at yet."""
+        return [repo for repo in self.registry.repos if DRAINED.is_behind(self.db, repo)]
 
     def new_masks(self) -> dict[str, str]:
         """The state of each source of masks that the stored text has yet to be masked by."""

@@ -14,11 +14,12 @@ from sessrec.record.files import placement
 from sessrec.record.intake import spool
 from sessrec.record.intake.places import Place
 from sessrec.record.journal.features import FeatureRow
+from sessrec.record.journal.moves import Move
 from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
-from sessrec.views.filing import filing_table, moves, names, recordings, state_file
+from sessrec.views.filing import filing_table, names, recordings, state_file
 from sessrec.views.results import ReadResult, internal
 
 
@@ -148,12 +149,24 @@ def stop(record: Record, repo: str | None) -> StopResult:
 
 
 def _move_session(record: Record, feature: FeatureRow, session: str, new: str) -> MoveResult:
-    ids = {}
-    for session_id in filing_table.by_session(record.db, feature.id):
-        ids[journal.sessions.get(record.db, session_id).name] = session_id
-    chosen = choosing.session(ids, session)
-    moves.move_session(record.db, feature, ids[chosen], new)
+    db = record.db
+    sessions = [journal.sessions.get(db, each) for each in filing_table.by_session(db, feature.id)]
+    agents = {each.name: each.agent for each in sessions}
+    chosen = choosing.session(agents, session)
+    target = journal.features.called(db, feature.repo, new)
+    if target != feature:
+        name = target.name if target else new
+        move = Move(time.time_ns(), feature.name, name, agents[chosen], chosen)
+        journal.features.move(db, feature.repo, move)
     return MoveResult(feature.name, new, merged=False, session=chosen)
+
+
+def _move_feature(record: Record, feature: FeatureRow, new: str) -> MoveResult:
+    target = journal.features.called(record.db, feature.repo, new)
+    merged = target not in (None, feature)
+    name = target.name if target and merged else new
+    journal.features.move(record.db, feature.repo, Move(time.time_ns(), feature.name, name))
+    return MoveResult(feature.name, new, merged, session=None)
 
 
 def move(
@@ -166,8 +179,7 @@ def move(
         with journal.transaction(record.db):
             source = names.require(record.db, chosen.id, feature)
             if session is None:
-                merged = moves.move(record.db, source, new)
-                result = MoveResult(source.name, new, merged, session=None)
+                result = _move_feature(record, source, new)
             else:
                 result = _move_session(record, source, session, new)
         drain(record)

@@ -24,9 +24,10 @@ from sessrec.service.drain import drain
 from sessrec.service.eraser import Eraser
 from sessrec.service.forgetting import require_all_gone
 from sessrec.service.masking import Masking
-from sessrec.service.record import Record
+from sessrec.service.record import DRAINED, Record
 from sessrec.views.costs import cost_table
-from sessrec.views.filing import filing_table, moves
+from sessrec.views.filing import filer, filing_table
+from sessrec.views.links import content_links
 from sessrec.views.search import search_index
 
 
@@ -159,11 +160,12 @@ def rebuild(record: Record, force: bool) -> RebuildResult:
     with record.locked():
         drain(record, thoroughly=record.registry.active())
         with journal.transaction(db):
-            journal.lines.mark_all_unlinked(db)
+            content_links.NEW_EDITS.start_over(db)
             search_index.start_over(db)
             cost_table.start_over(db, basis="")
-            for repo_id in record.registry.repos:
-                moves.refile_all(db, repo_id)
+            filer.start_over(db)
+            publish.CHANGED_FEATURES.start_over(db)
+            DRAINED.start_over(db)
         drain(record, thoroughly=record.registry.active())
         if force:
             for repo in record.registry.active():

@@ -151,7 +151,7 @@ def test_rebuild_mends_what_is_derived_and_changes_no_answer(one, raw):
     record, notes = one.record(), raw.read_text()
     blame = one.run("blame", "code.txt", "--json", cwd=one.shop).json
     script = "PRAGMA foreign_keys = ON; DELETE FROM filings; DELETE FROM commit_edits;"
-    one.execute(script + "DELETE FROM search_docs; DELETE FROM unindexed")
+    one.execute(script + "DELETE FROM search_docs")
     one.run("rebuild")
     assert (one.record(), raw.read_text()) == (record, notes)
     assert one.run("blame", "code.txt", "--json", cwd=one.shop).json == blame

@@ -3,51 +3,39 @@
 import sqlite3
 from contextlib import closing
 
-_TO_FORMAT_1 = """
-DROP TABLE off_record;
-DROP TABLE masks_applied;
-DROP TABLE edit_lines;
-DROP TABLE line_index;
-DROP TABLE commit_edits;
-DROP TABLE identities;
-DROP TABLE moves;
-DROP TABLE stretches;
-DROP TABLE versions;
-DROP TABLE arrivals;
-DROP TABLE erased_texts;
-DROP TABLE notices;
-DROP TABLE costs;
-DROP TABLE memory_removals;
-DROP TABLE unpriced;
-DROP TABLE rates;
-DROP TABLE price_basis;
-DROP INDEX sessions_by_name;
-DROP INDEX turn_keys_by_session;
-DROP INDEX filings_by_time;
-DELETE FROM usage WHERE usd_so_far IS NOT NULL;
-ALTER TABLE sessions DROP COLUMN folder;
-ALTER TABLE usage DROP COLUMN model;
-ALTER TABLE usage DROP COLUMN hour_cache_write;
-ALTER TABLE usage DROP COLUMN usd;
-ALTER TABLE usage DROP COLUMN usd_so_far;
-DROP TABLE memory_homes;
-DROP INDEX turns_by_birth;
-ALTER TABLE turns DROP COLUMN born;
+from sessrec.record.journal.database import MIGRATIONS
+
+_AS_IT_KNEW_THEM = """
 DELETE FROM events WHERE kind IN ('remark', 'question', 'plan', 'elsewhere');
 UPDATE events SET status = 'ok', detail = '' WHERE kind = 'command' AND exit_code = 0;
 UPDATE events SET status = 'failed', detail = 'Stopped by the user: ' || detail
     WHERE status = 'declined';
 UPDATE events SET seen = seen | 4 WHERE instr(text || detail, '[FORGOTTEN]');
-ALTER TABLE turns DROP COLUMN predates_hashes;
-ALTER TABLE turns DROP COLUMN model;
-ALTER TABLE events DROP COLUMN outcome;
-ALTER TABLE events DROP COLUMN verdicts;
-ALTER TABLE sections DROP COLUMN highlights;
+DELETE FROM usage WHERE message IN (SELECT message FROM now.usage WHERE usd_so_far IS NOT NULL);
+INSERT INTO feature_names SELECT repo, lower(name), id FROM features WHERE merged_into IS NULL;
 PRAGMA user_version = 1;
 """
 
 
+def _columns(db, schema, table):
+    return [row[1] for row in db.execute(f"PRAGMA {schema}.table_info({table})")]
+
+
 def go_back_to_journal_format_1(machine):
     machine.wait_until_idle()
-    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
-        db.executescript(_TO_FORMAT_1)
+    journal = machine.data / "journal.db"
+    present = journal.rename(machine.root / "present.db")
+    with closing(sqlite3.connect(journal, isolation_level=None)) as db:
+        db.executescript(
+            MIGRATIONS[0].read_text().replace("unchecked INTEGER NOT NULL", "unchecked DEFAULT 0")
+        )
+        db.execute("ATTACH ? AS now", (str(present),))
+        tables = (
+            "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'search%'"
+        )
+        for (table,) in db.execute(f"{tables} AND name != 'sqlite_sequence'").fetchall():
+            shared = ", ".join(set(_columns(db, "main", table)) & set(_columns(db, "now", table)))
+            if shared:
+                db.execute(f"INSERT INTO main.{table} ({shared}) SELECT {shared} FROM now.{table}")
+        db.executescript(_AS_IT_KNEW_THEM)
+    present.unlink()

@@ -7,10 +7,10 @@ from sessrec.agents.changes import Precision
 from sessrec.agents.facts import Kind, Status
 from sessrec.record.backup import records
 from sessrec.record.backup.records import AnyRecord, EventRecord, Header, TextRecord
+from sessrec.record.files.folder_names import safe_name
 from sessrec.record.files.notes_layout import SAVED_EDIT
 from sessrec.record.journal.events import CHANGED
 from sessrec.shell.outcomes import Outcome, parse_verdicts
-from sessrec.views.filing.names import safe_name
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 _MEMORY_FILE = re.compile(r"[^./\\\0][^/\\\0]{0,200}\.md")

@@ -1,15 +1,14 @@
 """The journal's facts as a backup's records. Call inside one snapshot."""
 
 import base64
+import hashlib
 import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from sessrec.base.text import decode_exactly, encode
 from sessrec.config.registry import Registry
-from sessrec.memory import digest, project, store
 from sessrec.record import journal
 from sessrec.record.backup import identity, records
 from sessrec.record.backup.records import THIS_TURN, AnyRecord, Header, TextRecord
@@ -37,12 +36,8 @@ def _packed(content: bytes) -> str:
     return str(base64.b64encode(content), "ascii")
 
 
-def _identities(db: Journal, registry: Registry) -> list[Identity]:
-    known = journal.identities.known(db)
-    for top in filter(Path.is_dir, map(Path, journal.memory_runs.homes(db))):
-        found = project.at(top, registry)
-        if found and found.repo is None and found.known_id:  # Only its memories are on record.
-            known[found.known_id] = identity.of_checkout(db, found.known_id, found.name, top, ())
+def _identities(db: Journal, registry: Registry, unlisted: list[Identity]) -> list[Identity]:
+    known = journal.identities.known(db) | {each.repo: each for each in unlisted}
     repos = []
     for repo in journal.identities.repos_on_record(db):
         name = registry.repos[repo].name if repo in registry.repos else "unknown"
@@ -57,12 +52,18 @@ class Collector:
     """Text is redacted once more, since the user may have added a pattern after it was stored."""
 
     def __init__(
-        self, db: Journal, registry: Registry, redact: Callable[[str], str], machine: str
+        self,
+        db: Journal,
+        registry: Registry,
+        redact: Callable[[str], str],
+        machine: str,
+        unlisted: list[Identity],
     ) -> None:
+        """`unlisted` are the repos of which only the memories are on record."""
         self._db = db
         self._redact = redact
         self._machine = machine
-        repos = [records.RepoRecord(*each) for each in _identities(db, registry)]
+        repos = [records.RepoRecord(*each) for each in _identities(db, registry, unlisted)]
         last_turn = journal.turns.last_number(db)
         self.header = Header(
             made_at=time.time_ns(),
@@ -113,7 +114,7 @@ class Collector:
 
     def _event(self, event: Event) -> records.EventRecord:
         fields = event._asdict()
-        for local in ("id", "session", "turn", "unchecked"):
+        for local in ("id", "session", "turn"):
             del fields[local]
         fields["key"] = portable_key(event)
         fields["text"] = self._redact(event.text)
@@ -143,7 +144,7 @@ class Collector:
         for call in journal.usage.calls_of(db, turn.id):
             record.usage.append(records.UsageRecord(**call._asdict()))
         for repo in {event.repo for event in record.events if event.repo}:
-            stretch = journal.stretches.of_turn(db, turn.id, repo)
+            stretch = journal.trunk_names.kept(db, repo, turn=turn.id)
             if stretch:
                 record.stretches[repo] = stretch
         return record
@@ -180,7 +181,7 @@ class Collector:
             forgotten=bool(commit.forgotten),
             patch=patch,
             patch_lines=_packed(patch_lines) if patch_lines else None,
-            stretch=journal.stretches.of_commit(db, commit.id, commit.repo),
+            stretch=journal.trunk_names.kept(db, commit.repo, commit=commit.id),
             carries=carries,
         )
 
@@ -213,10 +214,10 @@ class Collector:
                 name = TextName(repo, "edit", f"{feature.name}/{file}")
                 yield self._present(name, digest_of(text), text, b"")
         for file, text in journal.memories.copies(db, repo).items():
-            if file != digest.FILE:  # That one is made from the record.
+            if file != memory_file.DIGEST:  # That one is made from the record.
                 name = TextName(repo, "memory", file)
                 record = self._present(name, memory_file.version_of(text), text, b"")
-                record.by_sessrec = store.is_ours(db, text)
+                record.by_sessrec = journal.memories.is_ours(db, hashlib.sha256(text).hexdigest())
                 yield record
         for name in journal.texts.names_with_arrivals(db, repo):
             for arrival in journal.texts.arrivals(db, name):

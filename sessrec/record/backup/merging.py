@@ -12,7 +12,7 @@ from dataclasses import astuple
 
 from sessrec.base.text import decode_exactly, encode
 from sessrec.config.registry import Registry
-from sessrec.record import journal, routes
+from sessrec.record import journal
 from sessrec.record.backup import checks, identity, records
 from sessrec.record.backup.file import BadBackup
 from sessrec.record.backup.records import AnyRecord, Header, TextRecord
@@ -20,14 +20,13 @@ from sessrec.record.backup.work import Translator, WorkMerger
 from sessrec.record.files import memory_file
 from sessrec.record.journal import Journal
 from sessrec.record.journal.branches import Naming
+from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.cutoffs import EVERY_REPO, Cutoff
 from sessrec.record.journal.erased_texts import ErasedText
 from sessrec.record.journal.identities import Identity
-from sessrec.record.journal.moves import Move
+from sessrec.record.journal.moves import Move, Routes
 from sessrec.record.journal.rewrites import Rewrite
 from sessrec.record.journal.texts import Incoming, TextName
-from sessrec.record.routes import Routes
-from sessrec.views.filing import filing_table, moves, names
 
 
 def _repo_ids(db: Journal, registry: Registry, header: Header) -> dict[str, str]:
@@ -68,11 +67,9 @@ class Merger:
         next_number = max(journal.turns.last_number(db), header.last_turn) + 1
         self.work = WorkMerger(db, self._translator, next_number)
         self._routes_before: dict[str, Routes] = {}  # Of the repos with new moves.
-        self._to_refile: set[str] = set()
         self.counts = Counter[str]()
 
     def take_all(self, found: Iterable[AnyRecord], shown: str) -> None:
-        journal.stretches.keep_present_names(self._db)
         line = 1
         try:
             checks.check_header(self._header)
@@ -110,11 +107,7 @@ class Merger:
                 self._take_move(self.repos[record.repo], record)
             case records.BranchRecord():
                 repo = self.repos[record.repo]
-                is_news = journal.branches.add(
-                    self._db, repo, Naming(record.new, record.old, record.at)
-                )
-                if is_news and record.old:
-                    self._to_refile.add(repo)
+                journal.branches.add(self._db, repo, Naming(record.new, record.old, record.at))
             case records.RecordingRecord():
                 repo = self.repos[record.repo]
                 worktree = self._translator.worktree(record.worktree)
@@ -131,7 +124,7 @@ class Merger:
         move = Move(
             record.at, record.old, record.new, record.agent, record.session, record.frees_name
         )
-        before = self._routes_before.get(repo) or routes.of_repo(self._db, repo)
+        before = self._routes_before.get(repo) or journal.moves.routes(self._db, repo)
         if journal.moves.add(self._db, repo, move):
             self._routes_before[repo] = before
             self.counts["moves"] += 1
@@ -145,7 +138,7 @@ class Merger:
             found = journal.features.find(self._db, name.repo, feature)
             return found is not None and file in dict(journal.notes.saved_edits(self._db, found.id))
         if name.kind == "notes":
-            name = name._replace(name=names.current_name(self._db, name.repo, name.name))
+            name = name._replace(name=journal.features.current_name(self._db, name.repo, name.name))
         return journal.texts.times(self._db, name).get(record.digest, -1) >= record.at
 
     def _take_text(self, record: TextRecord) -> None:
@@ -180,12 +173,10 @@ class Merger:
             journal.cutoffs.add(self._db, Cutoff(repo, min(at, time.time_ns())))
 
     def _finish(self) -> None:
-        for repo in set(self.repos.values()) & self._registry.repos.keys():
-            if repo in self._routes_before:
-                routes.of_repo(self._db, repo).apply(self._db, repo, self._routes_before[repo])
-            if repo in self._routes_before or repo in self._to_refile:
-                moves.refile_all(self._db, repo)
-            journal.repos.mark_pending(self._db, repo)
+        for repo, earlier in self._routes_before.items():
+            journal.features.follow_moves(self._db, repo, earlier)
+        for repo in self.repos.values():
+            journal.changes.mark(self._db, Subject.REPO, repo)
 
 
 def awaited(db: Journal, registry: Registry) -> list[Identity]:
@@ -202,8 +193,6 @@ def attach(db: Journal, registry: Registry) -> None:
     for theirs in awaited(db, registry):
         ours = identity.match(theirs, listed)
         if ours:
-            before = routes.of_repo(db, ours.repo)
+            earlier = journal.moves.routes(db, ours.repo)
             journal.identities.hand_over(db, theirs.repo, ours.repo)
-            filing_table.mark_filed(db, theirs.repo)
-            routes.of_repo(db, ours.repo).apply(db, ours.repo, before)
-            moves.refile_all(db, ours.repo)
+            journal.features.follow_moves(db, ours.repo, earlier)

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sessrec.agents.changes import Precision
-from sessrec.agents.facts import AddedLines, Status
+from sessrec.agents.facts import AddedLines
 from sessrec.record import journal
 from sessrec.record.backup import identity
 from sessrec.record.backup.records import THIS_TURN, CommitRecord, EventRecord, TurnRecord
+from sessrec.record.intake.event_writer import EventWriter
 from sessrec.record.intake.masks import without_forgotten
 from sessrec.record.journal import ERASED, Journal
+from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.commits import IMPORTED, CommitRow
 from sessrec.record.journal.erased_texts import ErasedText
-from sessrec.record.journal.events import Event
+from sessrec.record.journal.events import HOOK, TRANSCRIPT, Event
 from sessrec.record.journal.turns import TurnRef, WholeTurn
 from sessrec.record.journal.usage import ModelCall
 from sessrec.redaction.user_patterns import REDACTED
-from sessrec.views.costs import cost_table
-from sessrec.views.filing import filing_table
 
 
 @dataclass
@@ -38,22 +38,14 @@ class Translator:
         return self.redact(without_forgotten(text, self.erased) if self.erased else text)
 
 
+def _added_lines(event: EventRecord) -> AddedLines | None:
+    if event.lines is None:
+        return None
+    return AddedLines(Precision(event.lines.precision), event.lines.hashes, event.lines.distinctive)
+
+
 def _hidden(text: str) -> tuple[int, int]:
     return text.count(ERASED), text.count(REDACTED)
-
-
-def _event_rank(event: Event) -> tuple[object, ...]:
-    return (
-        _hidden(event.text + event.detail),
-        event.kind != "elsewhere",
-        event.status != Status.PENDING,
-        event.exit_code is not None,
-        event.outcome is not None,
-        event.hooked,
-        event.at,
-        event.text,
-        event.detail,
-    )
 
 
 def _commit_rank(commit: CommitRow) -> tuple[object, ...]:
@@ -113,58 +105,35 @@ class WorkMerger:
             self.outdated_repos.update(event.repo for event in record.events if event.repo)
         elif record.forgotten:
             self.turns_to_forget.append(turn)
-        elif self._take_contents(record, TurnRef(turn, journal.turns.get(db, turn).session)):
-            journal.turns.update_times(db, [turn])
-            cost_table.mark_unpriced(db, [turn])
-            filing_table.mark_unfiled_everywhere(db, [turn])
+        else:
+            self._take_contents(record, TurnRef(turn, journal.turns.get(db, turn).session))
 
-    def _take_contents(self, record: TurnRecord, turn: TurnRef) -> bool:
-        """True if anything was new."""
-        news = [self._take_event(event, turn) for event in record.events]
+    def _take_contents(self, record: TurnRecord, turn: TurnRef) -> None:
+        writer = EventWriter(self.db)
+        for event in record.events:
+            writer.store_copy(self._as_event(event, turn), _added_lines(event))
         for call in record.usage:
-            news.append(journal.usage.count(self.db, turn, ModelCall(**vars(call))))
+            writer.count_tokens(turn, ModelCall(**vars(call)))
         if record.model:
-            news.append(journal.turns.note_model(self.db, turn.id, record.model))
+            writer.note_model(turn, record.model)
         for handle, name in record.stretches.items():
-            news.append(
-                journal.stretches.keep(self.db, self.translator.repos[handle], turn.id, 0, name)
-            )
-        return any(news)
+            repo = self.translator.repos[handle]
+            if journal.trunk_names.keep(self.db, repo, turn.id, None, name):
+                journal.changes.mark(self.db, Subject.TURN, repo, [turn.id])
+        writer.finish()
 
     def _as_event(self, record: EventRecord, turn: TurnRef) -> Event:
         fields = vars(record).copy()
         del fields["lines"]
         key = record.key.replace(THIS_TURN, str(turn.id), 1)
-        return Event(id=0, session=turn.session, turn=turn.id, unchecked=False, **fields)._replace(
+        return Event(id=0, session=turn.session, turn=turn.id, **fields)._replace(
             key=self.translator.clean(key) if record.kind == "changed" else key,
+            seen=record.seen & (HOOK | TRANSCRIPT),
             repo=self.translator.repos[record.repo] if record.repo else None,
             worktree=record.worktree and self.translator.worktree(record.worktree),
             text=self.translator.clean(record.text),
             detail=self.translator.clean(record.detail),
         )
-
-    def _take_event(self, record: EventRecord, turn: TurnRef) -> bool:
-        db = self.db
-        new = self._as_event(record, turn)
-        stored = journal.events.add(db, new)
-        is_news = stored is not None
-        old = None if stored else journal.events.with_key(db, turn.session, new.key)
-        if old:
-            stored = old.id
-            best = new if _event_rank(new) > _event_rank(old) else old
-            merged = best._replace(id=old.id, turn=old.turn, seen=old.seen | new.seen)
-            if old.repo:
-                merged = merged._replace(repo=old.repo, worktree=old.worktree)
-            is_news = merged != old
-            if is_news:
-                journal.events.overwrite(db, merged)
-        if stored and record.lines:
-            lines = record.lines
-            added = AddedLines(Precision(lines.precision), lines.hashes, lines.distinctive)
-            if journal.lines.add(db, stored, added):
-                journal.lines.mark_linked(db, stored)  # Its commits bring their links along.
-                is_news = True
-        return is_news
 
     def _live_turn(self, number: int | None) -> int | None:
         turn = self.numbers.get(number or 0)
@@ -222,7 +191,7 @@ class WorkMerger:
         commit = merged.id if merged == old else journal.commits.put(db, merged)
         self.new_commits += old is None and not new.replaced
         if self._take_links(record, new.repo, commit):
-            journal.commits.mark_dirty(db, new.repo, [commit])
+            journal.changes.mark(db, Subject.COMMIT, new.repo, [commit])
 
     def _take_links(self, record: CommitRecord, repo: str, commit: int) -> bool:
         db = self.db
@@ -237,5 +206,5 @@ class WorkMerger:
                 carried[edit.id] = max(count, carried.get(edit.id, 0))
         is_news = journal.lines.set_carried(db, commit, carried)
         if record.stretch:
-            is_news |= journal.stretches.keep(db, repo, 0, commit, record.stretch)
+            is_news |= journal.trunk_names.keep(db, repo, 0, commit, record.stretch)
         return is_news

@@ -6,8 +6,11 @@ from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import Journal
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.events import HOOK, Event
+from sessrec.shell import effects
 
+_CHECKING = Reader("commits", Subject.COMMAND)
 _HOOK_DELAY = 2 * SECOND  # Between a command's end and its spool file, on a busy machine.
 
 
@@ -42,9 +45,19 @@ def _start(db: Journal, event: Event) -> int:
     return max(previous, start - _HOOK_DELAY)
 
 
+def _may_affect_the_repo(command: Event) -> bool:
+    if command.kind != "command" or command.status == "pending":
+        return False
+    if command.commits or effects.may_commit(command.text):
+        return True
+    # Which files a command changed can only be seen right after it.
+    return command.hooked and not effects.is_look_around(command.text)
+
+
 def take_unchecked(context: RepoContext) -> list[CommandRun]:
-    """Call inside the transaction that acts on them."""
-    runs = []
-    for event in journal.events.take_unchecked(context.db, context.repo.id):
-        runs.append(CommandRun(event, _start(context.db, event), event.at))
+    """Take the commands that have newly ended. Call inside the transaction that acts on them."""
+    db = context.db
+    ended = journal.events.with_ids(db, _CHECKING.take(db, context.repo.id))
+    commands = filter(_may_affect_the_repo, ended)
+    runs = [CommandRun(event, _start(db, event), event.at) for event in commands]
     return sorted(runs, key=lambda run: run.end)

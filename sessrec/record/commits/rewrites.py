@@ -99,11 +99,10 @@ def _replace(context: RepoContext, rewrites: list[Rewrite], in_git: dict[str, Co
 
 
 def apply(context: RepoContext) -> None:
-    waiting = journal.rewrites.unapplied(context.db, context.repo.id)
+    waiting = journal.rewrites.take_unapplied(context.db, context.repo.id)
     shas = set()
     for rewrite in waiting:
         shas |= {rewrite.old, rewrite.new}
     in_git = history.commits(context.repo.top, shas)
     for _, same_result in groupby(waiting, key=lambda rewrite: rewrite.new):
         _replace(context, list(same_result), in_git)
-    journal.rewrites.mark_applied(context.db, context.repo.id)

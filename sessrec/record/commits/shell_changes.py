@@ -14,7 +14,6 @@ from sessrec.record.commits.commands import CommandRun
 from sessrec.record.context import RepoContext
 from sessrec.record.journal.events import CHANGED, HOOK, Event
 from sessrec.shell import effects
-from sessrec.views.filing import filing_table
 
 
 def _changed_at(path: Path) -> int | None:
@@ -73,7 +72,6 @@ def _change_event(command: Event, path: str) -> Event:
         detail="",
         exit_code=None,
         commits=None,
-        unchecked=False,
         outcome=None,
         verdicts=None,
     )
@@ -95,7 +93,7 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
         if journal.events.has_edit(db, repo, stored_path, run.event.turn, at, at + SECOND):
             continue
         journal.events.add(db, _change_event(run.event, stored_path))
-        filing_table.mark_unfiled(db, repo, run.event.turn)
+        journal.changes.mark_turns(db, [run.event.turn])
 
 
 def attribute(context: RepoContext, runs: list[CommandRun]) -> None:

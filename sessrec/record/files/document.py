@@ -5,10 +5,10 @@ Everything is bytes, so that the user's part comes back exactly, whatever its en
 
 import re
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sessrec.base.text import decode_exactly, encode, split_mark
-from sessrec.render.markdown import words
 
 _TITLE = b"# Raw session notes: "
 _BEGIN = (
@@ -42,16 +42,15 @@ class Document:
         mark, before = _split_mark(self.before)
         return mark + before.partition(b"\n")[0] + b"\n" if before.startswith(_TITLE) else b""
 
-    def titled(self, feature: str, former: str) -> "Document":
-        """With the title first. One that the user has reworded stays."""
+    def titled(self, title: str, former: Collection[str]) -> "Document":
+        """Put the title first, in place of a former one. One that the user has reworded stays."""
         mark, before = _split_mark(self.before)
-        title = _TITLE + words(feature).encode()
+        heading = _TITLE + title.encode()
         first_line = re.split(rb"[\r\n]", before, maxsplit=1)[0]
-        # Earlier versions wrote the name as it is.
-        if first_line in (_TITLE + words(former).encode(), _TITLE + former.encode()):
-            before = title + before.removeprefix(first_line)
+        if any(first_line == _TITLE + each.encode() for each in former):
+            before = heading + before.removeprefix(first_line)
         elif not before.startswith(_TITLE):
-            before = title + b"\n\n" + before
+            before = heading + b"\n\n" + before
         return Document(mark + before, self.after)
 
 

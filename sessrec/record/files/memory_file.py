@@ -9,6 +9,7 @@ from sessrec.base.text import encode
 from sessrec.record.journal.texts import digest_of
 
 _TURNS_LINE = re.compile(rb"(?m)^turns: \[[\d, ]*\]")
+DIGEST = "digest.md"  # The memory that is made from the record, with no model.
 TYPES = ("feedback", "user", "project", "reference")  # The most important to a session first.
 _PLAIN_SCALAR = re.compile(r"[A-Za-z][\w ,.()/'-]*")
 _YAML_WORDS = frozenset("y n yes no on off true false null".split())

@@ -1,15 +1,50 @@
-"""Storing each event once, whoever reports it, and marking the turns that changed."""
+"""The one door: storing each event once, whoever reports it, and marking what changed."""
 
-from sessrec.agents.facts import NO_ID, Fact, Kind, Status
+from sessrec.agents.facts import MADE_KEY, NO_ID, AddedLines, Fact, Kind, Status
 from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.intake import merging
 from sessrec.record.journal import Journal
-from sessrec.record.journal.events import HOOK, SEALED, Event
+from sessrec.record.journal.changes import Subject
+from sessrec.record.journal.events import HOOK, Event
 from sessrec.record.journal.turns import TurnRef
 from sessrec.record.journal.usage import ModelCall
-from sessrec.views.costs import cost_table
-from sessrec.views.filing import filing_table
+
+
+def _with_call(result: Event, call: Event) -> Event:
+    """Complete a result, which says how a call ended, with what the call was."""
+    has_own_detail = result.status != Status.OK or call.kind in (Kind.COMMAND, Kind.QUESTION)
+    return result._replace(
+        kind=call.kind,
+        text=call.text,
+        tool=call.tool,
+        repo=call.repo,
+        worktree=call.worktree,
+        detail=result.detail if has_own_detail else call.detail,
+        duration=result.at - call.at,
+    )
+
+
+def _as_typed(fact: Fact, old: Event, new: Event) -> str | None:
+    """Return the user's words, where a hook gives a prompt as the client expanded it."""
+    if fact.kind is not Kind.PROMPT or old.key != new.key or journal.ERASED in old.text:
+        return None
+    if fact.hook_text:
+        return new.text
+    # The keys are equal, so texts that differ are a transcript's and its `hook_text`.
+    if new.seen == HOOK and old.text.split() != new.text.split():
+        return old.text
+    return None
+
+
+def _merged_with_report(old: Event, fact: Fact, new: Event) -> Event:
+    """Merge a stored event with one that has just been made of `fact`."""
+    if fact.kind is Kind.RESULT:
+        new = _with_call(new, old)
+    # A key that a reader made stays, or its next reading would take the call for a new one.
+    has_own_key = (fact.key or fact.kind is Kind.PROMPT) and not old.key.startswith(MADE_KEY)
+    event = merging.merged(old, new)._replace(key=new.key if has_own_key else old.key)
+    return event._replace(text=_as_typed(fact, old, new) or event.text)
 
 
 class EventWriter:
@@ -18,6 +53,7 @@ class EventWriter:
     def __init__(self, db: Journal) -> None:
         self._db = db
         self._changed_turns: set[int] = set()
+        self._changed_events: dict[tuple[Subject, str], list[int]] = {}  # By kind and repo.
         self._turns_with_a_model: set[int] = set()
         self.erased: set[str] = set()  # Forgotten strings that were reported again.
 
@@ -31,10 +67,15 @@ class EventWriter:
             if journal.turns.note_model(self._db, turn.id, model):
                 self._changed_turns.add(turn.id)
 
+    def _note_change(self, event: Event) -> None:
+        self._changed_turns.add(event.turn)
+        if event.kind == Kind.COMMAND and event.status != Status.PENDING and event.repo:
+            self._changed_events.setdefault((Subject.COMMAND, event.repo), []).append(event.id)
+
     def _add(self, event: Event) -> int | None:
         added = journal.events.add(self._db, event)
         if added:
-            self._changed_turns.add(event.turn)
+            self._note_change(event._replace(id=added))
         return added
 
     def _delete(self, event: Event) -> None:
@@ -104,9 +145,8 @@ class EventWriter:
         if old is None and session_is_hooked:
             old = self._under_another_key(fact, event)
         if old:
-            if old.seen & SEALED:
-                self.erased |= merging.erased_from(old, event)
-            self._update(old, merging.merge(fact, old, event))
+            self.erased |= merging.erased_from(old, event)
+            self._update(old, _merged_with_report(old, fact, event))
             return old.id
         if not is_result:
             return self._add(event)
@@ -115,28 +155,40 @@ class EventWriter:
         return None
 
     def store(self, fact: Fact, event: Event, session_is_hooked: bool) -> None:
+        """Store an event that has just been made of a hook's or a transcript's fact."""
         stored = self._store_event(fact, event, session_is_hooked)
-        if stored and fact.added_lines and journal.lines.add(self._db, stored, fact.added_lines):
+        self._add_lines(stored, event, fact.added_lines)
+
+    def store_copy(self, event: Event, lines: AddedLines | None) -> None:
+        """Store an event that another journal has made."""
+        stored = self._add(event)
+        old = None if stored else journal.events.with_key(self._db, event.session, event.key)
+        if old:
+            stored = old.id
+            if old.repo:  # The other machine has names of its own for these.
+                event = event._replace(repo=old.repo, worktree=old.worktree)
+            self._update(old, merging.merged(old, event))
+        self._add_lines(stored, event, lines)
+
+    def _add_lines(self, stored: int | None, event: Event, lines: AddedLines | None) -> None:
+        if stored and lines and journal.lines.add(self._db, stored, lines) and event.repo:
             self._changed_turns.add(event.turn)
+            self._changed_events.setdefault((Subject.EDIT, event.repo), []).append(stored)
 
     def _update(self, old: Event, new: Event) -> None:
+        new = new._replace(id=old.id, turn=old.turn)
         if new == old:
             return
         journal.events.overwrite(self._db, new)
-        if new._replace(key=old.key, seen=old.seen) != old:
-            self._changed_turns.add(old.turn)
+        if new._replace(key=old.key, seen=old.seen) != old or new.hooked != old.hooked:
+            self._note_change(new)
 
     def finish(self) -> None:
-        """Leave the to-do marks for the turns that changed."""
-        turns = list(self._changed_turns)
-        self._changed_turns.clear()
-        if not turns:
-            return
+        """Mark what has changed."""
+        turns = sorted(self._changed_turns)
         journal.turns.update_times(self._db, turns)
-        cost_table.mark_unpriced(self._db, turns)
-        filing_table.mark_unfiled_everywhere(self._db, turns)
-        journal.commits.mark_dirty_during(self._db, turns)
-        with_turns = filing_table.repos_with_unfiled(self._db)
-        with_commits = journal.commits.repos_with_dirty(self._db)
-        for repo in {*with_turns, *with_commits}:
-            journal.repos.mark_pending(self._db, repo)
+        journal.changes.mark_turns(self._db, turns)
+        for (kind, repo), events in self._changed_events.items():
+            journal.changes.mark(self._db, kind, repo, events)
+        self._changed_turns.clear()
+        self._changed_events.clear()

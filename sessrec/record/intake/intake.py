@@ -121,7 +121,6 @@ class _Intake:
         else:
             place = self._take_agent_event(file, event)
         if place:
-            journal.repos.mark_pending(db, place.repo.id)
             journal.repos.note_fired(db, place.repo.id, event["source"], event.at)
 
     def _is_visiting(self, event: SpoolEvent, place: Place | None, held_in: Path) -> bool:

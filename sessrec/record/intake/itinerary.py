@@ -13,6 +13,7 @@ from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.intake.places import Locator, Place
+from sessrec.record.intake.turn_finder import joins_running_turn, subagent_key, turn_keys
 from sessrec.record.journal import Journal
 from sessrec.shell.folders import stops_of
 
@@ -42,18 +43,6 @@ class Routed(NamedTuple):
     place: Place
 
 
-def _turn_keys(fact: Fact) -> list[str]:
-    # A subagent can outlive its turn, so the turn that launched it comes first.
-    keys = (fact.subagent and f"subagent:{fact.subagent}", fact.turn, fact.hook_turn)
-    return [key for key in keys if key]
-
-
-def _goes_with_the_running_turn(fact: Fact) -> bool:
-    if fact.kind is Kind.PROMPT:
-        return fact.opens_turn is False
-    return fact.kind is Kind.RESUME or fact.turn is None or bool(fact.subagent)
-
-
 class Itinerary:
     def __init__(self, db: Journal, locator: Locator, agent: str) -> None:
         self._db = db
@@ -69,7 +58,7 @@ class Itinerary:
         if fact.turn:
             self._by_key.setdefault(fact.turn, visit)
         if fact.launched:
-            self._by_key[f"subagent:{fact.launched}"] = visit
+            self._by_key[subagent_key(fact.launched)] = visit
         if fact.kind is Kind.END:
             visit.has_ended = True
         elif fact.kind is Kind.EDIT and fact.status is Status.OK:
@@ -121,10 +110,10 @@ class Itinerary:
         return self.visits[begun - 1] if begun else None
 
     def _scouted(self, fact: Fact, at: int, is_first_look: bool) -> Visit | None:
-        for key in _turn_keys(fact):
+        for key in filter(None, [*turn_keys(fact), fact.hook_turn]):
             if key in self._by_key:
                 return self._by_key[key]
-        if _goes_with_the_running_turn(fact) or not is_first_look:
+        if joins_running_turn(fact) or not is_first_look:
             return self._running_at(at)
         return None
 
@@ -132,11 +121,11 @@ class Itinerary:
         session = self._session(fact)
         if session is None:
             return None
-        for key in _turn_keys(fact):
+        for key in filter(None, [*turn_keys(fact), fact.hook_turn]):
             found = journal.turns.with_key(self._db, key, session)
             if found:
                 return found.id
-        if not _goes_with_the_running_turn(fact):
+        if not joins_running_turn(fact):
             return None
         running = journal.turns.running_at(self._db, session, at)
         if running and not journal.events.of_kind(self._db, running, Kind.END):

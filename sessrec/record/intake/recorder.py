@@ -20,7 +20,6 @@ from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.events import HOOK, Event
 from sessrec.record.journal.turns import TurnRef
 from sessrec.record.journal.usage import ModelCall
-from sessrec.shell import effects
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
@@ -286,14 +285,7 @@ class Recorder:
         """Git's hook may have named the subagent before it was known for one."""
         session = journal.sessions.find(self._db, agent, subagent)
         if session and session != parent:
-            for repo in journal.commits.move_to_session(self._db, session, parent):
-                journal.repos.mark_pending(self._db, repo)
-
-    def _may_affect_the_repo(self, fact: Fact, command: str) -> bool:
-        if fact.commits or effects.may_commit(command):
-            return True
-        # Which files a command changed can only be seen right after it.
-        return self._source == HOOK and not effects.is_look_around(command)
+            journal.commits.move_to_session(self._db, session, parent)
 
     def _event(
         self, fact: Fact, turn: TurnRef, key: str, text: str, place: Place | None, at: int
@@ -303,9 +295,7 @@ class Recorder:
             if call and call.kind == Kind.COMMAND:
                 self.cleaner.judge(fact, call.text)
         self.cleaner.clean(fact)
-        unchecked = False
         if fact.kind is Kind.COMMAND:
-            unchecked = self._may_affect_the_repo(fact, text)
             text = shortened_command(text)
         repo = worktree = branch = head = None
         if place:
@@ -331,7 +321,6 @@ class Recorder:
             exit_code=fact.exit_code,
             subagent=fact.subagent,
             commits=" ".join(fact.commits) or None,
-            unchecked=unchecked,
             outcome=fact.outcome,
             verdicts=fact.verdicts,
         )

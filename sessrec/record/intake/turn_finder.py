@@ -15,6 +15,25 @@ _READ_AHEAD = 5 * SECOND
 _HOOK_LEAD = 60 * SECOND  # A prompt is written once all of its hooks have run, slow ones too.
 
 
+def turn_keys(fact: Fact) -> list[str]:
+    """List the agent's ids that lead to the fact's turn.
+
+    A subagent can outlive its turn, so the turn that launched it comes first.
+    """
+    return [key for key in (fact.subagent and subagent_key(fact.subagent), fact.turn) if key]
+
+
+def subagent_key(subagent: str) -> str:
+    return f"subagent:{subagent}"
+
+
+def joins_running_turn(fact: Fact) -> bool:
+    """Whether a fact whose ids lead nowhere belongs to the turn that was running at its time."""
+    if fact.kind is Kind.PROMPT and fact.opens_turn is not False:
+        return False
+    return fact.kind is Kind.RESUME or fact.turn is None or bool(fact.subagent)
+
+
 class TurnFinder:
     """Finds the turns of one session."""
 
@@ -51,7 +70,7 @@ class TurnFinder:
         return TurnRef(turn, self._session) if turn else None
 
     def note_subagent(self, subagent: str, turn: TurnRef) -> None:
-        self._add_key(f"subagent:{subagent}", turn)
+        self._add_key(subagent_key(subagent), turn)
 
     def note_machine_text(self, prompt_key: str, turn: TurnRef, at: int) -> TurnRef | None:
         """Machine text continued `turn`. Returns the turn that its hook began by mistake."""
@@ -162,16 +181,14 @@ class TurnFinder:
             # A fork may copy a call or a message without its prompt.
             anywhere = self._source == TRANSCRIPT
             turn = journal.turns.with_call_or_message(self._db, fact.key, self._session, anywhere)
-        if turn is None and (fact.kind is Kind.RESUME or fact.turn is None or fact.subagent):
+        if turn is None and joins_running_turn(fact):
             turn = self._in_this_session(journal.turns.running_at(self._db, self._session, at))
         return turn
 
     def find(self, fact: Fact, prompt_key: str, at: int, create: bool) -> TurnRef | None:
-        # A subagent can outlive its turn, so the turn that launched it comes first.
-        subagent_key = fact.subagent and f"subagent:{fact.subagent}"
-        turn = self._with_key(subagent_key) or self._with_key(fact.turn)
-        if turn:
-            return turn
+        for key in turn_keys(fact):
+            if turn := self._with_key(key):
+                return turn
         turn = self._without_key(fact, prompt_key, at)
         if turn is None and create:
             turn = TurnRef(journal.turns.add(self._db, self._session, at), self._session)

@@ -68,7 +68,6 @@ def _record(
     for number, fact in enumerate(report.facts):
         for copy, (routed, place) in enumerate(itinerary.route(fact, event.at, stamped)):
             recorder.add(agent, routed, place, event.at, f"{event.name}#{number}@{copy}")
-            journal.repos.mark_pending(db, place.repo.id)
             journal.repos.note_fired(db, place.repo.id, event["source"], event.at)
     watching.watch(db, agent, report.transcripts)
 

@@ -1,11 +1,13 @@
-"""The journal: one SQLite database, and all the SQL that reads or writes it.
+"""The journal: one SQLite database, and the SQL of its tables of facts and decisions.
 
-Other packages call it as `journal.commits.find(db, ...)`. `tables.py` says which module writes each
-table, and explains the to-do marks that carry work from one step of a drain to the next.
+Other packages call it as `journal.commits.find(db, ...)`. A view keeps the SQL of its own tables.
+Times are nanoseconds since the epoch. `repo` is a repo's id, and `worktree` is a linked worktree's
+path, or '' for the main checkout. A NULL `branch` is a detached HEAD.
 """
 
 from sessrec.record.journal import (
     branches,
+    changes,
     commits,
     cutoffs,
     deliveries,
@@ -26,9 +28,9 @@ from sessrec.record.journal import (
     rewrites,
     safekeeping,
     sessions,
-    stretches,
     texts,
     transcripts,
+    trunk_names,
     turns,
     usage,
 )
@@ -41,6 +43,7 @@ __all__ = [
     "Journal",
     "JournalError",
     "branches",
+    "changes",
     "check",
     "commits",
     "cutoffs",
@@ -66,11 +69,11 @@ __all__ = [
     "safekeeping",
     "sessions",
     "snapshot",
-    "stretches",
     "texts",
     "transaction",
     "transcripts",
     "trial",
+    "trunk_names",
     "turns",
     "usage",
 ]

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from sessrec.record.journal import sql
+from sessrec.base.clock import SECOND
+from sessrec.record.journal import changes, sql
+from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.events import HOOK
 from sessrec.record.journal.sql import Journal
 
@@ -19,8 +21,22 @@ class BranchAt(NamedTuple):
 
 
 def add(db: Journal, repo: str, naming: Naming) -> bool:
-    """False if it is known already."""
-    return bool(sql.run(db, "INSERT OR IGNORE INTO branches VALUES (?, ?, ?, ?)", repo, *naming))
+    """Store the naming, and return whether it is news. A rename changes the work done before it."""
+    if not sql.run(db, "INSERT OR IGNORE INTO branches VALUES (?, ?, ?, ?)", repo, *naming):
+        return False
+    if naming.old:
+        turns, commits = work_before(db, repo, naming)
+        changes.mark(db, Subject.TURN, repo, turns)
+        changes.mark(db, Subject.COMMIT, repo, commits)
+    return True
+
+
+def work_before(db: Journal, repo: str, rename: Naming) -> tuple[list[int], list[int]]:
+    """List the turns and the commits on a branch from before it was renamed."""
+    then = "WHERE repo = ? AND branch = ? AND at < ?"
+    parameters = (repo, rename.old, rename.at + SECOND)  # The reflog's times are whole seconds.
+    turns = sql.values(db, f"SELECT DISTINCT turn FROM events {then}", *parameters)
+    return turns, sql.values(db, f"SELECT id FROM commits {then}", *parameters)
 
 
 def of_repo(db: Journal, repo: str) -> list[Naming]:
@@ -66,13 +82,6 @@ def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[Branc
     return sql.rows(db, BranchAt, query, repo, worktree, after)
 
 
-def of_feature(db: Journal, feature: int) -> list[str | None]:
-    query = """
-        SELECT c.branch FROM filings f JOIN commits c ON c.id = f.checkpoint WHERE f.feature = ?1
-        UNION SELECT e.branch FROM filings f JOIN events e USING (turn) WHERE f.feature = ?1"""
-    return sql.values(db, query, feature)
-
-
 def recent(db: Journal, repo: str, most: int) -> list[str]:
     """Those of the repo's latest events and commits, latest first."""
     query = """
@@ -85,7 +94,3 @@ def recent(db: Journal, repo: str, most: int) -> list[str]:
             )
         ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
     return sql.values(db, query, repo, most)
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE branches SET repo = ? WHERE repo = ?", new, old)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sessrec.base.clock import SECOND
-from sessrec.record.journal import sql
+from sessrec.record.journal import changes, sql
+from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.sql import ERASED, LISTED, Journal
 
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
@@ -91,11 +92,18 @@ class BranchDiff(NamedTuple):
 
 
 _SELECT = f"SELECT {sql.columns(CommitRow._fields, 'c')} FROM commits c"
-_TO_FILE = "repo = ? AND dirty AND subject IS NOT NULL"
 
 
 def _rows(db: Journal, rest: str, *parameters: object) -> list[CommitRow]:
     return sql.rows(db, CommitRow, f"{_SELECT} {rest}", *parameters)
+
+
+def _mark_where(db: Journal, condition: str, *parameters: object) -> None:
+    """Mark the commits that meet the condition as changed."""
+    for commit, repo in db.execute(
+        f"SELECT id, repo FROM commits WHERE {condition}", parameters
+    ).fetchall():
+        changes.mark(db, Subject.COMMIT, repo, [commit])
 
 
 def get(db: Journal, commit: int) -> CommitRow | None:
@@ -123,11 +131,7 @@ def rewritten_from(db: Journal, repo: str, sha: str) -> list[CommitRow]:
 
 
 def undescribed(db: Journal, repo: str) -> list[CommitRow]:
-    return _rows(db, "WHERE repo = ? AND dirty AND subject IS NULL ORDER BY at, id", repo)
-
-
-def to_file(db: Journal, repo: str) -> list[CommitRow]:
-    return _rows(db, f"WHERE {_TO_FILE} ORDER BY at, id", repo)
+    return _rows(db, "WHERE repo = ? AND subject IS NULL ORDER BY at, id", repo)
 
 
 def of_turn(db: Journal, repo: str, turn: int) -> list[CommitRow]:
@@ -202,19 +206,16 @@ def times_of_unhooked(db: Journal, repo: str, since: int, but_by: list[str]) -> 
     return sql.values(db, query, repo, since, sql.listed(but_by))
 
 
-def repos_with_dirty(db: Journal) -> list[str]:
-    return sql.values(db, "SELECT DISTINCT repo FROM commits WHERE dirty")
-
-
 def add(db: Journal, where: Sighting, sha: str, action: str, merged: str | None = None) -> None:
     """A commit known to have been made here. What a hook said about it stands."""
     statement = """
         INSERT INTO commits (repo, at, worktree, branch, sha, action, merged_name)
         VALUES (?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (repo, sha) DO UPDATE
-        SET action = excluded.action, merged_name = excluded.merged_name, dirty = 1
+        SET action = excluded.action, merged_name = excluded.merged_name
         WHERE action IS NULL OR action = ?"""
-    sql.run(db, statement, *where, sha, action, merged, UNVERIFIED_MERGE)
+    if sql.run(db, statement, *where, sha, action, merged, UNVERIFIED_MERGE):
+        _mark_where(db, "repo = ? AND sha = ?", where.repo, sha)
 
 
 def add_hooked(
@@ -226,12 +227,13 @@ def add_hooked(
         VALUES (?, ?, ?, ?, ?, ?, ?, 1)
         ON CONFLICT (repo, sha) DO UPDATE
         SET at = excluded.at, hooked = 1, worktree = excluded.worktree,
-            session = coalesce(excluded.session, session), dirty = 1
+            session = coalesce(excluded.session, session)
         WHERE NOT hooked AND (
             excluded.action IS NULL
             OR (action = 'merge' AND branch IS excluded.branch AND excluded.at - at < ?)
         )"""
-    sql.run(db, statement, *where, sha, session, action, MERGE_HOOK_DELAY)
+    if sql.run(db, statement, *where, sha, session, action, MERGE_HOOK_DELAY):
+        _mark_where(db, "repo = ? AND sha = ?", where.repo, sha)
 
 
 def put(db: Journal, row: CommitRow) -> int:
@@ -241,9 +243,9 @@ def put(db: Journal, row: CommitRow) -> int:
     if not row.id:
         commit = sql.insert(db, f"INSERT INTO commits ({names}) VALUES ({marks})", *row[1:])
         row = row._replace(id=commit)
-    # Also for a new one, since it is the update that has it indexed.
-    update = f"UPDATE commits SET ({names}) = ({marks}), dirty = ? WHERE id = ?"
-    sql.run(db, update, *row[1:], not row.forgotten, row.id)
+    else:
+        sql.run(db, f"UPDATE commits SET ({names}) = ({marks}) WHERE id = ?", *row[1:], row.id)
+    changes.mark(db, Subject.COMMIT, row.repo, [row.id])
     return row.id
 
 
@@ -275,11 +277,8 @@ def in_both(db: Journal, repo: str, other: str) -> list[int]:
     return sql.values(db, query, repo, other)
 
 
-def mark_all_dirty(db: Journal, repo: str) -> None:
-    sql.run(db, "UPDATE commits SET dirty = 1 WHERE repo = ? AND NOT forgotten", repo)
-
-
 def delete(db: Journal, commit: int) -> None:
+    _mark_where(db, "id = ?", commit)
     sql.run(db, "DELETE FROM commits WHERE id = ?", commit)
 
 
@@ -289,33 +288,36 @@ def describe(db: Journal, commit: int, said: Description) -> None:
     parents = " ".join(said.parents)
     files = json.dumps(said.files)
     sql.run(db, statement, said.subject, said.body, said.author, parents, files, commit)
+    _mark_where(db, "id = ?", commit)
 
 
 def set_replaced(db: Journal, repo: str, sha: str, replaced: bool) -> None:
-    statement = "UPDATE commits SET replaced = ?, dirty = 1 WHERE repo = ? AND sha = ?"
+    statement = "UPDATE commits SET replaced = ? WHERE repo = ? AND sha = ?"
     sql.run(db, statement, replaced, repo, sha)
+    _mark_where(db, "repo = ? AND sha = ?", repo, sha)
 
 
 def set_maker(db: Journal, commit: int, session: int, turn: int, at: int) -> None:
     """A hook's time stands, since it is the more exact."""
     statement = """
-        UPDATE commits SET session = ?, turn = ?, at = iif(hooked, at, ?), dirty = 1 WHERE id = ?"""
+        UPDATE commits SET session = ?, turn = ?, at = iif(hooked, at, ?) WHERE id = ?"""
     sql.run(db, statement, session, turn, at, commit)
+    _mark_where(db, "id = ?", commit)
 
 
 def set_origin(
     db: Journal, commit: int, turn: int | None, squashed: int | None, origin: Origin
 ) -> None:
     statement = """
-        UPDATE commits SET dirty = 1,
-            (turn, squashed, shown_at, shown_session, shown_turn) = (?, ?, ?, ?, ?)
+        UPDATE commits SET (turn, squashed, shown_at, shown_session, shown_turn) = (?, ?, ?, ?, ?)
         WHERE id = ?"""
     sql.run(db, statement, turn, squashed, *origin, commit)
 
 
 def set_squashed(db: Journal, repo: str, sha: str, source: int) -> None:
-    statement = "UPDATE commits SET squashed = ?, dirty = 1 WHERE repo = ? AND sha = ?"
+    statement = "UPDATE commits SET squashed = ? WHERE repo = ? AND sha = ?"
     sql.run(db, statement, source, repo, sha)
+    _mark_where(db, "repo = ? AND sha = ?", repo, sha)
 
 
 def set_branch_diff(db: Journal, commit: CommitRow, patch: str | None, lines: bytes) -> None:
@@ -324,10 +326,20 @@ def set_branch_diff(db: Journal, commit: CommitRow, patch: str | None, lines: by
     sql.run(db, "UPDATE commits SET patch = ?, lines = ? WHERE id = ?", patch, lines, commit.id)
 
 
-def move_after_parents(db: Journal, repo: str) -> None:
-    """A reflog's times are whole seconds, which could put a new commit before its own parent."""
-    query = """
-        SELECT id FROM commits WHERE repo = ? AND dirty AND NOT hooked AND parents != ''
+def move_to_turn(db: Journal, source: int, target: int) -> None:
+    _mark_where(db, "turn = ?", source)
+    sql.run(db, "UPDATE commits SET turn = ? WHERE turn = ?", target, source)
+
+
+def move_to_session(db: Journal, source: int, target: int) -> None:
+    _mark_where(db, "session = ?", source)
+    sql.run(db, "UPDATE commits SET session = ? WHERE session = ?", target, source)
+
+
+def move_after_parents(db: Journal, commits: Iterable[int]) -> None:
+    """Put each commit's time after its parent's, which a reflog's whole seconds may not show."""
+    query = f"""
+        SELECT id FROM commits WHERE id IN {LISTED} AND NOT hooked AND parents != ''
         ORDER BY at / ?, id"""
     statement = """
         UPDATE commits AS c SET at = coalesce((
@@ -335,46 +347,17 @@ def move_after_parents(db: Journal, repo: str) -> None:
             WHERE p.repo = c.repo AND p.at BETWEEN c.at AND c.at + ?2
             AND (instr(c.parents, p.sha) OR p.id = c.squashed)
         ), at) WHERE id = ?1"""
-    for commit in sql.values(db, query, repo, SECOND):
+    for commit in sql.values(db, query, sql.listed(commits), SECOND):
         sql.run(db, statement, commit, 2 * SECOND)
 
 
-def move_to_turn(db: Journal, source: int, target: int) -> None:
-    sql.run(db, "UPDATE commits SET turn = ?, dirty = 1 WHERE turn = ?", target, source)
-
-
-def move_to_session(db: Journal, source: int, target: int) -> list[str]:
-    """Returns the repos of the commits that moved."""
-    repos = sql.values(db, "SELECT DISTINCT repo FROM commits WHERE session = ?", source)
-    sql.run(db, "UPDATE commits SET session = ?, dirty = 1 WHERE session = ?", target, source)
-    return repos
-
-
-def mark_dirty(db: Journal, repo: str, commits: Iterable[int]) -> None:
-    statement = f"UPDATE commits SET dirty = 1 WHERE id IN {LISTED} AND +repo = ? AND NOT forgotten"
-    sql.run(db, statement, sql.listed(commits), repo)
-
-
-def mark_dirty_during(db: Journal, turns: Iterable[int]) -> None:
-    """Those that the turns may have made. A commit can reach the journal before its turn."""
-    statement = """
-        UPDATE commits SET dirty = 1
-        WHERE turn IS NOT ?1 AND hooked AND session = (SELECT session FROM turns WHERE id = ?1)
-        AND (
-            turn IS NULL
-            OR at BETWEEN (SELECT started FROM turns WHERE id = ?1)
-            AND (SELECT ended FROM turns WHERE id = ?1)
-        )"""
-    db.executemany(statement, zip(turns))
-
-
-def mark_dirty_on_branch(db: Journal, repo: str, branch: str, before: int) -> int:
-    statement = "UPDATE commits SET dirty = 1 WHERE repo = ? AND branch = ? AND at < ?"
-    return sql.run(db, statement, repo, branch, before)
-
-
-def mark_filed(db: Journal, repo: str) -> None:
-    sql.run(db, f"UPDATE commits SET dirty = 0 WHERE {_TO_FILE}", repo)
+def made_during(db: Journal, turn: int) -> list[int]:
+    """List the commits that the turn may have made. A commit can be stored before its turn."""
+    query = """
+        SELECT c.id FROM turns t JOIN commits c USING (session)
+        WHERE t.id = ?1 AND c.turn IS NOT ?1 AND c.hooked
+        AND (c.turn IS NULL OR c.at BETWEEN t.started AND t.ended)"""
+    return sql.values(db, query, turn)
 
 
 def mark_forgotten(db: Journal, commits: Iterable[int]) -> None:
@@ -382,10 +365,8 @@ def mark_forgotten(db: Journal, commits: Iterable[int]) -> None:
     statement = f"""
         UPDATE commits SET subject = '', body = '', author = '', parents = '', files = '[]',
             patch = NULL, lines = NULL, merged_name = NULL, turn = NULL, shown_turn = NULL,
-            forgotten = 1, dirty = 0
+            forgotten = 1
         WHERE id IN {LISTED}"""
-    sql.run(db, statement, sql.listed(commits))
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE commits SET repo = ? WHERE repo = ?", new, old)
+    listed = sql.listed(commits)
+    sql.run(db, statement, listed)
+    _mark_where(db, f"id IN {LISTED}", listed)

@@ -26,7 +26,3 @@ def add(db: Journal, cutoff: Cutoff) -> None:
 
 def in_force(db: Journal) -> list[Cutoff]:
     return sql.rows(db, Cutoff, "SELECT repo, at FROM cutoffs")
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE cutoffs SET repo = ? WHERE repo = ?", new, old)

@@ -22,11 +22,11 @@ def clear_taken(db: Journal) -> None:
 
 def is_first_copy(db: Journal, digest: bytes, at: int) -> bool:
     """For an agent that sends each event through two hooks, and gives it no id."""
-    return bool(sql.run(db, "INSERT OR IGNORE INTO echoes VALUES (?, ?)", digest, at))
+    return bool(sql.run(db, "INSERT OR IGNORE INTO recent_reports VALUES (?, ?)", digest, at))
 
 
 def expire_copies(db: Journal, before: int) -> None:
-    sql.run(db, "DELETE FROM echoes WHERE at < ?", before)
+    sql.run(db, "DELETE FROM recent_reports WHERE at < ?", before)
 
 
 def note_probe(db: Journal, token: str, repo: str | None) -> None:

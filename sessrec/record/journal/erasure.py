@@ -7,24 +7,18 @@ from dataclasses import dataclass
 
 from sessrec.base.errors import SessrecError
 from sessrec.record.journal import (
+    changes,
     commits,
     cutoffs,
     events,
-    features,
     lines,
-    notes,
-    repos,
     sql,
     texts,
     turns,
     usage,
 )
 from sessrec.record.journal.cutoffs import Cutoff
-from sessrec.record.journal.features import FeatureRow
-from sessrec.record.journal.sql import LISTED, Journal
-from sessrec.views.costs import cost_table
-from sessrec.views.filing import filing_table
-from sessrec.views.search import search_index
+from sessrec.record.journal.sql import Journal
 
 
 @dataclass(frozen=True)
@@ -46,17 +40,16 @@ def of_turn(db: Journal, turn: int) -> Selection:
     return Selection(live, sql.values(db, query, turn))
 
 
-def of_feature(db: Journal, feature: int) -> Selection:
-    """Select a feature's turns and commits, with the versions from before an amend or a rebase."""
-    its_turns = "SELECT turn FROM filings WHERE feature = ? AND turn IS NOT NULL"
-    its_commits = """
+def with_earlier_versions(db: Journal, its_commits: list[int]) -> list[int]:
+    """Add the versions that the commits had before they were amended or rebased."""
+    query = f"""
         WITH RECURSIVE gone (id) AS (
-            SELECT checkpoint FROM filings WHERE feature = ? AND checkpoint
+            SELECT value FROM {sql.LISTED}
             UNION SELECT old.id FROM gone JOIN commits new USING (id)
             JOIN rewrites r ON r.repo = new.repo AND r.new = new.sha
             JOIN commits old ON old.repo = r.repo AND old.sha = r.old
         ) SELECT id FROM gone"""
-    return Selection(sql.values(db, its_turns, feature), sql.values(db, its_commits, feature))
+    return sql.values(db, query, sql.listed(its_commits))
 
 
 def before(db: Journal, cutoff: Cutoff) -> Selection:
@@ -68,50 +61,20 @@ def before(db: Journal, cutoff: Cutoff) -> Selection:
     return Selection(found_turns, sql.values(db, its_commits, *cutoff), cutoff=cutoff)
 
 
-def features_filing(db: Journal, selection: Selection) -> list[FeatureRow]:
-    """Find the features that any of the selection is filed under."""
-    query = f"""
-        SELECT feature FROM filings WHERE turn IN {LISTED}
-        UNION SELECT feature FROM filings WHERE checkpoint IN {LISTED}"""
-    found = sql.values(db, query, sql.listed(selection.turns), sql.listed(selection.commits))
-    return features.with_ids(db, found)
-
-
-def features_showing(db: Journal, selection: Selection) -> list[FeatureRow]:
-    """Find the features whose notes change when the selection goes.
-
-    A commit names the turns whose lines it carries, so its feature counts too.
-    """
-    carrying = lines.commits_carrying(db, selection.turns)
-    return features_filing(db, Selection(selection.turns, [*selection.commits, *carrying]))
-
-
-def drop_views_of(db: Journal, affected: list[FeatureRow]) -> None:
-    """Have these features' notes written again, and the search index built again."""
-    ids = [feature.id for feature in affected]
-    notes.delete_sections(db, ids)
-    features.mark_stale(db, ids)
-    for feature in affected:
-        repos.mark_pending(db, feature.repo)
-    search_index.start_over(db)
-
-
 def erase(db: Journal, selection: Selection) -> None:
     """Leave only tombstones of the selection. Call inside a transaction, and `purge` afterwards."""
-    affected = features_showing(db, selection)
+    changes.mark_turns(db, selection.turns)
+    # A commit names the turns whose lines it carries.
+    for commit in commits.with_ids(db, lines.commits_carrying(db, selection.turns)):
+        changes.mark(db, changes.Subject.COMMIT, commit.repo, [commit.id])
     texts.drop_those_quoting(db, selection.turns)
     events.delete_of_turns(db, selection.turns)
     lines.clear_after_erasure(db, selection.commits)
     usage.delete_of_turns(db, selection.turns)
-    cost_table.replace(db, selection.turns, [])
-    cost_table.mark_unpriced(db, selection.turns)
-    filing_table.delete_all_of(db, selection.turns, selection.commits)
     turns.mark_forgotten(db, selection.turns)
     commits.mark_forgotten(db, selection.commits)
     if selection.cutoff:
         cutoffs.add(db, selection.cutoff)
-    notes.delete_saved_edits(db, [feature.id for feature in affected])
-    drop_views_of(db, affected)
 
 
 def purge(db: Journal) -> None:

@@ -7,11 +7,9 @@ from sessrec.agents.facts import NO_ID
 from sessrec.record.journal import sql
 from sessrec.record.journal.sql import LISTED, Journal
 
-# The bits of `seen`: who has reported the event, and whether a string was erased from it
-# by a `forget --text` that kept no digest, so that a transcript must not put its text back.
+# The bits of `seen`: who has reported the event.
 HOOK = 1
 TRANSCRIPT = 2
-SEALED = 4
 CHANGED = "changed"  # The kind of event for a file that a command changed. No agent reports it.
 
 
@@ -35,7 +33,6 @@ class Event(NamedTuple):
     exit_code: int | None
     subagent: str | None
     commits: str | None  # The ids that a command's output reported, with spaces between them.
-    unchecked: bool
     outcome: str | None = None
     verdicts: str | None = None
 
@@ -91,6 +88,10 @@ def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
 
 def get(db: Journal, event: int) -> Event | None:
     return sql.first(db, Event, f"{_SELECT} WHERE id = ?", event)
+
+
+def with_ids(db: Journal, events: Iterable[int]) -> list[Event]:
+    return sql.rows(db, Event, f"{_SELECT} WHERE id IN {LISTED}", sql.listed(events))
 
 
 def with_key(db: Journal, session: int, key: str) -> Event | None:
@@ -165,17 +166,6 @@ def turns_with_unmatched_prompt(
     return sql.values(db, query, session, key_start, source, since)
 
 
-def take_unchecked(db: Journal, repo: str) -> list[Event]:
-    """The finished commands that are marked. Call inside the transaction that acts on them."""
-    query = f"""
-        {_SELECT} INDEXED BY events_unchecked
-        WHERE repo = ? AND unchecked AND status != 'pending'"""
-    found = sql.rows(db, Event, query, repo)
-    for event in found:
-        sql.run(db, "UPDATE events SET unchecked = 0 WHERE id = ?", event.id)
-    return found
-
-
 def time_before(db: Journal, turn: int, at: int, source: int) -> int | None:
     """Of the turn's last event before `at`, among those that `source` reported."""
     query = "SELECT max(at) FROM events WHERE turn = ? AND at < ? AND seen & ?"
@@ -227,7 +217,3 @@ def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
         AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))
         ORDER BY at DESC LIMIT ?"""
     return sql.rows(db, Event, query, repo, most)[::-1]
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE events SET repo = ? WHERE repo = ?", new, old)

@@ -1,11 +1,13 @@
-"""Features, the names that lead to each, and the sessions that the user has moved between them."""
+"""Features. A row gives one an id, by which its notes follow it through every `move`."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sessrec.base.clock import Period
-from sessrec.record.journal import sql
+from sessrec.record.journal import changes, moves, sql
+from sessrec.record.journal.changes import Subject
+from sessrec.record.journal.moves import Move, Routes
+from sessrec.record.journal.moves import fold as fold
 from sessrec.record.journal.sql import LISTED, Journal
 
 _KEPT_CHECKSUMS = 20
@@ -28,15 +30,51 @@ class FeatureTotals(NamedTuple):
 _SELECT = "SELECT f.id, f.repo, f.name FROM features f"
 
 
-def fold(name: str) -> str:
-    """Names that a case-insensitive file system would take for one folder are one name."""
-    return unicodedata.normalize("NFC", name).casefold()
+def called(db: Journal, repo: str, name: str) -> FeatureRow | None:
+    """Find the feature whose present name this is."""
+    folded = fold(name)
+    return next((each for each in of_repo(db, repo) if fold(each.name) == folded), None)
 
 
 def find(db: Journal, repo: str, name: str) -> FeatureRow | None:
-    """By its name, or by one that it used to have."""
-    query = f"{_SELECT} JOIN feature_names n ON n.feature = f.id WHERE n.repo = ? AND n.name = ?"
-    return sql.first(db, FeatureRow, query, repo, fold(name))
+    """Find a feature by its name, or by one that it used to have."""
+    return called(db, repo, moves.routes(db, repo).name_now(name))
+
+
+def current_name(db: Journal, repo: str, name: str) -> str:
+    """Return what the feature that the name leads to is called now."""
+    feature = find(db, repo, name)
+    return feature.name if feature else moves.routes(db, repo).name_now(name)
+
+
+def find_or_add(db: Journal, repo: str, name: str) -> FeatureRow:
+    name = current_name(db, repo, name)
+    statement = "INSERT INTO features (repo, name) VALUES (?, ?)"
+    return called(db, repo, name) or FeatureRow(sql.insert(db, statement, repo, name), repo, name)
+
+
+def follow_moves(db: Journal, repo: str, earlier: Routes) -> None:
+    """Rename and merge the features as the moves say. `earlier` is what they match now."""
+    routes = moves.routes(db, repo)
+    named = [(routes.new_name(each.name, earlier), each) for each in of_repo(db, repo)]
+    ids: dict[str, int] = {}
+    # One that has the name already takes in the others.
+    for name, feature in sorted(named, key=lambda pair: (pair[0] != pair[1].name, pair[1].name)):
+        target = ids.setdefault(fold(name), feature.id)
+        if target != feature.id:
+            merging = "UPDATE features SET merged_into = ?2 WHERE ?1 IN (id, merged_into)"
+            sql.run(db, merging, feature.id, target)
+        elif name != feature.name:
+            sql.run(db, "UPDATE features SET name = ? WHERE id = ?", name, feature.id)
+        else:
+            continue
+        changes.mark(db, Subject.FEATURE, repo, [target])
+
+
+def move(db: Journal, repo: str, move: Move) -> None:
+    earlier = moves.routes(db, repo)
+    moves.add(db, repo, move)
+    follow_moves(db, repo, earlier)
 
 
 def with_ids(db: Journal, features: Iterable[int]) -> list[FeatureRow]:
@@ -93,80 +131,16 @@ def prompts(db: Journal, feature: int) -> Iterator[str]:
         yield text
 
 
-def add(db: Journal, repo: str, name: str) -> int:
-    feature = sql.insert(db, "INSERT INTO features (repo, name) VALUES (?, ?)", repo, name)
-    add_name(db, repo, name, feature)
-    return feature
-
-
-def add_name(db: Journal, repo: str, name: str, feature: int) -> None:
-    sql.run(db, "REPLACE INTO feature_names VALUES (?, ?, ?)", repo, fold(name), feature)
-
-
-def delete_name(db: Journal, repo: str, name: str) -> None:
-    sql.run(db, "DELETE FROM feature_names WHERE repo = ? AND name = ?", repo, fold(name))
-
-
-def rename(db: Journal, feature: FeatureRow, name: str) -> None:
-    """The old name still leads to it."""
-    sql.run(db, "UPDATE features SET name = ? WHERE id = ?", name, feature.id)
-    add_name(db, feature.repo, name, feature.id)
-
-
-def merge(db: Journal, source: int, target: int) -> None:
-    """All that led to `source` leads to `target` from now on."""
-    for statement in (
-        "UPDATE feature_names SET feature = ?2 WHERE feature = ?1",
-        "UPDATE OR IGNORE session_moves SET source = ?2 WHERE source = ?1",
-        "UPDATE session_moves SET target = ?2 WHERE target = ?1",
-        "UPDATE features SET merged_into = ?2 WHERE id = ?1 OR merged_into = ?1",
-    ):
-        sql.run(db, statement, source, target)
-
-
-def move_session(db: Journal, session: int, source: int, target: int) -> None:
-    earlier = "UPDATE session_moves SET target = ?3 WHERE session = ?1 AND target = ?2"
-    sql.run(db, earlier, session, source, target)
-    set_session_move(db, session, source, target)
-
-
 def of_repo(db: Journal, repo: str) -> list[FeatureRow]:
     return sql.rows(db, FeatureRow, f"{_SELECT} WHERE repo = ? AND merged_into IS NULL", repo)
 
 
-def clear_routes(db: Journal, repo: str) -> None:
-    """Every name, and every session's move."""
-    sql.run(db, "DELETE FROM feature_names WHERE repo = ?", repo)
-    of_repo = "(SELECT id FROM features WHERE repo = ?)"
-    sql.run(db, f"DELETE FROM session_moves WHERE source IN {of_repo}", repo)
-
-
-def set_session_move(db: Journal, session: int, source: int, target: int) -> None:
-    sql.run(db, "REPLACE INTO session_moves VALUES (?, ?, ?)", session, source, target)
-
-
-def moved_to(db: Journal, session: int | None, source: int) -> int | None:
-    """Where the user has sent the session's part of a feature."""
-    query = "SELECT target FROM session_moves WHERE session = ? AND source = ?"
-    return sql.integer(db, query, session, source)
-
-
-def mark_stale(db: Journal, features: Iterable[int]) -> None:
-    db.executemany("UPDATE features SET stale = 1 WHERE id = ?", zip(features))
-
-
-def mark_published(db: Journal, feature: FeatureRow) -> None:
-    """That also covers the features that were merged into it."""
-    statement = "UPDATE features SET stale = 0 WHERE ?1 IN (id, merged_into) AND repo = ?2"
-    sql.run(db, statement, feature.id, feature.repo)
-
-
 def generated_checksums(db: Journal, feature: int) -> list[str]:
     """Of the last few texts that were generated for its raw.md, latest first."""
-    return (sql.text(db, "SELECT stories FROM features WHERE id = ?", feature) or "").split()
+    return (sql.text(db, "SELECT checksums FROM features WHERE id = ?", feature) or "").split()
 
 
 def add_generated_checksum(db: Journal, feature: int, checksum: str) -> None:
     latest = list(dict.fromkeys([checksum, *generated_checksums(db, feature)]))
     kept = " ".join(latest[:_KEPT_CHECKSUMS])
-    sql.run(db, "UPDATE features SET stories = ? WHERE id = ?", f"{kept} ", feature)
+    sql.run(db, "UPDATE features SET checksums = ? WHERE id = ?", f"{kept} ", feature)

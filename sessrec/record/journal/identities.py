@@ -2,20 +2,11 @@
 
 from typing import NamedTuple
 
-from sessrec.record.journal import (
-    branches,
-    commits,
-    cutoffs,
-    events,
-    moves,
-    recordings,
-    rewrites,
-    sql,
-    stretches,
-    texts,
-)
+from sessrec.record.journal import changes, commits, sql
 from sessrec.record.journal.sql import Journal
-from sessrec.views.filing import filing_table
+
+_TABLES_BY_REPO = """arrivals branches commits cutoffs events moves recordings rewrites trunk_names
+    versions""".split()
 
 
 class Identity(NamedTuple):
@@ -52,21 +43,10 @@ def repos_on_record(db: Journal) -> list[str]:
 
 
 def hand_over(db: Journal, waiting: str, repo: str) -> None:
-    """Where both have a commit, the waiting one has the longer story."""
-    doubled = commits.in_both(db, repo, waiting)
-    filing_table.delete_all_of(db, [], doubled)
-    for commit in doubled:
+    """Give a waiting repo's record to a listed one. Of a commit that both have, its copy stays."""
+    for commit in commits.in_both(db, repo, waiting):
         commits.delete(db, commit)
-    for module in (
-        branches,
-        commits,
-        cutoffs,
-        events,
-        moves,
-        recordings,
-        rewrites,
-        stretches,
-        texts,
-    ):
-        module.change_repo(db, waiting, repo)
+    for table in _TABLES_BY_REPO:
+        sql.run(db, f"UPDATE OR REPLACE {table} SET repo = ? WHERE repo = ?", repo, waiting)
+    changes.change_repo(db, waiting, repo)
     sql.run(db, "DELETE FROM identities WHERE repo = ?", waiting)

@@ -37,7 +37,6 @@ _SELECT = """
     SELECT e.id, e.turn, e.text, e.at - coalesce(e.duration, 0), e.worktree, e.branch, e.head,
         l.precision, l.hashes
     FROM events e JOIN edit_lines l ON l.event = e.id"""
-_OF_REPO = "JOIN events e ON e.id = l.event WHERE +e.repo = ?"
 
 
 def add(db: Journal, event: int, lines: AddedLines) -> bool:
@@ -45,7 +44,7 @@ def add(db: Journal, event: int, lines: AddedLines) -> bool:
     statement = """
         INSERT INTO edit_lines (event, precision, hashes) VALUES (?, ?, ?)
         ON CONFLICT (event) DO UPDATE
-        SET precision = excluded.precision, hashes = excluded.hashes, unlinked = 1
+        SET precision = excluded.precision, hashes = excluded.hashes
         WHERE excluded.precision > precision"""
     packed = struct.pack(f"<{len(lines.hashes)}I", *lines.hashes)
     if not sql.run(db, statement, event, int(lines.precision), packed):
@@ -64,14 +63,6 @@ def of_event(db: Journal, event: int) -> AddedLines | None:
     hashes = list(struct.unpack(f"<{len(row[1]) // 4}I", row[1]))
     query = f"SELECT hash FROM line_index WHERE hash IN {LISTED} AND event = ?"
     return AddedLines(row[0], hashes, sql.values(db, query, sql.listed(hashes), event))
-
-
-def mark_linked(db: Journal, event: int) -> None:
-    sql.run(db, "UPDATE edit_lines SET unlinked = 0 WHERE event = ?", event)
-
-
-def mark_all_unlinked(db: Journal) -> None:
-    sql.run(db, "UPDATE edit_lines SET unlinked = 1")
 
 
 def carried(db: Journal, commit: int) -> dict[int, int]:
@@ -107,16 +98,6 @@ def first_edit_at(db: Journal, repo: str) -> int | None:
         WHERE repo = ? AND EXISTS (SELECT 1 FROM edit_lines WHERE event = events.id)
         ORDER BY at LIMIT 1"""
     return sql.integer(db, query, repo)
-
-
-def take_unlinked(db: Journal, repo: str) -> int | None:
-    """When the first of the marked edits began. Call inside the transaction that links them."""
-    marked = f"FROM edit_lines l INDEXED BY edit_lines_unlinked CROSS {_OF_REPO} AND l.unlinked"
-    earliest = sql.integer(db, f"SELECT min(e.at - coalesce(e.duration, 0)) {marked}", repo)
-    sql.run(
-        db, f"UPDATE edit_lines SET unlinked = 0 WHERE event IN (SELECT l.event {marked})", repo
-    )
-    return earliest
 
 
 def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from sessrec.base.text import decode_exactly, encode
-from sessrec.record.journal import erasure, sql
+from sessrec.record.journal import changes, commits, sql
 from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.sql import LISTED, Journal
 
@@ -76,11 +76,11 @@ def work_holding(db: Journal, mask: Mask) -> Selection:
     _define(db, mask)
     turns = """
         SELECT DISTINCT +turn FROM events WHERE text != masked(text) OR detail != masked(detail)"""
-    commits = """
+    in_commits = """
         SELECT id FROM commits
         WHERE (subject, body, author, files)
             != (masked(subject), masked(body), masked(author), masked_list(files))"""
-    return Selection(sql.values(db, turns), sql.values(db, commits))
+    return Selection(sql.values(db, turns), sql.values(db, in_commits))
 
 
 def _apply_to_column(db: Journal, column: str) -> None:
@@ -103,7 +103,9 @@ def apply(db: Journal, mask: Mask, work: Selection) -> None:
         WHERE id IN {LISTED}"""
     sql.run(db, in_commits, sql.listed(work.commits))
     apply_to_other_text(db, mask)
-    erasure.drop_views_of(db, erasure.features_filing(db, work))
+    changes.mark_turns(db, work.turns)
+    for commit in commits.with_ids(db, work.commits):
+        changes.mark(db, changes.Subject.COMMIT, commit.repo, [commit.id])
 
 
 def apply_to_other_text(db: Journal, mask: Mask) -> None:

@@ -22,7 +22,6 @@ class NotesState(NamedTuple):
     """Enough to tell whether a feature's raw.md needs a look."""
 
     feature: FeatureRow
-    stale: bool
     folder: str | None  # None if it has no raw.md.
     signature: str | None
 
@@ -44,12 +43,12 @@ _WITH_MERGED = "(SELECT id FROM features WHERE ?1 IN (id, merged_into) AND repo 
 
 def states(db: Journal, repo: str) -> list[NotesState]:
     query = """
-        SELECT f.id, f.name, f.stale, n.folder, n.signature
+        SELECT f.id, f.name, n.folder, n.signature
         FROM features f LEFT JOIN notes n ON n.feature = f.id
         WHERE f.repo = ? AND f.merged_into IS NULL"""
     found = []
-    for feature, name, stale, folder, signature in db.execute(query, (repo,)):
-        found.append(NotesState(FeatureRow(feature, repo, name), stale, folder, signature))
+    for feature, name, folder, signature in db.execute(query, (repo,)):
+        found.append(NotesState(FeatureRow(feature, repo, name), folder, signature))
     return found
 
 

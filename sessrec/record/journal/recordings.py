@@ -71,7 +71,3 @@ def add_past(db: Journal, repo: str, worktree: str, name: str, started: int, end
 def set_branch(db: Journal, recording: int, branch: str | None, watched: int) -> None:
     statement = "UPDATE recordings SET branch = ?, watched = ? WHERE id = ?"
     sql.run(db, statement, branch, watched, recording)
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE recordings SET repo = ? WHERE repo = ?", new, old)

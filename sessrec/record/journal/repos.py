@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sessrec.record.journal import sql
+from sessrec.record.journal import changes, sql
+from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.sql import Journal
 
 
@@ -17,17 +18,9 @@ class KnownWorktree(NamedTuple):
     repo: str
 
 
-def mark_pending(db: Journal, repo: str) -> None:
-    upsert = "ON CONFLICT (id) DO UPDATE SET pending = 1"
-    sql.run(db, f"INSERT INTO repos (id, pending) VALUES (?, 1) {upsert}", repo)
-
-
-def pending(db: Journal) -> list[str]:
-    return sql.values(db, "SELECT id FROM repos WHERE pending")
-
-
-def mark_done(db: Journal, repo: str, problem: str | None) -> None:
-    sql.run(db, "UPDATE repos SET pending = 0, problem = ? WHERE id = ?", problem, repo)
+def note_problem(db: Journal, repo: str, problem: str | None) -> None:
+    statement = "INSERT INTO repos (id, problem) VALUES (?, ?) ON CONFLICT (id) DO UPDATE"
+    sql.run(db, f"{statement} SET problem = ?2", repo, problem)
 
 
 def problem(db: Journal, repo: str) -> str | None:
@@ -41,13 +34,16 @@ def reflog_position(db: Journal, repo: str) -> ReflogPosition:
 
 
 def set_reflog_position(db: Journal, repo: str, position: ReflogPosition) -> None:
-    update = "UPDATE repos SET reflog_read = ?, reflog_signature = ? WHERE id = ?"
-    sql.run(db, update, *position, repo)
+    statement = """
+        INSERT INTO repos (id, reflog_read, reflog_signature) VALUES (?, ?, ?)
+        ON CONFLICT (id) DO UPDATE SET reflog_read = ?2, reflog_signature = ?3"""
+    sql.run(db, statement, repo, *position)
 
 
 def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
     upsert = "ON CONFLICT (repo, layer) DO UPDATE SET at = max(at, excluded.at)"
     sql.run(db, f"INSERT INTO fired VALUES (?, ?, ?) {upsert}", repo, layer, at)
+    changes.mark(db, Subject.REPO, repo)
 
 
 def last_fired(db: Journal) -> dict[str, dict[str, int]]:

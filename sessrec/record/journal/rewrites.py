@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sessrec.record.journal import sql
+from sessrec.record.journal import changes, sql
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.commits import Sighting
-from sessrec.record.journal.sql import Journal
+from sessrec.record.journal.sql import LISTED, Journal
 
 
 class Rewrite(NamedTuple):
@@ -17,13 +18,18 @@ class Rewrite(NamedTuple):
     branch: str | None
 
 
+_APPLYING = Reader("commits", Subject.REWRITE)
+_SELECT = f"SELECT {sql.columns(Rewrite._fields)} FROM rewrites"
+
+
 def add(db: Journal, where: Sighting, kind: str, pairs: Iterable[tuple[str, str]]) -> None:
     statement = """
         INSERT OR IGNORE INTO rewrites (repo, at, worktree, branch, kind, old, new)
         VALUES (?, ?, ?, ?, ?, ?, ?)"""
     for old, new in pairs:
-        if old != new:
-            sql.run(db, statement, *where, kind, old, new)
+        added = db.execute(statement, (*where, kind, old, new)) if old != new else None
+        if added and added.rowcount and added.lastrowid:
+            changes.mark(db, Subject.REWRITE, where.repo, [added.lastrowid])
 
 
 def is_result(db: Journal, repo: str, sha: str) -> bool:
@@ -32,36 +38,24 @@ def is_result(db: Journal, repo: str, sha: str) -> bool:
 
 def withdraw(db: Journal, repo: str, new: str, branch: str | None, since: int) -> None:
     """Drop the reports, not yet applied, that something became `new`."""
-    statement = """
-        DELETE FROM rewrites
-        WHERE repo = ? AND new = ? AND branch IS ? AND at >= ? AND NOT applied"""
-    sql.run(db, statement, repo, new, branch, since)
+    statement = f"DELETE FROM rewrites WHERE new = ? AND branch IS ? AND at >= ? AND id IN {LISTED}"
+    sql.run(db, statement, new, branch, since, sql.listed(_APPLYING.waiting(db, repo)))
 
 
-def unapplied(db: Journal, repo: str) -> list[Rewrite]:
-    query = f"""
-        SELECT {sql.columns(Rewrite._fields)} FROM rewrites WHERE repo = ? AND NOT applied
-        ORDER BY id"""
-    return sql.rows(db, Rewrite, query, repo)
+def take_unapplied(db: Journal, repo: str) -> list[Rewrite]:
+    waiting = sql.listed(_APPLYING.take(db, repo))
+    return sql.rows(
+        db, Rewrite, f"{_SELECT} WHERE id IN {LISTED} AND +repo = ? ORDER BY id", waiting, repo
+    )
 
 
 def applied(db: Journal, repo: str) -> list[Rewrite]:
-    query = f"""
-        SELECT {sql.columns(Rewrite._fields)} FROM rewrites WHERE repo = ? AND applied
-        ORDER BY id"""
-    return sql.rows(db, Rewrite, query, repo)
+    query = f"{_SELECT} WHERE repo = ? AND id NOT IN {LISTED} ORDER BY id"
+    return sql.rows(db, Rewrite, query, repo, sql.listed(_APPLYING.waiting(db, repo)))
 
 
 def add_applied(db: Journal, repo: str, rewrite: Rewrite) -> None:
     statement = f"""
-        INSERT OR IGNORE INTO rewrites (repo, {sql.columns(Rewrite._fields)}, applied)
-        VALUES (?, ?, ?, ?, ?, ?, ?, 1)"""
+        INSERT OR IGNORE INTO rewrites (repo, {sql.columns(Rewrite._fields)})
+        VALUES (?, ?, ?, ?, ?, ?, ?)"""
     sql.run(db, statement, repo, *rewrite)
-
-
-def mark_applied(db: Journal, repo: str) -> None:
-    sql.run(db, "UPDATE rewrites SET applied = 1 WHERE repo = ? AND NOT applied", repo)
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE rewrites SET repo = ? WHERE repo = ?", new, old)

@@ -95,8 +95,3 @@ def drop_those_quoting(db: Journal, turns: Iterable[int]) -> None:
         DELETE FROM arrivals WHERE kind != 'notes'
         AND repo IN (SELECT repo FROM events WHERE turn IN {LISTED})"""
     sql.run(db, statement, sql.listed(turns))
-
-
-def change_repo(db: Journal, old: str, new: str) -> None:
-    sql.run(db, "UPDATE OR REPLACE versions SET repo = ? WHERE repo = ?", new, old)
-    sql.run(db, "UPDATE OR REPLACE arrivals SET repo = ? WHERE repo = ?", new, old)

@@ -85,9 +85,11 @@ def get(db: Journal, turn: int) -> TurnRow:
     return sql.only(db, TurnRow, f"{_SELECT} WHERE id = ?", turn)
 
 
-def unfiled(db: Journal, repo: str) -> list[TurnRow]:
-    query = f"{_SELECT} JOIN unfiled u ON u.turn = t.id WHERE u.repo = ? AND NOT t.forgotten"
-    return sql.rows(db, TurnRow, query, repo)
+def live_among(db: Journal, turns: Iterable[int]) -> list[TurnRow]:
+    """Load those of the turns that are not forgotten."""
+    return sql.rows(
+        db, TurnRow, f"{_SELECT} WHERE id IN {LISTED} AND NOT forgotten", sql.listed(turns)
+    )
 
 
 def before(db: Journal, turn: TurnRow) -> TurnRow | None:

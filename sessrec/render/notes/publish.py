@@ -15,18 +15,21 @@ from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files import document, links, placement
 from sessrec.record.files.document import Document
+from sessrec.record.files.folder_names import safe_name
 from sessrec.record.files.notes_layout import RAW_NOTES, SAVED_EDIT, make_private, remove_if_empty
 from sessrec.record.journal import Journal
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.notes import NotesCopy, NotesState, SavedEdit
 from sessrec.record.journal.texts import Incoming, TextName, Version, digest_of
+from sessrec.render.markdown import words
 from sessrec.render.notes import foreign, generated, own_text, placing
 from sessrec.render.notes.foreign import HoldsMore
 from sessrec.views.filing import filing_table
-from sessrec.views.filing.names import safe_name
 
 _PRIVATE = 0o600
 _ATTEMPTS = 3
+CHANGED_FEATURES = Reader("notes", Subject.FEATURE)
 
 
 def _version_of(arrival: Incoming) -> Version:
@@ -125,7 +128,7 @@ class _FeatureNotes:
                 file = self._file.with_name(name.name.rpartition("/")[2])
                 if name.kind == "notes":
                     own = own_text.merged(own, versions, arrival, self._redacted)
-                    own = own.titled(self._feature.name, name.name)
+                    own = self._titled(own, name.name)
                     versions[:0] = [Version(digest, 0, b"") for digest in arrival.earlier.split()]
                     versions.append(_version_of(arrival))
                 elif file.name not in saved and not file.exists():
@@ -147,6 +150,9 @@ class _FeatureNotes:
             text = self._redacted(own.own_text)
             is_merge = digest_of(text) not in journal.texts.times(self._db, self._name)
             self._add_version(text, latest + 1 if is_merge else latest)
+
+    def _titled(self, own: Document, former_name: str) -> Document:
+        return own.titled(words(self._feature.name), {words(former_name), former_name})
 
     def _tell(self, text: str) -> None:
         file = placement.notes_file(self._repo, self._feature.name)
@@ -191,7 +197,7 @@ class _FeatureNotes:
             elif other.own_text and other.own_text not in own.after:
                 own = Document(own.before, b"%s\n%s\n" % (own.after, other.own_text))
         former_name = self._copy.name if self._copy else self._feature.name
-        return own.titled(self._feature.name, former_name)
+        return self._titled(own, former_name)
 
     def _read(self, content: bytes | None, copy: NotesCopy | None) -> Document:
         """The user's text: from the file, or from the journal if the file is gone."""
@@ -312,8 +318,7 @@ def _feature_of(db: Journal, name: TextName) -> FeatureRow | None:
     if name.kind == "memory":
         return None
     feature = name.name if name.kind == "notes" else name.name.rpartition("/")[0]
-    found = journal.features.find(db, name.repo, feature)
-    return found or FeatureRow(journal.features.add(db, name.repo, feature), name.repo, feature)
+    return journal.features.find_or_add(db, name.repo, feature)
 
 
 def replace_foreign(context: RepoContext) -> None:
@@ -330,8 +335,8 @@ def _publish_feature(context: RepoContext, feature: FeatureRow) -> None:
     for _ in range(_ATTEMPTS):
         with suppress(ChangedMeanwhile):  # The user saved the file just then.
             _FeatureNotes(context, feature).publish()
-            journal.features.mark_published(context.db, feature)
             return
+    raise ChangedMeanwhile(placement.notes_file(context.repo, feature.name))
 
 
 def _was_written_in(notes: Path, state: NotesState) -> bool:
@@ -345,21 +350,30 @@ def _was_written_in(notes: Path, state: NotesState) -> bool:
 def _write_notes(context: RepoContext, everything: bool, must_write: bool) -> list[str]:
     problems = []
     states = journal.notes.states(context.db, context.repo.id)
-    stale = [state.feature for state in states if state.stale]
+    changed = set(CHANGED_FEATURES.waiting(context.db, context.repo.id))
+    stale = [state.feature for state in states if state.feature.id in changed]
     if len(stale) > 1:  # Together they may be enough to share with the other core.
         generated.render_missing(context.db, context.repo, stale)
     notes = context.repo.notes
+    unwritten = []
     for state in states:
-        if not (state.stale or everything or _was_written_in(notes, state)):
+        is_stale = state.feature.id in changed
+        if not (is_stale or everything or _was_written_in(notes, state)):
             continue
         try:
-            if state.stale or not _FeatureNotes(context, state.feature).is_current():
+            if is_stale or not _FeatureNotes(context, state.feature).is_current():
                 _publish_feature(context, state.feature)
         except HoldsMore as error:
             journal.notices.add(context.db, storable(f"{error}. {error.fix}"))
             problems += [str(error)] if must_write else []
+            unwritten.append(state.feature.id)
         except (OSError, SessrecError) as error:
             problems.append(describe(error))
+            unwritten.append(state.feature.id)
+    if changed:
+        with journal.transaction(context.db):
+            CHANGED_FEATURES.done(context.db, context.repo.id)
+            journal.changes.mark(context.db, Subject.FEATURE, context.repo.id, unwritten)
     return problems
 
 
@@ -371,7 +385,8 @@ def publish(context: RepoContext, everything: bool, must_write: bool = False) ->
     """
     for name in journal.texts.names_with_arrivals(context.db, context.repo.id):
         feature = _feature_of(context.db, name)
-        journal.features.mark_stale(context.db, [feature.id] if feature else [])
+        if feature:
+            journal.changes.mark(context.db, Subject.FEATURE, context.repo.id, [feature.id])
     if not context.is_on_disk:
         if context.repo.notes_store.exists() and context.repo.has_private_notes:
             return _write_notes(context, everything, must_write)

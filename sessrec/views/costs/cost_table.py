@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sessrec.record.journal import sql
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.sql import LISTED, Journal
+
+_TURNS = Reader("costs", Subject.TURN)
 
 
 class TurnCost(NamedTuple):
@@ -27,29 +30,19 @@ def replace(db: Journal, turns: Iterable[int], costs: Iterable[TurnCost]) -> Non
     db.executemany("INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?, ?)", costs)
 
 
-def mark_unpriced(db: Journal, turns: Iterable[int]) -> None:
-    statement = f"""
-        INSERT OR IGNORE INTO unpriced SELECT session FROM turns
-        WHERE id IN {LISTED} AND (forgotten OR EXISTS (SELECT 1 FROM usage WHERE turn = id))"""
-    sql.run(db, statement, sql.listed(turns))
-
-
-def unpriced_sessions(db: Journal) -> list[int]:
-    """Earliest first, so that a fork comes after the session that it was copied from."""
-    query = """
-        SELECT session FROM unpriced u
-        ORDER BY (SELECT min(started) FROM turns WHERE session = u.session AND started)"""
-    return sql.values(db, query)
-
-
-def mark_priced(db: Journal) -> None:
-    sql.run(db, "DELETE FROM unpriced")
+def take_changed_sessions(db: Journal) -> list[int]:
+    """List those that need pricing, earliest first: a fork's cost depends on its parent's."""
+    query = f"""
+        SELECT DISTINCT session FROM turns t
+        WHERE id IN {LISTED} AND (forgotten OR EXISTS (SELECT 1 FROM usage WHERE turn = t.id))
+        ORDER BY (SELECT min(started) FROM turns WHERE session = t.session AND started)"""
+    return sql.values(db, query, sql.listed(_TURNS.take(db)))
 
 
 def is_behind(db: Journal, basis: str) -> bool:
-    if sql.exists(db, "SELECT 1 FROM unpriced"):
-        return True
-    return sql.exists(db, "SELECT 1 FROM usage") and not has_basis(db, basis)
+    if not sql.exists(db, "SELECT 1 FROM usage UNION ALL SELECT 1 FROM costs"):
+        return False
+    return _TURNS.is_behind(db) or not has_basis(db, basis)
 
 
 def has_basis(db: Journal, basis: str) -> bool:
@@ -61,7 +54,7 @@ def start_over(db: Journal, basis: str) -> None:
     sql.run(db, "DELETE FROM costs")
     sql.run(db, "DELETE FROM price_basis")
     sql.run(db, "INSERT INTO price_basis VALUES (?)", basis)
-    sql.run(db, "INSERT OR IGNORE INTO unpriced SELECT DISTINCT session FROM usage")
+    _TURNS.start_over(db)
 
 
 def rates(db: Journal, model: str, day: str) -> str | None:

@@ -83,6 +83,5 @@ def bring_up_to_date(db: Journal, prices: PriceList) -> None:
     with journal.transaction(db):
         if not cost_table.has_basis(db, prices.basis):
             cost_table.start_over(db, prices.basis)
-        for session in cost_table.unpriced_sessions(db):
+        for session in cost_table.take_changed_sessions(db):
             _price_session(db, session, prices)
-        cost_table.mark_priced(db)

@@ -2,50 +2,19 @@
 
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.commits import CommitRow
+from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.turns import TurnRow
 from sessrec.views.filing import filing_table, lead_up, recordings
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.filing.rules import FilingRules
+from sessrec.views.filing.rules import Destination, FilingRules
 from sessrec.views.links import origins
 
-
-def _replace(db: Journal, old: list[Filing], new: list[Filing]) -> None:
-    for filing in old:
-        filing_table.delete(db, filing.id)
-    for filing in new:
-        filing_table.add(db, filing)
-    journal.features.mark_stale(db, {filing.feature for filing in old + new})
-
-
-def _file_turn(db: Journal, repo: str, rules: FilingRules, turn: TurnRow) -> None:
-    commits = []
-    for commit in journal.commits.of_turn(db, repo, turn.id):
-        if commit.shown_at is not None and not commit.forgotten:
-            commits.append(commit)
-    if commits:
-        destinations = rules.of_turn_with_commits(turn, commits)
-        substance = True
-    else:
-        events = [event for event in journal.events.of_turn(db, turn.id) if event.repo == repo]
-        destinations = [rules.of_turn_without_commits(turn, events)] if events else []
-        substance = any(event.changed_a_file for event in events)
-    new = []
-    for feature, trunk in destinations:
-        new.append(
-            Filing(0, repo, feature, turn.id, None, turn.started, turn.ended, trunk, substance)
-        )
-    _replace(db, filing_table.of_turn(db, repo, turn.id), new)
-
-
-def _file_commit(db: Journal, rules: FilingRules, commit: CommitRow) -> None:
-    new = []
-    if not commit.replaced and not commit.forgotten:
-        feature, trunk = rules.of_commit(commit)
-        at = _start_of(commit)
-        new.append(Filing(0, commit.repo, feature, None, commit.id, at, at, trunk, substance=True))
-    _replace(db, filing_table.of_commit(db, commit.id), new)
+_TURNS = Reader("filing", Subject.TURN)
+_COMMITS = Reader("filing", Subject.COMMIT)
+_MOVES = Reader("filing", Subject.MOVE)
 
 
 def _start_of(work: TurnRow | CommitRow) -> int:
@@ -54,25 +23,111 @@ def _start_of(work: TurnRow | CommitRow) -> int:
     return work.shown_at or work.at
 
 
+class _Filer:
+    def __init__(self, context: RepoContext) -> None:
+        self._db = context.db
+        self._repo = context.repo.id
+        self._rules = FilingRules(context)
+        self._ids: dict[str, int] = {}
+        self.changed_features: set[int] = set()
+
+    def _feature_id(self, name: str) -> int:
+        if name not in self._ids:
+            self._ids[name] = journal.features.find_or_add(self._db, self._repo, name).id
+        return self._ids[name]
+
+    def take_down(self, filings: list[Filing]) -> None:
+        for filing in filings:
+            filing_table.delete(self._db, filing.id)
+            self.changed_features.add(filing.feature)
+
+    def _put_up(self, filing: Filing, destinations: list[Destination]) -> None:
+        trunk_by_feature = {self._feature_id(name): trunk for name, trunk in destinations}
+        for feature, trunk in trunk_by_feature.items():
+            filing_table.add(self._db, filing._replace(feature=feature, trunk=trunk))
+            self.changed_features.add(feature)
+            if trunk:
+                journal.trunk_names.keep(self._db, self._repo, filing.turn, filing.commit, trunk)
+
+    def file_turn(self, turn: TurnRow) -> None:
+        db, repo = self._db, self._repo
+        made = journal.commits.of_turn(db, repo, turn.id)
+        commits = [each for each in made if each.shown_at is not None and not each.forgotten]
+        if commits:
+            destinations = self._rules.of_turn_with_commits(turn, commits)
+            substance = True
+        else:
+            events = [event for event in journal.events.of_turn(db, turn.id) if event.repo == repo]
+            destinations = [self._rules.of_turn_without_commits(turn, events)] if events else []
+            substance = any(event.changed_a_file for event in events)
+        self.take_down(filing_table.of_turn(db, repo, turn.id))
+        filing = Filing(0, repo, 0, turn.id, None, turn.started, turn.ended, None, substance)
+        self._put_up(filing, destinations)
+
+    def file_commit(self, commit: CommitRow) -> None:
+        destination = self._rules.of_commit(commit)
+        self.take_down(filing_table.of_commit(self._db, commit.id))
+        at = _start_of(commit)
+        self._put_up(Filing(0, self._repo, 0, None, commit.id, at, at, None, True), [destination])
+
+
+def _moved_work(db: Journal, repo: str) -> Selection:
+    """Find the work under the features that a new move, or any later one, speaks of."""
+    since = min(_MOVES.take(db, repo), default=None)
+    if since is None:
+        return Selection([], [])
+    routes = journal.moves.routes(db, repo)
+    names = set()
+    for move in journal.moves.of_repo(db, repo):
+        if move.at >= since:
+            for name in (move.old, move.new):
+                names |= {name, routes.name_now(name), routes.name_then(name, move.at - 1)}
+    features = [journal.features.called(db, repo, name) for name in names]
+    return filing_table.work_under(db, [feature.id for feature in features if feature])
+
+
+def _changed_work(context: RepoContext) -> tuple[set[int], set[int]]:
+    """Take the changed turns and commits, with all others whose place may depend on them."""
+    db, repo = context.db, context.repo.id
+    moved = _moved_work(db, repo)
+    turns = {*_TURNS.take(db, repo), *moved.turns}
+    commits = {*_COMMITS.take(db, repo), *moved.commits}
+    # A commit may be filed wherever its main turn is.
+    commits.update(journal.lines.commits_carrying(db, turns))
+    for turn in turns:
+        commits.update(journal.commits.made_during(db, turn))
+    origins.update_all(db, repo, commits, turns)
+    for row in journal.turns.live_among(db, turns):
+        turns.update(lead_up.turns_leading_to(context, row))
+    return turns, commits
+
+
 def file_all(context: RepoContext) -> None:
-    """Call inside a transaction."""
+    """File the repo's changed turns and commits again. Call inside a transaction."""
     db, repo = context.db, context.repo.id
     recordings.end_those_left(context)
-    # A commit may be filed wherever its main turn is.
-    changed_turns = [turn.id for turn in journal.turns.unfiled(db, repo)]
-    journal.commits.mark_dirty(db, repo, journal.lines.commits_carrying(db, changed_turns))
-    origins.update_all(db, repo)
-    for turn in journal.turns.unfiled(db, repo):
-        lead_up.look_back_from(context, turn)
-    rules = FilingRules(context)
-    waiting: list[TurnRow | CommitRow] = []
-    waiting += journal.turns.unfiled(db, repo)
-    waiting += journal.commits.to_file(db, repo)
+    turns, commits = _changed_work(context)
+    filer = _Filer(context)
+    live_turns = journal.turns.live_among(db, turns)
+    rows = [row for row in journal.commits.with_ids(db, commits) if row.repo == repo]
+    shown = [row for row in rows if row.subject is not None and not (row.replaced or row.forgotten)]
+    for turn in turns - {row.id for row in live_turns}:
+        filer.take_down(filing_table.of_turn(db, repo, turn))
+    for commit in commits - {row.id for row in shown}:
+        filer.take_down([each for each in filing_table.of_commit(db, commit) if each.repo == repo])
+    waiting: list[TurnRow | CommitRow] = [*live_turns, *shown]
     # In time order, because work on a trunk continues whatever came just before it.
     for work in sorted(waiting, key=_start_of):
         if isinstance(work, TurnRow):
-            _file_turn(db, repo, rules, work)
+            filer.file_turn(work)
         else:
-            _file_commit(db, rules, work)
-    filing_table.mark_filed(db, repo)
-    journal.commits.mark_filed(db, repo)
+            filer.file_commit(work)
+    journal.changes.mark(db, Subject.FEATURE, repo, filer.changed_features)
+
+
+def start_over(db: Journal) -> None:
+    """Drop every filing, with its section of the notes, so that the next drain makes them again."""
+    sql.run(db, "DELETE FROM filings")
+    sql.run(db, "DELETE FROM lead_ups")
+    for reader in (_TURNS, _COMMITS):
+        reader.start_over(db)

@@ -1,14 +1,12 @@
-"""Which feature each turn and commit is filed under, and which turns wait to be filed.
-
-In SQL a filing's commit is the column `checkpoint`, and the turns that led up to a branch are
-the table `plans`.
-"""
+"""Which feature each turn and commit is filed under. A commit is the column `checkpoint`."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from sessrec.base.clock import ALWAYS, Period
-from sessrec.record.journal import sql
+from sessrec.record.journal import features, sql
+from sessrec.record.journal.erasure import Selection
+from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.sql import LISTED, Journal
 
 
@@ -139,60 +137,29 @@ def delete(db: Journal, filing: int) -> None:
     sql.run(db, "DELETE FROM filings WHERE id = ?", filing)
 
 
-def move(db: Journal, filing: Filing, feature: int) -> None:
-    # A turn that committed on two branches is under both already.
-    sql.run(db, "DELETE FROM filings WHERE feature = ? AND turn = ?", feature, filing.turn)
-    sql.run(db, "UPDATE filings SET feature = ? WHERE id = ?", feature, filing.id)
-
-
-def delete_all_of(db: Journal, turns: list[int], commits: list[int]) -> None:
-    sql.run(db, f"DELETE FROM filings WHERE turn IN {LISTED}", sql.listed(turns))
-    sql.run(db, f"DELETE FROM unfiled WHERE turn IN {LISTED}", sql.listed(turns))
-    sql.run(db, f"DELETE FROM plans WHERE turn IN {LISTED}", sql.listed(turns))
-    sql.run(db, f"DELETE FROM filings WHERE checkpoint IN {LISTED}", sql.listed(commits))
-
-
 def branch_led_up_to(db: Journal, repo: str, turn: int) -> str | None:
-    return sql.text(db, "SELECT branch FROM plans WHERE repo = ? AND turn = ?", repo, turn)
+    return sql.text(db, "SELECT branch FROM lead_ups WHERE repo = ? AND turn = ?", repo, turn)
 
 
 def add_lead_up(db: Journal, repo: str, turn: int, branch: str) -> None:
-    if sql.run(db, "INSERT OR IGNORE INTO plans VALUES (?, ?, ?)", repo, turn, branch):
-        mark_unfiled(db, repo, turn)
+    sql.run(db, "INSERT OR IGNORE INTO lead_ups VALUES (?, ?, ?)", repo, turn, branch)
 
 
-def mark_unfiled(db: Journal, repo: str, turn: int) -> None:
-    sql.run(db, "INSERT OR IGNORE INTO unfiled VALUES (?, ?)", repo, turn)
+def features_of(db: Journal, work: Selection) -> list[FeatureRow]:
+    """Find the features that any of these turns and commits is filed under."""
+    query = f"""
+        SELECT feature FROM filings WHERE turn IN {LISTED}
+        UNION SELECT feature FROM filings WHERE checkpoint IN {LISTED}"""
+    found = sql.values(db, query, sql.listed(work.turns), sql.listed(work.commits))
+    return features.with_ids(db, found)
 
 
-def mark_unfiled_everywhere(db: Journal, turns: Iterable[int]) -> None:
-    """In each repo that a turn has events in, or is filed in."""
-    statement = """
-        INSERT OR IGNORE INTO unfiled
-        SELECT repo, turn FROM events WHERE turn = ?1 AND repo IS NOT NULL
-        UNION SELECT repo, turn FROM filings WHERE turn = ?1"""
-    db.executemany(statement, zip(turns))
-
-
-def start_over(db: Journal, repo: str) -> None:
-    """Take all of the repo's filings down, and queue its turns."""
-    sql.run(db, "DELETE FROM filings WHERE repo = ?", repo)
-    sql.run(db, "DELETE FROM plans WHERE repo = ?", repo)
-    sql.run(db, "INSERT OR IGNORE INTO unfiled SELECT repo, turn FROM events WHERE repo = ?", repo)
-
-
-def mark_unfiled_on_branch(db: Journal, repo: str, branch: str, before: int) -> int:
-    """Returns the number of turns."""
-    statement = """
-        REPLACE INTO unfiled
-        SELECT repo, turn FROM events WHERE repo = ?1 AND branch = ?2 AND at < ?3
-        UNION SELECT repo, turn FROM plans WHERE repo = ?1 AND branch = ?2"""
-    return sql.run(db, statement, repo, branch, before)
-
-
-def repos_with_unfiled(db: Journal) -> list[str]:
-    return sql.values(db, "SELECT DISTINCT repo FROM unfiled")
-
-
-def mark_filed(db: Journal, repo: str) -> None:
-    sql.run(db, "DELETE FROM unfiled WHERE repo = ?", repo)
+def work_under(db: Journal, its_features: Iterable[int]) -> Selection:
+    """List the turns and the commits under these features, or under any merged into them."""
+    query = f"""
+        {_SELECT} WHERE feature IN (
+            SELECT id FROM features WHERE coalesce(merged_into, id) IN {LISTED}
+        )"""
+    filings = sql.rows(db, Filing, query, sql.listed(its_features))
+    turns = dict.fromkeys(each.turn for each in filings if each.turn)
+    return Selection(list(turns), [each.commit for each in filings if each.commit])

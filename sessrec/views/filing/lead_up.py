@@ -43,26 +43,26 @@ def _went_into_the_trunk(context: RepoContext, turn: TurnRow, until: int) -> boo
     return any(map(context.is_trunk, branches))
 
 
-def _note(context: RepoContext, branch: str, turn: TurnRow, earlier: list[TurnRow]) -> None:
-    filing_table.add_lead_up(context.db, context.repo.id, turn.id, branch)
-    for other in earlier:
-        if not _went_into_the_trunk(context, other, turn.started):
-            filing_table.add_lead_up(context.db, context.repo.id, other.id, branch)
+def _note(context: RepoContext, branch: str, turn: TurnRow, earlier: list[TurnRow]) -> list[int]:
+    kept = [each.id for each in earlier if not _went_into_the_trunk(context, each, turn.started)]
+    for each in (turn.id, *kept):
+        filing_table.add_lead_up(context.db, context.repo.id, each, branch)
+    return kept
 
 
-def look_back_from(context: RepoContext, turn: TurnRow) -> None:
-    """If this turn is its session's first on a branch of its own making, note the turns before."""
+def turns_leading_to(context: RepoContext, turn: TurnRow) -> list[int]:
+    """Note and list the turns before this one, if it is the first on a branch of its own making."""
     branches = journal.branches.of_turn(context.db, context.repo.id, turn.id)
     candidates = [branch for branch in branches if branch and not context.is_trunk(branch)]
     if not candidates:
-        return
+        return []
     earlier = _trunk_turns_before(context, turn)
     if not earlier and len(candidates) == len(branches):
-        return
+        return []
     commands = _commands(context, [turn, *earlier])
     for branch in candidates:
         by_command = any(effects.creates_branch(command, branch) for command in commands)
         moved_onto_it = branch != branches[0]
         if by_command or (moved_onto_it and _created_by_a_tool(context, turn, branch)):
-            _note(context, branch, turn, earlier)
-            return
+            return _note(context, branch, turn, earlier)
+    return []

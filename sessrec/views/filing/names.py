@@ -6,32 +6,13 @@ import time
 from sessrec.base.clock import SECOND
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.record import journal
-from sessrec.record.files.notes_layout import is_ours
+from sessrec.record.files.folder_names import safe_name as safe_name
 from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
+from sessrec.record.journal.features import current_name as current_name
 from sessrec.views.filing import filing_table
 
 TRUNK_GAP = 2 * 3600 * SECOND  # A longer pause on a trunk begins a new feature.
-_LONGEST_PART_BYTES = 200
-_MOST_PARTS = 8
-
-
-def _safe_character(character: str) -> str:
-    return character if character.isprintable() and character != "\\" else "-"
-
-
-def _safe_part(part: str) -> str:
-    part = "".join(map(_safe_character, part)).lstrip(". ")[:_LONGEST_PART_BYTES]
-    while len(part.encode()) > _LONGEST_PART_BYTES:
-        part = part[:-1]
-    part = part.rstrip()
-    return f"{part}-" if is_ours(part.lower()) else part
-
-
-def safe_name(name: str) -> str:
-    """`name` as a path that stays inside the notes folder."""
-    parts = map(_safe_part, name.split("/")[:_MOST_PARTS])
-    return "/".join(filter(None, parts)) or "unnamed"
 
 
 def check_name(name: str) -> None:
@@ -52,12 +33,6 @@ def of_trunk_work(db: Journal, repo: str, start: int, end: int) -> str:
     if near and near.trunk and near.at < end + TRUNK_GAP:
         return near.trunk
     return time.strftime("session-%Y%m%d-%H%M", time.localtime(start // SECOND))
-
-
-def current_name(db: Journal, repo: str, name: str) -> str:
-    """What the feature that `name` leads to is called now."""
-    feature = journal.features.find(db, repo, name)
-    return feature.name if feature else name
 
 
 def require(db: Journal, repo: str, name: str) -> FeatureRow:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.branches import Naming
 from sessrec.record.journal.features import fold
 from sessrec.record.journal.moves import Move
-from sessrec.views.filing import filing_table, moves, names
+from sessrec.views.filing import names
 
 
 def name_now(renames: Iterable[Naming], branch: str, at: int) -> str:
@@ -22,6 +22,13 @@ def name_now(renames: Iterable[Naming], branch: str, at: int) -> str:
     return branch
 
 
+def _branches_of(db: Journal, feature: int) -> list[str | None]:
+    query = """
+        SELECT c.branch FROM filings f JOIN commits c ON c.id = f.checkpoint WHERE f.feature = ?1
+        UNION SELECT e.branch FROM filings f JOIN events e USING (turn) WHERE f.feature = ?1"""
+    return sql.values(db, query, feature)
+
+
 def _rename_feature(db: Journal, repo: str, rename: Naming) -> None:
     old_name = names.of_branch(rename.old)
     new_name = names.of_branch(rename.new)
@@ -29,29 +36,22 @@ def _rename_feature(db: Journal, repo: str, rename: Naming) -> None:
     if feature is None or journal.features.find(db, repo, new_name):
         return
     if fold(feature.name) != fold(old_name):  # The user chose its name, and that stands.
-        journal.features.add_name(db, repo, new_name, feature.id)
-        journal.moves.add(db, repo, Move(time.time_ns(), new_name, feature.name))
+        journal.features.move(db, repo, Move(time.time_ns(), new_name, feature.name))
         return
     # feat/x and fix/x share a feature, and the rename of one leaves the other's work where it is.
-    for branch in journal.branches.of_feature(db, feature.id):
+    for branch in _branches_of(db, feature.id):
         if branch and branch != rename.old and names.of_branch(branch) == feature.name:
             return
-    journal.features.delete_name(db, repo, feature.name)
-    moves.rename(db, feature, new_name)
-    journal.moves.add(db, repo, Move(rename.at, feature.name, new_name, frees_name=True))
+    journal.features.move(db, repo, Move(rename.at, feature.name, new_name, frees_name=True))
 
 
 def follow(context: RepoContext, namings: Iterable[Naming]) -> None:
-    """Note the branches that were created or renamed. Those that are known are passed over."""
+    """Store the branches that were created or renamed. Those that are known are passed over."""
     db, repo = context.db, context.repo.id
     for naming in namings:
         if naming.old and context.is_trunk(naming.old):
             continue
-        is_news = journal.branches.add(db, repo, naming)
-        if not is_news or not naming.old:
-            continue
-        before = naming.at + SECOND
-        turns = filing_table.mark_unfiled_on_branch(db, repo, naming.old, before)
-        commits = journal.commits.mark_dirty_on_branch(db, repo, naming.old, before)
-        if (turns or commits) and not context.is_trunk(naming.new):
+        is_new_rename = journal.branches.add(db, repo, naming) and naming.old
+        may_take_work_along = is_new_rename and not context.is_trunk(naming.new)
+        if may_take_work_along and any(journal.branches.work_before(db, repo, naming)):
             _rename_feature(db, repo, naming)

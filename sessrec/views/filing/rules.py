@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sessrec.record import journal, routes
+from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal.commits import IMPORTED, CommitRow
 from sessrec.record.journal.events import Event
@@ -16,7 +16,7 @@ _MERGE_SUBJECT = re.compile(r"Merge (?:branch '|remote-tracking branch '[^/']+/)
 
 
 class Destination(NamedTuple):
-    feature: int
+    feature: str
     trunk: str | None = None  # The session-... name, if it was chosen by time.
 
 
@@ -36,25 +36,13 @@ class FilingRules:
         self._repo = context.repo.id
         self._recordings = journal.recordings.of_repo(self._db, self._repo)
         self._renames = journal.branches.renames(self._db, self._repo)
-        self._routes = routes.of_repo(self._db, self._repo)
-        self._features: dict[str, int] = {}
-
-    def _feature(self, name: str, at: int) -> int:
-        """The one that `name` led to at that time, created if there is none."""
-        name = self._routes.name_then(name, at)
-        if name not in self._features:
-            known = journal.features.find(self._db, self._repo, name)
-            if known:
-                self._features[name] = known.id
-            else:
-                self._features[name] = journal.features.add(self._db, self._repo, name)
-        return self._features[name]
+        self._routes = journal.moves.routes(self._db, self._repo)
 
     def _by_recording(self, worktree: str | None, at: int) -> Destination | None:
         for recording in self._recordings:
             was_running = recording.started <= at and (not recording.ended or at < recording.ended)
             if was_running and recording.worktree == worktree:
-                return Destination(self._feature(recording.name, at))
+                return Destination(self._routes.name_then(recording.name, at))
         return None
 
     def _by_branch(
@@ -64,17 +52,20 @@ class FilingRules:
         if branch:
             branch = name_now(self._renames, branch, at)
         if branch and not self._context.is_trunk(branch):
-            return Destination(self._feature(names.of_branch(branch), at))
+            return Destination(self._routes.name_then(names.of_branch(branch), at))
         name = kept or names.of_trunk_work(self._db, self._repo, start, end)
-        return Destination(self._feature(name, at), name)
+        return Destination(self._routes.name_then(name, at), name)
 
     def _kept_name(self, commit: CommitRow) -> str | None:
-        own = journal.stretches.kept(self._db, self._repo, commit=commit.id)
-        return own or journal.stretches.kept(self._db, self._repo, turn=commit.shown_turn)
+        own = journal.trunk_names.kept(self._db, self._repo, commit=commit.id)
+        return own or journal.trunk_names.kept(self._db, self._repo, turn=commit.shown_turn)
 
     def _after_moves(self, destination: Destination, session: int | None) -> Destination:
-        target = journal.features.moved_to(self._db, session, destination.feature)
-        return destination._replace(feature=target or destination.feature)
+        if session is None:
+            return destination
+        _, agent, name = journal.sessions.get(self._db, session)
+        target = self._routes.name_for_session(destination.feature, agent, name)
+        return destination._replace(feature=target)
 
     def _only_updates(self, commit: CommitRow, merged: str, may_be_remote: bool) -> bool:
         """Whether the merge brings in a trunk, or the commit's own branch."""
@@ -116,9 +107,9 @@ class FilingRules:
             return None
         # Where the time leads to the same feature, the commit also prolongs that stretch of work.
         by_time = self._kept_name(commit) or names.of_trunk_work(self._db, self._repo, at, at)
-        if names.current_name(self._db, self._repo, by_time) == feature.name:
-            return Destination(feature.id, by_time)
-        return Destination(feature.id)
+        if self._routes.name_now(by_time) == feature.name:
+            return Destination(feature.name, by_time)
+        return Destination(feature.name)
 
     def of_commit(self, commit: CommitRow, follow_merges: bool = True) -> Destination:
         at = commit.shown_at or commit.at
@@ -162,15 +153,13 @@ class FilingRules:
             branch = about or branch
         destination = self._by_recording(decisive.worktree, decisive.at)
         if destination is None:
-            kept = journal.stretches.kept(self._db, self._repo, turn=turn.id)
+            kept = journal.trunk_names.kept(self._db, self._repo, turn=turn.id)
             destination = self._by_branch(branch, decisive.at, turn.started, turn.ended, kept)
         return self._after_moves(destination, turn.session)
 
     def of_turn_with_commits(self, turn: TurnRow, commits: list[CommitRow]) -> list[Destination]:
         """It goes wherever they go."""
         current = [commit for commit in commits if not commit.replaced]
-        by_feature = {}
-        for commit in current or commits:
-            destination = self._after_moves(self.of_commit(commit), turn.session)
-            by_feature[destination.feature] = destination
-        return list(by_feature.values())
+        return [
+            self._after_moves(self.of_commit(each), turn.session) for each in current or commits
+        ]

@@ -14,11 +14,13 @@ from sessrec.git.patches import FilePatch
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, gist, is_generated
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.lines import HashedEdit
 from sessrec.views.links.edit_pool import EditPool
 from sessrec.views.links.hunks import Arrival, Line
 from sessrec.views.links.matching import FileMatcher
 
+NEW_EDITS = Reader("links", Subject.EDIT)
 LinesByEdit = Counter[HashedEdit]
 
 
@@ -118,14 +120,15 @@ def store(context: RepoContext, sha: str, lines_by_edit: LinesByEdit) -> None:
         return
     by_event = {edit.event: lines for edit, lines in lines_by_edit.items()}
     if journal.lines.set_carried(context.db, row.id, by_event):
-        journal.commits.mark_dirty(context.db, row.repo, [row.id])
+        journal.changes.mark(context.db, Subject.COMMIT, row.repo, [row.id])
 
 
 def link(context: RepoContext, new_commits: list[Commit]) -> None:
     """For the new commits, and those made since an edit that has only now been reported."""
     db, repo = context.db, context.repo
     commits = {commit.sha: commit for commit in new_commits}
-    earliest = journal.lines.take_unlinked(db, repo.id)
+    new_edits = journal.lines.edits_with_ids(db, repo.id, NEW_EDITS.take(db, repo.id))
+    earliest = min((edit.at for edit in new_edits), default=None)
     if earliest is not None:
         later = journal.commits.current_since(db, repo.id, earliest - SECOND)
         commits |= history.commits(repo.top, {row.sha for row in later} - commits.keys())

@@ -3,7 +3,6 @@
 from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.commits import CommitRow, Origin
-from sessrec.views.filing import filing_table
 
 # An amend can be undone into the very same commit, so a chain of rewrites may be a loop.
 _MOST_ROUNDS = 100
@@ -18,8 +17,8 @@ def _making_turn(db: Journal, commit: CommitRow) -> int | None:
     return None if turn is None or journal.turns.is_forgotten(db, turn) else turn
 
 
-def _update(db: Journal, commit: CommitRow) -> bool:
-    """True if the commit's origin has changed."""
+def _update(db: Journal, commit: CommitRow, turns: set[int]) -> bool:
+    """Work out the commit's origin, add the turns concerned, and return whether it has changed."""
     turn = _making_turn(db, commit)
     origin = Origin(commit.at, commit.session, turn)
     earliest = commit.at
@@ -34,21 +33,24 @@ def _update(db: Journal, commit: CommitRow) -> bool:
             origin = version.origin
     origin = origin._replace(at=earliest)
     journal.commits.set_origin(db, commit.id, turn, commit.squashed or inherited_squash, origin)
-    for concerned in {turn, origin.turn, commit.turn, commit.shown_turn}:
-        if concerned:
-            filing_table.mark_unfiled(db, commit.repo, concerned)
+    turns.update(filter(None, (turn, origin.turn, commit.turn, commit.shown_turn)))
     return origin != commit.origin
 
 
-def update_all(db: Journal, repo: str) -> None:
-    """For the commits that are new or have changed, and those that they were rewritten into."""
-    journal.commits.move_after_parents(db, repo)
-    queue = [commit.id for commit in journal.commits.to_file(db, repo)]
+def update_all(db: Journal, repo: str, commits: set[int], turns: set[int]) -> None:
+    """Work out the origins of these commits, and of those that they were rewritten into.
+
+    Every commit and turn that this touches is added to the two sets.
+    """
+    journal.commits.move_after_parents(db, commits)
+    rows = sorted(journal.commits.with_ids(db, commits), key=lambda row: (row.at, row.id))
+    queue = [row.id for row in rows if row.repo == repo and row.subject is not None]
     for _ in range(_MOST_ROUNDS):
+        commits.update(queue)
         successors = []
         for commit_id in queue:
             commit = journal.commits.get(db, commit_id)
-            if commit and _update(db, commit):
+            if commit and not commit.forgotten and _update(db, commit, turns):
                 successors += journal.commits.rewritten_from(db, repo, commit.sha)
         queue = list(dict.fromkeys(successor.id for successor in successors))
         if not queue:

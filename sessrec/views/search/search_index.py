@@ -5,10 +5,12 @@ An item is an event's id, or a commit's id negated.
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sessrec.record.journal import commits, events, sql
+from sessrec.record.journal import commits, events, sql, turns
+from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.database import transaction
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
@@ -19,7 +21,9 @@ _TALK = ("prompt", "reply", "remark", "question", "plan")
 _UNSPACED = (
     "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
 )
-_BATCH = 500
+_BATCH = 50
+_TURNS = Reader("search", Subject.TURN)
+_COMMITS = Reader("search", Subject.COMMIT)
 _QUERY = f"""
     SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, c.shown_turn
     FROM search m CROSS JOIN search_docs d ON d.id = m.rowid
@@ -83,65 +87,87 @@ def _texts_of_event(event: Event) -> dict[str, str]:
     return texts
 
 
-def _contents(db: Journal, item: int) -> tuple[dict[str, str], list[str]]:
-    """The item's searchable texts by their kind, and the repos that it is found in."""
-    if item < 0:
-        commit = commits.get(db, -item)
-        if commit is None:
-            return {}, []
-        return {"commit": commit.message.strip()}, [commit.repo]
-    event = events.get(db, item)
-    if event is None:
-        return {}, []
-    # Talk belongs to every repo that its turn worked in.
-    if event.kind in _TALK:
-        return _texts_of_event(event), events.repos_of_turn(db, event.turn)
-    return _texts_of_event(event), [event.repo or ""]
+def _texts_of_commit(db: Journal, commit: int) -> dict[str, str]:
+    row = commits.get(db, commit)
+    return {"commit": row.message.strip()} if row else {}
 
 
 def text_of(db: Journal, found: Found) -> str:
-    texts, _ = _contents(db, found.item)
-    return texts.get(found.kind, "")
+    if found.item < 0:
+        return _texts_of_commit(db, -found.item).get(found.kind, "")
+    event = events.get(db, found.item)
+    return _texts_of_event(event).get(found.kind, "") if event else ""
 
 
-def _index(db: Journal, item: int) -> None:
-    # The words of a doc that is dropped stay in the index, and lead nowhere.
-    sql.run(db, "DELETE FROM search_docs WHERE item = ?", item)
-    texts, repos = _contents(db, item)
-    for kind, text in texts.items():
-        if text:
-            doc = sql.insert(db, "INSERT INTO search_docs (item, kind) VALUES (?, ?)", item, kind)
+class _Doc(NamedTuple):
+    item: int
+    kind: str
+    words: str
+    repos: str
+
+    @property
+    def key(self) -> tuple[int, str, int]:
+        return self.item, self.kind, zlib.crc32(f"{self.repos} {self.words}".encode())
+
+
+def _replace_docs(db: Journal, turn: int | None, item: int | None, docs: list[_Doc]) -> None:
+    """Index the docs of a turn or of a commit, and leave alone those that are as they were."""
+    query = """
+        SELECT item, kind, checksum, id FROM search_docs
+        WHERE turn IS ?1 AND item BETWEEN coalesce(?2, 0) AND coalesce(?2, 1 << 62)"""
+    stored = {row[:3]: row[3] for row in db.execute(query, (turn, item))}
+    for doc in docs:
+        if doc.words and stored.pop(doc.key, None) is None:
+            statement = "INSERT INTO search_docs (turn, item, kind, checksum) VALUES (?, ?, ?, ?)"
+            number = sql.insert(db, statement, turn, *doc.key)
             statement = "INSERT INTO search (rowid, words, repos) VALUES (?, ?, ?)"
-            sql.run(db, statement, doc, spaced(text), ",".join(repos))
+            sql.run(db, statement, number, spaced(doc.words), doc.repos)
+    # The words of a doc that is dropped stay in the index, and lead nowhere.
+    db.executemany("DELETE FROM search_docs WHERE id = ?", zip(stored.values()))
+
+
+def _index_turn(db: Journal, turn: int) -> None:
+    if turns.is_forgotten(db, turn) and sql.exists(
+        db, "SELECT 1 FROM search_docs WHERE turn = ?", turn
+    ):
+        start_over(db)
+    its_events = events.of_turn(db, turn)
+    every_repo = ",".join(sorted({event.repo for event in its_events if event.repo}))
+    docs = []
+    for event in its_events:
+        # Talk belongs to every repo that its turn worked in.
+        repos = every_repo if event.kind in _TALK else event.repo or ""
+        docs += [_Doc(event.id, *each, repos) for each in _texts_of_event(event).items()]
+    _replace_docs(db, turn, None, docs)
+
+
+def _index_commit(db: Journal, commit: int) -> None:
+    row = commits.get(db, commit)
+    docs = [_Doc(-commit, "commit", row.message.strip(), row.repo)] if row else []
+    _replace_docs(db, None, -commit, docs)
 
 
 def is_behind(db: Journal) -> bool:
-    return sql.exists(db, "SELECT 1 FROM unindexed")
+    return _TURNS.is_behind(db) or _COMMITS.is_behind(db)
 
 
 def index_some(db: Journal) -> None:
-    """Take one batch off the queue. Call with the drain lock held."""
-    query = "SELECT rowid, item FROM unindexed ORDER BY rowid LIMIT ?"
-    waiting = dict(db.execute(query, (_BATCH,)))
-    if not waiting:
+    """Index one batch of the changed turns and commits. Call with the drain lock held."""
+    if not is_behind(db):
         return
     with transaction(db):
-        for item in dict.fromkeys(waiting.values()):
-            _index(db, item)
-        sql.run(db, "DELETE FROM unindexed WHERE rowid <= ?", max(waiting))
+        for turn in _TURNS.take(db, most=_BATCH):
+            _index_turn(db, turn)
+        for commit in _COMMITS.take(db, most=_BATCH):
+            _index_commit(db, commit)
 
 
 def start_over(db: Journal) -> None:
-    """Drop every word, which deleting rows does not, and queue what is left to be indexed again."""
+    """Drop every word, which deleting a doc does not, so that all is indexed again."""
     sql.run(db, "INSERT INTO search (search) VALUES ('delete-all')")
     sql.run(db, "DELETE FROM search_docs")
-    sql.run(db, "DELETE FROM unindexed")
-    everything = """
-        INSERT INTO unindexed SELECT item FROM (
-            SELECT id AS item, at FROM events
-            UNION ALL SELECT -id, at FROM commits WHERE subject IS NOT NULL
-        ) ORDER BY at"""
-    sql.run(db, everything)
+    _TURNS.start_over(db)
+    _COMMITS.start_over(db)
 
 
 def _as_phrase(typed: str) -> str:
@@ -160,4 +186,4 @@ def find(db: Journal, phrases: Sequence[str], filters: Filters, most: int | None
         match += f' AND repos: "{filters.repo}"'
     parameters = filters._asdict() | {"match": match, "most": most or -1}
     found = [Found(*row) for row in db.execute(_QUERY, parameters)]
-    return sorted(found, key=lambda row: row.rank)
+    return sorted(found, key=lambda row: (row.rank, -row.at))
