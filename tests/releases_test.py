@@ -1,6 +1,9 @@
 """What a release stored and installed goes on working, with the present code in its place."""
 
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,6 +78,35 @@ def test_its_notes_and_memories_leave_the_work_tree(old, command):
     assert users_text(old) == before
     assert old.sh(old.home / "shop", "find docs .claude -type f -name '*.md'").out == ""
     assert "notes" not in old.status(old.home / "shop")
+
+
+# Kills itself in the first migration that it runs, after so many of SQLite's own steps.
+KILLED_IN_A_MIGRATION = """
+import os, sqlite3, sys
+from sessrec.__main__ import main
+
+class Dying(sqlite3.Connection):
+    def executescript(self, script):
+        self.set_progress_handler(lambda: os.kill(os.getpid(), 9), steps)
+        super().executescript(script)
+        self.set_progress_handler(None, 0)
+
+steps, connect = int(sys.argv.pop(1)), sqlite3.connect
+sqlite3.connect = lambda *arguments, **options: connect(*arguments, **options, factory=Dying)
+main()
+"""
+
+
+def test_a_kill_in_the_migration_loses_nothing(old):
+    kills = 0
+    while True:
+        command = [sys.executable, "-c", KILLED_IN_A_MIGRATION, str(10 * 3**kills), "flush"]
+        status = subprocess.run(command, env=old.env, capture_output=True).returncode
+        if status != -signal.SIGKILL:
+            break
+        kills += 1
+    assert (status, kills >= 3) == (0, True)
+    assert_the_record_is_whole(old)
 
 
 def test_the_users_text_stays_and_comes_back(old):

@@ -75,7 +75,10 @@ def _print_result(result: "ForgetResult", of_text: bool) -> None:
 
 
 def _is_one_choice(narrowed: list[str | None], alone: list[str | None], repo: str | None) -> bool:
-    """`--repo` stands by itself, or with one of the options that it narrows."""
+    """Whether the options name one thing to erase.
+
+    `--repo` stands by itself, or with an option that it narrows.
+    """
     given = [value for value in narrowed + alone if value is not None]
     if not given:
         return bool(repo)

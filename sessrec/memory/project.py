@@ -46,7 +46,7 @@ class Project:
         return is_inside(self.place, self.home.top)
 
     def possible_stores(self) -> list[Path]:
-        """Its own folder in the data folder, and then those that it may have had before.
+        """List its own folder in the data folder, and then those that it may have had before.
 
         Its id changes when it is added, removed or copied.
         """
@@ -77,12 +77,12 @@ class Project:
 
     @property
     def known_id(self) -> str:
-        """Empty until memory has first been at work here."""
+        """Its id, which is empty until memory has first been at work here."""
         return self.repo.id if self.repo else first_line(self.state_folder / "id")
 
     @cached_property
     def id(self) -> str:
-        """Call with the drain lock held."""
+        """Its id, made now if need be. Call with the drain lock held."""
         if not self.known_id:
             self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.state_folder / "id").write_text(f"{secrets.token_hex(8)}\n")
@@ -90,7 +90,10 @@ class Project:
 
 
 def _has_agent_folder(folder: Path, home: Checkout, here: Checkout) -> bool:
-    """The home folder has one too, which holds the user's settings and marks no project."""
+    """Whether the project has a `.claude` folder.
+
+    The one in the home folder holds the user's settings, and marks no project.
+    """
     if home.top == real(Path.home()):
         return False
     users_own = real(MEMORY_HOST.agent.config_folder())

@@ -50,7 +50,7 @@ def _is_readable(file: Path) -> bool:
 
 
 def _content(memory: MemoryFile) -> MemoryFile:
-    """Without its date and its sources."""
+    """Return the memory without its date and its sources."""
     return replace(memory, updated="", commits=[], turns=[])
 
 
@@ -69,7 +69,7 @@ class Store:
         return make_private(top, top / MEMORY_PATH / "x.md", hide=False)
 
     def _tracked(self) -> set[str]:
-        """Lower-case names, from whichever repo holds the folder. That may be a submodule."""
+        """List the memories that git tracks, in lower case. A submodule may hold the folder."""
         folder = self.project.place
         holder = checkout_around(folder.parent if folder.is_symlink() else folder)
         if holder is None:
@@ -168,7 +168,10 @@ class Store:
         replace_if_unchanged(self.project.file(file), old, text, 0o600)
 
     def _take_arrival(self, name: TextName, arrival: Incoming) -> None:
-        """Of two that were written apart the later gets the name, and the user's is kept too."""
+        """Merge one memory from a backup into the folder.
+
+        Of two that were written apart the later gets the name, and the user's is kept too.
+        """
         here = {stored.memory.file: stored for stored in self.read()}.get(name.name)
         if here is None:
             is_free = not os.path.lexists(self.project.file(name.name))
@@ -191,7 +194,7 @@ class Store:
             self._put_arrival(name.name, here.text, arrival.before, arrival.by_sessrec)
 
     def take_arrivals(self) -> None:
-        """The memories that a backup has brought."""
+        """Merge in the memories that a backup has brought."""
         self.keep_copies()
         for name in journal.texts.names_with_arrivals(self.db, self.project.id):
             if name.kind == "memory":
@@ -202,7 +205,7 @@ class Store:
         self.keep_copies()
 
     def withhold(self, text: str) -> None:
-        """Until the file changes, it is neither copied, sent to a model nor given to a session."""
+        """Keep a memory from the journal, from models and from sessions until its file changes."""
         journal.memories.mark_withheld(self.db, _digest(text))
 
     def rewrite(self, stored: StoredMemory, text: str) -> None:
@@ -236,7 +239,7 @@ class Store:
         replace_if_unchanged(self.project.file(memory.file), old_text, text, 0o600)
 
     def retire(self, names: set[str]) -> list[str]:
-        """Only sessrec's own. They go to the previous versions."""
+        """Move those of the named memories that are sessrec's own to the previous versions."""
         retired = []
         for stored in self.read():
             if stored.owner == "sessrec" and stored.memory.file.lower() in names:
@@ -247,7 +250,7 @@ class Store:
         return retired
 
     def remove(self, stored: StoredMemory) -> None:
-        """With its previous version and the journal's copy."""
+        """Delete a memory, with its previous version and the journal's copy."""
         file = stored.memory.file
         self.keep_copies()  # So that its version is known, and no backup brings it back.
         journal.memories.delete_copy(self.db, self.project.id, file)
@@ -258,7 +261,7 @@ class Store:
     def write(
         self, memories: list[MemoryFile], off_limits: set[str], stale: Collection[str] = ()
     ) -> tuple[list[str], list[str]]:
-        """The names of the files written, and of those left alone because they aren't ours."""
+        """Write the memories. Return the names written, and those left since they aren't ours."""
         if not memories:
             return [], []
         self._prepare()

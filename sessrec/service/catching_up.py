@@ -37,7 +37,7 @@ def _is_anything_waiting(record: Record) -> bool:
 def catch_up(
     record: Record, repos: Sequence[Repo] = (), *, visit: bool = False, index: bool = False
 ) -> bool:
-    """Drain, and look for missed commits in `repos`. True if the lock could not be had in time.
+    """Drain and look for missed commits in `repos`. Return whether the lock was held too long.
 
     `visit` goes through those repos even if nothing seems new, and `index` completes the search
     index. With nothing to do, no lock is taken.
@@ -60,7 +60,7 @@ def catch_up(
 
 
 def _price(record: Record) -> bool:
-    """True if the lock could not be had in time."""
+    """Bring the costs up to date. Return whether the lock was held too long."""
     config = record.registry.config
     try:
         prices = PriceList(record.db, Path(config) if config else None)

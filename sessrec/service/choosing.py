@@ -30,7 +30,7 @@ def not_recorded(path: Path) -> SessrecError:
 
 
 def repo(record: Record, name: str | None) -> Repo:
-    """The one with this name or path, or else the one that the user is in."""
+    """Find the repo with this name or path, or else the one that the user is in."""
     if not record.registry.repos:
         raise SessrecError("sessrec records no repo yet", "List one with: sessrec add PATH")
     if name:
@@ -48,7 +48,7 @@ def repos(record: Record, name: str | None, everywhere: bool) -> list[Repo]:
 
 
 def place(record: Record, name: str | None) -> Place:
-    """The worktree that is named or that the user is in, or else the repo's main one."""
+    """Find the worktree that is named or that the user is in, or else the repo's main one."""
     chosen = repo(record, name)
     folder = record.here
     if name and name != chosen.name:
@@ -70,7 +70,7 @@ def place(record: Record, name: str | None) -> Place:
 
 
 def project(among: list[Repo], wanted: str | None) -> str | None:
-    """The project's path. Its folder's name will do, if only one has it."""
+    """Find a project's path. Its folder's name will do, if only one has it."""
     if wanted is None:
         return None
     wanted = str(Path(wanted))
@@ -112,7 +112,7 @@ def feature_in_any(record: Record, among: list[Repo], name: str) -> FeatureRow:
 
 
 def session(among: Collection[str], start: str) -> str:
-    """The one session that has this id, or whose id starts with it."""
+    """Find the one session that has this id, or whose id starts with it."""
     if start in among:
         return start
     matches = [name for name in among if start and name.startswith(start)]

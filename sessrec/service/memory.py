@@ -46,7 +46,7 @@ class RemovedMemory:
 
 
 def _folder(record: Record, repo: str | None) -> Path:
-    """Memory also works in a repo that is not listed, so any folder will do."""
+    """Find the folder whose memory is meant. It need not be in a listed repo."""
     if not repo:
         return record.here
     folder = absolute(repo, record.here)
@@ -70,7 +70,7 @@ def _how_to_turn_on(found: Project) -> str:
 
 
 def _use_config(record: Record, file: Path) -> None:
-    """A run by hand tries the config as it stands, before any sync."""
+    """Use the config as it stands, so that a run by hand can try it before any sync."""
     config = load_or_empty(file)
 
     def adjust(registry: Registry) -> None:
@@ -89,7 +89,7 @@ def preview(record: Record, config: Path, repo: str | None) -> PromptPreview:
 
 
 def run(record: Record, config: Path, repo: str | None, force: bool) -> tuple[str, RunResult]:
-    """The project's name, and what came of it."""
+    """Consolidate now, and return the project's name and what came of it."""
     _use_config(record, config)
     folder = _folder(record, repo)
     found = _project(record, folder)
@@ -140,7 +140,7 @@ def list_memories(record: Record, repo: str | None) -> MemoryList:
 
 
 def _called(memories: list[StoredMemory], name: str) -> StoredMemory:
-    """By its file's name, or else by its own."""
+    """Find a memory by its file's name, or else by its own."""
     by_file = [each for each in memories if each.memory.file in (name, f"{name}.md")]
     matches = by_file or [each for each in memories if each.memory.name.lower() == name.lower()]
     if len(matches) != 1:

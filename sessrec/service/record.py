@@ -19,10 +19,11 @@ DRAINED = Reader("drain")
 
 
 class Record:
-    """A `sync` may list a repo or add a pattern at any time, so don't hold on to `registry`.
+    """The open journal, with the settings and the masks that go with it.
 
-    With stale settings, a drain would drop the new repo's events and store what the new pattern
-    hides. They are loaded again whenever the lock is taken, and between the steps of a drain.
+    A `sync` may list a repo or add a pattern at any time, so don't hold on to `registry`. With
+    stale settings, a drain would drop the new repo's events and store what the new pattern hides.
+    They are loaded again whenever the lock is taken, and between the steps of a drain.
     """
 
     def __init__(self, data: DataFolder, db: Journal, here: Path) -> None:
@@ -58,7 +59,7 @@ class Record:
         return [repo for repo in self.registry.repos if DRAINED.is_behind(self.db, repo)]
 
     def new_masks(self) -> dict[str, str]:
-        """The state of each source of masks that the stored text has yet to be masked by."""
+        """Return the state of each source of masks that the stored text has yet to be masked by."""
         applied = journal.masking.applied(self.db)
         states = self.redact.states().items()
         return {source: state for source, state in states if state != applied.get(source, "")}
@@ -72,7 +73,7 @@ class Record:
             yield
 
     def take_notices(self) -> list[str]:
-        """What happened in the background. While another process is writing, that can wait."""
+        """Take what happened in the background, unless another process is writing."""
         if not journal.notices.untold(self.db):
             return []
         with suppress(locks.LockIsHeld), self.locked(timeout=1):
@@ -86,7 +87,7 @@ class Record:
 
 
 def registry_seen_from(data: DataFolder, here: Path) -> Registry:
-    """The synced repos, with the one at `here` found again if it has moved."""
+    """Load the synced repos, and find the one at `here` again if it has moved."""
     registry = registries.load(data)
     _follow_move(data, registry, here)
     return registry
@@ -103,7 +104,7 @@ def _follow_move(data: DataFolder, registry: Registry, here: Path) -> None:
 
 @contextmanager
 def open_record(data: DataFolder, here: Path | None = None) -> Iterator[Record]:
-    """A process that no user started has no `here`."""
+    """Open the record. `here` is the user's folder, which a background process lacks."""
     with journal.opened(data) as db:
         record = Record(data, db, here or data.root)
         if here:
@@ -112,7 +113,7 @@ def open_record(data: DataFolder, here: Path | None = None) -> Iterator[Record]:
 
 
 def owner_if_not(record: Record, config: Path) -> Path | None:
-    """The config that the data folder belongs to, if it is another one."""
+    """Return the config that the data folder belongs to, if it is another one."""
     if record.registry.config in (None, str(real(config))):
         return None
     return Path(str(record.registry.config))

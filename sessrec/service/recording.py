@@ -77,7 +77,7 @@ def flush(record: Record) -> FlushResult:
 
 
 def take_probes(record: Record, tokens: Collection[str]) -> dict[str, str | None]:
-    """The repo that each of the audit's probes reached, by way of the launcher's own worker."""
+    """Take the repo that each of the audit's probes reached by way of the launcher's worker."""
     arrived = journal.deliveries.probes(record.db)
     with record.locked():
         drain(record)  # Whatever that worker didn't take.
@@ -91,7 +91,7 @@ def wait_for_other_writers(record: Record) -> None:
 
 
 def current_work(record: Record, repo: str | None) -> CurrentWork:
-    """The feature that work here goes to now, and what it has so far."""
+    """Describe the feature that work here goes to now, and what it has so far."""
     place = choosing.place(record, repo)
     db = record.db
     with reading(record, [place.repo], visit=True) as more_coming:
@@ -120,7 +120,7 @@ def current_work(record: Record, repo: str | None) -> CurrentWork:
 
 
 def _stop_running(record: Record, place: Place) -> str | None:
-    """Returns the feature that was being recorded by hand, if one was."""
+    """Stop the worktree's manual recording, and return its feature if there was one."""
     drain(record, also=[place.repo])
     running = journal.recordings.running(record.db, place.repo.id, place.worktree)
     if running is None:

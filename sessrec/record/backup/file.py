@@ -27,7 +27,7 @@ class BadBackup(SessrecError):
 
 
 def write(path: Path, header: Header, records: Iterable[AnyRecord]) -> None:
-    """The file appears whole or not at all."""
+    """Write a backup so that it appears whole or not at all."""
     path = real(path)
     descriptor, temp = tempfile.mkstemp(TEMP_SUFFIX, f".{path.name}.", path.parent)
     try:
@@ -94,7 +94,10 @@ def _records(lines: Iterator[bytes], shown: str) -> Iterator[AnyRecord]:
 
 @contextmanager
 def read(path: Path, shown_as: Path) -> Iterator[tuple[Header, Iterator[AnyRecord]]]:
-    """Damage may show only after the last record, so commit nothing before that."""
+    """Open a backup, and yield its header and its records.
+
+    Damage may show only after the last record, so commit nothing before that.
+    """
     from pydantic import TypeAdapter
 
     shown = abbreviate(shown_as)

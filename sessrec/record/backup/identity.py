@@ -38,7 +38,7 @@ def worktree_at_home(worktree: str, machine: str) -> str:
 
 
 def plain_remote(url: str) -> str:
-    """The same for SSH and HTTPS, and without any credentials."""
+    """Return a remote's URL without credentials, in one spelling for SSH and HTTPS."""
     url = re.sub(r"^[\w+.-]+://", "", url.partition("?")[0])
     if not url.startswith(("/", ".")):
         url = re.sub(r":\d+/|:/?", "/", url.rpartition("@")[2], count=1).lower()

@@ -30,7 +30,7 @@ from sessrec.record.journal.texts import Incoming, TextName
 
 
 def _repo_ids(db: Journal, registry: Registry, header: Header) -> dict[str, str]:
-    """Ours for each of the backup's. One that isn't here gets a record that waits for it."""
+    """Map the backup's repos to ours. One that isn't here gets a record that waits for it."""
     identity.refresh(db, registry.repos.values())
     known = journal.identities.known(db)
     for repo in registry.repos.values():

@@ -62,7 +62,7 @@ def checksum(generated: bytes) -> str:
 
 
 def _find_line(content: bytes, marker: bytes, start: int = 0) -> slice | None:
-    """The first line from `start` on that begins with the marker, with its line end."""
+    """Find the first line from `start` on that begins with the marker, with its line end."""
     if content.startswith(marker, start):
         at = start
     else:
@@ -78,7 +78,7 @@ def _end_marker(generated_checksum: str) -> bytes:
 
 
 def _find_end(content: bytes, begin: slice | None) -> slice | None:
-    """A marker that the file's end cuts through is none."""
+    """Find the end marker's line, unless the file's end cuts through it."""
     end = _find_line(content, b"<!-- sessrec:end", begin.stop if begin else 0)
     return end if end and content[end].endswith((b"\n", b"-->")) else None
 
@@ -88,7 +88,7 @@ def has_begin(content: bytes) -> bool:
 
 
 def marked_checksum(content: bytes) -> str | None:
-    """What the generated part's checksum was when sessrec wrote it."""
+    """Return the checksum that sessrec wrote into the end marker."""
     end = _find_line(content, b"<!-- sessrec:end")
     found = re.search(r"[0-9a-f]{8}", decode_exactly(content[end])) if end else None
     return found[0] if found else None
@@ -99,7 +99,7 @@ def has_end(content: bytes) -> bool:
 
 
 def generated_part(content: bytes) -> bytes:
-    """Up to the file's end, if it has lost its last marker."""
+    """Return the text between the markers, or up to the file's end if the last one is lost."""
     begin = _find_line(content, b"<!-- sessrec:begin")
     if begin is None:
         return b""

@@ -30,7 +30,7 @@ class MemoryFile:
 
 
 def _scalar(text: str) -> str:
-    """Always on one line, and quoted as JSON is, so that `forget --text` can find a string."""
+    """Write a value for the front matter, on one line and quoted as JSON is."""
     if _PLAIN_SCALAR.fullmatch(text) and text.lower() not in _YAML_WORDS:
         return text
     return json.dumps(text, ensure_ascii=False)
@@ -53,7 +53,7 @@ def render(memory: MemoryFile) -> str:
 
 
 def _fields(front_matter: str) -> dict[str, str]:
-    """Each key's value as one line of text.
+    """Read each key's value in the front matter as one line of text.
 
     People write `description: Rule: no tabs`, which is not YAML. So each key is parsed by itself,
     and a value that YAML can't read as text stands as it is written.
@@ -76,7 +76,10 @@ def _fields(front_matter: str) -> dict[str, str]:
 
 
 def parse(file: str, text: str) -> MemoryFile:
-    """People write these too, so any text is a memory, whatever its front matter lacks."""
+    """Read a memory file.
+
+    People write these too, so any text will do, whatever its front matter lacks.
+    """
     body = text.replace("\r\n", "\n")
     fields = {}
     front_matter = _FRONT_MATTER.match(body)
@@ -98,7 +101,7 @@ def parse(file: str, text: str) -> MemoryFile:
 
 
 def renumbered(text: bytes, numbers: dict[int, int]) -> bytes:
-    """With this machine's numbers for the turns that it names."""
+    """Put this machine's numbers in for the turns that a memory names."""
 
     def own_numbers(line: re.Match[bytes]) -> bytes:
         theirs = map(int, re.findall(rb"\d{1,18}", line[0]))
@@ -109,5 +112,5 @@ def renumbered(text: bytes, numbers: dict[int, int]) -> bytes:
 
 
 def version_of(text: bytes) -> str:
-    """The same on every machine."""
+    """Make a digest of a memory that is the same on every machine."""
     return digest_of(renumbered(text, {}))

@@ -60,7 +60,10 @@ class ParsedAhead:
         self._items = forked.ahead(_of_all(chosen, Cleaner(redact)))
 
     def has(self, file: TranscriptFile) -> bool:
-        """Files can be passed over, but not taken out of order."""
+        """Whether the file is still to come.
+
+        Files can be passed over, but not taken out of order.
+        """
         return self._waiting.get(file, -1) > self._reached
 
     def take(self, file: TranscriptFile) -> Generator[Batch, None, None]:

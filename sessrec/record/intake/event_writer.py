@@ -48,7 +48,7 @@ def _merged_with_report(old: Event, fact: Fact, new: Event) -> Event:
 
 
 class EventWriter:
-    """Use inside a transaction, and call `finish` before it commits."""
+    """Stores events. Use inside a transaction, and call `finish` before it commits."""
 
     def __init__(self, db: Journal) -> None:
         self._db = db
@@ -83,13 +83,16 @@ class EventWriter:
         self._changed_turns.add(event.turn)
 
     def withdraw(self, session: int, key: str) -> None:
-        """A call that was seen starting here has ended outside the managed repos."""
+        """Delete a call that was seen starting here and has ended outside the managed repos."""
         event = journal.events.with_key(self._db, session, key)
         if event and event.status == Status.PENDING:
             self._delete(event)
 
     def drop_misread(self, session: int, first_turn_key: str) -> None:
-        """1.0.0 took an old Codex rollout for one promptless turn. That becomes its first."""
+        """Delete what an earlier reading of a transcript stored under no turn of the agent's.
+
+        The turn that held it becomes the transcript's first.
+        """
         keyless = None
         if not journal.sessions.is_hooked(self._db, session):
             keyless = journal.turns.first_without_keys(self._db, session)
@@ -99,7 +102,7 @@ class EventWriter:
             journal.turns.add_key(self._db, first_turn_key, session, keyless)
 
     def merge_turns(self, mistaken: TurnRef, turn: TurnRef) -> None:
-        """Machine text began `mistaken`, so what was done in it belongs to `turn`."""
+        """Move the work of a turn that machine text began by mistake into the right turn."""
         journal.events.move_all_but_prompts(self._db, mistaken.id, turn.id)
         journal.usage.move(self._db, mistaken.id, turn.id)
         journal.commits.move_to_turn(self._db, mistaken.id, turn.id)
@@ -109,7 +112,10 @@ class EventWriter:
         self._changed_turns.add(turn.id)
 
     def _take_back_queued(self, opening: Event) -> bool:
-        """A prompt typed late in a turn opens the next one, but its hook named the running one."""
+        """Delete a hook's copy of this prompt from the turn before. Return whether it had one.
+
+        A prompt typed late in a turn opens the next one, but its hook names the running one.
+        """
         turn = TurnRef(opening.turn, opening.session)
         previous = journal.turns.other_running_at(self._db, turn, opening.at)
         if previous is None:
@@ -123,7 +129,7 @@ class EventWriter:
         return taken
 
     def _under_another_key(self, fact: Fact, event: Event) -> Event | None:
-        """The row that the other source wrote for this event."""
+        """Find the row that the other source wrote for this event."""
         if event.kind in merging.CALLS or fact.kind in (Kind.QUESTION, Kind.PLAN):
             # Without call ids, the nth run of a command is the other source's nth.
             has_id = not event.key.startswith(NO_ID) and fact.key is not None
@@ -134,7 +140,7 @@ class EventWriter:
         return None
 
     def _store_event(self, fact: Fact, event: Event, session_is_hooked: bool) -> int | None:
-        """Returns the row's id, unless there is nothing to keep."""
+        """Add or merge the event, and return its id unless there is nothing to keep."""
         is_result = fact.kind is Kind.RESULT
         # With one source, nearly every event is new, and an import is spared a look-up.
         if not session_is_hooked and not is_result:

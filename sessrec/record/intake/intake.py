@@ -65,7 +65,10 @@ def _is_second_copy(db: Journal, agent: str, report: HookReport, at: int) -> boo
 
 
 def _watch_visitors(db: Journal, event: SpoolEvent, place: Place, locator: Locator) -> None:
-    """No hook fires in a session that began elsewhere, but its commit names it."""
+    """Watch the transcript of a session that began elsewhere and committed here.
+
+    No hook fires in such a session, but its commit names it.
+    """
     if AGENTS.keys().isdisjoint(place.repo.layers):
         return  # Only commits are wanted here.
     for agent, name in event.sessions.items():
@@ -82,7 +85,7 @@ def _watch_visitors(db: Journal, event: SpoolEvent, place: Place, locator: Locat
 
 
 class _Intake:
-    """Takes some files, all in one transaction."""
+    """Stores some spool files, all in one transaction."""
 
     def __init__(self, data: DataFolder, db: Journal, registry: Registry, redact: Masks) -> None:
         self._data = data
@@ -191,7 +194,10 @@ def take_spool(
     redact: Masks,
     files: list[SpoolFile],
 ) -> None:
-    """Call with the drain lock held, and with every file that is waiting."""
+    """Store the waiting files and delete them.
+
+    Call with the drain lock held, and with all of them.
+    """
     if not files:
         return
     for start in range(0, len(files), _BATCH):

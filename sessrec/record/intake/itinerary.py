@@ -70,7 +70,10 @@ class Itinerary:
         return visit
 
     def note_commits(self) -> None:
-        """After scouting. A script can commit in a repo that its command line doesn't name."""
+        """Add the repos that the sessions committed in, once all facts are scouted.
+
+        A script can commit in a repo that its command line doesn't name.
+        """
         for session in filter(None, self._sessions.values()):
             for commit in journal.commits.of_session(self._db, session):
                 visit = self._running_at(commit.at + SECOND)  # Git's times are whole seconds.
@@ -83,7 +86,10 @@ class Itinerary:
                     self._calls.setdefault(later[0], []).append(place)
 
     def route(self, fact: Fact, at: int, stamped: Place | None = None) -> list[Routed]:
-        """Nothing for a fact that is not to be kept. A command comes once for each of its repos."""
+        """List the places in which the fact is to be kept.
+
+        A command comes once for each of its repos.
+        """
         visit = self._scouted(fact, at, is_first_look=False)
         if visit is None or not visit.places:
             return []

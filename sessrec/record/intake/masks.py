@@ -120,7 +120,7 @@ class Masks:
             self._unread_work_trees.append(work_tree)
 
     def states(self) -> dict[str, str]:
-        """For each source of masks, a value that changes when it does, and that holds no secret."""
+        """Give each source of masks a value that changes when it does, and that holds no secret."""
         states = {path: file.signature for path, file in self._env_files.items() if file.secrets}
         listed = json.dumps(sorted(self._patterns))
         states[PATTERNS] = hashlib.sha256(encode(listed)).hexdigest() if self._patterns else ""

@@ -34,7 +34,7 @@ class TranscriptFile(NamedTuple):
         return has_lines and self.format.is_resumable
 
     def with_subagents(self) -> list["TranscriptFile"]:
-        """This one first."""
+        """List this file, and then those of its subagents."""
         sources = [Source(path) for path in self.format.companions(self.path)]
         return [self, *(TranscriptFile(self.format, source) for source in sources)]
 
@@ -112,7 +112,7 @@ class Pass:
         yield from self._reader.finish()
 
     def bookmark(self) -> Bookmark:
-        """Where the next pass begins, once this one is over."""
+        """Say where the next pass begins, once this one is over."""
         if not self._transcript.is_resumable:
             return BEGINNING._replace(signature=self._signature, bad_lines=self.tally.bad_lines)
         return Bookmark(
@@ -158,7 +158,7 @@ class Pass:
 
 
 def facts_in(transcript: TranscriptFile, live: bool = False) -> Generator[Fact, None, None]:
-    """For a look that records nothing."""
+    """Yield a transcript's facts, for a look that records nothing."""
     with suppress(OSError):
         yield from Pass(transcript, live=live).facts()
 

@@ -32,7 +32,10 @@ class PastSessions:
     unread: list[Unread] = field(default_factory=list)
 
     def in_reading_order(self) -> list[TranscriptFile]:
-        """Oldest first, so that a fork's copied turns stay its parent's. Subagents come later."""
+        """List the transcripts oldest first, and subagents' last.
+
+        That way a fork's copied turns stay its parent's.
+        """
         ranks = {}
         for file in (*self.sure, *self.doubtful):
             with suppress(OSError):
@@ -52,7 +55,7 @@ class PastSessions:
 
 
 def folders_of(db: Journal | None, repo: Repo) -> set[Path]:
-    """Everywhere that the repo has had a work tree, as far as git or sessrec remembers."""
+    """List every work tree that the repo has had, as far as git or sessrec remembers."""
     folders = {repo.top, Path(repo.listed), *map(Path, repo.earlier)}
     for pointer in Path(repo.common).glob("worktrees/*/gitdir"):
         folders.add(real(pointer.parent / first_line(pointer)).parent)
@@ -83,7 +86,7 @@ def stored(
     formats: Iterable[Transcripts] = FORMATS,
     changed_since: int = 0,
 ) -> PastSessions:
-    """All that the agents keep. Only the start of each is looked at."""
+    """Find all transcripts that the agents keep. Only the start of each is looked at."""
     found = PastSessions()
     paths = [(each, path) for each in formats for path in _stored_since(each, changed_since)]
     if not repos or not paths:
@@ -108,7 +111,7 @@ def _mentions(path: Path, names: "re2._Regexp[bytes]") -> bool:
 def possible_visitors(
     db: Journal, repos: Sequence[Repo], doubtful: Sequence[TranscriptFile]
 ) -> list[TranscriptFile]:
-    """Those that name a repo's folder. Searching for it is far quicker than parsing them."""
+    """Find the transcripts that name a repo's folder, which is far quicker than parsing them."""
     if not doubtful:
         return []
     names = {storable(folder.name) for repo in repos for folder in folders_of(db, repo)}
@@ -136,7 +139,7 @@ def _sessions_in_named(found: PastSessions, path: Path) -> list[TranscriptFile]:
 
 
 def named(paths: Iterable[Path]) -> tuple[PastSessions, list[str]]:
-    """Files, and all in folders. Also returns the errors of those that can't be opened."""
+    """Find the transcripts in these files and folders, and list the errors in opening them."""
     found = PastSessions()
     failures = []
     sessions = []

@@ -2,17 +2,61 @@
 
 import os
 import re
+from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
+from sessrec.base.clock import SECOND
 from sessrec.base.paths import DataFolder, real
 from sessrec.config.registry import Registry, Repo, follow_move
+from sessrec.git import reflog, refs
 from sessrec.git.checkouts import Checkout, checkout_around, checkout_at
 from sessrec.git.refs import current_branch
 from sessrec.record import journal
-from sessrec.record.intake.branch_history import BranchHistory
 from sessrec.record.intake.spool import SpoolEvent
 from sessrec.record.journal import Journal
+
+
+class _Moment(NamedTuple):
+    second: int
+    during: str | None  # The branch within that second.
+    afterwards: str | None
+
+
+def _read_moments(top: Path) -> list[_Moment]:
+    checkout = checkout_at(top)
+    if checkout is None:
+        return []
+    entries = refs.reflogs(checkout.top, ["HEAD"]).get("HEAD", [])
+    branches = reflog.branches_along(entries, refs.current_branch(checkout))
+    # Times are whole seconds. In a second with a commit, that commit's branch stands.
+    commits_last = sorted(
+        zip(entries, branches, strict=True),
+        key=lambda pair: (pair[0].time, pair[0].message.startswith("commit")),
+    )
+    moments = []
+    for (entry, during), afterwards in zip(commits_last, branches, strict=True):
+        moments.append(_Moment(entry.time, during, afterwards))
+    return moments
+
+
+class BranchHistory:
+    """The branch that a work tree had at a past time, as far back as its reflog goes."""
+
+    def __init__(self) -> None:
+        self._moments: dict[str, list[_Moment]] = {}
+
+    def at(self, top: str, at: int) -> str | None:
+        if top not in self._moments:
+            self._moments[top] = _read_moments(Path(top))
+        moments = self._moments[top]
+        second = at // SECOND
+        passed = bisect_right(moments, second, key=lambda moment: moment.second)
+        if not passed:
+            return None
+        latest = moments[passed - 1]
+        return latest.during if latest.second == second else latest.afterwards
+
 
 _AGENT_WORKTREE = re.compile(r".*/(?:\.\w+/worktrees|\.worktrees)/[^/]+")
 
@@ -26,18 +70,21 @@ class Place(NamedTuple):
 
 
 def worktree_name(repo: Repo, top: str | Path) -> str:
-    """The journal calls the main checkout '', so that a move of the repo changes nothing."""
+    """Return the journal's name for a work tree.
+
+    The main one is '', so that a move of the repo changes nothing.
+    """
     return "" if str(top) == repo.root else str(top)
 
 
 def place_of(repo: Repo, checkout: Checkout) -> Place:
-    """The checkout as it is now."""
+    """Describe the checkout as it is now."""
     top = str(checkout.top)
     return Place(repo, top, worktree_name(repo, top), current_branch(checkout))
 
 
 def with_branch(found: Place, stamped: Place | None) -> Place:
-    """The branch comes from the hook's stamp if that is of the same work tree."""
+    """Give a place its branch, from the hook's stamp if that is of the same work tree."""
     if stamped and stamped.top == found.top:
         return stamped
     return found._replace(branch=current_branch(checkout_at(Path(found.top))))
@@ -88,7 +135,7 @@ class Locator:
         return Place(repo, top, worktree, event.branch, event["head"] or None)
 
     def of_event(self, event: SpoolEvent, cwd: str | None = None) -> Place | None:
-        """Where a hook fired. The payload's folder outranks the one that the hook ran in."""
+        """Find where a hook fired. The payload's folder outranks the one that the hook ran in."""
         stamped = self._stamped(event)
         if cwd is None or (stamped and cwd == event["cwd"]):
             return stamped
@@ -117,7 +164,7 @@ class Locator:
         return place
 
     def _of_earlier_path(self, folder: Path) -> Place | None:
-        """Unless another repo has taken that place since."""
+        """Find the repo that has moved away from this folder, unless another is there now."""
         for repo in filter(self._if_recorded, self._registry.repos.values()):
             for top in repo.earlier:
                 if folder.is_relative_to(top) and checkout_at(Path(top)) is None:
@@ -139,18 +186,18 @@ class Locator:
         return self._of_removed_folder(path)
 
     def of_folder(self, folder: str) -> Place | None:
-        """The managed work tree that holds `folder`, or that held it before it was removed."""
+        """Find the managed work tree that holds the folder, or held it before it was removed."""
         if folder not in self._folders:
             self._folders[folder] = self._look_up(folder)
         return self._folders[folder]
 
     def of_record(self, repo_id: str | None, worktree: str | None) -> Place | None:
-        """From the way that the journal names a work tree."""
+        """Find a work tree by the journal's names for it."""
         repo = self._if_recorded(self._registry.repos.get(repo_id or ""))
         return Place(repo, worktree or repo.root, worktree or "") if repo else None
 
     def likely_folders(self) -> list[Path]:
-        """Those in which a session that worked on a listed repo may have begun."""
+        """List the folders in which a session that worked on a listed repo may have begun."""
         tops = []
         for repo in self._registry.active():
             tops += [repo.root, repo.listed, *repo.earlier]
@@ -182,7 +229,7 @@ class Locator:
 
 
 class ForcedLocator(Locator):
-    """For one transcript that the user says is of `repo`, wherever it was made."""
+    """Places one transcript in the repo that the user has named, wherever it was made."""
 
     def __init__(self, data: DataFolder, db: Journal, registry: Registry, repo: Repo) -> None:
         super().__init__(data, db, registry)

@@ -43,7 +43,7 @@ def _of_lines(path: Path) -> Transcripts | None:
 
 
 def format_of(path: Path) -> Transcripts:
-    """By its content, whatever its name. Raises Unreadable, with the cause."""
+    """Tell a file's format by its content, or raise Unreadable with the cause."""
     with open_lines(path, buffering=io.DEFAULT_BUFFER_SIZE) as file:
         start = file.read(len(database.MAGIC))
     if start.count(b"\0") > 4 and b"{" in start:

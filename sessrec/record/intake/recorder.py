@@ -34,7 +34,7 @@ def _fingerprint(text: str) -> str:
 
 
 def _key(fact: Fact, turn: TurnRef, text: str, origin: str) -> str:
-    """The same for every report of one event. A prompt's key is made with its turn's."""
+    """Make a key that is the same for every report of one event, other than a prompt."""
     if fact.kind in _CALLS_AND_RESULTS:
         return fact.key or f"{NO_ID}{origin}"
     if fact.kind is Kind.QUESTION or (fact.kind is Kind.PLAN and fact.status is not Status.OK):
@@ -52,7 +52,7 @@ def _full_path(edit: Fact, here: Place | None) -> str | None:
 
 
 def _as_a_count(edit: Fact) -> Fact:
-    """All that is kept of an edit in a repo that isn't listed: that there was one."""
+    """Reduce an edit in a repo that isn't listed to the fact that there was one."""
     return Fact(
         Kind.ELSEWHERE,
         edit.session,
@@ -65,7 +65,7 @@ def _as_a_count(edit: Fact) -> Fact:
 
 
 class Recorder:
-    """Use inside a transaction, and call `finish` before it commits."""
+    """Records facts. Use inside a transaction, and call `finish` before it commits."""
 
     def __init__(self, db: Journal, locator: Locator, redact: Masks, source: int) -> None:
         self._db = db
@@ -81,7 +81,7 @@ class Recorder:
         self.orphaned = 0  # Or because no turn of theirs is on record.
 
     def add(self, agent: str, fact: Fact, place: Place | None, at: int, origin: str = "") -> None:
-        """`origin` names the spool file, for a call that has no id of its own."""
+        """Record one fact. `origin` names the spool file, for a call that has no id of its own."""
         text = fact.text
         if fact.kind is Kind.EDIT and self._is_in_an_unlisted_repo(fact, place):
             self._withdraw(agent, fact)
@@ -207,7 +207,7 @@ class Recorder:
         return path is not None and self._locator.is_in_an_unlisted_repo(os.path.dirname(path))
 
     def _locate_edit(self, fact: Fact, here: Place | None, at: int) -> tuple[Place | None, str]:
-        """The place and the path. An edit belongs to the repo that holds the file."""
+        """Find an edit's place and its path there. It belongs to the repo that holds the file."""
         # A failure or a refusal is worth keeping even if its path leads nowhere.
         fallback = here if fact.status in (Status.FAILED, Status.DECLINED) else None
         full_path = _full_path(fact, here)
@@ -233,7 +233,7 @@ class Recorder:
         return any(cutoff.covers(repo, at) for cutoff in self._cutoffs)
 
     def _finder_for(self, agent: str, fact: Fact, place: Place | None) -> TurnFinder | None:
-        """None if the fact is not to be kept."""
+        """Return the finder of the session's turns, or None if the fact is not to be kept."""
         # What is said in a managed turn is kept whole. What is done elsewhere is not kept at all.
         if place is None and (fact.kind in _CALLS_AND_RESULTS or not fact.turn):
             self._withdraw(agent, fact)
@@ -262,7 +262,10 @@ class Recorder:
         return self._source == HOOK or not fact.subagent
 
     def _prompt_key(self, fact: Fact, text: str) -> str:
-        """Made from the prompt as a hook gives it. Empty for what no hook takes for a prompt."""
+        """Make the start of a prompt's key, from its text as a hook gives it.
+
+        It is empty for what no hook takes for a prompt.
+        """
         if fact.hook_text:
             return f"prompt:{_fingerprint(self._redact(fact.hook_text))}:"
         if fact.kind is Kind.PROMPT:
@@ -282,7 +285,10 @@ class Recorder:
                 self._writer.merge_turns(mistaken, turn)
 
     def _adopt_commits(self, agent: str, subagent: str, parent: int) -> None:
-        """Git's hook may have named the subagent before it was known for one."""
+        """Give a subagent's commits to its session.
+
+        Git's hook may have named it as a session of its own.
+        """
         session = journal.sessions.find(self._db, agent, subagent)
         if session and session != parent:
             journal.commits.move_to_session(self._db, session, parent)

@@ -34,7 +34,7 @@ class SpoolFile:
 
     @property
     def name(self) -> str:
-        """Unique for ever, unlike the file's name."""
+        """A name that is never used again, unlike the file's own."""
         return f"{os.path.basename(self.path)}@{self.at}"
 
     @property
@@ -71,12 +71,12 @@ class SpoolEvent:
 
 
 def is_disabled() -> bool:
-    """As the launcher reads it."""
+    """Whether SESSREC_DISABLE is set, by the launcher's rule."""
     return os.environ.get("SESSREC_DISABLE", "") not in ("", "0")
 
 
 def files_in(folder: Path) -> list[SpoolFile]:
-    """Oldest first."""
+    """List a folder's spool files, oldest first."""
     found = []
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
@@ -89,7 +89,7 @@ def files_in(folder: Path) -> list[SpoolFile]:
 
 
 def waiting(data: DataFolder) -> list[SpoolFile]:
-    """The complete files."""
+    """List the complete files in the spool."""
     return [file for file in files_in(data.spool) if not file.path.endswith(_UNFINISHED)]
 
 
@@ -125,7 +125,10 @@ def read(file: SpoolFile, limit: int) -> SpoolEvent:
 
 
 def set_aside(data: DataFolder, file: SpoolFile, cause: str) -> None:
-    """`cause` holds no recorded text, and goes into the file's name."""
+    """Move an unreadable file out of the spool.
+
+    `cause` goes into its name, so it holds no recorded text.
+    """
     data.unreadable.mkdir(mode=0o700, exist_ok=True)
     path = data.unreadable / f"{file.name}~{cause.replace(' ', '-').replace('/', '')}"
     os.replace(file.path, path)

@@ -24,7 +24,7 @@ EMPTY = "it holds no prompt, call or reply"
 
 
 def with_folder(transcript: TranscriptFile, locator: Locator) -> TranscriptFile:
-    """For a format that keeps only a digest of its folder."""
+    """Fill in the session's folder, for a format that keeps only a digest of it."""
     among = transcript.format.folder_among
     if transcript.source.folder or among is None:
         return transcript
@@ -73,7 +73,7 @@ class SessionReading:
     ahead: ParsedAhead | None = None
 
     def read(self, transcript: TranscriptFile) -> Tally:
-        """With its subagents'."""
+        """Record a session's transcript and those of its subagents."""
         transcript = with_folder(transcript, self.locator)
         began_in = self.locator.of_transcript(parsing.first_folder(transcript))
         if began_in is None:

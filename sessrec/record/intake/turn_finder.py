@@ -48,7 +48,7 @@ class TurnFinder:
         if source == HOOK:
             journal.sessions.mark_hooked(db, session)
         self.hooked = journal.sessions.is_hooked(db, session)
-        self._has_a_forgotten_turn = journal.turns.any_forgotten_from_format_1(db, session)
+        self._has_a_forgotten_turn = journal.turns.any_forgotten_without_keys(db, session)
 
     def _with_key(self, key: str | None) -> TurnRef | None:
         if not key:
@@ -73,7 +73,7 @@ class TurnFinder:
         self._add_key(subagent_key(subagent), turn)
 
     def note_machine_text(self, prompt_key: str, turn: TurnRef, at: int) -> TurnRef | None:
-        """Machine text continued `turn`. Returns the turn that its hook began by mistake."""
+        """Note that machine text continued `turn`. Return the turn that its hook wrongly began."""
         self._add_key(f"machine:{prompt_key}{at}", turn)  # Its hook may still be in the spool.
         candidates = journal.events.turns_with_hooked_prompt(
             self._db, self._session, prompt_key, at - _HOOK_LEAD, at
@@ -120,7 +120,10 @@ class TurnFinder:
         return abs(journal.turns.get(self._db, turn).started - at) > SECOND
 
     def _with_same_prompt(self, fact: Fact, prompt_key: str, at: int) -> TurnRef | None:
-        """Where one source has no turn ids, the nth prompt with a text is the other's nth."""
+        """Find the turn in which the other source reported these words.
+
+        Where one source has no turn ids, the nth prompt with a text is the other's nth.
+        """
         if self._source == HOOK:
             hooks_id, since = fact.turn, at - _READ_AHEAD
         else:
@@ -137,7 +140,7 @@ class TurnFinder:
         return None
 
     def _with_same_calls(self, prompt: Fact) -> TurnRef | None:
-        """The first turn for which hooks reported one of this prompt's calls, and no prompt."""
+        """Find the first turn for which hooks reported one of this prompt's calls, but not it."""
         if not prompt.calls:
             return None
         for event in journal.events.of_unprompted_turns(self._db, self._session):
@@ -146,7 +149,7 @@ class TurnFinder:
         return None
 
     def _reported_by_hooks(self, fact: Fact, at: int) -> TurnRef | None:
-        """The turn that hooks reported for this transcript record."""
+        """Find the turn that hooks reported for this transcript record."""
         if not self.hooked:
             return None
         turn = self._with_key(fact.hook_turn)

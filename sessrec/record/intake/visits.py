@@ -30,7 +30,10 @@ class _Held(NamedTuple):
 
 
 def folder_of(data: DataFolder, agent: str, session: str) -> Path:
-    """It exists while some of the session's events are held."""
+    """Return the folder that holds a session's waiting events.
+
+    It exists only while there are some.
+    """
     return data.visits / hashlib.sha256(f"{agent} {session}".encode()).hexdigest()[:16]
 
 
@@ -73,7 +76,7 @@ def _record(
 
 
 def _settle(db: Journal, session: list[_Held], locator: Locator, redact: Masks) -> list[_Held]:
-    """Returns the events that are done with. One that is recorded again adds nothing."""
+    """Record the held events whose turn has changed a repo, and return all that are done with."""
     agent = session[0].report.agent or session[0].event["source"]
     itinerary = Itinerary(db, locator, agent)
     visits: list[Visit | None] = []
@@ -96,7 +99,7 @@ def _settle(db: Journal, session: list[_Held], locator: Locator, redact: Masks) 
 
 
 def review(data: DataFolder, db: Journal, locator: Locator, redact: Masks) -> None:
-    """Call with the drain lock held."""
+    """Record or drop the held events that can be judged by now. Call with the drain lock held."""
     for folder in sorted(data.visits.glob("*")):
         session = _held_in(folder)
         for held in _settle(db, session, locator, redact) if session else []:

@@ -42,12 +42,12 @@ def unread_files(db: Journal, transcript: TranscriptFile) -> list[Path]:
 
 
 def grown(db: Journal) -> list[TranscriptFile]:
-    """The watched transcripts that have something new, or whose subagents' have."""
+    """List the watched transcripts that have something new, or whose subagents' have."""
     watched = journal.transcripts.watched(db, time.time_ns())
     transcripts = [of_live_session(agent, Path(path)) for agent, path in watched]
     return [each for each in transcripts if each and unread_files(db, each)]
 
 
 def last_hook(db: Journal, path: Path) -> int:
-    """About when a hook last named the transcript. Long ago if none has."""
+    """Return about when a hook last named the transcript, which is long ago if none has."""
     return journal.transcripts.watched_until(db, str(path)) - _WATCH

@@ -57,7 +57,7 @@ def _configure(db: Journal) -> None:
 
 @contextmanager
 def opened(data: DataFolder) -> Iterator[Journal]:
-    """The journal, at the present format. SQLite's own failures come out as JournalError."""
+    """Open the journal at the present format. SQLite's own failures come out as JournalError."""
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise JournalError(
             f"this Python has SQLite {sqlite3.sqlite_version}, and the journal needs 3.32 or later",
@@ -103,7 +103,7 @@ def transaction(db: Journal) -> Iterator[None]:
 
 @contextmanager
 def repeatable(db: Journal) -> Iterator[None]:
-    """For work that can be done again after a power cut, so its commits don't wait for the disk.
+    """Commit without waiting for the disk, for work that can be done again after a power cut.
 
     The next ordinary commit makes them durable.
     """
@@ -116,7 +116,7 @@ def repeatable(db: Journal) -> Iterator[None]:
 
 @contextmanager
 def trial(db: Journal) -> Iterator[None]:
-    """A transaction that is taken back."""
+    """Run a transaction that is always taken back."""
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -126,7 +126,7 @@ def trial(db: Journal) -> Iterator[None]:
 
 @contextmanager
 def snapshot(db: Journal) -> Iterator[None]:
-    """One view of the journal for many reads, whatever a worker commits meanwhile."""
+    """Hold one view of the journal for many reads, whatever a worker commits meanwhile."""
     db.execute("BEGIN")
     with db:
         yield

@@ -7,7 +7,10 @@ from sessrec.record.journal.sql import LISTED, Journal
 
 
 def mark_taken(db: Journal, spool_file: str) -> bool:
-    """False if it was taken already, by a drain that was killed before it deleted the file."""
+    """Note that a spool file is stored, and return whether that is news.
+
+    A drain may have been killed before it deleted the file.
+    """
     return bool(sql.run(db, "INSERT OR IGNORE INTO drained VALUES (?)", spool_file))
 
 
@@ -16,12 +19,12 @@ def unmark_taken(db: Journal, spool_file: str) -> None:
 
 
 def clear_taken(db: Journal) -> None:
-    """Call once the files are deleted."""
+    """Forget which files were taken, once they are deleted."""
     sql.run(db, "DELETE FROM drained")
 
 
 def is_first_copy(db: Journal, digest: bytes, at: int) -> bool:
-    """For an agent that sends each event through two hooks, and gives it no id."""
+    """Whether this report is new, for an agent that sends each through two hooks with no id."""
     return bool(sql.run(db, "INSERT OR IGNORE INTO recent_reports VALUES (?, ?)", digest, at))
 
 
@@ -34,7 +37,7 @@ def note_probe(db: Journal, token: str, repo: str | None) -> None:
 
 
 def probes(db: Journal) -> dict[str, str | None]:
-    """The repo that each of the audit's probes arrived in, by its token."""
+    """Map each of the audit's probes to the repo that it arrived in."""
     return dict(db.execute("SELECT token, repo FROM probes"))
 
 

@@ -42,7 +42,7 @@ class Event(NamedTuple):
 
     @property
     def exited_well(self) -> bool:
-        """As the shell saw it, whatever a check within the command came to."""
+        """Whether the shell saw success, whatever a check within the command came to."""
         return self.status == "ok" or self.exit_code == 0
 
     @property
@@ -60,7 +60,7 @@ _KEY_STARTS_WITH = "key > ?2 AND key < ?2 || 'z'"  # Unlike LIKE, this can use t
 
 
 def add(db: Journal, event: Event) -> int | None:
-    """Returns its id, or None if its session has an event with that key already."""
+    """Store an event and return its id, or None if its session has that key already."""
     cursor = db.execute(_INSERT, event[1:])
     return cursor.lastrowid if cursor.rowcount else None
 
@@ -78,7 +78,7 @@ def delete_of_turns(db: Journal, turns: Iterable[int]) -> None:
 
 
 def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
-    """From one turn to another. A key that holds the turn's id is changed with it."""
+    """Move a turn's events to another turn, with the keys that hold its id."""
     statement = """
         UPDATE OR REPLACE events
         SET turn = ?2, key = replace(key, kind || ':' || ?1 || ':', kind || ':' || ?2 || ':')
@@ -113,7 +113,7 @@ def repos_of_turn(db: Journal, turn: int) -> list[str]:
 
 
 def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
-    """The turn's first call with this text that only the other source has reported.
+    """Find the turn's first call with this text that only the other source has reported.
 
     Two calls that both have ids are the same only if their ids are.
     """
@@ -126,7 +126,7 @@ def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
 
 
 def read_without_a_turn(db: Journal, session: int, keyless_turn: int | None) -> list[Event]:
-    """Those that only a transcript gave, when its reader knew of no turn."""
+    """List the events that only a transcript gave, when its reader knew of no turn."""
     query = f"""
         {_SELECT} WHERE session = ? AND seen = {TRANSCRIPT} AND (key GLOB 'None:*' OR turn = ?)"""
     return sql.rows(db, Event, query, session, keyless_turn)
@@ -141,7 +141,7 @@ def of_unprompted_turns(db: Journal, session: int) -> list[Event]:
 
 
 def same_prompt(db: Journal, event: Event, until: int) -> Event | None:
-    """The turn's first prompt that only the other source has reported, whatever its text."""
+    """Find the turn's first prompt that only the other source has reported, whatever its text."""
     query = f"{_SELECT} WHERE turn = ? AND kind = ? AND NOT seen & ? AND at <= ? ORDER BY at"
     return sql.first(db, Event, query, event.turn, event.kind, event.seen, until)
 
@@ -149,7 +149,7 @@ def same_prompt(db: Journal, event: Event, until: int) -> Event | None:
 def turns_with_hooked_prompt(
     db: Journal, session: int, key_start: str, since: int, until: int
 ) -> list[int]:
-    """Those in which a hook, and no transcript, has reported this prompt. Earliest first."""
+    """List the turns in which only a hook has reported this prompt, earliest first."""
     query = f"""
         SELECT turn FROM events WHERE session = ?1 AND {_KEY_STARTS_WITH}
         AND seen = {HOOK} AND at BETWEEN ?3 AND ?4 ORDER BY at"""
@@ -159,7 +159,7 @@ def turns_with_hooked_prompt(
 def turns_with_unmatched_prompt(
     db: Journal, session: int, key_start: str, source: int, since: int
 ) -> list[int]:
-    """Those that have this prompt, but not from `source`. Earliest first."""
+    """List the turns that have this prompt, but not from `source`, earliest first."""
     query = f"""
         SELECT turn FROM events WHERE session = ?1 AND {_KEY_STARTS_WITH}
         AND NOT seen & ?3 AND at >= ?4 ORDER BY at"""
@@ -167,13 +167,13 @@ def turns_with_unmatched_prompt(
 
 
 def time_before(db: Journal, turn: int, at: int, source: int) -> int | None:
-    """Of the turn's last event before `at`, among those that `source` reported."""
+    """Return when `source` last reported an event of the turn before `at`."""
     query = "SELECT max(at) FROM events WHERE turn = ? AND at < ? AND seen & ?"
     return sql.integer(db, query, turn, at, source)
 
 
 def turn_of_command_at(db: Journal, repo: str, session: int, at: int) -> int | None:
-    """The turn with a command running at that time. A git command counts first."""
+    """Find the turn with a command running at that time. A git command counts first."""
     query = f"""
         SELECT turn FROM events WHERE repo = ?1 AND at >= ?2 AND +session = ?3
         AND seen & {HOOK} AND kind = 'command' AND at - duration <= ?2
@@ -211,7 +211,7 @@ def latest_failed_commands(db: Journal, repo: str, most: int) -> list[Event]:
 
 
 def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
-    """Commands, decisions and changes to files, oldest first."""
+    """List the latest commands, decisions and changes to files, oldest first."""
     query = f"""
         {_SELECT} WHERE repo = ?
         AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))

@@ -30,7 +30,7 @@ class JournalError(SessrecError):
 
 
 def is_database_failure(error: BaseException) -> bool:
-    """True if the data being written is not to blame, so that it must be kept for another try."""
+    """Whether the journal failed, and not the data, which must then be kept for another try."""
     return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
 
 

@@ -82,7 +82,7 @@ def with_ids(db: Journal, features: Iterable[int]) -> list[FeatureRow]:
 
 
 def names_in_use(db: Journal, repo: str) -> list[str]:
-    """Of the features that have something filed under them."""
+    """List the names of the features that have something filed under them."""
     query = """
         SELECT name FROM features f
         WHERE repo = ? AND EXISTS (SELECT 1 FROM filings WHERE feature = f.id)"""
@@ -136,7 +136,7 @@ def of_repo(db: Journal, repo: str) -> list[FeatureRow]:
 
 
 def generated_checksums(db: Journal, feature: int) -> list[str]:
-    """Of the last few texts that were generated for its raw.md, latest first."""
+    """List the checksums of the last few texts generated for its raw.md, latest first."""
     return (sql.text(db, "SELECT checksums FROM features WHERE id = ?", feature) or "").split()
 
 

@@ -122,7 +122,7 @@ def apply_to_earlier_versions(db: Journal, mask: Mask) -> None:
 
 
 def applied(db: Journal) -> dict[str, str]:
-    """The state of each source of masks when the whole record was last masked by it."""
+    """Return the state of each source of masks when the whole record was last masked by it."""
     return dict(db.execute("SELECT source, state FROM masks_applied"))
 
 

@@ -25,7 +25,7 @@ def removals(db: Journal, project: str) -> list[Removal]:
 
 
 def copies(db: Journal, project: str) -> dict[str, bytes]:
-    """By the file's name."""
+    """Return the copies of a project's memories, by their files' names."""
     return dict(db.execute("SELECT file, text FROM memories WHERE project = ?", (project,)))
 
 

@@ -24,7 +24,7 @@ _SELECT = f"SELECT {sql.columns(MemoryRun._fields)} FROM memory_runs"
 
 
 def latest(db: Journal, project: str | None) -> MemoryRun | None:
-    """Of one project, or of any."""
+    """Find the latest run in one project, or in any."""
     query = f"{_SELECT} WHERE project = coalesce(?, project) ORDER BY id DESC LIMIT 1"
     return sql.first(db, MemoryRun, query, project)
 
@@ -35,7 +35,7 @@ def model_calls(db: Journal, project: str, since: int, until: int) -> list[Memor
 
 
 def count_model_calls(db: Journal, after: int) -> int:
-    """In all projects."""
+    """Count the calls to a model in all projects."""
     return sql.integer(db, "SELECT count(*) FROM memory_runs WHERE called AND at > ?", after) or 0
 
 
@@ -47,7 +47,7 @@ def reach(db: Journal, project: str, worktree: str) -> Reach:
 
 
 def worktrees(db: Journal) -> list[str]:
-    """Everywhere that memory has been at work, in unmanaged repos too."""
+    """List the work trees in which memory has been at work, in unmanaged repos too."""
     return sql.values(db, "SELECT DISTINCT worktree FROM memory_runs")
 
 

@@ -53,7 +53,7 @@ def states(db: Journal, repo: str) -> list[NotesState]:
 
 
 def notes_dirs(db: Journal, repo: str) -> list[str]:
-    """Each `notes_dir` that was in force when one of the repo's notes was last written."""
+    """List each `notes_dir` that was in force when one of the repo's notes was last written."""
     query = """
         SELECT DISTINCT substr(n.folder, 1, length(n.folder) - length(n.name) - 1)
         FROM notes n JOIN features f ON f.id = n.feature WHERE f.repo = ?"""
@@ -65,7 +65,7 @@ def copy_of(db: Journal, feature: int) -> NotesCopy | None:
 
 
 def copies_elsewhere(db: Journal, feature: int, folder: str) -> list[NotesCopy]:
-    """The notes of this feature under an earlier name, then of those merged into it."""
+    """List this feature's notes under an earlier name, then those of features merged into it."""
     query = f"""
         {_SELECT} JOIN features f ON f.id = n.feature
         WHERE (f.id = ?1 AND n.folder != ?2) OR f.merged_into = ?1 ORDER BY f.id != ?1"""
@@ -73,7 +73,7 @@ def copies_elsewhere(db: Journal, feature: int, folder: str) -> list[NotesCopy]:
 
 
 def set_copy(db: Journal, feature: FeatureRow, copy: NotesCopy | None) -> None:
-    """It also takes over the copies and the saved edits of the features merged into it."""
+    """Store a feature's copy, which takes over those of the features merged into it."""
     sql.run(db, f"DELETE FROM notes WHERE feature IN {_WITH_MERGED}", feature.id, feature.repo)
     adopting = f"UPDATE OR REPLACE saved_edits SET feature = ?1 WHERE feature IN {_WITH_MERGED}"
     sql.run(db, adopting, feature.id, feature.repo)

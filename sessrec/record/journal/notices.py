@@ -5,7 +5,7 @@ from sessrec.record.journal.sql import Journal
 
 
 def add(db: Journal, text: str) -> None:
-    """`text` holds paths, and no recorded text."""
+    """Keep a notice until the user is told. It may hold paths, but no recorded text."""
     sql.run(db, "INSERT OR IGNORE INTO notices VALUES (?)", text)
 
 

@@ -21,12 +21,12 @@ _SELECT = f"SELECT {sql.columns(Recording._fields)} FROM recordings"
 
 
 def of_repo(db: Journal, repo: str) -> list[Recording]:
-    """Latest first."""
+    """List the repo's recordings, latest first."""
     return sql.rows(db, Recording, f"{_SELECT} WHERE repo = ? ORDER BY started DESC, id DESC", repo)
 
 
 def of_main_checkout(db: Journal, repo: str) -> list[Recording]:
-    """Latest first."""
+    """List the recordings in the repo's main checkout, latest first."""
     query = f"{_SELECT} WHERE repo = ? AND worktree = '' ORDER BY started DESC, id DESC"
     return sql.rows(db, Recording, query, repo)
 
@@ -57,7 +57,10 @@ def stop(db: Journal, repo: str, worktree: str, at: int) -> None:
 
 
 def add_past(db: Journal, repo: str, worktree: str, name: str, started: int, ended: int) -> bool:
-    """From a backup. One that was running then may have gone on. False if it is no news."""
+    """Store a recording from a backup, and return whether it is news.
+
+    One that was running then may have gone on.
+    """
     same = "repo = ? AND worktree = ? AND started = ?"
     if sql.exists(db, f"SELECT 1 FROM recordings WHERE {same}", repo, worktree, started):
         longer = f"UPDATE recordings SET ended = ? WHERE {same} AND ended < ?1"

@@ -24,7 +24,7 @@ def note_problem(db: Journal, repo: str, problem: str | None) -> None:
 
 
 def problem(db: Journal, repo: str) -> str | None:
-    """Why the repo's latest events could not be worked out, or its notes written."""
+    """Say why the repo's latest events could not be worked out, or its notes written."""
     return sql.text(db, "SELECT problem FROM repos WHERE id = ?", repo)
 
 
@@ -47,7 +47,7 @@ def note_fired(db: Journal, repo: str, layer: str, at: int) -> None:
 
 
 def last_fired(db: Journal) -> dict[str, dict[str, int]]:
-    """By repo, then by layer."""
+    """Return when a hook last fired, by repo and then by layer."""
     times: dict[str, dict[str, int]] = {}
     for repo, layer, at in db.execute("SELECT repo, layer, at FROM fired"):
         times.setdefault(repo, {})[layer] = at
@@ -63,7 +63,7 @@ def worktree_paths(db: Journal, repo: str) -> list[str]:
 
 
 def worktrees_holding(db: Journal, folder: str) -> list[KnownWorktree]:
-    """The innermost first."""
+    """List the known worktrees that hold the folder, the innermost first."""
     query = """
         SELECT path, repo FROM worktrees
         WHERE substr(?1 || '/', 1, length(path) + 1) = path || '/'
@@ -72,7 +72,7 @@ def worktrees_holding(db: Journal, folder: str) -> list[KnownWorktree]:
 
 
 def deleted_files(db: Journal, repo: str, worktree: str) -> set[str]:
-    """The tracked files that were missing from the worktree at the last look."""
+    """List the tracked files that were missing from the worktree at the last look."""
     query = "SELECT path FROM deletions WHERE repo = ? AND worktree = ?"
     return set(sql.values(db, query, repo, worktree))
 

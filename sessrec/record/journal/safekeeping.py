@@ -38,14 +38,14 @@ def note_last_turn(data: DataFolder, number: int) -> None:
 
 
 def backup_to_restore(data: DataFolder) -> Path | None:
-    """The latest backup of a journal that has been lost since."""
+    """Find the latest backup of a journal that has been lost since."""
     name = read_text(data.journal_lost)
     file = data.backups / (name or "").strip()
     return file if name and file.is_file() else None
 
 
 def note_loss(data: DataFolder) -> Path | None:
-    """Returns the backup to restore, if there is one."""
+    """Note that the journal is lost, and return the backup to restore if there is one."""
     backups = data.local_backups()
     if backups and not backup_to_restore(data):
         write_text(data.journal_lost, f"{backups[0].name}\n")
@@ -57,7 +57,7 @@ def damaged_journals(data: DataFolder) -> list[Path]:
 
 
 def set_aside(data: DataFolder, cause: sqlite3.Error) -> JournalError | None:
-    """A damaged journal, unless it is all that there is."""
+    """Move a damaged journal out of the way if it has a backup, and return the error to show."""
     backup = note_loss(data)
     if backup is None:
         return None

@@ -54,7 +54,7 @@ def folder_of(db: Journal, session: int) -> str | None:
 
 
 def unique_start(db: Journal, name: str) -> str:
-    """The shortest that names only this session. Codex's ids begin with the time."""
+    """Return the shortest start of an id that names only this session."""
     query = """
         SELECT max(name) FROM sessions WHERE name < ?1
         UNION ALL SELECT min(name) FROM sessions WHERE name > ?1"""
@@ -80,7 +80,7 @@ def is_hooked(db: Journal, session: int) -> bool:
 
 
 def parent_of(db: Journal, agent: str, name: str) -> str | None:
-    """The session that `name` works for, if it is a subagent that passes for a session."""
+    """Find the session that `name` works for, if it is a subagent that passes for a session."""
     query = """
         SELECT s.name FROM turn_keys k JOIN sessions s ON s.id = k.session
         WHERE k.key = 'subagent:' || ? AND s.agent = ?"""

@@ -21,13 +21,13 @@ def listed(items: Iterable[int | str]) -> str:
 
 
 def columns(fields: Iterable[str], table: str = "") -> str:
-    """A row type's fields as the columns of a SELECT, taken from `table` if that is given."""
+    """Write a row type's fields as the columns of a SELECT, taken from `table` if given."""
     prefix = f"{table}." if table else ""
     return ", ".join(prefix + field for field in fields)
 
 
 def value(db: Journal, query: str, *parameters: Any) -> Any:
-    """The first column of the first row, or None."""
+    """Return the first column of the first row, or None."""
     row = db.execute(query, parameters).fetchone()
     return row[0] if row else None
 
@@ -47,7 +47,7 @@ def exists(db: Journal, query: str, *parameters: Any) -> bool:
 
 
 def values(db: Journal, query: str, *parameters: Any) -> list[Any]:
-    """The first column of every row."""
+    """Return the first column of every row."""
     return [row[0] for row in db.execute(query, parameters)]
 
 
@@ -57,7 +57,7 @@ def first(db: Journal, kind: Callable[..., Row], query: str, *parameters: Any) -
 
 
 def only(db: Journal, kind: Callable[..., Row], query: str, *parameters: Any) -> Row:
-    """For a row that must be there."""
+    """Return the one row that the query must give."""
     [row] = db.execute(query, parameters)
     return kind(*row)
 
@@ -67,10 +67,10 @@ def rows(db: Journal, kind: Callable[..., Row], query: str, *parameters: Any) ->
 
 
 def run(db: Journal, statement: str, *parameters: Any) -> int:
-    """Returns the number of rows that it changed."""
+    """Run a statement, and return the number of rows that it changed."""
     return db.execute(statement, parameters).rowcount
 
 
 def insert(db: Journal, statement: str, *parameters: Any) -> int:
-    """Returns the new row's id."""
+    """Insert a row, and return its id."""
     return db.execute(statement, parameters).lastrowid or 0

@@ -43,13 +43,13 @@ def digest_of(text: bytes) -> str:
 
 
 def versions(db: Journal, name: TextName) -> list[Version]:
-    """Oldest first."""
+    """List a text's versions, oldest first."""
     query = f"SELECT digest, at, text FROM versions WHERE {_NAMED} ORDER BY at, digest"
     return sql.rows(db, Version, query, *name)
 
 
 def times(db: Journal, name: TextName) -> dict[str, int]:
-    """When each version last became the present one, by its digest."""
+    """Return when each version last became the present one, by its digest."""
     return dict(db.execute(f"SELECT digest, at FROM versions WHERE {_NAMED}", name))
 
 
@@ -81,7 +81,7 @@ def arrivals(db: Journal, name: TextName) -> list[Incoming]:
 
 
 def settle(db: Journal, name: TextName, under: TextName) -> None:
-    """The arrivals have been merged, so they and their past count as versions of `under`."""
+    """Turn the merged arrivals, and their past, into versions of `under`."""
     for arrival in arrivals(db, name):
         add_version(db, under, Version(arrival.digest, arrival.at, b""))
         for digest in arrival.earlier.split():
@@ -90,7 +90,10 @@ def settle(db: Journal, name: TextName, under: TextName) -> None:
 
 
 def drop_those_quoting(db: Journal, turns: Iterable[int]) -> None:
-    """Saved edits and memories may. The next restore brings back those that don't."""
+    """Drop the arrived saved edits and memories that may quote these turns.
+
+    The next restore brings back those that don't.
+    """
     statement = f"""
         DELETE FROM arrivals WHERE kind != 'notes'
         AND repo IN (SELECT repo FROM events WHERE turn IN {LISTED})"""

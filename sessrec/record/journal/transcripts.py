@@ -45,7 +45,7 @@ def set_bookmark(db: Journal, agent: str, path: str, mark: Bookmark) -> None:
 
 
 def skipped_lines(db: Journal) -> int:
-    """Of the transcripts of sessions that hooks reported. An import counts its own."""
+    """Count the bad lines in the transcripts of live sessions. An import counts its own."""
     return sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until") or 0
 
 

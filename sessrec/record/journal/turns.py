@@ -48,7 +48,7 @@ def add_whole(db: Journal, turn: WholeTurn) -> None:
 
 
 def every(db: Journal) -> Iterator[WholeTurn]:
-    """But for those that were merged into another."""
+    """Yield all turns, but for those that were merged into another."""
     for row in db.execute(f"SELECT {_WHOLE} FROM turns WHERE started ORDER BY id"):
         yield WholeTurn(*row)
 
@@ -62,7 +62,7 @@ def last_number(db: Journal) -> int:
 
 
 def number_from(db: Journal, last: int) -> None:
-    """In a new journal, so that no number that the user has seen is given out again."""
+    """Start a new journal's numbers after `last`, so that none is given out twice."""
     sql.run(db, "INSERT INTO sqlite_sequence VALUES ('turns', ?)", last)
 
 
@@ -74,7 +74,7 @@ def born_at(db: Journal, session: int, born: int, only_keyless: bool) -> int | N
 
 
 def keys_of(db: Journal, turn: int) -> list[tuple[str, str]]:
-    """Each with the name of the session that it counts in."""
+    """List a turn's keys, each with the name of the session that it counts in."""
     query = """
         SELECT k.key, s.name FROM turn_keys k JOIN sessions s ON s.id = k.session
         WHERE k.turn = ? ORDER BY 1, 2"""
@@ -93,7 +93,7 @@ def live_among(db: Journal, turns: Iterable[int]) -> list[TurnRow]:
 
 
 def before(db: Journal, turn: TurnRow) -> TurnRow | None:
-    """The session's previous turn."""
+    """Find the session's previous turn."""
     query = f"""
         {_SELECT} WHERE session = ? AND (started, id) < (?, ?)
         ORDER BY started DESC, id DESC LIMIT 1"""
@@ -101,7 +101,7 @@ def before(db: Journal, turn: TurnRow) -> TurnRow | None:
 
 
 def running_at(db: Journal, session: int, at: int) -> int | None:
-    """The session's last turn to have begun by then."""
+    """Find the session's last turn to have begun by then."""
     query = """
         SELECT id FROM turns WHERE session = ? AND started <= ?
         ORDER BY started DESC, id DESC LIMIT 1"""
@@ -109,7 +109,7 @@ def running_at(db: Journal, session: int, at: int) -> int | None:
 
 
 def other_running_at(db: Journal, turn: TurnRef, at: int) -> int | None:
-    """As `running_at`, with `turn` left out."""
+    """Find the session's last turn to have begun by then, other than this one."""
     query = """
         SELECT id FROM turns WHERE session = ? AND id != ? AND started <= ?
         ORDER BY started DESC LIMIT 1"""
@@ -125,7 +125,7 @@ def of_session(db: Journal, session: int) -> list[int]:
 
 
 def update_times(db: Journal, turns: Iterable[int]) -> None:
-    """A turn runs from its prompt, or else from its first call's start, to its last event."""
+    """Set each turn to run from its prompt, or else its first call's start, to its last event."""
     statement = """
         UPDATE turns SET (started, ended) = (
             SELECT
@@ -141,7 +141,7 @@ def update_times(db: Journal, turns: Iterable[int]) -> None:
 
 
 def note_model(db: Journal, turn: int, model: str) -> bool:
-    """False if it is no news. The first model to answer in a turn is the turn's."""
+    """Store the first model to answer in a turn, and return whether that is news."""
     return bool(
         sql.run(db, "UPDATE turns SET model = ? WHERE id = ? AND model IS NULL", model, turn)
     )
@@ -158,7 +158,10 @@ def add_key(db: Journal, key: str, session: int, turn: int) -> None:
 
 
 def with_key(db: Journal, key: str, session: int) -> TurnRef | None:
-    """A transcript record's key also counts in other sessions, since a fork copies records."""
+    """Find the turn that a key leads to.
+
+    A transcript record's key also counts in other sessions, since a fork copies records.
+    """
     query = """
         SELECT t.id, t.session FROM turn_keys k JOIN turns t ON t.id = k.turn
         WHERE k.key = ?1 AND (?3 OR k.session = ?2) ORDER BY k.session != ?2"""
@@ -171,7 +174,7 @@ def has_key_between(db: Journal, session: int, low: str, high: str) -> bool:
 
 
 def hook_keys(db: Journal, turn: int) -> set[str]:
-    """The ids that hooks gave the turn. Every other key has a prefix with a colon."""
+    """List the ids that hooks gave the turn. Every other key has a prefix with a colon."""
     query = "SELECT key FROM turn_keys WHERE turn = ? AND key NOT LIKE '%:%'"
     return set(sql.values(db, query, turn))
 
@@ -182,7 +185,7 @@ def is_in_a_transcript(db: Journal, turn: int) -> bool:
 
 
 def with_call_or_message(db: Journal, key: str, session: int, anywhere: bool) -> TurnRef | None:
-    """With `anywhere`, the turn may be another session's."""
+    """Find the turn with this call or message. With `anywhere`, it may be another session's."""
     query = """
         SELECT turn, session FROM events WHERE key = ?1 AND (?3 OR session = ?2)
         UNION ALL SELECT turn, session FROM usage WHERE message = ?1 AND (?3 OR session = ?2)"""
@@ -194,9 +197,9 @@ def predates_hashes(db: Journal, turn: int) -> bool:
 
 
 def first_without_keys(db: Journal, session: int) -> int | None:
-    """Of those that format 1 stored."""
+    """Find the session's first turn that no id of the agent's leads to."""
     query = """
-        SELECT min(id) FROM turns WHERE session = ?1 AND predates_hashes AND started
+        SELECT min(id) FROM turns WHERE session = ?1 AND started
         AND id NOT IN (SELECT turn FROM turn_keys WHERE session = ?1)"""
     return sql.integer(db, query, session)
 
@@ -206,7 +209,7 @@ def is_forgotten(db: Journal, turn: int) -> bool:
 
 
 def all_of(db: Journal, session: int) -> list[WholeTurn]:
-    """Earliest first, and the forgotten ones too."""
+    """List a session's turns, earliest first, and the forgotten ones too."""
     query = f"SELECT {_WHOLE} FROM turns WHERE session = ? AND started ORDER BY started, id"
     return sql.rows(db, WholeTurn, query, session)
 
@@ -224,14 +227,16 @@ def count_forgotten(db: Journal, session: int) -> int:
     )
 
 
-def any_forgotten_from_format_1(db: Journal, session: int) -> bool:
-    """Such a turn may stand for several of a transcript that was misread."""
-    query = "SELECT 1 FROM turns WHERE session = ? AND forgotten AND predates_hashes"
+def any_forgotten_without_keys(db: Journal, session: int) -> bool:
+    """Whether the session has a forgotten turn that can be known only by its time."""
+    query = """
+        SELECT 1 FROM turns WHERE session = ?1 AND forgotten
+        AND id NOT IN (SELECT turn FROM turn_keys WHERE session = ?1)"""
     return sql.exists(db, query, session)
 
 
 def forgotten_at(db: Journal, session: int, at: int, lead: int) -> int | None:
-    """The forgotten turn that was running then, or that began at most `lead` later."""
+    """Find the forgotten turn that was running then, or that began at most `lead` later."""
     query = """
         SELECT id FROM turns WHERE session = ? AND forgotten AND ? BETWEEN started - ? AND ended"""
     return sql.integer(db, query, session, at, lead)

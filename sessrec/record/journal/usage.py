@@ -35,7 +35,10 @@ _UPSERT = f"""
 
 
 def count(db: Journal, turn: TurnRef, call: ModelCall) -> bool:
-    """False if it is no news. A message is reported again as it grows, and the largest stands."""
+    """Store a call's tokens, and return whether that is news.
+
+    A message is reported again as it grows, and the largest stands.
+    """
     return bool(sql.run(db, _UPSERT, turn.session, turn.id, *call))
 
 

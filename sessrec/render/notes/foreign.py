@@ -40,7 +40,10 @@ def _letters(text: str) -> str:
 
 
 def _knows_turns(db: Journal, session_start: str, prompts: Counter[str]) -> bool:
-    """Numbers differ between machines, so a turn is known by how its prompt begins."""
+    """Whether the journal has a turn for each of these prompts.
+
+    Numbers differ between machines, so a turn is known by how its prompt begins.
+    """
     known = []
     forgotten = 0
     for session in journal.sessions.starting_with(db, session_start):
@@ -77,7 +80,7 @@ def has_unmarked_record(content: bytes, kept: Document) -> bool:
 
 
 def files_in(db: Journal, repo: Repo) -> Iterator[Path]:
-    """But for those that git tracks, which may be a colleague's."""
+    """Yield the notes that hold more than the journal, but for tracked ones: a colleague's."""
     written = {state.signature for state in journal.notes.states(db, repo.id)}
     for file in sorted(repo.notes.rglob(RAW_NOTES)):
         if signature(file) in written or not file.is_file():

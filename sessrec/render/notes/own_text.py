@@ -13,7 +13,7 @@ Redact = Callable[[bytes], bytes]
 
 
 def mended(content: bytes, kept: Document, redact: Redact) -> Document | None:
-    """With the parts of `kept` that the file has lost along with a marker. None if it has none."""
+    """Put back the parts of `kept` that the file has lost along with a marker, if any."""
     found = document.parse(content)
     if found.checksum:
         return None
@@ -33,13 +33,13 @@ def is_cut_within_a_line(now: Document, kept: Document) -> bool:
 
 
 def has_lost_its_end(now: Document, kept: Document) -> bool:
-    """As after a failed save, though the user may have meant it."""
+    """Whether the user's text is shorter than before, as after a failed save."""
     is_shorter = now.after.strip() != kept.after.strip() and kept.after.startswith(now.after)
     return is_shorter or (now.checksum is None and kept.own_text not in now.own_text)
 
 
 def _unredacted(text: bytes, ours: Document, redact: Redact) -> bytes:
-    """A secret that the user wrote here has been round the other machine only as a mask."""
+    """Put the user's own secrets back into a text that came from the other machine with masks."""
     for line in ours.own_text.splitlines():
         masked = redact(line)
         if masked != line:

@@ -19,7 +19,7 @@ def _tell(context: RepoContext, text: str) -> None:
 
 
 def _may_change(mirror: Mirror, notes_dir: str) -> bool:
-    """False where a symlink that git tracks leads the notes folder out of the repo."""
+    """Whether the notes folder may be written in: not if a tracked symlink leads it elsewhere."""
     return make_private(mirror.top, mirror.top / notes_dir / RAW_NOTES, hide=False)
 
 

@@ -106,7 +106,7 @@ class _FeatureNotes:
         journal.texts.add_version(self._db, self._name, Version(digest_of(text), at, text))
 
     def _note_versions(self, own: Document, elsewhere: list[NotesCopy]) -> None:
-        """Before the file is written, so that no text is ever only in the part that is replaced."""
+        """Store the user's text as a version, before the file is replaced."""
         copies = [*elsewhere, *filter(None, [self._copy])]
         kept = [Document(copy.before, copy.after).own_text for copy in copies]
         text = self._redacted(own.own_text)
@@ -159,7 +159,7 @@ class _FeatureNotes:
         journal.notices.add(self._db, storable(f"{abbreviate(file)} {text}"))
 
     def _file_of(self, copy: NotesCopy) -> Path:
-        """The real file that the copy was made of."""
+        """Return the real file that the copy was made of."""
         in_repo = self._repo.top / copy.folder / RAW_NOTES
         if not self._is_private and in_repo.exists():
             return in_repo
@@ -187,7 +187,7 @@ class _FeatureNotes:
         return encode(self._redact(decode_exactly(content)))
 
     def _users_text(self, content: bytes | None, elsewhere: list[NotesCopy]) -> Document:
-        """With that of the feature's earlier folder, and of the features merged into it."""
+        """Gather the user's text, also from the feature's earlier folder and merged features."""
         copy_is_of_here = self._copy and self._file_of(self._copy) == self._file
         own = self._read(content, self._copy if copy_is_of_here else None)
         for copy in elsewhere:
@@ -200,7 +200,7 @@ class _FeatureNotes:
         return self._titled(own, former_name)
 
     def _read(self, content: bytes | None, copy: NotesCopy | None) -> Document:
-        """The user's text: from the file, or from the journal if the file is gone."""
+        """Read the user's text from the file, or from the journal if the file is gone."""
         if content is None:
             if copy is None:
                 return Document()
@@ -230,7 +230,7 @@ class _FeatureNotes:
         return mended or found
 
     def _is_only_cut(self, content: bytes) -> bool:
-        """Rather than edited."""
+        """Whether the file is the start of what sessrec wrote, and so was cut but not edited."""
         if document.has_end(content):
             return False
         whole = generated.of_feature(self._db, self._repo, self._feature) + b"<!-- sessrec:end"
@@ -314,7 +314,7 @@ class _FeatureNotes:
 
 
 def _feature_of(db: Journal, name: TextName) -> FeatureRow | None:
-    """The one that a text from a backup is for. It is created if need be."""
+    """Find or create the feature that a text from a backup is for."""
     if name.kind == "memory":
         return None
     feature = name.name if name.kind == "notes" else name.name.rpartition("/")[0]

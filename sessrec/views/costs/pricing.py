@@ -29,7 +29,7 @@ def _of_turn(turn: WholeTurn, calls: list[ModelCall], prices: PriceList) -> list
 
 
 def _rough_weight(cost: TurnCost) -> float:
-    """In the proportions that most models' prices have."""
+    """Weigh a turn's tokens in the proportions that most models' prices have."""
     return cost.input + 5 * cost.output + 0.1 * cost.cache_read + 1.25 * cost.cache_write
 
 
@@ -43,7 +43,7 @@ def _shared_out(usd: float, costs: list[TurnCost]) -> list[TurnCost]:
 
 
 def _total_in(calls: list[ModelCall]) -> tuple[str, float] | None:
-    """The session's own running total, with the name of the run that has been adding it up."""
+    """Find the session's own running total, with the name of the run that has been adding it up."""
     totals = [(call.usd_so_far, call.message or "") for call in calls if call.usd_so_far]
     if not totals:
         return None
@@ -79,7 +79,7 @@ def _price_session(db: Journal, session: int, prices: PriceList) -> None:
 
 
 def bring_up_to_date(db: Journal, prices: PriceList) -> None:
-    """Call with the drain lock held."""
+    """Price the sessions that have changed. Call with the drain lock held."""
     with journal.transaction(db):
         if not cost_table.has_basis(db, prices.basis):
             cost_table.start_over(db, prices.basis)

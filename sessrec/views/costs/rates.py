@@ -88,7 +88,7 @@ class PriceList:
         )
 
     def rates(self, model: str, at: int) -> Rates:
-        """Empty if it has no price."""
+        """Return a model's prices at that time, or nothing if it has none."""
         if model in self._overrides:
             return self._overrides[model]
         days = at // SECOND // _DAY_SECONDS

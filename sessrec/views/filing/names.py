@@ -28,7 +28,7 @@ def of_branch(branch: str) -> str:
 
 
 def of_trunk_work(db: Journal, repo: str, start: int, end: int) -> str:
-    """That of the work just before or after it, or else a new one from its time."""
+    """Name work on a trunk as the work just before or after it, or else by its time."""
     near = filing_table.first_on_trunk_after(db, repo, start - TRUNK_GAP)
     if near and near.trunk and near.at < end + TRUNK_GAP:
         return near.trunk
@@ -36,7 +36,7 @@ def of_trunk_work(db: Journal, repo: str, start: int, end: int) -> str:
 
 
 def require(db: Journal, repo: str, name: str) -> FeatureRow:
-    """The feature with this name, or with the name that this branch gives."""
+    """Find the feature with this name, or with the name that this branch gives, or fail."""
     known = journal.features.names_in_use(db, repo)
     for candidate in (name, of_branch(name)):
         feature = journal.features.find(db, repo, safe_name(candidate))

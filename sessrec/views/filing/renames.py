@@ -14,7 +14,7 @@ from sessrec.views.filing import names
 
 
 def name_now(renames: Iterable[Naming], branch: str, at: int) -> str:
-    """What the branch that had this name at that time is called after the renames."""
+    """Return what the branch that had this name at that time is called after the renames."""
     for rename in renames:
         # The reflog's times are whole seconds.
         if rename.old == branch and at < rename.at + SECOND:

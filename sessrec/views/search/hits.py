@@ -35,7 +35,10 @@ class SearchResult(ReadResult):
 
 
 def _phrases(typed: str) -> list[str]:
-    """What stands in double quotes is one phrase, and so is `a.b()` or a path."""
+    """Split a query into phrases.
+
+    What stands in double quotes is one, and so is `a.b()` or a path.
+    """
     phrases = []
     for quoted, word in re.findall(r'"([^"]*)"|(\S+)', storable(typed)):
         if re.search(r"[^\W_]", quoted or word):
@@ -44,14 +47,14 @@ def _phrases(typed: str) -> list[str]:
 
 
 def _folded(text: str) -> str:
-    """Without case or accents, and of the same length."""
+    """Take case and accents out of a text, and keep its length."""
     if text.isascii():
         return text.lower()
     return "".join(unicodedata.normalize("NFKD", character)[0].lower()[0] for character in text)
 
 
 def _pattern(phrases: Sequence[str]) -> re.Pattern[str]:
-    """Finds in folded text what the index took for a match."""
+    """Make a pattern that finds in folded text what the index took for a match."""
     alternatives = []
     for phrase in phrases:
         words = re.findall(r"[^\W_]+", _folded(search_index.spaced(phrase)))

@@ -65,7 +65,7 @@ class Found(NamedTuple):
 
 
 def spaced(text: str) -> str:
-    """The text as it is indexed."""
+    """Return the text as it is indexed."""
     if text.isascii():
         return text
     return re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
@@ -171,14 +171,14 @@ def start_over(db: Journal) -> None:
 
 
 def _as_phrase(typed: str) -> str:
-    """In quotes, nothing is query syntax. Only a star at the end keeps its meaning."""
+    """Quote a phrase, so that nothing in it is query syntax but a star at its end."""
     plain = re.sub('["\0]', " ", spaced(typed))
     star = "*" if plain.endswith("*") else ""
     return f'"{plain}"{star}'
 
 
 def find(db: Journal, phrases: Sequence[str], filters: Filters, most: int | None) -> list[Found]:
-    """The latest `most` items that have all the phrases, best first."""
+    """Find the latest `most` items that have all the phrases, best first."""
     if not phrases:
         return []
     match = f"words: ({' '.join(map(_as_phrase, phrases))})"
