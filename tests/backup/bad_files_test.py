@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 import sqlite3
 import subprocess
 import sys
@@ -15,10 +16,12 @@ import pytest
 from tests.support.journals import go_back_to_journal_format_1
 from tests.support.machine import snapshot, write
 
+BOOKKEEPING = r"""INSERT INTO "(?:repos|changes|progress|sqlite_sequence" VALUES\('changes)"""
+
 
 def everything(laptop):
     with closing(sqlite3.connect(laptop.data / "journal.db")) as db:
-        rows = [line for line in db.iterdump() if 'INTO "repos"' not in line]
+        rows = [line for line in db.iterdump() if not re.match(BOOKKEEPING, line)]
     return rows, snapshot(laptop.shop), laptop.config.read_bytes()
 
 

@@ -13,6 +13,9 @@ UPDATE events SET status = 'failed', detail = 'Stopped by the user: ' || detail
 UPDATE events SET seen = seen | 4 WHERE instr(text || detail, '[FORGOTTEN]');
 DELETE FROM usage WHERE message IN (SELECT message FROM now.usage WHERE usd_so_far IS NOT NULL);
 INSERT INTO feature_names SELECT repo, lower(name), id FROM features WHERE merged_into IS NULL;
+INSERT OR IGNORE INTO feature_names
+    SELECT m.repo, lower(m.old), n.feature FROM now.moves m
+    JOIN feature_names n ON n.repo = m.repo AND n.name = lower(m.new) WHERE m.session = '';
 PRAGMA user_version = 1;
 """
 
