@@ -13,11 +13,9 @@ from sessrec.record.intake import intake, off_record, spool, visits, watching
 from sessrec.record.intake.places import Locator
 from sessrec.record.intake.transcripts import SessionReading
 from sessrec.render.notes.publish import publish
-from sessrec.service import new_clones
 from sessrec.service.record import Record
 from sessrec.views.filing import filer, renames, state_file
 from sessrec.views.links import update as commits
-from sessrec.views.search import search_index
 
 
 def _note_failure(record: Record, error: Exception) -> str:
@@ -156,11 +154,3 @@ def drain(
     for flag in (record.data.stalled, record.data.spool_full):
         with suppress(OSError):
             flag.unlink()
-
-
-def drain_for_worker(record: Record) -> None:
-    clones = new_clones.auto_sync(record)
-    with record.locked():
-        drain(record, thoroughly=clones)
-        # A little at a time, so that the backlog of an import never holds up recording.
-        search_index.index_some(record.db)

@@ -13,13 +13,23 @@ from sessrec.base.worker_log import log_failure
 from sessrec.record import journal
 from sessrec.record.intake import spool, watching
 from sessrec.redaction.redactor import make_redactor
-from sessrec.service.drain import drain_for_worker
-from sessrec.service.record import open_record
+from sessrec.service import new_clones
+from sessrec.service.drain import drain
+from sessrec.service.record import Record, open_record
 from sessrec.views.filing import filing_table
+from sessrec.views.search import search_index
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3
 _BACKUP_SECONDS = 24 * 3600
+
+
+def _drain_once(record: Record) -> None:
+    clones = new_clones.auto_sync(record)
+    with record.locked():
+        drain(record, thoroughly=clones)
+        # A little at a time, so that the backlog of an import never holds up recording.
+        search_index.index_some(record.db)
 
 
 def _drain_until_quiet(data: DataFolder) -> None:
@@ -28,7 +38,7 @@ def _drain_until_quiet(data: DataFolder) -> None:
         with suppress(OSError):
             os.utime(data.awake)
         with open_record(data) as record:
-            drain_for_worker(record)
+            _drain_once(record)
             time.sleep(_LINGER_SECONDS)
             grown = {}
             for transcript in watching.grown(record.db):
