@@ -12,24 +12,26 @@ import subprocess
 import sys
 
 from sessrec.agents import hook_names
-from sessrec.hooks.dialects import answers, payloads, places
-from sessrec.hooks.dialects.payloads import Json
+from sessrec.hooks import dialects
+from sessrec.hooks.dialects import Json
 
 
 def _concerning(spec: Json, sent: bytes) -> list[Json]:
     """What the hook is to see of this event."""
     found = []
-    for payload in payloads.as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
-        subject = payloads.subject_of(payload)
+    for payload in dialects.as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
+        subject = dialects.subject_of(payload)
         if subject and not hook_names.matches(spec.get("matcher"), subject):
             continue
-        if "projects" not in spec or places.is_in_projects(payload, spec["projects"], os.getcwd()):
+        if "projects" not in spec or dialects.is_in_projects(
+            payload, spec["projects"], os.getcwd()
+        ):
             found.append(payload)
     return found
 
 
 def _run_translated(spec: Json, sent: bytes) -> None:
-    answer = answers.HookAnswer(spec["event"])
+    answer = dialects.HookAnswer(spec["event"])
     for payload in _concerning(spec, sent):
         done = subprocess.run(
             spec["command"],
@@ -41,7 +43,9 @@ def _run_translated(spec: Json, sent: bytes) -> None:
             errors="replace",
         )
         answer.add(done.returncode, done.stdout, done.stderr)
-    said = answers.for_agent(spec["agent"], hook_names.EVENTS[spec["agent"]][spec["event"]], answer)
+    said = dialects.for_agent(
+        spec["agent"], hook_names.EVENTS[spec["agent"]][spec["event"]], answer
+    )
     if said:
         print(json.dumps(said))
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sessrec.agents.json_input import json_object
-from sessrec.agents.table import RECIPE_HOST
+from sessrec.agents.table import CLAUDE_CODE
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.paths import DataFolder, absolute
 from sessrec.record.intake import spool
@@ -23,7 +23,7 @@ def _say(message: str) -> None:
 
 
 def _folder() -> Path:
-    return absolute(os.environ.get(str(RECIPE_HOST.agent.project_variable)) or ".")
+    return absolute(os.environ.get(str(CLAUDE_CODE.project_variable)) or ".")
 
 
 def _maybe_start() -> None:
@@ -40,7 +40,7 @@ def _maybe_stop() -> None:
 
 
 def _commit() -> None:
-    session = os.environ.get(RECIPE_HOST.agent.session_variable or "")
+    session = os.environ.get(CLAUDE_CODE.session_variable or "")
     recipe.record_commit(DataFolder.find(), _folder(), session)
 
 
@@ -49,7 +49,7 @@ def _extract(arguments: list[str]) -> None:
         recipe.record_transcript(DataFolder.find(), _folder(), absolute(arguments[0]))
         return
     payload = {"session_id": "unknown"} | json_object(sys.stdin.buffer.read())
-    report = RECIPE_HOST.agent.read_hook("Stop", payload)
+    report = CLAUDE_CODE.read_hook("Stop", payload)
     recipe.record_stop(DataFolder.find(), _folder(), report)
 
 

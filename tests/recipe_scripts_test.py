@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sessrec.hooks.layers.recipe import without_calls
+from sessrec.hooks.recipe.takeover import without_calls
 from tests.support.claude import bash, create
 from tests.support.machine import SETTINGS, Session, snapshot, write
 from tests.support.mock_api import say

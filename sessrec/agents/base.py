@@ -154,15 +154,6 @@ class Agent:
 
 
 @dataclass(frozen=True)
-class RecipeHost:
-    """The agent that the hand-installed recipe is for."""
-
-    agent: Agent
-    transcripts: Transcripts
-    shared_hook_file: str  # The team's, which sessrec reads but never writes.
-
-
-@dataclass(frozen=True)
 class Answer:
     """What came of asking a model."""
 

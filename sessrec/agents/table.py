@@ -19,13 +19,14 @@ AGENTS: dict[str, Agent] = {agent.name: agent for agent in _ALL}
 
 # VS Code's come first, since its event files look like Copilot CLI's.
 FORMATS: tuple[Transcripts, ...] = sum((agent.formats for agent in _ALL), vscode.FORMATS)
-RECIPE_HOST = claude.RECIPE_HOST
+CLAUDE_CODE = claude.AGENT
+CLAUDE_TRANSCRIPTS = claude.TRANSCRIPTS
 MEMORY_HOST = claude.MEMORY_HOST
 
 
 def _sender(hook_owner: Agent, payload: Json) -> Agent:
     """Some agents also run another's hooks, so it is the payload that says whose event it is."""
-    if hook_owner is RECIPE_HOST.agent:
+    if hook_owner is CLAUDE_CODE:
         for agent in _ALL:
             if agent.sent(payload):
                 return agent

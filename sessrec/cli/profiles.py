@@ -11,12 +11,8 @@ from sessrec.cli.output import Cell, present, say
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.service.profiles import (
-        ProfileImportResult,
-        ProfileList,
-        ProfileUpdateResult,
-        ProfileView,
-    )
+    from sessrec.hooks.profiles.imported import ProfileUpdate
+    from sessrec.service.profiles import ProfileImportResult, ProfileList, ProfileView
 
 
 def _print_list(result: "ProfileList") -> None:
@@ -95,7 +91,7 @@ def import_hooks(
     present(profiles.import_hooks(chosen_config(config), repo, name), as_json, _print_import)
 
 
-def _print_update(result: "ProfileUpdateResult") -> None:
+def _print_update(result: "ProfileUpdate") -> None:
     source = abbreviate(result.source)
     for change in result.changes:
         say((f"{change.action} {change.path}", "bold"))

@@ -8,8 +8,7 @@ from sessrec.base.text import counted
 from sessrec.cli.output import present, print_findings, say
 from sessrec.git.checkouts import checkout_around
 from sessrec.hooks.sync.results import LayerChanges, PlannedChange, RepoChanges, SyncResult
-from sessrec.record.files import placement
-from sessrec.service.setup import count_past_transcripts
+from sessrec.service.setup import count_past_transcripts, where_notes_appear
 
 _MOST_NAMED = 25
 _DIFF_COLOURS = {"+": "green", "-": "red"}
@@ -25,13 +24,6 @@ def _print_diffs(part: LayerChanges) -> None:
                 say((line, _DIFF_COLOURS.get(line[:1], "")))
 
 
-def _print_takeovers(part: LayerChanges) -> None:
-    if part.took_over_from_recipe - {"memory"}:
-        say("  Replaced the hand-installed recipe's hooks. Its notes are kept.")
-    if "memory" in part.took_over_from_recipe:
-        say("  Replaced the old session-consolidate.sh hook. The script itself is kept.")
-
-
 def _print_global(part: LayerChanges, dry_run: bool) -> None:
     if dry_run:
         _print_diffs(part)
@@ -39,7 +31,8 @@ def _print_global(part: LayerChanges, dry_run: bool) -> None:
         for change in part.changes:
             layers = ", ".join(change.layers)
             say(("synced ", "green"), (abbreviate(change.path), "bold"), f": {layers}")
-        _print_takeovers(part)
+        for notice in part.notices:
+            say(f"  {notice}")
     print_findings("global", part.findings)
 
 
@@ -51,7 +44,8 @@ def _print_repo(repo: RepoChanges, dry_run: bool, named: bool) -> None:
             say(("removed ", "green"), (repo.name, "bold"), f": {repo.summary}")
         elif named and repo.has_changed:
             say(("synced ", "green"), (repo.name, "bold"), f": {repo.summary}")
-        _print_takeovers(repo)
+        for notice in repo.notices:
+            say(f"  {notice}")
         for folder in repo.kept:
             say(f"  Kept {abbreviate(folder)}")
         for reason in repo.unlinked:
@@ -99,8 +93,7 @@ def welcome(result: SyncResult, given: Sequence[Path]) -> None:
             )
     if not result.new:
         return
-    first = result.new[0]
-    folder = abbreviate(first.notes) if placement.why_notes_are_unlinked(first) else first.notes_dir
+    folder = where_notes_appear(result.new[0])
     say(f"Work as usual: notes appear in {folder}/. To check on it: sessrec audit")
     transcripts = count_past_transcripts(result.new)
     if transcripts:

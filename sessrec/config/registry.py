@@ -97,8 +97,8 @@ class Registry:
     repos: dict[str, Repo] = field(default_factory=dict)
     global_layers: list[str] = field(default_factory=list)
     memory: MemorySettings = field(default_factory=MemorySettings)
-    # When each of the config's globs was first synced, in seconds. None as 1.0.0 saved it.
-    globs_since: dict[str, int] | None = None
+    # When each of the config's globs was first synced, in seconds.
+    globs_since: dict[str, int] = field(default_factory=dict)
     auto_synced_globs: list[str] = field(default_factory=list)
     config_as_named: str | None = None  # Relative globs start from its folder, even for a link.
     data: DataFolder = field(default_factory=DataFolder.find, compare=False)  # It is not saved.
@@ -169,6 +169,7 @@ def load(data: DataFolder) -> Registry:
         if stored["format"] > FORMAT:
             raise SessrecError(f"{data.registry} is from a newer sessrec", "Upgrade sessrec.")
         repos = {repo["id"]: _from_stored(Repo, repo | {"data": data}) for repo in stored["repos"]}
+        stored["globs_since"] = stored.get("globs_since") or {}
         memory = _from_stored(MemorySettings, stored.get("memory", {}))
         return _from_stored(Registry, stored | {"repos": repos, "memory": memory, "data": data})
     except (ValueError, TypeError, KeyError, AttributeError) as error:

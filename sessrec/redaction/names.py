@@ -1,21 +1,49 @@
-"""Values that are secret because of their name: assignments, fields, flags and headers."""
+"""Finding values that are secret because of their name: assignments, fields, flags and headers."""
 
 import re
 from collections.abc import Iterator
 
-from sessrec.redaction.assignments import assigned_span
-from sessrec.redaction.labels import is_label
-from sessrec.redaction.name_kinds import NameKind, could_be_secret, kind_in_context, kind_of
-from sessrec.redaction.source_code import CODE_WORDS
-from sessrec.redaction.user_patterns import Span
+from sessrec.redaction.name_kinds import (
+    NameKind,
+    could_be_secret,
+    kind_in_context,
+    kind_of,
+    names_a_secret,
+    split_name,
+)
+from sessrec.redaction.phrases import grouped_span, phrase_span
+from sessrec.redaction.shapes import password_likeness
+from sessrec.redaction.source_code import CODE_WORDS, is_code
+from sessrec.redaction.user_patterns import REDACTED, Span
 from sessrec.redaction.values import (
+    PREVIEW,
+    Value,
+    closes_a_string,
     is_placeholder,
+    looks_generated,
     lower_in_place,
     name_ending_at,
     peek_value,
     regex,
     text_before,
+    value_span,
 )
+from sessrec.redaction.vocabulary import KEY, PASSWORD, mentions, word_set
+
+_FORM_WORDS = word_set(
+    "enter please must required invalid incorrect cannot characters match forgot confirm choose "
+    "too wrong weak repeat retype"
+)
+_PUNCTUATION = ".,:;!?¿¡()*…"
+
+_SCHEME = r"(?i)(?:bearer|basic|token|digest|negotiate|ntlm|api-?key|key|bot|oauth|aws4\S{,20}) ++"
+_PARAMETERS = r"""(?:[^\r\n\x00"'`\\=]++|=(?:\\?"[^"\s\\;]{1,200}+\\?")?)*+"""
+_FIRST_PARAMETER = r"""[\w.%-]{1,100}+=(?!=)\\?"?([^\s;"']{0,200})(;?)"""
+
+# A private key is left to its own rule, which keeps the BEGIN and END lines.
+_YAML_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(?!-----)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]++)*)"
+_PROSE_CONTINUES = r" [A-Za-z]++(?![\w=:])"
+_LITERALS = word_set("true false none null nil undefined yes no on off required optional")
 
 NAME_HINTS = (
     *("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess"),
@@ -43,6 +71,160 @@ _DEFINITION = r"""(?x)
     (?:["']\w++["'],[ ])? \\*+["'`]? [\w.]*+ \Z
   | \benv\. \Z
 """
+
+
+def _words(value: str) -> list[str]:
+    return [word.strip(_PUNCTUATION) for word in re.split(r"[ ']", value.lower()) if word]
+
+
+def repeats_its_name(name: str, value: str, is_field: bool) -> bool:
+    """True for `resetPassword: "Reset"` and for the constant `Password = "Password"`."""
+    if value.islower() or not value.isascii() or not value.replace(" ", "").isalpha():
+        return False
+    if not is_field:
+        return value == name and not name.isupper()
+    if name.isupper():
+        return split_name(value) == split_name(name)
+    return set(split_name(value)) <= set(split_name(name))
+
+
+def is_label(value: str, is_field: bool) -> bool:
+    """True for "Forgot your password?", and for a lone "Password" in a field of a mapping.
+
+    In an assignment a lone word is a weak password, and so is one in lower case anywhere.
+    """
+    if any(character.isdigit() for character in value) and " " not in value:
+        return False
+    words = _words(value)
+    has_noun = mentions(value.lower(), PASSWORD, KEY)
+    has_form_word = not _FORM_WORDS.isdisjoint(words)
+    if value[0].islower():
+        return has_form_word and has_noun
+    if len(words) == 1 and value.isascii():
+        return is_field and any(regex(kind).fullmatch(words[0]) for kind in (PASSWORD, KEY))
+    return has_form_word or (has_noun and not any(character.isdigit() for character in value))
+
+
+def parameters_span(text: str, start: int) -> Span | None:
+    """Return the `a=1; b=2` of a Cookie header, or of an Authorization header's scheme."""
+    first = regex(_FIRST_PARAMETER).match(text, start)
+    if not first or (is_placeholder(first[1]) and not first[2]):
+        return None
+    parameters = regex(_PARAMETERS).match(text, start)
+    return (start, start + len(parameters[0].rstrip())) if parameters else None
+
+
+def authorization_span(text: str, start: int) -> Span | None:
+    """Return what follows the scheme, as in `Bearer x`."""
+    scheme = regex(_SCHEME).match(text, start)
+    if not scheme:
+        return None
+    credential = peek_value(text, scheme.end())
+    word = credential.preview
+    closes_the_header = credential.quote and not word[:1].isalnum()
+    if closes_the_header or is_placeholder(word) or word in CODE_WORDS or names_a_secret(word):
+        return None
+    return parameters_span(text, scheme.end()) or value_span(text, credential)
+
+
+def _is_candidate(kind: NameKind, name: str, separator: str, value: Value) -> bool:
+    """Judged by the value alone, before what surrounds it."""
+    word = value.preview
+    if is_placeholder(word) or word.lower() in _LITERALS or word.startswith("-----BEGIN"):
+        return False
+    if REDACTED in word and kind is not NameKind.PASSWORD:
+        return False
+    plainly_named = separator == "=" or (value.quote and name in ("token", "pass"))
+    if kind is NameKind.TOKEN and plainly_named and len(word) >= 8 and " " not in word:
+        return True
+    return could_be_secret(kind, word)
+
+
+def _is_label(name: str, separator: str, value: str) -> bool:
+    is_field = ":" in separator or "=>" in separator or separator.startswith('" =')
+    if repeats_its_name(name, value, is_field):
+        return True
+    if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
+        return False
+    is_type = is_field and value in ("string", "str")  # As in the example of an API's request.
+    return is_type or is_label(value, is_field)
+
+
+def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
+    word = value.preview
+    if _is_label(name, separator, word):
+        return None
+    # `API_KEY = "X-Api-Key"` holds a name; "my-secret" may be the real thing.
+    written_as_name = word.isupper() or word.istitle() or word == name.lower()
+    is_name = written_as_name and names_a_secret(word.replace("-", "_"))
+    if is_name and kind is not NameKind.PASSWORD:
+        return None
+    return value_span(text, value)
+
+
+def _flag_span(separator: str, text: str, value: Value) -> Span | None:
+    word = value.preview
+    if text.endswith("config set --secret ", 0, value.start):  # A switch, before a setting's name.
+        return None
+    if word.isupper() and names_a_secret(word):  # A usage line's `--token TOKEN`.
+        return None
+    is_something_else = word.lower().rstrip(".") in CODE_WORDS or word[0] in "-|<>"
+    if is_something_else and separator != "=":
+        return None
+    return grouped_span(text, value.start) or value_span(text, value)
+
+
+def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
+    if separator.startswith(("= ", "=\t")) and separator.endswith(" "):
+        return None  # `NAME= command` sets nothing.
+    word = value.preview
+    end = value.start + len(word)
+    after = text[end : end + PREVIEW]
+    rest_of_line = (word + after).partition("\n")[0].rstrip()
+    is_plain_text = not regex(r"[=_{}]|: ").search(rest_of_line)
+    if ":" in separator and is_plain_text and _is_label(name, separator, rest_of_line):
+        first_word_is_secret = password_likeness(word) or looks_generated(word)
+        if not first_word_is_secret:
+            return None
+    if after.startswith(" ") and (kind is not NameKind.TOKEN or name.isupper()):
+        is_setting = kind is NameKind.PASSWORD or name.isupper()
+        phrase = phrase_span(name, separator, text, value.start) if is_setting else None
+        if spaced := phrase or grouped_span(text, value.start):
+            return spaced
+    if is_code(name, separator, word, after):
+        return None
+
+    may_be_prose = separator != "=" and word.isalpha() and not looks_generated(word)
+    if may_be_prose and regex(_PROSE_CONTINUES).match(after):
+        return None
+    return value_span(text, value)
+
+
+def assigned_span(
+    kind: NameKind, name: str, separator: str, text: str, position: int
+) -> Span | None:
+    """The secret at `position`, if there is one after this name and separator."""
+    if kind in (NameKind.PASSWORD, NameKind.KEY):
+        block = regex(_YAML_BLOCK).match(text, position)
+        if block:
+            return block.span(2)
+
+    value = peek_value(text, position)
+    if closes_a_string(text, value):
+        return None
+    if kind in (NameKind.AUTHORIZATION, NameKind.COOKIE):
+        span = authorization_span(text, value.start) or parameters_span(text, value.start)
+        if span:
+            return span
+        kind = NameKind.TOKEN
+
+    if not _is_candidate(kind, name, separator, value):
+        return None
+    if value.quote:
+        return _quoted_span(kind, name, separator, text, value)
+    if name.startswith("-"):
+        return _flag_span(separator, text, value)
+    return _bare_span(kind, name, separator, text, value)
 
 
 def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Span | None:

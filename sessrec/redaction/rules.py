@@ -14,8 +14,7 @@ from sessrec.redaction.keys import find_pem_keys, find_putty_keys
 from sessrec.redaction.kubernetes import find_kubernetes_values
 from sessrec.redaction.names import NAME_HINTS, find_named_secrets
 from sessrec.redaction.passwords import find_passwords, find_stated_passwords
-from sessrec.redaction.provider_tokens import find_provider_tokens
-from sessrec.redaction.random_tokens import find_random_tokens, long_runs
+from sessrec.redaction.tokens import find_provider_tokens, find_random_tokens, long_runs
 from sessrec.redaction.user_patterns import Span
 from sessrec.redaction.values import is_placeholder, regex
 

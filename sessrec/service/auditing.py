@@ -10,7 +10,7 @@ from sessrec.agents.table import AGENTS
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config.load import Config, load
 from sessrec.config.registry import Repo
-from sessrec.hooks.audit import health, memory, repo_checks, silence
+from sessrec.hooks.audit import health, repo_checks, silence
 from sessrec.hooks.audit.results import AuditResult, RepoReport, captures_of, layer_report
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.findings import Finding
@@ -98,26 +98,26 @@ class Audit:
         settings = self._config.memory()
         last_fired = journal.repos.last_fired(record.db)
         recorded = self.recorded()
-        silences = silence.of_agents(record, recorded)
+        silences = silence.of_agents(record.data, record.db, record.registry, recorded)
         for repo in self._repos:
             known = repo.planned.surveyed.known
             if known is None:
                 continue
             repo.last_fired = last_fired.get(known.id, {})
-            unheard = silences.get(known.id, [])
+            unhooked = silences.get(known.id, [])
             if known.active and "git" in known.layers:
-                unheard += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
+                unhooked += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
             # Where the cause is known, that finding says it better.
             troubled = {each.layer for each in repo.findings if each.state != "ok"}
-            repo.findings += [each for each in unheard if each.layer not in troubled]
+            repo.findings += [each for each in unhooked if each.layer not in troubled]
             if not repo.planned.failure:
                 repo.findings += health.of_last_drain(record.db, known, repo.findings)
                 repo.findings += health.of_notes(record.data, record.db, known)
             if "memory" in repo.planned.surveyed.layers:
-                repo.findings += memory.findings(record.db, settings, known.id)
+                repo.findings += health.of_memory(record.db, settings, known.id)
         self.of_no_repo += health.of_transcripts(record.db)
         if "memory" in self._config.settings.global_layers:
-            self.of_no_repo += memory.findings(record.db, settings, None)
+            self.of_no_repo += health.of_memory(record.db, settings, None)
 
     def probe(self, record: Record) -> None:
         from sessrec.service.probe import probe

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Repo
+from sessrec.hooks.recipe import state_file
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files import placement
@@ -14,7 +15,7 @@ from sessrec.record.intake.places import Locator
 from sessrec.record.intake.transcripts import SessionReading
 from sessrec.render.notes.publish import publish
 from sessrec.service.record import Record
-from sessrec.views.filing import filer, renames, state_file
+from sessrec.views.filing import filer, renames
 from sessrec.views.links import update as commits
 
 

@@ -18,10 +18,9 @@ from typing import NamedTuple
 from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
-from sessrec.base.formats import Unparsable
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder
 from sessrec.git import setup
-from sessrec.hooks.layers import git_hooks, git_owners, user_level
+from sessrec.hooks.layers import git_hooks, git_scripts, user_level
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.formats import json_hooks
@@ -50,7 +49,7 @@ def _git_commands(target: Target, event: str) -> list[str]:
     if git_hooks.uses_config(target):
         key = rf"^hook\.{git_hooks.config_name(event)}\.command$"
         return list(setup.config(target.home.top, key).values())
-    slot = git_owners.slots(target, event)[0]
+    slot = git_scripts.slots(target, event)[0]
     commands = []
     for line in map(str.strip, (read_text(slot.path) or "").split("\n")):
         if re.search(rf"^[^#].*{LAUNCHER_NAME}\W+git {event} ", line):
@@ -60,15 +59,13 @@ def _git_commands(target: Target, event: str) -> list[str]:
 
 
 def _agent_hooks(target: Target, agent: Agent) -> Iterator[_InstalledHook]:
-    global_layers = target.listed.global_layers if target.listed else ()
     file = target.home.top / agent.hook_file
-    if agent.name in global_layers:
+    if agent.name in target.global_layers:
         file = user_level.file_of(agent)
-    with suppress(Unparsable, OSError):
-        for entry in json_hooks.entries(read_text(file) or "", agent.layout == "flat"):
-            layer = json_hooks.launcher_source(entry.command)
-            if layer and layer in (*target.layers, *global_layers):
-                yield _InstalledHook(layer, entry.event, entry.command)
+    for entry in json_hooks.entries_in_file(file, agent.layout == "flat"):
+        layer = json_hooks.launcher_source(entry.command)
+        if layer and layer in (*target.layers, *target.global_layers):
+            yield _InstalledHook(layer, entry.event, entry.command)
 
 
 def _installed_hooks(target: Target) -> Iterator[_InstalledHook]:

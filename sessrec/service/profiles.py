@@ -11,9 +11,9 @@ from sessrec.config.load import Config, load_or_empty
 from sessrec.config.models import Hook
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git.checkouts import checkout_around
-from sessrec.hooks.sync import profile_folder, profile_import, profile_update
-from sessrec.hooks.sync.hook_source import HookSource
-from sessrec.hooks.sync.profile_update import SourceChange
+from sessrec.hooks.profiles import imported, importing
+from sessrec.hooks.profiles.hook_files import HookSource
+from sessrec.hooks.profiles.imported import ProfileUpdate
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,6 @@ class ProfileImportResult:
     needs: list[str]
     permissions_left: int
     remarks: list[str]
-
-
-@dataclass(frozen=True)
-class ProfileUpdateResult:
-    profile: str
-    source: Path
-    changes: list[SourceChange]
-    conflicts: list[str]
-    dry_run: bool
 
 
 def _hook_view(hook: Hook) -> Json:
@@ -128,9 +119,9 @@ def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResu
     config = load_or_empty(config_file)
     _check_new_name(config, name)
     folder = _source_folder(config, source)
-    found = profile_import.read(folder)
+    found = importing.read(folder)
     file = config.file.parent / "profiles" / f"{name}.toml"
-    profile_folder.create(found, folder, file)
+    imported.create(found, folder, file)
     return ProfileImportResult(
         profile=name,
         file=file,
@@ -143,10 +134,9 @@ def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResu
     )
 
 
-def update(config: Path, name: str, dry_run: bool, force: bool) -> ProfileUpdateResult:
+def update(config: Path, name: str, dry_run: bool, force: bool) -> ProfileUpdate:
     file = _find(config, name).file
     if file is None:
         raise UsageError(f"{name!r} is built in", "Only an imported profile has a source.")
     folder = real(file).parent if real(file).name == FILE_IN_FOLDER else file.with_suffix("")
-    done = profile_update.update(folder, dry_run, force)
-    return ProfileUpdateResult(name, done.source, done.changes, done.conflicts, dry_run)
+    return imported.update(name, folder, dry_run, force)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sessrec.agents.base import Source
 from sessrec.agents.facts import HookReport
-from sessrec.agents.table import RECIPE_HOST
+from sessrec.agents.table import CLAUDE_CODE, CLAUDE_TRANSCRIPTS
 from sessrec.base.errors import SessrecError
 from sessrec.base.locks import locked
 from sessrec.base.paths import DataFolder, absolute
@@ -16,6 +16,8 @@ from sessrec.config import registry as registries
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, checkout_around, home_checkout
+from sessrec.hooks.recipe import state_file
+from sessrec.hooks.recipe.state_file import RecordingState
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.parsing import TranscriptFile
@@ -26,10 +28,6 @@ from sessrec.record.journal.commits import Sighting
 from sessrec.record.journal.events import HOOK
 from sessrec.service.drain import drain
 from sessrec.service.record import Record, open_record
-from sessrec.views.filing import state_file
-from sessrec.views.filing.state_file import RecordingState
-
-_AGENT = RECIPE_HOST.agent
 
 
 def _register_unlisted(data: DataFolder, checkout: Checkout) -> None:
@@ -59,7 +57,7 @@ def _recording_in(data: DataFolder, folder: Path) -> Iterator[tuple[Record, Plac
     """With the drain lock held, and the repo recorded for this run even if it has no layers."""
     checkout = checkout_around(folder)
     if checkout is None:
-        fix = f"Run it in one, or set {RECIPE_HOST.agent.project_variable}."
+        fix = f"Run it in one, or set {CLAUDE_CODE.project_variable}."
         raise SessrecError("not in a git repo", fix)
     if not registries.load(data).of(checkout.common_dir):
         _register_unlisted(data, checkout)
@@ -97,7 +95,7 @@ def record_commit(data: DataFolder, folder: Path, session: str | None) -> None:
     with _recording_in(data, folder) as (record, place):
         session_id = None
         if session:
-            session_id = journal.sessions.find_or_add(record.db, _AGENT.name, session)
+            session_id = journal.sessions.find_or_add(record.db, CLAUDE_CODE.name, session)
         where = Sighting(place.repo.id, time.time_ns(), place.worktree, place.branch)
         for sha in history.rev_list(Path(place.top), "-1", "HEAD"):
             journal.commits.add_hooked(record.db, where, sha, session_id)
@@ -105,7 +103,7 @@ def record_commit(data: DataFolder, folder: Path, session: str | None) -> None:
 
 
 def _read(record: Record, locator: ForcedLocator, path: Path) -> None:
-    transcript = TranscriptFile(RECIPE_HOST.transcripts, Source(path))
+    transcript = TranscriptFile(CLAUDE_TRANSCRIPTS, Source(path))
     SessionReading(record.db, locator, record.redact, live=True).read(transcript)
 
 
@@ -127,6 +125,6 @@ def record_stop(data: DataFolder, folder: Path, report: HookReport) -> None:
             recorder = Recorder(record.db, locator, record.redact, HOOK)
             for fact in report.facts:
                 if fact.turn:
-                    recorder.add(_AGENT.name, fact, place, time.time_ns())
+                    recorder.add(CLAUDE_CODE.name, fact, place, time.time_ns())
             recorder.finish()
         drain(record, also=[place.repo])

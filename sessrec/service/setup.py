@@ -10,7 +10,7 @@ from pathlib import Path
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.files import signature, write_text
 from sessrec.base.locks import LONG_WAIT_SECONDS, locked
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
@@ -20,9 +20,9 @@ from sessrec.config.validation import read_config_text
 from sessrec.git.checkouts import checkout_around, first_line, home_checkout, memory_state_folder
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.compare import FilePlan
-from sessrec.hooks.sync import discovery, registration, syncing
+from sessrec.hooks.sync import registration, syncing
 from sessrec.hooks.sync.results import SyncResult, sync_result
-from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
+from sessrec.hooks.sync.survey import SurveyedRepo, find_repos, select, survey
 from sessrec.hooks.sync.syncing import GlobalSync, Progress, RepoSync
 from sessrec.record.files import placement
 from sessrec.record.intake import spool
@@ -43,6 +43,12 @@ def init(file: Path) -> InitResult:
         return InitResult(file, created=False)
     write_text(file, TEMPLATE)
     return InitResult(file, created=True)
+
+
+def where_notes_appear(repo: Repo) -> str:
+    if placement.why_notes_are_unlinked(repo):
+        return abbreviate(repo.notes)
+    return repo.notes_dir
 
 
 def count_past_transcripts(repos: list[Repo]) -> int:
@@ -212,7 +218,7 @@ class Setup:
     def add(self, given: Sequence[Path], names: Sequence[str], scan: bool) -> SyncResult:
         from sessrec.config import edit
 
-        paths, refusals = discovery.find_repos(given, scan)
+        paths, refusals = find_repos(given, scan)
         profiles = configs.load_or_empty(self.file).profiles
         _check_usable(names, profiles)
         profile = names[0] if len(names) == 1 else list(names)

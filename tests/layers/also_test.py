@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sessrec.hooks.dialects.answers import HookAnswer, for_agent
+from sessrec.hooks.dialects import HookAnswer, for_agent
 from sessrec.hooks.layers import ported
 from tests.support import guards
 from tests.support.others import Client

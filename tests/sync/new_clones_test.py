@@ -1,9 +1,5 @@
 """A clone that appears under a glob after the glob was synced."""
 
-import json
-
-import pytest
-
 from tests.support.machine import SETTINGS, wait_for, write
 
 
@@ -35,13 +31,8 @@ def test_status_and_audit_name_it(machine):
     assert not (clone / SETTINGS).exists()
 
 
-@pytest.mark.parametrize("saved_by", ["this version", "1.0.0"])
-def test_its_first_sync_catches_up_the_users_commits(machine, saved_by):
+def test_its_first_sync_catches_up_the_users_commits(machine):
     listing(machine)
-    if saved_by == "1.0.0":
-        settings = json.loads((machine.data / "settings.json").read_text())
-        del settings["globs_since"], settings["auto_synced_globs"], settings["config_as_named"]
-        write(machine.data / "settings.json", settings)
     clone = clone_with_a_commit(machine)
     machine.run("sync")
     assert "Mine" in (clone / "docs/notes/x/raw.md").read_text()

@@ -1,9 +1,9 @@
 """Claude Code."""
 
-from sessrec.agents.base import Agent, HookEvent, McpRegistry, MemoryHost, RecipeHost, Transcripts
+from sessrec.agents.base import Agent, HookEvent, McpRegistry, MemoryHost, Transcripts
 from sessrec.agents.claude import decisions, headless, hooks, locations, settings, tools, transcript
 
-_TRANSCRIPTS = Transcripts(
+TRANSCRIPTS = Transcripts(
     agent="claude",
     suffix=".jsonl",
     reader=transcript.ClaudeReader,
@@ -51,14 +51,9 @@ AGENT = Agent(
         is_locked_by_a_folder=True,
     ),
     resume=lambda session: ["claude", "--resume", session],
-    formats=(_TRANSCRIPTS,),
+    formats=(TRANSCRIPTS,),
 )
 
-RECIPE_HOST = RecipeHost(
-    agent=AGENT,
-    transcripts=_TRANSCRIPTS,
-    shared_hook_file=settings.SHARED_FILE,
-)
 
 MEMORY_HOST = MemoryHost(
     agent=AGENT,

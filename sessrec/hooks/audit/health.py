@@ -1,25 +1,28 @@
-"""Checks on sessrec's own state: its settings, its spool and its journal."""
+"""Checks on sessrec's own state: its settings, spool, journal and memory backend."""
 
 import os
 import re
+import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.json_input import MAX_BYTES
-from sessrec.agents.table import AGENTS
+from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base import clock
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
 from sessrec.base.text import counted, first_few
 from sessrec.config.load import Config
+from sessrec.config.memory import MemorySettings
 from sessrec.config.registry import Registry, Repo
 from sessrec.hooks.planner.findings import Finding
 from sessrec.record import journal
 from sessrec.record.files.notes_layout import SAVED_EDIT
 from sessrec.record.intake import spool
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.render.notes import foreign
 
 _STUCK_AFTER_SECONDS = 600
@@ -101,7 +104,7 @@ def of_unreadable(data: DataFolder) -> list[Finding]:
 
 
 def of_transcripts(db: Journal) -> list[Finding]:
-    skipped = journal.transcripts.skipped_lines(db)
+    skipped = sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until")
     if not skipped:
         return []
     detail = f"skipped {counted(skipped, 'transcript line')}: malformed, or over a limit"
@@ -166,3 +169,26 @@ def of_notes(data: DataFolder, db: Journal, repo: Repo) -> list[Finding]:
         detail = f"text that sessrec took out of a raw.md is kept in {first_few(edits, 3)}"
         findings.append(Finding("launcher", "ok", detail))
     return findings
+
+
+class _LastRun(NamedTuple):
+    at: int
+    outcome: str
+
+
+def of_memory(db: Journal, settings: MemorySettings, project: str | None) -> list[Finding]:
+    found = []
+    if settings.backend == "command" and not shutil.which(settings.command[0]):
+        detail = f"the backend's program, {settings.command[0]}, was not found"
+        fix = "sessrec sync  # after correcting `command` in [memory]"
+        found.append(Finding("memory", "broken", detail, fix))
+    if settings.backend == MEMORY_HOST.agent.name and not MEMORY_HOST.program():
+        detail = f"{MEMORY_HOST.agent.title} was not found, so the digest backend is the fallback"
+        found.append(Finding("memory", "ok", detail))
+    query = """
+        SELECT at, outcome FROM memory_runs WHERE project = coalesce(?, project)
+        ORDER BY id DESC LIMIT 1"""
+    last = sql.first(db, _LastRun, query, project)
+    if last:
+        found.append(Finding("memory", "ok", f"last run {clock.ago(last.at)}, {last.outcome}"))
+    return found

@@ -10,12 +10,12 @@ from sessrec.agents import hook_names
 from sessrec.agents.base import Agent, HookTable
 from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
+from sessrec.base.formats import opening_marker
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute
-from sessrec.base.text_formats import opening_marker
 from sessrec.config import registry as registries
 from sessrec.config.load import load
 from sessrec.git import setup
-from sessrec.hooks.layers import git_commands, git_hooks, git_owners, git_scripts, ported
+from sessrec.hooks.layers import git_hooks, git_scripts, ported
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.layers.hook_warnings import missing_pieces
 from sessrec.hooks.layers.target import Target
@@ -61,7 +61,7 @@ def _owners(target: Target) -> dict[str, str]:
     for hook in target.hooks:
         owner = target.listed.profile.owners[hook.identity()] if target.listed else ""
         if hook.source == "git":
-            owners[git_commands.ported_hook(target, hook).program] = owner
+            owners[git_hooks.ported_hook(target, hook).program] = owner
             continue
         for name in (hook.source, *hook.also):
             entry = ported.entry_for(target, AGENTS[name], hook)
@@ -123,7 +123,7 @@ def _of_git_line(
     owner = next((name for program, name in owners.items() if program and program in line), None)
     shown = line
     for hook in target.hooks_for("git"):
-        if git_commands.ported_hook(target, hook).program in line:
+        if git_hooks.ported_hook(target, hook).program in line:
             shown = hook.command or ""
     if owner is None and LAUNCHER_NAME in line:
         owner = OURS
@@ -145,7 +145,7 @@ def _of_git_script(
     target: Target, script: GitScript, owners: dict[str, str]
 ) -> Iterator[ListedHook]:
     text = read_text(script.file) or ""
-    for hook in git_hooks.wanted_hooks(target, furnishes=True):
+    for hook in git_hooks.wanted_hooks(target, fills_worktrees=True):
         if hook.event == script.event and hook.line in text:
             yield _of_git_line(target, script.event, hook.line, script.file, owners)
     if script.is_empty:
@@ -163,8 +163,8 @@ def _of_git(target: Target, owners: dict[str, str]) -> Iterator[ListedHook]:
     folder = target.hooks_folder
     for script in git_scripts.in_folder(folder.parent if folder.name == "_" else folder):
         yield from _of_git_script(target, script, owners)
-    lefthook = target.home.top / git_owners.LEFTHOOK_FILE
-    for hook in git_hooks.wanted_hooks(target, furnishes=True):
+    lefthook = target.home.top / git_scripts.LEFTHOOK_FILE
+    for hook in git_hooks.wanted_hooks(target, fills_worktrees=True):
         if opening_marker(hook.event) in (read_text(lefthook) or ""):
             yield _of_git_line(target, hook.event, hook.line, lefthook, owners)
 

@@ -95,20 +95,6 @@ def _idle_globs(planned: RepoSync) -> list[Finding]:
     return findings
 
 
-def _unlinked(planned: RepoSync) -> list[Finding]:
-    """Notes that say where the files are, if a build keeps them from being linked."""
-    if planned.entry is None:
-        return []
-    of_notes = placement.why_notes_are_unlinked(planned.entry)
-    of_memories = placement.why_memories_are_unlinked(planned.entry)
-    findings = []
-    if of_notes:
-        findings.append(Finding("ignore", "ok", of_notes))
-    if of_memories:
-        findings.append(Finding("memory", "ok", of_memories))
-    return findings
-
-
 def _others_hooks(target: Target) -> list[Finding]:
     """Notes only, since they are not sessrec's to put right."""
     findings = []
@@ -146,7 +132,9 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     if planned.failure or not target or not plan or not listed:
         return planned.failure
     findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
-    findings += _unlinked(planned)
+    if planned.entry:
+        for layer, reason in placement.why_unlinked(planned.entry).items():
+            findings.append(Finding(layer, "ok", reason))
     try:
         if "ignore" in target.layers:
             findings += _exposure(target, plan, listed)

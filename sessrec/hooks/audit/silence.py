@@ -10,16 +10,15 @@ from sessrec.agents.facts import Kind
 from sessrec.agents.table import AGENTS
 from sessrec.base import clock
 from sessrec.base.clock import SECOND
-from sessrec.base.paths import shell_word
+from sessrec.base.paths import DataFolder, shell_word
 from sessrec.base.text import counted
-from sessrec.config.registry import Repo
+from sessrec.config.registry import Registry, Repo
 from sessrec.hooks.planner.findings import Finding
 from sessrec.record import journal
 from sessrec.record.intake import parsing, past, transcripts, watching
 from sessrec.record.intake.parsing import TranscriptFile
 from sessrec.record.intake.places import Locator
 from sessrec.record.journal import Journal
-from sessrec.service.record import Record
 
 # A transcript gives a prompt a time that is a little after its hook's.
 _LAG = 30 * SECOND
@@ -55,17 +54,17 @@ def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
     return [Finding("git", "shadowed", detail, fix)]
 
 
-def _latest_unheard(db: Journal, files: Sequence[TranscriptFile]) -> list[TranscriptFile]:
+def _latest_unhooked(db: Journal, files: Sequence[TranscriptFile]) -> list[TranscriptFile]:
     changed = {file: _changed_at(file.path) for file in files}
-    unheard = [file for file in files if changed[file] > watching.last_hook(db, file.path) + _LAG]
-    return sorted(unheard, key=changed.__getitem__)[-_MOST_TRANSCRIPTS:]
+    unhooked = [file for file in files if changed[file] > watching.last_hook(db, file.path) + _LAG]
+    return sorted(unhooked, key=changed.__getitem__)[-_MOST_TRANSCRIPTS:]
 
 
-def _unheard_prompts(db: Journal, locator: Locator, files: list[TranscriptFile]) -> dict[str, int]:
+def _unhooked_prompts(db: Journal, locator: Locator, files: list[TranscriptFile]) -> dict[str, int]:
     """By repo, the time of the latest prompt in a transcript that changed after its last hook."""
     latest: dict[str, int] = {}
     # The plugins' agents have no transcript that a hook names.
-    for file in _latest_unheard(db, [file for file in files if file.is_resumable]):
+    for file in _latest_unhooked(db, [file for file in files if file.is_resumable]):
         heard_until = watching.last_hook(db, file.path) + _LAG
         for fact in parsing.facts_in(file):
             place = locator.of_transcript(fact.cwd) if fact.kind is Kind.PROMPT else None
@@ -108,26 +107,28 @@ def _of_agent(agent: Agent, prompted_at: int, last_fired: int) -> Finding:
     return Finding(agent.name, "shadowed", detail, fix)
 
 
-def of_agents(record: Record, repos: Sequence[Repo]) -> dict[str, list[Finding]]:
+def of_agents(
+    data: DataFolder, db: Journal, registry: Registry, repos: Sequence[Repo]
+) -> dict[str, list[Finding]]:
     """By the repo's id."""
-    fired = journal.repos.last_fired(record.db)
+    fired = journal.repos.last_fired(db)
     installed = {repo.id: installed_at(repo) for repo in repos}
     findings: dict[str, list[Finding]] = {}
-    locator = Locator(record.data, record.db, record.registry)
+    locator = Locator(data, db, registry)
     for agent in AGENTS.values():
-        is_global = agent.name in record.registry.global_layers
+        is_global = agent.name in registry.global_layers
         recorded = {repo.id: repo for repo in repos if is_global or agent.name in repo.layers}
         if not recorded:
             continue
         since = min(installed[repo] for repo in recorded)
-        found = past.stored(record.db, list(recorded.values()), agent.formats, since)
-        elsewhere = _latest_unheard(record.db, found.doubtful)
-        visitors = past.possible_visitors(record.db, list(recorded.values()), elsewhere)
-        for repo, times in _missed_visits(record.db, locator, visitors).items():
+        found = past.stored(db, list(recorded.values()), agent.formats, since)
+        elsewhere = _latest_unhooked(db, found.doubtful)
+        visitors = past.possible_visitors(db, list(recorded.values()), elsewhere)
+        for repo, times in _missed_visits(db, locator, visitors).items():
             recent = [at for at in times if repo in recorded and at > installed[repo]]
             if recent:
                 findings.setdefault(repo, []).append(_of_visits(agent, recent))
-        for repo, at in _unheard_prompts(record.db, locator, found.sure).items():
+        for repo, at in _unhooked_prompts(db, locator, found.sure).items():
             if repo in recorded and at > installed[repo]:
                 last_fired = fired.get(repo, {}).get(agent.name, 0)
                 findings.setdefault(repo, []).append(_of_agent(agent, at, last_fired))

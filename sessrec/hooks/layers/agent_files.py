@@ -1,15 +1,19 @@
-"""An agent's hook file or plugin, wherever it goes."""
+"""Our parts of an agent's hook file or plugin, in a repo or in the user's own settings."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from sessrec.agents.base import Agent
-from sessrec.base.paths import DataFolder
-from sessrec.base.text_formats import WHOLE
+from sessrec.agents.table import MEMORY_HOST
+from sessrec.base.formats import WHOLE
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.hooks.layers import launcher
+from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.planner.formats import json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry, ported_key
-from sessrec.hooks.planner.parts import FilePart
+from sessrec.hooks.planner.parts import FilePart, Replacement
 
 
 def _plugin_text(plugin: Path, command: list[str], with_memory: bool) -> str:
@@ -39,3 +43,39 @@ def ported_part(agent: Agent, file: Path, entries: Iterable[Entry]) -> FilePart:
     if agent.layout == "flat":
         return FilePart("hooks", file, "flat-ported-entries", items)
     return FilePart("hooks", file, "ported-entries", items)
+
+
+def _is_old_hook(entry: Entry) -> bool:
+    """`session-consolidate.sh` is the hand-installed hook that this layer stands in for."""
+    return bool(re.search(r"(?<![\w-])session-consolidate\.sh\b", entry.command))
+
+
+def _without_old_hook(settings: str) -> str:
+    return json_hooks.rewrite(settings, _is_old_hook)
+
+
+_OLD_HOOK = Replacement(
+    _without_old_hook, "Replaced the old session-consolidate.sh hook. The script itself is kept."
+)
+
+
+def memory_part(data: DataFolder, file: Path, agent: Agent = MEMORY_HOST.agent) -> FilePart:
+    """The commands name the host's events, whatever the agent calls them."""
+    is_host = agent is MEMORY_HOST.agent
+    items = {}
+    for its_event, event in zip(agent.memory_events, MEMORY_HOST.events, strict=True):
+        command = launcher.guarded(data, "memory", event, *([] if is_host else [agent.name]))
+        items[its_event] = [Entry(its_event, None, agent.handler(command))]
+    format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
+    return FilePart("memory", file, format, items, replaces=_OLD_HOOK if is_host else None)
+
+
+def old_memory_hook_findings(user_file: Path) -> list[Finding]:
+    """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
+    if not any(map(_is_old_hook, json_hooks.entries_in_file(user_file))):
+        return []
+    detail = (
+        f"session-consolidate.sh in {abbreviate(user_file)} runs here too."
+        ' layers = ["memory"] in [global] replaces it in every project'
+    )
+    return [Finding("memory", "ok", detail)]

@@ -6,11 +6,11 @@ from pathlib import Path
 from sessrec.agents.base import Agent
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import table
-from sessrec.agents.table import AGENTS, MEMORY_HOST, RECIPE_HOST
+from sessrec.agents.table import AGENTS, CLAUDE_CODE, MEMORY_HOST
+from sessrec.base.formats import WHOLE
 from sessrec.base.paths import is_inside
-from sessrec.base.text_formats import WHOLE
 from sessrec.config import projects
-from sessrec.hooks.layers import memory, ported, recipe, spare_files, user_level
+from sessrec.hooks.layers import agent_files, ported, scripts, user_level
 from sessrec.hooks.layers.agent_files import own_part, ported_part
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding, obstacle_findings
@@ -49,7 +49,7 @@ def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
 
 def _worktree_tops(target: Target) -> list[Path]:
     """Those of the linked worktrees, and the spare folder, which stands for those to come."""
-    return [*(checkout.top for checkout in target.other_checkouts), spare_files.folder_of(target)]
+    return [*(checkout.top for checkout in target.other_checkouts), scripts.spare_folder(target)]
 
 
 def _folders(target: Target, agent: Agent) -> list[Path]:
@@ -64,7 +64,7 @@ def _folders(target: Target, agent: Agent) -> list[Path]:
         globs += [glob for hook in target.hooks_for(agent.name) for glob in hook.projects]
     folders = []
     for top in tops:
-        model = target.home.top if top == spare_files.folder_of(target) else top
+        model = target.home.top if top == scripts.spare_folder(target) else top
         folders += [top, *(top / project for project in sorted(projects.on_disk(model, globs)))]
     return folders
 
@@ -107,18 +107,18 @@ def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entr
     return list(filter(None, entries))
 
 
-def _is_spared(target: Target, agent: Agent, file: Path) -> bool:
+def _is_left_to_the_team(target: Target, agent: Agent, file: Path) -> bool:
     """The team tracks the file, for an agent that this user doesn't have."""
-    if agent is RECIPE_HOST.agent or not target.is_tracked(file):
+    if agent is CLAUDE_CODE or not target.is_tracked(file):
         return False
     return not agent.is_on_this_machine()
 
 
 def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
     part = own_part(target.data, agent, file, with_memory=_has_memory(target))
-    if agent is RECIPE_HOST.agent:
-        return [replace(part, replaces_recipe=recipe.without_agent_hooks)]
-    if _is_spared(target, agent, file):
+    if agent is CLAUDE_CODE:
+        return [part]
+    if _is_left_to_the_team(target, agent, file):
         return []
     by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
     return [replace(part, by_hand=by_hand)]
@@ -133,24 +133,22 @@ def _parts(target: Target, agent: Agent, layers: list[str], receipt: Receipt) ->
             parts += _own_parts(target, agent, file)
         if "hooks" in layers:
             parts.append(ported_part(agent, file, entries))
-        if "memory" in layers and not _is_spared(target, agent, file):
-            parts.append(memory.part(target.data, file, agent))
+        if "memory" in layers and not _is_left_to_the_team(target, agent, file):
+            parts.append(agent_files.memory_part(target.data, file, agent))
     return parts
 
 
 def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
     top = target.home.top
     findings = []
-    if agent is RECIPE_HOST.agent or agent.is_on_this_machine():
+    if agent is CLAUDE_CODE or agent.is_on_this_machine():
         obstacles = agent.obstacles(top / agent.hook_file, top)
         for layer in layers:
             findings += obstacle_findings(layer, obstacles, top)
     if agent is MEMORY_HOST.agent and "memory" in layers and "memory" not in target.global_layers:
-        findings += memory.beside_old_hook(user_level.file_of(agent))
+        findings += agent_files.old_memory_hook_findings(user_level.file_of(agent))
     if agent.name not in layers:
         return findings
-    if agent is RECIPE_HOST.agent:
-        findings += recipe.in_shared_settings(top)
     if agent.in_worktrees == "nothing" and not target.has_main_checkout:
         note = f"a bare repo: start {agent.title} at a worktree's top"
         findings.append(Finding(agent.name, "ok", note))
@@ -168,8 +166,8 @@ def _switched_off_here(target: Target, agent: Agent) -> list[Finding]:
 def wanted(target: Target, receipt: Receipt) -> Wanted:
     result = Wanted()
     # Our entries in this file go when they aren't wanted, even if the receipt is lost.
-    host_file = target.home.top / RECIPE_HOST.agent.hook_file
-    for layer in (RECIPE_HOST.agent.name, "memory"):
+    host_file = target.home.top / CLAUDE_CODE.hook_file
+    for layer in (CLAUDE_CODE.name, "memory"):
         result.parts.append(FilePart(layer, host_file, "launcher-entries", {}))
     for agent in AGENTS.values():
         layers = _layers_in_hook_file(target, agent)

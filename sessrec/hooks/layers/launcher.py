@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import TEMP_SUFFIX, read_text
+from sessrec.base.formats import WHOLE
 from sessrec.base.paths import DataFolder
-from sessrec.base.text_formats import WHOLE
-from sessrec.hooks.layers.spare_files import LIST_FILE, SPARE_FOLDER
+from sessrec.hooks.layers.scripts import LIST_FILE, SPARE_FOLDER
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import Scope, plan_files
 from sessrec.hooks.planner.findings import Finding

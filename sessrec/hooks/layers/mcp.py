@@ -80,7 +80,7 @@ def _release(lock: Path) -> None:
 
 
 @contextmanager
-def clients_held_off(files: list[Path]) -> Iterator[None]:
+def client_locks_held(files: list[Path]) -> Iterator[None]:
     """A client that had read such a file before our write would save it without our entry."""
     with ExitStack() as held:
         for agent in AGENTS.values():

@@ -1,16 +1,68 @@
-"""Whole files: the scripts that a profile lists, and the `bin` layer's forwarding scripts."""
+"""The scripts that a profile lists, and the spare copies of the files that each worktree needs.
 
-import shlex
+`port.sh` fills a new worktree from the spare copies.
+"""
 
-from sessrec.base.paths import shell_word
-from sessrec.base.text_formats import WHOLE
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from sessrec.base.files import read_bytes
+from sessrec.base.formats import WHOLE
+from sessrec.base.paths import is_inside, relative, shell_word
 from sessrec.config.script_files import ScriptFile
-from sessrec.hooks.layers import recipe, spare_files
+from sessrec.git.checkouts import Checkout
 from sessrec.hooks.layers.ported import shell_line
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.parts import FilePart, Wanted
+from sessrec.hooks.planner.receipt import Receipt
 from sessrec.shell.needs import scripts_run_by
+
+# In the git folder, which every worktree shares and `git clean` spares.
+SPARE_FOLDER = "sessrec/scripts"
+LIST_FILE = "sessrec/spare-files"
+
+
+def spare_folder(target: Target) -> Path:
+    return target.home.common_dir / SPARE_FOLDER
+
+
+def spare_names(target: Target, parts: list[FilePart]) -> list[str]:
+    folder = spare_folder(target)
+    paths = [part.path for part in parts if part.is_wanted and is_inside(part.path, folder)]
+    return sorted({relative(path, folder) for path in paths})
+
+
+def spare_list_parts(target: Target, parts: list[FilePart]) -> list[FilePart]:
+    """The list also tells `port.sh` that a checkout is one with ported hooks."""
+    names = spare_names(target, parts)
+    if not names and "hooks" not in target.layers:
+        return []
+    text = "".join(f"{name}\n" for name in names) or "\n"
+    # Always the same layer's: a file that changed owners would pass for one that was edited.
+    return [FilePart("launcher", target.home.common_dir / LIST_FILE, "own-file", {WHOLE: text})]
+
+
+def _is_a_copy(target: Target, path: Path, spare: Path) -> bool:
+    if not os.path.isfile(path) or read_bytes(path) != read_bytes(spare):
+        return False
+    return not target.is_tracked(path)
+
+
+def _adopt_in(target: Target, checkout: Checkout, spares: list[Path], receipt: Receipt) -> None:
+    for spare in spares:
+        path = checkout.top / relative(spare, spare_folder(target))
+        if path not in receipt.files and _is_a_copy(target, path, spare):
+            receipt.files[path] = replace(receipt.files[spare])
+            folders = [folder for folder in path.parents if is_inside(folder.parent, checkout.top)]
+            receipt.folders += folders
+
+
+def adopt_copies(target: Target, receipt: Receipt) -> None:
+    """What `port.sh` has copied is ours to update and to remove, as if a sync had written it."""
+    spares = [path for path in receipt.files if is_inside(path, spare_folder(target))]
+    for checkout in target.other_checkouts if spares else ():
+        _adopt_in(target, checkout, spares, receipt)
 
 
 def _started_directly(target: Target) -> set[str]:
@@ -21,7 +73,7 @@ def _started_directly(target: Target) -> set[str]:
 
 def _profile_script(target: Target, script: ScriptFile, executable: bool) -> list[FilePart]:
     items = {WHOLE: script.text}
-    spare = spare_files.folder_of(target) / script.to
+    spare = spare_folder(target) / script.to
     parts = [FilePart("hooks", spare, "script", items, executable)]
     # Hooks run in linked worktrees too, and look for their scripts there.
     for checkout in target.checkouts:
@@ -31,29 +83,8 @@ def _profile_script(target: Target, script: ScriptFile, executable: bool) -> lis
     return parts
 
 
-def _forwarder_text(target: Target, script: str) -> str:
-    return (
-        "#!/bin/sh\n"
-        f"# Written by sessrec. Runs its own {script}, and does nothing once sessrec is gone.\n"
-        f"launcher={shlex.quote(str(target.data.launcher))}\n"
-        f'[ ! -x "$launcher" ] || exec "$launcher" --script {script} "$@"\n'
-    )
-
-
-def _forwarder(target: Target, script: str) -> Wanted:
-    path = target.home.top / "bin" / script
-    if target.is_tracked(path) or path.is_symlink():
-        finding = Finding("bin", "ok", f"bin/{script} is yours, and stays as it is")
-        return Wanted(findings=[finding])
-    items = {WHOLE: _forwarder_text(target, script)}
-    return Wanted([FilePart("bin", path, "script", items, executable=True, takes_over=True)])
-
-
 def wanted(target: Target) -> Wanted:
     result = Wanted()
-    if "bin" in target.layers:
-        for name in recipe.SCRIPTS:
-            result.add(_forwarder(target, name))
     started_directly = _started_directly(target)
     target.learn_if_tracked(script.to for script in target.scripts)
     for script in target.scripts:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.paths import DataFolder
-from sessrec.hooks.layers import mcp, memory
+from sessrec.hooks.layers import agent_files, mcp
 from sessrec.hooks.layers.agent_files import own_part
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import Scope, plan_files
@@ -22,13 +22,13 @@ def file_of(agent: Agent) -> Path:
 def _parts(data: DataFolder, layer: str, agent: Agent, with_memory: bool) -> list[FilePart]:
     file = file_of(agent)
     if layer not in AGENTS:
-        return [memory.part(data, file)]
+        return [agent_files.memory_part(data, file)]
     # The launcher can drop an unmanaged folder's events only if it runs in that folder.
     # Hooks that are the same as a repo's own are run once, by an agent that does so.
     flags = [] if agent.folder_variable or agent.runs_equal_hooks_once else ["everywhere"]
     parts = [own_part(data, agent, file, *flags, with_memory=with_memory)]
     if with_memory and agent.memory_events:
-        parts.append(memory.part(data, file, agent))
+        parts.append(agent_files.memory_part(data, file, agent))
     return parts
 
 

@@ -9,18 +9,22 @@ from pathlib import Path
 
 from sessrec.base.errors import describe
 from sessrec.base.files import read_exactly
-from sessrec.base.formats import Unparsable
+from sessrec.base.formats import WHOLE, Unparsable
 from sessrec.base.paths import abbreviate, is_inside, relative, shell_word
-from sessrec.base.text_formats import WHOLE
-from sessrec.hooks.planner import contents
 from sessrec.hooks.planner.findings import Finding, edit_command
 from sessrec.hooks.planner.formats import FORMATS
-from sessrec.hooks.planner.items import NEEDS_FORCE, judge_items
-from sessrec.hooks.planner.parts import FilePart
+from sessrec.hooks.planner.parts import (
+    NEEDS_FORCE,
+    FilePart,
+    judge_items,
+    read_items,
+    with_edits,
+    without_ours,
+    without_replaced,
+    written_items,
+)
 from sessrec.hooks.planner.receipt import FileRecord, Receipt, digest, make_patch
-from sessrec.hooks.planner.undo import without_ours, written_items
 
-RECIPE = "hand-installed hooks would do the same work twice"
 _VERBS = {
     "missing": "missing",
     "shadowed": "displaced",
@@ -88,15 +92,18 @@ def _finding(part: FilePart, state: str, keys: list[str], scope: Scope, mended: 
     return Finding(part.layer, state, detail, fix, mended)
 
 
-def _take_out_recipe(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:
-    if not plan.new:
+def _take_out_replaced(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:
+    if not plan.new or part.replaces is None:
         return
-    text = contents.without_recipe(part, plan.new)
+    text = without_replaced(part, plan.new)
     if text != plan.new:
         plan.new = text
         record.had_recipe = True
-        detail = f"{scope.show(part.path)}: {RECIPE}"
-        plan.findings.append(Finding(part.layer, "outdated", detail, scope.sync(), mended=True))
+        detail = f"{scope.show(part.path)}: hand-installed hooks would do the same work twice"
+        notice = part.replaces.notice
+        plan.findings.append(
+            Finding(part.layer, "outdated", detail, scope.sync(), mended=True, notice=notice)
+        )
 
 
 def _put_right(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:
@@ -104,16 +111,16 @@ def _put_right(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope)
     written = written_items(part, plan.before)
     on_disk = {}
     if plan.new is not None:
-        on_disk = contents.read_items(part, plan.new, written)
+        on_disk = read_items(part, plan.new, written)
     verdicts = judge_items(part, on_disk, written, scope.force)
     for state, keys in verdicts.keys_by_state.items():
         mended = keys[0] in verdicts.edits
         plan.findings.append(_finding(part, state, keys, scope, mended))
-    # An owner with no items still keeps the way back to the recipe's hooks.
-    if verdicts.owned or (part.replaces_recipe and record.had_recipe):
+    # An owner with no items still keeps the way back to the hooks that it replaced.
+    if verdicts.owned or (part.replaces and record.had_recipe):
         record.items[part.owner] = verdicts.owned
     if verdicts.edits:
-        plan.new = contents.with_edits(part, plan.new, verdicts.edits)
+        plan.new = with_edits(part, plan.new, verdicts.edits)
 
 
 def _mode_of(path: Path) -> int:
@@ -174,7 +181,7 @@ def _plan_content(plan: FilePlan, parts: list[FilePart], scope: Scope) -> None:
     plan.new = plan.old
     record = FileRecord(had_recipe=bool(plan.before and plan.before.had_recipe))
     for part in parts:
-        _take_out_recipe(plan, part, record, scope)
+        _take_out_replaced(plan, part, record, scope)
         _put_right(plan, part, record, scope)
     if record.items:
         plan.after = _with_way_back(plan, parts, record)
@@ -227,8 +234,8 @@ def _plan_file(
 
 def _merged(earlier: FilePart, later: FilePart) -> FilePart:
     """A later part has the last word, so layers can first clear a place and then fill it."""
-    replaces = later.replaces_recipe or earlier.replaces_recipe
-    return replace(later, items=earlier.items | later.items, replaces_recipe=replaces)
+    replaces = later.replaces or earlier.replaces
+    return replace(later, items=earlier.items | later.items, replaces=replaces)
 
 
 def _parts_to_remove(receipt: Receipt, ignore_files: bool) -> list[FilePart]:

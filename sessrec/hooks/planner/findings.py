@@ -29,6 +29,7 @@ class Finding:
     fix: str | None = None
     mended: bool = False  # The plan's changes put it right.
     external: bool = False  # The layer is as configured; the cause is elsewhere.
+    notice: str | None = None  # What to tell the user once it is mended.
 
 
 def edit_command(file: Path) -> str:

@@ -25,7 +25,7 @@ class FileRecord:
     # "layer format" -> item -> digests. Two while a write is under way, so a kill can't mislead.
     items: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     created: bool = False
-    had_recipe: bool = False  # The recipe's hooks were taken out, and removal puts them back.
+    had_recipe: bool = False  # Ours replaced other hooks, and removal puts those back.
     displaced: str | None = None  # The script that stood here before ours.
     displaced_mode: int | None = None
     undo: dict[str, Patch] = field(default_factory=dict)  # By digest of the text it applies to.

@@ -14,7 +14,7 @@ from sessrec.config.registry import Registry, Repo
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, first_line, id_file
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.sync.survey import SurveyedRepo, globs_since
+from sessrec.hooks.sync.survey import SurveyedRepo
 
 
 def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
@@ -84,7 +84,7 @@ def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Rep
 
 
 def note_globs(registry: Registry, config: Config) -> None:
-    earlier = globs_since(config.repos, registry)
+    earlier = registry.globs_since
     entries = config.glob_entries()
     now = int(time.time())
     registry.globs_since = {entry.path: earlier.get(entry.path, now) for entry in entries}

@@ -8,7 +8,7 @@ from pathlib import Path
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
 from sessrec.config.registry import Repo
-from sessrec.hooks.planner.compare import RECIPE, FilePlan
+from sessrec.hooks.planner.compare import FilePlan
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync.syncing import GlobalSync, RepoSync
 from sessrec.record.files import placement
@@ -42,7 +42,7 @@ class LayerChanges:
     changes: list[FileChange]
     findings: list[ReportedFinding]  # Those that the changes did not put right.
     is_troubled: bool = internal()
-    took_over_from_recipe: set[str] = internal()  # The layers that did.
+    notices: list[str] = internal()  # About hooks that ours have replaced.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,18 +103,13 @@ def _change(file: FilePlan, dry_run: bool) -> FileChange:
 
 
 def _layer_changes(synced: RepoSync | GlobalSync, dry_run: bool) -> LayerChanges:
-    left = []
-    took_over = set()
-    for finding in synced.findings:
-        if not finding.mended:
-            left.append(finding)
-        elif RECIPE in finding.detail:
-            took_over.add(finding.layer)
+    left = [finding for finding in synced.findings if not finding.mended]
+    notices = {finding.notice for finding in synced.findings if finding.notice}
     return LayerChanges(
         changes=[_change(file, dry_run) for file in synced.written],
         findings=reported(left),
         is_troubled=any(finding.state != "ok" and not finding.external for finding in left),
-        took_over_from_recipe=took_over,
+        notices=sorted(notices),
     )
 
 
@@ -148,11 +143,6 @@ def _kept(repo: Repo) -> list[Path]:
     return list(filter(Path.exists, (repo.notes_store, repo.memory_store)))
 
 
-def _unlinked(repo: Repo) -> list[str]:
-    reasons = (placement.why_notes_are_unlinked(repo), placement.why_memories_are_unlinked(repo))
-    return list(filter(None, reasons))
-
-
 def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
     old, new = synced.surveyed.known, synced.entry
     # Settings such as `trunks` reach the worker, and no file of the repo's.
@@ -165,7 +155,7 @@ def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
         has_changed=bool(synced.written or has_new_settings),
         summary=_summary(synced),
         kept=_kept(old) if old and synced.surveyed.listed is None else [],
-        unlinked=_unlinked(new) if new and synced.written else [],
+        unlinked=list(placement.why_unlinked(new).values()) if new and synced.written else [],
     )
 
 

@@ -1,8 +1,8 @@
-"""Matching the repos in the config with those that earlier syncs have touched."""
+"""Finding the repos that a command works on: listed ones, synced ones and those given to `add`."""
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,10 @@ from sessrec.git.checkouts import (
     is_bare,
 )
 from sessrec.hooks.planner.findings import Finding
+
+_NEVER_SCANNED = frozenset(
+    """node_modules bower_components vendor venv site-packages __pycache__ Pods Library""".split()
+)
 
 
 @dataclass
@@ -75,28 +79,14 @@ class SurveyedRepo:
         return findings or [Finding("launcher", state, detail, fix)]
 
 
-def globs_since(listed_repos: Sequence[ListedRepo], registry: Registry) -> dict[str, int]:
-    """1.0.0 kept no such times, so there the first sync of a glob's members stands for it."""
-    if registry.globs_since is not None:
-        return registry.globs_since
-    by_listing = {repo.listed: repo for repo in registry.active()}
-    times: dict[str, int] = {}
-    for listed in listed_repos:
-        known = by_listing.get(str(listed.path))
-        if listed.glob and known:
-            times[listed.glob] = min(known.since, times.get(listed.glob, known.since))
-    return times
-
-
 def _survey_listed(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
     by_listing = {repo.listed: repo for repo in registry.active()}
     by_git_folder = registry.by_git_folder()
     repos = []
     claimed_ids: set[str] = set()
-    since = globs_since(listed_repos, registry)
     for listed in listed_repos:
         surveyed = SurveyedRepo(listed.name, listed.path, listed.checkout, listed, known=None)
-        surveyed.listed_since = since.get(listed.glob or "")
+        surveyed.listed_since = registry.globs_since.get(listed.glob or "")
         repos.append(surveyed)
         if listed.checkout is None:
             surveyed.known = by_listing.get(str(listed.path))
@@ -154,3 +144,80 @@ def select(repos: list[SurveyedRepo], wanted: Sequence[str]) -> list[SurveyedRep
         surveyed = _find(repos, name_or_path)
         chosen[id(surveyed)] = surveyed  # A repo that is named twice is chosen once.
     return list(chosen.values())
+
+
+def _is_scanned(name: str) -> bool:
+    return not name.startswith(".") and name not in _NEVER_SCANNED
+
+
+def _scan(folder: Path) -> Iterator[Path]:
+    """The repos at or under `folder`. Hidden folders, dependencies and repos are not entered."""
+    for current, folders, files in os.walk(folder):
+        may_be_repo = ".git" in folders or ".git" in files or "HEAD" in files
+        if may_be_repo and home_checkout(Path(current)):
+            yield Path(current)
+            if current != str(folder):
+                folders.clear()
+        folders[:] = sorted(filter(_is_scanned, folders))
+
+
+def _not_a_repo(path: Path) -> SessrecError:
+    has_repos_below = any(_scan(path))
+    if has_repos_below:
+        fix = f"To list the repos under it: sessrec add --scan {shell_word(path)}"
+    else:
+        fix = f"To make it one: git init {shell_word(path)}"
+    return SessrecError(f"{path} is not a git repo with a work tree", fix)
+
+
+def _repo_at(path: Path) -> Path:
+    if not path.is_dir():
+        trouble = "is not a folder" if path.exists() else "does not exist"
+        raise SessrecError(f"{path} {trouble}", "Give the folder of a git repo.")
+    home = home_checkout(path)
+    if home:
+        # The user's spelling is kept, unless it names a linked worktree, which may not last.
+        if real(path) == home.top or is_bare(path):
+            return path
+        return home.top
+    around = checkout_around(path)
+    # Everything is inside a home folder that is kept in git, and that is rarely what was meant.
+    if around is None or around.top == real(Path.home()):
+        raise _not_a_repo(path)
+    return _repo_at(around.top)
+
+
+def _candidates(path: Path, scanning: bool) -> list[Path]:
+    if not scanning or not path.is_dir():
+        return [path]
+    found = list(_scan(path))
+    if not found:
+        fix = "--scan passes over hidden folders and dependencies. Name such a repo itself."
+        raise SessrecError(f"there is no git repo under {path}", fix)
+    return found
+
+
+def _as_one_error(errors: list[SessrecError]) -> SessrecError:
+    messages = []
+    fixes = []
+    for error in errors:
+        messages.append(str(error))
+        if error.fix not in fixes:
+            fixes.append(error.fix)
+    return SessrecError("\n".join(messages), "\n".join(fixes))
+
+
+def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[SessrecError]]:
+    """The repos that `add` was given, and why the other paths give none."""
+    found = []
+    refusals = []
+    for given in paths:
+        path = absolute(given)
+        try:
+            for candidate in _candidates(path, scanning):
+                found.append(_repo_at(candidate))
+        except SessrecError as error:
+            refusals.append(error)
+    if not found:
+        raise _as_one_error(refusals)
+    return found, refusals

@@ -17,12 +17,12 @@ from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import setup, tracking
 from sessrec.git.checkouts import first_line, id_file, memory_state_folder
-from sessrec.hooks.layers import launcher, mcp, repo, user_level
+from sessrec.hooks.layers import launcher, mcp, user_level
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan, apply
 from sessrec.hooks.planner.compare import FilePlan
 from sessrec.hooks.planner.findings import Finding
-from sessrec.hooks.sync import registration
+from sessrec.hooks.sync import registration, repo_plan
 from sessrec.hooks.sync.survey import SurveyedRepo
 from sessrec.record.files import notes_layout
 
@@ -91,7 +91,7 @@ def _make_plan(repo_sync: RepoSync, force: bool) -> None:
     try:
         if surveyed.listed and surveyed.listed.profile.problem:
             raise surveyed.listed.profile.problem
-        repo_sync.plan = repo.plan(target, force)
+        repo_sync.plan = repo_plan.plan(target, force)
         if surveyed.listed:
             repo_sync.entry = registration.entry_for(surveyed, surveyed.listed, target)
     except (SessrecError, OSError) as error:
@@ -186,7 +186,7 @@ def _carry_out(repo_sync: RepoSync, force: bool) -> None:
     target = repo_sync.target
     if target is None or repo_sync.plan is None or repo_sync.failure:
         return
-    make_plan = partial(repo.plan, target, force)
+    make_plan = partial(repo_plan.plan, target, force)
     try:
         if repo_sync.entry:
             _store_id(target, repo_sync.entry)
@@ -275,7 +275,7 @@ def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: 
     make_plan = partial(user_level.plan, data, layers, force)
     written: list[FilePlan] = []
     plan = make_plan()
-    with mcp.clients_held_off([file.path for file in plan.changes]):
+    with mcp.client_locks_held([file.path for file in plan.changes]):
         plan = _apply_with_retries(make_plan, written, plan)
     if written:  # Obstacles are about the files as they are now.
         plan.other_findings = make_plan().other_findings

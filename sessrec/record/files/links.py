@@ -12,8 +12,8 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec.base.files import TEMP_SUFFIX, read_exactly, replace_if_unchanged
+from sessrec.base.formats import Blocks, opening_marker
 from sessrec.base.paths import relative
-from sessrec.base.text_formats import Blocks, opening_marker
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
 from sessrec.record.files import builds

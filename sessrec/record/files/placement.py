@@ -115,3 +115,9 @@ def why_memories_are_unlinked(repo: Repo) -> str | None:
     if mirror.build and ("memory" in repo.layers or mirror.store.exists()):
         return _without_links("memories", mirror, MEMORY_PATH)
     return None
+
+
+def why_unlinked(repo: Repo) -> dict[str, str]:
+    """Say, by layer, where the notes and memories are that a build keeps from being linked."""
+    reasons = {"ignore": why_notes_are_unlinked(repo), "memory": why_memories_are_unlinked(repo)}
+    return {layer: reason for layer, reason in reasons.items() if reason}

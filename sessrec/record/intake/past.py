@@ -13,7 +13,7 @@ from sessrec.agents.base import Source, Transcripts
 from sessrec.agents.common import is_under
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.lines import BUFFER_BYTES, open_lines
-from sessrec.agents.table import FORMATS, RECIPE_HOST
+from sessrec.agents.table import CLAUDE_TRANSCRIPTS, FORMATS
 from sessrec.base.errors import describe
 from sessrec.base.paths import real
 from sessrec.base.text import encode, storable
@@ -125,7 +125,7 @@ def possible_visitors(
 def _sessions_in_named(found: PastSessions, path: Path) -> list[TranscriptFile]:
     try:
         if path.stat().st_size == 0:
-            return [TranscriptFile(RECIPE_HOST.transcripts, Source(path))]
+            return [TranscriptFile(CLAUDE_TRANSCRIPTS, Source(path))]
         sessions = found.sessions_in(recognising.format_of(path), path)
     except Unreadable as error:
         found.unread.append(Unread(str(path), str(error)))

@@ -9,9 +9,11 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessrec.agents.facts import Json
+from sessrec.base.files import read_text
 from sessrec.base.formats import Format, Items, Unparsable
 from sessrec.base.paths import LAUNCHER_NAME, PORT_NAME
 from sessrec.hooks.planner.formats import json_document
@@ -48,6 +50,14 @@ def _entries_in(event: str, matcher: str | None, handlers: list[Any]) -> list[En
 
 def entries(text: str, flat: bool = False) -> list[Entry]:
     return entries_of(_hooks_table(text), flat)
+
+
+def entries_in_file(file: Path, flat: bool = False) -> list[Entry]:
+    """Return a settings file's entries, or none if it cannot be read or parsed."""
+    try:
+        return entries(read_text(file) or "", flat)
+    except (Unparsable, OSError):
+        return []
 
 
 def entries_of(hooks: Json, flat: bool = False) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Reading somebody's hooks, with all the files that they need, for a profile."""
+"""Reading the hooks of a repo or an agent, with the files that they need, for a new profile."""
 
 import os
 import re
@@ -20,13 +20,13 @@ from sessrec.base.text import encode
 from sessrec.config.script_files import files_under, why_left_behind
 from sessrec.git import refs
 from sessrec.git.checkouts import checkout_at
-from sessrec.hooks.layers import git_scripts, ported, recipe
+from sessrec.hooks.layers import git_scripts, ported
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.planner.formats import json_document, json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry
-from sessrec.hooks.sync import hook_requirements
-from sessrec.hooks.sync.hook_files import HookFiles
-from sessrec.hooks.sync.hook_source import HookSource
+from sessrec.hooks.profiles import hook_files
+from sessrec.hooks.profiles.hook_files import HookFiles, HookSource
+from sessrec.hooks.recipe import takeover
 
 # Not a folder that git or husky runs hooks from, or each would run twice.
 _GIT_HOOKS_FOLDER = ".sessrec/git-hooks"
@@ -117,7 +117,7 @@ class _Importer:
 
     def _add_entry(self, agent: Agent, entry: Entry) -> None:
         is_ours = json_hooks.launcher_source(entry.command) or json_hooks.is_ported(entry.command)
-        if is_ours or recipe.is_recipe_hook(entry):
+        if is_ours or takeover.is_recipe_hook(entry):
             return
         action = " ".join((entry.command or str(entry.handler.get("type"))).split())
         label = f"the {entry.event} hook {action[:60]!r}"
@@ -216,7 +216,7 @@ class _Importer:
             if not re.fullmatch(r"\.(?:husky|githooks)/[a-z-]+|\.git/.*", name):
                 found.files[name] = _copy_of(file)
         found.left = [f"{name} ({reason})" for name, reason in self._files.left.items()]
-        found.needs = hook_requirements.of(self._commands, self._files)
+        found.needs = hook_files.requirements(self._commands, self._files)
         return found
 
 

@@ -1,6 +1,12 @@
-"""Taking an imported profile from its source again. What the user has changed in it stays."""
+"""Writing an imported profile's folder, and updating it from its source.
 
-from dataclasses import dataclass, field
+The folder holds the profile, its files and a record of the last import. `NAME.toml` beside it is a
+symlink into it, for programs that look for the profile there.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 from typing import Any
@@ -9,14 +15,79 @@ import tomlkit
 
 from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError
-from sessrec.base.files import read_bytes
-from sessrec.base.paths import absolute
-from sessrec.base.text import decode
+from sessrec.base.files import read_bytes, read_text, write_text
+from sessrec.base.paths import abbreviate, absolute
+from sessrec.base.text import decode, decode_exactly
+from sessrec.config.hook_checks import check_hook
+from sessrec.config.models import Profile
 from sessrec.config.profiles import FILE_IN_FOLDER
-from sessrec.config.validation import read_config_text
-from sessrec.hooks.sync import profile_folder, profile_import
-from sessrec.hooks.sync.profile_folder import LastImport, digest
-from sessrec.hooks.sync.profile_import import Imported
+from sessrec.config.validation import parse, read_config_text
+from sessrec.hooks.profiles import importing
+from sessrec.hooks.profiles.importing import FileCopy, Imported
+
+_ORIGIN_FILE = "imported.json"
+
+
+@dataclass
+class LastImport:
+    """What the source held, so that an update can tell its changes from the user's."""
+
+    source: str
+    hooks: list[Json]
+    digests: dict[str, str]
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _last_import(folder: Path) -> LastImport:
+    try:
+        return LastImport(**json.loads(read_text(folder / _ORIGIN_FILE) or ""))
+    except (ValueError, TypeError):
+        raise SessrecError(
+            f"{abbreviate(folder)} has no record of an import, so its source is unknown",
+            "Import it under a new name: sessrec profile import SOURCE --name NAME",
+        ) from None
+
+
+def _script_entries(found: Imported) -> list[Json]:
+    """One for each folder at the top, since the copy holds nothing but what was taken."""
+    tops = dict.fromkeys(name.partition("/")[0] for name in found.files)
+    return [{"from": top, "to": top} for top in tops]
+
+
+def _check(file: Path, text: str) -> None:
+    for index, hook in enumerate(parse(file, text, Profile).hooks):
+        check_hook(file, ["hooks", index], hook)
+
+
+def _write_file(path: Path, copy: FileCopy) -> None:
+    write_text(path, decode_exactly(copy.content), 0o755 if copy.executable else 0o644)
+
+
+def _write_profile(folder: Path, text: str, found: Imported, source: Path) -> None:
+    digests = {name: _digest(copy.content) for name, copy in found.files.items()}
+    write_text(folder / FILE_IN_FOLDER, text)
+    origin = LastImport(abbreviate(source), found.hooks, digests)
+    write_text(folder / _ORIGIN_FILE, json.dumps(vars(origin), indent=2) + "\n")
+
+
+def create(found: Imported, source: Path, file: Path) -> None:
+    document: Json = {"description": f"The hooks of {source.name}", "extends": "default"}
+    if found.files:
+        document["scripts"] = _script_entries(found)
+    if found.hooks:
+        document["hooks"] = found.hooks
+    text = tomlkit.dumps(document)
+    _check(file, text)
+    folder = file.with_suffix("")
+    if folder.exists():
+        raise SessrecError(f"{abbreviate(folder)} exists already", "Choose another --name.")
+    for name, copy in found.files.items():
+        _write_file(folder / name, copy)
+    _write_profile(folder, text, found, source)
+    file.symlink_to(f"{folder.name}/{FILE_IN_FOLDER}")
 
 
 @dataclass(frozen=True)
@@ -28,9 +99,11 @@ class SourceChange:
 
 @dataclass
 class ProfileUpdate:
+    profile: str
     source: Path
-    changes: list[SourceChange] = field(default_factory=list)
-    conflicts: list[str] = field(default_factory=list)  # Files that the user has changed too.
+    changes: list[SourceChange]
+    conflicts: list[str]  # Files that the user has changed too.
+    dry_run: bool
 
 
 def _change(name: str, old: bytes | None, new: bytes | None) -> SourceChange:
@@ -69,7 +142,7 @@ def _updated_text(text: str, last: LastImport, found: Imported) -> str:
     document = tomlkit.parse(text)
     _update_hooks(document.setdefault("hooks", tomlkit.aot()), last.hooks, found.hooks)
     scripts = document.setdefault("scripts", tomlkit.aot())
-    wanted = profile_folder.script_entries(found)
+    wanted = _script_entries(found)
     earlier = {name.partition("/")[0] for name in last.digests}
     for entry in list(scripts):
         if entry["from"] in earlier and entry["from"] not in [each["from"] for each in wanted]:
@@ -83,7 +156,7 @@ def _updated_text(text: str, last: LastImport, found: Imported) -> str:
 def _compare_files(folder: Path, last: LastImport, found: Imported, update: ProfileUpdate) -> None:
     for name in sorted({*last.digests, *found.files}):
         new = found.files[name].content if name in found.files else None
-        if last.digests.get(name) == (None if new is None else digest(new)):
+        if last.digests.get(name) == (None if new is None else _digest(new)):
             continue
         # The record may come from a teammate, and must not reach outside the folder.
         if not absolute(name, folder).is_relative_to(folder):
@@ -92,23 +165,23 @@ def _compare_files(folder: Path, last: LastImport, found: Imported, update: Prof
         if mine == new:
             continue
         update.changes.append(_change(name, mine, new))
-        if mine is not None and digest(mine) != last.digests.get(name):
+        if mine is not None and _digest(mine) != last.digests.get(name):
             update.conflicts.append(name)
 
 
-def update(folder: Path, dry_run: bool, force: bool) -> ProfileUpdate:
+def update(name: str, folder: Path, dry_run: bool, force: bool) -> ProfileUpdate:
     """With a conflict nothing is written, unless it is forced."""
-    last = profile_folder.last_import(folder)
-    result = ProfileUpdate(absolute(last.source))
+    last = _last_import(folder)
+    result = ProfileUpdate(name, absolute(last.source), [], [], dry_run)
     if not result.source.is_dir():
         fix = f"Put it back, or correct `source` in {folder}/imported.json."
         raise SessrecError(f"the profile's source, {last.source}, does not exist", fix)
-    found = profile_import.read(result.source)
+    found = importing.read(result.source)
     file = folder / FILE_IN_FOLDER
     old_text = read_config_text(file)
-    profile_folder.check(file, old_text)
+    _check(file, old_text)
     text = _updated_text(old_text, last, found)
-    profile_folder.check(file, text)
+    _check(file, text)
     _compare_files(folder, last, found, result)
     file_changes = list(result.changes)
     if text != old_text:
@@ -121,6 +194,6 @@ def update(folder: Path, dry_run: bool, force: bool) -> ProfileUpdate:
         if change.action == "delete":
             (folder / change.path).unlink()
         else:
-            profile_folder.write_file(folder / change.path, found.files[change.path])
-    profile_folder.write_profile(folder, text, found, result.source)
+            _write_file(folder / change.path, found.files[change.path])
+    _write_profile(folder, text, found, result.source)
     return result

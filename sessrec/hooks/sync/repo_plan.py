@@ -4,12 +4,13 @@ import os
 from dataclasses import replace
 
 from sessrec.base.paths import abbreviate
-from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts, spare_files
+from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
 from sessrec.hooks.planner.parts import Wanted
 from sessrec.hooks.planner.receipt import Receipt, ReceiptFile
+from sessrec.hooks.recipe import takeover
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
@@ -55,14 +56,17 @@ def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
 def plan(target: Target, force: bool = False) -> Plan:
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
-    spare_files.adopt_copies(target, receipt)
+    scripts.adopt_copies(target, receipt)
     scope = Scope(target.home.top, target.name, force)
     wanted = Wanted()
     wanted.add(agent_hooks.wanted(target, receipt))
+    takeover.replace_agent_hooks(target, wanted)
+    wanted.add(takeover.bin_layer(target))
     wanted.add(scripts.wanted(target))
-    spares = spare_files.names_among(target, wanted.parts)
-    wanted.parts += spare_files.list_parts(target, wanted.parts)
-    wanted.add(git_hooks.wanted(target, receipt, furnishes=bool(spares)))
+    spares = scripts.spare_names(target, wanted.parts)
+    wanted.parts += scripts.spare_list_parts(target, wanted.parts)
+    replacing = takeover.git_parts(target)
+    wanted.add(git_hooks.wanted(target, receipt, fills_worktrees=bool(spares), replacing=replacing))
     wanted.findings += hook_warnings.of_repo(target)
     files = plan_files(wanted.parts, receipt, scope, target.forbids)
     written = [file.path for file in files if file.after]

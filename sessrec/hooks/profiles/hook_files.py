@@ -1,17 +1,26 @@
-"""The files that imported hooks need: their scripts, their folders, and what those name."""
+"""Finding the files, programs and packages that imported hooks need."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from sessrec.agents.base import Agent
+from sessrec.agents.common import read_settings
+from sessrec.agents.facts import table
+from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
+from sessrec.base.paths import abbreviate, absolute, is_inside, real, relative
 from sessrec.config.script_files import files_under, why_left_behind
-from sessrec.hooks.sync.hook_source import AGENT_FOLDERS, HookSource
 from sessrec.redaction.redactor import make_redactor
 from sessrec.shell import needs
+
+AGENT_FOLDERS = {agent.hook_file.partition("/")[0]: agent for agent in AGENTS.values()}
+
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>()`])*""")
 
 _LARGEST_FILE = 1 << 20
 _DATA_SUFFIXES = tuple(".json .yaml .yml .toml .txt .md .cfg .ini .conf .csv .rules .list".split())
@@ -24,6 +33,83 @@ _A_PROJECTS_OWN = re.compile(
 )
 _WRITTEN = "a hook writes to it"
 _NOT_FOR_HOOKS = ("projects", "plugins", "sessions", "todos", "worktrees", "file-history")
+
+_EVERYWHERE = frozenset(
+    """sh env cat cp mv rm mkdir ls sed awk grep head tail wc sort uniq cut tr date dirname basename
+    find xargs touch tee sleep git mktemp exec""".split()
+)
+
+
+def _path_at_start(text: str) -> str:
+    """Return the first word of a piece of a command line, without its quoting."""
+    word = _WORD.match(text)
+    return re.sub(r"""\\(.)|["']""", r"\1", word[0]) if word else ""
+
+
+@dataclass(frozen=True)
+class HookSource:
+    folder: Path
+    agent: Agent | None = None  # If `folder` is its own, such as ~/.claude.
+
+    @classmethod
+    def at(cls, folder: Path) -> "HookSource":
+        for agent in AGENTS.values():
+            config = agent.config_folder()
+            is_named_so = folder.name == config.name and folder.name.startswith(".")
+            if real(folder) == real(config) or (is_named_so and real(folder.parent) == Path.home()):
+                return cls(folder, agent)
+        if folder.name in AGENT_FOLDERS:
+            return cls(folder.parent)
+        return cls(folder)
+
+    @property
+    def _prefix(self) -> str:
+        """The files of an agent's own folder go into its folder in each repo."""
+        return f"{self.agent.hook_file.partition('/')[0]}/" if self.agent else ""
+
+    def file(self, name: str) -> Path:
+        """`name` is its path in a repo."""
+        return self.folder / f"{name}/".removeprefix(self._prefix)
+
+    def name_of(self, path: str | Path) -> str | None:
+        """None for a file elsewhere. A relative path is from a repo's top."""
+        if not str(path).startswith(("/", "~")):
+            name = os.path.normpath(path)
+            is_outside = name == "." or name.split("/")[0] == ".."
+            return None if is_outside or not name.startswith(self._prefix) else name
+        full_path = absolute(path)
+        if not is_inside(full_path, self.folder):
+            return None
+        return self._prefix + relative(full_path, self.folder)
+
+    def leads_outside(self, name: str) -> bool:
+        """A cloned repo's symlink must not fetch the user's files. Their own are to be followed."""
+        return self.agent is None and not is_inside(real(self.file(name)), real(self.folder))
+
+    def portable(
+        self, text: str, top: str, is_taken: Callable[[str], bool], is_shell: bool = True
+    ) -> str:
+        """Point the paths that the profile takes at each repo's copy, and leave all others alone.
+
+        `top` stands for a repo's top, and `is_taken` is asked of each path as a repo would name it.
+        """
+        short = abbreviate(self.folder)
+        spellings = {str(self.folder), short}
+        for home in ("$HOME", "${HOME}", '"$HOME"'):
+            spellings.add(re.sub("^~", home, short))
+        folder = "|".join(sorted(map(re.escape, spellings), key=len, reverse=True))
+
+        def replacement(found: re.Match[str]) -> str:
+            quote = found["quote"]
+            rest = text[found.end() :]
+            name = _path_at_start(quote + rest) if is_shell else rest
+            if not is_taken(os.path.normpath(self._prefix + name)):
+                return found[0]
+            if not is_shell or quote == '"':
+                return f"{quote}{top}/{self._prefix}"
+            return f'"{top}"{quote}/{self._prefix}'
+
+        return re.sub(rf"""(?P<quote>["']?)(?<![\w/])(?:{folder})/""", replacement, text)
 
 
 def _is_for_hooks(folder: PurePosixPath) -> bool:
@@ -170,3 +256,38 @@ class HookFiles:
             if name:
                 self.add_script(name)
         self.add_named_in(needs.with_top_as_dot(command).replace('"', ""), PurePosixPath())
+
+
+def _programs_in(text: str) -> list[str]:
+    shebang = re.match(r"#!\s*\S*/(?:env +(?:-S +)?)?([\w.-]+)", text)
+    if shebang is None:
+        return []
+    called = needs.programs_run_by(text) if shebang[1].endswith("sh") else []
+    return [shebang[1], *called]
+
+
+def _python_packages(text: str) -> list[str]:
+    """Those that a script declares for `uv run`."""
+    declared = re.search(r"(?ms)^# dependencies = \[(.*?)\]$", text)
+    return re.findall(r'"([^"]+)"', declared[1]) if declared else []
+
+
+def requirements(commands: list[str], files: HookFiles) -> list[str]:
+    """Each as a phrase."""
+    programs = [program for command in commands for program in needs.programs_run_by(command)]
+    packages = []
+    for text in files.in_use.values():
+        programs += _programs_in(text)
+        packages += _python_packages(text)
+    phrases = sorted(set(programs) - _EVERYWHERE)
+    if packages:
+        phrases.append(f"the Python packages {', '.join(sorted(set(packages)))}, which uv fetches")
+    for name, file in files.taken.items():
+        folder, base = os.path.split(name)
+        if base == "package.json":
+            manifest = read_settings(file)
+            names = ", ".join(table(manifest, "dependencies") | table(manifest, "devDependencies"))
+            phrases.append(f"the npm packages {names or 'of ' + name} (npm install in {folder})")
+        elif base == "requirements.txt":
+            phrases.append(f"the Python packages in {name}")
+    return phrases

@@ -1,0 +1,1 @@
+"""Turning existing hooks into a profile, and keeping that profile up to date."""
