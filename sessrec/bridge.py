@@ -12,26 +12,30 @@ import subprocess
 import sys
 
 from sessrec.agents import hook_names
-from sessrec.hooks import dialects
-from sessrec.hooks.dialects import Json
+from sessrec.hooks.dialects import (
+    HookAnswer,
+    Json,
+    as_claude_codes,
+    for_agent,
+    is_in_projects,
+    subject_of,
+)
 
 
 def _concerning(spec: Json, sent: bytes) -> list[Json]:
-    """What the hook is to see of this event."""
+    """Return the payloads of this event that the hook's matcher and projects let through."""
     found = []
-    for payload in dialects.as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
-        subject = dialects.subject_of(payload)
+    for payload in as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
+        subject = subject_of(payload)
         if subject and not hook_names.matches(spec.get("matcher"), subject):
             continue
-        if "projects" not in spec or dialects.is_in_projects(
-            payload, spec["projects"], os.getcwd()
-        ):
+        if "projects" not in spec or is_in_projects(payload, spec["projects"], os.getcwd()):
             found.append(payload)
     return found
 
 
 def _run_translated(spec: Json, sent: bytes) -> None:
-    answer = dialects.HookAnswer(spec["event"])
+    answer = HookAnswer(spec["event"])
     for payload in _concerning(spec, sent):
         done = subprocess.run(
             spec["command"],
@@ -43,9 +47,7 @@ def _run_translated(spec: Json, sent: bytes) -> None:
             errors="replace",
         )
         answer.add(done.returncode, done.stdout, done.stderr)
-    said = dialects.for_agent(
-        spec["agent"], hook_names.EVENTS[spec["agent"]][spec["event"]], answer
-    )
+    said = for_agent(spec["agent"], hook_names.EVENTS[spec["agent"]][spec["event"]], answer)
     if said:
         print(json.dumps(said))
 

@@ -55,13 +55,16 @@ class TranscriptReader(Protocol):
     """Turns a transcript's records into facts, and can stop and go on in another process."""
 
     def feed(self, record: Json) -> Iterable[Fact]:
-        """Raises Unreadable for a malformed record, and Unknown for one of an unknown type."""
+        """Return the facts in one record.
+
+        Raises Unreadable for a malformed record, and Unknown for one of an unknown type.
+        """
 
     def finish(self) -> Iterable[Fact]:
-        """What was held back in wait of a later record."""
+        """Return the facts that were held back for a later record."""
 
     def state(self) -> Json:
-        """What the next reader of this file needs. It is stored, so it holds no recorded text."""
+        """Return what the next reader needs. It is stored, so it holds no recorded text."""
 
 
 class Unknown(Exception):
@@ -155,7 +158,7 @@ class Agent:
 
 @dataclass(frozen=True)
 class Answer:
-    """What came of asking a model."""
+    """The result of asking a model."""
 
     output: Any = None
     error: str | None = None

@@ -80,7 +80,7 @@ def _alternatives(matcher: str) -> list[str]:
 
 
 def matches(matcher: str | None, name: str) -> bool:
-    """As Claude Code reads a matcher: a list of exact names, or else a regular expression."""
+    """Test a name against a matcher as Claude Code does: exact names, or a regular expression."""
     if matcher is None or matches_everything(matcher):
         return True
     if re.fullmatch(r"[\w|, ]+", matcher):
@@ -92,7 +92,7 @@ def matches(matcher: str | None, name: str) -> bool:
 
 
 def tools_for(agent: str, matcher: str | None) -> list[str]:
-    """The agent's own tools that a Claude Code matcher means."""
+    """Return the agent's own tools that a Claude Code matcher means."""
     return [
         tool
         for tool, meant in TOOLS[agent].items()
@@ -101,7 +101,7 @@ def tools_for(agent: str, matcher: str | None) -> list[str]:
 
 
 def without_counterpart(agent: str, matcher: str | None) -> list[str]:
-    """The parts of a matcher that mean none of the agent's tools."""
+    """Return the parts of a matcher that mean none of the agent's tools."""
     parts = _alternatives(matcher or "")
     edits_are_covered = matches(matcher, "Edit")
     return [

@@ -1,4 +1,4 @@
-"""Every agent. It is slow to import, so a command that only reads the record goes without."""
+"""The table of agents. It is slow to import, so commands that only read the record avoid it."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ MEMORY_HOST = claude.MEMORY_HOST
 
 
 def _sender(hook_owner: Agent, payload: Json) -> Agent:
-    """Some agents also run another's hooks, so it is the payload that says whose event it is."""
+    """Return the agent that sent a payload. Some agents also run Claude Code's hooks."""
     if hook_owner is CLAUDE_CODE:
         for agent in _ALL:
             if agent.sent(payload):

@@ -1,4 +1,4 @@
-"""Letting go of the session whose hook started this process."""
+"""Detaching a background process from the session whose hook started it."""
 
 import os
 import signal

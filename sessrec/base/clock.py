@@ -1,4 +1,4 @@
-"""The journal's nanoseconds, for people and for JSON. Always in local time."""
+"""Formatting and parsing times, which the journal keeps in nanoseconds. All are local."""
 
 import re
 import time
@@ -15,7 +15,7 @@ _UNITS = {"h": _HOUR, "d": _DAY, "w": 7 * _DAY}
 
 
 class Period(NamedTuple):
-    """Both ends belong to it."""
+    """A span of time that includes both of its ends."""
 
     since: int = 0
     until: int = FOREVER
@@ -68,7 +68,7 @@ def _parse_date(text: str, day_end: bool) -> int:
 
 
 def parse(text: str, day_end: bool = False) -> int:
-    """A date, a date and time, `today`, `yesterday`, or an age such as `3d`."""
+    """Parse a date, a date and time, `today`, `yesterday`, or an age such as `3d`."""
     age = re.fullmatch(r"(\d{1,4})([hdw])", text)
     if age:
         return max(time.time_ns() - int(age[1]) * _UNITS[age[2]] * SECOND, 0)
@@ -88,7 +88,7 @@ def date_of(at: int) -> date:
 
 
 def days_until(until: int, days: int) -> Period:
-    """Whole days. A time in the future counts from today."""
+    """Return that many whole days, ending at `until`. A time in the future counts from today."""
     first = date_of(min(until, time.time_ns())) - timedelta(days=days - 1)
     return Period(max(whole_day(first).since, 0), until)
 

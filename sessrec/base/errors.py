@@ -28,7 +28,7 @@ class UsageError(SessrecError):
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
-    """A sentence naming the valid name nearest to `name`, or else the first few."""
+    """Return a sentence that names the valid names nearest to `name`, or else the first few."""
     from difflib import get_close_matches
 
     choices = sorted(set(valid))
@@ -45,7 +45,7 @@ def suggest(name: str, valid: Iterable[str]) -> str:
 
 
 def describe(error: Exception) -> str:
-    """One line for a person, without Python's `[Errno 13]`."""
+    """Describe an error in one line for a person, without Python's `[Errno 13]`."""
     if not isinstance(error, OSError) or not error.strerror:
         return str(error)
     if error.filename:
@@ -68,7 +68,7 @@ def fix_for(error: SessrecError | OSError) -> str:
 
 
 def whereabouts(bug: BaseException) -> str:
-    """Its type and place. Its message is left out, since that may quote recorded text."""
+    """Return an exception's type and place, without its message, which may quote recorded text."""
     import traceback
 
     frames = traceback.extract_tb(bug.__traceback__)[-4:]

@@ -22,7 +22,7 @@ class ChangedMeanwhile(SessrecError):
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """None if there is no such file, here and in the two functions below."""
+    """Return a file's bytes, or None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:  # A buffer would only add system calls.
             return file.read()
@@ -36,13 +36,13 @@ def read_text(path: Path) -> str | None:
 
 
 def read_exactly(path: Path) -> str | None:
-    """For a file that is to be changed: writing this text back would change no byte."""
+    """Return text that would write back as the same bytes, or None if there is no such file."""
     content = read_bytes(path)
     return None if content is None else decode_exactly(content)
 
 
 def signature(path: str | Path) -> str:
-    """Changes whenever the file does, for the price of one stat. Empty if there is no file."""
+    """Return a string that changes whenever the file does, or "" if there is no file."""
     try:
         status = os.stat(path)
     except OSError:
@@ -51,7 +51,7 @@ def signature(path: str | Path) -> str:
 
 
 def _followed(path: Path) -> Path:
-    """Only a link at the path's end matters: the system follows those before it."""
+    """Resolve `path` if it is itself a symlink. The system follows the links before its end."""
     if os.path.islink(path):
         return Path(os.path.realpath(path))
     return path
@@ -63,7 +63,7 @@ def temp_for(path: Path) -> Path:
 
 
 def _prepare(target: Path) -> os.stat_result | None:
-    """The status of the file that is to be replaced. For a new file, make its folder."""
+    """Return the status of a file that is to be replaced. For a new file, make its folder."""
     try:
         status = target.stat()
     except FileNotFoundError:
@@ -77,7 +77,7 @@ def _prepare(target: Path) -> os.stat_result | None:
 
 @contextmanager
 def _staged(target: Path, content: bytes, mode: int | None, durable: bool) -> Iterator[Path]:
-    """A complete temporary file beside `target`, with its mode and owner."""
+    """Yield a complete temporary file beside `target`, with the target's mode and owner."""
     old = _prepare(target)
     if old and not mode:
         mode = stat.S_IMODE(old.st_mode)

@@ -39,7 +39,7 @@ def _produce(items: Iterator[object], reading: int, writing: int) -> NoReturn:
 
 
 def _start(items: Iterator[object]) -> tuple[int, int] | None:
-    """The child's id and the pipe from it. None if the system has no process to spare."""
+    """Fork a child that sends `items`, and return its id and pipe, or None if the fork fails."""
     reading, writing = os.pipe()
     with suppress(OSError):  # With the usual 64 KiB, each side keeps waiting for the other.
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
@@ -56,7 +56,7 @@ def _start(items: Iterator[object]) -> tuple[int, int] | None:
 
 
 def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
-    """The same items, made in a child process where that is possible.
+    """Yield `items`, producing them in a child process where that is possible.
 
     `items` must write nothing and leave the journal alone. What it changes in memory may be lost.
     """
@@ -83,7 +83,7 @@ def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
 def mapped(
     work: Callable[[Item], Result], items: Sequence[Item], own_every: int = 2
 ) -> Iterator[Result]:
-    """`map`, shared with a child process under the rules of `ahead`.
+    """Map `work` over `items`, sharing it with a child process under the rules of `ahead`.
 
     This process takes one item in `own_every`. Raise that if it has more to do with the results.
     """

@@ -21,17 +21,19 @@ class Unparsable(Exception):
 
 class Format(ABC):
     # An item can be told to be ours by looking at it, with no receipt.
+    """A way in which sessrec's items sit inside a file."""
+
     self_evident = True
     # An edited item may hold the user's own work, so only --force takes it out.
     holds_user_edits = True
 
     @abstractmethod
     def read(self, text: str, layer: str, keys: Collection[str]) -> Items:
-        """Those of `keys` that the file holds, and any other item that is evidently the layer's."""
+        """Return those of `keys` that the file holds, and any other item that is clearly ours."""
 
     @abstractmethod
     def write(self, text: str, layer: str, edits: Items) -> str:
-        """The text with these items set or removed, and the rest as it was. Empty is a new file."""
+        """Set or remove these items, and leave the rest as it was. Empty text is a new file."""
 
     def is_blank(self, text: str) -> bool:
         """True if the text is only what `write` puts around the items of a new file."""
@@ -85,7 +87,7 @@ def _append(text: str, addition: str) -> str:
 
 
 class Blocks(Format):
-    """Each item is the text between a pair of comment lines, added at the file's end."""
+    """Items that stand between a pair of comment lines, and are added at the file's end."""
 
     def _insert(self, text: str, block: str) -> str:
         return _append(text, block)
@@ -126,7 +128,7 @@ class ShellBlocks(Blocks):
 
 
 class Patterns(Format):
-    """Each item is a line in one block of an ignore file. Other lines in the block stay."""
+    """Items that are lines in one block of an ignore file. Other lines in the block stay."""
 
     def _lines(self, text: str, layer: str) -> list[str]:
         block = _find_block(text, layer)
@@ -144,7 +146,7 @@ class Patterns(Format):
 
 
 class Includes(Format):
-    """Each item is a file that git's config includes. Git edits this file, so no markers."""
+    """Files that git's config includes. They have no markers, since git edits this file."""
 
     def _line_pattern(self, key: str) -> str:
         return rf"^[ \t]*path[ \t]*=[ \t]*{re.escape(key)}[ \t]*\r?$\n?"

@@ -10,7 +10,7 @@ PORT_NAME = f"{LAUNCHER_NAME}-port"
 
 
 def absolute(path: str | Path, start: Path | None = None) -> Path:
-    """`path` with `~` expanded, taken from `start` or the current folder. Symlinks stay."""
+    """Expand `~` and make `path` absolute from `start` or the current folder. Symlinks stay."""
     return Path(os.path.abspath(os.path.join(start or "", os.path.expanduser(path))))
 
 
@@ -19,12 +19,12 @@ def real(path: str | Path) -> Path:
 
 
 def is_inside(path: Path, folder: Path) -> bool:
-    """`is_relative_to` for absolute paths, without the cost of parsing `folder` again."""
+    """Tell whether an absolute path is at or under `folder`, faster than `is_relative_to`."""
     return path.parts[: len(folder.parts)] == folder.parts
 
 
 def relative(path: Path, folder: Path) -> str:
-    """Likewise `relative_to`, for a path that is known to be inside."""
+    """Return a path that is inside `folder` relative to it, faster than `relative_to`."""
     return "/".join(path.parts[len(folder.parts) :]) or "."
 
 
@@ -58,7 +58,7 @@ def config_file(option: Path | None = None) -> Path:
 
 
 def abbreviate(path: Path) -> str:
-    """`path` as a person writes it, with `~` for the home folder."""
+    """Return `path` with `~` for the home folder."""
     for home in (Path.home(), real(Path.home())):
         if home != home.parent and path.is_relative_to(home):
             return str("~" / path.relative_to(home))
@@ -66,7 +66,7 @@ def abbreviate(path: Path) -> str:
 
 
 def shell_word(path: Path) -> str:
-    """`path`, short and ready to paste into a shell."""
+    """Return `path` shortened and quoted, ready to paste into a shell."""
     short = abbreviate(path)
     if short.startswith("~/"):
         return f"~/{shlex.quote(short[2:])}"
@@ -101,7 +101,7 @@ class DataFolder:
         return self.root / PORT_NAME
 
     def dropped(self, cause: str) -> Path:
-        """Exists once the launcher has lost an event for this cause, until the next import."""
+        """Return the file that marks an event lost for this cause, until the next import."""
         return self.root / f"dropped-{cause}"
 
     @property
@@ -114,12 +114,12 @@ class DataFolder:
 
     @property
     def notes(self) -> Path:
-        """Has a folder of notes for each repo, named by its id."""
+        """The folder that has each repo's notes, under the repo's id."""
         return self.root / "notes"
 
     @property
     def memories(self) -> Path:
-        """Has a folder of memories for each project, named by its id."""
+        """The folder that has each project's memories, under the project's id."""
         return self.root / "memory"
 
     @property
@@ -128,16 +128,16 @@ class DataFolder:
 
     @property
     def visits(self) -> Path:
-        """Events of turns that began outside the listed repos, and have yet to change one."""
+        """The folder for turns that began outside the listed repos and have changed none yet."""
         return self.root / "visits"
 
     @property
     def backups(self) -> Path:
-        """Those that sessrec makes by itself."""
+        """The folder for the backups that sessrec makes by itself."""
         return self.root / "backups"
 
     def local_backups(self) -> list[Path]:
-        """Latest first."""
+        """Return the automatic backups, latest first."""
         files = [*self.backups.glob("*.sessrec"), *self.backups.glob("*.db")]
         return sorted(files, key=os.path.getmtime, reverse=True)
 
@@ -147,17 +147,17 @@ class DataFolder:
 
     @property
     def last_turn(self) -> Path:
-        """Holds the highest turn number, in case the journal is lost."""
+        """The file with the highest turn number, in case the journal is lost."""
         return self.root / "last-turn"
 
     @property
     def journal_lost(self) -> Path:
-        """Names the latest backup of a journal that is gone, until that has been restored."""
+        """The file that names the latest backup of a lost journal, until that is restored."""
         return self.root / "journal-lost"
 
     @property
     def repos_awaited(self) -> Path:
-        """Exists while the journal has the record of a repo that isn't listed here."""
+        """A file that exists while the journal has the record of a repo that isn't listed here."""
         return self.root / "repos-awaited"
 
     @property
@@ -178,12 +178,12 @@ class DataFolder:
 
     @property
     def awake(self) -> Path:
-        """Exists while a worker runs, so that a burst of events starts only one."""
+        """A file that exists while a worker runs, so that a burst of events starts only one."""
         return self.root / "awake"
 
     @property
     def stalled(self) -> Path:
-        """Exists after the launcher's worker failed, until a drain succeeds."""
+        """A file that exists after the launcher's worker failed, until a drain succeeds."""
         return self.root / "stalled"
 
     @property
@@ -192,7 +192,7 @@ class DataFolder:
 
     @property
     def unfinished_erasure(self) -> Path:
-        """Exists from the start of a `forget` until the journal's free pages are cleared."""
+        """A file that exists while a `forget` has yet to clear the journal's free pages."""
         return self.root / "forgetting"
 
     @property

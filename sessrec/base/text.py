@@ -17,7 +17,7 @@ _CUT_SIGN = " [...]"
 
 
 def decode_exactly(data: bytes) -> str:
-    """For text that is written back: `encode` gives the very same bytes.
+    """Decode text so that `encode` gives the same bytes back.
 
     A byte that isn't UTF-8 becomes a lone surrogate.
     """
@@ -25,7 +25,7 @@ def decode_exactly(data: bytes) -> str:
 
 
 def decode(data: bytes) -> str:
-    """For text that is only read, where a byte order mark would be in the way."""
+    """Decode text that is only read, dropping any byte order mark."""
     return decode_exactly(data).removeprefix(_BYTE_ORDER_MARK)
 
 
@@ -34,14 +34,14 @@ def encode(text: str) -> bytes:
 
 
 def split_mark(text: str) -> tuple[str, str]:
-    """The byte order mark, or an empty string, and the text after it. Edit that, and join them."""
+    """Split text into its byte order mark, or an empty string, and the rest."""
     if text.startswith(_BYTE_ORDER_MARK):
         return _BYTE_ORDER_MARK, text[1:]
     return "", text
 
 
 def line_of_stray_byte(text: str) -> int | None:
-    """The number of the first line that was not UTF-8, if there is one."""
+    """Return the number of the first line that was not UTF-8, if there is one."""
     stray = _SURROGATE.search(text)
     if stray is None:
         return None
@@ -49,7 +49,7 @@ def line_of_stray_byte(text: str) -> int | None:
 
 
 def storable(text: str) -> str:
-    """`text` with lone surrogates, which SQLite can't take, as replacement characters."""
+    """Replace lone surrogates, which SQLite cannot take, with replacement characters."""
     if text.isascii():
         return text
     return _SURROGATE.sub("\ufffd", text)
@@ -67,7 +67,7 @@ def _picture(found: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
-    """`text` with each character that could act rather than show replaced by a picture of it."""
+    """Replace control and direction characters with harmless pictures of them."""
     if text.isascii() and not text.encode().translate(None, _SAFE_ASCII):  # Far quicker.
         return text
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
@@ -91,7 +91,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def consecutive_runs(numbers: Iterable[int]) -> list[list[int]]:
-    """1, 2, 5 gives [1, 2] and [5]."""
+    """Group consecutive numbers: 1, 2, 5 gives [1, 2] and [5]."""
     runs: list[list[int]] = []
     for number in sorted(numbers):
         if runs and runs[-1][-1] == number - 1:

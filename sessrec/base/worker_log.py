@@ -1,4 +1,4 @@
-"""Where failures go when nobody is there to see them."""
+"""Logging the failures of background processes."""
 
 import time
 from collections.abc import Callable

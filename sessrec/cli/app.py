@@ -108,7 +108,7 @@ def _require_a_current_folder() -> None:
         raise SessrecError("the current folder has been deleted", "Go to another: cd ~") from None
 
 
-def handled(command: Callable[..., int | None]) -> Callable[..., None]:
+def _handled(command: Callable[..., int | None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         as_json = bool(arguments.get("as_json"))
@@ -137,7 +137,7 @@ def handled(command: Callable[..., int | None]) -> Callable[..., None]:
 
 
 class Commands(TyperGroup):
-    """Answers a mistake on the command line like any other failure, and with an example."""
+    """A command group that reports a usage mistake like any other failure, with an example."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         for stream in (sys.stdout, sys.stderr):
@@ -210,7 +210,7 @@ def _register(words: str, command: Callable[..., int | None], example: str) -> N
         epilog=f"Example: sessrec {words} {example}".rstrip(),
         # What people paste into a search may well start with a dash.
         context_settings={"ignore_unknown_options": name == "search"},
-    )(handled(command))
+    )(_handled(command))
 
 
 for commands_of_job in _JOBS.values():
@@ -221,7 +221,7 @@ for name, subcommands in _GROUPS.items():
 
 
 def run() -> None:
-    """Typer builds every command that it knows, so it is told of only the one that is asked for."""
+    """Run the command line. For speed, Typer builds only the command that is asked for."""
     asked_for = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
     if asked_for:
         app.registered_commands = asked_for

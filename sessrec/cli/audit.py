@@ -88,7 +88,7 @@ def _layers_of(repos: "list[RepoReport]") -> list[str]:
 
 
 def _print_in_slices(repos: "list[RepoReport]") -> None:
-    """As many layers at a time as fit."""
+    """Print the repos in as many tables as it takes for their layers to fit the terminal."""
     layers = _layers_of(repos)
     while layers:
         count = len(layers)
@@ -100,7 +100,7 @@ def _print_in_slices(repos: "list[RepoReport]") -> None:
 
 
 def _print_tables(repos: "list[RepoReport]") -> None:
-    """One table where it fits. Otherwise one for each group of repos with the same layers."""
+    """Print one table if it fits, or else one for each group of repos with the same layers."""
     if _table(repos, _layers_of(repos)).fits():
         _print_in_slices(repos)
         return
@@ -122,7 +122,7 @@ def _print_captures(repos: "list[RepoReport]") -> None:
 
 
 def _print_repo_findings(repos: "list[RepoReport]") -> None:
-    """The launcher and the global hooks serve every repo, so their trouble is said once."""
+    """Print each repo's findings, and those that all repos share only once."""
     by_repo = [_findings_of(repo.layers) for repo in repos]
     shared = []
     if len(repos) > 1:

@@ -60,7 +60,7 @@ ReposArgument = Annotated[
 
 
 def named_config(option: Path | None) -> Path | None:
-    """The one that the user has named, by the option or by the variable."""
+    """Return the config that the user named by option or variable, if any."""
     if option or os.environ.get("SESSREC_CONFIG"):
         return config_file(option)
     return None
@@ -79,7 +79,7 @@ def chosen_config(option: Path | None) -> Path:
 
 @contextmanager
 def the_record(config_option: Path | None) -> "Iterator[Record]":
-    """The data folder alone chooses the record, so a user who names another config is warned."""
+    """Open the record, warning if it belongs to another config than the one named."""
     from sessrec.service.record import open_record, owner_if_not
 
     data = DataFolder.find()

@@ -57,7 +57,7 @@ def print_json(result: object) -> None:
 
 
 def present(result: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
-    """Print a result of the service's, one way or the other."""
+    """Print a result as JSON or for people."""
     if as_json:
         print_json(result)
     else:
@@ -78,7 +78,7 @@ class _Screen(io.StringIO):
 
 @contextmanager
 def paged() -> Iterator[None]:
-    """Output that is taller than the terminal goes through the user's pager."""
+    """Send output that is taller than the terminal through the user's pager."""
     if not sys.stdout.isatty():
         yield
         return
@@ -99,7 +99,7 @@ def paged() -> Iterator[None]:
 
 
 def wrapped(text: str, indent: int) -> str:
-    """Folded at spaces to fit a terminal. A pipe gets the lines whole."""
+    """Wrap and indent text to fit a terminal. For a pipe, lines stay whole."""
     line_break = "\n" + " " * indent
     lines = visible(text).split("\n")
     if not sys.stdout.isatty():
@@ -120,7 +120,7 @@ def state_colour(state: str) -> str:
 
 
 def print_findings(where: str, findings: "Iterable[ReportedFinding]") -> None:
-    """Findings that several layers share are printed once."""
+    """Print findings, each once even if several layers share it."""
     layers: dict[tuple[str, str, str | None], list[str]] = {}
     for finding in findings:
         layers.setdefault((finding.state, finding.detail, finding.fix), []).append(finding.layer)

@@ -82,7 +82,7 @@ def show(result: SyncResult, as_json: bool) -> int:
 
 
 def welcome(result: SyncResult, given: Sequence[Path]) -> None:
-    """What to know about the repos that `add` has just listed."""
+    """Print what the user should know about the repos that `add` has just listed."""
     tops = {repo.top for repo in result.synced}
     for path in map(real, given):
         around = checkout_around(path)

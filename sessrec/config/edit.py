@@ -39,7 +39,7 @@ def _is_toml(text: str) -> bool:
 
 
 def _split_tables(text: str) -> list[str]:
-    """The text before the first header, then one section for each table."""
+    """Split TOML into the text before the first header, and then one section for each table."""
     first, *rest = re.split(r"(?m)^(?=[ \t]*\[)", text)
     sections = [first]
     for section in rest:
@@ -51,7 +51,7 @@ def _split_tables(text: str) -> list[str]:
 
 
 def _split_closing_comments(section: str) -> tuple[str, str]:
-    """Comments at the end of a section are about what comes next."""
+    """Split the comments off the end of a section, since they are about what comes next."""
     lines = section.splitlines(keepends=True)
     end = len(lines)
     while lines[end - 1].strip()[:1] in ("", "#"):
@@ -60,7 +60,7 @@ def _split_closing_comments(section: str) -> tuple[str, str]:
 
 
 def _gap_after(section: str) -> str:
-    """What it takes to leave one empty line."""
+    """Return the line breaks that leave one empty line after a section."""
     if not section or section.endswith("\n\n"):
         return ""
     if section.endswith("\n"):
@@ -87,7 +87,7 @@ class _RepoListEditor:
 
     @contextmanager
     def _editing(self, position: int) -> Iterator[Any]:
-        """The `repos` of one section, to be changed in place."""
+        """Yield the `repos` of one section, to be changed in place."""
         toml, comments = _split_closing_comments(self._sections[position])
         document = tomlkit.parse(toml.rstrip("\n") + "\n")
         yield document["repos"]
@@ -129,7 +129,7 @@ class _RepoListEditor:
 
 
 def _entries_by_repo(config: Config) -> tuple[dict[Path, int], dict[Path, RepoEntry]]:
-    """For each repo, the position of its own entry and the glob that matches it."""
+    """Map each repo to the position of its own entry, and to the glob that matches it."""
     own_entries = {}
     glob_entries = {}
     for index, entry in enumerate(config.settings.repos):
@@ -146,7 +146,7 @@ def _by_identity(paths: Iterable[Path]) -> dict[Path, Path]:
 
 
 def with_moves(config: Config, text: str, moves: dict[Path, Path]) -> str:
-    """The config's text with the entries of moved repos given their new paths."""
+    """Return the config's text with the entries of moved repos given their new paths."""
     editor = _RepoListEditor(text)
     own_entries, _ = _entries_by_repo(config)
     for old, new in moves.items():
@@ -176,7 +176,7 @@ def _changes_to(entry: RepoEntry, profile: _Names) -> dict[str, Any]:
 
 
 def with_repos(config: Config, text: str, paths: Iterable[Path], profile: _Names) -> str:
-    """The config's text with these repos listed and enabled."""
+    """Return the config's text with these repos listed and enabled."""
     editor = _RepoListEditor(text)
     own_entries, glob_entries = _entries_by_repo(config)
     for key, path in _by_identity(paths).items():
@@ -192,7 +192,7 @@ def with_repos(config: Config, text: str, paths: Iterable[Path], profile: _Names
 
 
 def without_repos(config: Config, text: str, paths: Iterable[Path]) -> str:
-    """The config's text with these repos unlisted, or disabled where a glob would list them."""
+    """Return the config's text with these repos unlisted, or disabled if a glob lists them."""
     editor = _RepoListEditor(text)
     own_entries, glob_entries = _entries_by_repo(config)
     to_delete = []

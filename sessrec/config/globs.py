@@ -31,20 +31,20 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def matches_folder(pattern: str, folder: str) -> bool:
-    """By name alone. A wildcard matches a hidden folder too."""
+    """Test a folder's path against a glob, without the disk. Wildcards match hidden names too."""
     # The slash lets `apps/**` match `apps` itself.
     return _compiled(pattern).match(f"{folder}/") is not None
 
 
 def split_at_wildcard(pattern: str) -> tuple[str, str]:
-    """The folders before the first that has a wildcard, and the rest of the pattern."""
+    """Split a pattern before its first part that has a wildcard."""
     before_wildcard = re.split(r"[*?\[]", pattern)[0]
     end = before_wildcard.rfind("/") + 1
     return pattern[:end], pattern[end:]
 
 
 def expand(pattern: str, start: Path) -> list[Path]:
-    """The paths that match, in order. Wildcards follow symlinks and pass over hidden names."""
+    """Return the paths that match, sorted. Wildcards follow symlinks and skip hidden names."""
     from wcmatch import glob
 
     # wcmatch would list each plain folder to find the next, and some can only be passed through.
@@ -58,7 +58,7 @@ def expand(pattern: str, start: Path) -> list[Path]:
 
 
 def expand_listed(path: str, config_folder: Path) -> list[Path]:
-    """Only what the user wrote is a pattern, not the folder that it starts from."""
+    """Expand a config entry's glob, taking the home or config folder's own path literally."""
     if path.startswith("~"):
         home, _, pattern = path.partition("/")
         return expand(pattern, absolute(home))

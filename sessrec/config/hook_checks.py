@@ -53,7 +53,10 @@ def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
 
 
 def _event_meant(event: str, known_events: frozenset[str]) -> str | None:
-    """Agents gain events often, so only a near miss counts as a mistake."""
+    """Return the known event that `event` seems to misspell, if any.
+
+    Agents gain events often, so only a near miss counts as a mistake.
+    """
     if event in known_events:
         return None
     by_lower_case = {known.lower(): known for known in known_events}

@@ -41,14 +41,14 @@ class Config:
         return list(dict.fromkeys(filter(None, problems)))
 
     def require_a_working_repo(self) -> None:
-        """With no repo that could go on without it, a profile's mistake is all there is to say."""
+        """Raise the first mistake in a profile, unless some repo has a profile that works."""
         problems = [repo.profile.problem for repo in self.repos]
         if all(problems):
             for problem in filter(None, (*problems, *self.profile_problems())):
                 raise problem
 
     def memory(self) -> MemorySettings:
-        """With a path in `command` made absolute, since it runs from another folder."""
+        """Return the `[memory]` settings, with a program's path in `command` made absolute."""
         values = self.settings.memory.model_dump()
         command = values["command"]
         if command and "/" in command[0]:
@@ -70,7 +70,7 @@ def is_glob(entry: RepoEntry, file: Path) -> bool:
 
 
 def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
-    """The paths that an entry lists. A glob lists only git repos."""
+    """Return the paths that an entry lists, with their checkouts. A glob lists only git repos."""
     if not is_glob(entry, file):
         path = absolute(entry.path, file.parent)
         return [(path, home_checkout(path))]
@@ -83,7 +83,7 @@ def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
 
 
 def identity(path: Path, checkout: Checkout | None) -> Path:
-    """The same for every path that leads to one repo."""
+    """Return a key that is the same for every path that leads to one repo."""
     if checkout:
         return checkout.common_dir
     return real(path)
@@ -122,7 +122,7 @@ def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedPro
 
 
 def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
-    """One for each repo. Its own entry beats a glob, and of two globs the later wins."""
+    """Choose one entry for each repo. Its own beats a glob, and of two globs the later wins."""
     listings: dict[Path, _Listing] = {}
     own_entries: dict[Path, int] = {}
     for index, entry in enumerate(entries):
@@ -151,7 +151,7 @@ def _profile_of(
 
 
 def _options(entry: RepoEntry, defaults: Defaults, profile: ResolvedProfile) -> Defaults:
-    """The repo's own keys outrank its profile's, which outrank `[defaults]`."""
+    """Return a repo's settings: its own keys, then its profile's, then `[defaults]`."""
     own_keys = entry.model_fields_set & set(Defaults.model_fields)
     overrides = {key: getattr(entry, key) for key in own_keys}
     if profile.ignore_file:
@@ -221,7 +221,7 @@ def load(file: Path) -> Config:
 
 
 def load_settings(file: Path) -> Settings:
-    """Without looking at any repo or profile."""
+    """Load the config's settings, without looking at any repo or profile."""
     return parse(file, read_config_text(file), Settings)
 
 

@@ -45,7 +45,7 @@ def _without_nul(value: str) -> str:
 
 
 def _one_or_more_names(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    """Pydantic would report on each member of the union."""
+    """Validate a name or a list of names, with one error in place of Pydantic's two."""
     try:
         return validate(value)
     except ValidationError:
@@ -123,12 +123,12 @@ class Hook(_StrictTable):
         return self
 
     def handler(self) -> dict[str, Any]:
-        """The entry as an agent's settings file holds it."""
+        """Return the entry as an agent's settings file holds it."""
         ours = {"source", "event", "matcher", "also", "projects"}
         return self.model_dump(mode="json", exclude=ours, exclude_none=True)
 
     def identity(self) -> str:
-        """Two hooks that share it do the same at the same time."""
+        """Return a key that is equal for two hooks that do the same thing at the same event."""
         action = {key: value for key, value in self.handler().items() if key != "timeout"}
         return json.dumps([self.source, self.event, self.matcher or None, action], sort_keys=True)
 

@@ -89,7 +89,7 @@ def _read_scripts(definition: _Definition, profile: Profile, config: Path) -> li
 
 
 def _each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
-    """One that is given twice runs wherever either would."""
+    """Merge duplicate hooks into one that runs wherever either would."""
     found: dict[str, Hook] = {}
     for hook in hooks:
         twin = found.get(hook.identity())
@@ -217,9 +217,9 @@ class _Resolver:
 
 
 def resolve_profiles(config_file: Path, inline: dict[str, Profile]) -> dict[str, ResolvedProfile]:
-    """The built-in profiles, those in `profiles/` beside the config, and those inside it.
+    """Resolve the built-in profiles, those in `profiles/` beside the config, and those in it.
 
-    A broken one is there too, with its problem, so that it fails only the repos that use it.
+    A broken one is returned too, with its problem, so that it fails only the repos that use it.
     """
     resolver = _Resolver(config_file, inline)
     return {name: resolver.resolve(each) for name, each in resolver.definitions.items()}

@@ -7,7 +7,7 @@ from sessrec.config.globs import matches_folder
 
 
 def _outermost_match(path: str, glob: str) -> str:
-    """The first folder on the way to `path` that the glob matches, or an empty string."""
+    """Return the first folder on the way to `path` that the glob matches, or ""."""
     names = path.split("/")
     for depth in range(1, len(names)):
         folder = "/".join(names[:depth])
@@ -17,7 +17,7 @@ def _outermost_match(path: str, glob: str) -> str:
 
 
 def of_paths(paths: Iterable[str], globs: Sequence[str]) -> list[str]:
-    """Where projects nest, a file belongs to the innermost."""
+    """Return the projects that hold these paths. Where projects nest, the innermost counts."""
     if not globs:
         return []
     projects = set()

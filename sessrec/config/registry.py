@@ -76,17 +76,19 @@ class Repo:
         return self.notes_store if self.has_private_notes else self.notes_in_repo
 
     def checkout(self) -> Checkout | None:
-        """Its main checkout, if that is still where it was."""
+        """Return the repo's main checkout, if that is still where it was."""
         checkout = checkout_at(self.top)
         if checkout and checkout.common_dir == Path(self.common):
             return checkout
         return None
 
     def earlier_once_at(self, top: Path) -> list[str]:
+        """Return what `earlier` is to be once the repo has moved to `top`."""
         paths = dict.fromkeys([*self.earlier, self.root])
         return [path for path in paths if path not in ("", str(top))]
 
     def is_at_home(self) -> bool:
+        """Tell whether the git folder at the repo's known place still carries its id."""
         return first_line(id_file(Path(self.common))) == self.id
 
 
@@ -110,12 +112,12 @@ class Registry:
         return bool(self.active() or self.global_layers)
 
     def by_git_folder(self) -> dict[str, Repo]:
-        """The latest repo that each git folder has held."""
+        """Map each git folder to the latest repo that it has held."""
         ordered = sorted(self.repos.values(), key=lambda repo: (repo.active, repo.since))
         return {repo.common: repo for repo in ordered}
 
     def of(self, common_dir: Path, places: dict[str, Repo] | None = None) -> Repo | None:
-        """The repo with this git folder: as synced, moved since, or removed since. Not a copy."""
+        """Return the repo with this git folder, even if moved or removed, but not for a copy."""
         known = self.repos.get(first_line(id_file(common_dir)))
         if known and (known.common == str(common_dir) or not known.is_at_home()):
             return known
@@ -148,7 +150,7 @@ _Kind = TypeVar("_Kind", Repo, Registry, MemorySettings)
 
 
 def _from_stored(kind: type[_Kind], stored: dict[str, Any]) -> _Kind:
-    """Keys from a later version are passed over, and those from none take their defaults."""
+    """Build a dataclass from stored keys, skipping unknown ones and defaulting missing ones."""
     values = {}
     for attribute in fields(kind):
         if attribute.name in stored:
@@ -179,7 +181,7 @@ def load(data: DataFolder) -> Registry:
 
 
 def save(data: DataFolder, registry: Registry) -> None:
-    """Call with the sync lock held."""
+    """Write the registry if it has changed. Call with the sync lock held."""
     stored = {
         "format": FORMAT,
         "config": registry.config,
@@ -204,9 +206,9 @@ def _move(repo: Repo, top: Path, common_dir: Path) -> None:
 
 
 def follow_move(data: DataFolder, repo: Repo, common_dir: Path) -> None:
-    """If the repo's git folder is now `common_dir`, keep recording it there.
+    """Update a repo's place if its git folder has moved to `common_dir`.
 
-    With the repo gone from its place, a copy passes for it until the repo itself turns up.
+    While the repo is gone from its place, a copy is taken for it until the repo itself turns up.
     """
     if str(common_dir) == repo.common:
         return

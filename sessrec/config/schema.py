@@ -11,7 +11,7 @@ from sessrec.config.profiles import GLOBAL_LAYERS, LAYERS
 
 
 class _ForToml(GenerateJsonSchema):
-    """TOML has no null: an optional key is simply left out."""
+    """A schema generator that leaves out null, which TOML does not have."""
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -26,7 +26,10 @@ class _ForToml(GenerateJsonSchema):
 
 
 def _list_valid_names(tables: dict[str, Json]) -> None:
-    """The models take any name, so that a mistake can be answered with the nearest one."""
+    """Add the valid names of layers and sources to the schema.
+
+    The models take any name, so that a mistake can be answered with the nearest valid one.
+    """
     removable = [layer for layer in LAYERS if layer != "launcher"]
     with_hooks = [agent.name for agent in AGENTS.values() if agent.layout != "plugin"]
     tables["Profile"]["layers"]["items"] = {"enum": list(LAYERS)}

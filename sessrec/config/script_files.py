@@ -41,7 +41,7 @@ def why_left_behind(path: str) -> str | None:
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """A folder that is left behind is given in place of its files."""
+    """Yield the files under a folder. A folder that is never copied is yielded, not entered."""
     for parent, folders, files in os.walk(folder):
         left = [name for name in folders if why_left_behind(name)]
         folders[:] = sorted(set(folders) - set(left))
@@ -72,7 +72,10 @@ def _found_from(script: Script, start: Path) -> list[ScriptFile]:
 
 
 def read(script: Script, starts: list[Path]) -> list[ScriptFile]:
-    """From the first of `starts` that has any. With a folder or a glob, `to` is a folder."""
+    """Read a `scripts` entry's files from the first of `starts` that has any.
+
+    For a folder or a glob, `to` is a folder.
+    """
     for start in starts:
         files = _found_from(script, start)
         if files:

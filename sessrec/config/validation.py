@@ -57,7 +57,10 @@ def _has_key(document: Any, location: Location) -> bool:
 
 
 def _line_of(text: str, location: Location) -> int | None:
-    """Where a key is set. No TOML parser says, so this finds the shortest start that has it."""
+    """Return the line that sets a key.
+
+    No TOML parser tells, so this searches for the shortest start of the text that has the key.
+    """
     starts = [statement.start() for statement in _STATEMENT.finditer(text)]
 
     def is_set_by_end_of(statement: int) -> bool:
@@ -83,7 +86,7 @@ def _line_in_file(file: Path, location: Location) -> int | None:
 
 
 def _dotted(location: Location) -> str:
-    """Such as `repos[0].path`."""
+    """Format a location as a key such as `repos[0].path`."""
     key = ""
     for part in location:
         if isinstance(part, int):
@@ -102,7 +105,7 @@ def mistake(file: Path, location: Location, problem: str) -> UsageError:
 
 
 def read_config_text(file: Path) -> str:
-    """The exact text, since `add` and `remove` write it back."""
+    """Return a config file's exact text, since `add` and `remove` write it back."""
     try:
         text = decode_exactly(file.read_bytes())
     except OSError as error:
@@ -114,7 +117,7 @@ def read_config_text(file: Path) -> str:
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
-    """The model that a field holds, alone or in a list or a table."""
+    """Return the model that a field holds, alone or in a list or a table."""
     for kind in (annotation, *get_args(annotation)):
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             return kind
@@ -157,7 +160,7 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
 
 
 def _origin(file: Path, location: Location) -> Path:
-    """Where a value came from: the file, or a variable that overrides it."""
+    """Return where a value came from: the file, or a variable that overrides it."""
     variable = "SESSREC_" + "__".join(map(str, location[:2])).upper()
     if os.environ.get(variable):
         return Path(f"${variable}")

@@ -33,12 +33,15 @@ _MOST_WORDS = 200
 
 
 def _side_of(body: str, sign: str) -> str:
-    """A patch's lines as they were, for `-`, or as they will be, for `+`."""
+    """Return a patch's lines as they were, for `-`, or as they will be, for `+`."""
     return "\n".join(line[1:] for line in body.split("\n") if line.startswith((sign, " ")))
 
 
 def _calls_in_patch(patch: str) -> list[tuple[str, Json]]:
-    """A deletion is an edit too, so that a guard on the file sees it."""
+    """Turn a patch into one Write or Edit call for each file.
+
+    A deletion counts as an edit, so that a hook that guards the file sees it.
+    """
     calls = []
     for action, path, body in patch_sections.sections(patch):
         old, new = _side_of(body, "-"), _side_of(body, "+")
@@ -50,7 +53,7 @@ def _calls_in_patch(patch: str) -> list[tuple[str, Json]]:
 
 
 def _arguments(given: object) -> Json:
-    """They may come as a string, of JSON or of a patch."""
+    """Return a tool's arguments as an object. They may come as a string of JSON or a patch."""
     if isinstance(given, str):
         given = json.loads(given) if given.startswith("{") else {"input": given}
     return given if isinstance(given, dict) else {}
@@ -74,7 +77,10 @@ def _response(tool: str, arguments: Json, response: object) -> Json:
 
 
 def as_claude_codes(agent: str, event: str, payload: Json) -> list[Json]:
-    """One for each file of a patch. There is none for a failed call in PostToolUse."""
+    """Translate another agent's payload into those that Claude Code would have sent.
+
+    A patch gives one for each file. A failed call gives none in PostToolUse.
+    """
     common: Json = {"transcript_path": "", "cwd": os.getcwd()}
     common |= {_RENAMED.get(key, key): value for key, value in payload.items()}
     common["hook_event_name"] = event
@@ -98,7 +104,7 @@ def as_claude_codes(agent: str, event: str, payload: Json) -> list[Json]:
 
 
 def subject_of(payload: Json) -> str | None:
-    """What a matcher is held against. None for an event that ignores its matcher."""
+    """Return the value that a matcher is tested against, or None if the event has none."""
     return payload.get("tool_name") or payload.get("source") or payload.get("trigger")
 
 
@@ -155,7 +161,7 @@ def _refusal(agent: str, event: str, reason: str) -> Json:
 
 
 def for_agent(agent: str, own_event: str, answer: HookAnswer) -> Json:
-    """`own_event` is the agent's name for the event."""
+    """Put a hook's answer in the agent's own form. `own_event` is its name for the event."""
     refusals, context = answer.refusals, answer.context
     # After a call there is nothing left to block. Claude Code gives the reason to the model.
     if answer.event.startswith("PostToolUse"):
@@ -181,7 +187,7 @@ def _starts_with(names: list[str], glob: list[str]) -> bool:
 
 
 def _paths_of(payload: Json) -> list[str]:
-    """A call on a file is where that file is. A command is in its folder, and in all it names."""
+    """Return the paths that an event concerns: a call's file, or a command's folder and words."""
     arguments = payload.get("tool_input") or {}
     named = [arguments.get(key) or payload.get(key) for key in _PATH_ARGUMENTS]
     files = [path for path in named if isinstance(path, str)]
@@ -191,7 +197,7 @@ def _paths_of(payload: Json) -> list[str]:
 
 
 def is_in_projects(payload: Json, projects: list[str], top: str) -> bool:
-    """`payload` is as Claude Code sends it."""
+    """Tell whether a payload in Claude Code's form concerns one of these sub-projects."""
     globs = [project.split("/") for project in projects]
     for path in _paths_of(payload):
         full_path = os.path.realpath(os.path.join(payload.get("cwd") or top, path))

@@ -18,14 +18,14 @@ def _is_key_data(word: str) -> bool:
 
 
 def _is_short_last_line(text: str, key_end: int, word: re.Match[str]) -> bool:
-    """A word that stands alone, straight after the key so far."""
+    """Tell whether a word stands alone on the line straight after the key so far."""
     if not regex(r"""[ \t]{0,8}(?:[\r\n"']|\Z)""").match(text, word.end()):
         return False
     return bool(regex(r"\s++[+>]?").fullmatch(text, key_end, word.start()))
 
 
 def _key_length(text: str) -> int:
-    """How far from the start of `text` the lines of a key reach."""
+    """Return how far from the start of `text` the lines of a key reach."""
     end = 0
     skipped = 0
     for word in regex(r"[A-Za-z0-9+/=]++").finditer(text):
@@ -46,7 +46,10 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _keys_between(data: str, start: int, end: int, opened: bool, closed: bool) -> Iterator[Span]:
-    """`opened` if a BEGIN line comes before this stretch, and `closed` if an END line follows."""
+    """Yield the key data in a part of the text that has no BEGIN or END line.
+
+    `opened` says that a BEGIN line comes before it, and `closed` that an END line follows.
+    """
     stretch = data[start:end]
     # Code that merely names a boundary has no key data next to it.
     head = _key_length(stretch) if opened else 0

@@ -106,7 +106,7 @@ def _key_kind(name: str, previous: str, last: str) -> NameKind | None:
 
 @functools.lru_cache(maxsize=4096)
 def kind_of(name: str) -> NameKind | None:
-    """None if the name gives no reason to think that its value is secret."""
+    """Return the kind of secret that a name suggests, or None if it suggests none."""
     if is_harmless(name):
         return None
     previous, last = _last_two_words(name)
@@ -135,7 +135,10 @@ def names_a_secret(value: str) -> bool:
 
 
 def could_be_secret(kind: NameKind, value: str) -> bool:
-    """The less that the name says, the more the value itself must look like a secret."""
+    """Tell whether a value could be a secret under this kind of name.
+
+    The less that the name says, the more the value itself must look like a secret.
+    """
     if kind in (NameKind.PASSWORD, NameKind.KEY):
         return True
     if kind is NameKind.SESSION and (is_uuid(value.rstrip(".")) or is_id(value)):

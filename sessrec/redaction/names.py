@@ -77,7 +77,7 @@ def _words(value: str) -> list[str]:
     return [word.strip(_PUNCTUATION) for word in re.split(r"[ ']", value.lower()) if word]
 
 
-def repeats_its_name(name: str, value: str, is_field: bool) -> bool:
+def _repeats_its_name(name: str, value: str, is_field: bool) -> bool:
     """True for `resetPassword: "Reset"` and for the constant `Password = "Password"`."""
     if value.islower() or not value.isascii() or not value.replace(" ", "").isalpha():
         return False
@@ -105,7 +105,7 @@ def is_label(value: str, is_field: bool) -> bool:
     return has_form_word or (has_noun and not any(character.isdigit() for character in value))
 
 
-def parameters_span(text: str, start: int) -> Span | None:
+def _parameters_span(text: str, start: int) -> Span | None:
     """Return the `a=1; b=2` of a Cookie header, or of an Authorization header's scheme."""
     first = regex(_FIRST_PARAMETER).match(text, start)
     if not first or (is_placeholder(first[1]) and not first[2]):
@@ -114,7 +114,7 @@ def parameters_span(text: str, start: int) -> Span | None:
     return (start, start + len(parameters[0].rstrip())) if parameters else None
 
 
-def authorization_span(text: str, start: int) -> Span | None:
+def _authorization_span(text: str, start: int) -> Span | None:
     """Return what follows the scheme, as in `Bearer x`."""
     scheme = regex(_SCHEME).match(text, start)
     if not scheme:
@@ -124,11 +124,11 @@ def authorization_span(text: str, start: int) -> Span | None:
     closes_the_header = credential.quote and not word[:1].isalnum()
     if closes_the_header or is_placeholder(word) or word in CODE_WORDS or names_a_secret(word):
         return None
-    return parameters_span(text, scheme.end()) or value_span(text, credential)
+    return _parameters_span(text, scheme.end()) or value_span(text, credential)
 
 
 def _is_candidate(kind: NameKind, name: str, separator: str, value: Value) -> bool:
-    """Judged by the value alone, before what surrounds it."""
+    """Tell whether a value could be a secret, judging by it alone and not its surroundings."""
     word = value.preview
     if is_placeholder(word) or word.lower() in _LITERALS or word.startswith("-----BEGIN"):
         return False
@@ -142,7 +142,7 @@ def _is_candidate(kind: NameKind, name: str, separator: str, value: Value) -> bo
 
 def _is_label(name: str, separator: str, value: str) -> bool:
     is_field = ":" in separator or "=>" in separator or separator.startswith('" =')
-    if repeats_its_name(name, value, is_field):
+    if _repeats_its_name(name, value, is_field):
         return True
     if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
         return False
@@ -200,10 +200,10 @@ def _bare_span(kind: NameKind, name: str, separator: str, text: str, value: Valu
     return value_span(text, value)
 
 
-def assigned_span(
+def _assigned_span(
     kind: NameKind, name: str, separator: str, text: str, position: int
 ) -> Span | None:
-    """The secret at `position`, if there is one after this name and separator."""
+    """Return the secret at `position`, if there is one after this name and separator."""
     if kind in (NameKind.PASSWORD, NameKind.KEY):
         block = regex(_YAML_BLOCK).match(text, position)
         if block:
@@ -213,7 +213,7 @@ def assigned_span(
     if closes_a_string(text, value):
         return None
     if kind in (NameKind.AUTHORIZATION, NameKind.COOKIE):
-        span = authorization_span(text, value.start) or parameters_span(text, value.start)
+        span = _authorization_span(text, value.start) or _parameters_span(text, value.start)
         if span:
             return span
         kind = NameKind.TOKEN
@@ -228,7 +228,7 @@ def assigned_span(
 
 
 def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Span | None:
-    """As in `<password>x</password>`."""
+    """Return the secret in an element such as `<password>x</password>`."""
     if not text.endswith("<", 0, name_start):
         return None
     end = text.index("<", start)
@@ -241,7 +241,7 @@ def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Spa
 
 
 def _shell_default_span(kind: NameKind, text: str, name_end: int) -> Span | None:
-    """As in `${PASSWORD:-x}`."""
+    """Return the secret in a shell default such as `${PASSWORD:-x}`."""
     default = regex(r":?[-=]([^}\s]{1,200}+)\}").match(text, name_end)
     if not default or is_placeholder(default[1]) or not could_be_secret(kind, default[1]):
         return None
@@ -269,7 +269,7 @@ def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
         return None
     if is_label(word, is_field=not name.isupper()):
         return None
-    return assigned_span(kind, name, "=", text, match.end())
+    return _assigned_span(kind, name, "=", text, match.end())
 
 
 def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
@@ -284,7 +284,7 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
         return _shell_default_span(kind, text, name_end)
     if match["loose"] or (match["space"] and not name.startswith("-")):
         return _defined_span(kind, name, text, match)
-    return assigned_span(kind, name, separator, text, match.end())
+    return _assigned_span(kind, name, separator, text, match.end())
 
 
 def find_named_secrets(text: str) -> Iterator[Span]:

@@ -57,7 +57,7 @@ def _longest_plain_part(value: str) -> str:
     return max(parts, key=len, default="")
 
 
-def find_known_value(value: str, text: str) -> Iterator[Span]:
+def _find_known_value(value: str, text: str) -> Iterator[Span]:
     """Yield each place of `value` in `text`, also JSON-escaped, URL-encoded or shell-escaped."""
     if _longest_plain_part(value) in text:
         for match in regex(_pattern(value)).finditer(text):
@@ -113,7 +113,7 @@ def make_redactor(
     Raises ValueError for a pattern that `check_pattern` refuses.
     """
     finders = [compile_pattern(pattern) for pattern in patterns]
-    finders += [partial(find_known_value, value) for value in known if value]
+    finders += [partial(_find_known_value, value) for value in known if value]
 
     def find(text: str) -> list[Span]:
         spans = find_secrets(text)

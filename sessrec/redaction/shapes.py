@@ -67,7 +67,10 @@ def share_in_words(value: str) -> float:
 
 
 def _has_scattered_capitals(value: str) -> bool:
-    """Chance makes half of the letters capitals, and camel case one in four at most."""
+    """Tell whether a value has more capitals than camel case would give it.
+
+    Chance makes half of the letters capitals, and camel case one in four at most.
+    """
     capitals = regex(r"[A-Z]").findall(value)
     humps = regex(r"[a-z][A-Z0-9]").findall(value)
     return len(humps) >= 4 and len(capitals) * 3 > len(value)

@@ -25,7 +25,7 @@ CODE_WORDS = word_set(
 
 
 def _is_identifier(name: str, separator: str, word: str, after: str) -> bool:
-    """For a plain word, which could as well be a variable or a type as a password."""
+    """Tell whether a plain word is a variable or a type rather than a password."""
     is_spaced = separator.strip() != ":" and separator.startswith(" ")
     repeats_name = split_name(word) == split_name(name)
     if split_name(word)[:1] == split_name(name) and word.startswith(f"{name}_"):

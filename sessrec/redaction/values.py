@@ -33,7 +33,7 @@ _PLACEHOLDER = r"""(?x)
 
 @functools.cache
 def regex(pattern: str) -> re.Pattern[str]:
-    """Compile on first use: most runs of the worker need few of the rules, or none."""
+    """Compile a pattern on first use, since most runs of the worker need few rules or none."""
     return re.compile(pattern, re.ASCII)
 
 
@@ -45,7 +45,7 @@ class Value(NamedTuple):
 
 @functools.cache
 def _body_pattern(quote: str) -> str:
-    """What a value that opens with this quote can hold."""
+    """Return the pattern for the contents of a value that opens with this quote."""
     if not quote:
         return _BARE
     if len(quote) == 1:
@@ -82,7 +82,7 @@ def peek_value(text: str, position: int) -> Value:
 
 
 def value_span(text: str, value: Value) -> Span:
-    """The whole value, without its quotes. One whose quote never closes ends with the line."""
+    """Return the whole value, without its quotes. An unclosed one ends with the line."""
     return value.start, _value_end(text, value.start, value.quote, len(text) + 1)
 
 

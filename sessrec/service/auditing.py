@@ -65,7 +65,7 @@ class _RepoAudit:
 
 
 class Audit:
-    """It starts with the files, and then takes what the record has to add."""
+    """An audit of some repos. It checks their files at once, and the record in `consult`."""
 
     def __init__(
         self, config: Config, repos: Sequence[SurveyedRepo], data: DataFolder, done: Progress

@@ -13,7 +13,10 @@ from sessrec.service.record import Record
 
 
 def unsynced(registry: Registry, patterns: Iterable[str]) -> list[Checkout]:
-    """It goes by the last sync's globs, so the config may since have left some of these out."""
+    """Return the clones that match these globs and were never synced.
+
+    The globs are the last sync's, so the config may since have left some of the clones out.
+    """
     if registry.config_as_named is None:
         return []
     by_git_folder = registry.by_git_folder()
@@ -27,12 +30,15 @@ def unsynced(registry: Registry, patterns: Iterable[str]) -> list[Checkout]:
 
 
 def _is_checked_out(clone: Checkout) -> bool:
-    """`git clone` fails if it finds a file in its way, and writes the index last."""
+    """Tell whether `git clone` has finished, by the index, which it writes last.
+
+    A file that we wrote any earlier would make the clone fail.
+    """
     return (clone.git_dir / "index").exists() and not (clone.git_dir / "index.lock").exists()
 
 
 def auto_sync(record: Record) -> list[Repo]:
-    """Returns the repos that it synced. Call without the drain lock."""
+    """Sync and return the new clones under globs with `auto_sync`. Call without the drain lock."""
     registry = record.registry
     clones = unsynced(registry, registry.auto_synced_globs)
     tops = {clone.top for clone in clones if _is_checked_out(clone)}

@@ -69,7 +69,7 @@ def _agent_hooks(target: Target, agent: Agent) -> Iterator[_InstalledHook]:
 
 
 def _installed_hooks(target: Target) -> Iterator[_InstalledHook]:
-    """Ours, as they stand on disk."""
+    """Yield sessrec's own hooks as they stand on disk."""
     for agent in AGENTS.values():
         if agent.layout != "plugin":
             yield from _agent_hooks(target, agent)
@@ -137,7 +137,7 @@ def _verdicts(
 
 
 def probe(record: Record, repos: Sequence[RepoSync]) -> list[list[Finding]]:
-    """The findings for each of `repos`, in their order."""
+    """Fire each repo's hooks, and return a list of findings for each repo, in order."""
     recording.wait_for_other_writers(record)  # Behind an import, every probe would seem lost.
     by_repo = list(map(_fire_all, repos))
     _wait_for_worker(record.data)

@@ -1,4 +1,4 @@
-"""What the hand-installed recipe's two scripts ask for."""
+"""The actions behind the recipe's two scripts, which need the record and its lock."""
 
 import secrets
 import time
@@ -31,7 +31,7 @@ from sessrec.service.record import Record, open_record
 
 
 def _register_unlisted(data: DataFolder, checkout: Checkout) -> None:
-    """Calling a script is asking for this one record, so the repo needs no entry in the config."""
+    """Add a repo to the registry as inactive, so that a script can record without a config."""
     home = home_checkout(checkout.top)
     data.create()
     with locked(data.sync_lock):
@@ -54,7 +54,7 @@ def _register_unlisted(data: DataFolder, checkout: Checkout) -> None:
 
 @contextmanager
 def _recording_in(data: DataFolder, folder: Path) -> Iterator[tuple[Record, Place]]:
-    """With the drain lock held, and the repo recorded for this run even if it has no layers."""
+    """Open and lock the record, with the repo at `folder` recorded even if it has no layers."""
     checkout = checkout_around(folder)
     if checkout is None:
         fix = f"Run it in one, or set {CLAUDE_CODE.project_variable}."
@@ -83,7 +83,7 @@ def maybe_start(data: DataFolder, folder: Path) -> RecordingState | None:
 
 
 def maybe_stop(data: DataFolder, folder: Path) -> RecordingState | None:
-    """The recording that was stopped, with the branch that the worktree is on now."""
+    """Stop an automatic recording if it is due, and return it with the present branch."""
     with _recording_in(data, folder) as (record, place):
         stopped = state_file.maybe_stop(RepoContext(record.db, place.repo, record.redact))
     if stopped is None:

@@ -78,7 +78,7 @@ def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Rep
 
 
 def _moved(registry: Registry, paths: Sequence[Path]) -> dict[Path, Path]:
-    """Those of `paths` that hold a repo which is listed elsewhere, by that old path."""
+    """Map the old path of each listed repo that has moved to its new one among `paths`."""
     moves = {}
     for path in paths:
         home = home_checkout(path)
@@ -133,7 +133,7 @@ class Setup:
                 journal.notices.clear(record.db)
 
     def _drain_before_removal(self) -> None:
-        """Afterwards events would be dropped, and notes in a work tree would stay there."""
+        """Record waiting events and move notes out of the work trees before repos are unlisted."""
         repos = registries.load(self.data).active()
         self._drain(list(filter(placement.is_unsettled, repos)), must_finish=True)
 
@@ -149,7 +149,10 @@ class Setup:
     def _sync_repos(
         self, config: Config | None, repos: list[SurveyedRepo], registry: Registry
     ) -> tuple[list[RepoSync], list[FilePlan]]:
-        """The launcher goes first, since every hook runs it. Its changes are returned second."""
+        """Sync the launcher, which every hook runs, and then the repos.
+
+        Returns the synced repos and the launcher's changes.
+        """
         launcher_changes = []
         if any(repo.listed for repo in repos) or (config and config.settings.global_layers):
             launcher_changes = syncing.sync_launcher(self.data)
@@ -158,7 +161,7 @@ class Setup:
         return synced, launcher_changes
 
     def _write_config(self, old: str | None, new: str) -> Path | None:
-        """Returns the file, unless there was nothing to change."""
+        """Write the config if it has changed, and return its path if so."""
         if new == old:
             return None
         write_text(self.file, new)
@@ -201,7 +204,7 @@ class Setup:
         return sync_result(synced, launcher_changes, everywhere)
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
-        """Those of `tops` that a glob with `auto_sync` lists. No other repo or setting changes."""
+        """Sync those of `tops` that a glob with `auto_sync` lists, and change nothing else."""
         config = configs.load(self.file)
         wanted = {entry.path for entry in config.glob_entries() if entry.auto_sync}
         with self._sync_lock() as registry:
@@ -259,7 +262,7 @@ class Setup:
         return sync_result(synced, launcher_changes, config_written=written)
 
     def _clear_memory_states(self) -> None:
-        """In the repos that only the global layer served. The memories themselves stay."""
+        """Remove memory's state from the repos that only the global layer served. Memories stay."""
         from sessrec.record import journal
 
         if not self.data.journal.exists():
@@ -278,7 +281,7 @@ class Setup:
                     state.parent.rmdir()
 
     def uninstall(self) -> SyncResult:
-        """Goes by what was synced, so that it works whatever state the config is in."""
+        """Take out every layer that was synced. This works even if the config is broken."""
         self._drain_before_removal()
         with self._sync_lock() as registry:
             repos = survey([], registry)

@@ -36,7 +36,10 @@ def _check_is_synced(record: Record, name: str | None, unsynced: list[SurveyedRe
 
 
 def status(record: Record, repo: str | None, config_file: Path | None) -> StatusResult:
-    """With no `config_file`, the layers are held to the config that last synced them."""
+    """Report what is recorded in a repo, and audit its layers.
+
+    With no `config_file`, they are compared with the config that last synced them.
+    """
     config = None
     why_unchecked = None
     last_synced = record.registry.config_as_named or record.registry.config

@@ -1,4 +1,4 @@
-"""The worker's life: it drains the spool until all is quiet, and makes the daily backup."""
+"""The worker, which drains the spool until all is quiet and makes the daily backup."""
 
 import os
 import time
@@ -51,7 +51,7 @@ def _drain_until_quiet(data: DataFolder) -> None:
 
 
 def _mark_awake(data: DataFolder, process_id: str) -> bool:
-    """False if another worker has done so meanwhile."""
+    """Mark this worker as running. Returns False if another has done so meanwhile."""
     with suppress(FileExistsError), open(data.awake, "x") as file:
         file.write(f"{process_id}\n")
         return True
@@ -59,7 +59,10 @@ def _mark_awake(data: DataFolder, process_id: str) -> bool:
 
 
 def _back_up_if_due(data: DataFolder) -> None:
-    """After the worker has given up its place, so that the next event doesn't wait for this."""
+    """Make the daily backup if it is due.
+
+    Call it once the worker is no longer marked as running, so the next event need not wait.
+    """
     latest = max(map(os.path.getmtime, data.local_backups()), default=0)
     if abs(time.time() - latest) < _BACKUP_SECONDS or is_held(data.backup_lock):
         return

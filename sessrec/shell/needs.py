@@ -30,7 +30,7 @@ class NeededScript(NamedTuple):
 
 
 def with_top_as_dot(text: str) -> str:
-    """Each way for a hook to name the repo's top becomes `.`."""
+    """Replace each way for a hook to name the repo's top with `.`."""
     return _TOP.sub(".", text)
 
 
@@ -45,7 +45,10 @@ def _script_among(arguments: list[str]) -> str | None:
 
 
 def scripts_run_by(command: str) -> list[NeededScript]:
-    """Those whose path has a variable in it are left out, but for the top's and the home's."""
+    """Return the scripts that a command runs.
+
+    A path with a variable in it is left out, unless that names the top or the home folder.
+    """
     scripts = []
     folder = "."
     for call in parse(command).calls:
@@ -78,12 +81,12 @@ def files_written_by(command: str) -> list[str]:
 
 
 def programs_run_by(command: str) -> list[str]:
-    """Those that are looked for on PATH."""
+    """Return the programs that a command looks for on PATH."""
     names = [without_prefixes(call)[0] for call in parse(command).calls]
     plain = [name for name in names if re.fullmatch(r"[\w.+-]+", name) and name not in _BUILT_IN]
     return [name for name in dict.fromkeys(plain) if f"{name}()" not in command]
 
 
 def looks_before_it_runs(command: str) -> bool:
-    """As `[ -x lint.sh ] && ./lint.sh` does. Such a line has its own plan for what is missing."""
+    """Tell whether a command checks that something exists, as in `[ -x lint.sh ] && ./lint.sh`."""
     return bool(_ASKS_FIRST.search(command))

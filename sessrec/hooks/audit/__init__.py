@@ -1,1 +1,1 @@
-"""Whether recording will really happen: the plan, the record and a live probe, together."""
+"""Checking whether recording will really happen, from the plan, the record and a live probe."""

@@ -33,7 +33,10 @@ _NETWORK_FILE_SYSTEMS = re.compile(
 
 
 def _is_overdue(file: spool.SpoolFile) -> bool:
-    """An event in the middle of a turn starts no worker, so it may wait for any time."""
+    """Tell whether an event should have woken the worker long ago.
+
+    An event in the middle of a turn starts no worker, so it may wait for any time.
+    """
     if file.age_in_seconds <= _STUCK_AFTER_SECONDS:
         return False
     try:
@@ -62,7 +65,7 @@ def of_settings(config: Config, registry: Registry) -> list[Finding]:
 
 
 def of_losses(data: DataFolder) -> list[Finding]:
-    """Events that the launcher could not write, or can't now."""
+    """Report events that the launcher failed to write, and a spool that it cannot write to."""
     is_read_only = data.spool.is_dir() and not data.spool.stat().st_mode & stat.S_IWUSR
     if data.spool.exists() and (is_read_only or not os.access(data.spool, os.W_OK)):
         detail = f"{abbreviate(data.spool)} is read-only, so every event is lost"
@@ -78,7 +81,10 @@ def of_losses(data: DataFolder) -> list[Finding]:
 
 
 def of_spool(data: DataFolder) -> list[Finding]:
-    """Call before draining, which cures the symptoms whether or not it cures the cause."""
+    """Report a spool that is full or stuck.
+
+    Call it before draining, which empties the spool whether or not the cause is gone.
+    """
     see_log = f"; see {abbreviate(data.worker_log)}" if data.worker_log.exists() else ""
     if data.spool_full.exists():
         detail = f"the spool filled up, so newer events were dropped{see_log}"
@@ -104,6 +110,7 @@ def of_unreadable(data: DataFolder) -> list[Finding]:
 
 
 def of_transcripts(db: Journal) -> list[Finding]:
+    """Report the skipped lines in transcripts that hooks named. An import counts its own."""
     skipped = sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until")
     if not skipped:
         return []

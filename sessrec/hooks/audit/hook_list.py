@@ -1,4 +1,4 @@
-"""Every hook that would run in a repo, whoever put it there. Nothing is run."""
+"""Listing every hook that would run in a repo, whoever put it there. Nothing is run."""
 
 import os
 import re
@@ -56,7 +56,7 @@ class HookList:
 
 
 def _owners(target: Target) -> dict[str, str]:
-    """The profile behind each entry that porting would write."""
+    """Map each entry that porting would write to the profile that it comes from."""
     owners = {}
     for hook in target.hooks:
         owner = target.listed.profile.owners[hook.identity()] if target.listed else ""
@@ -170,7 +170,7 @@ def _of_git(target: Target, owners: dict[str, str]) -> Iterator[ListedHook]:
 
 
 def _action(hook: ListedHook, top: Path) -> str:
-    """The same for two spellings of one command."""
+    """Return a hook's command in a form that is equal for two spellings of it."""
     line = needs.with_top_as_dot(hook.command)
     unquoted = re.sub("[\"']", "", line)
     return " ".join(re.sub(rf"(?:{re.escape(str(top))}|~|\$HOME|\.)/", "", unquoted).split())

@@ -58,7 +58,7 @@ class _Invocation(NamedTuple):
 
 
 def _sample_call(hook: ListedHook, folder: Path) -> tuple[str, Json]:
-    """Of a tool that the hook is for. The file does not exist, so nothing can be done to it."""
+    """Return a harmless call of a tool that the hook matches, on a file that does not exist."""
     tools = [*hook_names.TOOLS.get(hook.source, ()), "Bash", "Write", "Edit", "Read"]
     tool = next(
         (name for name in tools if hook_names.matches(hook.matcher, name)), hook.matcher or ""
@@ -148,7 +148,10 @@ def _try(hook: ListedHook, top: Path, folder: Path, scratch: Path) -> Trial:
 
 
 def _subfolders(repo: RepoHooks, hook: ListedHook) -> list[Path]:
-    """One of its projects if it has any, or else any. Git runs its hooks only from the top."""
+    """Return at most one subfolder to try a hook from, preferring one of its projects.
+
+    A git hook gets none, since git runs hooks only from the top.
+    """
     top = repo.target.home.top
     if hook.source == "git":
         return []

@@ -22,7 +22,7 @@ from sessrec.record.files.notes_layout import is_ours
 
 
 def _our_files(target: Target, plan: Plan) -> set[str]:
-    """Those in the main checkout that hold something of sessrec's, but for ignore files."""
+    """Return the main checkout's files that hold a part of ours, leaving out ignore files."""
     paths = set()
     for file in plan.files:
         if file.before and "ignore" not in file.layers:
@@ -45,7 +45,10 @@ def _visible_finding(top: Path, path: str) -> Finding:
 
 
 def _exposure(target: Target, plan: Plan, listed: ListedRepo) -> list[Finding]:
-    """What git itself says, since a rule with `!` or a forced add defeats any ignore file."""
+    """Report private files that git tracks or does not ignore.
+
+    Git itself is asked, since a rule with `!` or a forced add defeats any ignore file.
+    """
     top = target.home.top
     own = _our_files(target, plan)
     places = list(own)
@@ -96,7 +99,7 @@ def _idle_globs(planned: RepoSync) -> list[Finding]:
 
 
 def _others_hooks(target: Target) -> list[Finding]:
-    """Notes only, since they are not sessrec's to put right."""
+    """Report problems with other people's hooks, as notes, since they are not ours to fix."""
     findings = []
     for hook in hook_list.of_agents(target, [AGENTS[n] for n in target.layers if n in AGENTS]):
         if hook.owner is None and hook.problem:
@@ -106,7 +109,7 @@ def _others_hooks(target: Target) -> list[Finding]:
 
 
 def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
-    """The plan's findings, and whether the worker has the repo's id and present settings."""
+    """Return the plan's findings, and one more if the repo is unsynced or its settings changed."""
     known = planned.surveyed.known
     if known and known.is_at_home():
         if known == planned.entry:
@@ -127,7 +130,7 @@ def _against_last_sync(planned: RepoSync, plan: Plan) -> list[Finding]:
 
 
 def of_repo(planned: RepoSync) -> list[Finding]:
-    """All that is wrong with the repo's files and git's view of them."""
+    """Report all that is wrong with the repo's files and with git's view of them."""
     target, plan, listed = planned.target, planned.plan, planned.surveyed.listed
     if planned.failure or not target or not plan or not listed:
         return planned.failure

@@ -1,4 +1,4 @@
-"""Work for which no hook fired. Transcripts and the reflog show it, whatever the cause."""
+"""Finding work for which no hook fired, from transcripts and the reflog."""
 
 import os
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def _changed_at(path: Path) -> int:
 
 
 def installed_at(repo: Repo) -> int:
-    """When a sync last changed its layers."""
+    """Return when a sync last changed the repo's layers."""
     return _changed_at(Path(repo.common) / "sessrec/installed.json") or repo.since * SECOND
 
 
@@ -61,7 +61,7 @@ def _latest_unhooked(db: Journal, files: Sequence[TranscriptFile]) -> list[Trans
 
 
 def _unhooked_prompts(db: Journal, locator: Locator, files: list[TranscriptFile]) -> dict[str, int]:
-    """By repo, the time of the latest prompt in a transcript that changed after its last hook."""
+    """Return, by repo, the time of the latest prompt that came after its transcript's last hook."""
     latest: dict[str, int] = {}
     # The plugins' agents have no transcript that a hook names.
     for file in _latest_unhooked(db, [file for file in files if file.is_resumable]):
@@ -76,7 +76,7 @@ def _unhooked_prompts(db: Journal, locator: Locator, files: list[TranscriptFile]
 def _missed_visits(
     db: Journal, locator: Locator, files: list[TranscriptFile]
 ) -> dict[str, list[int]]:
-    """By repo, the times of the turns that changed it from outside and are not on record."""
+    """Return, by repo, the times of unrecorded turns that changed it from another folder."""
     cutoffs = journal.cutoffs.in_force(db)
     missed: dict[str, list[int]] = {}
     for file in files:
@@ -110,7 +110,7 @@ def _of_agent(agent: Agent, prompted_at: int, last_fired: int) -> Finding:
 def of_agents(
     data: DataFolder, db: Journal, registry: Registry, repos: Sequence[Repo]
 ) -> dict[str, list[Finding]]:
-    """By the repo's id."""
+    """Report agent sessions for which no hook fired, by the repo's id."""
     fired = journal.repos.last_fired(db)
     installed = {repo.id: installed_at(repo) for repo in repos}
     findings: dict[str, list[Finding]] = {}

@@ -46,7 +46,7 @@ def ported_part(agent: Agent, file: Path, entries: Iterable[Entry]) -> FilePart:
 
 
 def _is_old_hook(entry: Entry) -> bool:
-    """`session-consolidate.sh` is the hand-installed hook that this layer stands in for."""
+    """Tell whether an entry runs `session-consolidate.sh`, which the `memory` layer replaces."""
     return bool(re.search(r"(?<![\w-])session-consolidate\.sh\b", entry.command))
 
 
@@ -60,7 +60,11 @@ _OLD_HOOK = Replacement(
 
 
 def memory_part(data: DataFolder, file: Path, agent: Agent = MEMORY_HOST.agent) -> FilePart:
-    """The commands name the host's events, whatever the agent calls them."""
+    """Return the `memory` layer's hooks for an agent.
+
+    The commands use Claude Code's event names for every agent. They are the same in a repo and in
+    the user's settings, so that the agent runs them once.
+    """
     is_host = agent is MEMORY_HOST.agent
     items = {}
     for its_event, event in zip(agent.memory_events, MEMORY_HOST.events, strict=True):
@@ -71,7 +75,10 @@ def memory_part(data: DataFolder, file: Path, agent: Agent = MEMORY_HOST.agent) 
 
 
 def old_memory_hook_findings(user_file: Path) -> list[Finding]:
-    """For one repo's layer. The old hook serves other projects too, so it isn't ours to remove."""
+    """Report a `session-consolidate.sh` hook in the user's own settings.
+
+    It serves other projects too, so one repo's layer must not remove it.
+    """
     if not any(map(_is_old_hook, json_hooks.entries_in_file(user_file))):
         return []
     detail = (

@@ -48,12 +48,12 @@ def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
 
 
 def _worktree_tops(target: Target) -> list[Path]:
-    """Those of the linked worktrees, and the spare folder, which stands for those to come."""
+    """Return the tops of the linked worktrees, and the spare folder that fills future ones."""
     return [*(checkout.top for checkout in target.other_checkouts), scripts.spare_folder(target)]
 
 
 def _folders(target: Target, agent: Agent) -> list[Path]:
-    """Those that need the hook file, for the agent to see it wherever it is started."""
+    """Return the folders that need the hook file, so the agent finds it wherever it starts."""
     tops = [target.home.top]
     # A bare repo has no main checkout for its worktrees to fall back on.
     if agent.in_worktrees == "file" or not target.has_main_checkout:
@@ -70,7 +70,10 @@ def _folders(target: Target, agent: Agent) -> list[Path]:
 
 
 def _marker_parts(target: Target, agent: Agent) -> list[FilePart]:
-    """With the folder there, a worktree gets the main checkout's hooks, approvals and all."""
+    """Return a marker file for each worktree, which keeps the agent's folder there.
+
+    With that folder present, the agent uses the main checkout's hooks and their approvals.
+    """
     if agent.in_worktrees != "folder" or not target.has_main_checkout:
         return []
     text = f"This folder makes {agent.title} use the main checkout's hooks here.\n"
@@ -80,7 +83,7 @@ def _marker_parts(target: Target, agent: Agent) -> list[FilePart]:
 
 
 def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
-    """Of the hooks that run in this repo without a new entry of ours."""
+    """Return the keys of the hooks that already run in this repo without a new entry of ours."""
     top = target.home.top
     keys: set[str] = set()
     for file in (agent.hook_file, *agent.shared_hook_files):
@@ -108,7 +111,7 @@ def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entr
 
 
 def _is_left_to_the_team(target: Target, agent: Agent, file: Path) -> bool:
-    """The team tracks the file, for an agent that this user doesn't have."""
+    """Tell whether git tracks this hook file and the user does not have its agent."""
     if agent is CLAUDE_CODE or not target.is_tracked(file):
         return False
     return not agent.is_on_this_machine()
@@ -156,7 +159,7 @@ def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
 
 
 def _switched_off_here(target: Target, agent: Agent) -> list[Finding]:
-    """A repo's own settings can turn off the hooks in the user's."""
+    """Report settings in this repo that turn off the hooks in the user's own settings."""
     top = target.home.top
     obstacles = agent.obstacles(user_level.file_of(agent), top)
     here = [each for each in obstacles if each.state == "shadowed" and is_inside(each.file, top)]

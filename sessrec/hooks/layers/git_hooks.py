@@ -48,7 +48,7 @@ class GitHook:
 
     @property
     def line(self) -> str:
-        """For a script that has other work to do afterwards."""
+        """The shell line that calls this hook from a script that goes on afterwards."""
         call = f'{self.program} "$@"'
         if self.layer == "git":
             return f"{call} {GUARD}"
@@ -57,7 +57,7 @@ class GitHook:
         return f"{call} || exit $?"
 
 
-def own_hook(target: Target, event: str) -> GitHook:
+def _own_hook(target: Target, event: str) -> GitHook:
     return GitHook("git", event, launcher.call(target.data, "git", event))
 
 
@@ -67,7 +67,7 @@ def _new_worktree_hook(target: Target) -> GitHook:
 
 
 def _only_in_projects(hook: Hook) -> str:
-    """A line that ends the hook unless the commit changes a file in one of its projects."""
+    """Return a line that ends the hook unless the commit changes a file in one of its projects."""
     paths = shlex.join(f":(top,glob){project}/**" for project in hook.projects)
     files = "git diff --cached --name-only"
     if hook.event == "post-commit":
@@ -145,7 +145,7 @@ def _blocked_findings(target: Target, slot: HookSlot, hooks: list[GitHook]) -> l
 
 
 def _cut_off_findings(slot: HookSlot, layer: str, event: str) -> list[Finding]:
-    """Our block goes in at the top, but anyone can write above it later."""
+    """Report an `exit` or `exec` that someone has put above our block."""
     if not os.access(slot.path, os.R_OK) or not slot.path.is_file():
         return []
     text = read_text(slot.path) or ""
@@ -190,7 +190,7 @@ def _in_script(slot: HookSlot, hooks: list[GitHook], displaced_by: str | None) -
 
 
 def _at_slot(target: Target, slot: HookSlot, hooks: list[GitHook], receipt: Receipt) -> Wanted:
-    """`hooks` are all for one event."""
+    """Return the parts that put the hooks of one event in this slot."""
     if slot.kind == "blocked":
         return Wanted(findings=_blocked_findings(target, slot, hooks))
     event = hooks[0].event
@@ -206,7 +206,10 @@ def _at_slot(target: Target, slot: HookSlot, hooks: list[GitHook], receipt: Rece
 
 
 def _without_a_folder(target: Target, hooks: list[GitHook]) -> list[Finding]:
-    """Git names the top as the hooks' folder, but looks for them in the root of the file system."""
+    """Report an empty core.hooksPath, with which git runs no hook file.
+
+    Git then names the top as the hooks folder, but looks in the root of the file system.
+    """
     detail = "core.hooksPath is empty, so git runs no hook file"
     top = shell_word(target.home.top)
     fix = f"git -C {top} config --unset core.hooksPath && sessrec sync  # or with --global"
@@ -233,7 +236,10 @@ def _in_hook_files(target: Target, hooks: list[GitHook], receipt: Receipt) -> Wa
 
 
 def uses_config(target: Target) -> bool:
-    """A user who also commits with an older git asks for files, which every git runs."""
+    """Tell whether hooks go in git's config rather than in files.
+
+    A user who also commits with an older git can ask for files with `sessrec.hookFiles`.
+    """
     if setup.version() < CONFIG_HOOKS_SINCE:
         return False
     return not re.search(r"(?mi)^\s*hookFiles\s*=\s*true", config_text(target.home.common_dir))
@@ -243,7 +249,7 @@ def wanted_hooks(target: Target, fills_worktrees: bool) -> list[GitHook]:
     hooks = []
     if "git" in target.layers:
         for event in EVENTS:
-            hooks.append(own_hook(target, event))
+            hooks.append(_own_hook(target, event))
         if fills_worktrees:
             hooks.append(_new_worktree_hook(target))
     for hook in target.hooks_for("git"):
@@ -267,7 +273,7 @@ def _config_section(hook: GitHook, number: int) -> str:
 
 
 def _config_parts(target: Target, hooks: list[GitHook]) -> list[FilePart]:
-    """For each layer a config file and its include. A layer without hooks has both taken out."""
+    """Return each layer's config file and its include, both empty if the layer has no hooks."""
     common_dir = target.home.common_dir
     parts = []
     for layer in ("git", "hooks"):
@@ -284,7 +290,7 @@ def _config_parts(target: Target, hooks: list[GitHook]) -> list[FilePart]:
 
 
 def _clearing_parts(target: Target, hooks: list[GitHook]) -> list[FilePart]:
-    """Our blocks must be gone from wherever they aren't wanted, or they would fire twice."""
+    """Return parts that remove our blocks from old hook files, so that no hook fires twice."""
     events = set(EVENTS)
     for hook in hooks:
         events.add(hook.event)
@@ -299,7 +305,11 @@ def _clearing_parts(target: Target, hooks: list[GitHook]) -> list[FilePart]:
 def wanted(
     target: Target, receipt: Receipt, fills_worktrees: bool, replacing: list[FilePart]
 ) -> Wanted:
-    """`fills_worktrees` is for a repo whose new worktrees need files of their own."""
+    """Return the parts that install a repo's git hooks.
+
+    `fills_worktrees` adds the hook that copies our files into a new worktree. `replacing` are parts
+    that take out the hooks which ours replace.
+    """
     hooks = wanted_hooks(target, fills_worktrees)
     result = Wanted(_clearing_parts(target, hooks) + replacing)
     if uses_config(target):

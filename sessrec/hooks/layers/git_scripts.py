@@ -31,7 +31,7 @@ class HookSlot:
 
 
 def _read_script(path: Path) -> str:
-    """Exactly as the system sees it, for which a shebang must be the very first bytes."""
+    """Return a script's exact text, since a shebang counts only as the very first bytes."""
     try:
         return read_exactly(path) or ""
     except OSError:
@@ -72,7 +72,7 @@ def _why_blocked(target: Target, path: Path) -> str | None:
 def _script_slot(
     target: Target, path: Path, owner: str | None = None, remark: str | None = None
 ) -> HookSlot:
-    """A block in the script at `path`, unless that could do harm."""
+    """Return a slot in the script at `path`, blocked if writing there could do harm."""
     reason = _why_blocked(target, path)
     if reason:
         return HookSlot(path, "blocked", owner, reason)
@@ -120,7 +120,7 @@ def _slot(target: Target, top: Path, folder: Path, event: str) -> HookSlot:
 
 
 def _hooks_folder_of(target: Target, checkout: Checkout) -> Path:
-    """A relative core.hooksPath means each worktree's own copy of the folder."""
+    """Return a checkout's hooks folder. With a relative core.hooksPath, each has its own."""
     folder = target.hooks_folder
     if target.checkout_of(folder) != target.home:
         return folder
@@ -128,7 +128,7 @@ def _hooks_folder_of(target: Target, checkout: Checkout) -> Path:
 
 
 def slots(target: Target, event: str) -> list[HookSlot]:
-    """One slot for the repo, or one for each worktree where the slot is in the work tree."""
+    """Return where an event's hook goes: one slot, or one for each worktree with its own folder."""
     folder = target.hooks_folder
     if not is_inside(folder, target.home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
@@ -142,7 +142,7 @@ def slots(target: Target, event: str) -> list[HookSlot]:
 
 
 def without_hooks(target: Target) -> list[Checkout]:
-    """Linked worktrees that lack their own copy of a hooks folder that is in the work tree."""
+    """Return the linked worktrees that lack their copy of a hooks folder in the work tree."""
     if not target.other_checkouts:
         return []
     if target.checkout_of(target.hooks_folder) != target.home:
@@ -155,7 +155,7 @@ def without_hooks(target: Target) -> list[Checkout]:
 
 
 def former_paths(target: Target, event: str) -> list[Path]:
-    """The names that hook managers give to a hook file they push aside, and its own."""
+    """Return an event's hook file in the git folder, and the copies that managers set aside."""
     folder = target.real_folder(target.home.common_dir / "hooks")
     if not is_inside(folder, target.home.common_dir):
         return []
@@ -171,7 +171,10 @@ def former_paths(target: Target, event: str) -> list[Path]:
 
 
 def lacks_lfs_call(hook: Path, event: str) -> bool:
-    """`git lfs install` stops at the first hook file that isn't its own, leaving the rest out."""
+    """Tell whether the repo uses Git LFS and this hook does not call it.
+
+    `git lfs install` stops at the first hook file that isn't its own, and leaves the rest out.
+    """
     if event not in ("post-checkout", "post-commit", "post-merge") or hook.name != event:
         return False
     theirs = text_without_our_blocks(hook)
@@ -191,13 +194,13 @@ class GitScript(NamedTuple):
 
     @property
     def manager(self) -> str | None:
-        """The one that generated it."""
+        """The hook manager that generated the script, if one did."""
         found = _GENERATED.search(self.text)
         return found[found.lastindex or 0] if found else None
 
 
 def in_folder(folder: Path) -> Iterator[GitScript]:
-    """Also those without a run bit, which only husky runs."""
+    """Yield the hook scripts in a folder, also those without a run bit, which husky runs."""
     is_huskys = folder.name == ".husky"
     names = os.listdir(folder) if os.path.isdir(folder) else []
     for name in sorted(names):

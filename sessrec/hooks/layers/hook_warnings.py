@@ -1,4 +1,4 @@
-"""What would keep one of the user's own hooks from working, though it is installed as asked."""
+"""Finding what would keep one of the user's own hooks from working once it is installed."""
 
 import os
 import shutil
@@ -26,7 +26,10 @@ def _is_installed(program: str, search_path: str) -> bool:
 
 
 def missing_pieces(line: str, top: Path, provided: Collection[str] = ()) -> list[str]:
-    """The scripts and programs that a hook's line lacks. `provided` are about to be written."""
+    """Describe the scripts and programs that a hook's line lacks.
+
+    Scripts in `provided` are about to be written, and count as present.
+    """
     if needs.looks_before_it_runs(line):
         return []
     problems = []
@@ -45,7 +48,7 @@ def missing_pieces(line: str, top: Path, provided: Collection[str] = ()) -> list
 
 
 def _wrong_tools(hook: Hook, agent: Agent) -> str | None:
-    """Codex takes Claude Code's names for its tools, and the others don't."""
+    """Describe a matcher that uses Claude Code's tool names for an agent that has its own."""
     if agent.name not in ("gemini", "copilot") or not hook.matcher:
         return None
     own = hook_names.TOOLS[agent.name]
@@ -55,8 +58,8 @@ def _wrong_tools(hook: Hook, agent: Agent) -> str | None:
     return f"{hook.matcher!r} matches none of its tools; they are called {'|'.join(meant)!r}"
 
 
-def in_another_dialect(hook: Hook, agent: Agent) -> Iterator[str]:
-    """The ways in which a hook of this agent's is written as if for Claude Code."""
+def _in_another_dialect(hook: Hook, agent: Agent) -> Iterator[str]:
+    """Yield each way in which this agent's hook is written as if for Claude Code."""
     if hook.event not in agent.known_events and hook.event in _SOURCE.known_events:
         own = hook_names.EVENTS.get(agent.name, {}).get(hook.event)
         yield f"{agent.title} has no event {hook.event}" + (f"; it is called {own}" if own else "")
@@ -91,14 +94,14 @@ def label(hook: Hook) -> str:
 
 
 def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
-    """Each with what the user can do."""
+    """Yield each reason why a hook would fail, with what the user can do about it."""
     provided = {script.to for script in target.scripts}
     for problem in missing_pieces(ported.shell_line(hook), target.home.top, provided):
         yield problem, "install it, or add it to the profile's `scripts`"
     if hook.projects and hook.type != "command":
         yield "only a command can be kept to `projects`", "take that key out"
     if hook.source in AGENTS:
-        for problem in in_another_dialect(hook, AGENTS[hook.source]):
+        for problem in _in_another_dialect(hook, AGENTS[hook.source]):
             yield problem, f"correct that, or {_TRANSLATE}"
 
 
@@ -116,7 +119,7 @@ def _naming(hooks: list[Hook]) -> str:
 
 
 def of_repo(target: Target) -> list[Finding]:
-    """One for each reason, however many hooks share it."""
+    """Report problems with the profile's hooks, once for each reason."""
     by_reason: dict[tuple[str, str | None], list[Hook]] = {}
     for hook in target.hooks:
         for reason in (*_reasons_to_fail(target, hook), *((each, None) for each in _remarks(hook))):

@@ -24,7 +24,7 @@ def _chosen_file(home: Checkout, ignore_file: str) -> Path:
 
 
 def _pattern(checkout: Checkout, real_path: Path) -> str:
-    """Git doesn't follow symlinks, so it is the real place that has to be ignored."""
+    """Return the ignore line for a file's real path, since git does not follow symlinks."""
     return pattern_for(relative(real_path, checkout.top))
 
 
@@ -41,7 +41,7 @@ def _notes_patterns(target: Target, notes_dir: str) -> list[str]:
 
 
 def parts(target: Target, written: Iterable[Path]) -> list[FilePart]:
-    """`written` is the files that hold something of sessrec's."""
+    """Return the ignore lines for the notes and for `written`, the files with a part of ours."""
     if target.listed is None or "ignore" not in target.layers:
         return []
     options = target.listed.options

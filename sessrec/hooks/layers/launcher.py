@@ -21,17 +21,17 @@ SPOOL_LIMIT_MIB = 256
 
 
 def call(data: DataFolder, source: str, event: str) -> str:
-    """The start of an installed command. The caller adds a guard, for when sessrec is gone."""
+    """Return the start of a command that runs the launcher. The caller adds a guard."""
     return f"{shlex.quote(str(data.launcher))} {source} {event}"
 
 
 def guarded(data: DataFolder, source: str, event: str, *arguments: str) -> str:
-    """The whole command for an agent's hook."""
+    """Return the command for an agent's hook, which succeeds even once sessrec is gone."""
     return " ".join([call(data, source, event), *arguments, "2>/dev/null || true"])
 
 
 def _agent_values() -> dict[str, str]:
-    """The pieces of shell that the template needs from the table of agents."""
+    """Return the pieces of shell that the templates need from the table of agents."""
     waking = ["git:*", "memory:*", "generic:stop"]
     greeted = []
     sessions = []

@@ -30,7 +30,7 @@ def has_package() -> bool:
 
 
 def _is_tracked(file: Path) -> bool:
-    """As in a repo of dotfiles."""
+    """Tell whether git tracks a settings file, as it does in a repo of dotfiles."""
     target = real(file)
     holder = checkout_around(target.parent)
     return bool(holder and tracking.tracked(holder.top, [str(target.relative_to(holder.top))]))
@@ -81,7 +81,10 @@ def _release(lock: Path) -> None:
 
 @contextmanager
 def client_locks_held(files: list[Path]) -> Iterator[None]:
-    """A client that had read such a file before our write would save it without our entry."""
+    """Hold the clients' own locks on these files.
+
+    A client that had read such a file before our write would save it without our entry.
+    """
     with ExitStack() as held:
         for agent in AGENTS.values():
             if agent.mcp and agent.mcp.is_locked_by_a_folder and agent.mcp.file() in files:

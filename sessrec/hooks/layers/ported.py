@@ -1,4 +1,4 @@
-"""One of the user's own hooks, as the entry that an agent gets.
+"""Turning one of the user's own hooks into the entry that an agent gets.
 
 Its command first asks `port.sh` for the lines that take it to the checkout's top. They are
 evaluated in the agent's own shell, so its input, output and exit code are never touched, and
@@ -35,7 +35,7 @@ def joined_words(words: list[object]) -> str:
 
 
 def shell_line(hook: Hook) -> str:
-    """Also for a hook that lists its `args`. Empty for one that is no command."""
+    """Return a hook's command and `args` as one shell line, or "" if it is no command."""
     if hook.type != "command" or hook.command is None:
         return ""
     arguments = hook.handler().get("args")
@@ -45,7 +45,10 @@ def shell_line(hook: Hook) -> str:
 
 
 def required_scripts(target: Target, line: str) -> list[str]:
-    """Those without which the hook is skipped. An interpreter would exit 2, which blocks."""
+    """Return the scripts without which the hook is to be skipped.
+
+    An interpreter that lacks its script exits 2, which would block the agent.
+    """
     paths = [script.path for script in needs.scripts_run_by(line)]
     if needs.looks_before_it_runs(line):
         own = {script.to for script in target.scripts}
@@ -59,10 +62,10 @@ def entering(target: Target, source: str, line: str) -> str:
 
 
 def _fit_for_any_folder(line: str, is_substituted: bool) -> str:
-    """The next repo's path may have a space in it.
+    """Rewrite a line's project variables so that they name the top, quoted.
 
-    An agent that fills in the variable itself, before the shell starts, would name the folder
-    that it was started in.
+    A repo's path may have a space in it. An agent that fills in the variable before the shell
+    starts would name the folder that it was started in.
     """
     for start, end, is_quoted in syntax.expansions(line, _PROJECT_VARIABLE):
         variable = TOP if is_substituted or line[start + 1] == "{" else line[start:end]
@@ -108,7 +111,7 @@ def _in_its_own_agent(target: Target, agent: Agent, hook: Hook) -> Entry:
 
 
 def why_not_translated(hook: Hook, agent: str) -> str | None:
-    """What the agent has no counterpart of."""
+    """Name the part of a hook that the agent has no counterpart of, if there is one."""
     if hook.event not in hook_names.EVENTS[agent]:
         return f"the event {hook.event}"
     if hook.type != "command":
@@ -137,7 +140,7 @@ def _translated(target: Target, agent: Agent, hook: Hook) -> Entry:
 
 
 def entry_for(target: Target, agent: Agent, hook: Hook) -> Entry | None:
-    """None if the agent has no counterpart of it."""
+    """Return a hook's entry for an agent, or None if it cannot be translated."""
     if hook.source == agent.name:
         return _in_its_own_agent(target, agent, hook)
     if why_not_translated(hook, agent.name):

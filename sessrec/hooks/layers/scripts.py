@@ -34,7 +34,10 @@ def spare_names(target: Target, parts: list[FilePart]) -> list[str]:
 
 
 def spare_list_parts(target: Target, parts: list[FilePart]) -> list[FilePart]:
-    """The list also tells `port.sh` that a checkout is one with ported hooks."""
+    """Return the file that lists the spare copies for `port.sh`.
+
+    Its presence also tells `port.sh` that the checkout has ported hooks.
+    """
     names = spare_names(target, parts)
     if not names and "hooks" not in target.layers:
         return []
@@ -59,14 +62,14 @@ def _adopt_in(target: Target, checkout: Checkout, spares: list[Path], receipt: R
 
 
 def adopt_copies(target: Target, receipt: Receipt) -> None:
-    """What `port.sh` has copied is ours to update and to remove, as if a sync had written it."""
+    """Add the files that `port.sh` copied to the receipt, so syncs update and remove them."""
     spares = [path for path in receipt.files if is_inside(path, spare_folder(target))]
     for checkout in target.other_checkouts if spares else ():
         _adopt_in(target, checkout, spares, receipt)
 
 
 def _started_directly(target: Target) -> set[str]:
-    """These need a run bit, which a script easily loses on its way between people."""
+    """Return the scripts that hooks start without an interpreter, which need a run bit."""
     needed = [each for hook in target.hooks for each in scripts_run_by(shell_line(hook))]
     return {script.path for script in needed if script.is_direct}
 

@@ -15,7 +15,7 @@ from sessrec.git.checkouts import Checkout, all_checkouts, checkout_at
 
 
 def _nested_checkout(folder: Path, outer: Checkout) -> Checkout | None:
-    """The innermost work tree around `folder` that is below `outer`."""
+    """Return the innermost work tree around `folder` that is below `outer`."""
     while folder != outer.top and is_inside(folder, outer.top):
         checkout = checkout_at(folder)
         if checkout:
@@ -58,7 +58,7 @@ class Target:
         return self.listed.profile.hooks
 
     def hooks_for(self, source: str) -> list[Hook]:
-        """Those that are written for it, or that are to run in it too."""
+        """Return the profile's hooks that are written for this agent or git, or also run in it."""
         return [hook for hook in self.hooks if hook.source == source or source in hook.also]
 
     @cached_property
@@ -67,7 +67,7 @@ class Target:
 
     @property
     def other_checkouts(self) -> list[Checkout]:
-        """All but `home`."""
+        """The checkouts other than `home`."""
         return self.checkouts[1:]
 
     @property
@@ -98,7 +98,7 @@ class Target:
         return real(folder)
 
     def real_folder(self, folder: Path) -> Path:
-        """Remembered, since a plan has many files in few folders and each level costs a stat."""
+        """Resolve a folder's symlinks. The answer is cached, since each level costs a stat."""
         if folder not in self._real_folders:
             self._real_folders[folder] = self._resolve_folder(folder)
         return self._real_folders[folder]
@@ -109,14 +109,14 @@ class Target:
         return self.real_folder(path.parent) / path.name
 
     def checkout_of(self, path: Path) -> Checkout | None:
-        """The innermost checkout whose work tree holds `path`."""
+        """Return the innermost of this repo's checkouts whose work tree holds `path`."""
         if is_inside(path, self.home.common_dir):
             return None
         holders = [checkout for checkout in self.checkouts if is_inside(path, checkout.top)]
         return max(holders, key=lambda checkout: len(checkout.top.parts), default=None)
 
     def holder_of(self, path: Path) -> Checkout | None:
-        """As `checkout_of`, but a submodule or nested clone answers for the files in it."""
+        """Return the checkout that holds `path`, which may be a submodule or a nested clone."""
         outer = self.checkout_of(path)
         if outer is None:
             return None
@@ -133,7 +133,7 @@ class Target:
         return name in tracking.tracked(checkout.top, [name])
 
     def learn_if_tracked(self, names: Iterable[str]) -> None:
-        """One call of git for all the new files of a first sync, in place of one for each."""
+        """Fill the cache of `is_tracked` for files that do not exist yet, with one call of git."""
         top = self.home.top
         new = [name for name in names if not os.path.lexists(top / name)]
         own = [name for name in new if self.holder_of(top / name) == self.home]
@@ -146,7 +146,7 @@ class Target:
         return self._tracked[path]
 
     def forbids(self, path: Path) -> str | None:
-        """Why sessrec must not write `path`, if it must not."""
+        """Return the reason why sessrec must not write `path`, or None if it may."""
         resolved = self.real_file(path)
         if self.is_tracked(path) or self.is_tracked(resolved):
             return "git tracks this file, and sessrec never changes a tracked file"

@@ -33,7 +33,7 @@ def _parts(data: DataFolder, layer: str, agent: Agent, with_memory: bool) -> lis
 
 
 def plan(data: DataFolder, layers: Sequence[str], force: bool = False) -> Plan:
-    """Only the files of these layers, and those written before, are ever opened."""
+    """Plan the global layers. Only their files, and those written before, are opened."""
     wanted = Wanted()
     for layer in layers:
         if layer == "mcp":

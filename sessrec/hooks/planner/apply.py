@@ -34,7 +34,7 @@ class Plan:
 
 
 def _covering_both(before: FileRecord | None, after: FileRecord | None) -> FileRecord | None:
-    """A record that is true of the file both before and after it is written."""
+    """Return a record that is true of the file both before and after it is written."""
     if before is None or after is None:
         return before or after
     items = {owner: dict(written) for owner, written in before.items.items()}
@@ -54,7 +54,7 @@ def _save_receipt(plan: Plan, records: dict[Path, FileRecord | None], folders: s
 
 
 def _lacking_write_right(path: Path) -> Path:
-    """The file or folder that most likely kept `path` from being written."""
+    """Return the file or folder that most likely kept `path` from being written."""
     while not os.path.exists(path) and path != path.parent:
         path = path.parent
     if os.access(path, os.W_OK):
@@ -83,7 +83,7 @@ def _folders_to_create(plan: Plan) -> set[Path]:
 
 
 def _remove_stale_temp(path: Path) -> None:
-    """A killed run may have left one."""
+    """Remove the temporary file that a killed run may have left beside `path`."""
     with suppress(OSError):
         if os.path.islink(path):
             path = real(path)
@@ -105,7 +105,7 @@ def _write_files(plan: Plan, written: list[FilePlan]) -> None:
 
 
 def _remove_unused_folders(plan: Plan, folders: set[Path]) -> set[Path]:
-    """Returns those that still hold a file of ours."""
+    """Remove the folders that we made and no longer need, and return those still in use."""
     our_files = [file.path for file in plan.files if file.after]
     in_use = set()
     for folder in sorted(folders, reverse=True):  # Inner ones first.

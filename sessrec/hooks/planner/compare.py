@@ -128,7 +128,7 @@ def _mode_of(path: Path) -> int:
 
 
 def _give_back(plan: FilePlan, parts: list[FilePart]) -> None:
-    """Nothing of ours is to stay, so the file becomes what it was before sessrec."""
+    """Plan to restore a file in which nothing of ours stays to what it was before sessrec."""
     unchanged = plan.new == plan.old
     if unchanged and plan.before and digest(plan.old) not in plan.before.undo:
         return
@@ -141,7 +141,7 @@ def _give_back(plan: FilePlan, parts: list[FilePart]) -> None:
 
 
 def _with_way_back(plan: FilePlan, parts: list[FilePart], record: FileRecord) -> FileRecord:
-    """The new record, with what a later removal needs to give the file back."""
+    """Return the new record, with what a later removal needs to restore the file."""
     if plan.new == plan.old and plan.before:
         return replace(plan.before, items=record.items)
     original = without_ours(plan.old, parts, plan.before)
@@ -233,13 +233,16 @@ def _plan_file(
 
 
 def _merged(earlier: FilePart, later: FilePart) -> FilePart:
-    """A later part has the last word, so layers can first clear a place and then fill it."""
+    """Merge two parts with the same owner.
+
+    The later one wins, so that a layer can first clear a place and then fill it.
+    """
     replaces = later.replaces or earlier.replaces
     return replace(later, items=earlier.items | later.items, replaces=replaces)
 
 
 def _parts_to_remove(receipt: Receipt, ignore_files: bool) -> list[FilePart]:
-    """An empty part for each that was written. Unless a layer still wants it, its items go."""
+    """Return an empty part for each one in the receipt, so that unwanted items are removed."""
     parts = []
     for path, record in receipt.files.items():
         for owner in record.items:
@@ -257,7 +260,7 @@ def plan_files(
     forbids: Forbids = lambda path: None,
     ignore_files: bool = False,
 ) -> list[FilePlan]:
-    """A plan for each file that is wanted or was written: the ignore files, or all the others."""
+    """Plan each file that is wanted or was written: the ignore files, or all the others."""
     by_file: dict[Path, dict[str, FilePart]] = {}
     for part in parts:
         by_owner = by_file.setdefault(part.path, {})

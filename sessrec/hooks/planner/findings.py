@@ -21,7 +21,7 @@ STATES = (
 
 @dataclass(frozen=True)
 class Finding:
-    """Why a layer isn't right. With the state `ok` it is something that is good to know."""
+    """A problem with a layer or, with the state `ok`, a note about it."""
 
     layer: str
     state: str

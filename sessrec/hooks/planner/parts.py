@@ -45,12 +45,12 @@ class FilePart:
 
     @property
     def owner(self) -> str:
-        """Its name in a receipt."""
+        """The part's name in a receipt."""
         return f"{self.layer} {self.format}"
 
     @property
     def is_wanted(self) -> bool:
-        """False for a part that only takes things out."""
+        """Whether the part adds anything, rather than only taking things out."""
         return any(self.items.values())
 
 
@@ -65,7 +65,7 @@ class Wanted:
 
 
 def _split(part: FilePart, text: str) -> tuple[str, str]:
-    """What stays at the very start of the file, and the text that the format works on."""
+    """Split a file into the byte order mark that stays first and the text for the format."""
     format = FORMATS[part.format]
     mark, body = split_mark(text)
     if isinstance(format, WholeFile):
@@ -77,7 +77,7 @@ def _split(part: FilePart, text: str) -> tuple[str, str]:
 
 
 def read_items(part: FilePart, text: str, written_keys: Collection[str]) -> Items:
-    """What the file holds of the items that are wanted, were written, or are evidently ours."""
+    """Return the file's items that are wanted, were written, or are evidently ours."""
     _, body = _split(part, text)
     return FORMATS[part.format].read(body, part.layer, {*written_keys, *part.items})
 
@@ -126,7 +126,7 @@ def _state_of_different(part: FilePart, found: Any, written: list[str]) -> str:
 
 
 def _state(part: FilePart, wanted: Any, found: Any, written: list[str]) -> str | None:
-    """The state of one item, or None if there is nothing to do about it."""
+    """Return the state of one item, or None if there is nothing to do about it."""
     if found == wanted:
         return None
     if found is None:
@@ -139,7 +139,10 @@ def _state(part: FilePart, wanted: Any, found: Any, written: list[str]) -> str |
 def judge_items(
     part: FilePart, on_disk: Items, written: dict[str, list[str]], force: bool
 ) -> ItemVerdicts:
-    """`written` is the receipt's digests of what sessrec last wrote."""
+    """Decide which of a part's items to write, which are ours, and which are not right.
+
+    `written` has the receipt's digests of what sessrec last wrote.
+    """
     verdicts = ItemVerdicts()
     self_evident = FORMATS[part.format].self_evident
     for key in {**part.items, **written, **on_disk}:
@@ -161,7 +164,7 @@ def judge_items(
 
 
 def written_items(part: FilePart, record: FileRecord | None) -> dict[str, list[str]]:
-    """The digests of what sessrec last wrote for this part."""
+    """Return the digests of what sessrec last wrote for this part."""
     if record is None:
         return {}
     return record.items.get(part.owner, {})
@@ -179,7 +182,7 @@ def _without_part(text: str, part: FilePart, record: FileRecord | None) -> str:
 
 
 def without_ours(text: str | None, parts: list[FilePart], record: FileRecord | None) -> str | None:
-    """The file as it would be had sessrec never touched it. None is no file."""
+    """Return a file's text as it would be without sessrec, or None if there would be no file."""
     if text is None:
         return None
     if record:

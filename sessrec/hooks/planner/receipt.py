@@ -54,7 +54,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _common_start(first: list[str], second: list[str]) -> int:
-    """How many tokens the two lists start with alike."""
+    """Count the tokens at the start of two lists that are equal."""
     shorter = min(len(first), len(second))
     for index in range(shorter):
         if first[index] != second[index]:
@@ -101,7 +101,7 @@ class ReceiptFile:
         raise AssertionError(f"{path} is under none of the receipt's roots")
 
     def _path(self, name: str) -> Path | None:
-        """None if its root, such as a worktree, is gone."""
+        """Return the path for a stored name, or None if its root, such as a worktree, is gone."""
         root_name, _, rest = name.partition(":")
         if root_name not in self.roots:
             return None

@@ -48,6 +48,8 @@ def _path_at_start(text: str) -> str:
 
 @dataclass(frozen=True)
 class HookSource:
+    """Where `profile import` takes hooks from: a repo, or an agent's folder such as ~/.claude."""
+
     folder: Path
     agent: Agent | None = None  # If `folder` is its own, such as ~/.claude.
 
@@ -64,15 +66,18 @@ class HookSource:
 
     @property
     def _prefix(self) -> str:
-        """The files of an agent's own folder go into its folder in each repo."""
+        """The folder in each repo that gets the files of an agent's own folder, or ""."""
         return f"{self.agent.hook_file.partition('/')[0]}/" if self.agent else ""
 
     def file(self, name: str) -> Path:
-        """`name` is its path in a repo."""
+        """Return the source's file that is to have the path `name` in a repo."""
         return self.folder / f"{name}/".removeprefix(self._prefix)
 
     def name_of(self, path: str | Path) -> str | None:
-        """None for a file elsewhere. A relative path is from a repo's top."""
+        """Return the path that a file is to have in a repo, or None if it is not in the source.
+
+        A relative path is taken from a repo's top.
+        """
         if not str(path).startswith(("/", "~")):
             name = os.path.normpath(path)
             is_outside = name == "." or name.split("/")[0] == ".."
@@ -83,7 +88,10 @@ class HookSource:
         return self._prefix + relative(full_path, self.folder)
 
     def leads_outside(self, name: str) -> bool:
-        """A cloned repo's symlink must not fetch the user's files. Their own are to be followed."""
+        """Tell whether a symlink leads this file out of the source repo.
+
+        A clone's link must not fetch the user's files. Links in the user's own folder are followed.
+        """
         return self.agent is None and not is_inside(real(self.file(name)), real(self.folder))
 
     def portable(
@@ -113,7 +121,10 @@ class HookSource:
 
 
 def _is_for_hooks(folder: PurePosixPath) -> bool:
-    """Such a folder is taken whole. From one like `scripts/`, only what is named is taken."""
+    """Tell whether a folder is for hooks alone, and so is taken whole.
+
+    From a folder like `scripts/`, only the files that are named are taken.
+    """
     if folder.parts[:1] and folder.parts[0] in AGENT_FOLDERS:
         return len(folder.parts) > 1 and folder.parts[:2] != (".github", "workflows")
     return bool(re.search("hook|husky", folder.name))
@@ -189,7 +200,7 @@ class HookFiles:
         return [name for name in names if not name.startswith(".github/")]
 
     def _named_in(self, text: str, folder: PurePosixPath) -> Iterator[str]:
-        """Of files that exist. `folder` holds the file that has this text."""
+        """Yield the existing files that a text names. `folder` holds the file with this text."""
         words = set(re.findall(r"[\w.@-]+", text))
         # A path may be joined from its parts, as in join(top, ".claude", "rules.json").
         for name in self._in_agent_folders:
@@ -267,13 +278,13 @@ def _programs_in(text: str) -> list[str]:
 
 
 def _python_packages(text: str) -> list[str]:
-    """Those that a script declares for `uv run`."""
+    """Return the packages that a script declares for `uv run`."""
     declared = re.search(r"(?ms)^# dependencies = \[(.*?)\]$", text)
     return re.findall(r'"([^"]+)"', declared[1]) if declared else []
 
 
 def requirements(commands: list[str], files: HookFiles) -> list[str]:
-    """Each as a phrase."""
+    """Describe the programs and packages that the hooks need, each in a phrase."""
     programs = [program for command in commands for program in needs.programs_run_by(command)]
     packages = []
     for text in files.in_use.values():

@@ -52,7 +52,7 @@ def _last_import(folder: Path) -> LastImport:
 
 
 def _script_entries(found: Imported) -> list[Json]:
-    """One for each folder at the top, since the copy holds nothing but what was taken."""
+    """Return a `scripts` entry for each top-level name among the imported files."""
     tops = dict.fromkeys(name.partition("/")[0] for name in found.files)
     return [{"from": top, "to": top} for top in tops]
 
@@ -118,7 +118,10 @@ def _is_same_slot(one: Json, other: Json) -> bool:
 
 
 def _update_hooks(hooks: Any, before: list[Json], now: list[Json]) -> None:
-    """A changed hook is changed in place, so that it keeps keys such as `also`."""
+    """Apply the source's changes to the profile's hooks.
+
+    A changed hook is changed in place, so that it keeps keys such as `also`.
+    """
     added = [hook for hook in now if hook not in before]
     for old in (hook for hook in before if hook not in now):
         successor = next((hook for hook in added if _is_same_slot(hook, old)), None)
@@ -170,7 +173,10 @@ def _compare_files(folder: Path, last: LastImport, found: Imported, update: Prof
 
 
 def update(name: str, folder: Path, dry_run: bool, force: bool) -> ProfileUpdate:
-    """With a conflict nothing is written, unless it is forced."""
+    """Take an imported profile from its source again, keeping the user's own changes.
+
+    If both have changed a file, nothing is written without `force`.
+    """
     last = _last_import(folder)
     result = ProfileUpdate(name, absolute(last.source), [], [], dry_run)
     if not result.source.is_dir():

@@ -50,7 +50,7 @@ class Imported:
 
 
 def _without_nulls(value: Any) -> Any:
-    """TOML has no null, and an agent takes one for an absent field."""
+    """Remove nulls at any depth. TOML has none, and an agent takes one for an absent field."""
     if isinstance(value, dict):
         return {key: _without_nulls(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, list):
@@ -151,7 +151,10 @@ class _Importer:
                 self._add_entry(agent, entry)
 
     def _git_scripts(self) -> Iterator[GitScript]:
-        """A fresh clone has husky's scripts, or a `.githooks`, before git has been told of them."""
+        """Yield the source's git hook scripts.
+
+        `.husky` and `.githooks` always count, since a fresh clone has not yet told git of them.
+        """
         top = self._source.folder
         folders = [top / ".husky", top / ".githooks"]
         checkout = checkout_at(top)
@@ -167,7 +170,7 @@ class _Importer:
                     yield script
 
     def _add_helpers_of(self, script: GitScript) -> None:
-        """They go beside it, where it looks for them."""
+        """Take the files that a git hook names from its own folder, to go beside it."""
         folder = script.file.parent
         for file in files_under(folder):
             name = str(file.relative_to(folder))

@@ -1,4 +1,4 @@
-"""`.state.json`, which the hand-installed recipe's scripts and habits read and write."""
+"""The `.state.json` in a notes folder, which the recipe's scripts and users read and write."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def _path(context: RepoContext) -> Path:
 
 
 def _read(context: RepoContext) -> RecordingState | None:
-    """A corrupt file reads as no recording, as it does to the recipe."""
+    """Read the state file. A corrupt one means no recording, as it does to the recipe."""
     try:
         stored = json_object(_path(context).read_bytes())
     except (OSError, Unreadable):
@@ -104,7 +104,7 @@ def _start_as_written(context: RepoContext, state: RecordingState, last: Recordi
 
 
 def _deleted_at(path: Path) -> int:
-    """Its folder last changed when the file left it."""
+    """Estimate when a file was deleted, from the last change of its folder."""
     folder = path.parent
     while not os.path.exists(folder):
         folder = folder.parent
@@ -123,7 +123,7 @@ def obey(context: RepoContext) -> None:
 
 
 def maybe_start(context: RepoContext) -> RecordingState | None:
-    """The recipe's rule: start when the tree is dirty and nothing is recording."""
+    """Start an automatic recording if the tree is dirty and nothing is recording."""
     if _read(context) or _is_clean(context):
         return None
     branch = current_branch(context.repo.checkout())
@@ -132,7 +132,7 @@ def maybe_start(context: RepoContext) -> RecordingState | None:
 
 
 def maybe_stop(context: RepoContext) -> RecordingState | None:
-    """The recipe's rule: stop an automatic recording on a trunk with a clean tree."""
+    """Stop an automatic recording if the repo is on a trunk with a clean tree."""
     state = _read(context)
     if state is None or not state.automatic:
         return None
@@ -151,7 +151,7 @@ def _show_manual(context: RepoContext, recording: Recording, state: RecordingSta
 
 
 def _clear_manual(context: RepoContext) -> None:
-    """Its recording has ended, unless the file is newer than the last look at it."""
+    """Delete the state of a manual recording that has ended, unless it was written since."""
     known = _recordings_in_main_checkout(context)
     last_end = max((recording.ended or 0 for recording in known), default=0)
     if last_end and _path(context).stat().st_mtime_ns <= last_end:
@@ -173,6 +173,7 @@ def _show_automatic(context: RepoContext, state: RecordingState | None) -> None:
 
 
 def keep_true(context: RepoContext) -> None:
+    """Bring the state file into line with what is being recorded."""
     state = _read(context)
     recording = journal.recordings.running(context.db, context.repo.id, "")
     if recording:

@@ -46,7 +46,7 @@ def _line_without_calls(line: str) -> str:
 
 
 def without_calls(script: str) -> str:
-    """Shell text with each call made a no-op, which keeps `if` and `&&` around it valid."""
+    """Replace each call of the recipe's scripts with `true`, so `if` and `&&` stay valid."""
     lines = [_line_without_calls(line) for line in script.split("\n")]
     return "\n".join(lines)
 

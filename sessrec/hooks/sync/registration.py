@@ -1,4 +1,4 @@
-"""What a sync tells the worker: each repo's id and settings, as the registry holds them."""
+"""Writing each repo's id and settings to the registry, where the worker reads them."""
 
 import secrets
 import time
@@ -103,7 +103,10 @@ def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> 
 
 
 def rename_others(data: DataFolder, registry: Registry, repos: Sequence[SurveyedRepo]) -> None:
-    """Listing or unlisting a repo can change the name of one that shares its folder's name."""
+    """Save each listed repo's present name.
+
+    Listing or unlisting a repo can change the name of another that has the same folder name.
+    """
     for surveyed in repos:
         known = surveyed.known
         if surveyed.listed and known and known.id in registry.repos:

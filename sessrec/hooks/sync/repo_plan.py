@@ -26,7 +26,7 @@ def _receipt_file(target: Target) -> ReceiptFile:
 
 
 def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> list[FilePlan]:
-    """Files are ignored before they appear, and until they are gone."""
+    """Order the writes so that files are ignored before they appear and until they are gone."""
     first = []
     last = []
     for file in ignore_files:
@@ -38,7 +38,7 @@ def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> li
 
 
 def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
-    """Every file is missing from a worktree that came after the last sync, for that one reason."""
+    """Give all files missing from a worktree that is newer than the last sync the same finding."""
     if not target.other_checkouts or not receipt.files:
         return
     synced = {target.checkout_of(path) for path in receipt.files}

@@ -32,7 +32,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class PlannedChange(FileChange):
-    """In a dry run."""
+    """A change that a dry run would make, with its diff."""
 
     diff: str
 

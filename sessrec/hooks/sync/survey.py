@@ -45,11 +45,11 @@ class SurveyedRepo:
 
     @property
     def is_a_new_member(self) -> bool:
-        """Of a glob that was synced before the repo was there."""
+        """Whether the repo is a new clone under a glob that an earlier sync already knew."""
         return self.listed_since is not None and self.known is None and not self.unclaimed_id
 
     def absence(self) -> tuple[str, str]:
-        """Why there is no repo to work on, and the fix."""
+        """Return why there is no repo at this path, and the fix."""
         remove = shlex.join(["sessrec", "remove", self.name])
         shown = abbreviate(self.path)
         if self.known and self.known.checkout() and self.known.top != real(self.path):
@@ -71,7 +71,7 @@ class SurveyedRepo:
         return f"{shown} is not a git repo", remove
 
     def findings_for_each_layer(self, state: str, detail: str, fix: str | None) -> list[Finding]:
-        """One finding for each layer, about the repo as a whole."""
+        """Repeat a finding about the whole repo for each of its layers."""
         findings = []
         for layer in self.layers:
             if layer != "launcher":
@@ -105,7 +105,7 @@ def _survey_listed(listed_repos: Sequence[ListedRepo], registry: Registry) -> li
 
 
 def survey(listed_repos: Sequence[ListedRepo], registry: Registry) -> list[SurveyedRepo]:
-    """The listed repos, and then those that were synced and are no longer listed."""
+    """Return the listed repos, and then those that were synced and are no longer listed."""
     repos = _survey_listed(listed_repos, registry)
     listed_ids = {surveyed.known.id for surveyed in repos if surveyed.known}
     for known in registry.active():
@@ -136,7 +136,7 @@ def _find(repos: list[SurveyedRepo], name_or_path: str) -> SurveyedRepo:
 
 
 def select(repos: list[SurveyedRepo], wanted: Sequence[str]) -> list[SurveyedRepo]:
-    """The repos that `wanted` names, by name or by path. All of them if it is empty."""
+    """Return the repos that `wanted` names, by name or by path, or all if it is empty."""
     if not wanted:
         return repos
     chosen = {}
@@ -151,7 +151,7 @@ def _is_scanned(name: str) -> bool:
 
 
 def _scan(folder: Path) -> Iterator[Path]:
-    """The repos at or under `folder`. Hidden folders, dependencies and repos are not entered."""
+    """Yield the repos at or under `folder`, entering no hidden folder, dependency or repo."""
     for current, folders, files in os.walk(folder):
         may_be_repo = ".git" in folders or ".git" in files or "HEAD" in files
         if may_be_repo and home_checkout(Path(current)):
@@ -208,7 +208,7 @@ def _as_one_error(errors: list[SessrecError]) -> SessrecError:
 
 
 def find_repos(paths: Sequence[Path], scanning: bool) -> tuple[list[Path], list[SessrecError]]:
-    """The repos that `add` was given, and why the other paths give none."""
+    """Return the repos at the paths that `add` was given, and an error for each other path."""
     found = []
     refusals = []
     for given in paths:

@@ -65,7 +65,10 @@ class GlobalSync:
 
 
 class _Inspection(NamedTuple):
-    """All that comes back from another process. The surveyed repo must stay the registry's own."""
+    """What planning a repo sends back from a child process.
+
+    The surveyed repo is left out, since it must remain the object that the registry holds.
+    """
 
     plan: Plan | None
     entry: Repo | None
@@ -105,7 +108,7 @@ def _inspect_repo(repo_sync: RepoSync, force: bool, check: Check) -> _Inspection
 
 
 def _own_every(repos: Sequence[SurveyedRepo]) -> int:
-    """This process plans one repo in so many."""
+    """Return N such that this process plans every Nth repo, and its child the rest."""
     new_count = sum(surveyed.known is None for surveyed in repos)
     # A repo that is new to us has all its files to be written, which this process does meanwhile.
     if 2 * new_count > len(repos):
@@ -120,7 +123,7 @@ def inspect(
     force: bool = False,
     check: Check = lambda repo_sync: [],
 ) -> Iterator[RepoSync]:
-    """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
+    """Yield each repo's plan, with what `check` finds in it. Nothing is written."""
     setup.version()  # Asked once, for both processes.
     repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in repos]
     inspect_repo = partial(_inspect_repo, force=force, check=check)
@@ -168,7 +171,7 @@ def _store_id(target: Target, entry: Repo) -> None:
 def _apply_with_retries(
     make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
 ) -> Plan:
-    """Plan again whenever another program has changed a file since it was read."""
+    """Apply a plan, planning again whenever another program changed a file meanwhile."""
     for _ in range(_ATTEMPTS):
         try:
             if plan is None:
@@ -238,7 +241,7 @@ def run(
     force: bool,
     done: Progress,
 ) -> list[RepoSync]:
-    """Make these repos' layers match. Call with the sync lock held; `done` ticks twice each."""
+    """Sync these repos' layers, calling `done` twice for each. Call with the sync lock held."""
     if config:
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
@@ -269,7 +272,7 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
 
 
 def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: bool) -> GlobalSync:
-    """The layers in the user's own settings."""
+    """Sync the layers in the user's own settings."""
     registry.global_layers = layers
     registries.save(data, registry)
     make_plan = partial(user_level.plan, data, layers, force)

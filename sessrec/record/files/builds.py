@@ -34,12 +34,12 @@ def _always(*folders: str) -> Sources:
 
 
 def _if_it_says(pattern: str) -> Sources:
-    """The whole folder, for a settings file that may be another program's."""
+    """Return sources that are the whole folder if the settings match `pattern`, or else none."""
     return lambda settings: _EVERYTHING if re.search(pattern, settings) else []
 
 
 def _values_of(key: str, settings: str) -> list[str]:
-    """The plain values that a key has in YAML, TOML or JavaScript."""
+    """Return the plain values that a key has in YAML, TOML or JavaScript."""
     return re.findall(rf"""(?m)^[^#\n]*?\b{key}["']?\s*[:=]\s*["']?([^\s"',#!}}]+)""", settings)
 
 
@@ -48,7 +48,7 @@ def _docs_dir(settings: str) -> list[str]:
 
 
 def _docusaurus(settings: str) -> list[str]:
-    """Each of its plugins has a default folder, and may name a `path`."""
+    """Return the default folders of Docusaurus's plugins, and each `path` that is set."""
     return ["docs", "blog", "src/pages", "static", *_values_of("path", settings)]
 
 
@@ -66,7 +66,7 @@ def _manifest(settings: str) -> list[str]:
 
 
 def _listed(settings: str, dotted_key: str) -> list[str]:
-    """The paths under a key of pyproject.toml. Poetry's may be tables with a `path`."""
+    """Return the paths under a key of pyproject.toml. Poetry's may be tables with a `path`."""
     keys = dotted_key.split(".")
     if keys[1] not in settings:
         return []
@@ -119,7 +119,10 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def _settings_files(top: Path, place: Path) -> Iterator[Path]:
-    """In the folders down to `place`, and in those at the top, as a `website/` reads `../docs`."""
+    """Yield the builds' settings files in the folders down to `place` and those at the top.
+
+    Those at the top count because a `website/` can read `../docs`.
+    """
     on_the_way = [folder for folder in (place, *place.parents) if is_inside(folder, top)]
     at_the_top = [top / name for name in _names_in(top)]
     for folder in dict.fromkeys(on_the_way + at_the_top):
@@ -150,7 +153,7 @@ def _reaches(build: Build, folder: Path, source: str, place: Path) -> bool:
 
 
 def following_links_at(top: Path, place: Path) -> str | None:
-    """The build that would follow a link at or under `place`, as `MkDocs (mkdocs.yml)`."""
+    """Name the build that would follow a link at or under `place`, as `MkDocs (mkdocs.yml)`."""
     for file in _settings_files(top, place):
         for build in BUILDS:
             if not fnmatch(file.name, build.file):

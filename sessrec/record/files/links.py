@@ -30,7 +30,7 @@ def _store_of(target: str | Path) -> Path | None:
 
 
 def store_behind(path: Path) -> Path | None:
-    """The repo's folder in the data folder that `path` leads into, if it is one of our links."""
+    """Return the repo's folder in the data folder that `path` leads to, if it is our link."""
     try:
         return _store_of(os.readlink(path))
     except OSError:
@@ -42,7 +42,7 @@ def is_real_folder(path: Path) -> bool:
 
 
 def links_at(path: Path) -> Iterator[Path]:
-    """Our links at or under `path`."""
+    """Yield our links at or under `path`."""
     if store_behind(path):
         yield path
     elif is_real_folder(path):
@@ -51,7 +51,7 @@ def links_at(path: Path) -> Iterator[Path]:
 
 
 def tracked_at(folder: Path) -> set[Path]:
-    """What git tracks under a folder, in whichever repo holds it. That may be a submodule."""
+    """Return the files that git tracks under a folder, which may be in a submodule."""
     holder = checkout_around(folder)
     if holder is None:
         return set()
@@ -77,7 +77,10 @@ def _holds_files(folder: Path) -> bool:
 
 
 def _links_to(target: Path, place: Path, is_free: bool) -> dict[Path, Path]:
-    """The links that make `target` appear at `place`. The `a` of a feature `a/b` stays a folder."""
+    """Return the links that make `target` appear at `place`.
+
+    For a feature `a/b`, `a` stays a real folder.
+    """
     is_free = is_free or _is_free(place)
     if not is_real_folder(target):
         return {place: target} if is_free else {}
@@ -96,7 +99,7 @@ def _links_to_entries(folder: Path, place: Path, is_free: bool) -> dict[Path, Pa
 
 
 def remove_empty_folders(folder: Path) -> None:
-    """Remove those at and under `folder` that hold no file."""
+    """Remove the folders at and under `folder` that hold no file."""
     if not is_real_folder(folder):
         return
     for inner, _, _ in os.walk(folder, topdown=False):
@@ -105,7 +108,10 @@ def remove_empty_folders(folder: Path) -> None:
 
 
 def _patterns(links: Collection[Path], folder: Path) -> list[str]:
-    """The second line of each pair lets git see a real folder that takes a link's place."""
+    """Return two ignore lines for each link.
+
+    The first hides it, and the second lets git see a real folder that takes its place.
+    """
     patterns = []
     for link in sorted(links):
         pattern = pattern_for(relative(link, folder))
@@ -137,6 +143,7 @@ class Mirror:
         return self.place.parent if self.is_one_link else self.place
 
     def is_exposed(self) -> bool:
+        """Tell whether there are links here that a build would follow."""
         return any(links_at(self.place)) and self.build is not None
 
     def _wanted(self) -> dict[Path, Path]:

@@ -13,7 +13,7 @@ from sessrec.record.files.links import is_real_folder
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """The regular files at any depth. Symlinks are left out, since a move could break them."""
+    """Yield the regular files at any depth, but no symlinks, which a move could break."""
     if not is_real_folder(folder):
         return
     with os.scandir(folder) as listing:
@@ -26,7 +26,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 
 def free_name(path: Path) -> Path:
-    """`path`, or else the same with a number before its suffix."""
+    """Return `path` if it is free, or else the same with a number before its suffix."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
     if not os.path.lexists(path):
         return path

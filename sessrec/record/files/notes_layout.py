@@ -31,7 +31,7 @@ def is_our_gitignore(file: Path) -> bool:
 
 
 def pattern_for(path: str) -> str:
-    """The ignore line that matches exactly this path, from the ignore file's folder."""
+    """Return the ignore line that matches exactly this path, from the ignore file's folder."""
     return "/" + re.sub(r"[\\*?\[]| $", r"\\\g<0>", path)
 
 

@@ -34,7 +34,10 @@ def of_memories(top: Path, store: Path) -> Mirror:
 
 
 def _is_notes_file(mirror: Mirror, file: Path, features: Collection[str]) -> bool:
-    """A raw.md that sessrec neither wrote nor is about to write in is the user's."""
+    """Tell whether a file is one of our notes.
+
+    A raw.md that sessrec neither wrote nor is about to write in is the user's.
+    """
     if not is_ours(file.name):
         return False
     feature = relative(file.parent, mirror.place)
@@ -44,10 +47,10 @@ def _is_notes_file(mirror: Mirror, file: Path, features: Collection[str]) -> boo
 
 
 def notes_in_work_tree(mirror: Mirror, features: Collection[str] = ()) -> list[Path]:
-    """The real files that belong in the data folder, in the order in which to move them.
+    """Return the real files that belong in the data folder, in the order in which to move them.
 
     The user's files go along with a raw.md, unless git tracks something in its folder. raw.md goes
-    last, so that after a kill the rest of the folder is still known for what it is.
+    last, so that after a kill the rest of the folder is still recognised.
     """
     if not is_inside(mirror.place, mirror.top):
         return []
@@ -87,7 +90,7 @@ def _has_something_to_take_out(repo: Repo) -> bool:
 
 
 def notes_file(repo: Repo, feature: str) -> Path:
-    """The path at which a feature's raw.md opens, or will: through its link if it has one."""
+    """Return the path at which a feature's raw.md opens, through its link if it has one."""
     in_repo = repo.notes_in_repo / feature / RAW_NOTES
     stored = repo.notes / feature / RAW_NOTES
     if stored.exists():
@@ -103,7 +106,7 @@ def _without_links(what: str, mirror: Mirror, path: str) -> str:
 
 
 def why_notes_are_unlinked(repo: Repo) -> str | None:
-    """Where the notes are, if a build keeps them from being linked."""
+    """Say where the notes are, if a build keeps them from being linked."""
     mirror = of_notes(repo)
     if repo.has_private_notes and mirror.build:
         return _without_links("notes", mirror, repo.notes_dir)

@@ -19,7 +19,7 @@ class _Member(NamedTuple):
 
 
 def parse(text: str) -> dict[str, Any]:
-    """The file's object. An empty file is an empty object, as it is to the agents."""
+    """Parse a JSON object. An empty file is an empty object, as it is to the agents."""
     if not text.strip():
         return {}
     stray_line = line_of_stray_byte(text)
@@ -59,7 +59,7 @@ def _members(text: str) -> list[_Member]:
 
 
 def _in_force(members: list[_Member], key: str) -> _Member | None:
-    """Of repeated keys the last is the one in force."""
+    """Return the last member with this key, which is the one that a JSON parser keeps."""
     for member in reversed(members):
         if member.key == key:
             return member
@@ -78,7 +78,7 @@ def _escaped(surrogate: re.Match[str]) -> str:
 
 
 def _render(text: str, members: list[_Member], value: Any) -> tuple[str, str]:
-    """`value` in the file's own style, and the white space that goes before a member."""
+    """Return `value` in the file's own style, and the white space that goes before a member."""
     first_gap = "\n  "
     if members:
         first_gap = text[text.index("{") + 1 : members[0].start]
@@ -93,7 +93,7 @@ def _render(text: str, members: list[_Member], value: Any) -> tuple[str, str]:
 
 
 def _with_inside(text: str, inside: str) -> str:
-    """The text with all that is between its outer braces replaced."""
+    """Replace all that is between the text's outer braces."""
     return text[: text.index("{") + 1] + inside + text[text.rindex("}") :]
 
 
@@ -112,7 +112,7 @@ def _without_member(text: str, key: str) -> str:
 
 
 def with_member(text: str, key: str, value: Any) -> str:
-    """`text`, which must parse, with `key` set to `value`, or removed if that is None."""
+    """Set `key` to `value` in a valid JSON text, or remove it if `value` is None."""
     if not text.strip():
         text = "{}" + newline_of(text)
     if value is None:

@@ -61,7 +61,7 @@ def entries_in_file(file: Path, flat: bool = False) -> list[Entry]:
 
 
 def entries_of(hooks: Json, flat: bool = False) -> list[Entry]:
-    """Whatever has another shape is passed over."""
+    """Return the entries in a table of hooks, skipping whatever has another shape."""
     found = []
     for event, listed in hooks.items():
         if not isinstance(listed, list):
@@ -87,7 +87,7 @@ def _kept_handlers(
 
 
 def _kept_groups(event: str, groups: list[Any], drop: Callable[[Entry], bool]) -> list[Any]:
-    """A group goes with its last handler. One that was empty already stays."""
+    """Return the groups without the dropped handlers, and without groups that this empties."""
     kept = []
     for group in groups:
         if not _is_group(group) or not group["hooks"]:
@@ -100,7 +100,7 @@ def _kept_groups(event: str, groups: list[Any], drop: Callable[[Entry], bool]) -
 
 
 def _drop_entries(hooks: Json, drop: Callable[[Entry], bool], flat: bool) -> set[str]:
-    """Returns the events that have changed."""
+    """Remove entries from `hooks` in place, and return the events that changed."""
     changed = set()
     for event, listed in hooks.items():
         if not isinstance(listed, list):
@@ -126,7 +126,7 @@ def _as_listed(entry: Entry, flat: bool) -> Json:
 def rewrite(
     text: str, drop: Callable[[Entry], bool], add: Collection[Entry] = (), flat: bool = False
 ) -> str:
-    """The text without the entries to `drop`, and with `add` after the event's other hooks."""
+    """Remove the entries that `drop` picks, and put `add` after their event's other hooks."""
     hooks = _hooks_table(text)
     changed = _drop_entries(hooks, drop, flat)
     for entry in add:
@@ -145,7 +145,7 @@ def rewrite(
 
 
 def launcher_source(command: str) -> str | None:
-    """The SOURCE of a command that runs sessrec's launcher."""
+    """Return the SOURCE argument of a command that runs our launcher, or else None."""
     call = re.search(rf"/{LAUNCHER_NAME}['\"]? ([\w-]+) ", command)
     return call[1] if call else None
 
@@ -155,7 +155,7 @@ def is_ported(command: str) -> bool:
 
 
 def users_command(command: str) -> str:
-    """Without what porting has put around it."""
+    """Return the user's own command, without what porting has put around it."""
     if not is_ported(command):
         return command
     own = command.partition(' 2>/dev/null)"; ')[2]
@@ -166,7 +166,7 @@ def users_command(command: str) -> str:
 
 
 class HookEntries(Format):
-    """Each item is a list of entries: one, unless somebody has duplicated it."""
+    """Hook entries in a JSON file. An item is a list of one entry, or more if duplicated."""
 
     holds_user_edits = False
 
