@@ -111,6 +111,9 @@ class Registry:
     def is_in_use(self) -> bool:
         return bool(self.active() or self.global_layers)
 
+    def belongs_to_another_config(self, file: Path) -> bool:
+        return self.config not in (None, str(real(file))) and self.is_in_use()
+
     def by_git_folder(self) -> dict[str, Repo]:
         """Map each git folder to the latest repo that it has held."""
         ordered = sorted(self.repos.values(), key=lambda repo: (repo.active, repo.since))

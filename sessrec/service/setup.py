@@ -144,7 +144,11 @@ class Setup:
             yield registries.load(self.data)
 
     def _check_owner(self, registry: Registry) -> None:
-        registration.check_config_owns(self.data, registry, self.file, self.force)
+        if registry.belongs_to_another_config(self.file) and not self.force:
+            raise UsageError(
+                f"{abbreviate(self.data.root)} belongs to another config, {registry.config}",
+                "Set SESSREC_HOME to another folder, or hand this one over with --force.",
+            )
 
     def _sync_repos(
         self, config: Config | None, repos: list[SurveyedRepo], registry: Registry

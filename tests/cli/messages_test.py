@@ -68,7 +68,7 @@ def test_a_bug_is_named_without_a_traceback_or_recorded_text(machine, shop, monk
         machine.run("log", cwd=shop)
     del os.environ["SESSREC_DEBUG"]
     result = machine.run("log", "--json", code=1, cwd=shop)
-    assert "KeyError at failures.py" in result.json["error"]
+    assert "KeyError at app.py" in result.json["error"]
     assert "recorded words" not in result.out + result.err
 
 

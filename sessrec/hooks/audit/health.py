@@ -52,7 +52,7 @@ def _is_overdue(file: spool.SpoolFile) -> bool:
 def of_settings(config: Config, registry: Registry) -> list[Finding]:
     if registry.config is None:
         return []
-    if registry.config != str(real(config.file)) and registry.is_in_use():
+    if registry.belongs_to_another_config(config.file):
         detail = f"the data folder belongs to another config, {registry.config}"
         return [Finding("config", "blocked", detail, "sessrec sync --force")]
     if registry.redact_patterns != config.settings.redact.patterns:

@@ -11,7 +11,7 @@ import shlex
 from dataclasses import dataclass
 
 from sessrec.base.files import read_text
-from sessrec.base.formats import WHOLE
+from sessrec.base.formats import WHOLE, opening_marker
 from sessrec.base.paths import LAUNCHER_NAME, abbreviate, shell_word
 from sessrec.config.hook_checks import GIT_EVENTS
 from sessrec.config.models import Hook
@@ -149,7 +149,7 @@ def _cut_off_findings(slot: HookSlot, layer: str, event: str) -> list[Finding]:
     if not os.access(slot.path, os.R_OK) or not slot.path.is_file():
         return []
     text = read_text(slot.path) or ""
-    above, marker, _ = text.partition(f"# >>> sessrec {layer} {event} >>>")
+    above, marker, _ = text.partition(opening_marker(f"{layer} {event}"))
     if not marker:
         return []
     leaving = re.search(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])", above)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sessrec.base.files import read_exactly, read_text
+from sessrec.base.formats import BLOCK_OPENING
 from sessrec.base.paths import abbreviate, is_inside
 from sessrec.config.hook_checks import GIT_EVENTS
 from sessrec.git.checkouts import Checkout
@@ -64,7 +65,7 @@ def _why_blocked(target: Target, path: Path) -> str | None:
         return "git tracks it"
     if not is_shell_script(path):
         return "it is not a shell script"
-    if text and not os.access(path, os.X_OK) and "# >>> sessrec " not in text:
+    if text and not os.access(path, os.X_OK) and BLOCK_OPENING not in text:
         return "it lacks its run bit, and setting that would start your own hook too"
     return None
 

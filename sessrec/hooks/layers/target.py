@@ -35,27 +35,19 @@ class Target:
 
     @property
     def layers(self) -> tuple[str, ...]:
-        if self.listed is None:
-            return ()
-        return self.listed.profile.layers
+        return self.listed.profile.layers if self.listed else ()
 
     @property
     def global_layers(self) -> tuple[str, ...]:
-        if self.listed is None:
-            return ()
-        return self.listed.global_layers
+        return self.listed.global_layers if self.listed else ()
 
     @property
     def scripts(self) -> tuple[ScriptFile, ...]:
-        if self.listed is None:
-            return ()
-        return self.listed.profile.scripts
+        return self.listed.profile.scripts if self.listed else ()
 
     @property
     def hooks(self) -> tuple[Hook, ...]:
-        if self.listed is None:
-            return ()
-        return self.listed.profile.hooks
+        return self.listed.profile.hooks if self.listed else ()
 
     def hooks_for(self, source: str) -> list[Hook]:
         """Return the profile's hooks that are written for this agent or git, or also run in it."""

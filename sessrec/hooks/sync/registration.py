@@ -4,10 +4,8 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from sessrec.base.errors import UsageError
-from sessrec.base.paths import DataFolder, abbreviate, real
+from sessrec.base.paths import DataFolder
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
@@ -15,15 +13,6 @@ from sessrec.git import history
 from sessrec.git.checkouts import Checkout, first_line, id_file
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.sync.survey import SurveyedRepo
-
-
-def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
-    has_another_owner = registry.config not in (None, str(real(file)))
-    if has_another_owner and registry.is_in_use() and not force:
-        raise UsageError(
-            f"{abbreviate(data.root)} belongs to another config, {registry.config}",
-            "Set SESSREC_HOME to another folder, or hand this one over with --force.",
-        )
 
 
 def _is_same_project(known: Repo, home: Checkout, stored_id: str) -> bool:

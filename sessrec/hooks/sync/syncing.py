@@ -168,19 +168,14 @@ def _store_id(target: Target, entry: Repo) -> None:
         write_text(id_path, f"{entry.id}\n")
 
 
-def _apply_with_retries(
-    make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
-) -> Plan:
+def _apply_with_retries(make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan) -> Plan:
     """Apply a plan, planning again whenever another program changed a file meanwhile."""
     for _ in range(_ATTEMPTS):
         try:
-            if plan is None:
-                plan = make_plan()
             apply(plan, written)
             return plan
         except ChangedMeanwhile:
-            plan = None
-    plan = make_plan()
+            plan = make_plan()
     apply(plan, written)
     return plan
 
