@@ -1,13 +1,17 @@
-"""The table of commands."""
+"""The table of commands, and how a failure becomes a message and an exit status."""
 
+import functools
+import io
 import os
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from sessrec import __version__
+from sessrec.base.errors import SessrecError, describe, fix_for, whereabouts
 from sessrec.cli import (
     audit,
     backup,
@@ -27,7 +31,7 @@ from sessrec.cli import (
     why,
 )
 from sessrec.cli.common import ConfigOption
-from sessrec.cli.failures import Commands, handled
+from sessrec.cli.output import print_json, say
 
 # For each job, its commands with the arguments of their examples.
 _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
@@ -91,6 +95,73 @@ _GROUPS = {
 }
 
 
+def _tell(message: str, fix: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"error": message, "fix": fix})
+    say(("error: ", "red"), f"{message}\n{fix}", err=True)
+
+
+def _require_a_current_folder() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise SessrecError("the current folder has been deleted", "Go to another: cd ~") from None
+
+
+def _handled(command: Callable[..., int | None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        as_json = bool(arguments.get("as_json"))
+        try:
+            try:
+                status = command(**arguments) or 0
+            except FileNotFoundError:
+                _require_a_current_folder()
+                raise
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # As `| head` expects.
+            status = 0
+        except (SessrecError, OSError) as error:
+            status = getattr(error, "exit_code", 1)
+            _tell(describe(error), fix_for(error), as_json)
+        except Exception as bug:
+            if os.environ.get("SESSREC_DEBUG"):
+                raise
+            status = 1
+            fix = "Please report it with that line. SESSREC_DEBUG=1 shows the whole traceback."
+            _tell(f"a bug in sessrec {__version__}: {whereabouts(bug)}", fix, as_json)
+        raise typer.Exit(status)
+
+    return run
+
+
+class Commands(TyperGroup):
+    """A command group that reports a usage mistake like any other failure, with an example."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")  # For a terminal that lacks some characters.
+        if args[:1] == ["help"]:
+            args = [*args[1:], "--help"]
+        ctx.meta["as_json"] = "--json" in args
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Known by its shape, since the class comes from Click in some versions of Typer.
+            mistake: Any = error
+            failed = getattr(mistake, "ctx", None)
+            if failed is None or not isinstance(failed.command, TyperCommand):
+                raise
+            fix = f"{failed.command.epilog}\nSee: {failed.command_path} --help"
+            _tell(mistake.format_message(), fix, ctx.meta["as_json"])
+            raise typer.Exit(2) from None
+
+
 class _CommandsByJob(Commands):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for job, commands in _JOBS.items():
@@ -139,7 +210,7 @@ def _register(words: str, command: Callable[..., int | None], example: str) -> N
         epilog=f"Example: sessrec {words} {example}".rstrip(),
         # What people paste into a search may well start with a dash.
         context_settings={"ignore_unknown_options": name == "search"},
-    )(handled(command))
+    )(_handled(command))
 
 
 for commands_of_job in _JOBS.values():
@@ -150,7 +221,7 @@ for name, subcommands in _GROUPS.items():
 
 
 def run() -> None:
-    """Typer builds every command that it knows, so it is told of only the one that is asked for."""
+    """Run the command line. For speed, Typer builds only the command that is asked for."""
     asked_for = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
     if asked_for:
         app.registered_commands = asked_for

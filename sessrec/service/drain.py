@@ -6,6 +6,7 @@ from contextlib import suppress
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Repo
+from sessrec.hooks.recipe import state_file
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files import placement
@@ -14,11 +15,9 @@ from sessrec.record.intake.places import Locator
 from sessrec.record.intake.transcripts import SessionReading
 from sessrec.record.journal.changes import Subject
 from sessrec.render.notes.publish import publish
-from sessrec.service import new_clones
 from sessrec.service.record import DRAINED, Record
-from sessrec.views.filing import filer, renames, state_file
+from sessrec.views.filing import filer, renames
 from sessrec.views.links import update as commits
-from sessrec.views.search import search_index
 
 
 def _note_failure(record: Record, error: Exception) -> str:
@@ -159,11 +158,3 @@ def drain(
     for flag in (record.data.stalled, record.data.spool_full):
         with suppress(OSError):
             flag.unlink()
-
-
-def drain_for_worker(record: Record) -> None:
-    clones = new_clones.auto_sync(record)
-    with record.locked():
-        drain(record, thoroughly=clones)
-        # A little at a time, so that the backlog of an import never holds up recording.
-        search_index.index_some(record.db)

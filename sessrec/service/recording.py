@@ -19,7 +19,7 @@ from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
-from sessrec.views.filing import filing_table, names, recordings, state_file
+from sessrec.views.filing import filing_table, names, recordings
 from sessrec.views.results import ReadResult, internal
 
 
@@ -100,7 +100,7 @@ def current_work(record: Record, repo: str | None) -> CurrentWork:
             name = names.current_name(db, place.repo.id, recording.name)
         else:
             context = RepoContext(db, place.repo, record.redact)
-            name = state_file.automatic_feature(context, place.branch)
+            name = names.automatic_feature(context, place.branch)
         turns = commits = 0
         for totals in journal.features.totals(db, place.repo.id, ALWAYS):
             if totals.name == name:

@@ -10,7 +10,7 @@ from pathlib import Path
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.files import signature, write_text
 from sessrec.base.locks import LONG_WAIT_SECONDS, locked
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
@@ -20,9 +20,9 @@ from sessrec.config.validation import read_config_text
 from sessrec.git.checkouts import checkout_around, first_line, home_checkout, memory_state_folder
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.compare import FilePlan
-from sessrec.hooks.sync import discovery, registration, syncing
+from sessrec.hooks.sync import registration, syncing
 from sessrec.hooks.sync.results import SyncResult, sync_result
-from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
+from sessrec.hooks.sync.survey import SurveyedRepo, find_repos, select, survey
 from sessrec.hooks.sync.syncing import GlobalSync, Progress, RepoSync
 from sessrec.record.files import placement
 from sessrec.record.intake import spool
@@ -43,6 +43,12 @@ def init(file: Path) -> InitResult:
         return InitResult(file, created=False)
     write_text(file, TEMPLATE)
     return InitResult(file, created=True)
+
+
+def where_notes_appear(repo: Repo) -> str:
+    if placement.why_notes_are_unlinked(repo):
+        return abbreviate(repo.notes)
+    return repo.notes_dir
 
 
 def count_past_transcripts(repos: list[Repo]) -> int:
@@ -72,7 +78,7 @@ def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Rep
 
 
 def _moved(registry: Registry, paths: Sequence[Path]) -> dict[Path, Path]:
-    """Those of `paths` that hold a repo which is listed elsewhere, by that old path."""
+    """Map the old path of each listed repo that has moved to its new one among `paths`."""
     moves = {}
     for path in paths:
         home = home_checkout(path)
@@ -127,7 +133,7 @@ class Setup:
                 journal.notices.clear(record.db)
 
     def _drain_before_removal(self) -> None:
-        """Afterwards events would be dropped, and notes in a work tree would stay there."""
+        """Record waiting events and move notes out of the work trees before repos are unlisted."""
         repos = registries.load(self.data).active()
         self._drain(list(filter(placement.is_unsettled, repos)), must_finish=True)
 
@@ -138,12 +144,19 @@ class Setup:
             yield registries.load(self.data)
 
     def _check_owner(self, registry: Registry) -> None:
-        registration.check_config_owns(self.data, registry, self.file, self.force)
+        if registry.belongs_to_another_config(self.file) and not self.force:
+            raise UsageError(
+                f"{abbreviate(self.data.root)} belongs to another config, {registry.config}",
+                "Set SESSREC_HOME to another folder, or hand this one over with --force.",
+            )
 
     def _sync_repos(
         self, config: Config | None, repos: list[SurveyedRepo], registry: Registry
     ) -> tuple[list[RepoSync], list[FilePlan]]:
-        """The launcher goes first, since every hook runs it. Its changes are returned second."""
+        """Sync the launcher, which every hook runs, and then the repos.
+
+        Returns the synced repos and the launcher's changes.
+        """
         launcher_changes = []
         if any(repo.listed for repo in repos) or (config and config.settings.global_layers):
             launcher_changes = syncing.sync_launcher(self.data)
@@ -152,7 +165,7 @@ class Setup:
         return synced, launcher_changes
 
     def _write_config(self, old: str | None, new: str) -> Path | None:
-        """Returns the file, unless there was nothing to change."""
+        """Write the config if it has changed, and return its path if so."""
         if new == old:
             return None
         write_text(self.file, new)
@@ -195,7 +208,7 @@ class Setup:
         return sync_result(synced, launcher_changes, everywhere)
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
-        """Those of `tops` that a glob with `auto_sync` lists. No other repo or setting changes."""
+        """Sync those of `tops` that a glob with `auto_sync` lists, and change nothing else."""
         config = configs.load(self.file)
         wanted = {entry.path for entry in config.glob_entries() if entry.auto_sync}
         with self._sync_lock() as registry:
@@ -212,7 +225,7 @@ class Setup:
     def add(self, given: Sequence[Path], names: Sequence[str], scan: bool) -> SyncResult:
         from sessrec.config import edit
 
-        paths, refusals = discovery.find_repos(given, scan)
+        paths, refusals = find_repos(given, scan)
         profiles = configs.load_or_empty(self.file).profiles
         _check_usable(names, profiles)
         profile = names[0] if len(names) == 1 else list(names)
@@ -253,7 +266,7 @@ class Setup:
         return sync_result(synced, launcher_changes, config_written=written)
 
     def _clear_memory_states(self) -> None:
-        """In the repos that only the global layer served. The memories themselves stay."""
+        """Remove memory's state from the repos that only the global layer served. Memories stay."""
         from sessrec.record import journal
 
         if not self.data.journal.exists():
@@ -272,7 +285,7 @@ class Setup:
                     state.parent.rmdir()
 
     def uninstall(self) -> SyncResult:
-        """Goes by what was synced, so that it works whatever state the config is in."""
+        """Take out every layer that was synced. This works even if the config is broken."""
         self._drain_before_removal()
         with self._sync_lock() as registry:
             repos = survey([], registry)

@@ -1,4 +1,4 @@
-"""The worker's life: it drains the spool until all is quiet, and makes the daily backup."""
+"""The worker, which drains the spool until all is quiet and makes the daily backup."""
 
 import os
 import time
@@ -13,13 +13,23 @@ from sessrec.base.worker_log import log_failure
 from sessrec.record import journal
 from sessrec.record.intake import spool, watching
 from sessrec.redaction.redactor import make_redactor
-from sessrec.service.drain import drain_for_worker
-from sessrec.service.record import open_record
+from sessrec.service import new_clones
+from sessrec.service.drain import drain
+from sessrec.service.record import Record, open_record
 from sessrec.views.filing import filing_table
+from sessrec.views.search import search_index
 
 # Long enough for the next event of a burst, and for a transcript that lags behind its last hook.
 _LINGER_SECONDS = 0.3
 _BACKUP_SECONDS = 24 * 3600
+
+
+def _drain_once(record: Record) -> None:
+    clones = new_clones.auto_sync(record)
+    with record.locked():
+        drain(record, thoroughly=clones)
+        # A little at a time, so that the backlog of an import never holds up recording.
+        search_index.index_some(record.db)
 
 
 def _drain_until_quiet(data: DataFolder) -> None:
@@ -28,7 +38,7 @@ def _drain_until_quiet(data: DataFolder) -> None:
         with suppress(OSError):
             os.utime(data.awake)
         with open_record(data) as record:
-            drain_for_worker(record)
+            _drain_once(record)
             time.sleep(_LINGER_SECONDS)
             grown = {}
             for transcript in watching.grown(record.db):
@@ -41,7 +51,7 @@ def _drain_until_quiet(data: DataFolder) -> None:
 
 
 def _mark_awake(data: DataFolder, process_id: str) -> bool:
-    """False if another worker has done so meanwhile."""
+    """Mark this worker as running. Returns False if another has done so meanwhile."""
     with suppress(FileExistsError), open(data.awake, "x") as file:
         file.write(f"{process_id}\n")
         return True
@@ -49,7 +59,10 @@ def _mark_awake(data: DataFolder, process_id: str) -> bool:
 
 
 def _back_up_if_due(data: DataFolder) -> None:
-    """After the worker has given up its place, so that the next event doesn't wait for this."""
+    """Make the daily backup if it is due.
+
+    Call it once the worker is no longer marked as running, so the next event need not wait.
+    """
     latest = max(map(os.path.getmtime, data.local_backups()), default=0)
     if abs(time.time() - latest) < _BACKUP_SECONDS or is_held(data.backup_lock):
         return

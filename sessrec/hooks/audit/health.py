@@ -1,25 +1,28 @@
-"""Checks on sessrec's own state: its settings, its spool and its journal."""
+"""Checks on sessrec's own state: its settings, spool, journal and memory backend."""
 
 import os
 import re
+import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.agents.facts import Unreadable
 from sessrec.agents.json_input import MAX_BYTES
-from sessrec.agents.table import AGENTS
+from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base import clock
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder, abbreviate, real, shell_word
 from sessrec.base.text import counted, first_few
 from sessrec.config.load import Config
+from sessrec.config.memory import MemorySettings
 from sessrec.config.registry import Registry, Repo
 from sessrec.hooks.planner.findings import Finding
 from sessrec.record import journal
 from sessrec.record.files.notes_layout import SAVED_EDIT
 from sessrec.record.intake import spool
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.render.notes import foreign
 
 _STUCK_AFTER_SECONDS = 600
@@ -30,7 +33,10 @@ _NETWORK_FILE_SYSTEMS = re.compile(
 
 
 def _is_overdue(file: spool.SpoolFile) -> bool:
-    """An event in the middle of a turn starts no worker, so it may wait for any time."""
+    """Tell whether an event should have woken the worker long ago.
+
+    An event in the middle of a turn starts no worker, so it may wait for any time.
+    """
     if file.age_in_seconds <= _STUCK_AFTER_SECONDS:
         return False
     try:
@@ -46,7 +52,7 @@ def _is_overdue(file: spool.SpoolFile) -> bool:
 def of_settings(config: Config, registry: Registry) -> list[Finding]:
     if registry.config is None:
         return []
-    if registry.config != str(real(config.file)) and registry.is_in_use():
+    if registry.belongs_to_another_config(config.file):
         detail = f"the data folder belongs to another config, {registry.config}"
         return [Finding("config", "blocked", detail, "sessrec sync --force")]
     if registry.redact_patterns != config.settings.redact.patterns:
@@ -59,7 +65,7 @@ def of_settings(config: Config, registry: Registry) -> list[Finding]:
 
 
 def of_losses(data: DataFolder) -> list[Finding]:
-    """Events that the launcher could not write, or can't now."""
+    """Report events that the launcher failed to write, and a spool that it cannot write to."""
     is_read_only = data.spool.is_dir() and not data.spool.stat().st_mode & stat.S_IWUSR
     if data.spool.exists() and (is_read_only or not os.access(data.spool, os.W_OK)):
         detail = f"{abbreviate(data.spool)} is read-only, so every event is lost"
@@ -75,7 +81,10 @@ def of_losses(data: DataFolder) -> list[Finding]:
 
 
 def of_spool(data: DataFolder) -> list[Finding]:
-    """Call before draining, which cures the symptoms whether or not it cures the cause."""
+    """Report a spool that is full or stuck.
+
+    Call it before draining, which empties the spool whether or not the cause is gone.
+    """
     see_log = f"; see {abbreviate(data.worker_log)}" if data.worker_log.exists() else ""
     if data.spool_full.exists():
         detail = f"the spool filled up, so newer events were dropped{see_log}"
@@ -101,7 +110,8 @@ def of_unreadable(data: DataFolder) -> list[Finding]:
 
 
 def of_transcripts(db: Journal) -> list[Finding]:
-    skipped = journal.transcripts.skipped_lines(db)
+    """Report the skipped lines in transcripts that hooks named. An import counts its own."""
+    skipped = sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until")
     if not skipped:
         return []
     detail = f"skipped {counted(skipped, 'transcript line')}: malformed, or over a limit"
@@ -166,3 +176,26 @@ def of_notes(data: DataFolder, db: Journal, repo: Repo) -> list[Finding]:
         detail = f"text that sessrec took out of a raw.md is kept in {first_few(edits, 3)}"
         findings.append(Finding("launcher", "ok", detail))
     return findings
+
+
+class _LastRun(NamedTuple):
+    at: int
+    outcome: str
+
+
+def of_memory(db: Journal, settings: MemorySettings, project: str | None) -> list[Finding]:
+    found = []
+    if settings.backend == "command" and not shutil.which(settings.command[0]):
+        detail = f"the backend's program, {settings.command[0]}, was not found"
+        fix = "sessrec sync  # after correcting `command` in [memory]"
+        found.append(Finding("memory", "broken", detail, fix))
+    if settings.backend == MEMORY_HOST.agent.name and not MEMORY_HOST.program():
+        detail = f"{MEMORY_HOST.agent.title} was not found, so the digest backend is the fallback"
+        found.append(Finding("memory", "ok", detail))
+    query = """
+        SELECT at, outcome FROM memory_runs WHERE project = coalesce(?, project)
+        ORDER BY id DESC LIMIT 1"""
+    last = sql.first(db, _LastRun, query, project)
+    if last:
+        found.append(Finding("memory", "ok", f"last run {clock.ago(last.at)}, {last.outcome}"))
+    return found

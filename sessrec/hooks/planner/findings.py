@@ -21,7 +21,7 @@ STATES = (
 
 @dataclass(frozen=True)
 class Finding:
-    """Why a layer isn't right. With the state `ok` it is something that is good to know."""
+    """A problem with a layer or, with the state `ok`, a note about it."""
 
     layer: str
     state: str
@@ -29,6 +29,7 @@ class Finding:
     fix: str | None = None
     mended: bool = False  # The plan's changes put it right.
     external: bool = False  # The layer is as configured; the cause is elsewhere.
+    notice: str | None = None  # What to tell the user once it is mended.
 
 
 def edit_command(file: Path) -> str:

@@ -1,29 +1,18 @@
-"""What a sync tells the worker: each repo's id and settings, as the registry holds them."""
+"""Writing each repo's id and settings to the registry, where the worker reads them."""
 
 import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from sessrec.base.errors import UsageError
-from sessrec.base.paths import DataFolder, abbreviate, real
+from sessrec.base.paths import DataFolder
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import history
 from sessrec.git.checkouts import Checkout, first_line, id_file
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.sync.survey import SurveyedRepo, globs_since
-
-
-def check_config_owns(data: DataFolder, registry: Registry, file: Path, force: bool) -> None:
-    has_another_owner = registry.config not in (None, str(real(file)))
-    if has_another_owner and registry.is_in_use() and not force:
-        raise UsageError(
-            f"{abbreviate(data.root)} belongs to another config, {registry.config}",
-            "Set SESSREC_HOME to another folder, or hand this one over with --force.",
-        )
+from sessrec.hooks.sync.survey import SurveyedRepo
 
 
 def _is_same_project(known: Repo, home: Checkout, stored_id: str) -> bool:
@@ -84,7 +73,7 @@ def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Rep
 
 
 def note_globs(registry: Registry, config: Config) -> None:
-    earlier = globs_since(config.repos, registry)
+    earlier = registry.globs_since
     entries = config.glob_entries()
     now = int(time.time())
     registry.globs_since = {entry.path: earlier.get(entry.path, now) for entry in entries}
@@ -103,7 +92,10 @@ def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> 
 
 
 def rename_others(data: DataFolder, registry: Registry, repos: Sequence[SurveyedRepo]) -> None:
-    """Listing or unlisting a repo can change the name of one that shares its folder's name."""
+    """Save each listed repo's present name.
+
+    Listing or unlisting a repo can change the name of another that has the same folder name.
+    """
     for surveyed in repos:
         known = surveyed.known
         if surveyed.listed and known and known.id in registry.repos:

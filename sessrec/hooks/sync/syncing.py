@@ -17,12 +17,12 @@ from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import setup, tracking
 from sessrec.git.checkouts import first_line, id_file, memory_state_folder
-from sessrec.hooks.layers import launcher, mcp, repo, user_level
+from sessrec.hooks.layers import launcher, mcp, user_level
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan, apply
 from sessrec.hooks.planner.compare import FilePlan
 from sessrec.hooks.planner.findings import Finding
-from sessrec.hooks.sync import registration
+from sessrec.hooks.sync import registration, repo_plan
 from sessrec.hooks.sync.survey import SurveyedRepo
 from sessrec.record.files import notes_layout
 
@@ -65,7 +65,10 @@ class GlobalSync:
 
 
 class _Inspection(NamedTuple):
-    """All that comes back from another process. The surveyed repo must stay the registry's own."""
+    """What planning a repo sends back from a child process.
+
+    The surveyed repo is left out, since it must remain the object that the registry holds.
+    """
 
     plan: Plan | None
     entry: Repo | None
@@ -91,7 +94,7 @@ def _make_plan(repo_sync: RepoSync, force: bool) -> None:
     try:
         if surveyed.listed and surveyed.listed.profile.problem:
             raise surveyed.listed.profile.problem
-        repo_sync.plan = repo.plan(target, force)
+        repo_sync.plan = repo_plan.plan(target, force)
         if surveyed.listed:
             repo_sync.entry = registration.entry_for(surveyed, surveyed.listed, target)
     except (SessrecError, OSError) as error:
@@ -105,7 +108,7 @@ def _inspect_repo(repo_sync: RepoSync, force: bool, check: Check) -> _Inspection
 
 
 def _own_every(repos: Sequence[SurveyedRepo]) -> int:
-    """This process plans one repo in so many."""
+    """Return N such that this process plans every Nth repo, and its child the rest."""
     new_count = sum(surveyed.known is None for surveyed in repos)
     # A repo that is new to us has all its files to be written, which this process does meanwhile.
     if 2 * new_count > len(repos):
@@ -120,7 +123,7 @@ def inspect(
     force: bool = False,
     check: Check = lambda repo_sync: [],
 ) -> Iterator[RepoSync]:
-    """Each repo's plan, and what `check` finds with it at hand. Nothing is written."""
+    """Yield each repo's plan, with what `check` finds in it. Nothing is written."""
     setup.version()  # Asked once, for both processes.
     repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in repos]
     inspect_repo = partial(_inspect_repo, force=force, check=check)
@@ -165,19 +168,14 @@ def _store_id(target: Target, entry: Repo) -> None:
         write_text(id_path, f"{entry.id}\n")
 
 
-def _apply_with_retries(
-    make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan | None = None
-) -> Plan:
-    """Plan again whenever another program has changed a file since it was read."""
+def _apply_with_retries(make_plan: Callable[[], Plan], written: list[FilePlan], plan: Plan) -> Plan:
+    """Apply a plan, planning again whenever another program changed a file meanwhile."""
     for _ in range(_ATTEMPTS):
         try:
-            if plan is None:
-                plan = make_plan()
             apply(plan, written)
             return plan
         except ChangedMeanwhile:
-            plan = None
-    plan = make_plan()
+            plan = make_plan()
     apply(plan, written)
     return plan
 
@@ -186,7 +184,7 @@ def _carry_out(repo_sync: RepoSync, force: bool) -> None:
     target = repo_sync.target
     if target is None or repo_sync.plan is None or repo_sync.failure:
         return
-    make_plan = partial(repo.plan, target, force)
+    make_plan = partial(repo_plan.plan, target, force)
     try:
         if repo_sync.entry:
             _store_id(target, repo_sync.entry)
@@ -238,7 +236,7 @@ def run(
     force: bool,
     done: Progress,
 ) -> list[RepoSync]:
-    """Make these repos' layers match. Call with the sync lock held; `done` ticks twice each."""
+    """Sync these repos' layers, calling `done` twice for each. Call with the sync lock held."""
     if config:
         registry.config = str(real(config.file))
         registry.redact_patterns = config.settings.redact.patterns
@@ -269,13 +267,13 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
 
 
 def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: bool) -> GlobalSync:
-    """The layers in the user's own settings."""
+    """Sync the layers in the user's own settings."""
     registry.global_layers = layers
     registries.save(data, registry)
     make_plan = partial(user_level.plan, data, layers, force)
     written: list[FilePlan] = []
     plan = make_plan()
-    with mcp.clients_held_off([file.path for file in plan.changes]):
+    with mcp.client_locks_held([file.path for file in plan.changes]):
         plan = _apply_with_retries(make_plan, written, plan)
     if written:  # Obstacles are about the files as they are now.
         plan.other_findings = make_plan().other_findings

@@ -6,6 +6,7 @@ import time
 from sessrec.base.clock import SECOND
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.record import journal
+from sessrec.record.context import RepoContext
 from sessrec.record.files.folder_names import safe_name as safe_name
 from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
@@ -43,3 +44,13 @@ def require(db: Journal, repo: str, name: str) -> FeatureRow:
         if feature and feature.name in known:
             return feature
     raise SessrecError(unknown("feature", name, known), "`sessrec log` lists a repo's features.")
+
+
+def automatic_feature(context: RepoContext, branch: str | None) -> str:
+    """Return the feature that work on `branch` would go to now, with no manual recording."""
+    if branch and not context.is_trunk(branch):
+        name = of_branch(branch)
+    else:
+        now = time.time_ns()
+        name = of_trunk_work(context.db, context.repo.id, now, now)
+    return current_name(context.db, context.repo.id, name)

@@ -1,4 +1,4 @@
-"""`.state.json`, which the hand-installed recipe's scripts and habits read and write."""
+"""The `.state.json` in a notes folder, which the recipe's scripts and users read and write."""
 
 import json
 import os
@@ -15,9 +15,11 @@ from sessrec.git.refs import current_branch
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files.notes_layout import STATE_FILE, make_private
+from sessrec.record.journal import sql
 from sessrec.record.journal.features import fold
 from sessrec.record.journal.recordings import Recording
 from sessrec.views.filing import names, recordings
+from sessrec.views.filing.names import automatic_feature
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def _path(context: RepoContext) -> Path:
 
 
 def _read(context: RepoContext) -> RecordingState | None:
-    """A corrupt file reads as no recording, as it does to the recipe."""
+    """Read the state file. A corrupt one means no recording, as it does to the recipe."""
     try:
         stored = json_object(_path(context).read_bytes())
     except (OSError, Unreadable):
@@ -75,6 +77,20 @@ def _is_clean(context: RepoContext) -> bool:
     return not context.dirty_paths(context.repo.top)
 
 
+def _recordings_in_main_checkout(context: RepoContext) -> list[Recording]:
+    query = f"""
+        SELECT {sql.columns(Recording._fields)} FROM recordings WHERE repo = ? AND worktree = ''
+        ORDER BY started DESC, id DESC"""
+    return sql.rows(context.db, Recording, query, context.repo.id)
+
+
+def _last_edit_in_main_checkout(context: RepoContext, branch: str | None, after: int) -> int | None:
+    query = """
+        SELECT at FROM events WHERE repo = ? AND at > ? AND worktree = '' AND branch IS ?
+        AND kind IN ('edit', 'changed') AND status = 'ok' ORDER BY at DESC LIMIT 1"""
+    return sql.integer(context.db, query, context.repo.id, after, branch)
+
+
 def _start_as_written(context: RepoContext, state: RecordingState, last: Recording | None) -> None:
     name = names.safe_name(state.feature)
     written = min(_path(context).stat().st_mtime_ns, time.time_ns())
@@ -88,7 +104,7 @@ def _start_as_written(context: RepoContext, state: RecordingState, last: Recordi
 
 
 def _deleted_at(path: Path) -> int:
-    """Its folder last changed when the file left it."""
+    """Estimate when a file was deleted, from the last change of its folder."""
     folder = path.parent
     while not os.path.exists(folder):
         folder = folder.parent
@@ -98,7 +114,7 @@ def _deleted_at(path: Path) -> int:
 def obey(context: RepoContext) -> None:
     """Take a manual state that somebody else wrote as `start`, and its deletion as `stop`."""
     state = _read(context)
-    known = journal.recordings.of_main_checkout(context.db, context.repo.id)
+    known = _recordings_in_main_checkout(context)
     last = known[0] if known else None
     if state and not state.automatic:
         _start_as_written(context, state, last)
@@ -106,16 +122,8 @@ def obey(context: RepoContext) -> None:
         journal.recordings.stop(context.db, context.repo.id, "", _deleted_at(_path(context)))
 
 
-def automatic_feature(context: RepoContext, branch: str | None) -> str:
-    """The feature that work on `branch` would go to now, with no manual recording."""
-    if branch and not context.is_trunk(branch):
-        return _current_name(context, names.of_branch(branch))
-    now = time.time_ns()
-    return _current_name(context, names.of_trunk_work(context.db, context.repo.id, now, now))
-
-
 def maybe_start(context: RepoContext) -> RecordingState | None:
-    """The recipe's rule: start when the tree is dirty and nothing is recording."""
+    """Start an automatic recording if the tree is dirty and nothing is recording."""
     if _read(context) or _is_clean(context):
         return None
     branch = current_branch(context.repo.checkout())
@@ -124,7 +132,7 @@ def maybe_start(context: RepoContext) -> RecordingState | None:
 
 
 def maybe_stop(context: RepoContext) -> RecordingState | None:
-    """The recipe's rule: stop an automatic recording on a trunk with a clean tree."""
+    """Stop an automatic recording if the repo is on a trunk with a clean tree."""
     state = _read(context)
     if state is None or not state.automatic:
         return None
@@ -143,8 +151,8 @@ def _show_manual(context: RepoContext, recording: Recording, state: RecordingSta
 
 
 def _clear_manual(context: RepoContext) -> None:
-    """Its recording has ended, unless the file is newer than the last look at it."""
-    known = journal.recordings.of_main_checkout(context.db, context.repo.id)
+    """Delete the state of a manual recording that has ended, unless it was written since."""
+    known = _recordings_in_main_checkout(context)
     last_end = max((recording.ended or 0 for recording in known), default=0)
     if last_end and _path(context).stat().st_mtime_ns <= last_end:
         _delete(context)
@@ -154,9 +162,7 @@ def _show_automatic(context: RepoContext, state: RecordingState | None) -> None:
     now = time.time_ns()
     branch = current_branch(context.repo.checkout())
     lately = now - names.TRUNK_GAP
-    edited = journal.events.last_change_in_main_checkout(
-        context.db, context.repo.id, branch, lately
-    )
+    edited = _last_edit_in_main_checkout(context, branch, lately)
     if state is None and (not edited or (context.is_trunk(branch) and _is_clean(context))):
         return
     if maybe_stop(context):
@@ -167,6 +173,7 @@ def _show_automatic(context: RepoContext, state: RecordingState | None) -> None:
 
 
 def keep_true(context: RepoContext) -> None:
+    """Bring the state file into line with what is being recorded."""
     state = _read(context)
     recording = journal.recordings.running(context.db, context.repo.id, "")
     if recording:
