@@ -1,4 +1,5 @@
 import os
+import signal
 from unittest import mock
 
 import pytest
@@ -78,6 +79,22 @@ def either_git(request, machine):
 def old_git(machine):
     if setup.version() >= (2, 54):
         pytest.skip("this is about git before 2.54, and the system's is newer")
+
+
+@pytest.fixture
+def serve(machine):
+    """Starts the reader, and returns its URL."""
+    processes = []
+
+    def start():
+        processes.append(machine.spawn("browse", "--no-open"))
+        return processes[-1].stdout.readline().strip()
+
+    yield start
+    for process in processes:
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=20)
+        assert (process.returncode, "Traceback" in errors) == (0, False), errors
 
 
 @pytest.fixture

@@ -23,7 +23,8 @@ from sessrec.cli.output import paged, present, say
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.views.story.features import Feature, FeatureList
+    from sessrec.views.story.features import FeatureList
+    from sessrec.views.story.story import Story
 
 _NO_MATCH = "Nothing that is recorded passes these filters."
 
@@ -73,11 +74,11 @@ def log(
 
 
 @paged()
-def _print_feature(feature: "Feature") -> None:
-    from sessrec.cli.work_view import print_feature
+def _print_story(story: "Story") -> None:
+    from sessrec.cli.work_view import print_story
 
-    if feature.work:
-        print_feature(feature)
+    if story.work:
+        print_story(story)
     else:
         say(_NO_MATCH)
 
@@ -117,4 +118,4 @@ def show(
             result = selecting.of_session(record, session, repo, feature, period)
         else:
             result = reading.show(record, feature or "", repo, project, period, everywhere)
-    present(result, as_json, _print_feature)
+    present(result, as_json, _print_story)

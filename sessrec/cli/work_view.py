@@ -11,14 +11,13 @@ from sessrec.render.labels import (
     agent_title,
     commit_kind,
     edits_elsewhere,
-    feature_cost,
+    story_cost,
     token_summary,
     turn_cost,
 )
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.features import Feature
-from sessrec.views.story.steps import Decision
+from sessrec.views.story.steps import Decision, Result
+from sessrec.views.story.story import Story
 from sessrec.views.story.turns import Turn
 
 _MARGIN = 9
@@ -63,19 +62,17 @@ def _print_decision(decision: Decision) -> None:
 
 
 def _print_steps(turn: Turn) -> None:
-    tracker = DeadEndTracker()
     for step in turn.steps:
-        closed = tracker.feed(step)
         if step.decision:
             _print_decision(step.decision)
         elif step.kind == "prompt":
             block("asked", step.text, "cyan")
         elif step.kind == "remark":
             block("said", step.text, "dim")
-        elif closed and step.outcome == "passed":
-            block("passed", step.text, "green")
-        elif step.status == "cancelled":
-            continue
+        elif step.result is Result.FIXED:
+            block("ran", f"{step.text.strip()}: {step.result}", "green")
+        elif step.result is Result.NEVER_RAN:
+            block("tried", f"{step.call.strip()}: {step.result}\n{step.detail}", "dim")
         elif step.kind == "command":
             block("ran", step.text)
         elif step.kind == "subagent" or step.failed:
@@ -117,13 +114,13 @@ def _print_commit(commit: RecordedCommit) -> None:
     block("", f"{commit.subject}\n\n{commit.body}", "green")
 
 
-def print_feature(feature: Feature) -> None:
-    cost = feature_cost(feature)
-    names = ", ".join(feature.features or [feature.feature])
+def print_story(story: Story) -> None:
+    cost = story_cost(story)
+    names = ", ".join(story.features or [story.feature])
     say((names, "bold"), (f" · {cost} at list prices" if cost else "", "dim"))
-    if feature.title != feature.feature:
-        say(wrapped(feature.title, 0))
-    for work in feature.work:
+    if story.title != story.feature:
+        say(wrapped(story.title, 0))
+    for work in story.work:
         if isinstance(work, Turn):
             print_turn(work)
         else:

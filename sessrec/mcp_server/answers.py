@@ -18,9 +18,7 @@ from sessrec.render import stand_up
 from sessrec.service import catching_up, overview, reading, stories, why
 from sessrec.service.record import Record
 from sessrec.views.results import MORE_IS_COMING
-from sessrec.views.story import features
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.features import Work
+from sessrec.views.story.story import Work
 from sessrec.views.story.turns import Turn
 from sessrec.views.why.why import Match
 
@@ -45,7 +43,7 @@ def _heading(turn: Turn) -> str:
 
 def _in_brief(work: Work) -> str:
     if isinstance(work, Turn):
-        return f"{_heading(work)}\n{brief(work, DeadEndTracker())}"
+        return f"{_heading(work)}\n{brief(work)}"
     return f"Commit {work.sha[:8]}, {clock.moment(work.at)}: {work.subject}"
 
 
@@ -66,7 +64,7 @@ def _of_match(match: Match) -> Iterator[str]:
             lines.append(f"Earlier request: {clipped(part.agreed_to.request, 500)}")
         if part.after:
             lines.append(f"Written after this failed: {clipped(part.after.command, 200)}")
-        yield "\n".join([*lines, _cut(brief(part.turn, DeadEndTracker()), 2_000)])
+        yield "\n".join([*lines, _cut(brief(part.turn), 2_000)])
 
 
 class Enquiry:
@@ -149,13 +147,13 @@ class Enquiry:
     def _show_feature(self, name: str) -> str:
         record = self._record
         with catching_up.reading(record, [self._repo]) as more_coming:
-            story = stories.of_feature(record, self._repo.name, name)
-            pages = ceil(len(story.filings) / _WORK_ON_A_PAGE)
+            feature = stories.of_feature(record, self._repo.name, name)
+            listed = feature.in_view("everything")
+            pages = ceil(len(listed) / _WORK_ON_A_PAGE)
             self._check_page(pages)
-            blocks = [f"{clipped(story.title, 200)} (page {self._page} of {pages})"]
-            for filing in story.filings[(self._page - 1) * _WORK_ON_A_PAGE :][:_WORK_ON_A_PAGE]:
-                work = features.load_work(record.db, self._repo, filing.turn, filing.commit)
-                blocks.append(_cut(_in_brief(work), _PAGE_BYTES // _WORK_ON_A_PAGE))
+            blocks = [f"{clipped(feature.title, 200)} (page {self._page} of {pages})"]
+            for entry in feature.entries(listed, self._page, _WORK_ON_A_PAGE):
+                blocks.append(_cut(_in_brief(entry.work), _PAGE_BYTES // _WORK_ON_A_PAGE))
         return self._framed("\n\n".join(blocks), self._page < pages, more_coming)
 
     def show(self, feature: str, turn: int) -> str:

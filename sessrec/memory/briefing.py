@@ -23,8 +23,8 @@ from sessrec.record.intake.places import worktree_name
 from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table, names
-from sessrec.views.story.dead_ends import DeadEndTracker
 from sessrec.views.story.features import load_work
+from sessrec.views.story.story import tell
 from sessrec.views.story.turns import Turn
 
 _PREFACE = (
@@ -62,10 +62,11 @@ def _left_off(context: RepoContext, feature: FeatureRow | None) -> str:
     if feature is None:
         return ""
     blocks = []
-    for filing in filing_table.latest(context.db, feature.id, 4):
-        work = load_work(context.db, context.repo, filing.turn, filing.commit)
+    latest = filing_table.latest(context.db, feature.id, 4)[::-1]
+    loaded = [load_work(context.db, context.repo, each.turn, each.commit) for each in latest]
+    for work in reversed(tell(context.repo.name, feature.name, loaded).work):
         if isinstance(work, Turn):
-            blocks.append(clipped(brief(work, DeadEndTracker()), 1_200))
+            blocks.append(clipped(brief(work), 1_200))
         else:
             blocks.append(clipped(f"Commit {work.sha[:8]}: {work.subject}", 200))
     if not blocks:

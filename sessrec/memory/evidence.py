@@ -22,7 +22,7 @@ from sessrec.record.files.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.record.journal import Journal
 from sessrec.record.journal.memory_runs import Reach
 from sessrec.views.filing import filing_table
-from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.story import tell
 from sessrec.views.story.turns import Turn, load_turn
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
@@ -130,13 +130,13 @@ def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], 
         return [], since
     latest = filing_table.latest_turns(db, repo.id, since, _MOST_TURNS)
     turns = [load_turn(db, repo, turn) for turn, _ in latest]
-    return turns, max((until for _, until in latest), default=since)
+    told = tell(repo.name, "", turns).turns
+    return told, max((until for _, until in latest), default=since)
 
 
 def _in_brief(turns: list[Turn]) -> dict[int, str]:
     """The newest that fit, by their ids."""
-    tracker = DeadEndTracker()
-    blocks = {turn.id: f"Turn {turn.id}\n{brief(turn, tracker)}" for turn in turns}
+    blocks = {turn.id: f"Turn {turn.id}\n{brief(turn)}" for turn in turns}
     while sum(len(block) + 2 for block in blocks.values()) > _BUDGETS[_TURNS]:
         oldest = next(iter(blocks))
         del blocks[oldest]
@@ -209,7 +209,7 @@ def gather(
     recurring = lessons.recurring_errors(db, project.repo.id) if project.repo else []
     texts = {
         _CORRECTIONS: "\n".join(lessons.corrections(new_turns)),
-        _RECURRING: "\n".join(error.line for error in recurring),
+        _RECURRING: "\n".join(recurring),
         _MEMORIES: memories_text,
         _HELPERS: _helpers(project),
         _LOG: of_git["log"],

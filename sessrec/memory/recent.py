@@ -5,8 +5,7 @@ from fnmatch import fnmatch
 
 from sessrec.base.text import clipped
 from sessrec.shell import evidence
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.steps import Step
+from sessrec.views.story.steps import Result, Step
 from sessrec.views.story.turns import Turn
 
 _MOST_REMARKS = 3
@@ -50,13 +49,12 @@ def _call(step: Step) -> str:
     return f"{clipped(step.text, 200)}\n  {output}"
 
 
-def _failures_and_fixes(turn: Turn, tracker: DeadEndTracker) -> list[str]:
+def _failures_and_fixes(turn: Turn) -> list[str]:
     lines = []
     for step in turn.steps:
-        closed = tracker.feed(step)
         if step.failed:
             lines.append(f"Failed: {_call(step)}")
-        elif closed:
+        elif step.result is Result.FIXED:
             lines.append(f"Then passed: {_call(step)}")
     return lines
 
@@ -80,11 +78,11 @@ def _weightiest_remarks(turn: Turn) -> list[str]:
     return [f"Agent, on the way: {clipped(each, 300)}" for each in turn.remarks if each in longest]
 
 
-def brief(turn: Turn, tracker: DeadEndTracker) -> str:
-    """`tracker` knows what has failed and not passed since. It is kept up to date."""
+def brief(turn: Turn) -> str:
+    """Sum up a turn of a Story in a few lines."""
     lines = [f"User: {clipped(prompt, 1500)}" for prompt in turn.texts("prompt")[:4]]
     lines += decisions(turn.steps)[-8:]
-    lines += _failures_and_fixes(turn, tracker)[-8:]
+    lines += _failures_and_fixes(turn)[-8:]
     if turn.edits:
         lines.append(f"Changed: {clipped(', '.join(turn.edits), 400)}")
     if turn.replies:
@@ -99,7 +97,8 @@ def step_in_brief(step: Step) -> str:
     if step.failed:
         return f"Failed: {_call(step)}"
     if step.kind == "command":
-        return f"Ran ({step.outcome}): {_call(step)}"
+        verb = "Tried" if step.result is Result.NEVER_RAN else "Ran"
+        return f"{verb} ({step.result}): {_call(step)}"
     if step.changed_a_file:
         return f"Changed: {step.text}"
     speaker = {"prompt": "User", "remark": "Agent", "reply": "Agent", "report": "Subagent"}

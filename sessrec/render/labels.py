@@ -7,15 +7,16 @@ from sessrec.agents import TITLES
 from sessrec.agents.facts import Tokens
 from sessrec.base.text import counted
 from sessrec.render import excerpts, prose
-from sessrec.render.markdown import code
+from sessrec.render.markdown import bullets, code
+from sessrec.views.story.checks import Check, DeadEnd
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.dead_ends import DeadEnd
-from sessrec.views.story.features import Feature
 from sessrec.views.story.requests import title_of_request
 from sessrec.views.story.steps import Step
+from sessrec.views.story.story import Story, Totals
 from sessrec.views.story.turns import Turn
 
 _LONGEST_PHRASE = 200
+_MOST_CHECKS = 8
 LIST_PRICES = "These are list prices, whatever your subscription costs."
 
 
@@ -56,19 +57,22 @@ def turn_cost(turn: Turn) -> str:
     return money(turn.cost_usd)
 
 
-def feature_cost(feature: Feature) -> str:
-    unpriced = [str(turn.model) for turn in feature.turns if turn_cost(turn) == "unpriced"]
-    return money(feature.cost_usd, unpriced)
+def story_cost(story: Story) -> str:
+    unpriced = [str(turn.model) for turn in story.turns if turn_cost(turn) == "unpriced"]
+    return money(story.cost_usd, unpriced)
 
 
-def outcome(step: Step) -> str:
-    if step.failed:
-        return f"failed, exit {step.exit_code}" if step.exit_code else "failed"
-    if step.status == "cancelled":
-        return "never ran"
-    if step.status == "pending":
-        return "no result recorded"
-    return "outcome unknown" if step.outcome == "unknown" else step.outcome
+def token_line(whole: Totals) -> str:
+    if whole.tokens is None:
+        return "not recorded"
+    line = token_counts(whole.tokens)
+    if whole.turns_with_tokens < whole.turns:
+        line += f" (recorded for {whole.turns_with_tokens:,} of {whole.turns:,} turns)"
+    return line
+
+
+def result(step: Step) -> str:
+    return f"failed, exit {step.exit_code}" if step.failed and step.exit_code else step.result
 
 
 def edits_elsewhere(turn: Turn) -> str:
@@ -109,5 +113,26 @@ def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
             if changed
             else "It passed with no recorded change."
         )
-    ending = "A later run gave no verdict." if dead_end.ran_again else "No passing run is recorded."
+    ending = "No passing run is recorded."
+    if dead_end.ran_again:
+        ending = "Later runs don't show whether it passes."
     return f"Changed {changed}. {ending}" if changed else ending
+
+
+def _check_line(check: Check) -> str:
+    line = f"{code(excerpts.headline(check.subject.label))}: "
+    if check.outcome == "failed":
+        line += "**failed**"
+        if check.run.cause:
+            line += f", {code(excerpts.headline(check.run.cause))}"
+    else:
+        line += "passed" if check.outcome == "passed" else "outcome unknown"
+    return f"{line} (files changed afterwards)" if check.is_outdated else line
+
+
+def check_list(story: Story) -> str:
+    """List how each check stands, as Markdown. It may be cut, so what says most comes first."""
+    order = {"failed": 0, "passed": 1, "unknown": 2}
+    checks = story.history.checks()
+    checks.sort(key=lambda check: (order[check.outcome], check.is_outdated, -check.run.at))
+    return bullets(list(map(_check_line, checks)), _MOST_CHECKS, "check")

@@ -17,7 +17,7 @@ def day_title(day: Day) -> str:
 
 
 def amounts(entry: FeatureDay) -> str:
-    counts = ((entry.turns, "turn"), (entry.commits, "commit"))
+    counts = ((entry.turns, "turn"), (entry.shared_turns, "shared turn"), (entry.commits, "commit"))
     parts = [counted(number, noun) for number, noun in counts if number]
     return ", ".join(filter(None, [*parts, money(entry.cost_usd, entry.unpriced)]))
 

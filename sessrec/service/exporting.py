@@ -9,7 +9,7 @@ from sessrec.render.export import home, outline, pull_request
 from sessrec.service.record import Record
 from sessrec.service.selecting import WorkFilter, select
 from sessrec.views.results import ReadResult
-from sessrec.views.story.features import Feature
+from sessrec.views.story.story import Story
 
 
 @dataclass
@@ -21,16 +21,16 @@ class Export(ReadResult):
     features: list[str] = field(metadata={"only_if_set": True})  # If there are several.
 
 
-def render(feature: Feature, format: str) -> str:
-    feature = home.abbreviated(feature)
+def render(story: Story, format: str) -> str:
+    story = home.abbreviated(story)
     if format == "html":
         # Late, since only this one needs Jinja.
         from sessrec.render.export import page
 
-        return page.render(feature)
+        return page.render(story)
     if format == "story":
-        return outline.render(feature)
-    return pull_request.render(feature)
+        return outline.render(story)
+    return pull_request.render(story)
 
 
 def _write(file: Path, text: str) -> None:
@@ -49,15 +49,15 @@ def _write(file: Path, text: str) -> None:
 
 
 def export(record: Record, wanted: WorkFilter, format: str, file: Path | None) -> Export:
-    feature = select(record, wanted)
-    text = render(feature, format)
+    story = select(record, wanted)
+    text = render(story, format)
     if file:
         _write(file, text)
     return Export(
-        feature.feature,
+        story.feature,
         format,
         file=file.absolute() if file else None,
         text=None if file else text,
-        features=feature.features,
-        more_coming=feature.more_coming,
+        features=story.features,
+        more_coming=story.more_coming,
     )

@@ -19,7 +19,8 @@ from sessrec.views.search import hits as searching
 from sessrec.views.search.hits import SearchResult
 from sessrec.views.search.search_index import KINDS, Filters
 from sessrec.views.story import features
-from sessrec.views.story.features import Feature, FeatureList
+from sessrec.views.story.features import FeatureList
+from sessrec.views.story.story import Story
 
 
 def log(
@@ -59,7 +60,7 @@ def show(
     project: str | None = None,
     period: Period = ALWAYS,
     everywhere: bool = False,
-) -> Feature:
+) -> Story:
     is_anywhere = everywhere and not repo
     chosen = _repo_with(record, feature) if is_anywhere else choosing.repo(record, repo)
     with reading(record, [chosen], costs=True) as more_coming:
@@ -70,7 +71,7 @@ def show(
     return result
 
 
-def show_turn(record: Record, turn: int, repo: str | None) -> Feature:
+def show_turn(record: Record, turn: int, repo: str | None) -> Story:
     """Turns are numbered across all repos. One that worked in several is shown as of this one."""
     here = record.registry.find(repo) if repo else record.registry.around(record.here)
     candidates = [here] if here else []

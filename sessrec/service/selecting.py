@@ -11,7 +11,8 @@ from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.story.features import Feature, load_filings
+from sessrec.views.story.features import load_filings
+from sessrec.views.story.story import Story
 
 
 class WorkFilter(NamedTuple):
@@ -47,15 +48,15 @@ def _repos_to_try(record: Record, wanted: WorkFilter) -> list[Repo]:
     return sorted(record.registry.repos.values(), key=lambda repo: repo is not here)
 
 
-def select(record: Record, wanted: WorkFilter) -> Feature:
+def select(record: Record, wanted: WorkFilter) -> Story:
     repos = _repos_to_try(record, wanted)
     with reading(record, repos[:1], costs=True) as more_coming:
         for repo in repos:
             filings = _filings_in(record, repo, wanted)
             if filings:
-                feature = load_filings(record.db, record.registry.repos, filings)
-                feature.more_coming = more_coming
-                return feature
+                story = load_filings(record.db, record.registry.repos, filings)
+                story.more_coming = more_coming
+                return story
     raise SessrecError(
         "nothing that is recorded passes these filters",
         "`sessrec log` lists the features, with their dates.",
@@ -64,7 +65,7 @@ def select(record: Record, wanted: WorkFilter) -> Feature:
 
 def of_session(
     record: Record, start: str, repo: str | None, feature: str | None, period: Period
-) -> Feature:
+) -> Story:
     """In every repo that it worked in, unless a repo or a feature is named."""
     if repo or feature:
         return select(record, WorkFilter(repo, [feature] if feature else (), start, period))

@@ -5,19 +5,26 @@ from typing import NamedTuple
 
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.record import journal
+from sessrec.record.journal import sql
+from sessrec.record.journal.events import Event
 from sessrec.service import choosing
 from sessrec.service.record import Record
-from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.costs.totals import Money
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.story import features
-from sessrec.views.story.features import Feature, Work
 from sessrec.views.story.requests import title_of
+from sessrec.views.story.steps import as_step
+from sessrec.views.story.story import Story, Work
 
 PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
+_CANDIDATES = {
+    "prompts": "kind = 'prompt'",
+    "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
+    "failures": "status = 'failed'",
+}
 
 
 class StoryEntry(NamedTuple):
@@ -27,8 +34,8 @@ class StoryEntry(NamedTuple):
 
 
 @dataclass
-class Story:
-    """Use inside `reading`."""
+class Pages:
+    """The work of a feature or a session, loaded only as it is asked for. Use inside `reading`."""
 
     record: Record
     title: str
@@ -41,51 +48,60 @@ class Story:
     def cost(self) -> Money:
         return costs.of_turns(self.record.db, self.turns)
 
-    def whole(self) -> Feature:
+    def whole(self) -> Story:
         return features.load_filings(self.record.db, self.record.registry.repos, self.filings)
 
-    def in_view(self, view: str) -> list[Filing]:
+    def _turns_with(self, view: str) -> set[int]:
+        query = f"""
+            SELECT {sql.columns(Event._fields)} FROM events
+            WHERE turn IN {sql.LISTED} AND {_CANDIDATES[view]}"""
+        events = sql.rows(self.record.db, Event, query, sql.listed(self.turns))
+        return {event.turn for event in events if view != "failures" or as_step(event).failed}
+
+    def in_view(self, view: str) -> list[list[Filing]]:
+        """List the turns and commits that a view shows, each once, as the group of its filings."""
         if view not in VIEWS:
             raise UsageError(unknown("view", view, VIEWS), "Leave it out.")
         if view == "everything":
-            return self.filings
-        turns = overview_rows.turns_with(self.record.db, self.turns, view)
-        return [filing for filing in self.filings if filing.turn in turns]
+            return features.by_work(self.filings)
+        turns = self._turns_with(view)
+        return features.by_work(filing for filing in self.filings if filing.turn in turns)
 
-    def page_of(self, filings: list[Filing], turn: int | None, sha: str | None) -> int:
-        """The one that has this turn or commit. Pages count from 1."""
+    def page_of(self, listed: list[list[Filing]], turn: int | None, sha: str | None) -> int:
+        """Find the page that has this turn or commit. Pages count from 1."""
         commits = set()
-        for repo in {filing.repo for filing in filings} if sha else ():
+        for repo in {filing.repo for filing in self.filings} if sha else ():
             found = journal.commits.find(self.record.db, repo, sha or "")
             commits.add(found.id if found else 0)
-        for position, filing in enumerate(filings):
+        for position, (filing, *_) in enumerate(listed):
             if (turn and filing.turn == turn) or filing.commit in commits:
                 return position // PAGE + 1
         raise SessrecError(
             "that turn or commit is not here", "It may have been moved or forgotten."
         )
 
-    def entries(self, filings: list[Filing], page: int) -> list[StoryEntry]:
-        db = self.record.db
-        shown = filings[(page - 1) * PAGE : page * PAGE]
-        names = {
-            row.id: row.name for row in journal.features.with_ids(db, {f.feature for f in shown})
-        }
+    def entries(self, listed: list[list[Filing]], page: int, size: int = PAGE) -> list[StoryEntry]:
+        db, repos = self.record.db, self.record.registry.repos
+        shown = listed[(page - 1) * size : page * size]
+        filings = [filing for group in shown for filing in group]
+        if not filings:
+            return []
+        rows = journal.features.with_ids(db, {filing.feature for filing in filings})
+        names = {row.id: row.name for row in rows}
+        story = features.load_filings(db, repos, filings)
         entries = []
-        for filing in shown:
-            repo = self.record.registry.repos[filing.repo]
-            work = features.load_work(db, repo, filing.turn, filing.commit)
-            entries.append(StoryEntry(repo.name, names[filing.feature], work))
+        for (filing, *_), work in zip(shown, story.work, strict=True):
+            entries.append(StoryEntry(repos[filing.repo].name, names[filing.feature], work))
         return entries
 
 
-def of_feature(record: Record, repo: str, name: str) -> Story:
+def of_feature(record: Record, repo: str, name: str) -> Pages:
     row = choosing.feature(record, choosing.repo(record, repo), name)
     title = features.load_title(record.db, row.id, row.name)
-    return Story(record, title, filing_table.of_feature(record.db, row.id))
+    return Pages(record, title, filing_table.of_feature(record.db, row.id))
 
 
-def of_session(record: Record, session: int) -> Story:
+def of_session(record: Record, session: int) -> Pages:
     db = record.db
     filings = [f for f in filing_table.of_session(db, session) if f.repo in record.registry.repos]
     if not filings:
@@ -95,4 +111,4 @@ def of_session(record: Record, session: int) -> Story:
         for filing in filings
         for event in journal.events.of_kind(db, filing.turn or 0, "prompt")
     )
-    return Story(record, title_of((), prompts) or "A session", filings)
+    return Pages(record, title_of((), prompts) or "A session", filings)

@@ -99,6 +99,18 @@ def takes_work_back(command: str) -> bool:
     return False
 
 
+def stash_moves(command: str) -> list[str]:
+    """List the line's uses of `git stash` in order, each as "push" or "pop"."""
+    moves = []
+    for words in _git_calls(command, "stash"):
+        action = next(iter(_operands(words)), "push")
+        if action in ("push", "save"):
+            moves.append("push")
+        elif action in ("pop", "apply"):
+            moves.append("pop")
+    return moves
+
+
 def writes_to(command: str, path: str) -> bool:
     """True if the command sends its output to a file of that name, or edits one in place."""
     name = path.rpartition("/")[2]

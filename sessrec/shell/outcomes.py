@@ -1,20 +1,24 @@
-"""How a command ended. Where its exit code can't speak for a run, the runner's summary does."""
+"""Judging a command and each run in it, by its exit code or else by the runners' summaries."""
 
 import re
 from collections import Counter
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from sessrec.shell import evidence
 from sessrec.shell.evidence import Sign
-from sessrec.shell.programs import Role, role_of
-from sessrec.shell.runners import RUNNERS, Runner
+from sessrec.shell.programs import Role, is_probe, role_of
+from sessrec.shell.runners import RUNNERS, Purpose, Runner
 from sessrec.shell.runs import Run, runs_in
 from sessrec.shell.syntax import Call, CommandLine, parse
 
 _SEARCHES = ("grep", "egrep", "rg")
 _PRINTERS = (*_SEARCHES, "cat", "bat", "head", "tail", "less", "sed", "awk", "gh", "curl")
-_NAMED_TASK = re.compile(r'script ["`](\S+)["`]|: ([\w:-]+)\] Error|Recipe `(\S+)`')
+_NAMED_TASK = re.compile(
+    r'^\[([\w:.-]+)\] |(?:script|task) ["`](\S+)["`]|[\[ ]([\w:-]+)\] Error|Recipe `(\S+)`'
+)
+_HARDLY_FAILS = ("cd", "pushd", "popd", "echo", "printf", "true", "sleep", "set", "source", ".")
 _LAST_LINES = 15  # Where a script that swallows an exit code would have left the summary.
 _OF_ANY_RUN = tuple(runner for runner in RUNNERS if not runner.command)
 
@@ -24,6 +28,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
     UNKNOWN = "unknown"
     DECLINED = "declined"
+    SKIPPED = "skipped"  # Of a run only: it could not start, or the line stopped before it.
 
 
 class Verdict(NamedTuple):
@@ -82,14 +87,17 @@ def _runner_behind(found: list[Sign]) -> str | None:
     return None
 
 
-def _is_of(found: Sign, run: Run, runs: list[Run]) -> bool:
-    """Whether that run can have printed the line."""
+def _is_of(found: Sign, line: str, run: Run, runs: list[Run]) -> bool:
+    """Tell whether the run can have printed the line in which the sign was found."""
+    named = _NAMED_TASK.search(line)
+    task = named[named.lastindex or 0] if named else None
+    if task and any(other.name == task for other in runs):
+        return run.name == task
     if found.runner.name == "task":
-        named = _NAMED_TASK.search(found.line)
-        task = named[named.lastindex or 0] if named else None
-        if task and any(other.name == task for other in runs):
-            return run.name == task
         return len(runs) == 1 or run.runner is None
+    is_a_build = found.level == "passed" and found.runner.purpose is Purpose.BUILD
+    if is_a_build and run.purpose is Purpose.TEST:  # The tests come after it.
+        return False
     if run.runner and found.runner.command:
         return found.runner is run.runner
     if any(other.runner is found.runner for other in runs):
@@ -115,6 +123,9 @@ def _verdict_from(found: list[Sign], run: Run, is_cut: bool) -> Verdict:
     failures = [each for each in summaries if each.level == "failed"]
     failures += [each for each in found if each.level == "fault" and each.position > last_summary]
     runner = run.runner.name if run.runner else _runner_behind(found[::-1])
+    reasons = {each.runner.name for each in found} - {"task"}
+    if failures and run.purpose and reasons == {"launcher"}:
+        return Verdict(Outcome.SKIPPED, runner)
     if failures:
         return Verdict(Outcome.FAILED, runner)
     is_partial = is_cut and any(each.runner.by_part for each in summaries)
@@ -130,6 +141,12 @@ class _Output:
         self._line = parse(command)
         self._runs = runs_in(command)
         self._lines = text.rstrip().split("\n") if text.strip() else []
+        self._is_cut = any(_may_hide_failures(call, len(self._lines)) for call in self._line.calls)
+
+    @cached_property
+    def _signs(self) -> list[list[Sign]]:
+        """For each run, the signs that it can have printed."""
+        return [self._without_old_logs(self._evidence(run, self._lines), run) for run in self._runs]
 
     def _runners(self, run: Run) -> tuple[Runner, ...]:
         return (run.runner, *_OF_ANY_RUN) if run.runner else RUNNERS
@@ -139,7 +156,7 @@ class _Output:
             return []
         found = evidence.find(lines, self._runners(run))
         found = [each for each in found if not _is_a_bare_ok(each, run, lines)]
-        return [each for each in found if _is_of(each, run, self._runs)]
+        return [each for each in found if _is_of(each, lines[each.position], run, self._runs)]
 
     def _without_old_logs(self, found: list[Sign], run: Run) -> list[Sign]:
         """A file that the line prints may hold the summary of an earlier run."""
@@ -155,22 +172,32 @@ class _Output:
             return found
         return summaries[:1] if position < printing[0] else summaries[-1:]
 
-    def verdict(self, run: Run) -> Verdict:
-        found = self._without_old_logs(self._evidence(run, self._lines), run)
-        is_shared = sum(other.name == run.name for other in self._runs) > 1
-        if is_shared and {"passed", "failed"} <= {each.level for each in found}:
-            return self._verdict_of_one_of_several(found, run)
-        is_cut = any(_may_hide_failures(call, len(self._lines)) for call in self._line.calls)
-        return _verdict_from(found, run, is_cut)
+    def shows_a_failure(self, number: int) -> bool:
+        """Tell whether a failure was printed that may be this run's."""
+        verdict = _verdict_from(self._signs[number], self._runs[number], self._is_cut)
+        return verdict.outcome in (Outcome.FAILED, Outcome.SKIPPED)
 
-    def _verdict_of_one_of_several(self, found: list[Sign], run: Run) -> Verdict:
-        """The nth run of a runner printed its nth summary. If they don't add up, all failed."""
-        alike = [other for other in self._runs if other.name == run.name]
-        summaries = [each for each in found if each.level != "fault"]
-        if len(summaries) != len(alike):
-            return Verdict(Outcome.FAILED, summaries[0].runner.name)
-        position = next(at for at, other in enumerate(alike) if other is run)
-        return _verdict_from([summaries[position]], run, is_cut=False)
+    def verdict(self, number: int) -> Verdict:
+        """Judge a run by the output. A line that several runs can have printed blames none."""
+        run, found = self._runs[number], self._signs[number]
+        if not found:
+            return _verdict_from([], run, self._is_cut)
+        places = [{each.position for each in signs} for signs in self._signs]
+        sharing = [at for at, others in enumerate(places) if others & places[number]]
+        by_all = _verdict_from(found, run, self._is_cut)
+        if len(sharing) == 1:
+            return by_all
+        summaries = {e.position: e for e in found if e.level != "fault" and e.runner.command}
+        if by_all.outcome is Outcome.PASSED and len(summaries) >= len(sharing):
+            return by_all
+        are_alike = all(places[at] == places[number] for at in sharing)
+        sums_up_once = all(each.runner.sums_up_once for each in summaries.values())
+        if are_alike and sums_up_once and len(summaries) == len(sharing):
+            own_summary = list(summaries.values())[sharing.index(number)]
+            return _verdict_from([own_summary], run, is_cut=False)
+        shared = {place for at in sharing if at != number for place in places[at]}
+        own = [each for each in found if each.position not in shared]
+        return _verdict_from(own, run, self._is_cut)
 
     def verdict_after_success(self, run: Run) -> Verdict:
         """It exited 0. A runner is believed, but a script may have swallowed the exit code."""
@@ -198,19 +225,45 @@ def _hides_a_chore(line: CommandLine) -> bool:
     return bool(steps) and role_of(steps[-1]) is Role.CHORE and not steps[-1].is_heard
 
 
-def _with_the_blame(verdicts: list[Verdict], runs: list[Run], line: CommandLine) -> list[Verdict]:
-    """The line failed. If only one of its runs can have made it fail, that one did."""
-    if any(verdict.outcome is Outcome.FAILED for verdict in verdicts):
+def suspects(command: str, verdicts: list[Verdict]) -> list[Call]:
+    """Return the calls that can have given a line its failing exit code."""
+    calls = parse(command).calls
+    heard = [call for call in calls if call.is_heard] or calls
+    fallible = [call for call in heard if call.program not in _HARDLY_FAILS]
+    pairs = zip(runs_in(command), verdicts, strict=True)
+    passed = {id(run.call) for run, verdict in pairs if verdict.outcome is Outcome.PASSED}
+    return [call for call in fallible if id(call) not in passed] or fallible
+
+
+def _with_the_blame(command: str, verdicts: list[Verdict]) -> list[Verdict]:
+    """Lay a failing exit code on a run, if no other call can have caused it."""
+    if any(verdict.outcome in (Outcome.FAILED, Outcome.SKIPPED) for verdict in verdicts):
         return verdicts
-    heard = [position for position, run in enumerate(runs) if run.call.is_heard]
-    unexplained = [at for at in heard if verdicts[at].outcome is not Outcome.PASSED]
-    last_heard = [call for call in line.calls if call.is_heard][-1:]
-    suspects = unexplained or heard
-    if len(suspects) != 1 or runs[heard[-1]].call is not last_heard[0]:
+    culprits = suspects(command, verdicts)
+    if len(culprits) != 1 or is_probe(culprits[0]):
         return verdicts
-    blamed = list(verdicts)
-    blamed[suspects[0]] = verdicts[suspects[0]]._replace(outcome=Outcome.FAILED)
-    return blamed
+    return [
+        verdict._replace(outcome=Outcome.FAILED) if run.call is culprits[0] else verdict
+        for run, verdict in zip(runs_in(command), verdicts, strict=True)
+    ]
+
+
+def _along_the_chain(command: str, verdicts: list[Verdict]) -> list[Verdict]:
+    """Apply what `&&` proves: no run follows a failure, and all before a run succeeded."""
+    calls = parse(command).calls
+    by_call = {id(run.call): each for run, each in zip(runs_in(command), verdicts, strict=True)}
+    outcomes = {call: verdict.outcome for call, verdict in by_call.items()}
+    for call in calls:
+        before = {outcomes.get(id(required)) for required in call.requires}
+        is_stopped = bool(before & {Outcome.FAILED, Outcome.SKIPPED})
+        if is_stopped and outcomes.get(id(call)) is not Outcome.PASSED:
+            outcomes[id(call)] = Outcome.SKIPPED
+    for call in reversed(calls):
+        if outcomes.get(id(call)) in (Outcome.PASSED, Outcome.FAILED):
+            for required in call.requires:
+                if outcomes.get(id(required), Outcome.UNKNOWN) is Outcome.UNKNOWN:
+                    outcomes[id(required)] = Outcome.PASSED
+    return [verdict._replace(outcome=outcomes[call]) for call, verdict in by_call.items()]
 
 
 def judge(command: str, exit_code: int | None, output: str) -> Judgement:
@@ -218,16 +271,20 @@ def judge(command: str, exit_code: int | None, output: str) -> Judgement:
     runs = runs_in(command)
     printed = _Output(command, output if runs else "")
     verdicts = []
-    for run in runs:
+    shows_a_failure = False
+    for number, run in enumerate(runs):
         if exit_code == 0 and run.call.is_heard:
             verdicts.append(printed.verdict_after_success(run))
         else:
-            verdicts.append(printed.verdict(run))
+            verdicts.append(printed.verdict(number))
+            shows_a_failure |= printed.shows_a_failure(number)
+    verdicts = _along_the_chain(command, verdicts)
     outcomes = {verdict.outcome for verdict in verdicts}
 
     if exit_code and not (runs and _is_only_a_search_without_a_match(line, exit_code)):
-        return Judgement(Outcome.FAILED, _with_the_blame(verdicts, runs, line))
-    if Outcome.FAILED in outcomes:
+        blamed = _with_the_blame(command, verdicts)
+        return Judgement(Outcome.FAILED, _along_the_chain(command, blamed))
+    if shows_a_failure or outcomes & {Outcome.FAILED, Outcome.SKIPPED}:
         return Judgement(Outcome.FAILED, verdicts)
     # Beside a check that passed, a helper whose exit code is lost doesn't make the line unknown.
     of_checks = {

@@ -36,6 +36,15 @@ _CHORE_VERBS = frozenset(
     """install uninstall add remove rm update upgrade sync lock get ci i pip ls list view info why
     show use logs""".split()
 )
+# Questions to programs that can also do other things.
+_QUESTIONS = re.compile(
+    r"(?:command -[vV]|test [-!]\S*|hash|whereis|printenv|awk"
+    r"|git (?:check-ignore|cat-file|ls-tree|ls-remote|merge-base|show-ref|rev-list|describe"
+    r"|config --get\S*|remote (?:-v|get-url)|\S+ (?:list|--list|--show-current))"
+    r"|gh \S+ (?:view|list|status|checks|diff)|docker(?: compose)? (?:ps|info|images|inspect|logs)"
+    r"|(?:npm|pnpm|yarn|pip3?|uv pip|brew|gem) (?:ls|list|show|view|info|why))(?: |$)"
+    r"|(?:\S+ ){1,4}(?:--version|--help)$|\S+ version$"
+)
 
 
 class Role(Enum):
@@ -101,3 +110,16 @@ def role_of(call: Call) -> Role:
     if _is_a_chore(program, arguments):
         return Role.CHORE
     return Role.RUN
+
+
+def is_probe(call: Call) -> bool:
+    """Tell whether the call only asks something, so that its failure just means "no"."""
+    if role_of(call) is Role.LOOK:
+        return True
+    if any(file != "/dev/null" for file in call.writes):
+        return False
+    path, *arguments = without_prefixes(call)
+    program = path.rpartition("/")[2]
+    if program == "git":
+        arguments = git_arguments(call)
+    return bool(_QUESTIONS.match(" ".join([program, *arguments])))

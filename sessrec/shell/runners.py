@@ -203,6 +203,22 @@ RUNNERS = (
         fault=r"\S.*: error (?:CS|FS|MSB|NU|NETSDK)\d+: ",
     ),
     Runner(
+        "vite",
+        Purpose.BUILD,
+        command=r"vite build",
+        passed=r"\u2713 built in [\d.]+m?s",
+        failed=r"error during build:|[x\u2717] Build failed in ",
+        by_part=True,
+    ),
+    Runner(
+        "webpack",
+        Purpose.BUILD,
+        command=r"webpack(?! serve)",
+        passed=r"webpack \S+ compiled (?:successfully|with \d+ warnings?) in ",
+        failed=r"webpack \S+ compiled with \d+ errors?",
+        by_part=True,
+    ),
+    Runner(
         "tsc",
         Purpose.TYPES,
         command=r"(?:vue-)?tsc|tsgo",
@@ -271,21 +287,23 @@ RUNNERS = (
         Purpose.TEST,
         failed=r"FAIL Required test coverage of |Jest: .*coverage threshold .* not met",
     ),
-    # The program, or the task that it was to run, does not exist.
+    # The program, its task or its folder does not exist.
     Runner(
         "launcher",
         Purpose.ANY,
         fault=r"(?:\S+: ){1,2}(?:line \d+: |\d+: )?\S+: (?:command )?not found$"
         r"|\S+: command not found: |\S*python[\d.]*: No module named "
         r"|error: (?:unrecognized subcommand|no such command:|Script not found|Failed to spawn:) "
-        r"|error Command \S+ not found",
+        r"|error Command \S+ not found|npm (?:ERR!|error) Missing script"
+        r"|g?make: \*\*\* No rule to make target \S+  Stop"
+        r"|\S+ (?:line \d+: |\d+: )?cd: .*(?:No such file|can't cd)|\S*cd:\d+: no such file",
     ),
     # The lines with which bun, npm, pnpm, yarn, make, mise, just and task pass a failure on.
     Runner(
         "task",
         Purpose.ANY,
         failed=r'error: script "\S+" exited with code |npm (?:ERR!|error) Lifecycle script '
-        r"|npm (?:ERR!|error) Missing script|ELIFECYCLE\s|error Command failed with exit code "
+        r"|ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL\s|ELIFECYCLE\s|error Command failed with exit code "
         r"|g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|(?:mise )?ERROR task failed"
         r"|error: Recipe `\S+` failed|task: Failed to run task ",
     ),

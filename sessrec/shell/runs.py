@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from sessrec.shell.programs import Role, role_of, without_prefixes
@@ -13,7 +14,7 @@ _TASK_RUNNERS = frozenset(
 )
 _NOT_TASKS = ("run", "run-script", "task", "workspace", "workspaces")
 # These choose the package or the folder that a task is run in.
-_PLACING_OPTIONS = ("--filter", "-F", "--workspace", "-w", "--prefix", "--cwd", "--dir", "-C")
+PLACING_OPTIONS = ("--filter", "-F", "--workspace", "-w", "--prefix", "--cwd", "--dir", "-C")
 _SCRIPT = re.compile(r"(?:\./|(?:\./)?(?:bin|scripts?|\.?ci)/)\S+|\S+\.(?:sh|py|[cm]?[jt]s|rb)")
 _INTERPRETER = re.compile(r"(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|uv|poetry|run")
 _PURPOSE_IN_A_NAME = (
@@ -65,6 +66,15 @@ def _starts(words: list[str]) -> list[int]:
     ]
 
 
+def _placing(launcher: list[str]) -> list[str]:
+    """Return the options with which a launcher chooses a package, as in `pnpm -F web exec`."""
+    found = []
+    for option, value in pairwise(launcher):
+        if option in PLACING_OPTIONS:
+            found += [option, value]
+    return found
+
+
 def _as_runner(run: Run, words: list[str]) -> Run | None:
     for start in _starts(words):
         # Spaces part the words for the patterns, so there must be none within a word.
@@ -81,7 +91,8 @@ def _as_runner(run: Run, words: list[str]) -> Run | None:
         runner = RUNNERS[int(found.lastgroup[1:])]
         # What the pattern passed over, such as `-pl core` in `mvn -pl core test`, narrows it too.
         narrowing = [word for word in taken if not re.fullmatch("clean|test|check|run", word)]
-        return Run(run.call, runner.name, narrowing + arguments, runner.purpose, runner, run.folder)
+        arguments = _placing(words[:start]) + narrowing + arguments
+        return Run(run.call, runner.name, arguments, runner.purpose, runner, run.folder)
     return None
 
 
@@ -91,7 +102,7 @@ def _as_task(run: Run, words: list[str]) -> Run | None:
         return None
     arguments = [word for word in words[start + 1 :] if word not in _NOT_TASKS]
     for position, word in enumerate(arguments):
-        is_a_place = position > 0 and arguments[position - 1] in _PLACING_OPTIONS
+        is_a_place = position > 0 and arguments[position - 1] in PLACING_OPTIONS
         if word.startswith("-") or is_a_place or not _purpose_in(word):
             continue
         others = arguments[:position] + arguments[position + 1 :]
@@ -127,7 +138,7 @@ def runs_in(command: str) -> list[Run]:
     folder = None
     for call in parse(command).calls:
         if call.program == "cd" and len(call.words) > 1:
-            folder = call.words[-1].rstrip("/").rpartition("/")[2]
+            folder = call.words[-1].rstrip("/")
         elif role_of(call) is Role.RUN:
             runs.append(_run_of(call, folder))
     return runs

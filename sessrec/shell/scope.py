@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sessrec.shell.runners import Purpose
-from sessrec.shell.runs import Run
+from sessrec.shell.runs import PLACING_OPTIONS, Run
 
 # These choose some of the tests, or some of the packages.
 _NARROWING = frozenset(
-    """-k -m -t -run --run -g --grep --filter -F --testNamePattern --test-name-pattern
+    """-k -m -t -run --run -g --grep --testNamePattern --test-name-pattern
     --testPathPattern --testPathPatterns --tests --test --example -e --tag --name --ignore
-    --deselect --exclude --package -pl --project --workspace -C --prefix --cwd --dir
-    --select""".split()
+    --deselect --exclude --package -pl --project --select""".split()
 )
 _NARROWING_SWITCHES = frozenset(
     "--lf --last-failed --only-failures --onlyFailures --onlyChanged -short --lib --doc".split()
@@ -33,6 +32,7 @@ _EVERYTHING = ("", ".", "--", "run", "verify", "discover", "+nightly")
 _ALL_TESTS = ("test", "tests", "spec")
 # A task with such a name runs all of its runner's work. `test:e2e` runs only a part.
 _GENERAL_TASK = re.compile(r"(?:run.)?(?:tests?|lint|type.?check|check)(?::fix|\.sh)?")
+_WHOLE_SUITE = re.compile(r"(?:ci|verify|validate|pre-commit run|tox|nox)(?:\.sh)?")
 _TARGET_SEPARATORS = ("/", "::", ".", ":", "[")
 
 
@@ -43,6 +43,13 @@ class Subject(NamedTuple):
     targets: Sequence[str] = ()  # The files, folders or packages that it was given.
     filters: Sequence[str] = ()
     folder: str | None = None
+    runner: str | None = None  # The one that it called, or whose summary it printed.
+    is_general: bool = False  # A task such as `test` or `ci`, which may call any runner.
+    parts: Sequence[str] = ()  # For a line of several runs taken as one, their names.
+
+
+def _last_part(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]
 
 
 def _as_target(word: str) -> str:
@@ -56,7 +63,9 @@ def _targets_and_filters(run: Run) -> tuple[list[str], list[str]]:
     words = iter(run.arguments)
     for word in words:
         option, equals, value = word.partition("=")
-        if option in narrowing or option.startswith("-Dtest"):
+        if option in PLACING_OPTIONS and (option != "-w" or run.runner is None):
+            filters.append(f"in={_last_part(value if equals else next(words, ''))}")
+        elif option in narrowing or option.startswith("-Dtest"):
             filters.append(f"{option}={value if equals else next(words, '')}")
         elif word in _NARROWING_SWITCHES:
             filters.append(word)
@@ -74,18 +83,32 @@ def _quoted(word: str) -> str:
     return f'"{word}"' if not word or re.search(r"[\s|&;()<>]", word) else word
 
 
+def label_of(words: list[str]) -> str:
+    return " ".join(map(_quoted, words))
+
+
 def subject_of(run: Run, runner_seen: str | None) -> Subject:
-    """`runner_seen` is the runner whose summary the run printed."""
-    label = " ".join(map(_quoted, run.call.words))
+    """Work out what a run checked. `runner_seen` is the runner whose summary it printed."""
+    label = label_of(run.call.words)
     name = run.name.removesuffix(":fix")
     if run.purpose is None and runner_seen is None:
         operands = [word for word in run.arguments if not word.startswith("-")]
         return Subject(label, [" ".join([name, *operands])], folder=run.folder)
+    task = "" if run.runner else _last_part(name)
     names = [name]
-    if runner_seen and run.runner is None and _GENERAL_TASK.fullmatch(name.rpartition("/")[2]):
+    if runner_seen and _GENERAL_TASK.fullmatch(task):
         names.append(runner_seen)
     targets, filters = _targets_and_filters(run)
-    return Subject(label, names, run.purpose or Purpose.ANY, targets, filters, run.folder)
+    return Subject(
+        label,
+        names,
+        run.purpose or Purpose.ANY,
+        targets,
+        filters,
+        run.folder,
+        runner=run.runner.name if run.runner else runner_seen,
+        is_general=bool(_GENERAL_TASK.fullmatch(task) or _WHOLE_SUITE.fullmatch(task)),
+    )
 
 
 def _is_within(target: str, wider: str) -> bool:
@@ -95,13 +118,61 @@ def _is_within(target: str, wider: str) -> bool:
 
 
 def covers(wide: Subject, narrow: Subject) -> bool:
-    """Whether a pass of the first is a pass of the second."""
+    """Tell whether a pass of the first subject proves a pass of the second."""
     if set(wide.names).isdisjoint(narrow.names) or not set(wide.filters) <= set(narrow.filters):
         return False
     # An agent's shell keeps its folder, so a line that names none may run in any.
-    if wide.folder and narrow.folder and wide.folder != narrow.folder:
+    if wide.folder and narrow.folder and _last_part(wide.folder) != _last_part(narrow.folder):
         return False
     if not wide.targets:
         return True
     inside = [any(_is_within(each, wider) for wider in wide.targets) for each in narrow.targets]
     return bool(inside) and all(inside)
+
+
+def _may_call(task: Subject, other: Subject) -> bool:
+    """Tell whether a general task may have the other check behind it."""
+    if not task.is_general or other.purpose is None:
+        return False
+    if task.purpose == Purpose.ANY:
+        return True
+    return task.purpose == other.purpose and None in (task.runner, other.runner)
+
+
+def _is_alike(later: Subject, earlier: Subject) -> bool:
+    if not {*later.names, later.runner}.isdisjoint([*earlier.names, *earlier.parts]):
+        return True
+    if earlier.runner in later.names or _may_call(later, earlier):
+        return True
+    return earlier.runner is None and _may_call(earlier, later)
+
+
+def _differ(ones: Sequence[str], others: Sequence[str]) -> bool:
+    """Tell whether both name something, and no name of one is a part of a name of the other."""
+    pairs = [(one, other) for one in ones for other in others]
+    return bool(pairs) and not any(one in other or other in one for one, other in pairs)
+
+
+def _values_of(option: str, subject: Subject) -> list[str]:
+    pairs = [each.partition("=") for each in subject.filters]
+    return [value for name, _, value in pairs if name == option]
+
+
+def _are_apart(one: Subject, other: Subject) -> bool:
+    """Tell whether two runs were given different folders, files, packages or tests."""
+    folders = [each.folder for each in (one, other) if each.folder and ".." not in each.folder]
+    are_comparable = len(folders) == 2 and folders[0].startswith("/") == folders[1].startswith("/")
+    if are_comparable and _differ(folders[:1], folders[1:]):
+        return True
+    for option in {each.partition("=")[0] for each in one.filters}:
+        if _differ(_values_of(option, one), _values_of(option, other)):
+            return True
+    return _differ(one.targets, other.targets)
+
+
+def may_repeat(later: Subject, earlier: Subject) -> bool:
+    """Tell whether the later run may have checked any of what the earlier one did.
+
+    `covers` is strict, since it leads to a claim. This is generous, since it withdraws one.
+    """
+    return _is_alike(later, earlier) and not _are_apart(later, earlier)

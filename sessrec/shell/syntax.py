@@ -27,6 +27,8 @@ class Call:
     writes: list[str] = field(default_factory=list)  # The files that it is redirected to.
     is_heard: bool = True  # The line exits 0 only if this call ran and succeeded.
     is_piped_into: bool = False
+    # The calls just before its `&&`. It runs only if they succeed.
+    requires: list["Call"] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def program(self) -> str:
@@ -126,10 +128,26 @@ class _Reader:
         self._add_links(parent, links)
         statements = _statements(links)
         for statement in statements:
+            self._chain(statement)
             stops_the_line = self._exits_on_error and len(statement) == 1
             is_decisive = statement is statements[-1] or stops_the_line
             self._silence(statement, _heard_pipelines(statement) if is_decisive else [])
         return [call for link in links for call in link.calls]
+
+    def _chain(self, statement: list[list[_Link]]) -> None:
+        """Note which calls must succeed for each later one to run."""
+        required: list[Call] = []
+        is_a_fallback = False
+        for pipeline in statement:
+            for link in pipeline:
+                for call in link.calls:
+                    call.requires += required
+            deciding = pipeline if self._pipes_fail else pipeline[-1:]
+            required = [call for link in deciding for call in link.calls if call.is_heard]
+            has_a_fallback = pipeline[-1].operator == "||"
+            if is_a_fallback or has_a_fallback:
+                required = []
+            is_a_fallback = has_a_fallback
 
     def _silence(self, statement: list[list[_Link]], heard: list[list[_Link]]) -> None:
         """`heard` is the end of the statement."""

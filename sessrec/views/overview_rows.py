@@ -1,12 +1,11 @@
 """Reading across features and repos, for the timeline, the sessions and their cost."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.record.journal import sql
-from sessrec.record.journal.events import Event
-from sessrec.record.journal.sql import LISTED, Journal
+from sessrec.record.journal.sql import Journal
 
 
 class WorkScope(NamedTuple):
@@ -76,7 +75,7 @@ def work(db: Journal, scope: WorkScope) -> list[DayWork]:
             c.sha, c.subject
         FROM filings f JOIN features n ON n.id = f.feature
         LEFT JOIN commits c ON c.id = f.checkpoint
-        WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn"""
+        WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn, n.name, f.repo"""
     return sql.rows(db, DayWork, query, *scope.parameters())
 
 
@@ -87,25 +86,11 @@ def time_back(db: Journal, scope: WorkScope, count: int) -> int | None:
 
 
 def counts_between(db: Journal, scope: WorkScope) -> tuple[int, int]:
-    """Turns and commits."""
-    query = f"SELECT count(f.turn), count(*) - count(f.turn) FROM filings f WHERE {_IN_SCOPE}"
+    """Count the turns and the commits in scope, each once."""
+    counts = "count(DISTINCT f.turn), count(DISTINCT f.checkpoint)"
+    query = f"SELECT {counts} FROM filings f WHERE {_IN_SCOPE}"
     [(turns, commits)] = db.execute(query, scope.parameters())
     return turns, commits
-
-
-def checks_since(db: Journal, feature: int, since: int) -> list[Event]:
-    """The feature's commands that ran a test, a build or a linter, if any of them failed."""
-    checks = """
-        FROM filings f CROSS JOIN events e ON e.turn = f.turn
-        WHERE f.feature = ? AND f.at >= ? AND e.kind = 'command' AND e.repo = f.repo
-        AND (e.outcome IS NULL OR e.verdicts GLOB '*:[^ ]*')"""
-    first_failure = sql.integer(
-        db, f"SELECT min(e.at) {checks} AND status = 'failed'", feature, since
-    )
-    if first_failure is None:
-        return []
-    query = f"SELECT {sql.columns(Event._fields, 'e')} {checks} AND e.at >= ? ORDER BY e.at, e.id"
-    return sql.rows(db, Event, query, feature, since, first_failure)
 
 
 def sessions(db: Journal, scope: WorkScope) -> list[SessionWork]:
@@ -147,14 +132,3 @@ def cost_by_feature(db: Journal, repo: str, period: Period) -> dict[int, tuple[f
         FROM features f JOIN filings i ON i.feature = f.id CROSS JOIN costs c ON c.turn = i.turn
         WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
     return {row[0]: (row[1], row[2] or "") for row in db.execute(query, (repo, *period))}
-
-
-def turns_with(db: Journal, turns: Iterable[int], what: str) -> set[int]:
-    """`what` is "decisions", "failures" or "prompts"."""
-    condition = {
-        "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
-        "failures": "status = 'failed'",
-        "prompts": "kind = 'prompt'",
-    }[what]
-    query = f"SELECT DISTINCT turn FROM events WHERE turn IN {LISTED} AND {condition}"
-    return set(sql.values(db, query, sql.listed(turns)))

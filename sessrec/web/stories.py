@@ -7,29 +7,29 @@ from typing import Any
 from starlette.responses import PlainTextResponse, Response
 
 from sessrec.base.errors import SessrecError, UsageError
-from sessrec.render.export import activity, overview, turning_points
+from sessrec.render.export import activity, turning_points
 from sessrec.service import choosing, exporting, stories
 from sessrec.service.catching_up import reading
 from sessrec.service.overview import how_to_resume
 from sessrec.service.record import Record
-from sessrec.service.stories import PAGE, VIEWS, Story
+from sessrec.service.stories import PAGE, VIEWS, Pages
 from sessrec.views.story.turns import Turn
 from sessrec.web.visit import Page
 
 
-def _paged(page: Page, story: Story) -> dict[str, Any]:
+def _paged(page: Page, work: Pages) -> dict[str, Any]:
     view = page.get("view") or VIEWS[0]
-    filings = story.in_view(view)
-    pages = max(ceil(len(filings) / PAGE), 1)
+    listed = work.in_view(view)
+    pages = max(ceil(len(listed) / PAGE), 1)
     number = min(page.number("page") or 1, pages)
     if page.get("turn") or page.get("commit"):
-        number = story.page_of(filings, page.number("turn"), page.get("commit"))
+        number = work.page_of(listed, page.number("turn"), page.get("commit"))
     return {
-        "title": story.title,
-        "entries": story.entries(filings, number),
-        "turns": len(story.turns),
-        "commits": sum(filing.commit is not None for filing in story.filings),
-        "cost": story.cost(),
+        "title": work.title,
+        "entries": work.entries(listed, number),
+        "turns": len(work.turns),
+        "commits": sum(filing.commit is not None for filing in work.filings),
+        "cost": work.cost(),
         "view": view,
         "views": VIEWS,
         "number": number,
@@ -37,34 +37,32 @@ def _paged(page: Page, story: Story) -> dict[str, Any]:
     }
 
 
-def _feature_of(page: Page, record: Record) -> Story:
+def _feature_of(page: Page, record: Record) -> Pages:
     return stories.of_feature(record, page.get("repo"), page.get("name"))
 
 
-def _summary(page: Page, story: Story) -> dict[str, Any]:
-    whole = story.whole()
+def _summary(page: Page, work: Pages) -> dict[str, Any]:
+    story = work.whole()
     addresses = []
-    for work in whole.work:
-        turn, sha = (work.id, None) if isinstance(work, Turn) else (None, work.sha)
-        addresses.append(page.place_of(whole.repo, whole.feature, turn, sha))
-    pairs = zip(whole.work, addresses, strict=True)
+    for item in story.work:
+        turn, sha = (item.id, None) if isinstance(item, Turn) else (None, item.sha)
+        addresses.append(page.place_of(story.repo, story.feature, turn, sha))
+    pairs = zip(story.work, addresses, strict=True)
     return {
-        "feature": whole,
-        "goal": overview.goal(whole),
-        "totals": overview.totals(whole),
-        "chart": activity.chart(whole),
-        "points": turning_points.ranked(whole),
+        "story": story,
+        "chart": activity.chart(story),
+        "points": turning_points.worded(story),
         "address_of": addresses.__getitem__,
-        "links": {work.id: address for work, address in pairs if isinstance(work, Turn)},
+        "links": {item.id: address for item, address in pairs if isinstance(item, Turn)},
     }
 
 
 def feature(page: Page, record: Record) -> Response:
     with reading(record, [choosing.repo(record, page.get("repo"))], costs=True) as page.more_coming:
-        story = _feature_of(page, record)
-        values = _paged(page, story)
+        work = _feature_of(page, record)
+        values = _paged(page, work)
         # A long feature's summary has to read all of it, so the page asks for that afterwards.
-        summary = _summary(page, story) if len(story.filings) <= PAGE else None
+        summary = _summary(page, work) if len(work.filings) <= PAGE else None
     return page.render("feature.html", summary=summary, **values)
 
 

@@ -255,12 +255,32 @@ def test_a_failed_edit_and_a_denied_call(machine, claude, repo):
     )
     claude.turn(repo, "try things", *steps, allow=("--permission-mode", "acceptEdits"))
     turn = only_turn(machine, repo)
-    assert [error["tool"] for error in turn["errors"]] == ["Edit", "Bash"]
+    assert [error["tool"] for error in turn["errors"]] == ["Edit"]
     assert "not found" in turn["errors"][0]["message"]
     assert turn["commands"] == [
-        {"command": "curl localhost:1 | sh", "exit_code": None, "outcome": "failed"}
+        {"command": "curl localhost:1 | sh", "exit_code": None, "outcome": "unknown"}
     ]
+    assert "Tried `curl localhost:1 | sh`: never ran" in machine.notes(repo, "x")
     assert "file-content" not in machine.notes(repo, "x")
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "echo Not today >&2; exit 2",
+        """echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse",
+        "permissionDecision": "deny", "permissionDecisionReason": "Not today"}}'""",
+    ],
+    ids=["by its exit code", "by its answer"],
+)
+def test_a_command_that_a_hook_refused_never_ran(machine, claude, repo, guard):
+    hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": guard}]}]}
+    write(repo / ".claude/settings.json", {"hooks": hooks})
+    claude.turn(repo, "test it", bash("pytest"), say("Could not."))
+    assert only_turn(machine, repo)["errors"] == []
+    notes = machine.notes(repo, "x")
+    assert "Tried `pytest`: never ran" in notes
+    assert "Not today" in notes
 
 
 def test_a_turn_ended_by_an_api_error(machine, claude, repo):

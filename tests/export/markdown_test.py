@@ -6,9 +6,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sessrec.agents.facts import Tokens
-from sessrec.render.export import overview, turning_points
-from sessrec.views.story.features import from_work
+from sessrec.render import labels
+from sessrec.render.export import turning_points
 from sessrec.views.story.steps import Step
+from sessrec.views.story.story import tell
 from tests.support import work
 from tests.support.machine import Session
 from tests.support.transcripts import Transcript
@@ -104,11 +105,11 @@ def test_a_dozen_turning_points_keep_the_users_refusal():
     steps = [Step("prompt", "Make the importer quicker")]
     for number in range(30):
         command = f"pytest tests/t{number}.py"
-        steps.append(Step("command", command, "boom", "Bash", "failed", 1, None, 0, 1, "failed"))
+        steps.append(Step("command", command, "boom", "Bash", "failed", 1, None, 0, 1))
     steps.append(Step("command", "rm -r cache", "Keep the cache", "Bash", "declined"))
     steps.append(Step("question", "Shall I go on?", "Yes, proceed"))
     steps = [step._replace(at=at) for at, step in enumerate(steps)]
-    points = turning_points.ranked(from_work("repo", "x", [work.turn(steps)]))
+    points = turning_points.worded(tell("repo", "x", [work.turn(steps)]))
     assert len(points) == 12
     assert (points[-1].heading, points[-1].words) == (
         "The user declined `rm -r cache`",
@@ -205,6 +206,6 @@ def test_totals_count_overlapping_time_once_and_admit_missing_tokens():
 
     used = Tokens(input=1000, output=20, cache_read=5, cache_write=1)
     turns = [turn(0, 10, used), turn(5, 8, used), turn(20, 25, None)]
-    whole = overview.totals(from_work("repo", "x", turns))
+    whole = tell("repo", "x", turns).totals
     assert whole.working == 15
-    assert overview.token_line(whole) == "2,002 in, 40 out, 10 cached (recorded for 2 of 3 turns)"
+    assert labels.token_line(whole) == "2,002 in, 40 out, 10 cached (recorded for 2 of 3 turns)"

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from sessrec.render.export import activity, page
-from sessrec.views.story.features import from_work
 from sessrec.views.story.steps import Step
+from sessrec.views.story.story import tell
 from tests.support import work
 from tests.support.browser import probe
 from tests.support.machine import Session
@@ -47,7 +47,7 @@ def commit(number, subject):
 @pytest.fixture
 def small():
     items = [turn(0, "Add Retries", error="Timeout"), turn(1, "Cap retries", "codex")]
-    return page.render(from_work("repo", "retry", [*items, commit(2, "Tidy up")]))
+    return page.render(tell("repo", "retry", [*items, commit(2, "Tidy up")]))
 
 
 def test_recorded_markup_stays_text_and_nothing_is_fetched(machine):
@@ -123,7 +123,7 @@ def test_colours_follow_the_system_until_switched(machine, small):
 
 def test_long_words_fit_a_phone(machine):
     word = "x" * 300
-    text = page.render(from_work(word, word, [turn(0, word, error=word), commit(1, word)]))
+    text = page.render(tell(word, word, [turn(0, word, error=word), commit(1, word)]))
     # A headless window is never as narrow as a phone, so the page itself is narrowed.
     body = """document.documentElement.style.width = "320px";
     one("#unfold").click();
@@ -133,7 +133,7 @@ def test_long_words_fit_a_phone(machine):
 
 
 def test_two_thousand_turns_can_be_filtered(machine):
-    text = page.render(from_work("repo", "long", [turn(n, f"Step n{n}.") for n in range(2000)]))
+    text = page.render(tell("repo", "long", [turn(n, f"Step n{n}.") for n in range(2000)]))
     body = HELPERS + 'return [shown().length, set("#text", "n1999.", "input")];'
     assert probe(machine, text, body) == [2000, ["item-1999"]]
 
@@ -141,7 +141,7 @@ def test_two_thousand_turns_can_be_filtered(machine):
 @pytest.mark.parametrize("count", [2, 60, 61, 500])
 def test_the_chart_counts_every_step_in_few_bars(count):
     items = [turn(0, "a", error="no"), *(turn(n, "b") for n in range(1, count)), commit(count, "c")]
-    bars = activity.chart(from_work("repo", "x", items)).bars
+    bars = activity.chart(tell("repo", "x", items)).bars
     counts = [(bar.edits, bar.commands, bar.failures, bar.commits) for bar in bars]
     assert list(map(sum, zip(*counts, strict=True))) == [count, count - 1, 1, 1]
     assert (bars[0].first_item, bars[0].failures, bars[-1].commits) == (0, 1, 1)
@@ -154,7 +154,7 @@ def test_a_reply_is_rendered_highlighted_and_previewed_by_its_substance(machine)
         "| a | b |\n|:-:|--:|\n| 1 | 2 |\n\n![chart](https://example.invalid/c.png)\n\n"
         "[run](javascript:alert(1))\n\n```python\ndef send(): ...\n```\n" + "\nMore.\n" * 9
     )
-    text = page.render(from_work("repo", "x", [work.turn([Step("reply", reply)])]))
+    text = page.render(tell("repo", "x", [work.turn([Step("reply", reply)])]))
     body = """const colour = (selector) => getComputedStyle(one(selector)).color;
     return [
       one(".reply summary").textContent.slice(0, 29),

@@ -46,10 +46,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
             story.call("Bash", {"command": command}, said, error=bool(output))
         story.edit("a.ts").save(machine)
     machine.run("import")
-    lesson = (
-        "`run bun test` failed 3 times in 3 sessions: `error: unknown subcommand 'bun'`."
-        " What worked instead: `bun test`"
-    )
+    lesson = "`run bun test` failed 3 times in 3 sessions: `error: unknown subcommand 'bun'`.\n"
     evidence = consolidate(machine, repo)
     assert (
         evidence.index("don't use npm") < evidence.index(lesson) < evidence.index("= Present mem")
@@ -59,6 +56,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
     digest = (repo / ".claude/memory/digest.md").read_text()
     assert (lesson in digest, "Some errors were emitted" in digest) == (True, False)
     assert "`git commit` failed 3 times" in digest
+    assert "`bun test`" not in digest, "nothing shows that what ran next was the cure"
 
 
 def test_a_memory_whose_file_is_gone_is_ranked_last_and_can_be_retired(machine, repo):

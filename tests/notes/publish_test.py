@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 from sessrec.record.files import document
 from sessrec.render.notes import sections
 from sessrec.shell.effects import is_look_around
-from sessrec.views.story.dead_ends import DeadEndTracker
 from sessrec.views.story.steps import Step
 from tests.support import work
 from tests.support.machine import Session, write
@@ -126,7 +125,7 @@ def rendered(text):
     ]
     turn = work.turn(steps, session=text, branches=[text])
     commit = work.commit(text, body=text, author=text, branch=text, files=[text], projects=[text])
-    return "\n".join((sections.of_turn(turn, DeadEndTracker()), sections.of_commit(commit)))
+    return "\n".join((sections.of_turn(turn), sections.of_commit(commit)))
 
 
 def structure(markdown):

@@ -46,6 +46,12 @@ SAMPLES = {
         "Failed!  - Failed:     1, Passed:     3, Skipped:     0",
     ),
     "dotnet-build": ("dotnet build", "Build succeeded.\n    0 Error(s)", "    1 Error(s)"),
+    "vite": ("npx vite build", "\u2713 built in 3.2s", "error during build:"),
+    "webpack": (
+        "npx webpack",
+        "webpack 5.90.0 compiled successfully in 812 ms",
+        "webpack 5.90.0 compiled with 1 error in 812 ms",
+    ),
     "tsc": ("npx tsc --noEmit", None, "cart.ts(3,7): error TS2322: Wrong type."),
     "mypy": (
         "mypy shop",
@@ -86,7 +92,9 @@ def test_every_runner_has_a_sample():
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_runners_summary_speaks_where_the_exit_code_cannot(name):
     direct, passing, failing = SAMPLES[name]
-    for command in (direct, "make check", "npm test", "mise run ci", "./scripts/check.sh"):
+    is_a_build = next(each for each in RUNNERS if each.name == name).purpose == "build"
+    task = "npm run build" if is_a_build else "npm test"
+    for command in (direct, "make check", task, "mise run ci", "./scripts/check.sh"):
         for line in (f"{command} 2>&1 | tail -20", f"{command} || true", f"{command}; echo $?"):
             assert outcome(line, failing) == "failed", line
             assert outcome(line, "") == "unknown", line
@@ -104,6 +112,7 @@ def test_a_runners_summary_speaks_where_the_exit_code_cannot(name):
         ("pytest | tail", 0, "/bin/bash: line 1: pytest: command not found", "failed"),
         ("python3 -m pytest | tail", 0, "/usr/bin/python3: No module named pytest", "failed"),
         ("pytest | tail", 0, f"sh: 1: optional: not found\n{PASSED}", "passed"),
+        ("npm test | tail", 0, "\u2713 built in 3.2s", "unknown"),
         ("pytest &", 0, "", "unknown"),
         ("cd api && (pytest | tail)", 0, FAILED, "failed"),
         ("bash -lc 'pytest | tail'", 0, FAILED, "failed"),

@@ -1,12 +1,13 @@
 """Turns and commits made by hand, for tests of rendering."""
 
 from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.steps import judged
 from sessrec.views.story.turns import from_steps
 
 
 def turn(steps, **fields):
     usual = {"id": 1, "agent": "claude", "session": "session", "started_at": 0, "ended_at": 0}
-    return from_steps(steps, **usual | fields)
+    return from_steps(list(map(judged, steps)), **usual | fields)
 
 
 def commit(subject, **fields):

@@ -1,25 +1,7 @@
-import signal
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support import browser
-
-
-@pytest.fixture
-def serve(machine):
-    """Starts the reader, and returns its URL."""
-    processes = []
-
-    def start():
-        processes.append(machine.spawn("browse", "--no-open"))
-        return processes[-1].stdout.readline().strip()
-
-    yield start
-    for process in processes:
-        process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=20)
-        assert (process.returncode, "Traceback" in errors) == (0, False), errors
 
 
 @pytest.fixture

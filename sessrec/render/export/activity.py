@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
-from sessrec.views.story.features import Feature, Work
+from sessrec.views.story.story import Story, Work
 from sessrec.views.story.turns import Turn
 
 _MOST_BARS = 60
@@ -41,11 +41,11 @@ class Chart:
     peak: int
 
 
-def chart(feature: Feature) -> Chart | None:
+def chart(story: Story) -> Chart | None:
     """Turns stand side by side: over time, days of nothing would squeeze them into a few bars."""
-    turns_to_a_bar = ceil(len(feature.turns) / _MOST_BARS)
+    turns_to_a_bar = ceil(len(story.turns) / _MOST_BARS)
     bars: list[Bar] = []
-    for position, work in enumerate(feature.work):
+    for position, work in enumerate(story.work):
         if not bars or (isinstance(work, Turn) and bars[-1].turns == turns_to_a_bar):
             bars.append(Bar(work, position))
         bars[-1].add(work)

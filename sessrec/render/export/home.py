@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from sessrec.base.paths import real
-from sessrec.views.story.features import Feature, from_work
+from sessrec.views.story.story import Story, tell
 
 _NOT_WITHIN_A_PATH = r"(?<![\w.~-])"
 _NAME = r"[\w-]+(?:\.[\w-]+)*"
 
 
-def _recorded_homes(feature: Feature) -> set[str]:
+def _recorded_homes(story: Story) -> set[str]:
     """Those of other machines. `/home/x` may be a web route, so a telling folder must follow it."""
-    telling = rf"(?:\.\w|(?:[\w.-]+/){{0,5}}{re.escape(feature.repo.rpartition('/')[2])}\b)"
+    telling = rf"(?:\.\w|(?:[\w.-]+/){{0,5}}{re.escape(story.repo.rpartition('/')[2])}\b)"
     pattern = re.compile(
         rf"{_NOT_WITHIN_A_PATH}(?:/Users/(?!Shared\b){_NAME}(?=/)|/home/{_NAME}(?=/{telling}))"
     )
     homes = set()
-    for turn in feature.turns:
+    for turn in story.turns:
         for step in turn.steps:
             text = f"{step.text}\n{step.detail}"
             if "/Users/" in text or "/home/" in text:
@@ -42,20 +42,20 @@ def _with_text_changed(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
-def abbreviated(feature: Feature) -> Feature:
-    homes = {str(Path.home()), str(real(Path.home()))} - {"/"} | _recorded_homes(feature)
+def abbreviated(story: Story) -> Story:
+    homes = {str(Path.home()), str(real(Path.home()))} - {"/"} | _recorded_homes(story)
     # Claude Code names a project's folders after its path, with dashes for the slashes.
     dashed = {re.sub(r"[^A-Za-z0-9]", "-", home) for home in homes if home.count("/") > 1}
     spellings = [rf"{re.escape(home)}(?![\w-]|\.\w)" for home in homes]
     spellings += [rf"{re.escape(home)}(?!\w)" for home in dashed]
     if not spellings:
-        return feature
+        return story
     longest_first = sorted(spellings, key=len, reverse=True)
     pattern = re.compile(rf"{_NOT_WITHIN_A_PATH}(?:{'|'.join(longest_first)})")
 
     def shorten(text: str) -> str:
         return pattern.sub("~", text) if "/" in text else text
 
-    work = _with_text_changed(feature.work, shorten)
-    shortened = from_work(feature.repo, feature.feature, work)
-    return replace(shortened, features=feature.features)
+    work = _with_text_changed(story.work, shorten)
+    shortened = tell(story.repo, story.feature, work)
+    return replace(shortened, features=story.features)

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from sessrec.base import clock
 from sessrec.base.text import decode, visible
-from sessrec.render.export import activity, overview, templating, turning_points
-from sessrec.views.story.features import Feature
+from sessrec.render.export import activity, templating, turning_points
+from sessrec.views.story.story import Story, start_of
 from sessrec.views.story.turns import Turn
 
 
@@ -16,7 +16,7 @@ def _allowed(source: str) -> str:
     return f"'sha256-{decode(base64.b64encode(digest))}'"
 
 
-def render(feature: Feature) -> str:
+def render(story: Story) -> str:
     style = templating.static_file("page.css")
     script = templating.static_file("page.js")
     # A second defence after escaping: the browser runs our own script only, and fetches nothing.
@@ -24,18 +24,18 @@ def render(feature: Feature) -> str:
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)};"
         " img-src data:; base-uri 'none'; form-action 'none'"
     )
-    items = list(enumerate(feature.work))
+    items = list(enumerate(story.work))
     template = templating.environment().get_template("page.html")
     page = template.render(
-        feature=feature,
-        title=overview.title(feature),
-        goal=overview.goal(feature),
-        points=turning_points.ranked(feature),
+        story=story,
+        title=story.full_title,
+        goal=story.goal,
+        points=turning_points.worded(story),
         links={work.id: f"#item-{at}" for at, work in items if isinstance(work, Turn)},
-        days=groupby(items, key=lambda item: clock.day(overview.start_of(item[1]))),
-        whole=overview.totals(feature),
-        chart=activity.chart(feature),
-        has_unaided_commits=any(item.agent is None for item in feature.work),
+        days=groupby(items, key=lambda item: clock.day(start_of(item[1]))),
+        whole=story.totals,
+        chart=activity.chart(story),
+        has_unaided_commits=any(item.agent is None for item in story.work),
         style=style,
         script=script,
         policy=policy,

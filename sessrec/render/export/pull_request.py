@@ -3,12 +3,10 @@
 import re
 
 from sessrec.render import excerpts, prose
-from sessrec.render.export import checks, overview
-from sessrec.render.labels import decision_line
+from sessrec.render.labels import check_list, decision_line
 from sessrec.render.markdown import bullets, code
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.features import Feature
-from sessrec.views.story.requests import request_in
+from sessrec.views.story.story import Story
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
 _ACTS_ON_A_FORGE = re.compile(
@@ -27,17 +25,12 @@ def _inline(text: str) -> str:
     return prose.line(text, _ACTS_ON_A_FORGE)
 
 
-def _asked(feature: Feature) -> list[str]:
-    goal = overview.goal(feature)
+def _asked(story: Story) -> list[str]:
+    goal = story.goal
     if goal is None:
         return ["No prompt is recorded."]
     blocks = [f"> {_inline(excerpts.goal(goal, _LONGEST_REQUEST))}"]
-    productive = overview.productive_turns(feature)
-    requests: list[str | None] = []
-    for turn in feature.turns:
-        if turn.id in productive:
-            requests += map(request_in, turn.texts("prompt"))
-    later = [request for request in dict.fromkeys(requests) if request and request != goal]
+    later = story.follow_ups
     if later:
         lines = [_inline(excerpts.goal(request, 160)) for request in later]
         blocks += ["Then:", bullets(lines, _MOST_FOLLOW_UPS, "request")]
@@ -50,9 +43,9 @@ def _commit(commit: RecordedCommit) -> str:
     return f"{line}: {_inline(excerpts.substance(body, 300))}" if body else line
 
 
-def _files(feature: Feature, commits: list[RecordedCommit]) -> list[str]:
+def _files(story: Story, commits: list[RecordedCommit]) -> list[str]:
     committed = dict.fromkeys(file for commit in commits for file in commit.files)
-    edited = dict.fromkeys(file for turn in feature.turns for file in turn.edits)
+    edited = dict.fromkeys(file for turn in story.turns for file in turn.edits)
     uncommitted = [file for file in edited if file not in committed]
     blocks = []
     if committed:
@@ -62,37 +55,35 @@ def _files(feature: Feature, commits: list[RecordedCommit]) -> list[str]:
     return blocks
 
 
-def _changed(feature: Feature) -> list[str]:
+def _changed(story: Story) -> list[str]:
     # A merge brings in other work, and its files are not this feature's.
-    commits = [commit for commit in feature.commits if not commit.is_merge]
+    commits = [commit for commit in story.commits if not commit.is_merge]
     blocks = []
     if commits:
         blocks.append(bullets(list(map(_commit, commits)), _MOST_COMMITS, "commit"))
-    account = overview.main_account(feature)
+    account = story.account
     if account:
         start = excerpts.leading_blocks(account, _LONGEST_ACCOUNT)
         blocks += ["In the agent's words:", prose.quoted(start, as_code=_ACTS_ON_A_FORGE)]
-    return blocks + _files(feature, commits) or ["No change is recorded."]
+    return blocks + _files(story, commits) or ["No change is recorded."]
 
 
-def _decided(feature: Feature) -> list[str]:
-    """Only what the user put into words tells a reviewer why."""
-    steps = [step for step in overview.steps_of(feature) if step.decision and step.detail]
-    if not steps:
+def _decided(story: Story) -> list[str]:
+    lines = [decision_line(step, _ACTS_ON_A_FORGE) for step in story.decisions]
+    if not lines:
         return []
-    lines = [decision_line(step, _ACTS_ON_A_FORGE) for step in steps]
     return ["## What was decided", bullets(lines, _MOST_DECISIONS, "decision")]
 
 
-def render(feature: Feature) -> str:
+def render(story: Story) -> str:
     blocks = [
-        f"# {_inline(overview.title(feature))}",
+        f"# {_inline(story.full_title)}",
         "## What was asked",
-        *_asked(feature),
+        *_asked(story),
         "## What changed",
-        *_changed(feature),
-        *_decided(feature),
+        *_changed(story),
+        *_decided(story),
         "## What was run to check it",
-        checks.as_markdown(feature) or "No check is recorded.",
+        check_list(story) or "No check is recorded.",
     ]
     return "\n\n".join(blocks) + "\n"

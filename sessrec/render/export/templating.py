@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sessrec.base import clock
 from sessrec.base.text import counted, first_few
 from sessrec.render import excerpts, labels
-from sessrec.render.export import markup, overview
+from sessrec.render.export import markup
+from sessrec.views.story.story import start_of
 from sessrec.views.story.turns import Turn
 
 
@@ -37,12 +38,12 @@ def environment() -> Environment:
         commit_kind=labels.commit_kind,
         decision_subject=labels.decision_subject,
         edits_elsewhere=labels.edits_elsewhere,
-        outcome=labels.outcome,
+        result=labels.result,
         token_summary=labels.token_summary,
         turn_cost=labels.turn_cost,
-        feature_cost=labels.feature_cost,
-        start_of=overview.start_of,
-        token_line=overview.token_line,
+        story_cost=labels.story_cost,
+        start_of=start_of,
+        token_line=labels.token_line,
         headline=excerpts.headline,
         substance=excerpts.substance,
         goal=excerpts.goal,

@@ -8,16 +8,13 @@ from sessrec.base.text import counted
 from sessrec.render import excerpts, labels, prose
 from sessrec.render.labels import agent_title, commit_kind, token_summary
 from sessrec.render.markdown import code, fenced, fits_inline, quoted, words
-from sessrec.shell import evidence
-from sessrec.shell.effects import is_look_around
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.features import Work
-from sessrec.views.story.steps import Step
+from sessrec.views.story.steps import Result, Step
+from sessrec.views.story.story import Work
 from sessrec.views.story.turns import Turn
 
 # Raise this when the output changes, so that cached sections are rendered again.
-VERSION = 2
+VERSION = 3
 _MOST_FILES = 40
 _INDENT = "  "
 _MOST_UNFOLDED_LINES = 15
@@ -57,10 +54,17 @@ def _bullet(step: Step) -> str:
     return "- (subagent) " if step.subagent else "- "
 
 
-def _ran(step: Step, outcome: str = "") -> str:
+def _result(step: Step) -> str:
+    if step.result in (Result.FAILED, Result.FIXED):
+        return f": **{labels.result(step)}**"
+    return f": {step.result}" if step.result in (Result.NEVER_RAN, Result.PENDING) else ""
+
+
+def _ran(step: Step) -> str:
+    start = _bullet(step) + ("Tried" if step.result is Result.NEVER_RAN else "Ran")
     if fits_inline(step.text):
-        return f"{_bullet(step)}Ran {code(step.text)}{outcome}"
-    return f"{_bullet(step)}Ran this{outcome}\n\n{fenced(step.text, _INDENT, 'sh')}\n"
+        return f"{start} {code(step.text)}{_result(step)}"
+    return f"{start} this{_result(step)}\n\n{fenced(step.text, _INDENT, 'sh')}\n"
 
 
 def _is_long(text: str) -> bool:
@@ -84,18 +88,19 @@ def _item(line: str, *blocks: str) -> str:
     return "\n\n".join([line.rstrip(), *blocks]) + "\n" if blocks else line
 
 
-def _failure(step: Step) -> str:
+def _setback(step: Step) -> str:
+    """Show a call that failed or never ran, with its output or the reason."""
     if step.kind == "command":
-        item = _ran(step, f": **{labels.outcome(step)}**")
+        item = _ran(step)
     else:
         subject = f" {code(step.text[:200])}" if step.text else ""
-        item = f"{_bullet(step)}{words(step.tool or 'A tool')}{subject}: **failed**"
+        item = f"{_bullet(step)}{words(step.tool or 'A tool')}{subject}{_result(step)}"
     if not step.detail.strip():
         return item
     output = fenced(step.detail, _INDENT)
     if not _is_long(step.detail):
         return _item(item, output)
-    cause = fenced(evidence.cause(step.detail)[:_LONGEST_PREVIEW], _INDENT)
+    cause = fenced(step.cause[:_LONGEST_PREVIEW], _INDENT)
     return _item(item, cause, _folded("More of the output", output, _INDENT))
 
 
@@ -121,12 +126,13 @@ def _decision(step: Step) -> str:
 
 
 def _ordinary_step(step: Step) -> str | None:
-    if step.kind == "command" and not is_look_around(step.text):
-        has_no_result = step.status in ("pending", "cancelled")
-        return _ran(step, f": {labels.outcome(step)}" if has_no_result else "")
+    if step.result is Result.NEVER_RAN:
+        return _setback(step) if step.detail or step.kind == "command" else None
+    if step.kind == "command" and step.result is not Result.LOOKED:
+        return _ran(step)
     if step.kind == "prompt":
         return _item("- **The user added**", _typed(step.text, _INDENT))
-    if step.kind == "subagent" and step.status != "cancelled":
+    if step.kind == "subagent":
         line = f"- Gave a subagent a task: {words(step.text)}"
         brief = _folded("Its brief", prose.quoted(step.detail, _INDENT), _INDENT)
         return _item(line, brief) if step.detail else line
@@ -138,23 +144,22 @@ def _ordinary_step(step: Step) -> str | None:
     return None
 
 
-def _step_list(turn: Turn, tracker: DeadEndTracker) -> str:
-    """Edits are listed only after a failure, where they are what was done about it."""
+def _step_list(turn: Turn) -> str:
+    """List the turn's steps. Edits stand among them only between a failure and the next fix."""
     opening = turn.steps_of("prompt")[:1]
     items: list[str | None] = []
     after_failure = False
     listed_edits: set[str] = set()
     for step in turn.steps:
-        closed = tracker.feed(step)
         if step.decision:
             items.append(_decision(step))
         elif step.failed:
-            items.append(_failure(step))
+            items.append(_setback(step))
             after_failure = True
             listed_edits.clear()
-        elif closed and step.outcome == "passed":
-            items.append(_ran(step, ": **passes now**"))
-            after_failure = bool(tracker.still_open())
+        elif step.result is Result.FIXED:
+            items.append(_ran(step))
+            after_failure = False
         elif step.changed_a_file and after_failure and step.text not in listed_edits:
             listed_edits.add(step.text)
             if len(listed_edits) <= _MOST_FILES:
@@ -165,9 +170,7 @@ def _step_list(turn: Turn, tracker: DeadEndTracker) -> str:
 
 
 def _look_arounds(turn: Turn) -> str:
-    """Those that failed or were declined stand among the steps."""
-    commands = [step for step in turn.steps_of("command") if not step.failed and not step.declined]
-    looks = [step.text for step in commands if is_look_around(step.text)]
+    looks = [step.text for step in turn.steps_of("command") if step.result is Result.LOOKED]
     if not looks:
         return ""
     listing = fenced("\n".join(looks), _INDENT, "sh")
@@ -189,8 +192,7 @@ def _opening_prompt(turn: Turn) -> str:
     return _typed(prompt)
 
 
-def of_turn(turn: Turn, tracker: DeadEndTracker) -> str:
-    """`tracker` knows what the turn before left failing."""
+def of_turn(turn: Turn) -> str:
     parts = [
         f"### {_heading(turn)}",
         _facts_line(
@@ -204,7 +206,7 @@ def of_turn(turn: Turn, tracker: DeadEndTracker) -> str:
     ]
     if turn.prompt:
         parts += ["**Prompt**", _opening_prompt(turn)]
-    steps = _step_list(turn, tracker)
+    steps = _step_list(turn)
     if steps:
         parts += ["**Steps**", steps]
     parts += [_remarks(turn), _look_arounds(turn), _files(turn.edits)]

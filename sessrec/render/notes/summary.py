@@ -1,17 +1,61 @@
-"""The summary with which raw.md starts. Each entry links to its place in the body."""
+"""The summary with which raw.md starts. Each entry links to its place in the body.
+
+It is made from the highlights of each turn and commit. Those are kept beside the sections, so that
+one more turn doesn't read a long feature again.
+"""
+
+from typing import NamedTuple
+
+import orjson
 
 from sessrec.base import clock
 from sessrec.base.text import counted
-from sessrec.render import prose
+from sessrec.render import excerpts, prose
 from sessrec.render.excerpts import headline
-from sessrec.render.labels import how_it_ended
+from sessrec.render.labels import decision_line, how_it_ended
 from sessrec.render.markdown import code
-from sessrec.render.notes.highlights import Highlights
-from sessrec.views.story.dead_ends import DeadEnd, DeadEndTracker
+from sessrec.render.notes import sections
+from sessrec.views.story import story
+from sessrec.views.story.checks import CheckHistory, DeadEnd
+from sessrec.views.story.requests import first_request
+from sessrec.views.story.story import Synopsis, Work
+from sessrec.views.story.turns import Turn
 
+_LONGEST_GOAL = 400
 _MOST_DECISIONS = 8
 _MOST_DEAD_ENDS = 6
 _MOST_COMMITS = 10
+
+
+class Highlights(NamedTuple):
+    anchor: str
+    start: int
+    end: int
+    turn: int | None
+    line: str  # A turn's request, or a commit's entry. Like `decisions`, it is Markdown.
+    decisions: list[tuple[bool, str]]  # Each with whether the user said anything.
+    synopsis: Synopsis
+
+
+def _highlights(work: Work) -> Highlights:
+    anchor = sections.anchor(work)
+    if not isinstance(work, Turn):
+        entry = f"[`{work.sha[:8]}`](#{anchor}) {prose.line(headline(work.subject))}"
+        return Highlights(anchor, work.at, work.at, None, entry, [], Synopsis([], False))
+    request = first_request(work.texts("prompt"))
+    goal = prose.line(excerpts.goal(request, _LONGEST_GOAL)) if request else ""
+    decisions = [(bool(step.detail), decision_line(step)) for step in work.steps if step.decision]
+    synopsis = story.synopsis(work)
+    return Highlights(anchor, work.started_at, work.ended_at, work.id, goal, decisions, synopsis)
+
+
+def dump_highlights(work: Work) -> bytes:
+    return orjson.dumps(_highlights(work), default=list)
+
+
+def load_highlights(stored: bytes) -> Highlights:
+    anchor, start, end, turn, line, decisions, synopsis = orjson.loads(stored)
+    return Highlights(anchor, start, end, turn, line, decisions, Synopsis.from_json(synopsis))
 
 
 def _link(turn: Highlights) -> str:
@@ -27,7 +71,7 @@ def _dates_and_counts(work: list[Highlights]) -> str:
 
 
 def _listing(label: str, entries: list[tuple[int, str]], most: int) -> list[str]:
-    """Each entry has a weight. The heaviest are kept, in their order."""
+    """List the entries that have the greatest weights, in their own order."""
     if not entries:
         return []
     heaviest = sorted(range(len(entries)), key=lambda position: -entries[position][0])[:most]
@@ -38,11 +82,11 @@ def _listing(label: str, entries: list[tuple[int, str]], most: int) -> list[str]
 
 
 def _decisions(turns: list[Highlights]) -> list[tuple[int, str]]:
-    entries = []
+    entries: dict[str, tuple[int, str]] = {}
     for turn in turns:
         for has_users_words, line in turn.decisions:
-            entries.append((int(has_users_words), f"{line} ({_link(turn)})"))
-    return entries
+            entries.setdefault(line, (int(has_users_words), f"{line} ({_link(turn)})"))
+    return list(entries.values())
 
 
 def _dead_end_entry(dead_end: DeadEnd, turns: dict[int | None, Highlights]) -> tuple[int, str]:
@@ -50,28 +94,20 @@ def _dead_end_entry(dead_end: DeadEnd, turns: dict[int | None, Highlights]) -> t
     entry = f"{code(headline(dead_end.subject.label, 80))} failed in {_link(turns[first.turn])}"
     if first.detail:
         entry += f": {code(first.detail)}"
-    is_still_failing = dead_end.passing is None and not dead_end.ran_again
-    weight = len(dead_end.failures) + 2 * bool(dead_end.changed) + 3 * is_still_failing
+    weight = len(dead_end.failures) + 2 * bool(dead_end.changed) + 3 * dead_end.is_still_failing
     return weight, f"{entry}. {how_it_ended(dead_end, most_files=3)}"
 
 
-def _dead_ends(turns: list[Highlights]) -> list[tuple[int, str]]:
-    tracker = DeadEndTracker()
-    for turn in turns:
-        for step, attempts in turn.moments:
-            tracker.feed(step, attempts)
-    by_id = {turn.turn: turn for turn in turns}
-    return [_dead_end_entry(each, by_id) for each in tracker.all if each.is_worth_telling]
-
-
-def render(title: str, work: list[Highlights]) -> str:
+def render(title: str, work: list[Highlights], history: CheckHistory) -> str:
     turns = [each for each in work if each.turn is not None]
+    by_id = {turn.turn: turn for turn in turns}
+    dead_ends = [_dead_end_entry(each, by_id) for each in history.dead_ends]
     commits = [(0, each.line) for each in work if each.turn is None]
     blocks = [f"## {prose.line(title)}", _dates_and_counts(work)]
     opening = next((turn for turn in turns if turn.line), None)
     if opening:
         blocks.append(f"**Goal:** {opening.line} ({_link(opening)})")
     blocks += _listing("Decisions", _decisions(turns), _MOST_DECISIONS)
-    blocks += _listing("What broke", _dead_ends(turns), _MOST_DEAD_ENDS)
+    blocks += _listing("What broke", dead_ends, _MOST_DEAD_ENDS)
     blocks += _listing("Commits", commits, _MOST_COMMITS)
     return "\n\n".join(blocks) + "\n"

@@ -1,1 +1,1 @@
-"""Reading the journal into typed results. Their fields are the keys that `--json` prints."""
+"""The Story of some work, which holds all that sessrec concludes, and the lists of such work."""

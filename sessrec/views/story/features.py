@@ -1,36 +1,26 @@
-"""Features: the list of them that `log` gives, and the work in one that `show` gives."""
+"""Loading the Story of filed work, and the list of features that `log` gives."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from sessrec.base.clock import ALWAYS, FOREVER, Period
 from sessrec.config.registry import Repo
 from sessrec.record import journal
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.events import Event
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.results import ReadResult, Time, internal
-from sessrec.views.story.commits import RecordedCommit, load_commit
+from sessrec.views.results import ReadResult, Time
+from sessrec.views.story.commits import load_commit
 from sessrec.views.story.requests import title_of
-from sessrec.views.story.turns import Turn, load_turn
+from sessrec.views.story.steps import Step, as_steps
+from sessrec.views.story.story import Story, Work, end_of, start_of, tell
+from sessrec.views.story.turns import load_turn
 
-Work = Turn | RecordedCommit
-
-
-@dataclass
-class Feature(ReadResult):
-    feature: str
-    title: str
-    commits: list[RecordedCommit]
-    turns: list[Turn]
-    cost_usd: float | None  # Of the turns that have one.
-    repo: str = internal()
-    work: list[Work] = internal()  # The turns and the commits together, in time order.
-    # All that the work is from, if it is from several. `feature` is the first.
-    features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
+_MOST_EARLIER_COMMANDS = 300  # So that a page of a long feature opens as quickly as any other.
 
 
 @dataclass(frozen=True)
@@ -51,72 +41,92 @@ class FeatureList(ReadResult):
 
 
 def load_work(db: Journal, repo: Repo, turn: int | None, commit: int | None) -> Work:
-    """What a filing stands for. It has one of the two."""
+    """Load the turn or the commit that a filing stands for."""
     if turn is not None:
         return load_turn(db, repo, turn)
     assert commit is not None
     return load_commit(db, repo, commit)
 
 
-def from_work(repo: str, name: str, all_work: list[Work]) -> Feature:
-    commits = [work for work in all_work if isinstance(work, RecordedCommit)]
-    turns = [work for work in all_work if isinstance(work, Turn)]
-    subjects = (commit.subject for commit in commits)
-    prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
-    priced = [turn.cost_usd for turn in turns if turn.cost_usd is not None]
-    cost = costs.rounded(sum(priced) if priced else None)
-    return Feature(name, title_of(subjects, prompts) or name, commits, turns, cost, repo, all_work)
+def narrowed(story: Story, period: Period) -> Story:
+    """Keep only the work that overlaps the period."""
+    since, until = period
+    kept = [work for work in story.work if end_of(work) >= since and start_of(work) <= until]
+    return replace(tell(story.repo, story.feature, kept), more_coming=story.more_coming)
 
 
-def narrowed(feature: Feature, period: Period) -> Feature:
-    kept = []
-    for work in feature.work:
-        start, end = (work.started_at, work.ended_at) if isinstance(work, Turn) else (work.at,) * 2
-        if end >= period.since and start <= period.until:
-            kept.append(work)
-    result = from_work(feature.repo, feature.feature, kept)
-    return replace(result, more_coming=feature.more_coming)
+def _first_column(db: Journal, query: str, feature: int) -> Iterator[str]:
+    for (text,) in db.execute(query, (feature,)):
+        yield text
 
 
 def load_title(db: Journal, feature: int, name: str) -> str:
-    """As `from_work` gives it, without loading the work."""
-    subjects = journal.features.commit_subjects(db, feature)
-    return title_of(subjects, journal.features.prompts(db, feature)) or name
+    """Find the title that the feature's Story has, reading no more of the work than that takes."""
+    subjects = """
+        SELECT c.subject FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
+        WHERE f.feature = ? AND c.subject != '' ORDER BY f.at"""
+    prompts = """
+        SELECT e.text FROM filings f CROSS JOIN events e ON e.turn = f.turn
+        WHERE f.feature = ? AND e.kind = 'prompt' ORDER BY f.at, f.checkpoint, f.turn, e.at"""
+    title = title_of(_first_column(db, subjects, feature), _first_column(db, prompts, feature))
+    return title or name
+
+
+def _commands_before(db: Journal, feature: int, at: int) -> list[Step]:
+    """Return the feature's latest commands before that time, if any of them failed."""
+    query = f"""
+        SELECT {sql.columns(Event._fields, "e")}
+        FROM filings f CROSS JOIN events e ON e.turn = f.turn
+        WHERE f.feature = ? AND f.at < ? AND e.kind = 'command' AND e.repo = f.repo
+        ORDER BY f.at DESC LIMIT ?"""
+    events = sql.rows(db, Event, query, feature, at, _MOST_EARLIER_COMMANDS)
+    if not any(event.status == "failed" for event in events):
+        return []
+    return as_steps(sorted(events, key=lambda event: (event.at, event.id)))
+
+
+def by_work(filings: Iterable[Filing]) -> list[list[Filing]]:
+    """Group filings by their turn or commit.
+
+    A turn that committed on two branches, or changed two repos, is filed under both.
+    """
+    groups: dict[tuple[int | None, int | None], list[Filing]] = {}
+    for filing in filings:
+        groups.setdefault((filing.turn, filing.commit), []).append(filing)
+    return list(groups.values())
+
+
+def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Story:
+    """Load work from any features and repos as one Story. `filings` must not be empty."""
+    rows = journal.features.with_ids(db, {filing.feature for filing in filings})
+    name_of = {row.id: row.name for row in rows}
+    names = list(dict.fromkeys(name_of[filing.feature] for filing in filings))
+    work: list[Work] = []
+    for group in by_work(filings):
+        its_repos = {filing.repo for filing in group}
+        repo = repos[min(its_repos)]
+        if group[0].turn:
+            work.append(load_turn(db, repo, group[0].turn, its_repos))
+        else:
+            work.append(load_work(db, repo, None, group[0].commit))
+    first = filings[0]
+    earlier = _commands_before(db, first.feature, first.at)
+    story = tell(repos[first.repo].name, names[0], work, earlier)
+    story.features = names if len(names) > 1 else []
+    return story
 
 
 def load_feature(
     db: Journal, repo: Repo, row: FeatureRow, project: str | None = None, period: Period = ALWAYS
-) -> Feature:
-    chosen = []
-    for filing in filing_table.of_feature(db, row.id, period):
-        work = load_work(db, repo, filing.turn, filing.commit)
-        if project is None or project in work.projects:
-            chosen.append(work)
-    return from_work(repo.name, row.name, chosen)
+) -> Story:
+    filings = filing_table.of_feature(db, row.id, period)
+    work = load_filings(db, {repo.id: repo}, filings).work if filings else []
+    chosen = [each for each in work if project is None or project in each.projects]
+    return tell(repo.name, row.name, chosen)
 
 
-def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Feature:
-    """Work from any features and repos, taken as one. `filings` must not be empty."""
-    rows = journal.features.with_ids(db, {filing.feature for filing in filings})
-    name_of = {row.id: row.name for row in rows}
-    names = list(dict.fromkeys(name_of[filing.feature] for filing in filings))
-    # A turn that committed on two branches, or changed two repos, is filed under both.
-    places: dict[tuple[int | None, int | None], set[str]] = {}
-    for filing in filings:
-        places.setdefault((filing.turn, filing.commit), set()).add(filing.repo)
-    work = []
-    for (turn, commit), its_repos in places.items():
-        repo = repos[min(its_repos)]
-        work.append(
-            load_turn(db, repo, turn, its_repos) if turn else load_work(db, repo, None, commit)
-        )
-    feature = from_work(repos[filings[0].repo].name, names[0], work)
-    feature.features = names if len(names) > 1 else []
-    return feature
-
-
-def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | None:
-    """As a part of its feature. None if the repo has no such turn."""
+def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | None:
+    """Load a turn and its commits as a part of their feature. None if the repo lacks the turn."""
     feature = journal.features.of_turn(db, repo.id, turn) if 0 < turn < FOREVER else None
     if feature is None:
         return None
@@ -126,23 +136,22 @@ def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | N
     for row in sorted(set(rows), key=lambda row: row.at):
         if row.repo == repo.id and row.subject and not row.replaced:
             chosen.append(load_commit(db, repo, row.id))
-    return from_work(repo.name, feature.name, chosen)
+    earlier = _commands_before(db, feature.id, start_of(chosen[0]))
+    return tell(repo.name, feature.name, chosen, earlier)
 
 
-def _summary(db: Journal, feature: Feature) -> FeatureSummary:
-    times = [turn.ended_at for turn in feature.turns]
-    times += [commit.at for commit in feature.commits]
-    turns, commits = len(feature.turns), len(feature.commits)
-    money = costs.of_turns(db, [turn.id for turn in feature.turns])
+def _summary(db: Journal, story: Story) -> FeatureSummary:
+    whole = story.totals
+    money = costs.of_turns(db, [turn.id for turn in story.turns])
     return FeatureSummary(
-        feature.repo, feature.feature, feature.title, turns, commits, Time(max(times)), *money
+        story.repo, story.feature, story.title, whole.turns, whole.commits, Time(whole.last), *money
     )
 
 
 def list_features(
     db: Journal, repos: Iterable[Repo], project: str | None = None, period: Period = ALWAYS
 ) -> FeatureList:
-    """Latest first."""
+    """Sum up each feature of the repos, latest first."""
     summaries = []
     for repo in repos:
         spent = overview_rows.cost_by_feature(db, repo.id, period)

@@ -6,15 +6,20 @@ from typing import NamedTuple
 
 from sessrec.base import clock
 from sessrec.config.registry import Repo
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.events import Event
 from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import DayWork, WorkScope
-from sessrec.views.results import ReadResult
-from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.results import ReadResult, internal
+from sessrec.views.story.checks import CheckHistory, DeadEnd
 from sessrec.views.story.features import load_title
 from sessrec.views.story.requests import request_in, title_of_request
-from sessrec.views.story.steps import as_step
+from sessrec.views.story.steps import as_step, as_steps
+
+_EVENT = sql.columns(Event._fields, "e")
+# A command that may have run a check, or put the changes aside for one.
+_MAY_CHECK = "e.kind = 'command' AND (e.verdicts IS NOT '' OR instr(e.text, 'stash'))"
 
 
 class Request(NamedTuple):
@@ -43,7 +48,8 @@ class FeatureDay:
     unpriced: list[str]
     asked: list[Request]
     committed: list[CommitLine]
-    failing: list[OpenFailure]  # On the feature's last day only.
+    failing: list[OpenFailure]  # The checks that failed on this day, and have not run since.
+    shared_turns: int = internal()  # Not among `turns`, since another feature counts them.
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,29 @@ class Timeline(ReadResult):
     days: list[Day]  # Latest first.
 
 
-def _still_failing(db: Journal, feature: int, period: clock.Period) -> list[OpenFailure]:
-    """The checks that failed in the period, and have not been run again to this day."""
-    checks = overview_rows.checks_since(db, feature, period.since)
+def _ran_again_on_its_branch(db: Journal, dead_end: DeadEnd) -> bool:
+    """Tell whether any feature has run the check since. The trunk's work is split into many."""
+    failure = dead_end.failures[-1]
+    query = f"""
+        SELECT {_EVENT} FROM events failure CROSS JOIN events e
+        ON e.repo = failure.repo AND e.at > failure.at AND e.branch = failure.branch
+        WHERE failure.turn = ? AND failure.at = ? AND {_MAY_CHECK}"""
+    later = map(Event._make, db.execute(query, (failure.turn, failure.at)))
+    return any(dead_end.is_repeated_by(as_step(event)) for event in later)
+
+
+def _still_failing(db: Journal, feature: int, since: int) -> list[OpenFailure]:
+    """List the feature's checks that failed after that time, and have not run again to this day."""
+    commands = f"""
+        FROM filings f CROSS JOIN events e ON e.turn = f.turn
+        WHERE f.feature = ? AND f.at >= ? AND e.repo = f.repo AND {_MAY_CHECK}"""
+    start = sql.integer(db, f"SELECT min(f.at) {commands} AND e.status = 'failed'", feature, since)
+    if start is None:
+        return []
+    events = sql.rows(db, Event, f"SELECT {_EVENT} {commands} ORDER BY e.at, e.id", feature, start)
     failing = []
-    for dead_end in DeadEndTracker(map(as_step, checks)).still_open():
-        began = dead_end.failures[0].at
-        if dead_end.is_worth_telling and not dead_end.ran_again and began <= period.until:
+    for dead_end in CheckHistory(as_steps(events)).dead_ends:
+        if dead_end.is_still_failing and not _ran_again_on_its_branch(db, dead_end):
             failing.append(OpenFailure(dead_end.failures[-1].turn, dead_end.subject.label))
     return failing
 
@@ -79,19 +101,23 @@ def _asked(work: list[DayWork]) -> list[Request]:
 
 
 def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timeline:
+    """Tell each day's work. A turn that is filed under several features counts under one."""
     by_day: dict[str, dict[int, list[DayWork]]] = {}
+    counted_under: dict[int | None, int] = {}
+    titles: dict[int, str] = {}
+    failing: dict[int, list[OpenFailure]] = {}
     for each in overview_rows.work(db, scope):
         by_day.setdefault(clock.day(each.at), {}).setdefault(each.feature, []).append(each)
-    titles: dict[int, str] = {}
+        counted_under.setdefault(each.turn, each.feature)
+        if each.feature not in titles:
+            titles[each.feature] = load_title(db, each.feature, each.name)
+            failing[each.feature] = _still_failing(db, each.feature, scope.period.since)
     days = []
     for date in sorted(by_day, reverse=True):
         features = []
         for feature, work in by_day[date].items():
-            failing = []
-            if feature not in titles:
-                titles[feature] = load_title(db, feature, work[0].name)
-                failing = _still_failing(db, feature, scope.period)
-            turns = [each.turn for each in work if each.turn]
+            filed = [each.turn for each in work if each.turn]
+            turns = {turn for turn in filed if counted_under[turn] == feature}
             commits = [CommitLine(each.sha, each.subject or "") for each in work if each.sha]
             money = costs.of_turns(db, turns)
             entry = FeatureDay(
@@ -102,9 +128,10 @@ def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timel
                 commits=len(commits),
                 cost_usd=money.usd,
                 unpriced=money.unpriced,
-                asked=_asked(work),
+                asked=_asked([each for each in work if each.turn in turns]),
                 committed=commits,
-                failing=failing,
+                failing=[each for each in failing[feature] if each.turn in filed],
+                shared_turns=len(filed) - len(turns),
             )
             features.append(entry)
         days.append(Day(date, features))

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sessrec.agents.facts import Tokens
+from sessrec.base.clock import SECOND
 from sessrec.config import projects
 from sessrec.config.registry import Repo
 from sessrec.record import journal
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import Time, internal
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.steps import CALLS, Decision, Step, as_step, changed_files
+from sessrec.views.story.steps import CALLS, Decision, Result, Step, as_steps, changed_files
+
+_HANDOVER = 60 * SECOND  # A session that takes a plan over begins within this time.
+_PLAN_OPENING = 200
 
 
 class Command(NamedTuple):
@@ -90,7 +93,7 @@ def _replies(steps: list[Step]) -> list[str]:
 
 
 def _with_remarks_settled(steps: list[Step], replies: list[str]) -> list[Step]:
-    """A reading that stopped just after some text couldn't tell which of the two it was."""
+    """Turn each pending reply that a call followed into a remark, and drop repeated remarks."""
     said = set(replies)
     settled = []
     for position, step in enumerate(steps):
@@ -130,7 +133,7 @@ def from_steps(
             commands.append(Command(step.text, step.exit_code, step.outcome))
         if step.failed:
             errors.append(ToolError(step.tool, step.error_message))
-        elif step.kind == "subagent" and step.status not in ("declined", "cancelled"):
+        elif step.kind == "subagent" and step.result not in (Result.DECLINED, Result.NEVER_RAN):
             subagents.append(SubagentTask(step.text, step.detail))
     return Turn(
         id=id,
@@ -160,7 +163,7 @@ def from_steps(
 
 
 def _branches(repo: Repo, events: list[Event]) -> list[str]:
-    """A transcript's branch lags behind a checkout, so it counts only without hooks."""
+    """List the turn's branches, as hooks saw them if any did: a transcript's branch lags."""
     here = [event for event in events if event.repo == repo.id]
     hooked = [event for event in here if event.hooked]
     return list(dict.fromkeys(event.branch for event in hooked or here if event.branch))
@@ -176,15 +179,48 @@ def _projects(db: Journal, repo: Repo, turn: int, steps: list[Step]) -> list[str
     return projects.of_paths(paths, repo.projects)
 
 
+def _is_taken_over(db: Journal, plan: Event) -> bool:
+    """Tell whether another session began with this plan, at the moment when it was answered."""
+    query = """
+        SELECT 1 FROM events WHERE repo IS ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND session != ?4
+        AND (status = 'approved' OR (kind = 'prompt' AND ?5 != '')) AND instr(text, ?5)"""
+    opening = plan.text.strip()[:_PLAN_OPENING]
+    return sql.exists(db, query, plan.repo, plan.at, _HANDOVER, plan.session, opening)
+
+
+def _goes_on_after(db: Journal, event: Event) -> bool:
+    query = """
+        SELECT 1 FROM turns t JOIN events e ON e.turn = t.id
+        WHERE t.session = ? AND t.ended > ?2 AND e.at > ?2 AND e.kind != 'end'"""
+    return sql.exists(db, query, event.session, event.at)
+
+
+def _with_plan_settled(db: Journal, events: list[Event]) -> list[Event]:
+    """Correct a turn that ends with a plan that seems to be turned down without a word.
+
+    Claude Code writes a refusal and an interruption also when the user approves a plan and has
+    the context cleared. So it is a refusal only if the session went on.
+    """
+    work = [event for event in events if event.kind != "end"]
+    plan = work[-1] if work else None
+    if not plan or (plan.tool, plan.status, plan.detail) != ("ExitPlanMode", "declined", ""):
+        return events
+    if _is_taken_over(db, plan):
+        status = "approved"
+    elif _goes_on_after(db, plan):
+        return events
+    else:
+        status = "pending"
+    return [*work[:-1], plan._replace(status=status)]
+
+
 def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ()) -> Turn:
+    """Load a turn with the calls that it made in this repo, and in those of `also_in`."""
     row = journal.turns.get(db, turn)
     session = journal.sessions.get(db, row.session)
-    events = journal.events.of_turn(db, turn)
-    steps = []
-    for event in events:
-        # A turn that crossed into another repo did that repo's work there.
-        if event.repo == repo.id or event.kind not in CALLS or event.repo in also_in:
-            steps.append(as_step(event))
+    events = _with_plan_settled(db, journal.events.of_turn(db, turn))
+    repos = {repo.id, *also_in}
+    steps = as_steps(event for event in events if event.kind not in CALLS or event.repo in repos)
     money = costs.of_turns(db, [turn])
     return from_steps(
         steps,
@@ -200,12 +236,3 @@ def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ())
         cost_usd=None if money.unpriced else money.usd,
         short_session=journal.sessions.unique_start(db, session.name),
     )
-
-
-def tracker_before(db: Journal, turn: int) -> DeadEndTracker:
-    """It knows what the session's previous turn left failing."""
-    previous = journal.turns.before(db, journal.turns.get(db, turn))
-    commands = journal.events.of_kind(db, previous.id, "command") if previous else []
-    if not any(command.status == "failed" for command in commands):
-        return DeadEndTracker()
-    return DeadEndTracker(map(as_step, commands))

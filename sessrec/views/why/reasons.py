@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 from sessrec.record import journal
 from sessrec.record.journal import Journal
-from sessrec.shell.scope import covers
-from sessrec.views.story.attempts import attempts_in
-from sessrec.views.story.dead_ends import DeadEnd
+from sessrec.views.story.checks import CheckHistory
 from sessrec.views.story.requests import is_assent
-from sessrec.views.story.steps import Step, as_step
-from sessrec.views.story.turns import tracker_before
+from sessrec.views.story.steps import as_steps
 
 _FARTHEST_BACK = 10  # In turns.
 
@@ -24,30 +21,23 @@ class Agreement(NamedTuple):
     proposal: str | None  # What the agent said just before the user agreed.
 
 
-def _is_tried_again(dead_end: DeadEnd, later: list[Step]) -> bool:
-    subjects = [attempt.subject for step in later for attempt in attempts_in(step)]
-    return any(covers(subject, dead_end.subject) for subject in subjects)
-
-
 def failure_answered_by(db: Journal, event: int) -> Failure | None:
-    """The latest to have failed, of the checks and commands that have not passed since."""
+    """Find the last failure before an edit, among the commands that had not passed since."""
     edit = journal.events.get(db, event)
     if edit is None:
         return None
+    previous = journal.turns.before(db, journal.turns.get(db, edit.turn))
+    before = journal.events.of_kind(db, previous.id, "command") if previous else []
     events = journal.events.of_turn(db, edit.turn)
     position = events.index(edit)
-    tracker = tracker_before(db, edit.turn)
-    for earlier in events[:position]:
-        # Subagents that work side by side don't see each other's failures.
-        if earlier.subagent == edit.subagent:
-            tracker.feed(as_step(earlier))
+    # Subagents that work side by side don't see each other's failures.
+    before += [each for each in events[:position] if each.subagent == edit.subagent]
+    later = as_steps(events[position:])
     failures = []
-    for dead_end in tracker.still_open():
+    for dead_end in CheckHistory(as_steps(before)).unresolved:
         last = dead_end.failures[-1]
         # One from the turn before counts only if the agent went on to run it again.
-        if last.turn == edit.turn or _is_tried_again(
-            dead_end, list(map(as_step, events[position:]))
-        ):
+        if last.turn == edit.turn or any(map(dead_end.is_repeated_by, later)):
             failures.append(last)
     if not failures:
         return None

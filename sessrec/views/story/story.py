@@ -1,0 +1,204 @@
+"""The Story of some work: a feature, a session, or any turns and commits taken together.
+
+Renderers present what it holds, and conclude nothing themselves.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sessrec.agents.facts import Tokens
+from sessrec.base.text import counted
+from sessrec.shell.scope import Subject
+from sessrec.views.costs import totals as costs
+from sessrec.views.results import ReadResult, internal
+from sessrec.views.story.checks import CheckHistory
+from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.requests import first_request, request_in, title_of
+from sessrec.views.story.steps import Attempt, Result, Step, StepId
+from sessrec.views.story.turns import Turn
+
+Work = Turn | RecordedCommit
+_LONGEST_CAUSE = 200
+
+
+def start_of(work: Work) -> int:
+    return work.started_at if isinstance(work, Turn) else work.at
+
+
+def end_of(work: Work) -> int:
+    return work.ended_at if isinstance(work, Turn) else work.at
+
+
+@dataclass(frozen=True)
+class Totals:
+    turns: int
+    commits: int
+    sessions: int
+    agents: list[str]
+    first: int
+    last: int
+    working: int  # Time with a turn under way. Overlapping turns count once.
+    tokens: Tokens | None
+    turns_with_tokens: int
+
+
+def _working_time(turns: list[Turn]) -> int:
+    total = 0
+    reached = 0
+    for turn in sorted(turns, key=start_of):
+        total += max(turn.ended_at - max(turn.started_at, reached), 0)
+        reached = max(reached, turn.ended_at)
+    return total
+
+
+@dataclass
+class Story(ReadResult):
+    feature: str
+    title: str
+    commits: list[RecordedCommit]
+    turns: list[Turn]
+    cost_usd: float | None  # Of the turns that have one.
+    repo: str = internal()
+    work: list[Work] = internal()  # The turns and the commits together, in time order.
+    history: CheckHistory = internal()
+    # All that the work is from, if it is from several. `feature` is the first.
+    features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
+
+    @property
+    def full_title(self) -> str:
+        """The title, with the number of other features that the work is from."""
+        others = len(self.features) - 1
+        return f"{self.title}, and {counted(others, 'more feature')}" if others > 0 else self.title
+
+    @property
+    def goal(self) -> str | None:
+        """The first prompt that asks for something, or else the first prompt."""
+        prompts = [prompt for turn in self.turns for prompt in turn.texts("prompt")]
+        return first_request(prompts) or next(iter(prompts), None)
+
+    @property
+    def follow_ups(self) -> list[str]:
+        """The requests after the goal that led to a change or a commit."""
+        committing = {commit.turn for commit in self.commits if commit.is_by_agent}
+        requests: list[str | None] = []
+        for turn in self.turns:
+            if turn.edits or turn.id in committing:
+                requests += map(request_in, turn.texts("prompt"))
+        return self._besides_the_goal(requests)
+
+    @property
+    def later_goals(self) -> list[str]:
+        """The first request of each later session."""
+        by_session: dict[str, str | None] = {}
+        for turn in self.turns:
+            request = by_session.get(turn.session) or first_request(turn.texts("prompt"))
+            by_session[turn.session] = request
+        return self._besides_the_goal(by_session.values())
+
+    def _besides_the_goal(self, requests: Collection[str | None]) -> list[str]:
+        goal = self.goal
+        return [request for request in dict.fromkeys(requests) if request and request != goal]
+
+    @property
+    def decisions(self) -> list[Step]:
+        """The decisions that the user put into words, in time order."""
+        return [step for step in _in_time_order(self.turns) if step.decision and step.detail]
+
+    @property
+    def account(self) -> str | None:
+        """The reply of the turn that changed the most files. Later ones mostly say "Committed"."""
+        accounts = [turn for turn in self.turns if turn.edits and turn.replies]
+        if not accounts:
+            return None
+        fullest = max(reversed(accounts), key=lambda turn: len(turn.edits))
+        return max(fullest.replies, key=len)
+
+    @property
+    def totals(self) -> Totals:
+        usage = [turn.tokens for turn in self.turns if turn.tokens is not None]
+        by_kind = zip(*usage, strict=True)
+        return Totals(
+            turns=len(self.turns),
+            commits=len(self.commits),
+            sessions=len({(turn.agent, turn.session) for turn in self.turns}),
+            agents=list(dict.fromkeys(work.agent for work in self.work if work.agent)),
+            first=min(map(start_of, self.work)),
+            last=max(map(end_of, self.work)),
+            working=_working_time(self.turns),
+            tokens=Tokens(*map(sum, by_kind)) if usage else None,
+            turns_with_tokens=len(usage),
+        )
+
+
+def _in_time_order(turns: list[Turn]) -> list[Step]:
+    """Return all steps by their time, which differs from turn order when sessions overlap."""
+    return sorted((step for turn in turns for step in turn.steps), key=lambda step: step.at)
+
+
+def with_fixes(turn: Turn, fixes: Collection[StepId]) -> Turn:
+    """Mark the turn's steps that a `CheckHistory` found to end a dead end."""
+    steps = []
+    for step in turn.steps:
+        is_a_fix = step.attempts and step.result is Result.PASSED and step.identity in fixes
+        steps.append(step._replace(result=Result.FIXED) if is_a_fix else step)
+    return replace(turn, steps=steps)
+
+
+def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = ()) -> Story:
+    """Make the Story of work that is in time order.
+
+    `earlier` are commands from before it. They count only towards which steps pass now.
+    """
+    steps = _in_time_order([each for each in work if isinstance(each, Turn)])
+    history = CheckHistory(steps)
+    fixes = CheckHistory([*earlier, *steps]).fixes if earlier else history.fixes
+    told = [with_fixes(each, fixes) if isinstance(each, Turn) else each for each in work]
+    commits = [each for each in told if isinstance(each, RecordedCommit)]
+    turns = [each for each in told if isinstance(each, Turn)]
+    subjects = (commit.subject for commit in commits)
+    prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
+    priced = [turn.cost_usd for turn in turns if turn.cost_usd is not None]
+    cost = costs.rounded(sum(priced) if priced else None)
+    title = title_of(subjects, prompts) or name
+    return Story(name, title, commits, turns, cost, repo, told, history)
+
+
+class Synopsis(NamedTuple):
+    """A turn cut down to what a `CheckHistory` needs, so that a long feature's can all be kept."""
+
+    steps: list[Step]  # Its changes and its attempts. A failure's `detail` is only its cause.
+    is_provisional: bool  # Later work may still show what became of its plan.
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Synopsis":
+        stored_steps, is_provisional = stored
+        steps = []
+        for *fields, result, outcome, stored_attempts in stored_steps:
+            attempts = [Attempt(Subject(*subject), verdict) for subject, verdict in stored_attempts]
+            steps.append(Step._make([*fields, Result(result), outcome, attempts]))
+        return cls(steps, is_provisional)
+
+    def agrees_with(self, history: CheckHistory) -> bool:
+        """Tell whether the turn was told for good, and as the whole history tells it."""
+        for step in self.steps:
+            is_a_fix = step.identity in history.fixes
+            if step.attempts and is_a_fix != (step.result is Result.FIXED):
+                return False
+        return not self.is_provisional
+
+
+def synopsis(turn: Turn) -> Synopsis:
+    steps = []
+    for step in turn.steps:
+        if step.changed_a_file:
+            steps.append(step._replace(detail=""))
+        elif step.attempts:
+            cause = step.cause[:_LONGEST_CAUSE] if step.failed else ""
+            steps.append(step._replace(text="", detail=cause))
+    return Synopsis(steps, any(plan.status == "pending" for plan in turn.steps_of("plan")))
+
+
+def history_of(synopses: Iterable[Synopsis]) -> CheckHistory:
+    steps = [step for each in synopses for step in each.steps]
+    return CheckHistory(sorted(steps, key=lambda step: step.at))
