@@ -15,9 +15,10 @@ _FAULT = re.compile(
 
 
 def changes_by_path(patch: str, add_overwrites: bool) -> dict[str, TextChange]:
-    """Each path once, in the patch's order. A moved file's lines are under its new path.
+    """Return the patch's change to each file, in its order.
 
-    `add_overwrites` is for a client that lets `Add File` replace a file, and doesn't say so.
+    A moved file's lines are under its new path. `add_overwrites` is for a client that lets `Add
+    File` replace a file, and doesn't say so.
     """
     parts: dict[str, list[TextChange]] = {}
     for action, path, body in patch_sections.sections(patch):
@@ -32,7 +33,7 @@ def changes_by_path(patch: str, add_overwrites: bool) -> dict[str, TextChange]:
 
 
 def without_quoted_lines(message: str) -> str:
-    """The error of a patch that doesn't apply, cut to the kind of fault. Any other stays whole."""
+    """Cut the file's lines out of the error of a patch that doesn't apply."""
     fault = _FAULT.match(message)
     if not fault:
         return message

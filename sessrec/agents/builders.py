@@ -11,7 +11,7 @@ from sessrec.agents.facts import Fact, Kind, Status, Tokens
 
 
 def command_fact(session: str, tool: str, command: str, code: int | None, output: str) -> Fact:
-    """To these agents a command that exits 3 is a call that succeeded. To us it failed."""
+    """Make the fact for a command. It failed if its exit code isn't 0, whatever the agent says."""
     fact = Fact(Kind.COMMAND, session, text=command, tool=tool, exit_code=code, output=output)
     fact.commits = tuple(reported_commits(output))
     if code:
@@ -21,7 +21,7 @@ def command_fact(session: str, tool: str, command: str, code: int | None, output
 
 
 def result_fact(session: str, key: str | None, code: int | None, output: str) -> Fact:
-    """How a command ended that was reported while it still ran. `key` is that report's."""
+    """Make the fact that ends a command which was reported, under `key`, while it still ran."""
     fact = command_fact(session, "", "", code, output)
     fact.kind = Kind.RESULT
     fact.key = key
@@ -42,7 +42,7 @@ def subagent_fact(session: str, tool: str, title: str | None, task: str | None) 
 
 
 def failure_fact(facts: list[Fact], session: str, tool: str, message: str) -> Fact:
-    """The call that would have given `facts`, as a failure."""
+    """Turn the first of a call's facts into a failure with this message."""
     fact = facts[0] if facts else Fact(Kind.TOOL, session, tool=tool)
     fact.status = Status.FAILED
     fact.detail = apply_patch.without_quoted_lines(message)
@@ -53,7 +53,7 @@ def failure_fact(facts: list[Fact], session: str, tool: str, message: str) -> Fa
 
 
 def declined_fact(facts: list[Fact], session: str, tool: str, users_words: str = "") -> Fact:
-    """The call that would have given `facts`, had the user let it run."""
+    """Turn the first of a call's facts into one that the user declined."""
     fact = facts[0] if facts else Fact(Kind.TOOL, session, tool=tool)
     fact.status = Status.DECLINED
     fact.detail = users_words.strip()
@@ -63,7 +63,7 @@ def declined_fact(facts: list[Fact], session: str, tool: str, users_words: str =
 
 
 def question_fact(session: str, tool: str, question: str, answer: object) -> Fact:
-    """`answer` is a text, or a list of the options that were chosen."""
+    """Make the fact for a question. `answer` is a text, or a list of the chosen options."""
     chosen = [each.strip() for each in as_list(answer) if isinstance(each, str)]
     return Fact(Kind.QUESTION, session, text=question, detail=", ".join(chosen), tool=tool)
 
@@ -73,20 +73,20 @@ def plan_fact(session: str, tool: str, plan: str, status: Status = Status.OK) ->
 
 
 def steps_plan_facts(session: str, tool: str, steps: Iterable[str | None]) -> list[Fact]:
-    """A to-do list. It has no key, so that ticking its steps off makes no second plan."""
+    """Make a plan of a to-do list. It has no key, so ticking steps off makes no second plan."""
     listing = "\n".join(f"{number}. {step}" for number, step in enumerate(filter(None, steps), 1))
     return [plan_fact(session, tool, listing)] if listing else []
 
 
 def remark_facts(session: str, remark: str | None) -> list[Fact]:
-    """The remark, unless it is blank."""
+    """Make the fact for a remark, unless it is blank."""
     if not remark or not remark.strip():
         return []
     return [Fact(Kind.REMARK, session, text=remark)]
 
 
 def reply_facts(session: str, reply: str | None) -> list[Fact]:
-    """The reply, unless it is blank."""
+    """Make the fact for a reply, unless it is blank."""
     if not reply or not reply.strip():
         return []
     return [Fact(Kind.REPLY, session, text=reply)]
@@ -106,14 +106,14 @@ def usage_fact(
     cache_read: int,
     cache_write: int = 0,
 ) -> Fact:
-    """For agents whose input count includes the cached tokens."""
+    """Make the fact for a model call whose input count includes the cached tokens."""
     fresh_input = max(all_input - cache_read - cache_write, 0)
     tokens = Tokens(fresh_input, output, cache_read, cache_write)
     return Fact(Kind.USAGE, session, key=key, tokens=tokens, model=model)
 
 
 def as_subagent_work(facts: list[Fact], subagent: str | None) -> list[Fact]:
-    """A subagent's prompt is not the user's, and its remarks, reply and end are not the turn's."""
+    """Mark facts as a subagent's, so that its prompt, reply and end aren't taken for the turn's."""
     if not subagent:
         return facts
     work = []
@@ -135,12 +135,12 @@ def call_key(turn: str | None, call_id: str | None) -> str | None:
 
 
 def numbered_key(key: str, number: int) -> str:
-    """For each of the facts of one call."""
+    """Give each of the several facts of one call a key of its own."""
     return f"{key}:{number}" if number else key
 
 
 def _edit_key(key: str, cwd: str | None, path: str) -> str:
-    """A call that edits several files needs a key for each."""
+    """Make a key for one of the files that a call edits."""
     full_path = os.path.normpath(os.path.join(cwd or "", path))
     checksum = zlib.crc32(full_path.encode(errors="replace"))
     return f"{key}:{checksum:08x}"

@@ -28,7 +28,10 @@ NO_LINES = TextChange("", "", Precision.EXACT)
 
 
 def of_file(before: object, after: object) -> TextChange | None:
-    """A file written whole. `before` is empty for a new file, and no string if it is not known."""
+    """Describe a file that was written whole.
+
+    `before` is empty for a new file, and no string if it is not known.
+    """
     if not isinstance(after, str):
         return None
     if not isinstance(before, str):
@@ -37,7 +40,7 @@ def of_file(before: object, after: object) -> TextChange | None:
 
 
 def of_replacements(pairs: Iterable[tuple[object, object]]) -> TextChange | None:
-    """Pieces of text that were searched for, each with what took its place."""
+    """Describe an edit that is given as pairs of old and new text."""
     olds = []
     news = []
     for old, new in pairs:
@@ -50,7 +53,7 @@ def of_replacements(pairs: Iterable[tuple[object, object]]) -> TextChange | None
 
 
 def of_patch(lines: Iterable[object]) -> TextChange:
-    """The lines of a diff's hunks, without the file's header."""
+    """Describe an edit that is given as the lines of a diff's hunks, without the header."""
     before = []
     after = []
     # Context lines go to both sides, since they may show that a new line holds a secret.
@@ -65,7 +68,7 @@ def of_patch(lines: Iterable[object]) -> TextChange:
 
 
 def of_unified_diff(diff: object) -> TextChange | None:
-    """One file's diff, or several of them in a row. None if it has no hunk."""
+    """Describe an edit that is given as one or more diffs of a file. None if there is no hunk."""
     if not isinstance(diff, str):
         return None
     lines = []
@@ -84,7 +87,7 @@ def of_unified_diff(diff: object) -> TextChange | None:
 
 
 def joined(parts: list[TextChange]) -> TextChange:
-    """Several changes that one call made to one file."""
+    """Join the changes that one call made to one file."""
     before = "\n".join(part.before for part in parts)
     after = "\n".join(part.after for part in parts)
     return TextChange(before, after, min(part.precision for part in parts))

@@ -39,7 +39,7 @@ def from_milliseconds(value: Any) -> int | None:
 
 
 def path_of_uri(uri: Any) -> str | None:
-    """An editor gives one as text, or in its parts."""
+    """Return the path of a URI, which an editor gives as text or in its parts."""
     if isinstance(uri, dict):
         return first_string(uri, "fsPath", "path")
     if not isinstance(uri, str):
@@ -49,21 +49,24 @@ def path_of_uri(uri: Any) -> str | None:
 
 
 def objects_in(value: Any) -> list[Json]:
-    """The objects in what should be a list of them."""
+    """Return the objects in a list, and none if the value is no list."""
     if not isinstance(value, list):
         return []
     return [item for item in value if isinstance(item, dict)]
 
 
 def as_list(value: Any) -> list[Any]:
-    """For a field that holds either one thing or a list of them."""
+    """Return the value as a list, for a field that holds either one thing or several."""
     if isinstance(value, list):
         return value
     return [value]
 
 
 def as_object(value: Any) -> Json:
-    """An object, which some agents send as a string of JSON. Empty if it is neither."""
+    """Return the value as an object, parsing it if it is a string of JSON.
+
+    Empty if it is neither.
+    """
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -75,7 +78,7 @@ def as_object(value: Any) -> Json:
 
 
 def content_text(content: Any) -> str:
-    """The text of a message or a tool result, which is a string or a list of blocks."""
+    """Return the text of a message or a tool result, which is a string or a list of blocks."""
     if isinstance(content, str):
         return content
     texts = []
@@ -87,7 +90,7 @@ def content_text(content: Any) -> str:
 
 
 def first_string(record: Json, *keys: str) -> str | None:
-    """The first of these fields that the record has."""
+    """Return the first of these fields that holds text."""
     for key in keys:
         value = string(record, key)
         if value:
@@ -110,7 +113,7 @@ def transcripts_named_in(payload: Json) -> tuple[str, ...]:
 
 
 def checksum(text: str) -> str:
-    """For a reader to know a text again, since its state may hold none."""
+    """Return a checksum by which a reader knows a text again, since its state may hold no text."""
     data = text.strip().encode(errors="replace")
     return f"{zlib.crc32(data):08x}"
 
@@ -128,7 +131,7 @@ def reported_commits(output: str) -> list[str]:
 
 
 def settings_text(file: Path) -> str:
-    """Empty if it can't be read, which is how the agents take it."""
+    """Read a settings file. One that can't be read is empty, as it is to the agents."""
     try:
         text = read_text(file)
     except (OSError, ValueError):
@@ -143,7 +146,7 @@ def read_settings(file: Path) -> Json:
 
 
 def read_commented_settings(file: Path) -> Json:
-    """For the agents that allow comments in their JSON."""
+    """Read a settings file of an agent that allows comments in its JSON."""
     text = settings_text(file)
     if not text:
         return {}
@@ -167,7 +170,7 @@ def hook_tables(files: Iterable[Path], plugin_root: Path | None = None) -> list[
 
 
 def our_handlers(file: Path) -> Iterator[tuple[str, str, Json, Json]]:
-    """Each with its event, its position as `group:handler`, and its group."""
+    """Yield each of our handlers in a file, after its event, its `group:handler` and its group."""
     for event, groups in table(read_commented_settings(file), "hooks").items():
         for group_number, group in enumerate(objects_in(groups)):
             for number, handler in enumerate(objects_in(group.get("hooks"))):

@@ -18,7 +18,7 @@ class ForeignDatabase:
         self._connection = connection
 
     def rows(self, query: str, *parameters: object) -> Iterator[tuple[Any, ...]]:
-        """A column of JSON is best selected as a BLOB, for `record_in`."""
+        """Run a query. Select a column of JSON as a BLOB, for `record_in`."""
         return self._connection.execute(query, parameters)
 
     def tables(self) -> list[str]:
@@ -28,7 +28,10 @@ class ForeignDatabase:
 
 
 def record_in(cell: bytes | None) -> Json:
-    """A cell that can't be read gives an empty record, which a reader counts as a bad one."""
+    """Parse a cell of JSON.
+
+    A bad one gives an empty record, which a reader counts as unreadable.
+    """
     try:
         return json_object(cell or b"")
     except Unreadable:
@@ -43,7 +46,7 @@ def _uri(path: Path) -> str:
 
 @contextmanager
 def opened(path: Path, tables: Collection[str] = ()) -> Iterator[ForeignDatabase]:
-    """SQLite itself refuses any other table, such as those with the user's credentials."""
+    """Open a database so that SQLite refuses all other tables, such as those with credentials."""
 
     def authorize(action: int, table: str | None, *details: object) -> int:
         if action == sqlite3.SQLITE_READ:

@@ -122,7 +122,7 @@ class Unreadable(ValueError):
 
 
 def string(record: Json, key: str) -> str | None:
-    """The field if it is text and not empty. Like the two below, it never raises."""
+    """Return the field if it is text and not empty. Like the three below, it never raises."""
     value = record.get(key)
     if isinstance(value, str) and value:
         return value
@@ -144,7 +144,7 @@ def count(record: Json, key: str) -> int:
 
 
 def dollars(record: Json, key: str) -> float | None:
-    """An agent says 0 of a model that it has no price for."""
+    """Return the field if it is a price. An agent says 0 of a model that it has no price for."""
     value = record.get(key)
     if isinstance(value, (int, float)) and 0 < value < 1e9:
         return float(value)

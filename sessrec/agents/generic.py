@@ -49,7 +49,7 @@ def _command(session: str, payload: Json) -> list[Fact]:
 
 
 def _change(payload: Json) -> TextChange | None:
-    """From the most exact of the forms that were sent."""
+    """Read an edit's change from the most exact of the forms that were sent."""
     diff = changes.of_unified_diff(payload.get("diff"))
     if diff:
         return diff

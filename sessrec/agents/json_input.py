@@ -15,7 +15,7 @@ MAX_DOCUMENT_BYTES = 64 * 1024 * 1024  # Of a file that is one JSON value, and s
 
 
 def _loads_leniently(data: bytes, on_mended: Callable[[], None]) -> Any:
-    """orjson refuses half an emoji, as a client leaves when it cuts text. Only that is lost."""
+    """Parse JSON that orjson refuses for half an emoji, as a client leaves when it cuts text."""
     try:
         text = json.dumps(json.loads(decode(data)), ensure_ascii=False)
     except (ValueError, RecursionError):

@@ -7,6 +7,6 @@ _HEADER = re.compile(r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (
 
 
 def sections(patch: str) -> list[tuple[str, str, str]]:
-    """Each as its action, its path and its lines."""
+    """Split a patch into sections, each as its action, its path and its lines."""
     pieces = _HEADER.split(patch)[1:]
     return list(zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True))

@@ -39,13 +39,13 @@ class TurnReader:
         return ()
 
     def remember(self, **values: Any) -> None:
-        """An empty value leaves the earlier one in place."""
+        """Update the position. An empty value leaves the earlier one in place."""
         for key, value in values.items():
             if value:
                 self.position[key] = value
 
     def stamp(self, facts: list[Fact], key: str | None = None) -> list[Fact]:
-        """The facts as of the reader's position. `key` is the id of their call."""
+        """Give facts the reader's turn, folder, time and branch. `key` is the id of their call."""
         facts = builders.as_subagent_work(facts, self.subagent)
         builders.set_origin(facts, self.turn, self.position.get("cwd"), key)
         for fact in facts:
@@ -55,7 +55,7 @@ class TurnReader:
 
 
 class KeylessReader(TurnReader):
-    """For a session that is kept in several formats, which share no ids. It makes its own.
+    """A reader that makes its own ids, for a session kept in several formats that share none.
 
     A turn is known by its prompt and a call by its text, each with the count of earlier ones.
     """
@@ -80,7 +80,7 @@ class KeylessReader(TurnReader):
 
 
 class HeldText:
-    """What a model said is a remark if more follows in the turn, and else the reply."""
+    """A model's text, held until it is known for a remark or for the turn's reply."""
 
     def __init__(self) -> None:
         self._facts: list[Fact] = []
@@ -97,7 +97,7 @@ class HeldText:
         return facts
 
     def hold(self, remarks: list[Fact]) -> list[Fact]:
-        """Returns what was held until now, unless there is nothing new to hold."""
+        """Hold new text, and give out what was held until now as remarks."""
         if not remarks:
             return []
         earlier = self.as_remark()

@@ -13,7 +13,7 @@ _INFERRED = "?"
 
 
 def _label(run: list[BlamedLine]) -> str:
-    """A bracket amid lines that are known to be the turn's doesn't make the run a guess."""
+    """Label a run of lines with its commit and turn, marked as inferred only if every line is."""
     first = run[0]
     commit = first.commit[:8] if first.commit else "-"
     if first.turn is None:

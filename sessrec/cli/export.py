@@ -1,4 +1,4 @@
-"""export."""
+"""The `export` command."""
 
 import io
 import sys

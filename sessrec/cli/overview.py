@@ -1,4 +1,4 @@
-"""timeline, sessions, resume and cost."""
+"""The commands `timeline`, `sessions`, `resume` and `cost`."""
 
 import os
 import shutil

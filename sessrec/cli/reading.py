@@ -1,4 +1,4 @@
-"""log and show."""
+"""The commands `log` and `show`."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated

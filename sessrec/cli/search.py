@@ -1,4 +1,4 @@
-"""search."""
+"""The `search` command."""
 
 import shlex
 from functools import partial
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def _marked(hit: "Hit") -> list[Cell]:
-    """Folding changes only the spaces, so each match is found again by its other characters."""
+    """Fold a hit's text and mark its matches, found again by the characters that aren't spaces."""
     marked = {place for start, end in hit.marks for place in range(start, end)}
     places = (place for place, character in enumerate(hit.text) if not character.isspace())
     cells: list[Cell] = []

@@ -27,7 +27,7 @@ class Table:
         self._width = sum(self._widths) + _GAP * (len(headings) - 1)
 
     def fits(self) -> bool:
-        """A pipe takes any width."""
+        """Tell whether the table fits the terminal. A pipe takes any width."""
         return not sys.stdout.isatty() or self._width <= shutil.get_terminal_size().columns
 
     def print(self) -> None:

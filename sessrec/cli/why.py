@@ -1,4 +1,4 @@
-"""why and blame."""
+"""The commands `why` and `blame`."""
 
 from typing import Annotated
 

@@ -28,7 +28,7 @@ def block(label: str, text: str, colour: str = "") -> None:
 
 
 def markdown_block(label: str, text: str) -> None:
-    """A pipe gets the Markdown as it is."""
+    """Print Markdown under a label: rendered for a terminal, and as it is for a pipe."""
     if not sys.stdout.isatty():
         block(label, text)
         return

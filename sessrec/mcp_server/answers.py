@@ -76,7 +76,10 @@ class Enquiry:
         self._repo = self._allowed(repo)
 
     def _may_read_all(self) -> bool:
-        """Read at each call, so that taking the leave back needs no restart."""
+        """Tell whether the config serves all repos.
+
+        It is read each time, so a change needs no restart.
+        """
         return self._config.is_file() and load_settings(self._config).mcp.all_repos
 
     def _allowed(self, name: str) -> Repo:

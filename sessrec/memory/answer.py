@@ -64,7 +64,7 @@ class _Proposal(BaseModel):
 
 
 def schema(max_files: int) -> Json:
-    """Without references or titles, since a model reads it."""
+    """Return the answer's JSON schema, without references or titles, since a model reads it."""
     item = _ProposedFile.model_json_schema()
     for part in (item, *item["properties"].values()):
         del part["title"]

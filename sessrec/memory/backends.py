@@ -39,7 +39,7 @@ def _run(
     seconds: float,
     folder: Path,
 ) -> tuple[int, Any]:
-    """The exit status and the JSON that was printed."""
+    """Run a program on the prompt, and return its exit status and the JSON that it printed."""
     # Files rather than pipes, which a child's own children could hold open for ever.
     with (
         tempfile.TemporaryFile(dir=folder) as given,
@@ -89,7 +89,7 @@ def _ask_client(settings: MemorySettings, prompt: str, folder: Path, top: Path) 
 
 
 def ask(settings: MemorySettings, prompt: str, folder: Path, top: Path) -> Answer:
-    """Runs in `folder`, away from the settings of the project at `top`."""
+    """Ask the backend for memories. It runs in `folder`, away from the settings of `top`."""
     try:
         if settings.backend == "command":
             return _ask_command(settings, prompt, folder)

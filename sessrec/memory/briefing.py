@@ -38,12 +38,12 @@ _MOST_BRANCHES = 20
 
 
 def _size(text: str) -> int:
-    """In UTF-16 units, as the client counts."""
+    """Measure text in UTF-16 units, as the client does."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def inert(text: str) -> str:
-    """Recorded text must not close the wrapper that the agent puts around context."""
+    """Escape recorded text, so that it can't close the agent's wrapper around context."""
     return re.sub(r"(?i)<(?=\s*/?\s*system)", "&lt;", visible(text))
 
 
@@ -82,7 +82,7 @@ def _words(text: str) -> set[str]:
 def _ranked(
     memories: list[MemoryFile], topic: set[str], stale: Mapping[str, str]
 ) -> list[MemoryFile]:
-    """How the user wants work done first, then what shares most words with the branch's work."""
+    """Sort memories: how the user wants work done first, then by words shared with the topic."""
 
     def rank(memory: MemoryFile) -> tuple[bool, bool, int, int]:
         in_heading = len(topic & _words(f"{memory.name} {memory.description}"))
@@ -151,12 +151,12 @@ def compose(
 
 
 def _can_be_a_path(branch: str) -> bool:
-    """A branch's name comes from a transcript at times, and so can be anything."""
+    """Tell whether a branch's name is safe as a path. One from a transcript can be anything."""
     return all(part and not part.startswith(".") for part in branch.split("/"))
 
 
 def _branches(context: RepoContext, project: Project) -> dict[str, str | None]:
-    """Branches with recent work, each with the worktree that has it checked out, if any."""
+    """List the branches with recent work, each with the worktree that is on it, if any."""
     recent = journal.branches.recent(context.db, context.repo.id, _MOST_BRANCHES)
     found: dict[str, str | None] = dict.fromkeys(recent)
     for checkout in all_checkouts(project.home):
@@ -173,7 +173,7 @@ def _put(file: Path, text: str | None) -> None:
 
 
 def refresh(db: Journal, project: Project, redact: Callable[[str], str]) -> None:
-    """Call with the drain lock held."""
+    """Write what a new session is told, for each branch. Call with the drain lock held."""
     journal.memory_runs.note_home(db, storable(str(project.home.top)))
     # What git tracks was written by someone else, for whom the user can't vouch.
     in_use = Store(db, project, redact).keep_copies()

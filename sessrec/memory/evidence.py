@@ -109,7 +109,7 @@ def _status(top: Path) -> str:
 
 
 def _diff(top: Path) -> str:
-    """From a few commits ago to the work tree, a little of each file."""
+    """Return a little of each file's diff, from a few commits ago to the work tree."""
     base = history.ancestor_or_empty_tree(top, _DIFFED_COMMITS)
     kept = b""
     in_file = 0
@@ -125,7 +125,7 @@ def _diff(top: Path) -> str:
 
 
 def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], int]:
-    """With the time up to which they go."""
+    """Load the turns after a time, and return them with the time up to which they go."""
     if repo is None:
         return [], since
     latest = filing_table.latest_turns(db, repo.id, since, _MOST_TURNS)
@@ -135,7 +135,7 @@ def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], 
 
 
 def _in_brief(turns: list[Turn]) -> dict[int, str]:
-    """The newest that fit, by their ids."""
+    """Sum up as many of the newest turns as fit, by their ids."""
     blocks = {turn.id: f"Turn {turn.id}\n{brief(turn)}" for turn in turns}
     while sum(len(block) + 2 for block in blocks.values()) > _BUDGETS[_TURNS]:
         oldest = next(iter(blocks))
@@ -158,7 +158,7 @@ def _in_full(stored: StoredMemory, why_stale: str | None) -> str:
 
 
 def _memories(memories: list[StoredMemory], stale: dict[str, str]) -> tuple[str, set[str]]:
-    """The text, and the names of those that it only mentions."""
+    """Set out the present memories, and name those for which there is only room for a mention."""
     whole = []
     mentions = []
     unseen = set()

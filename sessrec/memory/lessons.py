@@ -66,7 +66,7 @@ def recurring_errors(db: Journal, repo: str) -> list[str]:
 
 
 def corrections(turns: list[Turn]) -> list[str]:
-    """With the user's answers and refusals. Latest first."""
+    """List the user's objections, answers and refusals, latest first."""
     lines = []
     for turn in turns:
         for prompt in turn.texts("prompt"):

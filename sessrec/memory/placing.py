@@ -15,7 +15,7 @@ from sessrec.record.journal import Journal
 
 
 def _is_used_elsewhere(db: Journal, project: Project, store: Path) -> bool:
-    """Whether another checkout, of which this one is a copy, has its memories in `store`."""
+    """Tell whether another checkout, of which this one is a copy, has its memories in `store`."""
     owner = registry.load(project.data).repos.get(store.name)
     if owner and owner.active:
         return True
@@ -43,7 +43,7 @@ def _adopt(db: Journal, project: Project, store: Path) -> None:
 
 
 def _in_work_tree(place: Path) -> list[Path]:
-    """The files to move, with the .gitignore that hides them last.
+    """List the files to move out of the work tree, with the .gitignore that hides them last.
 
     Beside files that git tracks, those that git would add stay, since they may be meant for it.
     """

@@ -27,7 +27,7 @@ def names_a_secret_file(text: str) -> bool:
 
 
 def _output(detail: str) -> str:
-    """Its cause and its end, without the lines that `grep -r` quoted from a secrets file."""
+    """Cut a failure's output to its cause and its end, without lines quoted from a secrets file."""
     kept = []
     for line in detail.split("\n"):
         path = re.match(r"[^\s:]+(?=:)", line)
@@ -73,7 +73,7 @@ def decisions(steps: list[Step]) -> list[str]:
 
 
 def _weightiest_remarks(turn: Turn) -> list[str]:
-    """A finding takes more words than "Now the tests"."""
+    """Pick the longest remarks, since a finding takes more words than "Now the tests"."""
     longest = sorted(turn.remarks, key=len)[-_MOST_REMARKS:]
     return [f"Agent, on the way: {clipped(each, 300)}" for each in turn.remarks if each in longest]
 
@@ -91,7 +91,7 @@ def brief(turn: Turn) -> str:
 
 
 def step_in_brief(step: Step) -> str:
-    """Empty for one that says nothing."""
+    """Sum up one step. Empty if it says nothing."""
     if step.decision:
         return "\n".join(decisions([step]))
     if step.failed:

@@ -30,7 +30,10 @@ def _is_again(memory: MemoryFile, removal: Removal) -> bool:
 
 
 def forbid(db: Journal, project: str, memory: MemoryFile, news: list[tuple[int, str]]) -> bool:
-    """`news` is the evidence, each piece with its time."""
+    """Tell whether the user removed this memory, and nothing since gives cause to write it again.
+
+    `news` is the evidence, each piece with its time.
+    """
     for removal in journal.memories.removals(db, project):
         if not _is_again(memory, removal):
             continue

@@ -33,7 +33,7 @@ def log(data: DataFolder, message: str) -> None:
 
 
 def last_erasure(data: DataFolder) -> str | None:
-    """Changes with every `forget`, so that a run can tell when its evidence has been overtaken."""
+    """Return a mark that changes with every `forget`, so that a run can notice one."""
     return read_text(data.root / _ERASURE_FILE)
 
 
@@ -54,7 +54,7 @@ def _is_cooling_down(db: Journal, project: str, trigger: str, settings: MemorySe
 
 
 def reason_to_wait(db: Journal, project: str, trigger: str, settings: MemorySettings) -> str | None:
-    """Why no model may be called yet, if none may."""
+    """Say why no model may be called yet. None if one may."""
     if _is_cooling_down(db, project, trigger, settings):
         return "held back by the cooldown"
     if journal.memory_runs.count_model_calls(db, time.time_ns() - _DAY) >= settings.daily_calls:

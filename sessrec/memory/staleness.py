@@ -29,7 +29,7 @@ class _Inspector:
         self._changes_since = cache(self._read_changes_since)
 
     def _base(self, memory: MemoryFile) -> str | None:
-        """The last commit that both the memory and the present branch know of."""
+        """Find the last commit that both the memory and the present branch know of."""
         if memory.commits:
             latest = history.resolve(self._top, memory.commits[0])
             return latest and history.merge_base(self._top, latest, ["HEAD"])
@@ -37,7 +37,7 @@ class _Inspector:
         return next(iter(history.rev_list(self._top, "-1", f"--min-age={written}", "HEAD")), None)
 
     def _read_changes_since(self, base: str) -> tuple[list[str], list[str]]:
-        """The files that are gone, and the commits that were reverted."""
+        """List the files that were deleted since a commit, and the commits that were reverted."""
         reverts = history.log(self._top, "--grep=This reverts commit", f"{base}..HEAD")
         reverted = [sha for commit in reverts for sha in _REVERTS.findall(commit.body)]
         return history.deleted_since(self._top, base), reverted
@@ -68,7 +68,7 @@ class _Inspector:
 
 
 def reasons(db: Journal, project: Project, memories: Iterable[MemoryFile]) -> dict[str, str]:
-    """Why each stale one is, by its file's name."""
+    """Say why each stale memory is stale, by its file's name."""
     inspector = _Inspector(db, project)
     found = {}
     for memory in memories:

@@ -42,7 +42,7 @@ def headline(text: str, most: int = 120) -> str:
 
 
 def opening(text: str, lines: int = 6, most: int = 480) -> str:
-    """The first lines that aren't blank."""
+    """Return the first lines that aren't blank."""
     telling = [line for line in text.strip().split("\n") if line.strip()]
     kept = beginning("\n".join(telling[:lines]), most)
     if len(telling) > lines and not kept.endswith("…"):
@@ -51,7 +51,7 @@ def opening(text: str, lines: int = 6, most: int = 480) -> str:
 
 
 def ending(text: str, lines: int = 12, most: int = 1200) -> str:
-    """Test runners and compilers put their verdict last."""
+    """Return the last lines, where test runners and compilers put their verdict."""
     text = text.strip("\n")
     kept = "\n".join(text.split("\n")[-lines:])[-most:]
     if kept == text:
@@ -74,7 +74,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def substance(text: str, most: int) -> str:
-    """The start of what some Markdown says, on one line, past its "Done!" and its headings."""
+    """Return the start of what some Markdown says, on one line, past its "Done!" and headings."""
     said = " ".join(_sentences(text)).removesuffix(";") or " ".join(text.split())
     all_clear = _ALL_CLEAR.match(said)
     if all_clear:
@@ -89,7 +89,7 @@ def substance(text: str, most: int) -> str:
 
 
 def goal(request: str, most: int) -> str:
-    """For a request that is a whole plan, its heading and its first words."""
+    """Shorten a request to one line. For a whole plan, that is its heading and its first words."""
     plan = re.match(r"(?s)(?:[^\n]{0,80}:\s+)?#{1,3} +(?:Plan: )?([^\n]+)(.*)", request)
     if plan is None:
         return substance(request, most)
@@ -97,7 +97,7 @@ def goal(request: str, most: int) -> str:
 
 
 def leading_blocks(text: str, most: int) -> str:
-    """Whole lines of some Markdown, as many as fit. It doesn't end on a heading or a lead-in."""
+    """Return as many whole lines of some Markdown as fit, not ending on a heading or a lead-in."""
     text = text.strip()
     if len(text) <= most:
         return text
@@ -116,7 +116,7 @@ def name_list(names: list[str], most: int = _MOST_FILES) -> str:
 
 
 def file_list(files: Collection[str], most: int = _MOST_FILES) -> str:
-    """Where names would say little of so many, they are counted by folder."""
+    """List files as Markdown, or count them by folder if there are many."""
     paths = list(files)
     if len(paths) <= max(most, _MOST_FILES):
         return name_list(paths, most)

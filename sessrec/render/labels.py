@@ -44,7 +44,7 @@ def token_summary(turn: Turn) -> str:
 
 
 def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
-    """Empty if there is nothing to price. What has no price is never shown as 0."""
+    """Format an amount. Empty if there is nothing to price, and never 0 for what has no price."""
     if usd is None:
         return "unpriced" if unpriced else ""
     amount = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
@@ -82,7 +82,7 @@ def edits_elsewhere(turn: Turn) -> str:
 
 
 def decision_subject(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
-    """As Markdown, like the two below."""
+    """Say in a line of Markdown what a decision was about."""
     if step.kind == "question":
         return prose.line(excerpts.substance(step.text, _LONGEST_PHRASE), as_code)
     if step.kind != "plan":

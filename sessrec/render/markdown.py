@@ -57,7 +57,7 @@ def fenced(text: str, prefix: str, language: str = "text") -> str:
 
 
 def quoted(text: str, indent: str = "") -> str:
-    """Plain prose is quoted as it is. Anything that Markdown would act on is also fenced."""
+    """Quote text, inside a fence if Markdown would act on any of it."""
     text = visible(text).strip("\n")
     if _is_active(text):
         return fenced(text, f"{indent}> ")
@@ -65,12 +65,12 @@ def quoted(text: str, indent: str = "") -> str:
 
 
 def words(text: str) -> str:
-    """A short name in the middle of a line."""
+    """Format a short name for the middle of a line, as code if Markdown would act on it."""
     return code(text) if _is_active(text) else one_line(text)
 
 
 def bullets(items: list[str], most: int, noun: str) -> str:
-    """The items are Markdown already."""
+    """Make a list of items that are Markdown already, and count those beyond `most`."""
     shown = items[:most]
     if len(items) > most:
         shown.append(f"and {counted(len(items) - most, f'more {noun}')}")

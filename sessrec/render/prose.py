@@ -48,7 +48,7 @@ def _escaped(text: str) -> str:
 
 
 def _joined(left: str, right: str) -> str:
-    """Backticks that touch would open or close a span that neither side means."""
+    """Join two pieces, with a space where touching backticks would open or close a span."""
     return f"{left} {right}" if left.endswith("`") and right.startswith("`") else left + right
 
 
@@ -155,7 +155,7 @@ def _link_end(address: str) -> str:
 
 
 def _acts(text: str) -> bool:
-    """The last word is a parser's, with all of Markdown switched on."""
+    """Tell whether a parser with all of Markdown switched on finds anything unsafe."""
     definitions: dict[str, object] = {}
     for block in parser(allow_html=True).parse(text, definitions):
         for token in (block, *(block.children or ())):
@@ -167,9 +167,10 @@ def _acts(text: str) -> bool:
 
 
 def safe(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
-    """Quote the result, so that an open fence or list ends with it.
+    """Rewrite an agent's Markdown so that it can't act on the document around it.
 
-    What `as_code` matches is set as code.
+    Quote the result, so that an open fence or list ends with it. What `as_code` matches is set as
+    code.
     """
     text = visible(text).strip("\n")
     if not _MAY_ACT.search(text) and not as_code.search(text):
@@ -190,7 +191,7 @@ def quoted(text: str, indent: str = "", as_code: re.Pattern[str] = NOTHING) -> s
 
 
 def line(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
-    """For the middle of a line of ours. Only its code spans are kept as markup."""
+    """Escape text for the middle of a line of ours. Only its code spans are kept as markup."""
     writer = _Rewriter(as_code)
     written = ""
     for position, piece in enumerate(re.split(r"(?<!`)`([^`]+)`(?!`)", " ".join(text.split()))):

@@ -87,7 +87,7 @@ class _Consolidation:
             return _did_nothing(f"failed: {clipped(self._record.redact(describe(error)), 300)}")
 
     def _consult(self, found: Evidence) -> tuple[RunResult, bool]:
-        """The result, and whether the evidence is now used up."""
+        """Ask the backend and store its answer. Also tell whether the evidence is now used up."""
         reply = Answer()
         if self._calls_a_model:
             reply = backends.ask(
@@ -111,7 +111,10 @@ class _Consolidation:
         return replace(result, outcome=outcome), not result.failed and not obstacle
 
     def _begin(self, force: bool) -> int | str:
-        """The new run's id, or why there can't be one yet. Counted first, so a crash counts too."""
+        """Record a new run and return its id, or say why there can't be one yet.
+
+        A crash counts too.
+        """
         project_id = self._project.id
         with journal.transaction(self._db):
             if self._calls_a_model and not force:
@@ -152,7 +155,7 @@ class _Consolidation:
 def _project_lock(
     locks: Path, project_id: str, trigger: str, settings: MemorySettings
 ) -> Iterator[bool]:
-    """One run at a time in a project, and one waiting for each trigger. False if there is one."""
+    """Wait for the project's turn to run. Yields False if a run with this trigger waits already."""
     patience = LONG_WAIT_SECONDS if trigger == runs.BY_HAND else 0
     longest_queue = 4 * settings.timeout_seconds + 60
     with ExitStack() as held:
@@ -166,7 +169,7 @@ def _project_lock(
 
 
 def consolidate(record: Record, folder: Path, trigger: str, force: bool = False) -> RunResult:
-    """For the project that `folder` is in."""
+    """Update the memories of the project that `folder` is in."""
     turned_off = _did_nothing("the memory layer is not on")
     with record.locked():
         found = project.at(folder, record.registry)

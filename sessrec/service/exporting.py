@@ -1,4 +1,4 @@
-"""export."""
+"""Exporting the Story of chosen work as text or to a file."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

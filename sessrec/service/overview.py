@@ -1,4 +1,4 @@
-"""timeline, sessions, resume and cost."""
+"""Looking across the record: the timeline, the sessions, how to resume one, and the cost."""
 
 import shlex
 from dataclasses import dataclass
@@ -40,14 +40,14 @@ class Resumption:
 
 
 def repos_meant(record: Record, name: str | None, everywhere: bool) -> dict[str, Repo]:
-    """By their ids. Outside any repo, that is all of them."""
+    """Return the chosen repos by their ids. Outside any repo, that is all of them."""
     is_outside = record.registry.around(record.here) is None
     chosen = choosing.repos(record, name, not name and (everywhere or is_outside))
     return {repo.id: repo for repo in chosen}
 
 
 def timeline(record: Record, repo: str | None, period: Period) -> Timeline:
-    """Without a start, the period is seven days long."""
+    """Tell the work of a period day by day. Without a start, the period is seven days long."""
     if not period.since:
         period = clock.days_until(period.until, _USUAL_DAYS)
     repos = repos_meant(record, repo, everywhere=True)
@@ -78,7 +78,7 @@ def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by:
 
 
 def _folder_of(record: Record, session: SessionRow) -> Path:
-    """Where it began or, if that is gone or unknown, its repo."""
+    """Find the folder that a session began in or, if that is gone or unknown, its repo."""
     began_in = journal.sessions.folder_of(record.db, session.id)
     folders = [Path(began_in)] if began_in else []
     for filing in filing_table.of_session(record.db, session.id, ALWAYS)[:1]:

@@ -1,4 +1,4 @@
-"""log, show and search."""
+"""Reading the record: the features, one feature or turn, a search, and the versions of notes."""
 
 from dataclasses import dataclass
 
@@ -72,7 +72,7 @@ def show(
 
 
 def show_turn(record: Record, turn: int, repo: str | None) -> Story:
-    """Turns are numbered across all repos. One that worked in several is shown as of this one."""
+    """Load one turn from whichever repo has it, the present one first."""
     here = record.registry.find(repo) if repo else record.registry.around(record.here)
     candidates = [here] if here else []
     if not repo:

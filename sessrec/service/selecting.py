@@ -41,7 +41,7 @@ def _filings_in(record: Record, repo: Repo, wanted: WorkFilter) -> list[Filing]:
 
 
 def _repos_to_try(record: Record, wanted: WorkFilter) -> list[Repo]:
-    """A session's id is enough to find it from anywhere."""
+    """List the repos to look in. For a session alone that is all, the present one first."""
     if wanted.session is None or wanted.repo or wanted.features:
         return [choosing.repo(record, wanted.repo)]
     here = record.registry.around(record.here)
@@ -66,7 +66,7 @@ def select(record: Record, wanted: WorkFilter) -> Story:
 def of_session(
     record: Record, start: str, repo: str | None, feature: str | None, period: Period
 ) -> Story:
-    """In every repo that it worked in, unless a repo or a feature is named."""
+    """Load a session's work in every repo, unless a repo or a feature is named."""
     if repo or feature:
         return select(record, WorkFilter(repo, [feature] if feature else (), start, period))
     repos = record.registry.repos

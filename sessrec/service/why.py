@@ -1,4 +1,4 @@
-"""why and blame."""
+"""Resolving what `why` and `blame` are asked about, and answering them."""
 
 import os
 import re
@@ -90,7 +90,7 @@ def _about_commit(record: Record, repo: str | None, folder: Path, revision: str)
 
 
 def why(record: Record, target: str, repo: str | None, period: Period = ALWAYS) -> WhyResult:
-    """`target` is FILE:LINE, FILE:FROM-TO, a file or a commit."""
+    """Find the turns behind `target`, which is FILE:LINE, FILE:FROM-TO, a file or a commit."""
     result = _about(record, target, repo)
     if period != ALWAYS:
         answers.keep_turns_between(result, period)

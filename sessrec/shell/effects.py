@@ -13,13 +13,13 @@ _IN_PLACE_OPTION = re.compile(r"-\w*i.*")
 
 
 def is_look_around(command: str) -> bool:
-    """True if every part of the command only reads. In doubt, False."""
+    """Tell whether every part of the command only reads. In doubt, it doesn't."""
     line = parse(command)
     return line.is_understood and all(role_of(call) is Role.LOOK for call in line.calls)
 
 
 def _git_calls(command: str, *subcommands: str) -> list[list[str]]:
-    """Each as its words from the subcommand on, with `--option=value` as two."""
+    """Return the words of each such git call from its subcommand on, with `--a=b` as two."""
     if "git" not in command or not any(each in command for each in subcommands):  # Spares parsing.
         return []
     found = []
@@ -50,7 +50,7 @@ def only_merges(command: str) -> bool:
 
 
 def spells_out_a_message(command: str) -> bool:
-    """True if it gives `git commit` a message that is not from a variable or another program."""
+    """Tell whether `git commit` gets a message that is not from a variable or another program."""
     for words in _git_calls(command, "commit"):
         if any(not message.startswith("$") for message in _values_of(_MESSAGE_OPTION, words)):
             return True
@@ -71,7 +71,10 @@ def creates_branch(command: str, branch: str) -> bool:
 
 
 def branch_switched_to(command: str) -> str | None:
-    """A plain `git checkout NAME` doesn't count, since the name may be a file's."""
+    """Return the branch that the command leaves checked out, if it clearly names one.
+
+    A plain `git checkout NAME` doesn't count, since the name may be a file's.
+    """
     branches = []
     for words in _git_calls(command, "checkout", "switch"):
         created = _values_of(_CREATING_OPTION, words)
@@ -83,7 +86,7 @@ def branch_switched_to(command: str) -> str | None:
 
 
 def takes_work_back(command: str) -> bool:
-    """True if it has git throw changes away."""
+    """Tell whether the command has git throw changes away."""
     for words in _git_calls(command, "revert", "reset", "restore", "checkout"):
         match words[0]:
             case "reset":
@@ -112,7 +115,7 @@ def stash_moves(command: str) -> list[str]:
 
 
 def writes_to(command: str, path: str) -> bool:
-    """True if the command sends its output to a file of that name, or edits one in place."""
+    """Tell whether the command sends its output to a file of that name, or edits one in place."""
     name = path.rpartition("/")[2]
     if name not in command:
         return False

@@ -43,7 +43,7 @@ def _pattern(runner: Runner) -> re.Pattern[str]:
 
 @cache
 def _any_of(runners: tuple[Runner, ...]) -> re.Pattern[str]:
-    """One pass with this spares most lines the many patterns."""
+    """Join the runners' patterns into one, so that most lines are dismissed in a single match."""
     patterns = [getattr(runner, level) for runner in runners for level in _LEVELS]
     return re.compile("|".join(filter(None, patterns)))
 
@@ -54,7 +54,7 @@ def _without_label(line: str) -> str:
 
 
 def find(lines: list[str], runners: tuple[Runner, ...] = RUNNERS) -> list[Sign]:
-    """In the order of the lines. One line can be several runners'."""
+    """Find the lines that state a verdict or a fault, in order. One can be several runners'."""
     anyone = _any_of(runners)
     found = []
     for position, whole in enumerate(lines):
@@ -78,13 +78,13 @@ def _matching(pattern: re.Pattern[str], lines: list[str]) -> list[int]:
 
 
 def telling_positions(lines: list[str]) -> list[int]:
-    """Of the lines that name a failure, the surest first."""
+    """Return the positions of the lines that name a failure, the surest first."""
     of_runners = [each.position for each in find(lines) if each.level != "passed"]
     return list(dict.fromkeys(of_runners + _matching(_ASSERTION, lines) + _matching(_ERROR, lines)))
 
 
 def cause(output: str) -> str:
-    """The one line that best says what went wrong."""
+    """Pick the one line that best says what went wrong."""
     lines = [line.strip() for line in output.split("\n") if line.strip()]
     found = [each for each in find(lines) if each.level != "passed"]
     # A fault may also be a banner or a row of dots.

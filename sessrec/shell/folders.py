@@ -25,7 +25,7 @@ def _resolved(path: str, folder: str) -> str:
 
 
 def _paths_in(arguments: list[str], folder: str) -> list[str]:
-    """Its folder, and the paths among its arguments. The `api` of `gh api` is none."""
+    """List the folder that a call works in, and the arguments that have a slash, as paths."""
     words = []
     for argument in arguments:
         words += argument.split("=", 1) if argument.startswith("--") else [argument]
@@ -39,7 +39,7 @@ def _paths_in(arguments: list[str], folder: str) -> list[str]:
 
 
 def stops_of(command: str, folder: str) -> list[Stop]:
-    """In order. A `cd` is taken to last to the end of the line."""
+    """List the places that a line touches, in order. A `cd` lasts to the end of the line."""
     stops = []
     for call in parse(command).calls:
         program, *arguments = without_prefixes(call)

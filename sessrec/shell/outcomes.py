@@ -19,6 +19,8 @@ _NAMED_TASK = re.compile(
     r'^\[([\w:.-]+)\] |(?:script|task) ["`](\S+)["`]|[\[ ]([\w:-]+)\] Error|Recipe `(\S+)`'
 )
 _HARDLY_FAILS = ("cd", "pushd", "popd", "echo", "printf", "true", "sleep", "set", "source", ".")
+_FILTERS = ("tail", "head", "cat", "tee", "sort", "uniq", "cut", "wc")
+_KILLED = (130, 137, 143)  # As by a time-out, which is no verdict of the program's own.
 _LAST_LINES = 15  # Where a script that swallows an exit code would have left the summary.
 _OF_ANY_RUN = tuple(runner for runner in RUNNERS if not runner.command)
 
@@ -42,7 +44,7 @@ class Judgement(NamedTuple):
 
 
 def format_verdicts(verdicts: list[Verdict]) -> str:
-    """As the journal keeps them. This holds no recorded text."""
+    """Write verdicts as the journal keeps them. The result holds no recorded text."""
     return " ".join(f"{verdict.outcome}:{verdict.runner or ''}" for verdict in verdicts)
 
 
@@ -52,7 +54,7 @@ def parse_verdicts(text: str) -> list[Verdict]:
 
 
 def _prints_a_file(call: Call, line: CommandLine) -> bool:
-    """Other than one that the line itself wrote."""
+    """Tell whether the call prints a file that the line itself didn't write."""
     if call.program not in _PRINTERS or call.is_piped_into or call.writes:
         return False
     written = set()
@@ -66,7 +68,7 @@ def prints_a_file(line: CommandLine) -> bool:
 
 
 def _may_hide_failures(call: Call, lines: int) -> bool:
-    """Whether the call is a filter that can let a pass through, and not the failure after it."""
+    """Tell whether the call is a filter that can let a pass through, but not a later failure."""
     if not call.is_piped_into:
         return False
     arguments = " ".join(call.words[1:])
@@ -79,7 +81,7 @@ def _may_hide_failures(call: Call, lines: int) -> bool:
 
 
 def _runner_behind(found: list[Sign]) -> str | None:
-    """Linters word their counts alike, so only a line that is one runner's alone names it."""
+    """Name the runner that printed the signs, going by a line that no other runner could print."""
     claims = Counter(each.position for each in found)
     for each in found:
         if each.runner.command and claims[each.position] == 1:
@@ -108,7 +110,7 @@ def _is_of(found: Sign, line: str, run: Run, runs: list[Run]) -> bool:
 
 
 def _is_a_bare_ok(found: Sign, run: Run, lines: list[str]) -> bool:
-    """Any script may print `OK`. unittest does so after the number of tests."""
+    """Tell whether a sign is an `OK` from any script, and not unittest's after its count."""
     if found.line != "OK" or run.runner is found.runner:
         return False
     return not any(line.startswith("Ran ") for line in lines[: found.position][-2:])
@@ -159,7 +161,7 @@ class _Output:
         return [each for each in found if _is_of(each, lines[each.position], run, self._runs)]
 
     def _without_old_logs(self, found: list[Sign], run: Run) -> list[Sign]:
-        """A file that the line prints may hold the summary of an earlier run."""
+        """Drop the signs that may be an earlier run's, from a file that the line prints."""
         calls = self._line.calls
         printing = [at for at, call in enumerate(calls) if _prints_a_file(call, self._line)]
         if not printing or not found:
@@ -200,7 +202,10 @@ class _Output:
         return _verdict_from(own, run, self._is_cut)
 
     def verdict_after_success(self, run: Run) -> Verdict:
-        """It exited 0. A runner is believed, but a script may have swallowed the exit code."""
+        """Judge a run that exited 0.
+
+        A runner is believed, but a script may swallow an exit code.
+        """
         if run.runner:
             return Verdict(Outcome.PASSED, run.runner.name)
         found = self._evidence(run, self._lines[-_LAST_LINES:])
@@ -213,23 +218,28 @@ class _Output:
 
 
 def _is_only_a_search_without_a_match(line: CommandLine, exit_code: int) -> bool:
-    """As in `pytest | grep FAILED`, which exits 1 when all is well."""
+    """Tell whether the exit code is that of a last `grep`, as in `pytest | grep FAILED`."""
     last = line.calls[-1]
     return exit_code == 1 and last.program in _SEARCHES and last.is_heard
 
 
 def _hides_a_chore(line: CommandLine) -> bool:
-    """Its last real step is one, such as `git push | tail`, whose exit code is lost."""
+    """Tell whether the line ends in a chore whose exit code is lost, as in `git push | tail`."""
     steps = [call for call in line.calls if role_of(call) is not Role.LOOK]
     steps = [call for call in steps if not call.is_piped_into and call.program not in _PRINTERS]
     return bool(steps) and role_of(steps[-1]) is Role.CHORE and not steps[-1].is_heard
 
 
+def _hardly_fails(call: Call) -> bool:
+    return call.program in (_FILTERS if call.is_piped_into else _HARDLY_FAILS)
+
+
 def suspects(command: str, verdicts: list[Verdict]) -> list[Call]:
     """Return the calls that can have given a line its failing exit code."""
     calls = parse(command).calls
-    heard = [call for call in calls if call.is_heard] or calls
-    fallible = [call for call in heard if call.program not in _HARDLY_FAILS]
+    fallible = [call for call in calls if not _hardly_fails(call)]
+    # If none of them is heard, the agent's shell has `pipefail` set, or a fallback failed too.
+    fallible = [call for call in fallible if call.is_heard] or fallible
     pairs = zip(runs_in(command), verdicts, strict=True)
     passed = {id(run.call) for run, verdict in pairs if verdict.outcome is Outcome.PASSED}
     return [call for call in fallible if id(call) not in passed] or fallible
@@ -282,7 +292,7 @@ def judge(command: str, exit_code: int | None, output: str) -> Judgement:
     outcomes = {verdict.outcome for verdict in verdicts}
 
     if exit_code and not (runs and _is_only_a_search_without_a_match(line, exit_code)):
-        blamed = _with_the_blame(command, verdicts)
+        blamed = verdicts if exit_code in _KILLED else _with_the_blame(command, verdicts)
         return Judgement(Outcome.FAILED, _along_the_chain(command, blamed))
     if shows_a_failure or outcomes & {Outcome.FAILED, Outcome.SKIPPED}:
         return Judgement(Outcome.FAILED, verdicts)

@@ -54,7 +54,7 @@ class Role(Enum):
 
 
 def without_prefixes(call: Call) -> list[str]:
-    """`timeout 60 ./bin/x -y` gives the words of `./bin/x -y`."""
+    """Return a call's words without wrappers: `timeout 60 ./bin/x -y` gives `./bin/x -y`."""
     words = call.words
     start = 0
     while words[start].rpartition("/")[2] in _PREFIXES:
@@ -68,7 +68,7 @@ def without_prefixes(call: Call) -> list[str]:
 
 
 def git_arguments(call: Call) -> list[str]:
-    """From the subcommand on. Empty unless git is called, through whatever other program."""
+    """Return git's arguments from the subcommand on. Empty if the call doesn't run git."""
     names = [word.rpartition("/")[2] for word in call.words]
     if "git" not in names or (call.program in _LOOKS and call.program != "find"):
         return []

@@ -58,7 +58,7 @@ def _purpose_in(name: str) -> Purpose | None:
 
 
 def _starts(words: list[str]) -> list[int]:
-    """Where a program may be named. Launchers are many: `uv run`, `npx`, `docker exec web`."""
+    """List the positions at which a program may be named, as after `uv run` or `npx`."""
     return [
         position
         for position, word in enumerate(words[:12])

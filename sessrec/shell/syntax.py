@@ -64,7 +64,7 @@ def _unheard(calls: list[Call]) -> list[Call]:
 
 
 def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
-    """Each statement as its pipelines, and each of those as its links."""
+    """Group links into pipelines, and those into statements."""
     statements: list[list[list[_Link]]] = []
     previous = ";"
     for link in links:
@@ -81,7 +81,7 @@ def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
 
 
 def _heard_pipelines(statement: list[list[_Link]]) -> list[list[_Link]]:
-    """Those that must all have succeeded if the statement did."""
+    """Return the pipelines that must all have succeeded if the statement did."""
     if statement[-1][-1].operator == "&":
         return []
     first = 0
@@ -111,7 +111,7 @@ class _Reader:
         return self._line[node.start_byte : node.end_byte]
 
     def _word(self, node: "Node") -> str:
-        """Without its quoting."""
+        """Return a word without its quoting."""
         text = self._text(node)
         if node.type == "raw_string":
             return text[1:-1]
@@ -150,7 +150,7 @@ class _Reader:
             is_a_fallback = has_a_fallback
 
     def _silence(self, statement: list[list[_Link]], heard: list[list[_Link]]) -> None:
-        """`heard` is the end of the statement."""
+        """Mark the calls that have no say in the exit code. `heard` is the end of the statement."""
         for pipeline in statement[: len(statement) - len(heard)]:
             for link in pipeline:
                 _unheard(link.calls)
@@ -190,7 +190,7 @@ class _Reader:
         return calls
 
     def _calls_within(self, node: "Node") -> list[Call]:
-        """Those that are substituted into a word."""
+        """Return the calls that are substituted into a word."""
         if not node.child_count or not re.search(r"[(`]", self._text(node)):
             return []
         return self._calls_of(node)
@@ -230,7 +230,7 @@ class _Reader:
         self._exits_on_error |= any(re.fullmatch(r"-[a-z]*e[a-z]*", each) for each in options)
 
     def _unfolded(self, call: Call) -> list[Call]:
-        """For `sh -c SCRIPT`, the script's calls."""
+        """Return the script's calls for `sh -c SCRIPT`, and else the call itself."""
         if call.program not in _SHELLS or len(call.words) < 3:
             return [call]
         if not re.fullmatch(r"-[a-z]*c", call.words[1]):
@@ -252,7 +252,7 @@ class Expansion(NamedTuple):
 
 
 def expansions(line: str, variable: re.Pattern[str]) -> list[Expansion]:
-    """Where the shell would put in the value of such a variable, the last place first."""
+    """Find where the shell would put in the value of such a variable, the last place first."""
     found = []
     waiting = [_parser().parse(line.encode("ascii", "replace")).root_node]
     while waiting:

@@ -80,7 +80,7 @@ def work(db: Journal, scope: WorkScope) -> list[DayWork]:
 
 
 def time_back(db: Journal, scope: WorkScope, count: int) -> int | None:
-    """When the work began that has this many after it."""
+    """Return the start of the turn or commit that has this many after it."""
     query = f"SELECT f.at FROM filings f WHERE {_IN_SCOPE} ORDER BY f.at DESC LIMIT 1 OFFSET ?5"
     return sql.integer(db, query, *scope.parameters(), count)
 
@@ -94,7 +94,7 @@ def counts_between(db: Journal, scope: WorkScope) -> tuple[int, int]:
 
 
 def sessions(db: Journal, scope: WorkScope) -> list[SessionWork]:
-    """One for each feature that a session has turns in. Earliest first."""
+    """List each session once for each feature that it has turns in, earliest first."""
     query = f"""
         SELECT s.id, s.agent, s.name, f.repo, n.name, count(*), min(f.at)
         FROM filings f CROSS JOIN turns t ON t.id = f.turn JOIN sessions s ON s.id = t.session
@@ -111,7 +111,10 @@ def turns_of_session(db: Journal, scope: WorkScope, session: int) -> list[int]:
 
 
 def spending(db: Journal, scope: WorkScope) -> list[Spending]:
-    """A turn that is filed in several places is shared out between them, and so counts once."""
+    """Add up tokens and cost by day, feature and model.
+
+    A turn that is filed in several places is shared out between them, and so counts once.
+    """
     sums = ", ".join(f"sum(c.{column} * share)" for column in Spending._fields[4:])
     query = f"""
         WITH shares AS (
@@ -126,7 +129,7 @@ def spending(db: Journal, scope: WorkScope) -> list[Spending]:
 
 
 def cost_by_feature(db: Journal, repo: str, period: Period) -> dict[int, tuple[float | None, str]]:
-    """Each with the models that have no price, with line breaks between them."""
+    """Return each feature's cost, and its models that have no price with line breaks between."""
     query = """
         SELECT i.feature, sum(c.usd), group_concat(iif(c.usd IS NULL, c.model, NULL), char(10))
         FROM features f JOIN filings i ON i.feature = f.id CROSS JOIN costs c ON c.turn = i.turn

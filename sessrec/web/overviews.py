@@ -1,5 +1,11 @@
 """The screens that look across the record: the timeline, the sessions, the cost and the search."""
 
+import time
+from collections.abc import Iterator
+from datetime import date, timedelta
+from math import ceil
+from typing import NamedTuple
+
 from starlette.responses import Response
 
 from sessrec.base import clock
@@ -15,15 +21,43 @@ from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import WorkScope
 from sessrec.views.story import sessions
 from sessrec.views.story import timeline as timelines
-from sessrec.web import charts
-from sessrec.web.charts import TimeBar
 from sessrec.web.visit import Page, scope_of
 
+_MOST_BARS = 60
 _WORK_ON_A_PAGE = 300  # Turns and commits. A page goes on to the end of that day.
 _CHARTED_DAYS = 60
 _COSTED_DAYS = 30
 _MOST_ROWS = 15
 _MOST_HITS = 30
+
+
+class Span(NamedTuple):
+    first: date
+    last: date
+
+    @property
+    def period(self) -> Period:
+        return Period(clock.whole_day(self.first).since, clock.whole_day(self.last).until)
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+
+class TimeBar(NamedTuple):
+    span: Span
+    value: float
+    words: str
+    is_marked: bool = False
+
+
+def _spans(period: Period) -> Iterator[Span]:
+    """Divide a period into days, or into spans of as many days as it takes to fit the chart."""
+    first = clock.date_of(period.since)
+    last = clock.date_of(min(period.until, time.time_ns()))
+    length = max(ceil(((last - first).days + 1) / _MOST_BARS), 1)
+    while first <= last:
+        yield Span(first, min(first + timedelta(days=length - 1), last))
+        first += timedelta(days=length)
 
 
 def _choices(record: Record) -> dict[str, list[str]]:
@@ -32,7 +66,7 @@ def _choices(record: Record) -> dict[str, list[str]]:
 
 
 def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
-    """Without a start, those that end with the latest work."""
+    """Narrow a scope that has no start to the days that end with the latest work."""
     if scope.period.since:
         return scope
     latest = overview_rows.time_back(record.db, scope, 0)
@@ -43,7 +77,7 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
 
 
 def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None]:
-    """The latest days, and the day before them if there is earlier work."""
+    """Narrow a scope to the days that fill a page, and name the day before them that has work."""
     reach = overview_rows.time_back(record.db, scope, _WORK_ON_A_PAGE)
     if reach is None:
         return scope, None
@@ -56,7 +90,7 @@ def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None
 
 def _activity(record: Record, scope: WorkScope) -> list[TimeBar]:
     bars = []
-    for span in charts.spans(scope.period):
+    for span in _spans(scope.period):
         turns, commits = overview_rows.counts_between(record.db, scope._replace(period=span.period))
         words = f"{counted(turns, 'turn')}, {counted(commits, 'commit')}"
         bars.append(TimeBar(span, turns, words, is_marked=bool(commits)))
@@ -90,7 +124,7 @@ def cost(page: Page, record: Record) -> Response:
         choices = _choices(record)
     by_day = costs.grouped(spending, repos, "day")
     bars = []
-    for span in charts.spans(scope.period) if spending else ():
+    for span in _spans(scope.period) if spending else ():
         rows = [row for row in by_day.rows if str(span.first) <= row.key <= str(span.last)]
         usd = sum(row.cost_usd or 0 for row in rows)
         unpriced = [model for row in rows for model in row.unpriced]

@@ -32,7 +32,10 @@ _HEADERS = {
 
 
 class _Guard:
-    """The token is in each address, since a cookie would go to every other port of this host."""
+    """Refuses a request that lacks the token or names another host, and adds security headers.
+
+    The token is in each address, since a cookie would go to every other port of this host.
+    """
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self._app = app

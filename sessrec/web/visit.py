@@ -30,7 +30,7 @@ class Site:
 
 @cache
 def templates() -> Environment:
-    """Beside those of the HTML export, whose macros they use."""
+    """Load the reader's templates, beside those of the HTML export, whose macros they use."""
     loader = ChoiceLoader([PackageLoader("sessrec.web"), PackageLoader("sessrec.render.export")])
     environment = templating.environment().overlay(loader=loader)
     environment.filters = environment.filters | {
@@ -55,7 +55,7 @@ class Page:
         return f"/{screen}?{urlencode(given | {'token': self.site.token})}{fragment}"
 
     def changed(self, **parameters: object) -> str:
-        """This page's address, with some parameters set or taken out."""
+        """Return this page's address, with some parameters set or taken out."""
         known = {
             name: value for name, value in self.query.items() if name not in ("screen", "anchor")
         }
@@ -64,7 +64,7 @@ class Page:
     def place_of(
         self, repo: str, feature: str, turn: int | None, sha: str | None, **more: str
     ) -> str:
-        """A turn or a commit in its feature."""
+        """Return the address of a turn or a commit within its feature."""
         if sha:
             return self.address(
                 "feature", f"c{sha[:12]}", repo=repo, name=feature, commit=sha, **more
@@ -87,7 +87,7 @@ class Page:
 
 
 def scope_of(page: Page, record: Record) -> WorkScope:
-    """From the filters that several screens share."""
+    """Read the repo, agent and dates from the filters that several screens share."""
     repo = page.get("repo")
     repos = [record.registry.find(repo).id] if repo else list(record.registry.repos)
     period = clock.parse_period(page.get("since"), page.get("until"))

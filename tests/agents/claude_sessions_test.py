@@ -276,7 +276,7 @@ def test_a_failed_edit_and_a_denied_call(machine, claude, repo):
 def test_a_command_that_a_hook_refused_never_ran(machine, claude, repo, guard):
     hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": guard}]}]}
     write(repo / ".claude/settings.json", {"hooks": hooks})
-    claude.turn(repo, "test it", bash("pytest"), say("Could not."))
+    claude.turn(repo, "test it", create(repo / "a.py"), bash("pytest"), say("Could not."))
     assert only_turn(machine, repo)["errors"] == []
     notes = machine.notes(repo, "x")
     assert "Tried `pytest`: never ran" in notes

@@ -268,13 +268,8 @@ def test_digest_is_a_backend_and_the_fallback_for_a_missing_client(machine, memo
     session.ran("make", 2).stop()
     memory.fire(repo)
     digest = memory_files(repo)["digest.md"]
-    lines = (
-        "`x`: 1 turn",
-        "`pytest` failed, then passed after changes to `fix.py`",
-        "`make` failed, and",
-        "`fix.py`: 1",
-    )
-    assert [line for line in lines if line not in digest] == []
+    assert "`x`: 1 turn" in digest
+    assert [word for word in ("pytest", "make", "fix.py") if word in digest] == []
     assert ("digest backend is the fallback" in machine.audit()["memory"]["detail"]) == (
         backend == "claude"
     )

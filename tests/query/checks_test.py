@@ -108,6 +108,10 @@ def test_a_line_that_failed_blames_only_the_run_that_did(command, output, expect
     assert standing(ran(command, 1, output)) == expected
 
 
+def test_a_check_that_was_killed_has_no_verdict():
+    assert standing(ran("pytest", 143, "Command timed out after 2m")) == {"pytest": "unknown"}
+
+
 def test_a_stored_verdict_that_the_output_does_not_bear_out_is_withdrawn():
     step = Step("command", "mise run lint && mise run test", "[lint] ERROR task failed", "Bash")
     stored = judged(step._replace(status="failed", exit_code=1), "failed", "failed: failed:")
@@ -125,6 +129,8 @@ def test_a_stored_verdict_that_the_output_does_not_bear_out_is_withdrawn():
         ("git -C api check-ignore dist", 1, "", "looked around"),
         ("rm -r build; ls build", 2, "No such file", "outcome unknown"),
         ("pytest && grep TODO a.py", 1, "3 passed in 0.1s", "outcome unknown"),
+        ("[ -d build ]", 1, "", "looked around"),
+        ("./deploy.sh | tail", 2, "no host", "failed"),
         ("rm build && ls", 1, "Is a directory", "failed"),
         ("cat > /etc/hosts", 1, "Permission denied", "failed"),
         ("pytest", None, "PreToolUse:Bash hook error: [guard]: No", "never ran"),

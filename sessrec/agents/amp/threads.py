@@ -23,7 +23,7 @@ def recognises(record: Json) -> bool:
 
 
 def records(source: Source) -> Iterator[Json]:
-    """The thread's header, then its messages."""
+    """Yield the thread's header, then its messages."""
     document = json_document(source.path)
     messages = common.objects_in(document.pop("messages", None))
     yield document | {"role": "thread"}

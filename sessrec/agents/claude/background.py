@@ -36,7 +36,7 @@ class BackgroundCommands:
             self.calls_by_task = dict(latest)
 
     def results(self, session: str, response: Json) -> list[Fact]:
-        """`response` is that of one of the `READING_TOOLS`."""
+        """Read how a background command ended from the response of one of the `READING_TOOLS`."""
         task = table(response, "task") or response
         key = self.calls_by_task.get(first_string(task, "task_id", "shellId") or "")
         code = exit_code(task.get("exitCode"))

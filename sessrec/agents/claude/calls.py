@@ -61,7 +61,7 @@ class CallTracker:
         return list(map(self._position.stamp, facts))
 
     def unfinished(self) -> list[Fact]:
-        """Those that are still running, or whose client was killed."""
+        """Hand over the calls that have no result: they still run, or their client was killed."""
         facts = []
         for key, call in self._calls.items():
             tool = call.tool or ""
@@ -77,7 +77,7 @@ class CallTracker:
         return facts
 
     def _take_call(self, key: str) -> Fact:
-        """The call that a result belongs to, or a stand-in if this reading didn't see it."""
+        """Take the call that a result belongs to, or a stand-in if this reading didn't see it."""
         call = self._calls.pop(key, None)
         if call is None:
             call = self._position.new_fact(Kind.RESULT, key=key)
@@ -87,7 +87,10 @@ class CallTracker:
         return call
 
     def _unsuccessful(self, call: Fact, arguments: Json) -> list[Fact]:
-        """A question or a plan that the user turned down is still one."""
+        """Return the facts of a call that ended in an error.
+
+        A question or a plan that the user turned down stays a question or a plan.
+        """
         if not arguments or call.status is not Status.DECLINED:
             return [call]
         facts = decisions.unanswered(call.session, call.tool or "", call.key, arguments)

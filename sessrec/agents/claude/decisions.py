@@ -10,7 +10,7 @@ TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def _answer_in_text(question: str, output: str) -> str:
-    """For a client that has only told the model."""
+    """Find the user's answer in the text for the model, where the client gave it nowhere else."""
     pair = re.search(rf'(?s)"{re.escape(question)}"="(.*?)"(?:, "|\. | user notes: |$)', output)
     return pair[1] if pair else ""
 
@@ -36,7 +36,7 @@ def _questions(session: str, arguments: Json, response: Json, output: str) -> li
 def answered(
     session: str, tool: str, key: str | None, arguments: Json, response: Json, output: str = ""
 ) -> list[Fact]:
-    """One for each question, or the plan as it was approved."""
+    """Make a fact for each answered question, or one for the approved plan."""
     if tool == "ExitPlanMode":
         plan = string(response, "plan") or string(arguments, "plan") or ""
         facts = [builders.plan_fact(session, tool, plan, Status.APPROVED)]
@@ -55,7 +55,10 @@ def unanswered(session: str, tool: str, key: str | None, arguments: Json) -> lis
 
 
 class PlanFile:
-    """Newer clients write the plan to a file of their own, and name it in no later call."""
+    """The text of the plan, followed through the edits of its file.
+
+    Newer clients write the plan to a file of their own, and name it in no later call.
+    """
 
     def __init__(self) -> None:
         self.text = ""

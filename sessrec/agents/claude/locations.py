@@ -38,7 +38,7 @@ def subagent_files(transcript: Path) -> list[Path]:
 
 
 def stored_transcripts() -> Iterable[Path]:
-    """With those of subagents whose session's own file is gone."""
+    """Yield every session's transcript, and those of subagents whose session's file is gone."""
     yield from config_folder().glob("projects/*/*.jsonl")
     for folder in config_folder().glob("projects/*/*/subagents"):
         transcript = folder.parent.with_name(f"{folder.parent.name}.jsonl")
@@ -51,6 +51,6 @@ def transcripts_of(session: str) -> Iterable[Path]:
 
 
 def may_be_under(transcript: Path, folders: list[Path]) -> bool:
-    """True for a look-alike folder too."""
+    """Guess from its path whether a transcript is of these folders. A look-alike passes too."""
     names = tuple(map(_project_name, folders))
     return any(part.startswith(names) for part in transcript.parts[:-1] if part.startswith("-"))

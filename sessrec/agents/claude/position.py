@@ -21,7 +21,10 @@ class ClaudePosition:
         self.subagent: str | None = None
 
     def state(self) -> Json:
-        """Stored in users' journals between readings, so its keys can't be renamed."""
+        """Return what the next reading needs.
+
+        Users' journals hold it, so its keys can't be renamed.
+        """
         return {
             "session": self.session,
             "turn": self.turn,
@@ -54,7 +57,7 @@ class ClaudePosition:
         self.switched = None
 
     def follow_prompt_id(self, record: Json) -> None:
-        """A new id here means a subagent's file, or that the turn's prompt was unreadable."""
+        """Begin a turn at a new prompt id, as in a subagent's file or after a bad prompt."""
         prompt_id = string(record, "promptId")
         if prompt_id and prompt_id != self.prompt_id:
             self.turn = prompt_id

@@ -35,7 +35,7 @@ def is_from_user(record: Json, text: str) -> bool:
 
 
 def resume_fact(session: str, text: str) -> Fact:
-    """A background task's notification; `key` is the call that started the task."""
+    """Make the fact for a background task's notification, keyed by the call that began the task."""
     fact = Fact(Kind.RESUME, session)
     call = re.search(r"<tool-use-id>([\w-]+)<", text)
     if call:
@@ -44,7 +44,7 @@ def resume_fact(session: str, text: str) -> Fact:
 
 
 def _without_element(text: str, tag: str) -> str:
-    """A selection may itself hold the closing tag, so each element runs to its last one."""
+    """Remove each element with this tag, up to its last closing tag: a selection may hold one."""
     first, *opened = text.split(f"<{tag}>")
     kept = [first]
     for part in opened:
@@ -54,7 +54,7 @@ def _without_element(text: str, tag: str) -> str:
 
 
 def without_context(text: str) -> str:
-    """A hook gets a prompt's blocks joined, with what the client or an editor added."""
+    """Remove what the client or an editor added to a prompt."""
     bare = text
     for tag in _ADDED_CONTEXT:
         # Within a sentence, it is the user who speaks of the tag.
@@ -65,7 +65,7 @@ def without_context(text: str) -> str:
 
 
 def typed_text(content: Any) -> str:
-    """What the user wrote, without the context that the client adds around it."""
+    """Return what the user wrote, without the context that the client adds around it."""
     if not isinstance(content, list):
         return without_context(content_text(content))
     texts = []
@@ -91,7 +91,7 @@ def slash_command(text: str) -> str | None:
 
 
 def shell_command(text: str) -> str | None:
-    """A command that the user typed after `!`."""
+    """Return the command that the user typed after `!`, if the text is one."""
     if not text.startswith("<bash-input>"):
         return None
     return text_in_tag(text, "bash-input")

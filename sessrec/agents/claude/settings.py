@@ -64,7 +64,7 @@ def _valid_group(group: Any) -> bool:
 
 
 def rejected_key(settings: Json) -> str | None:
-    """The key whose value makes the client ignore the whole file."""
+    """Find a key whose value makes the client ignore the whole file."""
     for key, expected in _TYPES.items():
         if key in settings and not isinstance(settings[key], expected):
             return key
@@ -82,7 +82,7 @@ def rejected_key(settings: Json) -> str | None:
 
 
 def _managed_files() -> list[Path]:
-    """The one that has the last word comes first. The first of all is the server's, as cached."""
+    """List the administrator's settings files by precedence, the server's cached one first."""
     files = [config_folder() / "remote-settings.json"]
     for folder in MANAGED_FOLDERS:
         files += sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True)

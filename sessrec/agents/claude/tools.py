@@ -2,9 +2,10 @@
 
 import re
 
-from sessrec.agents.claude import edits
+from sessrec.agents import changes
+from sessrec.agents.changes import TextChange
 from sessrec.agents.claude.prompts import text_in_tag
-from sessrec.agents.common import first_string, reported_commits
+from sessrec.agents.common import first_string, objects_in, reported_commits
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 
 KINDS = {
@@ -32,15 +33,52 @@ _NEVER_RAN = (
 _COMMIT_ID = re.compile(r"^[0-9a-f]{7,64}$")
 
 
+def _change_as_asked(arguments: Json) -> TextChange | None:
+    """Read an edit's change from its arguments, which are all that a subagent's records have."""
+    content = arguments.get("content")
+    if isinstance(content, str):
+        return changes.of_file(None, content)
+    edits = objects_in(arguments.get("edits")) or [arguments]
+    return changes.of_replacements(
+        (edit.get("old_string"), edit.get("new_string")) for edit in edits
+    )
+
+
+def _change_as_done(asked: TextChange | None, output: str, response: Json) -> TextChange | None:
+    """Read an edit's change from its result, which has whole lines and what they replaced."""
+    patch = []
+    for hunk in objects_in(response.get("structuredPatch")):
+        if isinstance(hunk.get("lines"), list):
+            patch += hunk["lines"]
+    if patch:
+        return changes.of_patch(patch)
+    content = string(response, "content")
+    if content is None and asked and asked.precision is changes.Precision.WHOLE_FILE:
+        content = asked.after
+    if response.get("type") == "create" or output.startswith("File created successfully"):
+        return changes.of_file("", content) or asked
+    original = response.get("originalFile", response.get("originalFileContents"))
+    if not isinstance(original, str):
+        return asked
+    if content is not None:
+        return changes.of_file(original, content)
+    if asked and asked.before in original:
+        replaced = original.replace(
+            asked.before, asked.after, -1 if response.get("replaceAll") else 1
+        )
+        return changes.of_file(original, replaced)
+    return asked
+
+
 def pending_call(session: str, tool: str, key: str | None, arguments: Json) -> Fact:
-    """A call whose outcome isn't known yet."""
+    """Make the fact for a call whose outcome isn't known yet."""
     kind = KINDS.get(tool, Kind.TOOL)
     subject = first_string(arguments, *_SUBJECT_KEYS) or ""
     fact = Fact(kind, session, key=key, text=subject, tool=tool, status=Status.PENDING)
     if kind is Kind.SUBAGENT:
         fact.detail = string(arguments, "prompt") or ""
     elif kind is Kind.EDIT:
-        fact.change = edits.as_asked(arguments)
+        fact.change = _change_as_asked(arguments)
     return fact
 
 
@@ -63,17 +101,17 @@ def mark_succeeded(fact: Fact, output: str, response: Json) -> None:
     elif KINDS.get(fact.tool or "") is Kind.SUBAGENT:
         fact.launched = string(response, "agentId")
     elif KINDS.get(fact.tool or "") is Kind.EDIT:
-        fact.change = edits.as_done(fact.change, output, response)
+        fact.change = _change_as_done(fact.change, output, response)
 
 
 def _once(output: str) -> str:
-    """Some versions give a failure's output as stderr, and again as stdout."""
+    """Drop the second copy of a failure's output. Some versions give it as stderr and stdout."""
     half = output[: len(output) // 2].strip()
     return half if half and output.strip() == f"{half}\n\n{half}" else output
 
 
 def _users_words(message: str) -> str:
-    """The rest of a refusal is addressed to the model."""
+    """Take the user's own words out of a refusal, whose rest is addressed to the model."""
     lead_in = _USERS_WORDS.search(message)
     words = message[lead_in.end() :].strip() if lead_in else ""
     return "" if words.startswith(_WANTS_TO_TALK) else words
@@ -89,7 +127,7 @@ def _mark_command_failed(fact: Fact, message: str) -> None:
 
 
 def mark_failed(fact: Fact, message: str) -> None:
-    """The client also calls it an error when a call was refused, or never ran."""
+    """Mark a call that the client calls an error as failed, declined or cancelled."""
     if message.startswith("<tool_use_error>"):
         message = text_in_tag(message, "tool_use_error") or message
     fact.status = Status.FAILED

@@ -117,7 +117,7 @@ class ClaudeReader:
         return [latest]
 
     def _call_started(self, record: Json) -> None:
-        """All that a client killed during a call may have written of it."""
+        """Note the start of a call, which may be all that a killed client wrote of it."""
         position = self._position
         key = string(record, "toolUseId")
         tool = string(record, "name")
@@ -257,7 +257,10 @@ class ClaudeReader:
         return fact
 
     def _cost_so_far(self, record: Json) -> list[Fact]:
-        """The total goes on through a resume and a fork, and `startTime` stays the same then."""
+        """Read the session's running cost.
+
+        It goes on, as `startTime` does, in a resume or a fork.
+        """
         total = dollars(record, "totalCostUSD")
         position = self._position
         if total is None or record.get("hasUnknownModelCost") or position.subagent:
@@ -268,7 +271,7 @@ class ClaudeReader:
         return [fact] if position.turn else []
 
     def _release_remarks(self) -> list[Fact]:
-        """What was held as the reply turns out not to be the last word."""
+        """Give out the held reply as remarks, now that more has followed it."""
         remarks = [fact for fact in self._held_reply if fact.kind is Kind.REPLY]
         self._held_reply = []
         for fact in remarks:

@@ -22,7 +22,7 @@ def question_facts(session: str, arguments: Json) -> list[Fact]:
 
 
 def awaited_answers(arguments: Json) -> list[str | None]:
-    """A checksum of each question's id, to find its answer by. None if that is a secret."""
+    """Return a checksum of each question's id to find its answer by, or None for a secret one."""
     awaited = []
     for asked in common.objects_in(arguments.get("questions")):
         is_secret = asked.get("isSecret") or asked.get("is_secret")
@@ -31,7 +31,7 @@ def awaited_answers(arguments: Json) -> list[str | None]:
 
 
 def answer_facts(session: str, awaited: list[str | None], output: object) -> list[Fact]:
-    """In the order of the questions, as their results."""
+    """Make a result for each awaited answer, in the order of the questions."""
     answers = table(common.as_object(common.content_text(output)), "answers")
     by_checksum = {common.checksum(name): table(answers, name).get("answers") for name in answers}
     facts = []

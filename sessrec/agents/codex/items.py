@@ -57,7 +57,7 @@ def _spawn(session: str, item: Json) -> Fact:
 
 
 def call_facts(session: str, item: Json) -> list[Fact] | None:
-    """None if the item is not a call of a kind that is recorded."""
+    """Make the facts of a completed item. None if it is no call of a kind that is recorded."""
     kind = item.get("type")
     if kind == "CommandExecution":
         return [_command(session, item)]
@@ -69,7 +69,7 @@ def call_facts(session: str, item: Json) -> list[Fact] | None:
 
 
 def failure_message(item: Json) -> str | None:
-    """For a failure that no exit code tells of."""
+    """Return the message of an item that failed without an exit code."""
     if item.get("status") != "failed" or item.get("exit_code"):
         return None
     return string(item, "stderr") or "failed"

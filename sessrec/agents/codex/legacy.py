@@ -68,7 +68,7 @@ class AnyRolloutReader(CodexReader):
         return super()._work(kind, payload)
 
     def _close_turn(self) -> list[Fact]:
-        """With no event to end a turn, what was said last in it is the reply."""
+        """Give out what was said last in a turn, as its reply if no event marks the turn's end."""
         facts = self._release_remark()
         if not self.position.get("has_tasks") and self.position.get("is_legacy"):
             for fact in facts:
@@ -156,7 +156,7 @@ class AnyRolloutReader(CodexReader):
         return self._stamp_call(facts, call_id)
 
     def _polled(self, process: str, code: int | None, printed: str) -> list[Fact]:
-        """A command that outlasted its call has its outcome in a later one."""
+        """Make the result of a command that outlasted its call, from a later call's output."""
         if code is None or process not in self._processes:
             return []
         result = builders.result_fact(self.session, self._processes.pop(process), code, printed)

@@ -13,7 +13,7 @@ _RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
 
 
 def patch_failure(output: Any) -> str | None:
-    """In code mode the output is a list, with the script's error as one of its blocks."""
+    """Return the error of a patch that didn't apply. In code mode it is one block of a list."""
     for block in common.as_list(output):
         text = common.content_text(block).removeprefix("Script error:\n")
         if text.startswith(_PATCH_FAILED):
@@ -22,12 +22,12 @@ def patch_failure(output: Any) -> str | None:
 
 
 def rejected_tool(output: Any) -> str | None:
-    """The tool whose call the user turned down."""
+    """Name the tool whose call the user turned down, if the output says so."""
     return _REJECTIONS.get(common.content_text(output).strip())
 
 
 def command_result(output: Any) -> tuple[int | None, str]:
-    """The exit code, if the command has ended, and what it printed."""
+    """Return the exit code, if the command has ended, and what it printed."""
     text = common.content_text(output)
     if text.startswith('{"output":'):  # As the first shell tool gave it.
         result = common.as_object(text)
@@ -47,6 +47,6 @@ def process_left_running(output: Any) -> str | None:
 
 
 def api_error(message: str) -> str:
-    """Codex passes on the body of the server's answer."""
+    """Take the message out of the server's answer, which Codex passes on whole."""
     error = table(common.as_object(message), "error")
     return string(error, "message") or message

@@ -1,4 +1,4 @@
-"""Codex's rollout files as facts. Mostly its completed items: the rest repeats or injects."""
+"""Codex's rollout files as facts, mostly from their completed items."""
 
 from pathlib import Path
 
@@ -150,7 +150,7 @@ class CodexReader(TurnReader):
         return self.stamp(facts, self._call_key(call_id))
 
     def _call_output(self, call_id: str, output: object) -> list[Fact]:
-        """A patch that doesn't apply completes no item, nor does a command that is blocked."""
+        """Read a call's output for what no item reports: answers, refusals and failed patches."""
         if call_id in self._awaited_answers:
             return self._answers(call_id, output)
         had_no_item = call_id in self._commands

@@ -30,7 +30,7 @@ def _read_config(file: Path) -> Json:
 
 
 def _approval_hash(event_name: str, group: Json, handler: Json) -> str:
-    """Of the hook as Codex holds it, with its defaults filled in and what it ignores left out."""
+    """Hash a hook as Codex does, with its defaults filled in and what it ignores left out."""
     timeout = handler.get("timeout", _DEFAULT_TIMEOUTS.get(event_name, _DEFAULT_TIMEOUT))
     known = {key: handler[key] for key in _HANDLER_KEYS if key in handler}
     identity = {"event_name": event_name, "hooks": [{"async": False, **known, "timeout": timeout}]}
@@ -42,7 +42,7 @@ def _approval_hash(event_name: str, group: Json, handler: Json) -> str:
 
 
 def _our_hooks(file: Path, ported: bool = False) -> Iterator[tuple[str, str]]:
-    """The key and the hash under which Codex keeps its approval of each."""
+    """Yield the key and the hash under which Codex keeps its approval of each of our hooks."""
     for event, position, group, handler in common.our_handlers(file):
         if (PORT_NAME in handler["command"]) == ported:
             snake_case_event = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
@@ -71,7 +71,7 @@ def _hooks_are_approved(config: Json, file: Path, ported: bool) -> bool:
 
 
 def _config_files(folder: Path | None) -> list[Path]:
-    """The one that has the last word comes first."""
+    """List Codex's config files, highest precedence first."""
     managed = [SYSTEM_FOLDER / "requirements.toml", SYSTEM_FOLDER / "managed_config.toml"]
     of_repo = [folder / ".codex/config.toml"] if folder else []
     return [*managed, *of_repo, config_folder() / "config.toml", SYSTEM_FOLDER / "config.toml"]

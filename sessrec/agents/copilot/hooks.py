@@ -52,7 +52,7 @@ def _facts(session: str, event: str, payload: Json) -> list[Fact]:
 
 
 def _millisecond(payload: Json) -> int:
-    """Both kinds of hook get the same millisecond, one as a number and one as a date."""
+    """Read an event's time, which one kind of hook gets as a number and the other as a date."""
     timestamp = payload.get("timestamp")
     if isinstance(timestamp, int):
         return timestamp

@@ -1,11 +1,17 @@
 """Copilot CLI's tool calls as facts, the same from a hook and from a transcript."""
 
+import os
 import re
 from typing import Any
 
 from sessrec.agents import builders, changes, common
-from sessrec.agents.facts import Fact, Json, Status, string
+from sessrec.agents.changes import NO_LINES, Precision, TextChange
+from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 
+_FILE_START = re.compile(r"(?m)^diff --git ")
+# The paths are absolute, and never quoted.
+_NAMES = re.compile(r"(?m)^--- a(/.+)\n\+\+\+ b(/.+)$")
+_NO_FILE = "/dev/null"
 # The client ends a shell's output with one of these lines.
 EXIT_LINE = re.compile(
     r"<(?:shellId: (?P<shell>\S+) completed|exited) with exit code (?P<code>-?\d{1,9})>"
@@ -17,7 +23,7 @@ _ANSWER = re.compile(r"(?s)User (?:selected|responded):\s*(.*)")
 
 
 def rejection(feedback: str) -> str:
-    """As the client words it in a call's error."""
+    """Word the user's rejection as the client does in a call's error."""
     return f"{_REJECTED} this tool call. {_FEEDBACK} {feedback}"
 
 
@@ -75,6 +81,37 @@ def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list
             patch = raw_arguments
         return builders.patch_facts(session, tool, patch, add_overwrites=False)
     return []
+
+
+def changes_by_path(completion: Json) -> dict[str, TextChange]:
+    """Read each file's change from the diff of a finished edit, which only transcripts have.
+
+    They are in the order of the call's patch, with a moved file under both of its paths.
+    """
+    if not completion.get("success"):
+        return {}
+    diff = string(table(completion, "result"), "detailedContent") or ""
+    parts: dict[str, list[TextChange]] = {}
+    for section in _FILE_START.split(diff)[1:]:
+        names = _NAMES.search(section.partition("\n@@")[0])
+        if not names:
+            continue
+        old_path, new_path = names.groups()
+        if new_path == _NO_FILE:
+            new_path = old_path
+        if old_path not in (new_path, _NO_FILE):
+            parts.setdefault(old_path, []).append(NO_LINES)
+        parts.setdefault(new_path, []).append(changes.of_unified_diff(section) or NO_LINES)
+    return {path: changes.joined(its_parts) for path, its_parts in parts.items()}
+
+
+def make_exact(facts: list[Fact], completion: Json) -> None:
+    """Put the diff's whole lines in place of what the call's arguments told."""
+    for fact in facts:
+        is_exact = fact.change and fact.change.precision is Precision.EXACT
+        if fact.kind is Kind.EDIT and not is_exact:
+            path = os.path.normpath(os.path.join(fact.cwd or "", fact.text))
+            fact.change = changes_by_path(completion).get(path, fact.change)
 
 
 def unsuccessful(facts: list[Fact], session: str, tool: str, error: str) -> Fact:

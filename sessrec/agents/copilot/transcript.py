@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessrec.agents import builders, common
-from sessrec.agents.copilot import diffs, tools
+from sessrec.agents.copilot import tools
 from sessrec.agents.facts import (
     RECORD_KEY,
     Fact,
@@ -31,7 +31,7 @@ def recognises(record: Json) -> bool:
 
 
 class CopilotReader(TurnReader):
-    """Subagents write to their parent's file, and each of their records has an `agentId`."""
+    """Reads an event file, in which subagents' records stand too, each with an `agentId`."""
 
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, {"session": path.parent.name} | state)
@@ -174,7 +174,7 @@ class CopilotReader(TurnReader):
             self._held_results[key] = self._result_fact(key, code, "")
 
     def _follow_shells(self, key: str, tool: str | None, output: str) -> list[Fact]:
-        """A command left running has its outcome in the later call that reads its shell."""
+        """Note a command that is left running, or give its result when its shell is read."""
         printed, last_line = tools.split_last_line(output)
         running = tools.RUNNING_LINE.fullmatch(last_line)
         if running:
@@ -217,7 +217,7 @@ class CopilotReader(TurnReader):
         shell_results = self._follow_shells(key, call.tool, output)
         facts = tools.call_facts(self.session, call.tool or "", call.arguments, output, error)
         facts = self.stamp(facts)
-        diffs.make_exact(facts, data)
+        tools.make_exact(facts, data)
         for number, fact in enumerate(facts):
             fact.key = builders.numbered_key(key, number)
             fact.model = string(data, "model")
@@ -228,7 +228,7 @@ class CopilotReader(TurnReader):
     def _earlier_call_completed(
         self, key: str, data: Json, output: str, error: str | None
     ) -> list[Fact]:
-        """An earlier reading saw the start, so only the outcome is news."""
+        """Make the result of a call whose start an earlier reading saw."""
         shell_results = self._follow_shells(key, None, output)
         if shell_results:
             return shell_results
@@ -241,11 +241,14 @@ class CopilotReader(TurnReader):
         return self._with_edited_files(fact, data)
 
     def _with_edited_files(self, result: Fact, data: Json) -> list[Fact]:
-        """The earlier reading had only the call's first file, and no diff."""
+        """Add a call's edits to its result.
+
+        The earlier reading had only the first file, and no diff.
+        """
         if not data.get("fileEdits"):  # A file that was only viewed is shown as a diff too.
             return [result]
         facts = [result]
-        for number, (path, change) in enumerate(diffs.changes_by_path(data).items()):
+        for number, (path, change) in enumerate(tools.changes_by_path(data).items()):
             if number == 0:
                 result.text = path
                 result.change = change

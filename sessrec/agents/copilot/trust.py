@@ -22,7 +22,7 @@ def _is_trusted(folder: Path) -> bool:
 
 
 def _settings_files(folder: Path | None) -> list[Path]:
-    """The one that has the last word comes first."""
+    """List Copilot CLI's settings files, highest precedence first."""
     names = ("settings.local.json", "settings.json")
     of_repo = [folder / ".github/copilot" / name for name in names] if folder else []
     return [*of_repo, config_folder() / "settings.json", config_folder() / "config.json"]

@@ -109,7 +109,7 @@ def _working_folder(payload: Json) -> str | None:
 
 
 def _own_event_name(event: str) -> str:
-    """Cursor's name for an event, which may have come through one of Claude Code's hooks."""
+    """Return Cursor's name for an event, which may have come through a hook of Claude Code's."""
     if event == "UserPromptSubmit":
         return "beforeSubmitPrompt"
     return event[0].lower() + event[1:]

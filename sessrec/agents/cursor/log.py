@@ -67,7 +67,7 @@ def _call(session: str, block: Json) -> list[Fact]:
 
 
 class CursorLogReader(KeylessReader):
-    """A turn is given whole, once it has ended, so that its prompt can list its calls."""
+    """Reads the log a whole turn at a time, so that each prompt can list its turn's calls."""
 
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)

@@ -50,7 +50,7 @@ def sessions_in(path: Path) -> list[Source]:
 
 
 def _with_file_contents(db: ForeignDatabase, message: Json) -> Json:
-    """An edit's result points to the file as it was before and after."""
+    """Add to an edit's message the file as it was before and after, which its result points to."""
     result = common.as_object(table(message, "toolFormerData").get("result"))
     for moment in ("before", "after"):
         key = string(result, f"{moment}ContentId")
@@ -61,7 +61,7 @@ def _with_file_contents(db: ForeignDatabase, message: Json) -> Json:
 
 
 def records(source: Source) -> Iterator[Json]:
-    """The session's header, then its messages. Old versions kept those inside the header."""
+    """Yield the session's header, then its messages. Old versions kept those inside the header."""
     with database.opened(source.path, [_TABLE]) as db:
         header = database.record_in(_value(db, _SESSION + source.part))
         yield header | {"type": "session", "session": source.part}

@@ -21,7 +21,10 @@ def question_facts(session: str, arguments: Json, output: str) -> list[Fact]:
 
 
 class PlanFiles:
-    """`exit_plan_mode` names only the plan's file, which the agent may go on to rewrite."""
+    """The text of each plan, followed through the edits of its file.
+
+    `exit_plan_mode` names only the file, which the agent may go on to rewrite.
+    """
 
     def __init__(self, transcript: Path) -> None:
         self._project_folder = transcript.parent.parent

@@ -19,7 +19,7 @@ def config_folder() -> Path:
 
 
 def is_subagent_file(transcript: Path) -> bool:
-    """Those are in `chats/SESSION/`, and a session's own file is in `chats/`."""
+    """Tell whether a transcript is a subagent's, which lies in `chats/SESSION/`, not `chats/`."""
     return transcript.parent.parent.name == "chats" and transcript.parent.name != "chats"
 
 
@@ -52,6 +52,6 @@ def _digest(folder: Path) -> str:
 
 
 def folder_among(transcript: Path, folders: list[Path]) -> Path | None:
-    """Old clients named a project's folder by a digest of its path, and kept no more of it."""
+    """Find a transcript's project folder by the digest of its path, all that old clients kept."""
     digest = transcript.parent.parent.name
     return next((folder for folder in folders if _digest(folder) == digest), None)

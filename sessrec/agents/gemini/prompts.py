@@ -18,14 +18,14 @@ _MACHINE_TEXT = (
 
 
 def without_context(text: str) -> str:
-    """Without what a hook put after a prompt or a tool's result."""
+    """Remove what a hook put after a prompt or a tool's result."""
     if not text.endswith("</hook_context>"):
         return text
     return _CONTEXT_AFTER.sub("", text)
 
 
 def without_additions(prompt: str) -> str:
-    """Without hooks' context and the files that `@` brings in. Empty if none of it was typed."""
+    """Remove hooks' context and the files that `@` brings in. Empty if nothing was typed."""
     prompt = _CONTEXT_BEFORE.sub("", prompt)
     prompt = without_context(prompt)
     prompt = prompt.partition(_REFERENCED_FILES)[0]
@@ -35,7 +35,7 @@ def without_additions(prompt: str) -> str:
 
 
 def prompt_text(content: Any) -> str:
-    """Joined as the client does for its hooks, so that the two can be matched."""
+    """Join a prompt's parts as the client does for its hooks, so that the two can be matched."""
     if isinstance(content, str):
         return without_additions(content)
     texts = []

@@ -16,7 +16,7 @@ _TOO_LARGE = re.compile(r"\AOutput too large\. .*\n")
 
 
 def _shell_result(text: str) -> tuple[int | None, str]:
-    """The exit code, if the command ran, and what it printed."""
+    """Return the exit code, if the command ran, and what it printed."""
     text = prompts.without_context(text)
     text = _TOO_LARGE.sub("", text)
     lines = text.removeprefix("<untrusted_context>\n").split("\n")
@@ -58,7 +58,7 @@ def _as_asked(tool: str, arguments: Json, output: str) -> TextChange | None:
 def call_facts(
     session: str, tool: str, arguments: Json, output: str, display: Json, error: str | None
 ) -> list[Fact]:
-    """`output` is the result as the model gets it, and `display` as the user sees it."""
+    """Make a call's facts. `output` is its result for the model, and `display` for the user."""
     facts = []
     if tool == "run_shell_command":
         command = string(arguments, "command") or ""

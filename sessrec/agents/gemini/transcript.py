@@ -29,7 +29,7 @@ def recognises(record: Json) -> bool:
 
 
 def records_of_document(source: Source) -> list[Json]:
-    """Its header and its messages, as the later format has them on its lines."""
+    """Return an old chat file's header and messages, as the later format has them on its lines."""
     document = json_document(source.path)
     messages = common.objects_in(document.pop("messages", None))
     if document.get("kind") == "subagent":
@@ -66,7 +66,10 @@ def _finished_call_facts(session: str, call: Json, plans: decisions.PlanFiles) -
 
 
 class GeminiReader(TurnReader):
-    """A message is written again each time it changes. Its ids make that harmless."""
+    """Reads a chat file.
+
+    A message is written again at each change, and its ids make that harmless.
+    """
 
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)
@@ -107,7 +110,7 @@ class GeminiReader(TurnReader):
         return reply
 
     def _continues_turn(self, typed_text: str, model_text: str) -> bool:
-        """Text that the client sends to go on with a turn is displayed as that turn's prompt."""
+        """Tell whether this is the client going on with a turn, shown as that turn's prompt."""
         # Only a command can be typed again and expand to something else.
         if typed_text == model_text or typed_text.startswith("/"):
             return False

@@ -34,7 +34,7 @@ def _is_trusted(folder: Path, user_settings: Json) -> bool:
 
 
 def _settings_files(folder: Path | None) -> list[Path]:
-    """The one that has the last word comes first."""
+    """List Gemini CLI's settings files, highest precedence first."""
     named = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
     system = Path(named) if named else SYSTEM_FOLDER / "settings.json"
     defaults = os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
@@ -47,7 +47,7 @@ def _settings_files(folder: Path | None) -> list[Path]:
 
 
 def _disabled_by_name(file: Path, configs: dict[Path, Json]) -> list[Obstacle]:
-    """The lists of all files add up. A hook without a name goes by its command."""
+    """Find our hooks that any settings file disables. A hook without a name goes by its command."""
     found = []
     for event, _, _, handler in common.our_handlers(file):
         for source, config in configs.items():

@@ -22,7 +22,7 @@ _Parents = dict[str, str | None]  # By the session's id.
 
 
 def _family(session: str, parents: _Parents) -> list[str]:
-    """The session, then its subagents' and theirs."""
+    """List the session, then its subagents' sessions and theirs."""
     family = [session]
     for member in family:
         children = [child for child, parent in parents.items() if parent == member]
@@ -42,7 +42,7 @@ def _message(info: Json, parts: list[Json], session: str, folder: str | None) ->
 
 
 def _first_folder(infos: Iterable[Json]) -> str | None:
-    """Only the model's messages name one."""
+    """Return the first folder that a message names. Only the model's messages have one."""
     folders = (string(table(info, "path"), "cwd") for info in infos)
     return next(filter(None, folders), None)
 
@@ -108,7 +108,7 @@ def messages_in_database(source: Source) -> Iterator[Json]:
 
 
 def _documents(paths: Iterable[Path]) -> list[Json]:
-    """One that can't be read is empty, and so is counted as bad."""
+    """Read JSON files in order. One that can't be read is empty, and so is counted as bad."""
     documents = []
     for path in sorted(paths):
         document: Json = {}
@@ -132,7 +132,7 @@ def first_message_files() -> Iterator[Path]:
 
 
 def session_of_message_file(path: Path) -> list[Source]:
-    """Any of a session's message files stands for it, and a subagent's for its parent's."""
+    """Find the session that a message file is of, or its parent if that is a subagent's."""
     folder = path.parent
     storage = storage_of(path)
     header = next(iter(_session_files(storage, folder.name)), {})

@@ -18,7 +18,7 @@ def _stored(pattern: str) -> Iterable[Path]:
 
 
 def _sessions_in(path: Path) -> list[Source]:
-    """No session names its folder. The workspace's storage, which holds the session, does."""
+    """Return a file's session, with the folder that its workspace's storage names."""
     for storage in path.parents[1:3]:
         folder = common.read_settings(storage / "workspace.json").get("folder")
         if folder:

@@ -61,7 +61,7 @@ def requests_in_patch_log(source: Source) -> Iterator[Json]:
 
 
 def _words(part: Json) -> str:
-    """A reply comes in pieces, with each file that it names as a piece of its own."""
+    """Return the text of one piece of a reply. Each file that it names is a piece of its own."""
     if part.get("kind") == "inlineReference":
         reference = table(part, "inlineReference")
         path = common.path_of_uri(reference.get("uri", reference)) or ""

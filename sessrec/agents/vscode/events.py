@@ -74,7 +74,7 @@ class EventReader(KeylessReader):
         return calls
 
     def finish(self) -> list[Fact]:
-        """The extension doesn't always write that a call was completed."""
+        """Give out the reply, and the calls whose completion the extension never wrote."""
         calls = [call for started in self._started.values() for call in started]
         self._started.clear()
         return calls + self._said.as_reply()

@@ -41,7 +41,7 @@ def _telling_lines(lines: list[str]) -> list[str]:
 
 
 def _excerpt(output: str) -> str:
-    """Its end, after those of the earlier lines that name a failure."""
+    """Cut a failure's output to its end, after those of the earlier lines that name a failure."""
     whole = output.strip("\n")
     tail = "\n".join(whole[-TAIL_CHARACTERS:].split("\n")[-TAIL_LINES:])
     if tail == whole:
@@ -58,13 +58,16 @@ def shortened_command(command: str) -> str:
 
 
 class Cleaner:
-    """It needs no journal, so an import lets it work ahead on the other core."""
+    """Judges, redacts and cuts facts.
+
+    It needs no journal, so an import runs it on the other core.
+    """
 
     def __init__(self, redact: Callable[[str], str]) -> None:
         self._redact = redact
 
     def clean(self, fact: Fact) -> None:
-        """All but `text`, of which the recorder still needs the original."""
+        """Judge and redact all of a fact but `text`, which the recorder still needs as it is."""
         if fact.kind is Kind.COMMAND:
             self.judge(fact, fact.text)
         self._clean_detail(fact)

@@ -42,7 +42,10 @@ class Chart:
 
 
 def chart(story: Story) -> Chart | None:
-    """Turns stand side by side: over time, days of nothing would squeeze them into a few bars."""
+    """Make a bar for each turn or group of turns. None if there is nothing to compare.
+
+    The bars stand side by side, since on a time axis idle days would squeeze them together.
+    """
     turns_to_a_bar = ceil(len(story.turns) / _MOST_BARS)
     bars: list[Bar] = []
     for position, work in enumerate(story.work):

@@ -14,7 +14,10 @@ _NAME = r"[\w-]+(?:\.[\w-]+)*"
 
 
 def _recorded_homes(story: Story) -> set[str]:
-    """Those of other machines. `/home/x` may be a web route, so a telling folder must follow it."""
+    """Find the home folders of other machines in the recorded text.
+
+    `/home/x` may be a web route, so a dot folder or the repo's name must follow it.
+    """
     telling = rf"(?:\.\w|(?:[\w.-]+/){{0,5}}{re.escape(story.repo.rpartition('/')[2])}\b)"
     pattern = re.compile(
         rf"{_NOT_WITHIN_A_PATH}(?:/Users/(?!Shared\b){_NAME}(?=/)|/home/{_NAME}(?=/{telling}))"

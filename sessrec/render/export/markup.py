@@ -65,15 +65,15 @@ def _renderer() -> MarkdownIt:
 
 
 def blocks(text: str) -> Markup:
-    """An agent's text."""
+    """Render an agent's Markdown."""
     return Markup(_renderer().render(prose.safe(text)))
 
 
 def inline(markdown: str) -> Markup:
-    """A line of our own, in which recorded text is escaped already."""
+    """Render a line of our own Markdown, in which recorded text is escaped already."""
     return Markup(_renderer().renderInline(markdown))
 
 
 def line(text: str) -> Markup:
-    """A line of recorded text, with its code spans."""
+    """Render a line of recorded text, with its code spans."""
     return inline(prose.line(text))

@@ -18,7 +18,7 @@ _MOST_COMMITS = 20
 
 
 def _users_words(text: str, most: int) -> str:
-    """As typed, unless they are long. Then they are mostly a plan or a log."""
+    """Quote the user as typed, or in short if the text is long, as a plan or a log is."""
     text = text.strip()
     if len(text) <= most:
         return quoted(text)

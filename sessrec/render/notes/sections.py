@@ -30,7 +30,7 @@ def _heading(work: Work) -> str:
 
 
 def anchor(work: Work) -> str:
-    """The id that forges and editors give its heading."""
+    """Return the id that forges and editors give the section's heading."""
     return re.sub(r"[^\w -]", "", _heading(work).lower()).replace(" ", "-")
 
 
@@ -72,12 +72,12 @@ def _is_long(text: str) -> bool:
 
 
 def _folded(summary: str, content: str, indent: str = "") -> str:
-    """`summary` stands in HTML, so it must hold no recorded text."""
+    """Fold content away behind a summary. That stands in HTML, so it must hold no recorded text."""
     return f"{indent}<details><summary>{summary}</summary>\n\n{content}\n\n{indent}</details>"
 
 
 def _typed(text: str, indent: str = "") -> str:
-    """The user's own words, which are not taken for Markdown."""
+    """Quote the user's own words as plain text, folded if they are long."""
     if not _is_long(text):
         return quoted(text, indent)
     preview = f"{indent}> {prose.line(excerpts.goal(text.strip(), _LONGEST_PREVIEW))}"
@@ -185,7 +185,7 @@ def _remarks(turn: Turn) -> str:
 
 
 def _opening_prompt(turn: Turn) -> str:
-    """A client may send an approved plan as the prompt. It is shown once, among the steps."""
+    """Quote the turn's prompt, leaving out a long plan that also stands among the steps."""
     prompt = turn.texts("prompt")[0]
     for plan in turn.texts("plan"):
         prompt = prompt.replace(plan.strip(), "(the plan below)") if _is_long(plan) else prompt

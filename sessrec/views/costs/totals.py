@@ -64,7 +64,7 @@ def _row(key: str, parts: list[Spending], repo: str | None, feature: str | None)
 
 
 def grouped(spending: list[Spending], repos: Mapping[str, Repo], by: str) -> CostReport:
-    """Days are in order, and the rest dearest first."""
+    """Add up spending by day, repo, feature or model. Days are in order, the rest dearest first."""
     has_several_repos = len(repos) > 1
 
     def of_feature(part: Spending) -> str:

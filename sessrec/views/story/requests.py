@@ -49,7 +49,10 @@ def is_assent(prompt: str) -> bool:
 
 
 def request_in(prompt: str) -> str | None:
-    """What it asks for. None for a "yes", a "commit", a shell line or a bare `/command`."""
+    """Return what a prompt asks for.
+
+    None for a "yes", a "commit", a `!` line or a bare `/command`.
+    """
     text = prompt.strip()
     command = _SLASH_COMMAND.match(text)
     if command:
@@ -62,7 +65,7 @@ def request_in(prompt: str) -> str | None:
 
 
 def is_a_reversal(prompt: str) -> bool:
-    """By its wording, so only in English."""
+    """Tell by its English wording whether a prompt takes something back."""
     return not _HEADING.match(prompt) and bool(_REVERSAL.search(prompt[:_OPENING]))
 
 
@@ -86,7 +89,7 @@ def _as_a_title(text: str) -> str:
 
 
 def title_of_request(request: str) -> str:
-    """A plan's heading, or else the first sentence."""
+    """Make a title of a plan's heading, or else of the request's first sentence."""
     heading = _HEADING.match(request)
     if heading:
         return _as_a_title(heading[1])
@@ -95,9 +98,9 @@ def title_of_request(request: str) -> str:
 
 
 def title_of(subjects: Iterable[str], prompts: Iterable[str]) -> str | None:
-    """From the first commit that says something, or else the first request. Both are read lazily.
+    """Make a title of the first commit that says something, or else of the first request.
 
-    The first, so that a title doesn't change as the work goes on.
+    Both are read lazily. It is the first, so that a title doesn't change as the work goes on.
     """
     lesser = []
     for subject in subjects:

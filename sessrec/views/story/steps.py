@@ -169,7 +169,8 @@ def _judge_command(
     command: str, outcome: str, exit_code: int | None, output: str, stored: str
 ) -> tuple[Result, list[Attempt]]:
     line = parse(command)
-    if line.is_understood and all(map(is_probe, line.calls)):
+    has_a_question = bool(line.calls) or command.startswith(("[ ", "[[ "))
+    if line.is_understood and has_a_question and all(map(is_probe, line.calls)):
         return Result.LOOKED, []
     verdicts = _verdicts(command, exit_code, output, stored)
     attempts = []

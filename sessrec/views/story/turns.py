@@ -131,7 +131,8 @@ def from_steps(
     for step in steps:
         if step.kind == "command":
             commands.append(Command(step.text, step.exit_code, step.outcome))
-        if step.failed:
+        # `errors` is documented to hold every failed tool, also one that only looked.
+        if step.failed or (step.kind != "command" and step.result is Result.LOOKED):
             errors.append(ToolError(step.tool, step.error_message))
         elif step.kind == "subagent" and step.result not in (Result.DECLINED, Result.NEVER_RAN):
             subagents.append(SubagentTask(step.text, step.detail))

@@ -1,4 +1,4 @@
-"""A file, with the turn behind each line."""
+"""Finding the turn behind each line of a file."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class BlamedLine:
 
 @dataclass(frozen=True)
 class TurnHeading:
-    """Loading each turn whole would be slow for a file that has hundreds."""
+    """The little that `blame` shows of a turn. Loading hundreds of turns whole would be slow."""
 
     session: str
     agent: str

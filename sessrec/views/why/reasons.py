@@ -51,7 +51,7 @@ def _last_text(db: Journal, turn: int, kind: str) -> str | None:
 
 
 def agreement(db: Journal, turn: int) -> Agreement | None:
-    """None unless the turn's prompt is only a "yes" or a "go on"."""
+    """Find what a turn agreed to, if its prompt is only a "yes" or a "go on"."""
     prompts = journal.events.of_kind(db, turn, "prompt")
     earlier = journal.turns.before(db, journal.turns.get(db, turn))
     if earlier is None or not prompts or not is_assent(prompts[0].text):

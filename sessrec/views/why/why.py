@@ -1,4 +1,4 @@
-"""From some lines, or a commit, to the turns that wrote them."""
+"""Finding the turns that wrote some lines, or a commit."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -51,7 +51,7 @@ class WhyResult(ReadResult):
 def _contributions(
     context: RepoContext, authors: list[tuple[Author, int | None]]
 ) -> list[Contribution]:
-    """From each author with a line that it wrote. Earliest first."""
+    """Gather authors and their lines by turn, earliest first."""
     db = context.db
     by_turn: dict[int, Contribution] = {}
     proven = set()
@@ -90,7 +90,10 @@ def _add(
     authors: list[tuple[Author, int | None]],
     other_lines: list[int],
 ) -> None:
-    """`subject` is git's. The recorded one comes first, as a string may be erased from it."""
+    """Add a commit to the result, as a match or as unrecorded.
+
+    `subject` is git's. The recorded one comes first, as a string may be erased from it.
+    """
     row = journal.commits.find(context.db, context.repo.id, sha) if sha else None
     if row and row.forgotten:
         result.unrecorded.append(sha)
