@@ -20,7 +20,7 @@ from sessrec.record.context import RepoContext
 from sessrec.record.files.memory_file import TYPES, MemoryFile
 from sessrec.record.files.placement import MEMORY_PATH
 from sessrec.record.intake.places import worktree_name
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table, names
 from sessrec.views.story.features import load_work
@@ -54,7 +54,10 @@ def _feature(context: RepoContext, branch: str, worktree: str | None) -> Feature
         if recording:
             return journal.features.find(db, repo, recording.name)
     if context.is_trunk(branch):
-        return journal.features.latest_on_trunk(db, repo)
+        latest_on_trunk = """
+            SELECT f.id, f.repo, f.name FROM features f JOIN filings i ON i.feature = f.id
+            WHERE i.repo = ? AND i.trunk IS NOT NULL ORDER BY i.until DESC LIMIT 1"""
+        return sql.first(db, FeatureRow, latest_on_trunk, repo)
     return journal.features.find(db, repo, names.of_branch(branch))
 
 
@@ -157,7 +160,16 @@ def _can_be_a_path(branch: str) -> bool:
 
 def _branches(context: RepoContext, project: Project) -> dict[str, str | None]:
     """List the branches with recent work, each with the worktree that is on it, if any."""
-    recent = journal.branches.recent(context.db, context.repo.id, _MOST_BRANCHES)
+    query = """
+        SELECT branch FROM (
+            SELECT * FROM (
+                SELECT branch, at FROM events WHERE repo = ?1 ORDER BY at DESC LIMIT 2000
+            )
+            UNION ALL SELECT * FROM (
+                SELECT branch, at FROM commits WHERE repo = ?1 ORDER BY at DESC LIMIT 200
+            )
+        ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
+    recent = sql.values(context.db, query, context.repo.id, _MOST_BRANCHES)
     found: dict[str, str | None] = dict.fromkeys(recent)
     for checkout in all_checkouts(project.home):
         found[current_branch(checkout) or ""] = worktree_name(context.repo, checkout.top)

@@ -11,6 +11,7 @@ from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.paths import shell_word
 from sessrec.config.registry import Repo
 from sessrec.record import journal
+from sessrec.record.journal import sql
 from sessrec.record.journal.sessions import SessionRow
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
@@ -79,7 +80,7 @@ def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by:
 
 def _folder_of(record: Record, session: SessionRow) -> Path:
     """Find the folder that a session began in or, if that is gone or unknown, its repo."""
-    began_in = journal.sessions.folder_of(record.db, session.id)
+    began_in = sql.text(record.db, "SELECT folder FROM sessions WHERE id = ?", session.id)
     folders = [Path(began_in)] if began_in else []
     for filing in filing_table.of_session(record.db, session.id, ALWAYS)[:1]:
         events = journal.events.of_turn(record.db, filing.turn or 0)

@@ -294,7 +294,7 @@ RUNNERS = (
         fault=r"(?:\S+: ){1,2}(?:line \d+: |\d+: )?\S+: (?:command )?not found$"
         r"|\S+: command not found: |\S*python[\d.]*: No module named "
         r"|error: (?:unrecognized subcommand|no such command:|Script not found|Failed to spawn:) "
-        r"|error Command \S+ not found|npm (?:ERR!|error) Missing script"
+        r"|(?:error|ERR_PNPM_\w+)\s+Command \S+ not found|npm (?:ERR!|error) Missing script"
         r"|g?make: \*\*\* No rule to make target \S+  Stop"
         r"|\S+ (?:line \d+: |\d+: )?cd: .*(?:No such file|can't cd)|\S*cd:\d+: no such file",
     ),

@@ -1,10 +1,14 @@
 """What memory leads with, and how a memory goes stale, retires or is removed."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from sessrec.record.journal.database import MIGRATIONS
 from tests.support.machine import write
+from tests.support.memory import NOTE, memory_files
 from tests.support.transcripts import Transcript
 
 
@@ -106,3 +110,17 @@ def test_a_removed_memory_returns_only_with_new_cause(machine, repo):
     consolidate(machine, repo, note("a.md", wrong))
     assert list(staleness(machine, repo)) == ["a.md"]
     assert "no memory" in machine.run("memory", "forget", "absent", cwd=repo, code=1).err
+
+
+def test_a_digest_from_before_the_upgrade_is_written_again(machine, memory, monkeypatch):
+    repo = memory.repo(backend="digest")
+    old = NOTE | {"file": "digest.md", "body": "What worked instead: `git stash`"}
+    monkeypatch.setattr("sessrec.memory.digest.output", lambda db, project: {"files": [old]})
+    machine.run("memory", "run", "--force", cwd=repo)
+    memory.fire(repo, "SessionStart")
+    assert "git stash" in memory_files(repo)["digest.md"]
+    [migration] = [file for file in MIGRATIONS if file.name.endswith("_story.sql")]
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
+        db.executescript(migration.read_text())
+    memory.fire(repo, "SessionStart")
+    assert "git stash" not in memory_files(repo)["digest.md"]

@@ -101,6 +101,7 @@ def test_a_failure_counts_into_a_dead_end_that_its_own_pass_ends():
             {"npm test": "unknown", "npm ci && npm test": "failed"},
         ),
         ("cd wbe && pytest", "bash: line 1: cd: wbe: No such file or directory", {}),
+        ("pnpm biome check", 'ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "biome" not found', {}),
         ("pytest", "sh: 1: pytest: not found", {}),
     ],
 )

@@ -182,8 +182,7 @@ class Synopsis(NamedTuple):
     def agrees_with(self, history: CheckHistory) -> bool:
         """Tell whether the turn was told for good, and as the whole history tells it."""
         for step in self.steps:
-            is_a_fix = step.identity in history.fixes
-            if step.attempts and is_a_fix != (step.result is Result.FIXED):
+            if step.attempts and (step.identity in history.fixes) != (step.result is Result.FIXED):
                 return False
         return not self.is_provisional
 

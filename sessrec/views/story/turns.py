@@ -180,6 +180,13 @@ def _projects(db: Journal, repo: Repo, turn: int, steps: list[Step]) -> list[str
     return projects.of_paths(paths, repo.projects)
 
 
+def _tokens(db: Journal, turn: int) -> Tokens | None:
+    query = """
+        SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage
+        WHERE turn = ? AND usd_so_far IS NULL GROUP BY turn"""
+    return sql.first(db, Tokens, query, turn)
+
+
 def _is_taken_over(db: Journal, plan: Event) -> bool:
     """Tell whether another session began with this plan, at the moment when it was answered."""
     query = """
@@ -232,7 +239,7 @@ def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ())
         ended_at=row.ended,
         branches=_branches(repo, events),
         projects=_projects(db, repo, turn, steps),
-        tokens=journal.usage.of_turn(db, turn),
+        tokens=_tokens(db, turn),
         model=row.model,
         cost_usd=None if money.unpriced else money.usd,
         short_session=journal.sessions.unique_start(db, session.name),
