@@ -20,11 +20,11 @@ from sessrec.record.context import RepoContext
 from sessrec.record.files.memory_file import TYPES, MemoryFile
 from sessrec.record.files.placement import MEMORY_PATH
 from sessrec.record.intake.places import worktree_name
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table, names
-from sessrec.views.story.dead_ends import DeadEndTracker
 from sessrec.views.story.features import load_work
+from sessrec.views.story.story import tell
 from sessrec.views.story.turns import Turn
 
 _PREFACE = (
@@ -38,12 +38,12 @@ _MOST_BRANCHES = 20
 
 
 def _size(text: str) -> int:
-    """In UTF-16 units, as the client counts."""
+    """Measure text in UTF-16 units, as the client does."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def inert(text: str) -> str:
-    """Recorded text must not close the wrapper that the agent puts around context."""
+    """Escape recorded text, so that it can't close the agent's wrapper around context."""
     return re.sub(r"(?i)<(?=\s*/?\s*system)", "&lt;", visible(text))
 
 
@@ -54,7 +54,10 @@ def _feature(context: RepoContext, branch: str, worktree: str | None) -> Feature
         if recording:
             return journal.features.find(db, repo, recording.name)
     if context.is_trunk(branch):
-        return journal.features.latest_on_trunk(db, repo)
+        latest_on_trunk = """
+            SELECT f.id, f.repo, f.name FROM features f JOIN filings i ON i.feature = f.id
+            WHERE i.repo = ? AND i.trunk IS NOT NULL ORDER BY i.until DESC LIMIT 1"""
+        return sql.first(db, FeatureRow, latest_on_trunk, repo)
     return journal.features.find(db, repo, names.of_branch(branch))
 
 
@@ -62,10 +65,11 @@ def _left_off(context: RepoContext, feature: FeatureRow | None) -> str:
     if feature is None:
         return ""
     blocks = []
-    for filing in filing_table.latest(context.db, feature.id, 4):
-        work = load_work(context.db, context.repo, filing.turn, filing.commit)
+    latest = filing_table.latest(context.db, feature.id, 4)[::-1]
+    loaded = [load_work(context.db, context.repo, each.turn, each.commit) for each in latest]
+    for work in reversed(tell(context.repo.name, feature.name, loaded).work):
         if isinstance(work, Turn):
-            blocks.append(clipped(brief(work, DeadEndTracker()), 1_200))
+            blocks.append(clipped(brief(work), 1_200))
         else:
             blocks.append(clipped(f"Commit {work.sha[:8]}: {work.subject}", 200))
     if not blocks:
@@ -81,7 +85,7 @@ def _words(text: str) -> set[str]:
 def _ranked(
     memories: list[MemoryFile], topic: set[str], stale: Mapping[str, str]
 ) -> list[MemoryFile]:
-    """How the user wants work done first, then what shares most words with the branch's work."""
+    """Sort memories: how the user wants work done first, then by words shared with the topic."""
 
     def rank(memory: MemoryFile) -> tuple[bool, bool, int, int]:
         in_heading = len(topic & _words(f"{memory.name} {memory.description}"))
@@ -150,13 +154,22 @@ def compose(
 
 
 def _can_be_a_path(branch: str) -> bool:
-    """A branch's name comes from a transcript at times, and so can be anything."""
+    """Tell whether a branch's name is safe as a path. One from a transcript can be anything."""
     return all(part and not part.startswith(".") for part in branch.split("/"))
 
 
 def _branches(context: RepoContext, project: Project) -> dict[str, str | None]:
-    """Branches with recent work, each with the worktree that has it checked out, if any."""
-    recent = journal.branches.recent(context.db, context.repo.id, _MOST_BRANCHES)
+    """List the branches with recent work, each with the worktree that is on it, if any."""
+    query = """
+        SELECT branch FROM (
+            SELECT * FROM (
+                SELECT branch, at FROM events WHERE repo = ?1 ORDER BY at DESC LIMIT 2000
+            )
+            UNION ALL SELECT * FROM (
+                SELECT branch, at FROM commits WHERE repo = ?1 ORDER BY at DESC LIMIT 200
+            )
+        ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
+    recent = sql.values(context.db, query, context.repo.id, _MOST_BRANCHES)
     found: dict[str, str | None] = dict.fromkeys(recent)
     for checkout in all_checkouts(project.home):
         found[current_branch(checkout) or ""] = worktree_name(context.repo, checkout.top)
@@ -172,7 +185,7 @@ def _put(file: Path, text: str | None) -> None:
 
 
 def refresh(db: Journal, project: Project, redact: Callable[[str], str]) -> None:
-    """Call with the drain lock held."""
+    """Write what a new session is told, for each branch. Call with the drain lock held."""
     journal.memory_runs.note_home(db, storable(str(project.home.top)))
     # What git tracks was written by someone else, for whom the user can't vouch.
     in_use = Store(db, project, redact).keep_copies()

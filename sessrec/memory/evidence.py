@@ -22,7 +22,7 @@ from sessrec.record.files.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.record.journal import Journal
 from sessrec.record.journal.memory_runs import Reach
 from sessrec.views.filing import filing_table
-from sessrec.views.story.dead_ends import DeadEndTracker
+from sessrec.views.story.story import tell
 from sessrec.views.story.turns import Turn, load_turn
 
 # In characters. With the instructions, the whole prompt stays under MAX_CHARACTERS.
@@ -109,7 +109,7 @@ def _status(top: Path) -> str:
 
 
 def _diff(top: Path) -> str:
-    """From a few commits ago to the work tree, a little of each file."""
+    """Return a little of each file's diff, from a few commits ago to the work tree."""
     base = history.ancestor_or_empty_tree(top, _DIFFED_COMMITS)
     kept = b""
     in_file = 0
@@ -125,18 +125,18 @@ def _diff(top: Path) -> str:
 
 
 def _new_turns(db: Journal, repo: Repo | None, since: int) -> tuple[list[Turn], int]:
-    """With the time up to which they go."""
+    """Load the turns after a time, and return them with the time up to which they go."""
     if repo is None:
         return [], since
     latest = filing_table.latest_turns(db, repo.id, since, _MOST_TURNS)
     turns = [load_turn(db, repo, turn) for turn, _ in latest]
-    return turns, max((until for _, until in latest), default=since)
+    told = tell(repo.name, "", turns).turns
+    return told, max((until for _, until in latest), default=since)
 
 
 def _in_brief(turns: list[Turn]) -> dict[int, str]:
-    """The newest that fit, by their ids."""
-    tracker = DeadEndTracker()
-    blocks = {turn.id: f"Turn {turn.id}\n{brief(turn, tracker)}" for turn in turns}
+    """Sum up as many of the newest turns as fit, by their ids."""
+    blocks = {turn.id: f"Turn {turn.id}\n{brief(turn)}" for turn in turns}
     while sum(len(block) + 2 for block in blocks.values()) > _BUDGETS[_TURNS]:
         oldest = next(iter(blocks))
         del blocks[oldest]
@@ -158,7 +158,7 @@ def _in_full(stored: StoredMemory, why_stale: str | None) -> str:
 
 
 def _memories(memories: list[StoredMemory], stale: dict[str, str]) -> tuple[str, set[str]]:
-    """The text, and the names of those that it only mentions."""
+    """Set out the present memories, and name those for which there is only room for a mention."""
     whole = []
     mentions = []
     unseen = set()
@@ -209,7 +209,7 @@ def gather(
     recurring = lessons.recurring_errors(db, project.repo.id) if project.repo else []
     texts = {
         _CORRECTIONS: "\n".join(lessons.corrections(new_turns)),
-        _RECURRING: "\n".join(error.line for error in recurring),
+        _RECURRING: "\n".join(recurring),
         _MEMORIES: memories_text,
         _HELPERS: _helpers(project),
         _LOG: of_git["log"],

@@ -5,8 +5,7 @@ from fnmatch import fnmatch
 
 from sessrec.base.text import clipped
 from sessrec.shell import evidence
-from sessrec.views.story.dead_ends import DeadEndTracker
-from sessrec.views.story.steps import Step
+from sessrec.views.story.steps import Result, Step
 from sessrec.views.story.turns import Turn
 
 _MOST_REMARKS = 3
@@ -28,7 +27,7 @@ def names_a_secret_file(text: str) -> bool:
 
 
 def _output(detail: str) -> str:
-    """Its cause and its end, without the lines that `grep -r` quoted from a secrets file."""
+    """Cut a failure's output to its cause and its end, without lines quoted from a secrets file."""
     kept = []
     for line in detail.split("\n"):
         path = re.match(r"[^\s:]+(?=:)", line)
@@ -50,13 +49,12 @@ def _call(step: Step) -> str:
     return f"{clipped(step.text, 200)}\n  {output}"
 
 
-def _failures_and_fixes(turn: Turn, tracker: DeadEndTracker) -> list[str]:
+def _failures_and_fixes(turn: Turn) -> list[str]:
     lines = []
     for step in turn.steps:
-        closed = tracker.feed(step)
         if step.failed:
             lines.append(f"Failed: {_call(step)}")
-        elif closed:
+        elif step.result is Result.FIXED:
             lines.append(f"Then passed: {_call(step)}")
     return lines
 
@@ -75,16 +73,16 @@ def decisions(steps: list[Step]) -> list[str]:
 
 
 def _weightiest_remarks(turn: Turn) -> list[str]:
-    """A finding takes more words than "Now the tests"."""
+    """Pick the longest remarks, since a finding takes more words than "Now the tests"."""
     longest = sorted(turn.remarks, key=len)[-_MOST_REMARKS:]
     return [f"Agent, on the way: {clipped(each, 300)}" for each in turn.remarks if each in longest]
 
 
-def brief(turn: Turn, tracker: DeadEndTracker) -> str:
-    """`tracker` knows what has failed and not passed since. It is kept up to date."""
+def brief(turn: Turn) -> str:
+    """Sum up a turn of a Story in a few lines."""
     lines = [f"User: {clipped(prompt, 1500)}" for prompt in turn.texts("prompt")[:4]]
     lines += decisions(turn.steps)[-8:]
-    lines += _failures_and_fixes(turn, tracker)[-8:]
+    lines += _failures_and_fixes(turn)[-8:]
     if turn.edits:
         lines.append(f"Changed: {clipped(', '.join(turn.edits), 400)}")
     if turn.replies:
@@ -93,13 +91,14 @@ def brief(turn: Turn, tracker: DeadEndTracker) -> str:
 
 
 def step_in_brief(step: Step) -> str:
-    """Empty for one that says nothing."""
+    """Sum up one step. Empty if it says nothing."""
     if step.decision:
         return "\n".join(decisions([step]))
     if step.failed:
         return f"Failed: {_call(step)}"
     if step.kind == "command":
-        return f"Ran ({step.outcome}): {_call(step)}"
+        verb = "Tried" if step.result is Result.NEVER_RAN else "Ran"
+        return f"{verb} ({step.result}): {_call(step)}"
     if step.changed_a_file:
         return f"Changed: {step.text}"
     speaker = {"prompt": "User", "remark": "Agent", "reply": "Agent", "report": "Subagent"}

@@ -11,7 +11,8 @@ from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.story.features import Feature, load_filings
+from sessrec.views.story.features import load_filings
+from sessrec.views.story.story import Story
 
 
 class WorkFilter(NamedTuple):
@@ -40,22 +41,22 @@ def _filings_in(record: Record, repo: Repo, wanted: WorkFilter) -> list[Filing]:
 
 
 def _repos_to_try(record: Record, wanted: WorkFilter) -> list[Repo]:
-    """A session's id is enough to find it from anywhere."""
+    """List the repos to look in. For a session alone that is all, the present one first."""
     if wanted.session is None or wanted.repo or wanted.features:
         return [choosing.repo(record, wanted.repo)]
     here = record.registry.around(record.here)
     return sorted(record.registry.repos.values(), key=lambda repo: repo is not here)
 
 
-def select(record: Record, wanted: WorkFilter) -> Feature:
+def select(record: Record, wanted: WorkFilter) -> Story:
     repos = _repos_to_try(record, wanted)
     with reading(record, repos[:1], costs=True) as more_coming:
         for repo in repos:
             filings = _filings_in(record, repo, wanted)
             if filings:
-                feature = load_filings(record.db, record.registry.repos, filings)
-                feature.more_coming = more_coming
-                return feature
+                story = load_filings(record.db, record.registry.repos, filings)
+                story.more_coming = more_coming
+                return story
     raise SessrecError(
         "nothing that is recorded passes these filters",
         "`sessrec log` lists the features, with their dates.",
@@ -64,8 +65,8 @@ def select(record: Record, wanted: WorkFilter) -> Feature:
 
 def of_session(
     record: Record, start: str, repo: str | None, feature: str | None, period: Period
-) -> Feature:
-    """In every repo that it worked in, unless a repo or a feature is named."""
+) -> Story:
+    """Load a session's work in every repo, unless a repo or a feature is named."""
     if repo or feature:
         return select(record, WorkFilter(repo, [feature] if feature else (), start, period))
     repos = record.registry.repos

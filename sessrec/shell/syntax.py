@@ -27,6 +27,8 @@ class Call:
     writes: list[str] = field(default_factory=list)  # The files that it is redirected to.
     is_heard: bool = True  # The line exits 0 only if this call ran and succeeded.
     is_piped_into: bool = False
+    # The calls just before its `&&`. It runs only if they succeed.
+    requires: list["Call"] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def program(self) -> str:
@@ -62,7 +64,7 @@ def _unheard(calls: list[Call]) -> list[Call]:
 
 
 def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
-    """Each statement as its pipelines, and each of those as its links."""
+    """Group links into pipelines, and those into statements."""
     statements: list[list[list[_Link]]] = []
     previous = ";"
     for link in links:
@@ -79,7 +81,7 @@ def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
 
 
 def _heard_pipelines(statement: list[list[_Link]]) -> list[list[_Link]]:
-    """Those that must all have succeeded if the statement did."""
+    """Return the pipelines that must all have succeeded if the statement did."""
     if statement[-1][-1].operator == "&":
         return []
     first = 0
@@ -109,7 +111,7 @@ class _Reader:
         return self._line[node.start_byte : node.end_byte]
 
     def _word(self, node: "Node") -> str:
-        """Without its quoting."""
+        """Return a word without its quoting."""
         text = self._text(node)
         if node.type == "raw_string":
             return text[1:-1]
@@ -126,13 +128,29 @@ class _Reader:
         self._add_links(parent, links)
         statements = _statements(links)
         for statement in statements:
+            self._chain(statement)
             stops_the_line = self._exits_on_error and len(statement) == 1
             is_decisive = statement is statements[-1] or stops_the_line
             self._silence(statement, _heard_pipelines(statement) if is_decisive else [])
         return [call for link in links for call in link.calls]
 
+    def _chain(self, statement: list[list[_Link]]) -> None:
+        """Note which calls must succeed for each later one to run."""
+        required: list[Call] = []
+        is_a_fallback = False
+        for pipeline in statement:
+            for link in pipeline:
+                for call in link.calls:
+                    call.requires += required
+            deciding = pipeline if self._pipes_fail else pipeline[-1:]
+            required = [call for link in deciding for call in link.calls if call.is_heard]
+            has_a_fallback = pipeline[-1].operator == "||"
+            if is_a_fallback or has_a_fallback:
+                required = []
+            is_a_fallback = has_a_fallback
+
     def _silence(self, statement: list[list[_Link]], heard: list[list[_Link]]) -> None:
-        """`heard` is the end of the statement."""
+        """Mark the calls that have no say in the exit code. `heard` is the end of the statement."""
         for pipeline in statement[: len(statement) - len(heard)]:
             for link in pipeline:
                 _unheard(link.calls)
@@ -172,7 +190,7 @@ class _Reader:
         return calls
 
     def _calls_within(self, node: "Node") -> list[Call]:
-        """Those that are substituted into a word."""
+        """Return the calls that are substituted into a word."""
         if not node.child_count or not re.search(r"[(`]", self._text(node)):
             return []
         return self._calls_of(node)
@@ -212,7 +230,7 @@ class _Reader:
         self._exits_on_error |= any(re.fullmatch(r"-[a-z]*e[a-z]*", each) for each in options)
 
     def _unfolded(self, call: Call) -> list[Call]:
-        """For `sh -c SCRIPT`, the script's calls."""
+        """Return the script's calls for `sh -c SCRIPT`, and else the call itself."""
         if call.program not in _SHELLS or len(call.words) < 3:
             return [call]
         if not re.fullmatch(r"-[a-z]*c", call.words[1]):
@@ -234,7 +252,7 @@ class Expansion(NamedTuple):
 
 
 def expansions(line: str, variable: re.Pattern[str]) -> list[Expansion]:
-    """Where the shell would put in the value of such a variable, the last place first."""
+    """Find where the shell would put in the value of such a variable, the last place first."""
     found = []
     waiting = [_parser().parse(line.encode("ascii", "replace")).root_node]
     while waiting:

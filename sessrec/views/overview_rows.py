@@ -1,12 +1,11 @@
 """Reading across features and repos, for the timeline, the sessions and their cost."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sessrec.base.clock import ALWAYS, Period
 from sessrec.record.journal import sql
-from sessrec.record.journal.events import Event
-from sessrec.record.journal.sql import LISTED, Journal
+from sessrec.record.journal.sql import Journal
 
 
 class WorkScope(NamedTuple):
@@ -76,40 +75,26 @@ def work(db: Journal, scope: WorkScope) -> list[DayWork]:
             c.sha, c.subject
         FROM filings f JOIN features n ON n.id = f.feature
         LEFT JOIN commits c ON c.id = f.checkpoint
-        WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn"""
+        WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn, n.name, f.repo"""
     return sql.rows(db, DayWork, query, *scope.parameters())
 
 
 def time_back(db: Journal, scope: WorkScope, count: int) -> int | None:
-    """When the work began that has this many after it."""
+    """Return the start of the turn or commit that has this many after it."""
     query = f"SELECT f.at FROM filings f WHERE {_IN_SCOPE} ORDER BY f.at DESC LIMIT 1 OFFSET ?5"
     return sql.integer(db, query, *scope.parameters(), count)
 
 
 def counts_between(db: Journal, scope: WorkScope) -> tuple[int, int]:
-    """Turns and commits."""
-    query = f"SELECT count(f.turn), count(*) - count(f.turn) FROM filings f WHERE {_IN_SCOPE}"
+    """Count the turns and the commits in scope, each once."""
+    counts = "count(DISTINCT f.turn), count(DISTINCT f.checkpoint)"
+    query = f"SELECT {counts} FROM filings f WHERE {_IN_SCOPE}"
     [(turns, commits)] = db.execute(query, scope.parameters())
     return turns, commits
 
 
-def checks_since(db: Journal, feature: int, since: int) -> list[Event]:
-    """The feature's commands that ran a test, a build or a linter, if any of them failed."""
-    checks = """
-        FROM filings f CROSS JOIN events e ON e.turn = f.turn
-        WHERE f.feature = ? AND f.at >= ? AND e.kind = 'command' AND e.repo = f.repo
-        AND (e.outcome IS NULL OR e.verdicts GLOB '*:[^ ]*')"""
-    first_failure = sql.integer(
-        db, f"SELECT min(e.at) {checks} AND status = 'failed'", feature, since
-    )
-    if first_failure is None:
-        return []
-    query = f"SELECT {sql.columns(Event._fields, 'e')} {checks} AND e.at >= ? ORDER BY e.at, e.id"
-    return sql.rows(db, Event, query, feature, since, first_failure)
-
-
 def sessions(db: Journal, scope: WorkScope) -> list[SessionWork]:
-    """One for each feature that a session has turns in. Earliest first."""
+    """List each session once for each feature that it has turns in, earliest first."""
     query = f"""
         SELECT s.id, s.agent, s.name, f.repo, n.name, count(*), min(f.at)
         FROM filings f CROSS JOIN turns t ON t.id = f.turn JOIN sessions s ON s.id = t.session
@@ -126,7 +111,10 @@ def turns_of_session(db: Journal, scope: WorkScope, session: int) -> list[int]:
 
 
 def spending(db: Journal, scope: WorkScope) -> list[Spending]:
-    """A turn that is filed in several places is shared out between them, and so counts once."""
+    """Add up tokens and cost by day, feature and model.
+
+    A turn that is filed in several places is shared out between them, and so counts once.
+    """
     sums = ", ".join(f"sum(c.{column} * share)" for column in Spending._fields[4:])
     query = f"""
         WITH shares AS (
@@ -141,20 +129,9 @@ def spending(db: Journal, scope: WorkScope) -> list[Spending]:
 
 
 def cost_by_feature(db: Journal, repo: str, period: Period) -> dict[int, tuple[float | None, str]]:
-    """Each with the models that have no price, with line breaks between them."""
+    """Return each feature's cost, and its models that have no price with line breaks between."""
     query = """
         SELECT i.feature, sum(c.usd), group_concat(iif(c.usd IS NULL, c.model, NULL), char(10))
         FROM features f JOIN filings i ON i.feature = f.id CROSS JOIN costs c ON c.turn = i.turn
         WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
     return {row[0]: (row[1], row[2] or "") for row in db.execute(query, (repo, *period))}
-
-
-def turns_with(db: Journal, turns: Iterable[int], what: str) -> set[int]:
-    """`what` is "decisions", "failures" or "prompts"."""
-    condition = {
-        "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
-        "failures": "status = 'failed'",
-        "prompts": "kind = 'prompt'",
-    }[what]
-    query = f"SELECT DISTINCT turn FROM events WHERE turn IN {LISTED} AND {condition}"
-    return set(sql.values(db, query, sql.listed(turns)))

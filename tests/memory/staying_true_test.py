@@ -1,10 +1,14 @@
 """What memory leads with, and how a memory goes stale, retires or is removed."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from sessrec.record.journal.database import MIGRATIONS
 from tests.support.machine import write
+from tests.support.memory import NOTE, memory_files
 from tests.support.transcripts import Transcript
 
 
@@ -46,10 +50,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
             story.call("Bash", {"command": command}, said, error=bool(output))
         story.edit("a.ts").save(machine)
     machine.run("import")
-    lesson = (
-        "`run bun test` failed 3 times in 3 sessions: `error: unknown subcommand 'bun'`."
-        " What worked instead: `bun test`"
-    )
+    lesson = "`run bun test` failed 3 times in 3 sessions: `error: unknown subcommand 'bun'`.\n"
     evidence = consolidate(machine, repo)
     assert (
         evidence.index("don't use npm") < evidence.index(lesson) < evidence.index("= Present mem")
@@ -59,6 +60,7 @@ def test_corrections_and_recurring_errors_come_first(machine, repo):
     digest = (repo / ".claude/memory/digest.md").read_text()
     assert (lesson in digest, "Some errors were emitted" in digest) == (True, False)
     assert "`git commit` failed 3 times" in digest
+    assert "`bun test`" not in digest, "nothing shows that what ran next was the cure"
 
 
 def test_a_memory_whose_file_is_gone_is_ranked_last_and_can_be_retired(machine, repo):
@@ -108,3 +110,17 @@ def test_a_removed_memory_returns_only_with_new_cause(machine, repo):
     consolidate(machine, repo, note("a.md", wrong))
     assert list(staleness(machine, repo)) == ["a.md"]
     assert "no memory" in machine.run("memory", "forget", "absent", cwd=repo, code=1).err
+
+
+def test_a_digest_from_before_the_upgrade_is_written_again(machine, memory, monkeypatch):
+    repo = memory.repo(backend="digest")
+    old = NOTE | {"file": "digest.md", "body": "What worked instead: `git stash`"}
+    monkeypatch.setattr("sessrec.memory.digest.output", lambda db, project: {"files": [old]})
+    machine.run("memory", "run", "--force", cwd=repo)
+    memory.fire(repo, "SessionStart")
+    assert "git stash" in memory_files(repo)["digest.md"]
+    [migration] = [file for file in MIGRATIONS if file.name.endswith("_story.sql")]
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
+        db.executescript(migration.read_text())
+    memory.fire(repo, "SessionStart")
+    assert "git stash" not in memory_files(repo)["digest.md"]
