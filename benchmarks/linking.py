@@ -12,6 +12,7 @@ import random
 import sqlite3
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -25,9 +26,8 @@ from benchmarks.sandbox import SESSREC, Sandbox
 
 _FEWEST_LINES = 3  # That a session must have written of a commit, for the link to be expected.
 _MOST_TURNS = 2
-_WEEK = (
-    7 * 24 * 3600
-)  # A commit that long after the last session is taken to hold none of its work.
+# A commit that long after the last session is taken to hold none of its work.
+_WEEK = 7 * 24 * 3600
 _HASH_TABLES = ("edit_lines", "line_index", "commit_edits")
 
 
@@ -41,16 +41,19 @@ class FileLine(NamedTuple):
 class Lines(NamedTuple):
     by_one_session: list[FileLine]
     by_others: list[FileLine]
+    repeated: list[FileLine]  # Those of one session that stand several times in their file.
 
 
 def _lines(history: RealHistory) -> Lines:
-    """Of the default branch as it is now."""
+    """Sort the lines of the default branch by who wrote them."""
     commits = {commit.sha: commit for commit in history.commits}
     written = set().union(*(session.written for session in history.sessions.values()))
-    found = Lines([], [])
+    found = Lines([], [], [])
     for path in git_lines(history.source, "grep", "-Il", "", "HEAD"):
         path = path.removeprefix("HEAD:")
-        for entry in git_lines(history.source, "blame", "-s", "-l", "--root", "HEAD", "--", path):
+        entries = git_lines(history.source, "blame", "-s", "-l", "--root", "HEAD", "--", path)
+        copies = Counter(entry.partition(") ")[2].strip() for entry in entries)
+        for entry in entries:
             origin, _, text = entry.partition(") ")
             commit, text = commits.get(origin.split()[0]), text.strip()
             if commit is None or len(text) < SHORTEST_LINE:
@@ -59,6 +62,8 @@ def _lines(history: RealHistory) -> Lines:
             line = FileLine(path, int(origin.split()[-1]), text, writers)
             if len(writers) == 1:
                 found.by_one_session.append(line)
+                if copies[text] > 1:
+                    found.repeated.append(line)
             elif commit.email != history.email or (not commit.sessions and text not in written):
                 found.by_others.append(line)
     return found
@@ -73,7 +78,7 @@ class ImportedHistory:
         self.ask("search", "the")  # Completes the search index, which is part of the journal.
 
     def ask(self, *arguments: str) -> Any:
-        """Exit status 1 only says that nothing was found."""
+        """Run a command for its JSON. Exit status 1 only says that nothing was found."""
         command: list[str | Path] = ["/bin/sh", "-c", '"$0" "$@" --json || [ $? = 1 ]', SESSREC]
         answer = json.loads(self._box.run([*command, *arguments], self.repo).output)
         if "error" in answer:
@@ -81,12 +86,12 @@ class ImportedHistory:
         return answer
 
     def everything(self, kind: str) -> list[Any]:
-        """All turns, or all commits."""
+        """List all turns, or all commits."""
         names = [feature["feature"] for feature in self.ask("log")["features"]]
         return [work for name in names for work in self.ask("show", name)[kind]]
 
     def sessions_behind(self, line: FileLine) -> list[str]:
-        """One for each turn that `why` gives."""
+        """List the session of each turn that `why` gives."""
         sessions = []
         for match in self.ask("why", f"{line.path}:{line.number}")["matches"]:
             sessions += [turn["session"] for turn in match["turns"]]
@@ -135,22 +140,27 @@ def _commit_rows(name: str, history: RealHistory, imported: ImportedHistory) -> 
     ]
 
 
-def _line_rows(name: str, lines: Lines, imported: ImportedHistory) -> list[Row]:
+def _right_lines_row(label: str, lines: list[FileLine], imported: ImportedHistory) -> Row:
     right = 0
-    for line in lines.by_one_session:
+    for line in lines:
         sessions = imported.sessions_behind(line)
         if len(sessions) <= _MOST_TURNS and line.sessions <= set(sessions):
             right += 1
         else:
             print(f"wrong: {line}, given {sessions}", file=sys.stderr)
+    return _share_row(label, right, len(lines), "95%", lambda share: share >= 0.95)
+
+
+def _line_rows(name: str, lines: Lines, imported: ImportedHistory) -> list[Row]:
     false = 0
     for line in lines.by_others:
         if imported.sessions_behind(line):
             false += 1
             print(f"given a turn: {line}", file=sys.stderr)
-    total, others = len(lines.by_one_session), len(lines.by_others)
+    others = len(lines.by_others)
     return [
-        _share_row(f"{name}: lines right", right, total, "95%", lambda share: share >= 0.95),
+        _right_lines_row(f"{name}: lines right", lines.by_one_session, imported),
+        _right_lines_row(f"{name}: repeated lines right", lines.repeated, imported),
         _share_row(
             f"{name}: other lines given a turn", false, others, "2%", lambda share: share <= 0.02
         ),

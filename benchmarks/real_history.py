@@ -39,7 +39,7 @@ class RealCommit(NamedTuple):
 
 
 def git(repo: Path, *arguments: str) -> bytes:
-    """Empty on failure, since a copy of a repo may lack its largest files."""
+    """Return git's output even if it fails, since a copy of a repo may lack its largest files."""
     environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM": "1"}
     done = subprocess.run(["git", "-C", repo, *arguments], capture_output=True, env=environment)
     return done.stdout
@@ -55,7 +55,7 @@ def long_lines(text: str) -> set[str]:
 
 
 def _records(transcript: bytes) -> Iterator[tuple[bytes, list[Json]]]:
-    """Each line with its content blocks. A subagent's message is wrapped in a progress record."""
+    """Yield each line with its content blocks. A progress record wraps a subagent's message."""
     for line in transcript.splitlines(keepends=True):
         try:
             record = json.loads(line)
@@ -96,7 +96,7 @@ def _lines_written_in(transcript: bytes) -> set[str]:
 
 
 def without_git_commit(transcript: bytes) -> bytes:
-    """As if the user had committed by hand: each such call and its result are taken out."""
+    """Take out each `git commit` call and its result, as if the user had committed by hand."""
     dropped = set()
     kept = []
     for line, blocks in _records(transcript):
@@ -127,7 +127,7 @@ class RealHistory:
         [(self.email, _)] = emails.most_common(1)
 
     def _add(self, transcript: bytes, path: str) -> None:
-        """A session is saved again at each commit, so its longest file is the whole of it."""
+        """Keep the session's longest transcript, since it is saved again at each commit."""
         found = _SESSION_ID.search(transcript)
         if found is None:
             return
@@ -147,7 +147,7 @@ class RealHistory:
             yield RealCommit(sha, email.lower(), int(at), sessions)
 
     def lay_out(self, box: Sandbox, edit: Callable[[bytes], bytes] = bytes) -> tuple[Path, Path]:
-        """A clone and the folder of its transcripts, where their user would have them."""
+        """Make a clone and a folder of its transcripts, where their user would have them."""
         # A copy may lack its largest files, so a checkout that fails in part will do.
         clone = 'git clone -q --no-checkout "$0" repo; cd repo; git reset -q'
         box.run(["/bin/sh", "-c", f"{clone}; git checkout-index -a || :", self.source.absolute()])

@@ -1,4 +1,4 @@
-"""import."""
+"""The `import` command, and its summary."""
 
 from collections import Counter
 from functools import partial
@@ -33,15 +33,21 @@ def _print(result: "ImportResult") -> None:
     summary = (
         f"Read {counted(result.files, 'transcript')} ({counted(result.lines, 'line')})"
         f" and added {counted(result.turns, 'turn')} and {counted(result.commits, 'commit')}."
-        f" Skipped {', '.join(skipped) or 'nothing'}."
     )
+    if result.incomplete_commits:
+        commits = counted(result.incomplete_commits, "commit")
+        skipped.append(f"the files of {commits} that this clone lacks")
+    if skipped or not result.failures:
+        summary += f" Skipped {', '.join(skipped) or 'nothing'}."
+    if result.failures:
+        summary += " The import is incomplete: mend the error and run it again."
     if result.mended_lines:
         summary += f" Replaced invalid characters in {counted(result.mended_lines, 'line')}."
     say(summary)
 
 
 def _report_unread(result: "ImportResult", named: list[Path]) -> list[str]:
-    """Returns the errors: what a file gave nothing for, if the user asked for that very file."""
+    """Name the files that gave nothing, and return as errors those that the user asked for."""
     errors = []
     shown = Counter[str]()
     for each in result.unread:

@@ -24,7 +24,7 @@ class BlamedCommit:
 
 
 def _describe(commit: BlamedCommit, headers: str) -> None:
-    """Git gives most of these only the first time that it names the commit."""
+    """Fill in the commit from git's headers, most of which come only with its first entry."""
     for header in headers.split("\n"):
         name, _, value = header.partition(" ")
         match name:
@@ -44,9 +44,12 @@ def _describe(commit: BlamedCommit, headers: str) -> None:
 
 
 def blame(top: Path, path: str, length: int) -> list[BlamedCommit]:
-    """For a file of `length` lines in the work tree. Oldest first, and the uncommitted last."""
+    """Blame a file of `length` lines in the work tree. Oldest first, and the uncommitted last.
+
+    Git isn't asked to follow moves, since it would take each repeated line for an older copy.
+    """
     try:
-        output = ask(top, "blame", "--", path, incremental=True, M=True, no_textconv=True)
+        output = ask(top, "blame", "--", path, incremental=True, no_textconv=True)
     except GitError:
         if tracking.tracked(top, [path]) and history.resolve(top, "HEAD"):
             raise

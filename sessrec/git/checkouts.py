@@ -22,7 +22,7 @@ class Checkout:
 
 
 def first_line(path: Path) -> str:
-    """Empty if the file can't be read."""
+    """Read the file's first line. It is empty if the file can't be read."""
     try:
         content = read_bytes(path) or b""
     except (OSError, ValueError):
@@ -36,7 +36,7 @@ def id_file(common_dir: Path) -> Path:
 
 
 def memory_state_folder(common_dir: Path) -> Path:
-    """The launcher prints a new session's context from here."""
+    """Name the folder from which the launcher prints a new session's context."""
     return common_dir / "sessrec" / "memory"
 
 
@@ -62,7 +62,7 @@ def checkout_at(top: Path) -> Checkout | None:
 
 
 def checkout_around(path: Path) -> Checkout | None:
-    """The innermost work tree that holds `path`, which need not exist."""
+    """Find the innermost work tree that holds `path`, which need not exist."""
     path = real(path)
     for folder in (path, *path.parents):
         checkout = checkout_at(folder)
@@ -117,7 +117,7 @@ def _home_of_bare_repo(common_dir: Path) -> Checkout | None:
 
 
 def home_checkout(path: Path) -> Checkout | None:
-    """The checkout that holds the notes of the repo at `path`: the main one.
+    """Find the checkout that holds the notes of the repo at `path`: the main one.
 
     A bare repo has none. There it is the worktree named, else the default branch's, else the first.
     """
@@ -134,6 +134,6 @@ def home_checkout(path: Path) -> Checkout | None:
 
 
 def all_checkouts(home: Checkout) -> list[Checkout]:
-    """`home` comes first."""
+    """List the repo's work trees, `home` first."""
     others = [checkout for checkout in linked_checkouts(home.common_dir) if checkout != home]
     return [home, *others]

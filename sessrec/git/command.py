@@ -44,12 +44,12 @@ def _forget_callers_repo() -> None:
 
 
 def fields(output: str) -> list[str]:
-    """The parts of what a command printed with `-z`."""
+    """Split what a command printed with `-z`."""
     return [field for field in output.split("\0") if field]
 
 
 def unquoted(path: str) -> str:
-    """Without `-z`, git writes a name with a quote or a control character in it as C would."""
+    """Undo the C quoting that git gives an unusual name when it has no `-z`."""
     if not path.startswith('"'):
         return path
     unescaped, _ = codecs.escape_decode(encode(path[1:-1]))
@@ -57,7 +57,7 @@ def unquoted(path: str) -> str:
 
 
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
-    """git's output, by a direct call. Any exit status outside `accept` is a GitError."""
+    """Run git directly and return its output. Any exit status outside `accept` is a GitError."""
     _forget_callers_repo()
     command = ["git", "-C", str(folder), "--no-optional-locks"]
     for setting in _SETTINGS:
@@ -74,7 +74,7 @@ def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
 def _through_gitpython(
     top: Path, command: str, *arguments: str, settings: Sequence[str] = (), **options: Any
 ) -> Any:
-    """By its command interface. Its commit objects can't hold SHA-256 ids, so they aren't used."""
+    """Run git by GitPython's command interface. Its commit objects can't hold SHA-256 ids."""
     _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
     if shutil.which("git") is None:
         raise _no_git()
@@ -88,7 +88,7 @@ def _through_gitpython(
 def ask(
     top: Path, command: str, *arguments: str, accept: Sequence[int] = (0,), **options: Any
 ) -> str:
-    """git's output, through GitPython, which spells `no_merges=True` as `--no-merges`."""
+    """Return git's output, by way of GitPython, which spells `no_merges=True` as `--no-merges`."""
     status, output, complaint = _through_gitpython(
         top,
         command,
@@ -104,8 +104,14 @@ def ask(
 
 
 def stream(top: Path, command: str, *arguments: str, **options: Any) -> Iterator[bytes]:
-    """git's output line by line. GitPython ends the process if the reader stops early."""
-    # In a partial clone git would fetch what is missing. The output ends there instead.
+    """Yield git's output line by line, and raise GitError if it then fails.
+
+    GitPython ends the process if the reader stops early.
+    """
+    # In a partial clone git would fetch what is missing. It fails there instead.
     offline = {"GIT_ALLOW_PROTOCOL": "none"}
     process = _through_gitpython(top, command, *arguments, **options, as_process=True, env=offline)
     yield from process.stdout
+    complaint = process.stderr.read()
+    if process.proc.wait():
+        raise GitError(top, command, decode_exactly(complaint))

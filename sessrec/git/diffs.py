@@ -1,27 +1,39 @@
 """Diffs. They come from git's plumbing, so the user's diff settings don't change them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from sessrec.git.command import GitError, ask, fields, stream
 
 
 def diff_lines(top: Path, old: str, new: str) -> Iterator[bytes]:
-    """The diff between two commits, without context."""
+    """Yield the diff between two commits, without context, as far as the clone has the files."""
     options = ("-r", "--patch", "--unified=0", "--no-renames", "--full-index")
-    return stream(top, "diff-tree", *options, old, new)
+    with suppress(GitError):
+        yield from stream(top, "diff-tree", *options, old, new)
 
 
 def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[bytes]:
-    """`without` holds patterns for names of files and folders, at any depth and in any case."""
+    """Yield the diff from a commit to the work tree, as far as the clone has the files.
+
+    `without` holds patterns for names of files and folders, at any depth and in any case.
+    """
     paths = ["."]
     for name in without:
         paths += [f":(exclude,glob,icase)**/{name}", f":(exclude,glob,icase)**/{name}/**"]
-    return stream(top, "diff-index", "--patch", "--unified=1", "--no-renames", base, "--", *paths)
+    options = ("--patch", "--unified=1", "--no-renames")
+    with suppress(GitError):
+        yield from stream(top, "diff-index", *options, base, "--", *paths)
+
+
+def names(top: Path, old: str, new: str) -> set[str]:
+    """List the files that differ between two commits."""
+    return set(fields(ask(top, "diff-tree", "-r", "--name-only", "-z", old, new)))
 
 
 def names_before(top: Path, paths: set[str]) -> set[str]:
-    """What these files have been renamed from since the last commit."""
+    """Find the names that these files have been renamed from since the last commit."""
     try:
         listing = ask(top, "diff-index", "-M", "--diff-filter=R", "-z", "HEAD", "--")
     except GitError:  # There is no commit yet.

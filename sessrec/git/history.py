@@ -27,6 +27,16 @@ class Commit:
     body: str
     files: tuple[str, ...]
 
+    @property
+    def authorship(self) -> tuple[int, str]:
+        """Give the author's time and address, which even a reworded copy keeps."""
+        return self.authored, self.author_email
+
+    @property
+    def identity(self) -> tuple[int, str, str]:
+        """Give what a rebase or a cherry-pick keeps. Two that share it are the same commit."""
+        return *self.authorship, self.subject
+
 
 def _parse_log(output: str) -> Iterator[Commit]:
     fields = iter(output.split("\0")[1:])
@@ -46,7 +56,7 @@ def _parse_log(output: str) -> Iterator[Commit]:
 
 
 def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
-    """Commits with their whole messages, and on request the files that each changes."""
+    """List commits with their whole messages, and on request the files that each changes."""
     output = ask(
         top,
         "log",
@@ -65,14 +75,14 @@ def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
 
 
 def _in_batches(revisions: Iterable[str]) -> Iterator[list[str]]:
-    """A command line has only so much room."""
+    """Split the revisions into batches that fit on a command line."""
     ordered = sorted(set(revisions))
     for start in range(0, len(ordered), _ARGUMENTS_PER_CALL):
         yield ordered[start : start + _ARGUMENTS_PER_CALL]
 
 
 def commits(top: Path, shas: Iterable[str], files: bool = True) -> dict[str, Commit]:
-    """The commits among `shas` that still exist, by their full ids."""
+    """Load the commits among `shas` that still exist, by their full ids."""
     found = {}
     for batch in _in_batches(shas):
         for commit in log(top, "--no-walk=unsorted", *batch, files=files):
@@ -81,12 +91,20 @@ def commits(top: Path, shas: Iterable[str], files: bool = True) -> dict[str, Com
 
 
 def log_of_all(top: Path, tips: Iterable[str], since: int) -> list[Commit]:
-    """All but the merges under any of `tips`, from that second on. Newest first."""
+    """List the commits under any of `tips`, from that second on, newest first."""
     found = {}
     for batch in _in_batches(tips):
-        for commit in log(top, "--no-merges", "--date-order", f"--max-age={since}", *batch):
+        for commit in log(top, "--date-order", f"--max-age={since}", *batch):
             found[commit.sha] = commit
     return sorted(found.values(), key=lambda commit: -commit.committed)
+
+
+def times_of_changes(top: Path, tip: str, since: int, paths: Iterable[str]) -> dict[str, int]:
+    """Find the commits under `tip` that changed these files from that second on, and when."""
+    patterns = [f":(literal){path}" for path in paths]
+    options = ("--timestamp", "--no-merges", f"--max-age={since}")
+    words = ask(top, "rev-list", *options, tip, "--", *patterns).split()
+    return dict(zip(words[1::2], map(int, words[::2]), strict=True))
 
 
 def file_at(top: Path, sha: str, path: str) -> str:
@@ -98,7 +116,7 @@ def rev_list(top: Path, *revisions: str) -> list[str]:
 
 
 def resolve(top: Path, revision: str) -> str | None:
-    """The full id of the commit that a user's words name, if they name one."""
+    """Find the full id of the commit that a user's words name, if they name one."""
     arguments = ("--end-of-options", f"{revision}^{{commit}}")
     sha = ask(top, "rev-parse", *arguments, quiet=True, verify=True, accept=_NO_SUCH_OBJECT)
     return sha or None
@@ -119,7 +137,7 @@ def ancestor_or_empty_tree(top: Path, generations: int) -> str:
 
 
 def deleted_since(top: Path, sha: str) -> list[str]:
-    """The files of that commit that the work tree lacks."""
+    """List the files of that commit that the work tree lacks."""
     listing = ask(top, "diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", sha, "--")
     return list(filter(None, listing.split("\0")))
 

@@ -22,6 +22,16 @@ def _both_whole(first: str, second: str) -> str:
     return first + second if is_parted else f"{first}\n{second}"
 
 
+def _with_marks(first: str, base: str, second: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        names = ("first", "base", "second")
+        for name, text in zip(names, (first, base, second), strict=True):
+            Path(folder, name).write_bytes(encode(text))
+        # Without --diff3, git takes the lines that both sides have out of the conflict.
+        options = ("--stdout", "--diff3", f"--marker-size={_MARK}")
+        return run(Path(folder), "merge-file", *options, *names, accept=range(128)) + "\n"
+
+
 def merged(first: str, base: str, second: str) -> str:
     """Apply both sides' changes to the base. Where they conflict, keep the first and the second.
 
@@ -29,11 +39,12 @@ def merged(first: str, base: str, second: str) -> str:
     """
     if "\0" in first + base + second:  # Git takes that for a binary file.
         return _both_whole(first, second)
-    with tempfile.TemporaryDirectory() as folder:
-        names = ("first", "base", "second")
-        for name, text in zip(names, (first, base, second), strict=True):
-            Path(folder, name).write_bytes(encode(text))
-        # Without --diff3, git takes the lines that both sides have out of the conflict.
-        options = ("--stdout", "--diff3", f"--marker-size={_MARK}")
-        result = run(Path(folder), "merge-file", *options, *names, accept=range(128))
-    return _CONFLICT.sub(lambda conflict: _both_whole(*conflict.groups()), f"{result}\n")
+    result = _with_marks(first, base, second)
+    return _CONFLICT.sub(lambda conflict: _both_whole(*conflict.groups()), result)
+
+
+def conflicts(first: str, base: str, second: str) -> bool:
+    """Tell whether git would need help to merge two changes to a text."""
+    if "\0" in first + base + second:
+        return first != second
+    return _CONFLICT.search(_with_marks(f"{first}\n", f"{base}\n", f"{second}\n")) is not None

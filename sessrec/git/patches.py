@@ -1,4 +1,4 @@
-"""The lines that commits add and remove, file by file."""
+"""The lines that commits add, file by file."""
 
 import re
 import tempfile
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.base.text import decode_exactly
-from sessrec.git.command import stream, unquoted
+from sessrec.git.command import GitError, ask, fields, stream, unquoted
 
 _COMMIT_ID = re.compile(rb"[0-9a-f]{40,64}\n")
 
@@ -17,50 +17,86 @@ class FilePatch:
     old_path: str | None  # None if the commit creates the file.
     path: str | None = None  # None if it deletes it.
     added: list[list[bytes]] = field(default_factory=list)  # A list for each hunk.
-    removed: list[bytes] = field(default_factory=list)
+
+
+@dataclass
+class Patch:
+    sha: str
+    files: list[FilePatch] = field(default_factory=list)
+    is_whole: bool = True  # False if the clone lacks some of its files, which are left out.
 
 
 def _path(header: bytes) -> str | None:
-    """From a line such as `+++ b/src/a.py`. Git ends a name that holds a space with a tab."""
+    """Read a line such as `+++ b/src/a.py`. Git ends a name that holds a space with a tab."""
     name = unquoted(decode_exactly(header[4:].rstrip(b"\t\n")))
     return None if name == "/dev/null" else name[2:]
 
 
-def _parse(lines: Iterable[bytes]) -> Iterator[tuple[str, list[FilePatch]]]:
-    sha = ""
-    files: list[FilePatch] = []
+def _parse(lines: Iterable[bytes]) -> Iterator[Patch]:
+    patch = Patch("")
     in_header = False  # A hunk's own lines can look like a header's.
     for line in lines:
         if line.startswith(b"diff --git "):
             in_header = True
         elif line.startswith(b"@@"):
             in_header = False
-            files[-1].added.append([])
+            patch.files[-1].added.append([])
         elif in_header and line.startswith(b"--- "):
-            files.append(FilePatch(old_path=_path(line)))
+            patch.files.append(FilePatch(old_path=_path(line)))
         elif in_header and line.startswith(b"+++ "):
-            files[-1].path = _path(line)
+            patch.files[-1].path = _path(line)
         elif line.startswith(b"+"):
-            files[-1].added[-1].append(line[1:].removesuffix(b"\n"))
-        elif line.startswith(b"-"):
-            files[-1].removed.append(line[1:].removesuffix(b"\n"))
+            patch.files[-1].added[-1].append(line[1:].removesuffix(b"\n"))
         elif _COMMIT_ID.fullmatch(line):
-            yield sha, files
-            sha = decode_exactly(line).strip()
-            files = []
-    yield sha, files
+            if patch.sha:
+                yield patch
+            patch = Patch(decode_exactly(line).strip())
+    if patch.sha:
+        yield patch
 
 
-def of_commits(
-    top: Path, shas: Iterable[str], largest_file: int
-) -> Iterator[tuple[str, list[FilePatch]]]:
-    """One git for them all. Merges, binary files and larger files give nothing."""
+def _diff(top: Path, shas: list[str], largest_file: int, patterns: list[str]) -> Iterator[Patch]:
     with tempfile.TemporaryFile("w+") as listing:
         listing.writelines(f"{sha}\n" for sha in shas)
         listing.seek(0)
-        options = ("--stdin", "--root", "-r", "--patch", "--unified=0", "--find-renames")
-        treats_as_binary = f"core.bigFileThreshold={largest_file}"
-        output = stream(top, "diff-tree", *options, istream=listing, settings=[treats_as_binary])
-        for sha, files in _parse(output):
-            if files:
-                yield sha, files
+        options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", "--find-renames", "--")
+        as_binary = [f"core.bigFileThreshold={largest_file}"]
+        yield from _parse(
+            stream(top, "diff-tree", *options, *patterns, istream=listing, settings=as_binary)
+        )
+
+
+def _absent_files(top: Path, sha: str) -> list[str]:
+    """List the commit's changed files whose content, before or after, the clone lacks."""
+    trees = (f"{sha}^{{tree}}", f"{sha}~^{{tree}}")
+    objects = ask(top, "rev-list", "--objects", "--missing=print", "--ignore-missing", *trees)
+    missing = {line[1:] for line in objects.split("\n") if line.startswith("?")}
+    entries = fields(ask(top, "diff-tree", "--no-commit-id", "--root", "-r", "-z", sha))
+    changes = zip(entries[::2], entries[1::2], strict=True)
+    return [path for status, path in changes if not missing.isdisjoint(status.split())]
+
+
+def of_commits(
+    top: Path, shas: Iterable[str], largest_file: int, paths: Iterable[str] = ()
+) -> Iterator[Patch]:
+    """Yield each commit's patch, of all files or of `paths`. Binary and larger files are left out.
+
+    One git reads them all, but it gives up at a file that a partial clone lacks.
+    """
+    patterns = [f":(literal){path}" for path in paths]
+    waiting = dict.fromkeys(shas)
+    while waiting:
+        try:
+            for patch in _diff(top, list(waiting), largest_file, patterns):
+                waiting.pop(patch.sha)
+                yield patch
+            return
+        except GitError:
+            if not waiting:
+                raise
+        sha = next(iter(waiting))
+        del waiting[sha]
+        absent = [f":(exclude,literal){path}" for path in _absent_files(top, sha)]
+        for patch in _diff(top, [sha], largest_file, patterns + absent):
+            patch.is_whole = not absent
+            yield patch

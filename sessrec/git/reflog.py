@@ -99,7 +99,7 @@ def _branch_name(name: str) -> str | None:
 
 
 def branches_along(entries: Sequence[ReflogEntry], current: str | None) -> list[str | None]:
-    """The branch at each entry, worked out backwards: a checkout says exactly what it left."""
+    """Work out the branch at each entry, backwards, since a checkout names the one it left."""
     branches = []
     for entry in reversed(entries):
         stage = _REBASE_STAGE.match(entry.message)
@@ -113,7 +113,7 @@ def branches_along(entries: Sequence[ReflogEntry], current: str | None) -> list[
 
 
 def of_head(entries: Sequence[ReflogEntry], current: str | None) -> Iterator[RefUpdate]:
-    """A worktree's own log, which outlives its branches and also sees a detached HEAD."""
+    """Parse a worktree's own log, which outlives its branches and also sees a detached HEAD."""
     old = None
     rebase = None  # The one that is under way.
     for entry, branch in zip(entries, branches_along(entries, current), strict=True):

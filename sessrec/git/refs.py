@@ -24,13 +24,13 @@ class ReflogEntry:
 
 
 def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
-    """Where git looks for hook files, and the commits that the branches point to."""
+    """Find where git looks for hook files, and the commits that the branches point to."""
     folder, *tips = run(top, "rev-parse", "--git-path", "hooks", "--branches").split("\n")
     return top / folder, sorted(set(tips))
 
 
 def current_branch(checkout: Checkout | None) -> str | None:
-    """None for a detached HEAD, and for a checkout that is gone."""
+    """Name the checked-out branch. None for a detached HEAD, or a checkout that is gone."""
     if checkout is None:
         return None
     head = storable(first_line(checkout.git_dir / "HEAD"))
@@ -43,7 +43,7 @@ def current_branch(checkout: Checkout | None) -> str | None:
 
 
 def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
-    """Existing refs of the branches `names` and of each remote's default, with their branch."""
+    """Find the refs of the branches `names` and of each remote's default, with their branch."""
     patterns = ["refs/remotes/*/HEAD"]
     for name in names:
         patterns += [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
@@ -56,7 +56,7 @@ def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
 
 
 def tips_related_to_head(top: Path) -> dict[str, str]:
-    """Each branch's and tag's commit, unless it has a history of its own, as gh-pages has."""
+    """Find each branch's and tag's commit, unless it has a history of its own, as gh-pages has."""
     roots = run(top, "rev-list", "--ignore-missing", "--max-parents=0", "HEAD", "--").split()
     if not roots:
         return {}
@@ -71,7 +71,7 @@ def tips_related_to_head(top: Path) -> dict[str, str]:
 
 
 def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
-    """The log of every branch and of each of `heads`, oldest entry first."""
+    """Read the log of every branch and of each of `heads`, oldest entry first."""
     options = ("--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z", "--date=unix")
     layout = "--format=%H %gD %gs"
     output = run(top, "log", "--walk-reflogs", *options, layout, "--glob=refs/heads", *heads, "--")
@@ -85,7 +85,7 @@ def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
 
 
 def reflog_signature(common_dir: str) -> str:
-    """Changes whenever a reflog does, without starting git. Empty if the repo keeps none."""
+    """Make a string that changes whenever a reflog does. It is empty if the repo keeps none."""
     files = []
     for git_dir in (common_dir, *Path(common_dir).glob("worktrees/*")):
         files += [f"{git_dir}/logs/HEAD", f"{git_dir}/reftable/tables.list"]

@@ -20,7 +20,7 @@ def version() -> tuple[int, ...]:
 
 
 def config(folder: Path, pattern: str) -> dict[str, str]:
-    """The settings in force whose lower-case names match. The last value of each wins."""
+    """Read the settings in force whose lower-case names match. The last value of each wins."""
     output = run(folder, "config", "-z", "--get-regexp", pattern, accept=(0, 1))
     settings = {}
     for entry in fields(output):
@@ -30,14 +30,14 @@ def config(folder: Path, pattern: str) -> dict[str, str]:
 
 
 def user(top: Path) -> User:
-    """Whom a commit made here now would name. Empty if git doesn't know."""
+    """Ask whom a commit made here would name as its author. Empty if git doesn't know."""
     identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
     name, _, rest = identity.partition("<")
     return User(name.strip(), rest.partition(">")[0])
 
 
 def config_with_files(folder: Path, pattern: str) -> list[tuple[str, str, str]]:
-    """Every value of the settings that match, each as its file, its name and the value."""
+    """List every value of the settings that match, each as its file, its name and the value."""
     options = ("-z", "--show-origin", "--get-regexp")
     output = fields(run(folder, "config", *options, pattern, accept=(0, 1)))
     settings = []

@@ -7,7 +7,7 @@ from sessrec.git.command import fields, run
 
 
 def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[str]:
-    """The files in the index at or under `paths`."""
+    """List the files in the index at or under `paths`."""
     magic = ":(literal,icase)" if ignore_case else ":(literal)"
     patterns = [magic + path for path in paths]
     if not patterns:
@@ -16,7 +16,7 @@ def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[
 
 
 def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:
-    """At or under `paths`: the tracked files, and the untracked ones that git would add."""
+    """List the tracked files at or under `paths`, and the untracked ones that git would add."""
     patterns = [f":(literal){path}" for path in paths]
     output = run(top, "ls-files", "-zcot", "--exclude-standard", "--", *patterns)
     in_index, untracked = [], []
@@ -30,7 +30,7 @@ def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def is_ignored(top: Path, path: str) -> bool:
-    """False for a tracked file, whatever the ignore rules say."""
+    """Tell whether git ignores the file. It never ignores a tracked one."""
     return bool(run(top, "check-ignore", "--", f"./{path}", accept=(0, 1)))
 
 

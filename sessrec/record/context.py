@@ -1,4 +1,4 @@
-"""One repo while its new events are worked out. Each question is put to git once."""
+"""A repo with its journal and its redactor, and the answers that git has given about it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ class RepoContext:
     db: Journal
     repo: Repo
     redact: Callable[[str], str]
+    # The commits that were matched without some of their files, since the clone lacks those.
+    incomplete_commits: set[str] = field(default_factory=set)
     _dirty_paths: dict[Path, list[str]] = field(default_factory=dict)
+    _clean_paths: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def is_on_disk(self) -> bool:
@@ -35,22 +38,28 @@ class RepoContext:
         return setup.user(self.repo.top)
 
     def is_users(self, author: str, email: str) -> bool:
-        """Whether a commit with this author is the user's own."""
+        """Tell whether a commit with this author is the user's own."""
         if email.lower() == self.user.email.lower():
             return True
         # A forge that squashes a pull request may put its own stand-in for the address.
         return "noreply" in email and author == self.user.name
 
     def is_trunk(self, branch: str | None) -> bool:
-        """A detached HEAD counts as one."""
+        """Tell whether the branch is a trunk. A detached HEAD counts as one."""
         return branch is None or branch in self.repo.trunks or branch in self.trunk_refs.values()
 
     def clean(self, text: str) -> str:
-        """Text from git, as it may be stored."""
+        """Make text from git fit to be stored."""
         return self.redact(storable(text))
 
+    def clean_path(self, path: str) -> str:
+        """Spell a path from git as the journal does. Many commits name the same few paths."""
+        if path not in self._clean_paths:
+            self._clean_paths[path] = self.clean(path)
+        return self._clean_paths[path]
+
     def top_of(self, worktree: str) -> Path | None:
-        """The work tree's folder, if it is still there."""
+        """Find the work tree's folder, if it is still there."""
         checkout = checkout_at(Path(worktree or self.repo.root))
         if checkout and str(checkout.common_dir) == self.repo.common:
             return checkout.top
@@ -60,7 +69,7 @@ class RepoContext:
         return path.startswith(f"{self.repo.notes_dir}/") and is_ours(path)
 
     def dirty_paths(self, top: Path) -> list[str]:
-        """Files that differ from HEAD, apart from sessrec's notes."""
+        """List the files that differ from HEAD, apart from sessrec's notes."""
         if top not in self._dirty_paths:
             paths = tracking.dirty_paths(top)
             self._dirty_paths[top] = [path for path in paths if not self._is_notes_file(path)]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from sessrec.base.errors import SessrecError, describe
 from sessrec.base.worker_log import log_failure
 from sessrec.config.registry import Repo
 from sessrec.record import journal
+from sessrec.record.commits import update as commits
 from sessrec.record.context import RepoContext
 from sessrec.record.files import placement
 from sessrec.record.intake import intake, off_record, spool, visits, watching
@@ -17,12 +19,26 @@ from sessrec.render.notes.publish import publish
 from sessrec.service import new_clones
 from sessrec.service.record import DRAINED, Record
 from sessrec.views.filing import filer, renames, state_file
-from sessrec.views.links import update as commits
 from sessrec.views.search import search_index
 
 
+@dataclass
+class DrainReport:
+    """What a drain could not do. The next one tries again."""
+
+    failures: list[str] = field(default_factory=list)  # Outside any one repo.
+    failures_by_repo: dict[str, list[str]] = field(default_factory=dict)
+    incomplete_commits: set[str] = field(default_factory=set)  # The clone lacks files of theirs.
+
+    def failures_in(self, repos: Iterable[Repo]) -> list[str]:
+        found = list(self.failures)
+        for repo in repos:
+            found += [f"{repo.name}: {each}" for each in self.failures_by_repo.get(repo.id, [])]
+        return list(dict.fromkeys(found))
+
+
 def _note_failure(record: Record, error: Exception) -> str:
-    """Log it, and return it in words. Only a failure of the journal itself ends the drain."""
+    """Log the error and return it in words. Only a failure of the journal ends the drain."""
     if journal.is_database_failure(error):
         raise error
     log_failure(record.data, error, record.redact)
@@ -31,7 +47,7 @@ def _note_failure(record: Record, error: Exception) -> str:
     return f"a bug; see {record.data.worker_log}"
 
 
-def _take_spool(record: Record) -> None:
+def _take_spool(record: Record, report: DrainReport) -> None:
     # In this order: a sync saves the settings before a hook can fire under them.
     files = spool.waiting(record.data)
     record.reload_settings()
@@ -41,17 +57,17 @@ def _take_spool(record: Record) -> None:
         locator = Locator(record.data, record.db, record.registry)
         visits.review(record.data, record.db, locator, record.redact)
     except Exception as error:
-        _note_failure(record, error)
+        report.failures.append(_note_failure(record, error))
 
 
-def _read_transcripts(record: Record) -> None:
+def _read_transcripts(record: Record, report: DrainReport) -> None:
     for transcript in watching.grown(record.db):
         record.reload_settings()
         locator = Locator(record.data, record.db, record.registry)
         try:
             SessionReading(record.db, locator, record.redact, live=True).read(transcript)
         except Exception as error:
-            _note_failure(record, error)
+            report.failures.append(_note_failure(record, error))
 
 
 def _link_and_file(context: RepoContext, search_history: bool) -> None:
@@ -93,28 +109,33 @@ def _attach_awaited(record: Record) -> None:
         record.data.repos_awaited.unlink()
 
 
-def _update_repo(record: Record, repo: Repo, thoroughly: bool, search_history: bool) -> None:
-    """One repo's trouble is noted for `flush` and `audit`, and holds up no other repo."""
+def _update_repo(
+    record: Record, repo: Repo, thoroughly: bool, search_history: bool, report: DrainReport
+) -> None:
+    """Bring one repo up to date. Its trouble is noted, and holds up no other repo."""
     context = RepoContext(record.db, repo, record.redact)
     record.redact.include_env_files(repo.root)
+    failures = report.failures_by_repo.setdefault(repo.id, [])
     problems = []
     try:
         _link_and_file(context, search_history)
     except Exception as error:
-        problems.append(_note_failure(record, error))
+        failures.append(_note_failure(record, error))
     try:
         if context.is_on_disk and repo.active:
             problems += publish(context, everything=thoroughly)
             state_file.keep_true(context)
             _refresh_briefing(record, repo)
     except Exception as error:
-        problems.append(_note_failure(record, error))
+        failures.append(_note_failure(record, error))
+    report.incomplete_commits |= context.incomplete_commits
+    in_words = "; ".join(dict.fromkeys(failures + problems))
     with journal.transaction(record.db):
-        journal.repos.note_problem(record.db, repo.id, "; ".join(dict.fromkeys(problems)) or None)
+        journal.repos.note_problem(record.db, repo.id, in_words or None)
         DRAINED.done(record.db, repo.id)
 
 
-def _apply_new_masks(record: Record) -> None:
+def _apply_new_masks(record: Record, report: DrainReport) -> None:
     record.reload_settings()
     states = record.new_masks()
     if not states:
@@ -124,7 +145,7 @@ def _apply_new_masks(record: Record) -> None:
     try:
         masking.apply_new_masks(record, states)
     except Exception as error:
-        _note_failure(record, error)
+        report.failures.append(_note_failure(record, error))
 
 
 def drain(
@@ -132,17 +153,18 @@ def drain(
     thoroughly: Iterable[Repo] = (),
     also: Iterable[Repo] = (),
     searching: Iterable[Repo] = (),
-) -> None:
-    """Call with the drain lock held.
+) -> DrainReport:
+    """Take in all that is waiting, and report what failed. Call with the drain lock held.
 
     Repos with no new events are left alone, but for those named. `thoroughly` also gets deleted
     notes back, and `searching` looks through git's history for commits with recorded lines.
     """
+    report = DrainReport()
     thoroughly = list(thoroughly)
     if thoroughly and record.data.repos_awaited.exists():
         _attach_awaited(record)
-    _take_spool(record)
-    _read_transcripts(record)
+    _take_spool(record, report)
+    _read_transcripts(record, report)
     thorough = {repo.id for repo in thoroughly}
     searched = {repo.id for repo in searching}
     with journal.transaction(record.db):
@@ -152,13 +174,14 @@ def drain(
         record.reload_settings()
         if repo_id in record.registry.repos:
             repo = record.registry.repos[repo_id]
-            _update_repo(record, repo, repo_id in thorough, repo_id in searched)
-    _apply_new_masks(record)
+            _update_repo(record, repo, repo_id in thorough, repo_id in searched, report)
+    _apply_new_masks(record, report)
     spool.tidy(record.data)
     journal.safekeeping.note_last_turn(record.data, journal.turns.last_number(record.db))
     for flag in (record.data.stalled, record.data.spool_full):
         with suppress(OSError):
             flag.unlink()
+    return report
 
 
 def drain_for_worker(record: Record) -> None:

@@ -20,6 +20,7 @@ from sessrec.record.journal.erasure import Selection
 from sessrec.render.notes.publish import CHANGED_FEATURES, publish
 from sessrec.service.record import Record
 from sessrec.views.filing import filer, filing_table
+from sessrec.views.links import link_table
 from sessrec.views.search import search_index
 
 
@@ -77,7 +78,7 @@ def write_notes(record: Record, repo: Repo, must_write: bool = False) -> list[st
 
 
 class Eraser:
-    """Use with the drain lock held, after a thorough drain."""
+    """Erases one selection. Use it with the drain lock held, after a thorough drain."""
 
     def __init__(self, record: Record, selection: Selection) -> None:
         self._record = record
@@ -85,8 +86,8 @@ class Eraser:
         self.selection = selection
         self._shas = [row.sha for row in journal.commits.with_ids(self._db, selection.commits)]
         self.features = []
-        # A commit names the turns whose lines it carries, so its feature counts too.
-        commits = [*selection.commits, *journal.lines.commits_carrying(self._db, selection.turns)]
+        # A commit names the turns whose work it is, so its feature counts too.
+        commits = [*selection.commits, *link_table.work_of(self._db, selection.turns)]
         self._shown_in = filing_table.features_of(self._db, Selection(selection.turns, commits))
         for feature in self._shown_in:
             if feature.repo in record.registry.repos:

@@ -1,4 +1,4 @@
-"""import."""
+"""The `import` command: reading past transcripts, and finding their commits."""
 
 import os
 from collections import Counter
@@ -29,6 +29,7 @@ Progress = Callable[[int], AbstractContextManager[Advance]]  # Given the bytes t
 class ImportResult(Tally):
     turns: int = 0
     commits: int = 0
+    incomplete_commits: int = 0  # Matched without some files, which the clone lacks.
     failures: list[str] = field(default_factory=list)
 
 
@@ -50,7 +51,7 @@ def _locator(record: Record, transcript: TranscriptFile, repo: Repo | None, name
 
 
 def _sizes(found: list[TranscriptFile]) -> list[int]:
-    """The sessions of one database share its size."""
+    """Give each transcript's size. The sessions of one database share its size."""
     sharing = Counter(transcript.path for transcript in found)
     return [os.path.getsize(each.path) // sharing[each.path] for each in found]
 
@@ -131,7 +132,7 @@ def _find(
 def import_transcripts(
     record: Record, files: Sequence[Path], repo: str | None, progress: Progress
 ) -> ImportResult:
-    """With no `files`, all those of the managed repos, or of `repo`."""
+    """Import the files or, without any, all transcripts of the managed repos or of `repo`."""
     _check_exist(files)
     with record.locked():
         chosen = record.registry.find(repo) if repo else None
@@ -144,11 +145,15 @@ def import_transcripts(
         result = _read_all(record, found, chosen, bool(files), progress)
         result.failures += failures
         with_edits = [each for each in repos if journal.lines.first_edit_at(record.db, each.id)]
-        drain(record, searching=with_edits)
+        # A repo whose last drain failed has work left, even if its transcripts are read.
+        troubled = [each for each in repos if journal.repos.problem(record.db, each.id)]
+        report = drain(record, also=troubled, searching=with_edits)
+        result.failures += report.failures_in(repos)
+        result.incomplete_commits = len(report.incomplete_commits)
         if not files and not repo:  # What the launcher lost is back, as far as anything has it.
             for cause in spool.LOSSES:
                 record.data.dropped(cause).unlink(missing_ok=True)
         after = filing_table.counts(record.db)
     result.turns = after.turns - before.turns
-    result.commits = after.commits - before.commits
+    result.commits = max(after.commits - before.commits, 0)
     return result

@@ -1,4 +1,4 @@
-"""restore and rebuild."""
+"""The `restore` and `rebuild` commands."""
 
 import shutil
 import tempfile
@@ -20,14 +20,14 @@ from sessrec.record.journal import JournalError
 from sessrec.record.journal.erasure import Selection
 from sessrec.render.notes import publish
 from sessrec.service import local_backups
-from sessrec.service.drain import drain
+from sessrec.service.drain import DrainReport, drain
 from sessrec.service.eraser import Eraser
 from sessrec.service.forgetting import require_all_gone
 from sessrec.service.masking import Masking
 from sessrec.service.record import DRAINED, Record
 from sessrec.views.costs import cost_table
 from sessrec.views.filing import filer, filing_table
-from sessrec.views.links import content_links
+from sessrec.views.links import link_table
 from sessrec.views.search import search_index
 
 
@@ -129,6 +129,13 @@ def _erase_as_there(record: Record, merger: Merger, strings: set[str]) -> list[s
     return problems
 
 
+def _require_success(record: Record, report: DrainReport) -> None:
+    failures = report.failures_in(record.registry.active())
+    if failures:
+        fix = "The journal has it all. Mend that, and run the command again."
+        raise SessrecError("\n".join(failures), fix)
+
+
 def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
     if not path.is_file():
         raise SessrecError(f"no such file: {abbreviate(path)}", "`sessrec backup FILE` makes one.")
@@ -147,11 +154,12 @@ def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
         problems = _erase_as_there(record, merger, strings)
         for erased in merger.new_erased:
             journal.erased_texts.store(record.db, erased)
-        drain(record, thoroughly=record.registry.active())
+        report = drain(record, thoroughly=record.registry.active())
         lost = journal.safekeeping.backup_to_restore(record.data)
         if lost and (lost.samefile(path) or merger.made_at >= lost.stat().st_mtime_ns):
             record.data.journal_lost.unlink()
     require_all_gone(problems)
+    _require_success(record, report)
     return result
 
 
@@ -160,17 +168,18 @@ def rebuild(record: Record, force: bool) -> RebuildResult:
     with record.locked():
         drain(record, thoroughly=record.registry.active())
         with journal.transaction(db):
-            content_links.NEW_EDITS.start_over(db)
+            link_table.start_over(db)
             search_index.start_over(db)
             cost_table.start_over(db, basis="")
             filer.start_over(db)
             publish.CHANGED_FEATURES.start_over(db)
             DRAINED.start_over(db)
-        drain(record, thoroughly=record.registry.active())
+        report = drain(record, thoroughly=record.registry.active())
         if force:
             for repo in record.registry.active():
                 publish.replace_foreign(RepoContext(db, repo, record.redact))
             record.data.journal_lost.unlink(missing_ok=True)
         while search_index.is_behind(db):
             search_index.index_some(db)
+        _require_success(record, report)
         return RebuildResult(*filing_table.counts(db))

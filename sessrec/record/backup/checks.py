@@ -1,4 +1,4 @@
-"""A backup is untrusted. These values become paths, git's arguments or the keys of look-ups."""
+"""Checking the values in a backup that become paths, git's arguments or the keys of look-ups."""
 
 import re
 from collections.abc import Iterable
@@ -81,7 +81,7 @@ def check_header(header: Header) -> None:
 
 
 def check(record: AnyRecord, header: Header) -> None:
-    """Raises ValueError."""
+    """Raise ValueError if the record holds a malformed value."""
     match record:
         case records.ErasedRecord():
             is_sound = len(record.anchor) == 1 and 0 <= record.position < record.length
@@ -102,5 +102,6 @@ def check(record: AnyRecord, header: Header) -> None:
             _branches(record.branch, record.merged_name)
             _features(record.stretch)
             _times(record.at)
+            _require(0 <= (record.added or 0) < 2**62, "a number of lines is out of range")
         case records.TextRecord():
             _text(record)

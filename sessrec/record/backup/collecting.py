@@ -1,4 +1,4 @@
-"""The journal's facts as a backup's records. Call inside one snapshot."""
+"""Turning the journal's facts into a backup's records. Call inside one snapshot."""
 
 import base64
 import hashlib
@@ -23,7 +23,7 @@ from sessrec.record.journal.turns import WholeTurn
 
 
 def portable_key(event: Event) -> str:
-    """Some keys hold the turn's number, which differs between machines."""
+    """Give the event's key without the turn's number, which differs between machines."""
     if event.kind == "prompt" and event.key.endswith(f":{event.turn}"):
         return event.key.removesuffix(str(event.turn)) + THIS_TURN
     start = f"{event.kind}:{event.turn}:"
@@ -49,7 +49,7 @@ def _identities(db: Journal, registry: Registry, unlisted: list[Identity]) -> li
 
 
 class Collector:
-    """Text is redacted once more, since the user may have added a pattern after it was stored."""
+    """Collects the records, and redacts their text again by the patterns as they are now."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Collector:
         self.counts = Counter[str]()
 
     def everything(self) -> Iterator[AnyRecord]:
-        """What was forgotten comes first, and a record comes after those that it names."""
+        """Yield every record: first what was forgotten, and each after those that it names."""
         for erased in journal.erased_texts.known(self._db):
             yield records.ErasedRecord(**erased._asdict())
         for repo in self.header.repos:
@@ -83,7 +83,8 @@ class Collector:
         for turn in journal.turns.every(self._db):
             self.counts["turns"] += not turn.forgotten
             yield self._turn(turn)
-        for commit in journal.commits.every(self._db):
+        squashes_last = "WHERE subject IS NOT NULL ORDER BY squashed IS NOT NULL, id"
+        for commit in journal.commits.select(self._db, squashes_last):
             self.counts["commits"] += not (commit.forgotten or commit.replaced)
             yield self._commit(commit)
         for repo in self.header.repos:
@@ -144,15 +145,16 @@ class Collector:
         for call in journal.usage.calls_of(db, turn.id):
             record.usage.append(records.UsageRecord(**call._asdict()))
         for repo in {event.repo for event in record.events if event.repo}:
-            stretch = journal.trunk_names.kept(db, repo, turn=turn.id)
-            if stretch:
-                record.stretches[repo] = stretch
+            name = journal.trunk_names.kept(db, repo, turn=turn.id)
+            if name:
+                record.stretches[repo] = name
         return record
 
     def _commit(self, commit: CommitRow) -> records.CommitRecord:
         db = self._db
         squashed = journal.commits.get(db, commit.squashed) if commit.squashed else None
-        patch, patch_lines = journal.commits.branch_diff_of(db, commit.id)
+        query = "SELECT patch, lines FROM commits WHERE id = ?"
+        [(patch, patch_lines)] = db.execute(query, (commit.id,))
         carries = []
         for edit, lines in journal.lines.carried(db, commit.id).items():
             event = journal.events.get(db, edit)
@@ -183,6 +185,7 @@ class Collector:
             patch_lines=_packed(patch_lines) if patch_lines else None,
             stretch=journal.trunk_names.kept(db, commit.repo, commit=commit.id),
             carries=carries,
+            added=commit.added,
         )
 
     def _text(self, name: TextName, text: Incoming) -> TextRecord:

@@ -187,6 +187,7 @@ class CommitRecord:
     patch_lines: str | None
     stretch: str | None
     carries: list[tuple[int, str, int]]  # A turn, the key of its edit, and how many lines.
+    added: int | None = None  # All the lines that it adds.
 
 
 @dataclass(kw_only=True)

@@ -12,7 +12,7 @@ from sessrec.record.backup import identity
 from sessrec.record.backup.records import THIS_TURN, CommitRecord, EventRecord, TurnRecord
 from sessrec.record.intake.event_writer import EventWriter
 from sessrec.record.intake.masks import without_forgotten
-from sessrec.record.journal import ERASED, Journal
+from sessrec.record.journal import ERASED, Journal, sql
 from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.commits import IMPORTED, CommitRow
 from sessrec.record.journal.erased_texts import ErasedText
@@ -156,9 +156,6 @@ class WorkMerger:
             hooked=record.hooked,
             session=journal.sessions.find_or_add(db, *record.session) if record.session else None,
             turn=self._live_turn(record.turn),
-            shown_at=None,
-            shown_session=None,
-            shown_turn=None,
             replaced=record.replaced,
             subject=subject,
             body=body,
@@ -167,6 +164,7 @@ class WorkMerger:
             files=json.dumps([self.translator.clean(path) for path in record.files]),
             merged_name=record.merged_name,
             squashed=squashed.id if squashed else None,
+            added=record.added,
             forgotten=False,
         )
 
@@ -187,21 +185,28 @@ class WorkMerger:
         merged = new
         if old:
             best = new if old.subject is None or _commit_rank(new) > _commit_rank(old) else old
-            merged = best._replace(id=old.id, replaced=old.replaced or new.replaced)
+            counted = [row.added for row in (old, new) if row.added is not None]
+            merged = best._replace(
+                id=old.id, replaced=old.replaced or new.replaced, added=max(counted, default=None)
+            )
         commit = merged.id if merged == old else journal.commits.put(db, merged)
         self.new_commits += old is None and not new.replaced
-        if self._take_links(record, new.repo, commit):
+        if self._take_matches(record, new.repo, commit):
             journal.changes.mark(db, Subject.COMMIT, new.repo, [commit])
 
-    def _take_links(self, record: CommitRecord, repo: str, commit: int) -> bool:
+    def _take_matches(self, record: CommitRecord, repo: str, commit: int) -> bool:
         db = self.db
         if record.patch:
             lines = base64.b64decode(record.patch_lines) if record.patch_lines else None
-            journal.commits.fill_in_branch_diff(db, commit, record.patch, lines)
+            statement = "UPDATE commits SET patch = ?, lines = ? WHERE id = ? AND patch IS NULL"
+            sql.run(db, statement, record.patch, lines, commit)
         carried = journal.lines.carried(db, commit)
         for number, key, count in record.carries:
             turn = self._live_turn(number)
-            edit = turn and journal.events.with_key(db, journal.turns.get(db, turn).session, key)
+            own_key = key.replace(THIS_TURN, str(turn), 1)
+            edit = turn and journal.events.with_key(
+                db, journal.turns.get(db, turn).session, own_key
+            )
             if edit:
                 carried[edit.id] = max(count, carried.get(edit.id, 0))
         is_news = journal.lines.set_carried(db, commit, carried)

@@ -1,1 +1,1 @@
-"""Which commits were made, what became of them, and which turns they come from."""
+"""Facts from git: which commits were made, by whom, with whose lines, and what became of them."""

@@ -1,4 +1,4 @@
-"""The net under the git hooks: finding in the reflogs what happened while they were off."""
+"""Finding in the reflogs the commits and rewrites that no git hook reported."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,7 @@ from sessrec.record.commits import rewrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.places import worktree_name
 from sessrec.record.journal.branches import Naming
-from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal.commits import WhereMade
 from sessrec.record.journal.repos import ReflogPosition
 
 # An entry has the time at which git began, and an editor may have been open ever since.
@@ -37,7 +37,7 @@ class _Logged(NamedTuple):
 
 
 def _heads(repo: Repo) -> dict[str, Checkout]:
-    """Each worktree, by the name that its HEAD has in all of them."""
+    """List each worktree, by the name that its HEAD has in all of them."""
     home = repo.checkout()
     heads = {}
     for checkout in all_checkouts(home) if home else ():
@@ -49,7 +49,7 @@ def _heads(repo: Repo) -> dict[str, Checkout]:
 
 
 def _read_updates(repo: Repo) -> list[_Logged]:
-    """Oldest first. A branch's log knows the branch best, and a HEAD's log all the rest."""
+    """Read all reflogs, oldest first. A branch's log names the branch, and a HEAD's the rest."""
     heads = _heads(repo)
     logs = refs.reflogs(repo.top, heads)
     in_heads: dict[tuple[type, str], _Logged] = {}
@@ -77,7 +77,7 @@ def _read_updates(repo: Repo) -> list[_Logged]:
     )
 
 
-def _take_made(context: RepoContext, made: Made, where: Sighting) -> None:
+def _take_made(context: RepoContext, made: Made, where: WhereMade) -> None:
     top = context.repo.top
     journal.commits.add(context.db, where, made.new, made.action, made.merged)
     replaced = []
@@ -90,7 +90,7 @@ def _take_made(context: RepoContext, made: Made, where: Sighting) -> None:
 
 
 def _was_made_on_branch(rebase: Rebased, updates: list[RefUpdate]) -> bool:
-    """Whether the commit that it went onto is the rebased branch's own."""
+    """Tell whether the commit that the rebase went onto is the rebased branch's own."""
     for update in updates:
         is_own = isinstance(update, Made | Rebased) and update.branch == rebase.branch
         if is_own and update is not rebase and update.new == rebase.onto:
@@ -99,7 +99,7 @@ def _was_made_on_branch(rebase: Rebased, updates: list[RefUpdate]) -> bool:
 
 
 def _pair_unreported(
-    context: RepoContext, rebase: Rebased, new_commits: list[Commit], where: Sighting
+    context: RepoContext, rebase: Rebased, new_commits: list[Commit], where: WhereMade
 ) -> None:
     db, repo = context.db, context.repo
     if any(journal.rewrites.is_result(db, repo.id, commit.sha) for commit in new_commits):
@@ -110,7 +110,7 @@ def _pair_unreported(
 
 
 def _take_rebase(
-    context: RepoContext, rebase: Rebased, where: Sighting, updates: list[RefUpdate]
+    context: RepoContext, rebase: Rebased, where: WhereMade, updates: list[RefUpdate]
 ) -> None:
     db, repo = context.db, context.repo
     # A skipped first pick is reported as rewritten to the commit that it was to go onto.
@@ -127,8 +127,8 @@ def _take_rebase(
             journal.commits.add(db, where, commit.sha, "rebase")
 
 
-def _take_move(context: RepoContext, move: Moved, where: Sighting) -> None:
-    """`git history`, `git replay` and other tools rewrite a branch, but run no hook."""
+def _take_move(context: RepoContext, move: Moved, where: WhereMade) -> None:
+    """Follow a rewrite that ran no hook, as by `git history` or `git replay`."""
     db, repo = context.db, context.repo
     old_tip = journal.commits.find(db, repo.id, move.old or "")
     if old_tip is None or old_tip.replaced:
@@ -144,7 +144,7 @@ def _take_move(context: RepoContext, move: Moved, where: Sighting) -> None:
 
 
 def _before_first_sync(repo: Repo, updates: list[RefUpdate]) -> set[str]:
-    """Of the commits made in the very second of the first sync, those that came before it."""
+    """Find the commits that were made in the very second of the first sync, but before it."""
     making = [update for update in updates if isinstance(update, Made | Rebased)]
     doubtful = {update.new for update in making if update.time == repo.since}
     if not doubtful or not repo.baseline:
@@ -180,7 +180,7 @@ def _take_all(context: RepoContext, found: list[_Logged], last_read: int, caught
             continue
         # What the last reading didn't see came after it, even within the same second.
         at = last_read if update.time == last_second else update.time * SECOND
-        where = Sighting(repo.id, at, worktree, update.branch)
+        where = WhereMade(repo.id, at, worktree, update.branch)
         if isinstance(update, Made):
             _take_made(context, update, where)
         elif isinstance(update, Rebased):

@@ -1,4 +1,4 @@
-"""Linking commits to the commands that made them, when no git hook said who it was.
+"""Finding the command that made each commit, when no git hook said who it was.
 
 That is so for imported history, and for an agent that turns git's hooks off.
 """
@@ -14,7 +14,8 @@ from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.commits.commands import CommandRun
 from sessrec.record.context import RepoContext
-from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal import sql
+from sessrec.record.journal.commits import WhereMade
 from sessrec.shell import effects
 
 _MOST_HEADS = 500
@@ -39,10 +40,10 @@ class Candidates:
             self._by_time += [(second, commit) for second in {commit.authored, commit.committed}]
         self._by_time.sort(key=itemgetter(0))
 
-        self._versions: dict[tuple[int, str], list[Commit]] = defaultdict(list)
+        self._versions: dict[tuple[int, str, str], list[Commit]] = defaultdict(list)
         commits.sort(key=lambda commit: (commit.committed, commit.sha in self._reachable))
         for commit in commits:
-            self._versions[commit.authored, commit.subject].append(commit)
+            self._versions[commit.identity].append(commit)
 
         reported = []
         for run in runs:
@@ -51,12 +52,12 @@ class Candidates:
         self._reported_shas = sorted(self._reported)
 
     def during(self, run: CommandRun) -> list[Commit]:
-        """Later versions of a commit that is itself still at hand are left out."""
+        """List the commits made while the command ran, but for copies of one that git still has."""
         low = bisect_left(self._by_time, run.start // SECOND, key=itemgetter(0))
         high = bisect_right(self._by_time, run.end // SECOND, key=itemgetter(0))
         found = []
         for _, commit in self._by_time[low:high]:
-            original = self._versions[commit.authored, commit.subject][0]
+            original = self._versions[commit.identity][0]
             if commit not in found and (commit is original or run.ran_in_second(commit.committed)):
                 found.append(commit)
         return found
@@ -71,10 +72,10 @@ class Candidates:
         return found
 
     def survivor(self, commit: Commit) -> Commit | None:
-        """What a commit that no branch has any more was rebased or amended into."""
+        """Find what a commit that no branch has any more was rebased or amended into."""
         if commit.sha in self._reachable:
             return None
-        for version in self._versions[commit.authored, commit.subject]:
+        for version in self._versions[commit.identity]:
             if version.sha in self._reachable:
                 return version
         return None
@@ -86,7 +87,7 @@ def _letters(text: str) -> str:
 
 
 def _plainly_made_by(run: CommandRun, candidates: Candidates) -> list[Commit]:
-    """Those that the command's output reported, or else those whose subject it spells out."""
+    """List the commits that the command printed, or else those whose subject it spells out."""
     reported = candidates.reported_by(run)
     if not effects.may_commit(run.text):
         return [commit for commit in reported if run.ran_in_second(commit.committed)]
@@ -102,7 +103,7 @@ def _plainly_made_by(run: CommandRun, candidates: Candidates) -> list[Commit]:
 
 
 def _likely_made_by(context: RepoContext, run: CommandRun, candidates: Candidates) -> list[Commit]:
-    """The last commit made while the command ran, if nothing speaks against it."""
+    """Find the last commit made while the command ran, if nothing speaks against it."""
     if not effects.may_commit(run.text) or not run.event.exited_well:
         return []
     if effects.spells_out_a_message(run.text):  # And no commit has that message.
@@ -116,9 +117,9 @@ def _likely_made_by(context: RepoContext, run: CommandRun, candidates: Candidate
     return []
 
 
-def _link_one(context: RepoContext, run: CommandRun, candidates: Candidates) -> None:
+def _store_maker(context: RepoContext, run: CommandRun, candidates: Candidates) -> None:
     db, event = context.db, run.event
-    where = Sighting(context.repo.id, run.end, event.worktree or "", event.branch)
+    where = WhereMade(context.repo.id, run.end, event.worktree or "", event.branch)
     action = "cherry-pick" if "cherry-pick" in run.text else "commit"
     certain = _plainly_made_by(run, candidates)
     for commit in certain or _likely_made_by(context, run, candidates):
@@ -126,23 +127,25 @@ def _link_one(context: RepoContext, run: CommandRun, candidates: Candidates) -> 
         row = journal.commits.find(db, where.repo, commit.sha)
         # A hook that saw no session saw a hand commit, unless the command plainly made it.
         if row and row.session is None and (certain or not row.hooked):
-            journal.commits.set_maker(db, row.id, event.session, event.turn, run.end)
+            at = row.at if row.hooked else run.end  # A hook's time is the more exact.
+            journal.commits.put(db, row._replace(session=event.session, turn=event.turn, at=at))
         survivor = candidates.survivor(commit)
         if survivor:
             journal.rewrites.add(db, where, "rebase", [(commit.sha, survivor.sha)])
 
 
 def find_candidates(context: RepoContext, runs: list[CommandRun]) -> Candidates | None:
-    """None if hooks have explained every command that may have committed."""
+    """Load the commits that these commands may have made. None if hooks have explained them all."""
+    hook_saw_one = "SELECT 1 FROM commits WHERE session = ? AND at BETWEEN ? AND ? AND hooked"
     unexplained = []
     for run in runs:
         if not run.reported_commits and not effects.may_commit(run.text):
             continue
-        if not journal.commits.hook_saw_one(context.db, run.event.session, run.start, run.end):
+        if not sql.exists(context.db, hook_saw_one, run.event.session, run.start, run.end):
             unexplained.append(run)
     return Candidates(context, unexplained) if unexplained else None
 
 
-def link(context: RepoContext, candidates: Candidates) -> None:
+def store_makers(context: RepoContext, candidates: Candidates) -> None:
     for run in candidates.runs:
-        _link_one(context, run, candidates)
+        _store_maker(context, run, candidates)

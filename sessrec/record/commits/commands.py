@@ -26,7 +26,7 @@ class CommandRun:
 
     @property
     def reported_commits(self) -> list[str]:
-        """The ids, maybe short, that its output named."""
+        """List the commit ids, maybe short, that its output named."""
         return (self.event.commits or "").split()
 
     def ran_in_second(self, second: int) -> bool:

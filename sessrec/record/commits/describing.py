@@ -1,5 +1,6 @@
 """Filling in the commits that are only an id so far, with what git says of them."""
 
+import json
 from typing import NamedTuple
 
 from sessrec.base.clock import SECOND
@@ -8,13 +9,7 @@ from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.commits import erased
 from sessrec.record.context import RepoContext
-from sessrec.record.journal.commits import (
-    IMPORTED,
-    MERGE_HOOK_DELAY,
-    UNVERIFIED_MERGE,
-    CommitRow,
-    Description,
-)
+from sessrec.record.journal.commits import IMPORTED, MERGE_HOOK_DELAY, UNVERIFIED_MERGE, CommitRow
 
 
 class NewCommit(NamedTuple):
@@ -33,25 +28,35 @@ def _was_made_here(context: RepoContext, row: CommitRow, commit: Commit, has_ref
 
 
 def _earlier_versions(context: RepoContext, row: CommitRow, commit: Commit) -> list[CommitRow]:
-    versions = journal.commits.rewritten_into(context.db, row.repo, row.sha)
+    rest = "WHERE repo = ?1 AND sha IN (SELECT old FROM rewrites WHERE repo = ?1 AND new = ?2)"
+    versions = journal.commits.select(context.db, rest, row.repo, row.sha)
     # A commit that no reflog speaks of may be a cherry-pick too.
     if row.action in ("cherry-pick", IMPORTED, None):
         versions += erased.picked_from(context.db, context.repo, commit)
     return versions
 
 
-def _description(context: RepoContext, commit: Commit, earlier: list[CommitRow]) -> Description:
+def _described(
+    context: RepoContext, row: CommitRow, commit: Commit, earlier: list[CommitRow]
+) -> CommitRow:
     # Redacted as one text, since a secret can run from the subject into the body.
     message = context.clean(f"{commit.subject}\n{commit.body}")
     subject, _, body = erased.as_erased(message, earlier).partition("\n")
-    files = [context.clean(path) for path in commit.files]
-    return Description(subject, body, context.clean(commit.author), commit.parents, files)
+    files = [context.clean_path(path) for path in commit.files]
+    return row._replace(
+        subject=subject,
+        body=body,
+        author=context.clean(commit.author),
+        parents=" ".join(commit.parents),
+        files=json.dumps(files),
+    )
 
 
 def describe_new(context: RepoContext, has_reflog: bool) -> list[NewCommit]:
-    """Returns them, oldest first."""
+    """Describe the commits that are only an id so far, and return them, oldest first."""
     db = context.db
-    waiting = journal.commits.undescribed(db, context.repo.id)
+    undescribed = "WHERE repo = ? AND subject IS NULL ORDER BY at, id"
+    waiting = journal.commits.select(db, undescribed, context.repo.id)
     in_git = history.commits(context.repo.top, [row.sha for row in waiting])
     cutoffs = journal.cutoffs.in_force(db)
     described = []
@@ -66,6 +71,6 @@ def describe_new(context: RepoContext, has_reflog: bool) -> list[NewCommit]:
         if any(version.forgotten for version in earlier):
             journal.commits.mark_forgotten(db, [row.id])
             continue
-        journal.commits.describe(db, row.id, _description(context, commit, earlier))
+        journal.commits.put(db, _described(context, row, commit, earlier))
         described.append(NewCommit(row, commit))
     return described

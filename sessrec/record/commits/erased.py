@@ -1,4 +1,4 @@
-"""Git still holds a commit that was forgotten, so what is read from it again is filtered here."""
+"""Keeping what was forgotten out of the commits that are read from git again."""
 
 import re
 from dataclasses import replace
@@ -26,22 +26,18 @@ def _as_kept(line: str, kept_lines: list[str]) -> str:
 
 
 def as_erased(message: str, earlier: list[CommitRow]) -> str:
-    """A string that was erased from a message stays erased when that commit is rewritten."""
+    """Erase from a rewritten commit's message what was erased from its earlier versions."""
     kept_lines = []
     for version in earlier:
         kept_lines += version.message.split("\n")
     return "\n".join(_as_kept(line, kept_lines) for line in message.split("\n"))
 
 
-def _identity(commit: Commit) -> tuple[int, str, str]:
-    return commit.authored, commit.author_email, commit.subject
-
-
 def picked_from(db: Journal, repo: Repo, copy: Commit) -> list[CommitRow]:
-    """Those that a cherry-pick is a copy of. Git keeps no link, only the author and the message."""
+    """Find the erased commits that a cherry-pick is a copy of."""
     rows = _erased_by_sha(db, repo)
     originals = history.commits(repo.top, rows).values()
-    return [rows[commit.sha] for commit in originals if _identity(commit) == _identity(copy)]
+    return [rows[commit.sha] for commit in originals if commit.identity == copy.identity]
 
 
 def without_erased(db: Journal, repo: Repo | None, commits: list[Commit]) -> list[Commit]:

@@ -6,22 +6,18 @@ from sessrec.git import history
 from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
-from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal.commits import WhereMade
 from sessrec.record.journal.rewrites import Rewrite
 
 
-def _same_authorship(old: Commit, new: Commit) -> bool:
-    return (old.authored, old.author_email) == (new.authored, new.author_email)
-
-
 def _match(
-    olds: list[Commit], news: list[Commit], became: dict[str, Commit], by_subject: bool
+    olds: list[Commit], news: list[Commit], became: dict[str, Commit], reworded: bool
 ) -> None:
     for new in news:
         if new in became.values():
             continue
         for old in olds:
-            alike = _same_authorship(old, new) and (old.subject == new.subject or not by_subject)
+            alike = old.authorship == new.authorship if reworded else old.identity == new.identity
             if alike and old.sha not in became:
                 became[old.sha] = new
                 break
@@ -32,10 +28,10 @@ def _may_hold(new: Commit, squashed: Commit) -> bool:
 
 
 def pair_up(olds: list[Commit], news: list[Commit], squashed: bool) -> list[tuple[str, str]]:
-    """Which commit of a rebase became which, for when post-rewrite didn't say."""
+    """Work out which commit of a rebase became which, for when post-rewrite didn't say."""
     became: dict[str, Commit] = {}
-    _match(olds, news, became, by_subject=True)
-    _match(olds, news, became, by_subject=False)
+    _match(olds, news, became, reworded=False)
+    _match(olds, news, became, reworded=True)
     pairs = []
     for new in news:
         for old in olds:
@@ -47,14 +43,14 @@ def pair_up(olds: list[Commit], news: list[Commit], squashed: bool) -> list[tupl
 
 
 def pair_copies(olds: list[Commit], news: list[Commit]) -> list[tuple[str, str]]:
-    """For a branch that may only have been reset, where the author and the time prove too little.
+    """Work out which commit became which, on a branch that may only have been reset.
 
-    A commit that was split becomes each of its parts.
+    There the files must agree too. A commit that was split becomes each of its parts.
     """
     pairs = []
     unpaired = list(olds)
     for new in news:
-        by_author = [old for old in unpaired if _same_authorship(old, new)]
+        by_author = [old for old in unpaired if old.authorship == new.authorship]
         same = [old for old in by_author if old.files == new.files]
         split = [old for old in by_author if set() < set(new.files) < set(old.files)]
         if same:
@@ -65,12 +61,12 @@ def pair_copies(olds: list[Commit], news: list[Commit]) -> list[tuple[str, str]]
 
 
 def _descends_from_any(new: Commit, olds: list[Commit]) -> bool:
-    """Git reports a skipped pick as rewritten to whatever HEAD then was."""
-    return any(_same_authorship(old, new) or old.subject == new.subject for old in olds)
+    """Tell a true rewrite from a skipped pick, which git reports as rewritten to HEAD."""
+    return any(old.authorship == new.authorship or old.subject == new.subject for old in olds)
 
 
 def _replace(context: RepoContext, rewrites: list[Rewrite], in_git: dict[str, Commit]) -> None:
-    """The rewrites all have the same result. There are several after a squash."""
+    """Apply rewrites that all have the same result. There are several after a squash."""
     db, repo = context.db, context.repo.id
     first = rewrites[0]
     new = in_git.get(first.new)
@@ -88,14 +84,16 @@ def _replace(context: RepoContext, rewrites: list[Rewrite], in_git: dict[str, Co
         is_ours = known or new.author_email == context.user.email
         if not is_ours or not _descends_from_any(new, olds):
             return
-    where = Sighting(repo, first.at, first.worktree, first.branch)
+    where = WhereMade(repo, first.at, first.worktree, first.branch)
     if known:
         # A rebase of a detached HEAD names no branch.
         where = where._replace(worktree=known[0].worktree, branch=first.branch or known[0].branch)
     journal.commits.add(db, where, new.sha, first.kind)
     for row in known:
-        journal.commits.set_replaced(db, repo, row.sha, True)
-    journal.commits.set_replaced(db, repo, new.sha, False)
+        journal.commits.put(db, row._replace(replaced=True))
+    result = journal.commits.find(db, repo, new.sha)
+    if result:
+        journal.commits.put(db, result._replace(replaced=False))
 
 
 def apply(context: RepoContext) -> None:

@@ -1,6 +1,7 @@
 """Files that a turn changed through the shell, which no edit event names.
 
-A file counts if it differs from HEAD, or was committed, and last changed while a command ran.
+A file counts if it differs from HEAD, or was committed, and last changed while a command ran that
+does more than have git put files away and back.
 """
 
 import os
@@ -14,10 +15,23 @@ from sessrec.record.commits.commands import CommandRun
 from sessrec.record.context import RepoContext
 from sessrec.record.journal.events import CHANGED, HOOK, Event
 from sessrec.shell import effects
+from sessrec.shell.programs import git_arguments
+from sessrec.shell.syntax import parse
+
+_SHUFFLING = frozenset("stash checkout switch restore reset merge rebase pull cherry-pick".split())
+_NEW_BRANCH = (["-b"], ["-c"], ["-qb"], ["-qc"])
+
+
+def shuffles_files(command: str) -> bool:
+    """Tell whether the command has git write files with content that was there before."""
+    for arguments in map(git_arguments, parse(command).calls):
+        if arguments and arguments[0] in _SHUFFLING and arguments[1:2] not in _NEW_BRANCH:
+            return True
+    return False
 
 
 def _changed_at(path: Path) -> int | None:
-    """ctime, because a move keeps mtime. For a deleted file, that of the folder it was in."""
+    """Give the file's ctime, since a move keeps mtime. For a deleted file, give its folder's."""
     for candidate in (path, *path.parents):
         try:
             status = os.lstat(candidate)
@@ -45,20 +59,21 @@ def _new_deletions(context: RepoContext, worktree: str, top: Path) -> set[str]:
 
 
 def _committed_paths(context: RepoContext, runs: list[CommandRun]) -> set[str]:
-    """What the commands' sessions have committed since the first of them began."""
+    """List the files that the commands' sessions have committed since the first of them began."""
     starts: dict[int, int] = {}
     for run in runs:
         starts.setdefault(run.event.session, run.start)
     paths = set()
     for session, start in starts.items():
-        for commit in journal.commits.of_session_since(context.db, context.repo.id, session, start):
+        since = "WHERE repo = ? AND at >= ? AND session = ?"
+        for commit in journal.commits.select(context.db, since, context.repo.id, start, session):
             if commit.action != "rebase":
                 paths.update(commit.paths)
     return paths
 
 
 def _change_event(command: Event, path: str) -> Event:
-    """It has the time and the place of the command."""
+    """Make the event for a changed file, with the time and the place of the command."""
     return command._replace(
         id=0,
         key=f"{CHANGED}:{command.turn}:{path}",
@@ -87,7 +102,7 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
         if at is None or (deleted and path not in deletions):
             continue
         run = _likeliest(runs, path, at, deleted)
-        if run is None:
+        if run is None or (shuffles_files(run.text) and not effects.writes_to(run.text, path)):
             continue
         stored_path = context.clean(path)
         if journal.events.has_edit(db, repo, stored_path, run.event.turn, at, at + SECOND):

@@ -1,4 +1,4 @@
-"""Hashes of lines, by which a commit's lines are known for an edit's without storing either.
+"""Hashing lines, so that a commit's lines can be matched to an edit's without storing either.
 
 A line is hashed without the characters that formatters add, remove and swap: white space, quotes,
 commas, semicolons, brackets and backslashes. What is left of it is called its gist here.
@@ -35,8 +35,14 @@ def gist(line: bytes) -> bytes:
 
 
 def hash_of(line_gist: bytes) -> int:
-    """32 bits are enough beside a path and a time, and tell little of the line."""
+    """Hash a line's gist. 32 bits are enough beside a path and a time, and tell little of it."""
     return zlib.crc32(line_gist)
+
+
+def hashes_in(text: bytes) -> list[int]:
+    """Hash each line of the text that has a gist."""
+    gists = map(gist, text.split(b"\n"))
+    return [hash_of(line_gist) for line_gist in gists if line_gist]
 
 
 _ONLY_A_SECRET = gist(encode(REDACTED))
@@ -47,7 +53,10 @@ def _lines(text: str) -> list[bytes]:
 
 
 def added_by(change: TextChange, redact: Callable[[str], str]) -> AddedLines | None:
-    """None for a binary or huge file. A line that the edit only moved or indented is not new."""
+    """Hash the lines that an edit added. Return None for a binary or huge file.
+
+    A line that the edit only moved or indented is not new.
+    """
     if (
         len(change.after) > LARGEST_FILE
         or len(change.before) > LARGEST_FILE

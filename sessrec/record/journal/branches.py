@@ -58,7 +58,7 @@ def was_created(db: Journal, repo: str, name: str, since: int, until: int) -> bo
 
 
 def of_turn(db: Journal, repo: str, turn: int) -> list[str | None]:
-    """Those that the turn was on, in order. A transcript lags, so it counts only without hooks."""
+    """List the turn's branches in order. A transcript lags, so it counts only without hooks."""
     query = f"""
         SELECT branch FROM (
             SELECT at, branch FROM events WHERE turn = ?1 AND +repo = ?2 AND (
@@ -72,7 +72,7 @@ def of_turn(db: Journal, repo: str, turn: int) -> list[str | None]:
 
 
 def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[BranchAt]:
-    """What hooks and commits have shown the worktree to be on."""
+    """List the branches that hooks and commits have shown the worktree to be on."""
     query = f"""
         SELECT at, branch FROM events
         WHERE repo = ?1 AND worktree = ?2 AND at > ?3 AND seen & {HOOK}
@@ -83,7 +83,7 @@ def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[Branc
 
 
 def recent(db: Journal, repo: str, most: int) -> list[str]:
-    """Those of the repo's latest events and commits, latest first."""
+    """List the branches of the repo's latest events and commits, latest first."""
     query = """
         SELECT branch FROM (
             SELECT * FROM (

@@ -28,37 +28,36 @@ class Selection:
     cutoff: Cutoff | None = None
 
 
+def _commits_where(db: Journal, condition: str, *parameters: object) -> list[int]:
+    """Select the commits that meet the condition, in their later versions too."""
+    chosen = sql.values(db, f"SELECT id FROM commits WHERE {condition}", *parameters)
+    versions = commits.with_ids(db, commits.with_later_versions(db, chosen))
+    return [commit.id for commit in versions if not commit.forgotten]
+
+
 def of_session(db: Journal, session: int) -> Selection:
-    query = "SELECT id FROM commits WHERE ? IN (session, shown_session) AND NOT forgotten"
-    return Selection(turns.of_session(db, session), sql.values(db, query, session))
+    """Select a session's turns and the commits that it made."""
+    return Selection(turns.of_session(db, session), _commits_where(db, "session = ?", session))
 
 
 def of_turn(db: Journal, turn: int) -> Selection:
     """Select a turn and the commits that it made."""
-    query = "SELECT id FROM commits WHERE ? IN (turn, shown_turn) AND NOT forgotten"
     live = [] if turns.is_forgotten(db, turn) else [turn]
-    return Selection(live, sql.values(db, query, turn))
+    return Selection(live, _commits_where(db, "turn = ?", turn))
 
 
 def with_earlier_versions(db: Journal, its_commits: list[int]) -> list[int]:
     """Add the versions that the commits had before they were amended or rebased."""
-    query = f"""
-        WITH RECURSIVE gone (id) AS (
-            SELECT value FROM {sql.LISTED}
-            UNION SELECT old.id FROM gone JOIN commits new USING (id)
-            JOIN rewrites r ON r.repo = new.repo AND r.new = new.sha
-            JOIN commits old ON old.repo = r.repo AND old.sha = r.old
-        ) SELECT id FROM gone"""
-    return sql.values(db, query, sql.listed(its_commits))
+    found = list(its_commits)
+    for commit in commits.with_ids(db, its_commits):
+        found += [version.id for version in commits.earlier_versions(db, commit)]
+    return list(dict.fromkeys(found))
 
 
 def before(db: Journal, cutoff: Cutoff) -> Selection:
     its_turns = "SELECT DISTINCT turn FROM events WHERE ?1 IN ('', repo) AND at < ?2"
-    its_commits = """
-        SELECT id FROM commits
-        WHERE ?1 IN ('', repo) AND coalesce(shown_at, at) < ?2 AND NOT forgotten"""
-    found_turns = sql.values(db, its_turns, *cutoff)
-    return Selection(found_turns, sql.values(db, its_commits, *cutoff), cutoff=cutoff)
+    its_commits = _commits_where(db, "?1 IN ('', repo) AND at < ?2", *cutoff)
+    return Selection(sql.values(db, its_turns, *cutoff), its_commits, cutoff=cutoff)
 
 
 def erase(db: Journal, selection: Selection) -> None:
@@ -69,7 +68,9 @@ def erase(db: Journal, selection: Selection) -> None:
         changes.mark(db, changes.Subject.COMMIT, commit.repo, [commit.id])
     texts.drop_those_quoting(db, selection.turns)
     events.delete_of_turns(db, selection.turns)
-    lines.clear_after_erasure(db, selection.commits)
+    sql.run(db, "DELETE FROM line_index WHERE event NOT IN (SELECT event FROM edit_lines)")
+    for commit_id in selection.commits:
+        lines.set_carried(db, commit_id, {})
     usage.delete_of_turns(db, selection.turns)
     turns.mark_forgotten(db, selection.turns)
     commits.mark_forgotten(db, selection.commits)

@@ -22,15 +22,8 @@ class HashedEdit(NamedTuple):
 
     @property
     def hashes(self) -> tuple[int, ...]:
-        """One for each line, so that a repeated line is there as often."""
+        """Give a hash for each line that the edit added, in their order."""
         return struct.unpack(f"<{len(self.packed) // 4}I", self.packed)
-
-
-class Contributor(NamedTuple):
-    """A turn that wrote some of a commit's lines."""
-
-    turn: int
-    session: int
 
 
 _SELECT = """
@@ -40,7 +33,7 @@ _SELECT = """
 
 
 def add(db: Journal, event: int, lines: AddedLines) -> bool:
-    """False if as good a report of the edit is stored already."""
+    """Store an edit's hashes. Return False if as good a report of it is stored already."""
     statement = """
         INSERT INTO edit_lines (event, precision, hashes) VALUES (?, ?, ?)
         ON CONFLICT (event) DO UPDATE
@@ -66,12 +59,8 @@ def of_event(db: Journal, event: int) -> AddedLines | None:
 
 
 def carried(db: Journal, commit: int) -> dict[int, int]:
-    """How many of the commit's lines each edit wrote."""
+    """Give the number of the commit's lines that each edit wrote."""
     return dict(db.execute("SELECT event, lines FROM commit_edits WHERE commit_id = ?", (commit,)))
-
-
-def has_hashes(db: Journal, event: int) -> bool:
-    return sql.exists(db, "SELECT 1 FROM edit_lines WHERE event = ?", event)
 
 
 def edits_of_file(db: Journal, repo: str, path: str) -> list[HashedEdit]:
@@ -86,12 +75,6 @@ def edits_with_ids(db: Journal, repo: str, events: Iterable[int]) -> list[Hashed
     return sql.rows(db, HashedEdit, query, sql.listed(events), repo)
 
 
-def events_with_hash(db: Journal, line_hash: int, most: int) -> list[int]:
-    """In any repo, latest first. The index may be behind, so check the edit's own hashes."""
-    query = "SELECT event FROM line_index WHERE hash = ? ORDER BY event DESC LIMIT ?"
-    return sql.values(db, query, line_hash, most)
-
-
 def first_edit_at(db: Journal, repo: str) -> int | None:
     query = """
         SELECT at - coalesce(duration, 0) FROM events
@@ -101,7 +84,7 @@ def first_edit_at(db: Journal, repo: str) -> int | None:
 
 
 def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool:
-    """How many of the commit's lines each edit wrote. False if that is no news."""
+    """Store how many of the commit's lines each edit wrote, and return whether that is news."""
     if carried(db, commit) == lines_by_edit:
         return False
     sql.run(db, "DELETE FROM commit_edits WHERE commit_id = ?", commit)
@@ -110,26 +93,8 @@ def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool
     return True
 
 
-def is_carried(db: Journal, event: int) -> bool:
-    return sql.exists(db, "SELECT 1 FROM commit_edits WHERE event = ?", event)
-
-
-def contributors(db: Journal, commit: int) -> list[Contributor]:
-    """The one that wrote most comes first."""
-    query = """
-        SELECT e.turn, e.session FROM commit_edits c JOIN events e ON e.id = c.event
-        WHERE c.commit_id = ? GROUP BY e.turn ORDER BY sum(c.lines) DESC, e.turn DESC"""
-    return sql.rows(db, Contributor, query, commit)
-
-
 def commits_carrying(db: Journal, turns: Iterable[int]) -> list[int]:
     query = f"""
         SELECT DISTINCT c.commit_id FROM events e JOIN commit_edits c ON c.event = e.id
         WHERE e.turn IN {LISTED}"""
     return sql.values(db, query, sql.listed(turns))
-
-
-def clear_after_erasure(db: Journal, commits: Iterable[int]) -> None:
-    """An edit's own rows go with its event. This takes what is left."""
-    sql.run(db, "DELETE FROM line_index WHERE event NOT IN (SELECT event FROM edit_lines)")
-    sql.run(db, f"DELETE FROM commit_edits WHERE commit_id IN {LISTED}", sql.listed(commits))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sessrec.record.journal import changes, sql
 from sessrec.record.journal.changes import Reader, Subject
-from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal.commits import WhereMade
 from sessrec.record.journal.sql import LISTED, Journal
 
 
@@ -22,7 +22,7 @@ _APPLYING = Reader("commits", Subject.REWRITE)
 _SELECT = f"SELECT {sql.columns(Rewrite._fields)} FROM rewrites"
 
 
-def add(db: Journal, where: Sighting, kind: str, pairs: Iterable[tuple[str, str]]) -> None:
+def add(db: Journal, where: WhereMade, kind: str, pairs: Iterable[tuple[str, str]]) -> None:
     statement = """
         INSERT OR IGNORE INTO rewrites (repo, at, worktree, branch, kind, old, new)
         VALUES (?, ?, ?, ?, ?, ?, ?)"""
@@ -37,7 +37,7 @@ def is_result(db: Journal, repo: str, sha: str) -> bool:
 
 
 def withdraw(db: Journal, repo: str, new: str, branch: str | None, since: int) -> None:
-    """Drop the reports, not yet applied, that something became `new`."""
+    """Drop the waiting reports that some commit was rewritten into `new`."""
     statement = f"DELETE FROM rewrites WHERE new = ? AND branch IS ? AND at >= ? AND id IN {LISTED}"
     sql.run(db, statement, new, branch, since, sql.listed(_APPLYING.waiting(db, repo)))
 

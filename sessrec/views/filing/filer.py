@@ -10,17 +10,11 @@ from sessrec.record.journal.turns import TurnRow
 from sessrec.views.filing import filing_table, lead_up, recordings
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.filing.rules import Destination, FilingRules
-from sessrec.views.links import origins
+from sessrec.views.links import link_table
 
 _TURNS = Reader("filing", Subject.TURN)
 _COMMITS = Reader("filing", Subject.COMMIT)
 _MOVES = Reader("filing", Subject.MOVE)
-
-
-def _start_of(work: TurnRow | CommitRow) -> int:
-    if isinstance(work, TurnRow):
-        return work.started
-    return work.shown_at or work.at
 
 
 class _Filer:
@@ -35,6 +29,11 @@ class _Filer:
         if name not in self._ids:
             self._ids[name] = journal.features.find_or_add(self._db, self._repo, name).id
         return self._ids[name]
+
+    def start_of(self, work: TurnRow | CommitRow) -> int:
+        if isinstance(work, TurnRow):
+            return work.started
+        return journal.commits.first_made(self._db, work)
 
     def take_down(self, filings: list[Filing]) -> None:
         for filing in filings:
@@ -51,8 +50,7 @@ class _Filer:
 
     def file_turn(self, turn: TurnRow) -> None:
         db, repo = self._db, self._repo
-        made = journal.commits.of_turn(db, repo, turn.id)
-        commits = [each for each in made if each.shown_at is not None and not each.forgotten]
+        commits = link_table.commits_run_by(db, repo, turn.id)
         if commits:
             destinations = self._rules.of_turn_with_commits(turn, commits)
             substance = True
@@ -67,7 +65,7 @@ class _Filer:
     def file_commit(self, commit: CommitRow) -> None:
         destination = self._rules.of_commit(commit)
         self.take_down(filing_table.of_commit(self._db, commit.id))
-        at = _start_of(commit)
+        at = self.start_of(commit)
         self._put_up(Filing(0, self._repo, 0, None, commit.id, at, at, None, True), [destination])
 
 
@@ -92,32 +90,31 @@ def _changed_work(context: RepoContext) -> tuple[set[int], set[int]]:
     moved = _moved_work(db, repo)
     turns = {*_TURNS.take(db, repo), *moved.turns}
     commits = {*_COMMITS.take(db, repo), *moved.commits}
-    # A commit may be filed wherever its main turn is.
-    commits.update(journal.lines.commits_carrying(db, turns))
-    for turn in turns:
-        commits.update(journal.commits.made_during(db, turn))
-    origins.update_all(db, repo, commits, turns)
+    # A commit may be filed wherever its main turn is, and a turn wherever its commits are.
+    commits.update(link_table.work_of(db, turns))
+    turns.update(link_table.turns_that_ran(db, commits))
     for row in journal.turns.live_among(db, turns):
         turns.update(lead_up.turns_leading_to(context, row))
     return turns, commits
 
 
 def file_all(context: RepoContext) -> None:
-    """File the repo's changed turns and commits again. Call inside a transaction."""
+    """Link and file the repo's changed turns and commits again. Call inside a transaction."""
     db, repo = context.db, context.repo.id
+    link_table.update(db, repo)
     recordings.end_those_left(context)
     turns, commits = _changed_work(context)
     filer = _Filer(context)
     live_turns = journal.turns.live_among(db, turns)
     rows = [row for row in journal.commits.with_ids(db, commits) if row.repo == repo]
-    shown = [row for row in rows if row.subject is not None and not (row.replaced or row.forgotten)]
+    shown = [row for row in rows if link_table.is_shown(db, row)]
     for turn in turns - {row.id for row in live_turns}:
         filer.take_down(filing_table.of_turn(db, repo, turn))
     for commit in commits - {row.id for row in shown}:
         filer.take_down([each for each in filing_table.of_commit(db, commit) if each.repo == repo])
     waiting: list[TurnRow | CommitRow] = [*live_turns, *shown]
     # In time order, because work on a trunk continues whatever came just before it.
-    for work in sorted(waiting, key=_start_of):
+    for work in sorted(waiting, key=filer.start_of):
         if isinstance(work, TurnRow):
             filer.file_turn(work)
         else:

@@ -53,16 +53,11 @@ def of_repo(db: Journal, repo: str, period: Period) -> list[Filing]:
 
 
 def of_session(db: Journal, session: int, period: Period = ALWAYS) -> list[Filing]:
-    """In any repo: its turns, and the commits that it made or that hold its lines."""
+    """List the filings of the session's turns and of the commits that are its work, in any repo."""
     query = f"""
-        WITH own AS (SELECT id FROM turns WHERE session = ?)
         {_SELECT} WHERE (
-            turn IN own OR checkpoint IN (
-                SELECT id FROM commits WHERE shown_turn IN own
-                UNION SELECT id FROM commits WHERE session = ?1
-                UNION SELECT c.commit_id FROM events e JOIN commit_edits c ON c.event = e.id
-                WHERE e.turn IN own
-            )
+            turn IN (SELECT id FROM turns WHERE session = ?)
+            OR checkpoint IN (SELECT commit_id FROM links WHERE session = ?1 AND place)
         ) AND {_WITHIN} {_IN_ORDER}"""
     return sql.rows(db, Filing, query, session, *period)
 
@@ -88,22 +83,17 @@ def of_commit(db: Journal, commit: int) -> list[Filing]:
 
 
 def first_on_trunk_after(db: Journal, repo: str, at: int) -> Filing | None:
-    """Of the work that was filed by time, the first to end after `at`."""
+    """Find the first work to end after `at`, among that which was filed by time."""
     query = f"{_SELECT} WHERE repo = ? AND trunk IS NOT NULL AND until > ? ORDER BY until LIMIT 1"
     return sql.first(db, Filing, query, repo, at)
 
 
 def by_session(db: Journal, feature: int) -> dict[int, list[Filing]]:
-    """The feature's filings, by the session of the turn, or of the commit's main turn."""
+    """Group the feature's filings by the session of the turn, or of the commit's main turn."""
     query = f"""
         SELECT coalesce(
             (SELECT session FROM turns WHERE id = filings.turn),
-            (SELECT shown_session FROM commits WHERE id = filings.checkpoint),
-            (
-                SELECT e.session FROM commit_edits c JOIN events e ON e.id = c.event
-                WHERE c.commit_id = filings.checkpoint
-                GROUP BY e.turn ORDER BY sum(c.lines) DESC, e.turn DESC
-            )
+            (SELECT session FROM links WHERE commit_id = filings.checkpoint AND place = 1)
         ), id, {_COLUMNS} FROM filings WHERE feature = ?"""
     found: dict[int, list[Filing]] = {}
     for session, *filing in db.execute(query, (feature,)):
@@ -113,7 +103,7 @@ def by_session(db: Journal, feature: int) -> dict[int, list[Filing]]:
 
 
 def latest_turns(db: Journal, repo: str, after: int, most: int) -> list[FiledTurn]:
-    """Oldest first."""
+    """List the latest turns that ended after that time, oldest first."""
     query = """
         SELECT DISTINCT turn, until FROM filings WHERE repo = ? AND turn IS NOT NULL AND until > ?
         ORDER BY until DESC LIMIT ?"""
@@ -133,7 +123,7 @@ def add(db: Journal, filing: Filing) -> None:
 
 
 def delete(db: Journal, filing: int) -> None:
-    """Its section goes with it."""
+    """Delete the filing, and with it its section of the notes."""
     sql.run(db, "DELETE FROM filings WHERE id = ?", filing)
 
 

@@ -3,6 +3,7 @@
 from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
+from sessrec.record.journal import sql
 from sessrec.record.journal.turns import TurnRow
 from sessrec.shell import effects
 from sessrec.views.filing import filing_table
@@ -29,7 +30,7 @@ def _commands(context: RepoContext, turns: list[TurnRow]) -> list[str]:
 
 
 def _created_by_a_tool(context: RepoContext, turn: TurnRow, branch: str) -> bool:
-    """For a turn that moved onto the branch. A command that names it was switching to it."""
+    """Tell whether the branch was created during the turn, though no command names it."""
     db, repo = context.db, context.repo.id
     if any(branch in command for command in _commands(context, [turn])):
         return False
@@ -39,7 +40,12 @@ def _created_by_a_tool(context: RepoContext, turn: TurnRow, branch: str) -> bool
 
 
 def _went_into_the_trunk(context: RepoContext, turn: TurnRow, until: int) -> bool:
-    branches = journal.commits.branches_given_edits(context.db, context.repo.id, turn.id, until)
+    """Tell whether a file that the turn changed was committed on a trunk, up to `until`."""
+    query = """
+        SELECT c.branch FROM events e, commits c, json_each(c.files) f
+        WHERE e.turn = ? AND e.kind IN ('edit', 'changed')
+        AND c.repo = ? AND c.at BETWEEN e.at AND ? AND f.value = e.text"""
+    branches = sql.values(context.db, query, turn.id, context.repo.id, until)
     return any(map(context.is_trunk, branches))
 
 

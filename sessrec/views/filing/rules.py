@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
+from sessrec.record.journal import sql
 from sessrec.record.journal.commits import IMPORTED, CommitRow
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.turns import TurnRow
 from sessrec.shell import effects
 from sessrec.views.filing import filing_table, names
 from sessrec.views.filing.renames import name_now
+from sessrec.views.links import link_table
+from sessrec.views.links.link_table import Evidence
 
 _MERGE_SUBJECT = re.compile(r"Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'")
 
@@ -21,7 +24,7 @@ class Destination(NamedTuple):
 
 
 def _decisive_event(events: list[Event]) -> Event:
-    """The one that says where the turn's work was done."""
+    """Choose the event that says where the turn's work was done."""
     edits = [event for event in events if event.changed_a_file]
     own = [event for event in events if not event.subagent] or events
     # A transcript's branch lags behind a checkout, so a hook's outranks it.
@@ -48,7 +51,7 @@ class FilingRules:
     def _by_branch(
         self, branch: str | None, at: int, start: int, end: int, kept: str | None = None
     ) -> Destination:
-        """`kept` is the name that the work has had on a trunk."""
+        """Name the feature after the branch. On a trunk, use the `kept` name or else the time."""
         if branch:
             branch = name_now(self._renames, branch, at)
         if branch and not self._context.is_trunk(branch):
@@ -56,9 +59,9 @@ class FilingRules:
         name = kept or names.of_trunk_work(self._db, self._repo, start, end)
         return Destination(self._routes.name_then(name, at), name)
 
-    def _kept_name(self, commit: CommitRow) -> str | None:
+    def _kept_name(self, commit: CommitRow, maker: int | None = None) -> str | None:
         own = journal.trunk_names.kept(self._db, self._repo, commit=commit.id)
-        return own or journal.trunk_names.kept(self._db, self._repo, turn=commit.shown_turn)
+        return own or journal.trunk_names.kept(self._db, self._repo, turn=maker)
 
     def _after_moves(self, destination: Destination, session: int | None) -> Destination:
         if session is None:
@@ -68,14 +71,14 @@ class FilingRules:
         return destination._replace(feature=target)
 
     def _only_updates(self, commit: CommitRow, merged: str, may_be_remote: bool) -> bool:
-        """Whether the merge brings in a trunk, or the commit's own branch."""
+        """Tell whether the merge brings in a trunk, or the commit's own branch."""
         spellings = [merged]
         if may_be_remote:
             spellings.append(merged.partition("/")[2])
         return any(name == commit.branch or self._context.is_trunk(name) for name in spellings)
 
     def _by_merged_work(self, commit: CommitRow) -> Destination | None:
-        """The feature that the commit merges, if it merges one."""
+        """Find the feature that the commit merges, if it merges one."""
         if commit.squashed:
             source = journal.commits.get(self._db, commit.squashed)
             return self.of_commit(source, follow_merges=False) if source else None
@@ -86,60 +89,52 @@ class FilingRules:
         if merged and self._only_updates(commit, merged, may_be_remote=not in_subject):
             return None
         source = journal.commits.find(self._db, self._repo, commit.parent_shas[1])
-        if source and source.shown_at and not self._context.is_trunk(source.branch):
+        if source and source.subject is not None and not self._context.is_trunk(source.branch):
             return self.of_commit(source, follow_merges=False)
         if merged and (in_subject or journal.branches.is_known(self._db, self._repo, merged)):
             return self._by_branch(merged, commit.at, commit.at, commit.at)
         return None
 
-    def _by_main_turn(self, commit: CommitRow, at: int) -> Destination | None:
-        """For a commit that no turn made, and that its branch says little about."""
-        if commit.shown_turn or commit.action == "cherry-pick":
+    def _by_main_turn(self, commit: CommitRow, turn: int, at: int) -> Destination | None:
+        """File a commit that no turn made with its main turn, if its branch says little."""
+        if commit.action == "cherry-pick":
             return None
-        contributors = journal.lines.contributors(self._db, commit.id)
-        if not contributors:
-            return None
-        main_turn = contributors[0].turn
-        feature = journal.features.of_turn(self._db, self._repo, main_turn)
+        feature = journal.features.of_turn(self._db, self._repo, turn)
         if feature is None or not (
             commit.action == IMPORTED or self._context.is_trunk(commit.branch)
         ):
             return None
-        # Where the time leads to the same feature, the commit also prolongs that stretch of work.
+        # Where the time leads to the same feature, the commit also prolongs that feature.
         by_time = self._kept_name(commit) or names.of_trunk_work(self._db, self._repo, at, at)
         if self._routes.name_now(by_time) == feature.name:
             return Destination(feature.name, by_time)
         return Destination(feature.name)
 
     def of_commit(self, commit: CommitRow, follow_merges: bool = True) -> Destination:
-        at = commit.shown_at or commit.at
+        at = journal.commits.first_made(self._db, commit)
+        main = link_table.main_of(self._db, commit.id)
+        maker = main.turn if main and main.evidence == Evidence.MADE else None
         destination = None
         if commit.action != "pulled":
             destination = self._by_recording(commit.worktree, at)
         if destination is None and follow_merges:
             destination = self._by_merged_work(commit)
+        if destination is None and main and main.turn and not maker:
+            destination = self._by_main_turn(commit, main.turn, at)
         if destination is None:
-            destination = self._by_main_turn(commit, at)
-        if destination is None:
-            start = at
-            if commit.shown_turn:
-                start = min(journal.turns.get(self._db, commit.shown_turn).started or at, at)
-            destination = self._by_branch(
-                commit.branch, commit.at, start, at, self._kept_name(commit)
-            )
-        return self._after_moves(destination, commit.shown_session or self._main_session(commit))
-
-    def _main_session(self, commit: CommitRow) -> int | None:
-        contributors = journal.lines.contributors(self._db, commit.id)
-        return contributors[0].session if contributors else None
+            start = min(journal.turns.get(self._db, maker).started or at, at) if maker else at
+            kept = self._kept_name(commit, maker)
+            destination = self._by_branch(commit.branch, commit.at, start, at, kept)
+        return self._after_moves(destination, main.session if main else None)
 
     def _fast_forwarded(self, events: list[Event]) -> str | None:
-        """A merge that makes no commit is still about its feature."""
+        """Find a recorded branch that the events merged without making a commit."""
+        has_commits = "SELECT 1 FROM commits WHERE repo = ? AND branch = ?"
         for event in events:
             if event.kind != "command" or not event.exited_well:
                 continue
             for branch in effects.merged_branches(event.text):
-                if journal.commits.has_any_on_branch(self._db, self._repo, branch):
+                if sql.exists(self._db, has_commits, self._repo, branch):
                     return branch
         return None
 
@@ -158,7 +153,7 @@ class FilingRules:
         return self._after_moves(destination, turn.session)
 
     def of_turn_with_commits(self, turn: TurnRow, commits: list[CommitRow]) -> list[Destination]:
-        """It goes wherever they go."""
+        """File the turn wherever its commits go."""
         current = [commit for commit in commits if not commit.replaced]
         return [
             self._after_moves(self.of_commit(each), turn.session) for each in current or commits

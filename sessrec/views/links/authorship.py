@@ -1,23 +1,36 @@
-"""Who wrote each line of a file in a work tree. `why` and `blame` both start from this."""
+"""Who wrote each line of a file, or a whole commit. `why` and `blame` both start from this."""
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from sessrec.base.clock import FOREVER, SECOND
 from sessrec.base.text import consecutive_runs
-from sessrec.git import blame, diffs
+from sessrec.git import blame, diffs, history
 from sessrec.git.blame import BlamedCommit
 from sessrec.git.checkouts import Checkout
+from sessrec.git.history import Commit
 from sessrec.git.refs import current_branch
 from sessrec.record import journal
+from sessrec.record.commits import matching
+from sessrec.record.commits.carried_lines import CommitMatcher
+from sessrec.record.commits.matching import (
+    FEWEST_IN_A_BLOCK,
+    EditPool,
+    FileChange,
+    FileMatcher,
+    Line,
+)
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, is_generated
 from sessrec.record.journal.commits import CommitRow
-from sessrec.views.links import by_file
-from sessrec.views.links.edit_pool import EditPool
-from sessrec.views.links.hunks import Arrival, Hunk, Line
-from sessrec.views.links.matching import FEWEST_IN_A_BLOCK, FileMatcher
+from sessrec.record.journal.events import Event
+from sessrec.views.links import by_file, link_table, near_matches
+from sessrec.views.links.link_table import Evidence
+
+# What git is in the middle of applying to the work tree, if anything.
+_BEING_APPLIED = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
 
 
 class TrackedFile(NamedTuple):
@@ -54,21 +67,14 @@ class CommitLines:
 
 
 def split_lines(content: bytes) -> list[bytes]:
-    """As git counts them."""
+    """Split a file into lines as git counts them."""
     if not content:
         return []
     return content.removesuffix(b"\n").split(b"\n")
 
 
-def _hunks(lines: dict[int, Line]) -> list[Hunk]:
-    hunks = []
-    for run in consecutive_runs(lines):
-        hunks.append([lines[number] for number in run])
-    return hunks
-
-
 def _keep_only_blocks(lines: list[Line], paths: frozenset[str]) -> None:
-    """Somebody else's commit can hold the user's work, as a squash does. But that takes proof."""
+    """Drop the writers of stray lines in somebody else's commit. A block may be from a squash."""
     proof: Counter[int] = Counter()
     for line in lines:
         if line.writer and line.is_distinctive and line.writer.edit.path in paths:
@@ -80,6 +86,15 @@ def _keep_only_blocks(lines: list[Line], paths: frozenset[str]) -> None:
             line.writer = None
 
 
+def _latest_in_each_turn(events: list[Event]) -> list[Author]:
+    """Make an inferred author of each turn's last event, latest last."""
+    authors: dict[int, Author] = {}
+    for event in sorted(events, key=lambda event: event.at):
+        authors.pop(event.turn, None)
+        authors[event.turn] = Author(event.turn, event.id, inferred=True)
+    return list(authors.values())
+
+
 class _FileAuthors:
     def __init__(
         self, context: RepoContext, file: TrackedFile, commits: list[BlamedCommit]
@@ -87,17 +102,34 @@ class _FileAuthors:
         self._context = context
         self._db = context.db
         self._file = file
-        self._pool = EditPool(context.db, context.repo.id, file.checkout.top)
+        self._top = file.checkout.top
+        self._pool = EditPool(context)
         self._is_matchable = not (file.is_binary or file.is_huge or is_generated(file.path))
+        self._lines = list(map(Line.of, file.lines))
+        self._repeated = matching.repeated_among(self._lines)
+        shas = [commit.sha for commit in commits if commit.sha]
+        self._in_git = history.commits(self._top, shas, files=False)
         names = {file.path}
         for commit in commits:
             names |= commit.paths
         self._paths = frozenset(self._as_recorded(names))
 
     def _as_recorded(self, names: set[str]) -> set[str]:
-        return {self._context.clean(self._file.prefix + name) for name in names}
+        return {self._context.clean_path(self._file.prefix + name) for name in names}
 
-    def _arrival(self, commit: BlamedCommit, row: CommitRow | None) -> Arrival:
+    def _merged(self, commit: BlamedCommit) -> dict[str, int]:
+        """List the sides of a merge, finished or not, each with its time."""
+        if commit.sha:
+            sides = list(self._in_git[commit.sha].parents)
+        else:
+            git_dir = self._file.checkout.git_dir
+            sides = ["HEAD", *(name for name in _BEING_APPLIED if (git_dir / name).exists())]
+        if len(sides) < 2:
+            return {}
+        found = history.commits(self._top, sides, files=False)
+        return {sha: (side.committed + 1) * SECOND for sha, side in found.items()}
+
+    def _change(self, commit: BlamedCommit, row: CommitRow | None) -> FileChange:
         if commit.sha is None:
             authored = committed = FOREVER
             branch = current_branch(self._file.checkout)
@@ -105,73 +137,115 @@ class _FileAuthors:
             authored = (commit.authored + 1) * SECOND
             committed = commit.committed * SECOND
             branch = row.branch if row else None
-        return Arrival(
+        return FileChange(
+            top=self._top,
             sha=commit.sha,
             parent=commit.parent,
             paths=self._paths,
+            path_in_git=self._file.path if self._file.path in commit.paths else min(commit.paths),
             authored=authored,
             committed=committed,
             branch=branch,
             creates_the_file=commit.parent is None,
+            repeated=self._repeated,
+            sources=self._merged(commit) | matching.made_from(self._context, row),
         )
 
-    def _by_content(self, commit: BlamedCommit, row: CommitRow | None) -> dict[int, Author]:
-        if not self._is_matchable:
-            return {}
+    def _match(self, commit: BlamedCommit, row: CommitRow | None, change: FileChange) -> None:
         context = self._context
-        lines = {number: Line.of(self._file.lines[number - 1]) for number in commit.lines}
-        arrival = self._arrival(commit, row)
-        FileMatcher(self._pool, arrival, context.repo.top, context.redact).match(_hunks(lines))
-        may_be_anyones = commit.sha and not row and any(line.writer for line in lines.values())
+        hunks = []
+        for run in consecutive_runs(commit.lines):
+            hunks.append([self._lines[number - 1] for number in run])
+        near_matches.match(FileMatcher(self._pool, change), hunks, context.redact)
+        lines = [line for hunk in hunks for line in hunk]
+        may_be_anyones = commit.sha and not row and any(line.writer for line in lines)
         if may_be_anyones and not context.is_users(commit.author, commit.author_email):
-            _keep_only_blocks(list(lines.values()), self._paths)
-        authors = {}
-        for number, line in lines.items():
-            if line.writer:
-                edit, inferred = line.writer
-                authors[number] = Author(edit.turn, edit.event, inferred)
-        return authors
+            _keep_only_blocks(lines, self._paths)
 
-    def _by_file(self, commit: BlamedCommit, row: CommitRow | None) -> list[Author]:
+    def _events_without_hashes(self, commit: BlamedCommit, row: CommitRow | None) -> list[Event]:
         names = {self._file.path, *commit.paths}
-        if commit.sha is None:
-            names |= diffs.names_before(self._file.checkout.top, names)
-            repo, worktree = self._context.repo.id, self._file.worktree
-            events = by_file.of_uncommitted(self._db, repo, worktree, self._as_recorded(names))
-        elif row:
-            events = by_file.of_commit(self._db, row, self._as_recorded(names))
-        else:
-            return []
-        latest_in_turn: dict[int, Author] = {}
-        for event in sorted(events, key=lambda event: event.at):
-            latest_in_turn.pop(event.turn, None)
-            latest_in_turn[event.turn] = Author(event.turn, event.id, inferred=True)
-        if latest_in_turn or row is None:
-            return list(latest_in_turn.values())
-        committers = by_file.committers_before_hashes(self._db, row, self._as_recorded(names))
-        return [Author(turn, None, inferred=True) for turn in committers]
+        if commit.sha:
+            return by_file.of_commit(self._db, row, self._as_recorded(names)) if row else []
+        names |= diffs.names_before(self._top, names)
+        repo, worktree = self._context.repo.id, self._file.worktree
+        return by_file.of_uncommitted(self._db, repo, worktree, self._as_recorded(names))
+
+    def _by_file(
+        self, numbers: list[int], events: list[Event], change: FileChange
+    ) -> dict[int, list[Author]]:
+        path, is_new = change.path_in_git, change.creates_the_file
+        whole = [event for event in events if by_file.writes_whole_file(event, path, is_new)]
+        commands = [event for event in events if event not in whole]
+        authors: dict[int, list[Author]] = {}
+        for number in numbers:
+            line = self._lines[number - 1]
+            if line.hash is None and number - 1 in authors:
+                authors[number] = authors[number - 1]
+                continue
+            naming = []
+            if line.hash is not None:
+                naming = [each for each in commands if by_file.spells_out(each, path, line.text)]
+            writers = [
+                each for each in whole + naming if not change.had_already(line.hash, each.at)
+            ]
+            authors[number] = _latest_in_each_turn(writers)
+        return authors
 
     def of_commit(self, commit: BlamedCommit) -> CommitLines:
         row = None
         if commit.sha:
             row = journal.commits.find(self._db, self._context.repo.id, commit.sha)
+        authors: dict[int, list[Author]] = {number: [] for number in commit.lines}
         if row and (row.forgotten or row.subject is None):
-            return CommitLines(commit, row, {number: [] for number in commit.lines})
-        by_content = self._by_content(commit, row)
-        fallback = self._by_file(commit, row) if len(by_content) < len(commit.lines) else []
-        authors = {}
+            return CommitLines(commit, row, authors)
+        change = self._change(commit, row)
+        if self._is_matchable:
+            self._match(commit, row, change)
+        unmatched = []
         for number in commit.lines:
-            authors[number] = [by_content[number]] if number in by_content else fallback
+            writer = self._lines[number - 1].writer
+            if writer:
+                authors[number] = [Author(writer.edit.turn, writer.edit.event, writer.inferred)]
+            else:
+                unmatched.append(number)
+        events = self._events_without_hashes(commit, row) if unmatched else []
+        if events:
+            authors |= self._by_file(unmatched, events, change)
         return CommitLines(commit, row, authors)
 
 
 def of_file(context: RepoContext, file: TrackedFile, wanted: range) -> list[CommitLines]:
-    """Oldest commit first, since a line's first copy is the one that its edit wrote.
+    """Find the authors of the file's lines, up to the last commit that has a `wanted` line.
 
-    It ends with the last commit that has a `wanted` line.
+    The oldest commit comes first, since a line's first copy is the one that its edit wrote.
     """
     commits = blame.blame(file.checkout.top, file.path, len(file.lines))
     authors = _FileAuthors(context, file, commits)
     while commits and not any(number in wanted for number in commits[-1].lines):
         commits.pop()
     return [authors.of_commit(commit) for commit in commits]
+
+
+def of_commit(context: RepoContext, top: Path, commit: Commit) -> list[Author]:
+    """Find the turns whose work a commit is. A merge or a squash also has those of its branch."""
+    db = context.db
+    row = journal.commits.find(db, context.repo.id, commit.sha)
+    if row is None:
+        return _of_unrecorded(context, top, commit)
+    authors = []
+    for source in link_table.sources(db, row):
+        for link in link_table.of_commit(db, source.id):
+            # Behind a squash, having run git is only as sure as the squash.
+            inferred = link.evidence == Evidence.MADE and row.squashed is not None
+            if link.turn:
+                authors.append(Author(link.turn, None, inferred))
+    return authors + [Author(event.turn, None, True) for event in by_file.of_commit(db, row)]
+
+
+def _of_unrecorded(context: RepoContext, top: Path, commit: Commit) -> list[Author]:
+    if not context.is_users(commit.author, commit.author_email):
+        return []
+    turns = set()
+    for _, carried in CommitMatcher(context, top).match([commit]):
+        turns |= carried.delivered_by_turn(commit.authored * SECOND)
+    return [Author(turn, None, inferred=False) for turn in turns]

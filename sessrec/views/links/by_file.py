@@ -1,23 +1,46 @@
-"""The turns behind a change to a file, going by the file's name and the time alone.
+"""The turns behind changes that have no hashes: a shell command's, or an edit's that gave no text.
 
-It is all there is for a file that a shell command changed, and for edits that have no hashes. It
-can't tell those turns' lines from others in the same commit, so its answers count as inferred.
+These are found by the file's name and the time, so they count as inferred. That a command touched a
+file doesn't show that it wrote any line of it, so a command is given only the lines that it spells
+out, and the files that it creates.
 """
 
+import json
+import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from sessrec.base.clock import FOREVER, SECOND
+from sessrec.base.text import encode
 from sessrec.record import journal
-from sessrec.record.journal import Journal
+from sessrec.record.commits.shell_changes import shuffles_files
+from sessrec.record.intake.line_hashes import SHORTEST_DISTINCTIVE, gist, is_generated
+from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.commits import CommitRow
-from sessrec.record.journal.events import Event
+from sessrec.record.journal.events import CHANGED, Event
 from sessrec.shell import effects
+from sessrec.shell.runs import runs_in
+from sessrec.shell.syntax import parse
+from sessrec.views.links import link_table
+
+_SUBSTITUTION = re.compile(r"\bs([/|#@,!])(?:\\.|(?!\1).)+\1((?:\\.|(?!\1).)+)\1")
+_BACK_REFERENCE = re.compile(r"\\[\dnt]|\$\d|&")
+_TIDYING = re.compile(r"fmt|format|prettier|lint|\bblack\b|\bisort\b|--fix|--write")
+
+
+def _last_with_file(db: Journal, repo: str, worktree: str, path: str, at: int) -> CommitRow | None:
+    """Find the worktree's last commit of the file before `at`. Rebases and squashes only copy."""
+    rest = """
+        WHERE repo = ? AND at < ? AND worktree = ? AND instr(files, ?)
+        AND action IS NOT 'rebase' AND squashed IS NULL ORDER BY at DESC LIMIT 1"""
+    found = journal.commits.select(db, rest, repo, at, worktree, json.dumps(path))
+    return found[0] if found else None
 
 
 def _changes(
     db: Journal, repo: str, worktree: str, path: str, commit: CommitRow | None
 ) -> list[Event]:
-    """Those since the commit before that had the file."""
+    """List the changes to the file since the commit before that had it."""
     at = until = FOREVER
     maker = None
     if commit:
@@ -25,88 +48,90 @@ def _changes(
         maker = commit.turn
         if not commit.hooked and not maker:
             until += SECOND  # A commit that only the reflog knows was made within its second.
-    last = journal.commits.last_with_file(db, repo, worktree, path, at)
+    last = _last_with_file(db, repo, worktree, path, at)
     found = []
     for change in journal.events.changes_of_file(db, repo, worktree, path, last.at if last else 0):
         # A change through the shell bears the time of its command's end, which may follow the
         # commit that the command made.
-        was_in_last = change.kind == "changed" and last is not None and change.turn == last.turn
+        was_in_last = change.kind == CHANGED and last is not None and change.turn == last.turn
         if change.turn == maker or (change.at <= until and not was_in_last):
             found.append(change)
     return found
 
 
-def _without_hashes(db: Journal, changes: list[Event]) -> list[Event]:
-    return [change for change in changes if not journal.lines.has_hashes(db, change.id)]
+def _without_hashes(
+    db: Journal, path: str, changes: list[Event], turns: set[int], until: int
+) -> list[Event]:
+    """List the edits without hashes among the changes, and the commands that changed the file.
 
-
-def _merged_tip(db: Journal, commit: CommitRow) -> CommitRow | None:
-    if commit.squashed:
-        return journal.commits.get(db, commit.squashed)
-    if len(commit.parent_shas) > 1:
-        return journal.commits.find(db, commit.repo, commit.parent_shas[1])
-    return None
-
-
-def sources(db: Journal, commit: CommitRow) -> list[CommitRow]:
-    """The commit, those that it replaced, and for a merge those of the branch that it merged."""
-    found = {}
-    waiting = [commit]
-    tip = _merged_tip(db, commit)
-    if tip:
-        waiting += journal.commits.on_branch_until(db, tip.repo, tip.branch, tip.at)
-    while waiting:
-        source = waiting.pop()
-        if source.id not in found:
-            found[source.id] = source
-            waiting += journal.commits.rewritten_into(db, source.repo, source.sha)
-    return [source for source in found.values() if source.subject and source.action != "rebase"]
-
-
-def _writing_commands(db: Journal, commit: CommitRow, path: str) -> list[Event]:
-    """Only a hook sees which files a command changed. In a transcript, its words must tell."""
-    turns = {contributor.turn for contributor in journal.lines.contributors(db, commit.id)}
-    if commit.turn:
-        turns.add(commit.turn)
-    found = []
-    for turn in turns:
+    Only a hook sees which files a command changed. In a transcript, the command's words must tell.
+    """
+    has_hashes = "SELECT 1 FROM edit_lines WHERE event = ?"
+    edits = [change for change in changes if change.kind != CHANGED]
+    found = [edit for edit in edits if not sql.exists(db, has_hashes, edit.id)]
+    seen_to_change = {(change.turn, change.at) for change in changes if change.kind == CHANGED}
+    for turn in turns | {change.turn for change in changes}:
         for command in journal.events.of_kind(db, turn, "command"):
-            ran_before = command.at - (command.duration or 0) <= commit.at
-            if ran_before and not command.hooked and effects.writes_to(command.text, path):
+            ran_before = command.at - (command.duration or 0) <= until
+            is_seen = (turn, command.at) in seen_to_change
+            if is_seen or (ran_before and effects.writes_to(command.text, path)):
                 found.append(command)
     return found
 
 
 def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = None) -> list[Event]:
-    """The events that changed these files for the commit, or with None any of its files."""
+    """List the events that changed these files for the commit, or with None any of its files."""
     found = []
-    for source in sources(db, commit):
+    for source in link_table.sources(db, commit):
+        if source.squashed or source.action == "rebase":
+            continue
+        turns = {link.turn for link in link_table.of_commit(db, source.id) if link.turn}
         for path in source.paths:
-            if not source.squashed and (paths is None or path in paths):
-                found += _without_hashes(
-                    db, _changes(db, source.repo, source.worktree, path, source)
-                )
-                found += _writing_commands(db, source, path)
+            if paths is None or path in paths:
+                changes = _changes(db, source.repo, source.worktree, path, source)
+                found += _without_hashes(db, path, changes, turns, source.at)
     return found
 
 
 def of_uncommitted(db: Journal, repo: str, worktree: str, paths: Collection[str]) -> list[Event]:
     found = []
     for path in paths:
-        found += _without_hashes(db, _changes(db, repo, worktree, path, None))
+        changes = _changes(db, repo, worktree, path, None)
+        found += _without_hashes(db, path, changes, set(), FOREVER)
     return found
 
 
-def committers_before_hashes(db: Journal, commit: CommitRow, paths: Collection[str]) -> list[int]:
-    """For a file with no edit on record, 1.0.0 named the turn that committed it."""
-    everyone = []
-    with_the_file = []
-    for source in sources(db, commit):
-        files = [path for path in source.paths if path in paths and not source.squashed]
-        if any(_changes(db, source.repo, source.worktree, path, source) for path in files):
-            return []
-        if source.turn and journal.turns.predates_hashes(db, source.turn):
-            everyone.append(source.turn)
-            if files:
-                with_the_file.append(source.turn)
-    return with_the_file or everyone
+def writes_whole_file(event: Event, path: str, is_new: bool) -> bool:
+    """Tell whether every line may be the event's. A check or a formatter makes no new file."""
+    if event.kind != "command":
+        return True
+    if shuffles_files(event.text):
+        return False
+    if is_generated(path):
+        return True
+    calls = parse(event.text).calls
+    name = path.rpartition("/")[2]
+    is_redirected = any(file.endswith(name) for call in calls for file in call.writes)
+    programs = [" ".join(run.call.words) for run in runs_in(event.text) if run.purpose is None]
+    generates = any(not _TIDYING.search(words) for words in programs)
+    return is_new and (is_redirected or generates)
+
+
+@lru_cache(maxsize=64)
+def _spelled_out(command: str) -> tuple[bytes, list[bytes]]:
+    """Give the gist of the command, and those of the texts that it substitutes."""
+    whole = b"".join(map(gist, encode(command).split(b"\n")))
+    replacements = []
+    for _, replacement in _SUBSTITUTION.findall(command):
+        longest = max(_BACK_REFERENCE.split(replacement), key=len)
+        replacements.append(gist(encode(longest)))
+    return whole, list(filter(None, replacements))
+
+
+def spells_out(command: Event, path: str, line: bytes) -> bool:
+    """Tell whether the command holds the line, or substitutes a part of it."""
+    whole, replacements = _spelled_out(command.text)
+    line_gist = gist(line)
+    is_there = line_gist in whole or any(each in line_gist for each in replacements)
+    is_telling = len(line_gist) >= SHORTEST_DISTINCTIVE
+    return is_there and (is_telling or effects.writes_to(command.text, path))

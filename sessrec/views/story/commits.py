@@ -7,6 +7,8 @@ from sessrec.config.registry import Repo
 from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.commits import IMPORTED
+from sessrec.views.links import link_table
+from sessrec.views.links.link_table import Evidence
 from sessrec.views.results import Time, internal
 
 
@@ -22,7 +24,7 @@ class RecordedCommit:
     agent: str | None  # With `session` and `turn`, the main one: what made it, or else wrote most.
     session: str | None
     turn: int | None
-    sessions: list[str]  # With `turns`, all that made it or wrote its lines. The main one is first.
+    sessions: list[str]  # With `turns`, all whose work it is. The main one is first.
     turns: list[int]
     inferred: bool  # A squash merge, recognised by its diff.
     author: str = internal()
@@ -34,19 +36,13 @@ class RecordedCommit:
 
 def load_commit(db: Journal, repo: Repo, commit: int) -> RecordedCommit:
     [row] = journal.commits.with_ids(db, [commit])
-    turn_ids = [row.shown_turn]
-    session_ids = [row.shown_session]
-    for contributor in journal.lines.contributors(db, commit):
-        turn_ids.append(contributor.turn)
-        session_ids.append(contributor.session)
-    turns = list(filter(None, dict.fromkeys(turn_ids)))
-    sessions = [journal.sessions.get(db, each) for each in filter(None, dict.fromkeys(session_ids))]
-    main_turn = row.shown_turn
-    if turns and not row.shown_session:
-        main_turn = turns[0]
+    links = link_table.of_commit(db, commit)
+    turns = list(dict.fromkeys(link.turn for link in links if link.turn))
+    session_ids = dict.fromkeys(link.session for link in links)
+    sessions = [journal.sessions.get(db, session) for session in session_ids]
     return RecordedCommit(
         sha=row.sha,
-        at=Time(row.shown_at or row.at),
+        at=Time(journal.commits.first_made(db, row)),
         subject=row.subject or "",
         body=row.body or "",
         branch=row.branch,
@@ -54,12 +50,12 @@ def load_commit(db: Journal, repo: Repo, commit: int) -> RecordedCommit:
         projects=projects.of_paths(row.paths, repo.projects),
         agent=sessions[0].agent if sessions else None,
         session=sessions[0].name if sessions else None,
-        turn=main_turn,
+        turn=links[0].turn if links else None,
         sessions=[session.name for session in sessions],
         turns=turns,
         inferred=row.squashed is not None,
         author=row.author or "",
-        is_by_agent=row.shown_session is not None,
+        is_by_agent=any(link.evidence == Evidence.MADE for link in links),
         is_imported=row.action == IMPORTED,
         is_merge=len(row.parent_shas) > 1,
         rewritten=row.action in ("amend", "rebase"),

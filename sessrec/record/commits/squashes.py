@@ -1,12 +1,11 @@
 """Recognising a squash merge, which shares no id with the commits that it stands for.
 
 Each commit on a branch keeps a digest of the branch's whole diff, taken without context lines so
-that nearby changes on the trunk don't alter it, and checksums of the lines that the diff adds.
+that nearby changes on the trunk don't alter it, and the hashes of the lines that the diff adds.
 """
 
 import hashlib
 import struct
-import zlib
 from typing import NamedTuple
 
 from sessrec.base.clock import SECOND
@@ -16,7 +15,9 @@ from sessrec.git.reflog import RefUpdate
 from sessrec.record import journal
 from sessrec.record.commits.describing import NewCommit
 from sessrec.record.context import RepoContext
-from sessrec.record.journal.commits import BranchDiff, CommitRow, Sighting
+from sessrec.record.intake.line_hashes import hashes_in
+from sessrec.record.journal import sql
+from sessrec.record.journal.commits import CommitRow, WhereMade
 
 _SIMILAR = 0.8  # The share of added lines that two diffs must have in common.
 _IDENTICAL = 2.0  # Outranks any share.
@@ -32,6 +33,14 @@ class _Fingerprint(NamedTuple):
     lines: frozenset[int]
 
 
+class BranchDiff(NamedTuple):
+    """A branch's stored fingerprint at one of its commits."""
+
+    commit: int
+    patch: str
+    lines: bytes | None  # Only the branch's newest commit has them.
+
+
 def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
     digest = hashlib.sha256()
     lines: set[int] = set()
@@ -44,11 +53,10 @@ def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
         elif line.startswith(b"Binary files"):
             digest.update(blobs)
         elif not line.startswith(b"@@"):
-            bare = b"".join(line.split())
-            digest.update(bare + b"\n")
-            adds = line.startswith(b"+") and not line.startswith(b"+++ ") and len(bare) > 4
+            digest.update(b"".join(line.split()) + b"\n")
+            adds = line.startswith(b"+") and not line.startswith(b"+++ ")
             if adds and len(lines) < _MOST_LINES:
-                lines.add(zlib.crc32(bare))
+                lines.update(hashes_in(line[1:]))
     patch = None if is_empty else digest.hexdigest()[:32]
     return _Fingerprint(patch, frozenset(lines))
 
@@ -61,7 +69,10 @@ def _keep_fingerprint(context: RepoContext, row: CommitRow) -> None:
         return
     found = _fingerprint(context, base, row.sha)
     packed = struct.pack(f"<{len(found.lines)}I", *found.lines)
-    journal.commits.set_branch_diff(context.db, row, found.patch, packed)
+    older = "UPDATE commits SET lines = NULL WHERE repo = ? AND branch = ? AND patch IS NOT NULL"
+    sql.run(context.db, older, row.repo, row.branch)
+    newest = "UPDATE commits SET patch = ?, lines = ? WHERE id = ?"
+    sql.run(context.db, newest, found.patch, packed, row.id)
 
 
 def _keep_fingerprints(context: RepoContext, on_branches: list[CommitRow]) -> None:
@@ -98,7 +109,7 @@ def _squashed_by(
 
 
 def _pulled(context: RepoContext, moves: list[RefUpdate]) -> dict[Commit, str | None]:
-    """The commits that these moves brought and that aren't on record, each with its branch."""
+    """List the unrecorded commits that these moves brought, each with its branch."""
     found = {}
     for move in moves:
         if not move.old:
@@ -123,8 +134,10 @@ def _recognise(
         source = _squashed_by(context, commit, branches)
         if source:
             at = max(commit.committed * SECOND, source.at + 1)
-            journal.commits.add(db, Sighting(repo, at, "", trunk), commit.sha, "pulled")
-            journal.commits.set_squashed(db, repo, commit.sha, source.id)
+            journal.commits.add(db, WhereMade(repo, at, "", trunk), commit.sha, "pulled")
+            squash = journal.commits.find(db, repo, commit.sha)
+            if squash:
+                journal.commits.put(db, squash._replace(squashed=source.id))
 
 
 def infer(context: RepoContext, new: list[NewCommit], trunk_moves: list[RefUpdate]) -> None:
@@ -143,7 +156,9 @@ def infer(context: RepoContext, new: list[NewCommit], trunk_moves: list[RefUpdat
         when = min(row.at for row, _ in new)
     else:
         return
-    since = when - _BRANCH_STAYS_OPEN
-    branches = journal.commits.branch_diffs_since(context.db, context.repo.id, since)
+    query = """
+        SELECT id, patch, lines FROM commits WHERE repo = ? AND patch IS NOT NULL AND at > ?
+        ORDER BY at DESC"""
+    branches = sql.rows(context.db, BranchDiff, query, context.repo.id, when - _BRANCH_STAYS_OPEN)
     if branches:
         _recognise(context, on_trunks | _pulled(context, trunk_moves), branches)
