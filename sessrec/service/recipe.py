@@ -22,7 +22,7 @@ from sessrec.record.intake.parsing import TranscriptFile
 from sessrec.record.intake.places import ForcedLocator, Place, place_of
 from sessrec.record.intake.recorder import Recorder
 from sessrec.record.intake.transcripts import SessionReading
-from sessrec.record.journal.commits import Sighting
+from sessrec.record.journal.commits import WhereMade
 from sessrec.record.journal.events import HOOK
 from sessrec.service.drain import drain
 from sessrec.service.record import Record, open_record
@@ -98,7 +98,7 @@ def record_commit(data: DataFolder, folder: Path, session: str | None) -> None:
         session_id = None
         if session:
             session_id = journal.sessions.find_or_add(record.db, _AGENT.name, session)
-        where = Sighting(place.repo.id, time.time_ns(), place.worktree, place.branch)
+        where = WhereMade(place.repo.id, time.time_ns(), place.worktree, place.branch)
         for sha in history.rev_list(Path(place.top), "-1", "HEAD"):
             journal.commits.add_hooked(record.db, where, sha, session_id)
         drain(record, also=[place.repo])

@@ -25,11 +25,7 @@ _IN_SCOPE = """
         ?4 IS NULL OR ?4 = (
             SELECT agent FROM sessions WHERE id = coalesce(
                 (SELECT session FROM turns WHERE id = f.turn),
-                (SELECT shown_session FROM commits WHERE id = f.checkpoint),
-                (
-                    SELECT e.session FROM commit_edits c JOIN events e ON e.id = c.event
-                    WHERE c.commit_id = f.checkpoint
-                )
+                (SELECT session FROM links WHERE commit_id = f.checkpoint AND place = 1)
             )
         )
     )"""

@@ -19,7 +19,7 @@ AS_MISREAD = """
     DELETE FROM usage;
     DELETE FROM filings WHERE turn != 1;
     UPDATE commits SET turn = 1 WHERE turn != 1;
-    UPDATE commits SET shown_turn = 1 WHERE shown_turn != 1;
+    UPDATE links SET turn = 1 WHERE turn != 1;
     DELETE FROM turns WHERE id != 1;
     UPDATE turns SET predates_hashes = 1;
     UPDATE sessions SET hooked = 0;

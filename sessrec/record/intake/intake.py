@@ -21,7 +21,7 @@ from sessrec.record.intake.places import Locator, Place
 from sessrec.record.intake.recorder import Recorder
 from sessrec.record.intake.spool import SpoolEvent, SpoolFile
 from sessrec.record.journal import Journal
-from sessrec.record.journal.commits import UNVERIFIED_MERGE, Sighting
+from sessrec.record.journal.commits import UNVERIFIED_MERGE, WhereMade
 from sessrec.record.journal.events import HOOK
 
 _BATCH = 200
@@ -40,7 +40,7 @@ def _committing_session(db: Journal, event: SpoolEvent) -> int | None:
 
 
 def _take_git_event(db: Journal, event: SpoolEvent, place: Place) -> None:
-    where = Sighting(place.repo.id, event.at, place.worktree, place.branch)
+    where = WhereMade(place.repo.id, event.at, place.worktree, place.branch)
     session = _committing_session(db, event)
     hook, head = event["event"], event["head"]
     has_head = re.fullmatch(_SHA, head)

@@ -189,10 +189,6 @@ def with_call_or_message(db: Journal, key: str, session: int, anywhere: bool) ->
     return sql.first(db, TurnRef, query, key, session, anywhere)
 
 
-def predates_hashes(db: Journal, turn: int) -> bool:
-    return sql.exists(db, "SELECT 1 FROM turns WHERE id = ? AND predates_hashes", turn)
-
-
 def first_without_keys(db: Journal, session: int) -> int | None:
     """Of those that format 1 stored."""
     query = """

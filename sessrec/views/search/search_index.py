@@ -25,13 +25,14 @@ _BATCH = 50
 _TURNS = Reader("search", Subject.TURN)
 _COMMITS = Reader("search", Subject.COMMIT)
 _QUERY = f"""
-    SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, c.shown_turn
+    SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, l.turn
     FROM search m CROSS JOIN search_docs d ON d.id = m.rowid
     LEFT JOIN events v ON v.id = d.item
     LEFT JOIN commits c ON c.id = -d.item
+    LEFT JOIN links l ON l.commit_id = c.id AND l.place = 1
     CROSS JOIN filings f ON f.turn = v.turn OR f.checkpoint = c.id
     CROSS JOIN features e ON e.id = f.feature
-    LEFT JOIN sessions s ON s.id = coalesce(v.session, c.shown_session)
+    LEFT JOIN sessions s ON s.id = coalesce(v.session, l.session)
     WHERE search MATCH :match AND m.rank MATCH 'bm25(1, 0)'
     AND (v.id IS NULL OR v.repo = f.repo OR v.kind IN {_TALK})
     AND (:repo IS NULL OR +f.repo = :repo)

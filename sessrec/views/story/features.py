@@ -12,6 +12,7 @@ from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
+from sessrec.views.links import link_table
 from sessrec.views.results import ReadResult, Time, internal
 from sessrec.views.story.commits import RecordedCommit, load_commit
 from sessrec.views.story.requests import title_of
@@ -120,8 +121,7 @@ def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Feature | N
     feature = journal.features.of_turn(db, repo.id, turn) if 0 < turn < FOREVER else None
     if feature is None:
         return None
-    rows = journal.commits.of_turn(db, repo.id, turn)
-    rows += journal.commits.with_ids(db, journal.lines.commits_carrying(db, [turn]))
+    rows = journal.commits.with_ids(db, link_table.work_of(db, [turn]))
     chosen: list[Work] = [load_turn(db, repo, turn)]
     for row in sorted(set(rows), key=lambda row: row.at):
         if row.repo == repo.id and row.subject and not row.replaced:

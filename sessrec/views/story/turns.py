@@ -171,7 +171,7 @@ def _projects(db: Journal, repo: Repo, turn: int, steps: list[Step]) -> list[str
         return []
     paths = changed_files(steps)
     for commit in journal.commits.of_turn(db, repo.id, turn):
-        if commit.shown_turn == turn and not commit.replaced:
+        if not commit.replaced:
             paths += commit.paths
     return projects.of_paths(paths, repo.projects)
 

@@ -8,9 +8,8 @@ from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal.commits import CommitRow
-from sessrec.views.links import authorship, by_file
+from sessrec.views.links import authorship, link_table
 from sessrec.views.links.authorship import Author, TrackedFile
-from sessrec.views.links.content_links import CommitMatcher
 from sessrec.views.results import ReadResult, internal
 from sessrec.views.story.turns import Turn, load_turn
 from sessrec.views.why import reasons
@@ -75,8 +74,9 @@ def _contributions(
 def _feature(context: RepoContext, row: CommitRow | None, turns: list[Turn]) -> str | None:
     feature = journal.features.of_commit(context.db, row.id) if row else None
     candidates = [turn.id for turn in reversed(turns)]
-    if row and row.shown_turn:
-        candidates.insert(0, row.shown_turn)
+    main = link_table.main_of(context.db, row.id) if row else None
+    if main and main.turn:
+        candidates.insert(0, main.turn)
     for turn in candidates:
         feature = feature or journal.features.of_turn(context.db, context.repo.id, turn)
     return feature.name if feature else None
@@ -137,33 +137,8 @@ def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult
     return result
 
 
-def _authors_of_recorded(context: RepoContext, row: CommitRow) -> list[Author]:
-    db = context.db
-    authors = []
-    for source in (row, *by_file.sources(db, row)):
-        if source.turn:  # It ran git. Behind a squash, that is only as sure as the squash.
-            authors.append(Author(source.turn, None, inferred=row.squashed is not None))
-        for contributor in journal.lines.contributors(db, source.id):
-            authors.append(Author(contributor.turn, None, inferred=False))
-    authors += [Author(event.turn, None, inferred=True) for event in by_file.of_commit(db, row)]
-    return authors
-
-
-def _authors_of_unrecorded(context: RepoContext, top: Path, commit: Commit) -> list[Author]:
-    if not context.is_users(commit.author, commit.author_email):
-        return []
-    authors = []
-    for _, lines_by_edit in CommitMatcher(context, top).lines_by_edit([commit]):
-        authors += [Author(edit.turn, None, inferred=False) for edit in lines_by_edit]
-    return authors
-
-
 def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
-    row = journal.commits.find(context.db, context.repo.id, commit.sha)
-    if row:
-        authors = _authors_of_recorded(context, row)
-    else:
-        authors = _authors_of_unrecorded(context, top, commit)
+    authors = authorship.of_commit(context, top, commit)
     result = WhyResult([], [], {})
     _add(result, context, commit.sha, commit.subject, [(author, None) for author in authors], [])
     return result
