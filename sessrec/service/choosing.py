@@ -15,7 +15,7 @@ from sessrec.record.intake.places import Place, place_of
 from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.sessions import SessionRow
 from sessrec.service.record import Record
-from sessrec.views.filing import names
+from sessrec.views.filing import filing_table, names
 
 _MOST_CANDIDATES = 12
 
@@ -92,7 +92,7 @@ def feature(record: Record, chosen: Repo, name: str) -> FeatureRow:
         return names.require(record.db, chosen.id, name)
     except SessrecError as error:
         for other in record.registry.repos.values():
-            if name in journal.features.names_in_use(record.db, other.id):
+            if name in filing_table.feature_names(record.db, other.id):
                 error.fix = f"{other.name} has one. Add: --repo {shlex.quote(other.name)}"
                 break
         raise
@@ -107,7 +107,7 @@ def feature_in_any(record: Record, among: list[Repo], name: str) -> FeatureRow:
         return names.require(record.db, among[0].id, name)
     known = []
     for each in among:
-        known += journal.features.names_in_use(record.db, each.id)
+        known += filing_table.feature_names(record.db, each.id)
     raise SessrecError(unknown("feature", name, known), "See: sessrec log --all")
 
 

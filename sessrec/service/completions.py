@@ -5,6 +5,7 @@ from pathlib import Path
 from sessrec.base.paths import DataFolder
 from sessrec.config import registry as registries
 from sessrec.record import journal
+from sessrec.views.filing import filing_table
 
 
 def repo_names(data: DataFolder) -> set[str]:
@@ -17,4 +18,4 @@ def feature_names(data: DataFolder, here: Path, repo: str | None) -> list[str]:
     if chosen is None or not data.journal.exists():
         return []
     with journal.opened(data) as db:
-        return journal.features.names_in_use(db, chosen.id)
+        return filing_table.feature_names(db, chosen.id)

@@ -13,7 +13,7 @@ from sessrec.record.journal.texts import TextName
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
-from sessrec.views.filing import names
+from sessrec.views.filing import filing_table, names
 from sessrec.views.results import ReadResult
 from sessrec.views.search import hits as searching
 from sessrec.views.search.hits import SearchResult
@@ -41,7 +41,7 @@ def _repo_with(record: Record, feature: str) -> Repo:
     repos = list(record.registry.repos.values())
     with reading(record, []):
         having = [
-            each for each in repos if feature in journal.features.names_in_use(record.db, each.id)
+            each for each in repos if feature in filing_table.feature_names(record.db, each.id)
         ]
         if len(having) > 1:
             listed = ", ".join(each.name for each in having)

@@ -97,12 +97,12 @@ def current_work(record: Record, repo: str | None) -> CurrentWork:
     with reading(record, [place.repo], visit=True) as more_coming:
         recording = journal.recordings.running(db, place.repo.id, place.worktree)
         if recording:
-            name = names.current_name(db, place.repo.id, recording.name)
+            name = journal.features.current_name(db, place.repo.id, recording.name)
         else:
             context = RepoContext(db, place.repo, record.redact)
             name = names.automatic_feature(context, place.branch)
         turns = commits = 0
-        for totals in journal.features.totals(db, place.repo.id, ALWAYS):
+        for totals in filing_table.feature_totals(db, place.repo.id, ALWAYS):
             if totals.name == name:
                 turns, commits = totals.turns, totals.commits
     return CurrentWork(
@@ -126,7 +126,7 @@ def _stop_running(record: Record, place: Place) -> str | None:
     if running is None:
         return None
     journal.recordings.stop(record.db, place.repo.id, place.worktree, time.time_ns())
-    return names.current_name(record.db, place.repo.id, running.name)
+    return journal.features.current_name(record.db, place.repo.id, running.name)
 
 
 def start(record: Record, name: str, repo: str | None) -> StartResult:

@@ -70,7 +70,7 @@ def _delete(context: RepoContext) -> bool:
 
 
 def _current_name(context: RepoContext, name: str) -> str:
-    return names.current_name(context.db, context.repo.id, name)
+    return journal.features.current_name(context.db, context.repo.id, name)
 
 
 def _is_clean(context: RepoContext) -> bool:

@@ -58,7 +58,7 @@ def was_created(db: Journal, repo: str, name: str, since: int, until: int) -> bo
 
 
 def of_turn(db: Journal, repo: str, turn: int) -> list[str | None]:
-    """Those that the turn was on, in order. A transcript lags, so it counts only without hooks."""
+    """List the turn's branches in order. A transcript lags, so it counts only without hooks."""
     query = f"""
         SELECT branch FROM (
             SELECT at, branch FROM events WHERE turn = ?1 AND +repo = ?2 AND (
@@ -72,7 +72,7 @@ def of_turn(db: Journal, repo: str, turn: int) -> list[str | None]:
 
 
 def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[BranchAt]:
-    """What hooks and commits have shown the worktree to be on."""
+    """List the branches that hooks and commits have shown the worktree to be on."""
     query = f"""
         SELECT at, branch FROM events
         WHERE repo = ?1 AND worktree = ?2 AND at > ?3 AND seen & {HOOK}
@@ -80,17 +80,3 @@ def of_worktree(db: Journal, repo: str, worktree: str, after: int) -> list[Branc
         WHERE repo = ?1 AND worktree = ?2 AND at > ?3 AND action IS NOT 'rebase'
         ORDER BY at"""
     return sql.rows(db, BranchAt, query, repo, worktree, after)
-
-
-def recent(db: Journal, repo: str, most: int) -> list[str]:
-    """Those of the repo's latest events and commits, latest first."""
-    query = """
-        SELECT branch FROM (
-            SELECT * FROM (
-                SELECT branch, at FROM events WHERE repo = ?1 ORDER BY at DESC LIMIT 2000
-            )
-            UNION ALL SELECT * FROM (
-                SELECT branch, at FROM commits WHERE repo = ?1 ORDER BY at DESC LIMIT 200
-            )
-        ) WHERE branch IS NOT NULL GROUP BY branch ORDER BY max(at) DESC LIMIT ?2"""
-    return sql.values(db, query, repo, most)

@@ -107,11 +107,6 @@ def of_kind(db: Journal, turn: int, kind: str) -> list[Event]:
     return sql.rows(db, Event, query, turn, kind)
 
 
-def repos_of_turn(db: Journal, turn: int) -> list[str]:
-    query = "SELECT DISTINCT repo FROM events WHERE turn = ? AND repo IS NOT NULL"
-    return sql.values(db, query, turn)
-
-
 def same_call(db: Journal, event: Event, has_id: bool) -> Event | None:
     """Find the turn's first call with this text that only the other source has reported.
 
@@ -192,28 +187,3 @@ def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int
     query = f"""
         {_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND worktree = ? AND at > ?"""
     return sql.rows(db, Event, query, repo, path, worktree, after)
-
-
-def last_change_in_main_checkout(
-    db: Journal, repo: str, branch: str | None, after: int
-) -> int | None:
-    query = f"""
-        SELECT at FROM events WHERE repo = ? AND at > ? AND worktree = '' AND branch IS ?
-        AND {_CHANGES_A_FILE} ORDER BY at DESC LIMIT 1"""
-    return sql.integer(db, query, repo, after, branch)
-
-
-def latest_failed_commands(db: Journal, repo: str, most: int) -> list[Event]:
-    query = f"""
-        {_SELECT} WHERE repo = ? AND kind = 'command' AND status = 'failed'
-        ORDER BY at DESC LIMIT ?"""
-    return sql.rows(db, Event, query, repo, most)
-
-
-def latest_work(db: Journal, repo: str, most: int) -> list[Event]:
-    """List the latest commands, decisions and changes to files, oldest first."""
-    query = f"""
-        {_SELECT} WHERE repo = ?
-        AND (kind IN ('command', 'question', 'plan') OR status = 'declined' OR ({_CHANGES_A_FILE}))
-        ORDER BY at DESC LIMIT ?"""
-    return sql.rows(db, Event, query, repo, most)[::-1]

@@ -1,9 +1,8 @@
 """Features. A row gives one an id, by which its notes follow it through every `move`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sessrec.base.clock import Period
 from sessrec.record.journal import changes, moves, sql
 from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.moves import Move, Routes
@@ -17,14 +16,6 @@ class FeatureRow(NamedTuple):
     id: int
     repo: str
     name: str
-
-
-class FeatureTotals(NamedTuple):
-    id: int
-    name: str
-    turns: int
-    commits: int
-    last_activity: int
 
 
 _SELECT = "SELECT f.id, f.repo, f.name FROM features f"
@@ -79,56 +70,6 @@ def move(db: Journal, repo: str, move: Move) -> None:
 
 def with_ids(db: Journal, features: Iterable[int]) -> list[FeatureRow]:
     return sql.rows(db, FeatureRow, f"{_SELECT} WHERE id IN {LISTED}", sql.listed(features))
-
-
-def names_in_use(db: Journal, repo: str) -> list[str]:
-    """List the names of the features that have something filed under them."""
-    query = """
-        SELECT name FROM features f
-        WHERE repo = ? AND EXISTS (SELECT 1 FROM filings WHERE feature = f.id)"""
-    return sql.values(db, query, repo)
-
-
-def of_turn(db: Journal, repo: str, turn: int) -> FeatureRow | None:
-    query = f"{_SELECT} JOIN filings i ON i.feature = f.id WHERE i.turn = ? AND +i.repo = ?"
-    return sql.first(db, FeatureRow, query, turn, repo)
-
-
-def of_commit(db: Journal, commit: int) -> FeatureRow | None:
-    query = f"{_SELECT} JOIN filings i ON i.feature = f.id WHERE i.checkpoint = ?"
-    return sql.first(db, FeatureRow, query, commit)
-
-
-def latest_on_trunk(db: Journal, repo: str) -> FeatureRow | None:
-    query = f"""
-        {_SELECT} JOIN filings i ON i.feature = f.id WHERE i.repo = ? AND i.trunk IS NOT NULL
-        ORDER BY i.until DESC LIMIT 1"""
-    return sql.first(db, FeatureRow, query, repo)
-
-
-def totals(db: Journal, repo: str, period: Period) -> list[FeatureTotals]:
-    query = """
-        SELECT f.id, f.name, count(i.turn), count(i.checkpoint), max(i.until)
-        FROM features f JOIN filings i ON i.feature = f.id
-        WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
-    return sql.rows(db, FeatureTotals, query, repo, *period)
-
-
-def commit_subjects(db: Journal, feature: int) -> Iterator[str]:
-    """Oldest first, and read only as far as they are asked for. So are `prompts`."""
-    query = """
-        SELECT c.subject FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
-        WHERE f.feature = ? AND c.subject != '' ORDER BY f.at"""
-    for (subject,) in db.execute(query, (feature,)):
-        yield subject
-
-
-def prompts(db: Journal, feature: int) -> Iterator[str]:
-    query = """
-        SELECT e.text FROM filings f CROSS JOIN events e ON e.turn = f.turn
-        WHERE f.feature = ? AND e.kind = 'prompt' ORDER BY f.at, f.checkpoint, f.turn, e.at"""
-    for (text,) in db.execute(query, (feature,)):
-        yield text
 
 
 def of_repo(db: Journal, repo: str) -> list[FeatureRow]:

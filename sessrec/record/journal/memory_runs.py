@@ -23,12 +23,6 @@ class Reach(NamedTuple):
 _SELECT = f"SELECT {sql.columns(MemoryRun._fields)} FROM memory_runs"
 
 
-def latest(db: Journal, project: str | None) -> MemoryRun | None:
-    """Find the latest run in one project, or in any."""
-    query = f"{_SELECT} WHERE project = coalesce(?, project) ORDER BY id DESC LIMIT 1"
-    return sql.first(db, MemoryRun, query, project)
-
-
 def model_calls(db: Journal, project: str, since: int, until: int) -> list[MemoryRun]:
     query = f"{_SELECT} WHERE project = ? AND called AND at BETWEEN ? AND ?"
     return sql.rows(db, MemoryRun, query, project, since, until)

@@ -1,6 +1,6 @@
 """What the journal keeps of each raw.md: the user's own text, and the rendered sections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sessrec.record.journal import sql
@@ -24,12 +24,6 @@ class NotesState(NamedTuple):
     feature: FeatureRow
     folder: str | None  # None if it has no raw.md.
     signature: str | None
-
-
-class Section(NamedTuple):
-    day: str
-    markdown: bytes
-    highlights: bytes
 
 
 class SavedEdit(NamedTuple):
@@ -91,21 +85,6 @@ def save_edit(db: Journal, feature: int, edit: SavedEdit) -> None:
 
 def delete_saved_edits(db: Journal, features: Iterable[int]) -> None:
     sql.run(db, f"DELETE FROM saved_edits WHERE feature IN {LISTED}", sql.listed(features))
-
-
-def sections(db: Journal, feature: int) -> Iterator[Section]:
-    query = """
-        SELECT s.day, s.markdown, s.highlights FROM filings f JOIN sections s ON s.filing = f.id
-        WHERE f.feature = ? ORDER BY f.at, f.checkpoint, f.turn"""
-    return map(Section._make, db.execute(query, (feature,)))
-
-
-def add_section(db: Journal, filing: int, section: Section) -> None:
-    sql.run(db, "INSERT INTO sections VALUES (?, ?, ?, ?)", filing, *section)
-
-
-def delete_section(db: Journal, filing: int) -> None:
-    sql.run(db, "DELETE FROM sections WHERE filing = ?", filing)
 
 
 def delete_sections(db: Journal, features: Iterable[int]) -> None:

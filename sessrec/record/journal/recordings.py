@@ -25,12 +25,6 @@ def of_repo(db: Journal, repo: str) -> list[Recording]:
     return sql.rows(db, Recording, f"{_SELECT} WHERE repo = ? ORDER BY started DESC, id DESC", repo)
 
 
-def of_main_checkout(db: Journal, repo: str) -> list[Recording]:
-    """List the recordings in the repo's main checkout, latest first."""
-    query = f"{_SELECT} WHERE repo = ? AND worktree = '' ORDER BY started DESC, id DESC"
-    return sql.rows(db, Recording, query, repo)
-
-
 def all_running(db: Journal, repo: str) -> list[Recording]:
     return sql.rows(db, Recording, f"{_SELECT} WHERE repo = ? AND ended IS NULL", repo)
 

@@ -49,10 +49,6 @@ def note_folder(db: Journal, session: int, folder: str) -> None:
     sql.run(db, "UPDATE sessions SET folder = ? WHERE id = ? AND folder IS NULL", folder, session)
 
 
-def folder_of(db: Journal, session: int) -> str | None:
-    return sql.text(db, "SELECT folder FROM sessions WHERE id = ?", session)
-
-
 def unique_start(db: Journal, name: str) -> str:
     """Return the shortest start of an id that names only this session."""
     query = """

@@ -44,10 +44,5 @@ def set_bookmark(db: Journal, agent: str, path: str, mark: Bookmark) -> None:
     sql.run(db, update, *mark, path)
 
 
-def skipped_lines(db: Journal) -> int:
-    """Count the bad lines in the transcripts of live sessions. An import counts its own."""
-    return sql.integer(db, "SELECT sum(bad_lines) FROM transcripts WHERE watch_until") or 0
-
-
 def watched_until(db: Journal, path: str) -> int:
     return sql.integer(db, "SELECT watch_until FROM transcripts WHERE path = ?", path) or 0

@@ -46,13 +46,6 @@ def calls_of(db: Journal, turn: int) -> list[ModelCall]:
     return sql.rows(db, ModelCall, f"SELECT {_COLUMNS} FROM usage WHERE turn = ?", turn)
 
 
-def of_turn(db: Journal, turn: int) -> Tokens | None:
-    query = """
-        SELECT sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage
-        WHERE turn = ? AND usd_so_far IS NULL GROUP BY turn"""
-    return sql.first(db, Tokens, query, turn)
-
-
 def move(db: Journal, source: int, target: int) -> None:
     sql.run(db, "UPDATE usage SET turn = ? WHERE turn = ?", target, source)
 

@@ -36,6 +36,7 @@ class Counts(NamedTuple):
 
 _COLUMNS = "repo, feature, turn, checkpoint, at, until, trunk, substance"
 _SELECT = f"SELECT id, {_COLUMNS} FROM filings"
+_FEATURES = "SELECT f.id, f.repo, f.name FROM features f"
 _WITHIN = "until >= ? AND at <= ?"
 _IN_ORDER = "ORDER BY at, checkpoint, turn"
 
@@ -53,16 +54,11 @@ def of_repo(db: Journal, repo: str, period: Period) -> list[Filing]:
 
 
 def of_session(db: Journal, session: int, period: Period = ALWAYS) -> list[Filing]:
-    """In any repo: its turns, and the commits that it made or that hold its lines."""
+    """List the filings of the session's turns and of the commits that are its work, in any repo."""
     query = f"""
-        WITH own AS (SELECT id FROM turns WHERE session = ?)
         {_SELECT} WHERE (
-            turn IN own OR checkpoint IN (
-                SELECT id FROM commits WHERE shown_turn IN own
-                UNION SELECT id FROM commits WHERE session = ?1
-                UNION SELECT c.commit_id FROM events e JOIN commit_edits c ON c.event = e.id
-                WHERE e.turn IN own
-            )
+            turn IN (SELECT id FROM turns WHERE session = ?)
+            OR checkpoint IN (SELECT commit_id FROM links WHERE session = ?1 AND place)
         ) AND {_WITHIN} {_IN_ORDER}"""
     return sql.rows(db, Filing, query, session, *period)
 
@@ -88,22 +84,17 @@ def of_commit(db: Journal, commit: int) -> list[Filing]:
 
 
 def first_on_trunk_after(db: Journal, repo: str, at: int) -> Filing | None:
-    """Of the work that was filed by time, the first to end after `at`."""
+    """Find the first work to end after `at`, among that which was filed by time."""
     query = f"{_SELECT} WHERE repo = ? AND trunk IS NOT NULL AND until > ? ORDER BY until LIMIT 1"
     return sql.first(db, Filing, query, repo, at)
 
 
 def by_session(db: Journal, feature: int) -> dict[int, list[Filing]]:
-    """The feature's filings, by the session of the turn, or of the commit's main turn."""
+    """Group the feature's filings by the session of the turn, or of the commit's main turn."""
     query = f"""
         SELECT coalesce(
             (SELECT session FROM turns WHERE id = filings.turn),
-            (SELECT shown_session FROM commits WHERE id = filings.checkpoint),
-            (
-                SELECT e.session FROM commit_edits c JOIN events e ON e.id = c.event
-                WHERE c.commit_id = filings.checkpoint
-                GROUP BY e.turn ORDER BY sum(c.lines) DESC, e.turn DESC
-            )
+            (SELECT session FROM links WHERE commit_id = filings.checkpoint AND place = 1)
         ), id, {_COLUMNS} FROM filings WHERE feature = ?"""
     found: dict[int, list[Filing]] = {}
     for session, *filing in db.execute(query, (feature,)):
@@ -113,7 +104,7 @@ def by_session(db: Journal, feature: int) -> dict[int, list[Filing]]:
 
 
 def latest_turns(db: Journal, repo: str, after: int, most: int) -> list[FiledTurn]:
-    """Oldest first."""
+    """List the latest turns that ended after that time, oldest first."""
     query = """
         SELECT DISTINCT turn, until FROM filings WHERE repo = ? AND turn IS NOT NULL AND until > ?
         ORDER BY until DESC LIMIT ?"""
@@ -133,7 +124,7 @@ def add(db: Journal, filing: Filing) -> None:
 
 
 def delete(db: Journal, filing: int) -> None:
-    """Its section goes with it."""
+    """Delete the filing, and with it its section of the notes."""
     sql.run(db, "DELETE FROM filings WHERE id = ?", filing)
 
 
@@ -163,3 +154,37 @@ def work_under(db: Journal, its_features: Iterable[int]) -> Selection:
     filings = sql.rows(db, Filing, query, sql.listed(its_features))
     turns = dict.fromkeys(each.turn for each in filings if each.turn)
     return Selection(list(turns), [each.commit for each in filings if each.commit])
+
+
+class FeatureTotals(NamedTuple):
+    id: int
+    name: str
+    turns: int
+    commits: int
+    last_activity: int
+
+
+def feature_names(db: Journal, repo: str) -> list[str]:
+    """List the names of the features that have something filed under them."""
+    query = """
+        SELECT name FROM features f
+        WHERE repo = ? AND EXISTS (SELECT 1 FROM filings WHERE feature = f.id)"""
+    return sql.values(db, query, repo)
+
+
+def feature_of_turn(db: Journal, repo: str, turn: int) -> FeatureRow | None:
+    query = f"{_FEATURES} JOIN filings i ON i.feature = f.id WHERE i.turn = ? AND +i.repo = ?"
+    return sql.first(db, FeatureRow, query, turn, repo)
+
+
+def feature_of_commit(db: Journal, commit: int) -> FeatureRow | None:
+    query = f"{_FEATURES} JOIN filings i ON i.feature = f.id WHERE i.checkpoint = ?"
+    return sql.first(db, FeatureRow, query, commit)
+
+
+def feature_totals(db: Journal, repo: str, period: Period) -> list[FeatureTotals]:
+    query = """
+        SELECT f.id, f.name, count(i.turn), count(i.checkpoint), max(i.until)
+        FROM features f JOIN filings i ON i.feature = f.id
+        WHERE f.repo = ? AND i.until >= ? AND i.at <= ? GROUP BY f.id"""
+    return sql.rows(db, FeatureTotals, query, repo, *period)

@@ -10,7 +10,6 @@ from sessrec.record.context import RepoContext
 from sessrec.record.files.folder_names import safe_name as safe_name
 from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
-from sessrec.record.journal.features import current_name as current_name
 from sessrec.views.filing import filing_table
 
 TRUNK_GAP = 2 * 3600 * SECOND  # A longer pause on a trunk begins a new feature.
@@ -38,7 +37,7 @@ def of_trunk_work(db: Journal, repo: str, start: int, end: int) -> str:
 
 def require(db: Journal, repo: str, name: str) -> FeatureRow:
     """Find the feature with this name, or with the name that this branch gives, or fail."""
-    known = journal.features.names_in_use(db, repo)
+    known = filing_table.feature_names(db, repo)
     for candidate in (name, of_branch(name)):
         feature = journal.features.find(db, repo, safe_name(candidate))
         if feature and feature.name in known:
@@ -53,4 +52,4 @@ def automatic_feature(context: RepoContext, branch: str | None) -> str:
     else:
         now = time.time_ns()
         name = of_trunk_work(context.db, context.repo.id, now, now)
-    return current_name(context.db, context.repo.id, name)
+    return journal.features.current_name(context.db, context.repo.id, name)

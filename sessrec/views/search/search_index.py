@@ -14,6 +14,7 @@ from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.database import transaction
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
+from sessrec.views.story.steps import as_step
 
 KINDS = ("prompt", "reply", "command", "error", "subagent", "commit", "remark", "decision")
 _TALK = ("prompt", "reply", "remark", "question", "plan")
@@ -25,13 +26,14 @@ _BATCH = 50
 _TURNS = Reader("search", Subject.TURN)
 _COMMITS = Reader("search", Subject.COMMIT)
 _QUERY = f"""
-    SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, c.shown_turn
+    SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, l.turn
     FROM search m CROSS JOIN search_docs d ON d.id = m.rowid
     LEFT JOIN events v ON v.id = d.item
     LEFT JOIN commits c ON c.id = -d.item
+    LEFT JOIN links l ON l.commit_id = c.id AND l.place = 1
     CROSS JOIN filings f ON f.turn = v.turn OR f.checkpoint = c.id
     CROSS JOIN features e ON e.id = f.feature
-    LEFT JOIN sessions s ON s.id = coalesce(v.session, c.shown_session)
+    LEFT JOIN sessions s ON s.id = coalesce(v.session, l.session)
     WHERE search MATCH :match AND m.rank MATCH 'bm25(1, 0)'
     AND (v.id IS NULL OR v.repo = f.repo OR v.kind IN {_TALK})
     AND (:repo IS NULL OR +f.repo = :repo)
@@ -78,7 +80,7 @@ def _texts_of_event(event: Event) -> dict[str, str]:
     if event.kind in ("question", "plan") or event.status == "declined":
         texts["decision"] = f"{event.text}\n{event.detail}".strip()
         texts["prompt"] = event.detail  # The user's own words.
-    elif event.status == "failed":
+    elif as_step(event).failed:
         texts["error"] = event.detail
     elif event.kind in ("subagent", "report"):
         texts["subagent"] = f"{event.text}\n{event.detail}".strip()

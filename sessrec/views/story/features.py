@@ -13,6 +13,7 @@ from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
+from sessrec.views.links import link_table
 from sessrec.views.results import ReadResult, Time
 from sessrec.views.story.commits import load_commit
 from sessrec.views.story.requests import title_of
@@ -127,11 +128,10 @@ def load_feature(
 
 def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | None:
     """Load a turn and its commits as a part of their feature. None if the repo lacks the turn."""
-    feature = journal.features.of_turn(db, repo.id, turn) if 0 < turn < FOREVER else None
+    feature = filing_table.feature_of_turn(db, repo.id, turn) if 0 < turn < FOREVER else None
     if feature is None:
         return None
-    rows = journal.commits.of_turn(db, repo.id, turn)
-    rows += journal.commits.with_ids(db, journal.lines.commits_carrying(db, [turn]))
+    rows = journal.commits.with_ids(db, link_table.work_of(db, [turn]))
     chosen: list[Work] = [load_turn(db, repo, turn)]
     for row in sorted(set(rows), key=lambda row: row.at):
         if row.repo == repo.id and row.subject and not row.replaced:
@@ -155,7 +155,7 @@ def list_features(
     summaries = []
     for repo in repos:
         spent = overview_rows.cost_by_feature(db, repo.id, period)
-        for feature, name, turns, commits, last in journal.features.totals(db, repo.id, period):
+        for feature, name, turns, commits, last in filing_table.feature_totals(db, repo.id, period):
             if project is None:
                 title = load_title(db, feature, name)
                 usd, unpriced = spent.get(feature, (None, ""))
