@@ -1,4 +1,4 @@
-"""Manual recordings: the stretches between `sessrec start NAME` and their end."""
+"""Manual recordings: the times between `sessrec start NAME` and their end."""
 
 from typing import NamedTuple
 

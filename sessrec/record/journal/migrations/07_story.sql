@@ -1,6 +1,5 @@
 -- Sections and their highlights hold conclusions, and those are now drawn otherwise.
 DELETE FROM sections;
-UPDATE features SET stale = 1;
 -- A digest may name a cure that nothing bore out, so the next session's start writes it again.
 INSERT OR IGNORE INTO memory_held
     SELECT project FROM memories WHERE file = 'digest.md'
