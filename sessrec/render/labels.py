@@ -107,12 +107,14 @@ def decision_line(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
 
 def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
     changed = excerpts.file_list(dead_end.changed, most_files)
+    if dead_end.passing and changed:
+        return f"It passed after changes to {changed}."
+    if dead_end.passing and dead_end.passed_as != dead_end.subject.label:
+        # With no change to a file, the other command may be all the difference.
+        passed = code(excerpts.headline(dead_end.passed_as, 80))
+        return f"Then {passed} passed with no recorded change."
     if dead_end.passing:
-        return (
-            f"It passed after changes to {changed}."
-            if changed
-            else "It passed with no recorded change."
-        )
+        return "It passed with no recorded change."
     ending = "No passing run is recorded."
     if dead_end.ran_again:
         ending = "Later runs don't show whether it passes."

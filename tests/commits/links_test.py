@@ -276,3 +276,13 @@ def test_a_file_that_the_clone_lacks_costs_only_itself(machine, past):
     (past.repo / "newer.txt").unlink()
     assert "the files of 1 commit that this clone lacks" in past.run_import().out
     assert set(turns_by_subject(machine, past.repo)) == {"older", "newer"}
+
+
+@pytest.mark.parametrize(("own_lines", "is_its_work"), [(0, True), (400, False)])
+def test_lines_from_another_file_count_only_if_they_are_much_of_the_commit(
+    machine, past, own_lines, is_its_work
+):
+    past.edit(1, block("stock", 10), name="plan.md")
+    past.commit(2, "Later", **{"b.py": block("stock", 10), "c.py": block("mine", own_lines)})
+    past.run_import()
+    assert turns_by_subject(machine, past.repo) == ({"Later": [1]} if is_its_work else {})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sessrec.render.labels import how_it_ended
 from sessrec.shell.outcomes import format_verdicts, judge
 from sessrec.views.story.checks import CheckHistory
 from sessrec.views.story.steps import Step, judged
@@ -162,3 +163,26 @@ def test_a_hidden_failure_keeps_its_telling_lines_and_is_found(machine):
     assert machine.run("search", "KeyError", "--kind", "error", "--json", cwd=repo).json["hits"]
     assert "It passed after changes to `cart.py`." in machine.notes(repo, "x")
     assert "PRIVATE" not in str(machine.query("SELECT * FROM events"))
+
+
+def test_a_script_that_is_a_check_only_when_it_fails_passes_by_its_own_run():
+    failure = ran("pnpm api:generate", 1, "src/a.ts(5,3): error TS2564: Property 'id' is unset.")
+    steps = [failure, Step("edit", "a.ts"), ran("pnpm api:generate", 0), Step("edit", "later.ts")]
+    [dead_end] = CheckHistory(steps).dead_ends
+    assert (dead_end.passing is not None, list(dead_end.changed)) == (True, ["a.ts"])
+
+
+def test_a_later_turns_commit_is_no_cure_for_an_earlier_one():
+    later = [Step("edit", "other.py", turn=2), ran("git commit -m two", 0)._replace(turn=2)]
+    assert CheckHistory([ran("git commit -m one", 1, "hook failed"), *later]).dead_ends == []
+
+
+def test_changes_after_a_run_that_may_have_passed_get_no_credit():
+    unseen = [Step("edit", "fix.py"), ran("pytest | tail -0", 0), Step("edit", "other.py")]
+    [dead_end] = CheckHistory([ran("pytest", 1), *unseen, ran("pytest", 0)]).dead_ends
+    assert list(dead_end.changed) == ["fix.py"]
+
+
+def test_a_pass_of_another_command_is_told_as_that():
+    [dead_end] = CheckHistory([ran("pytest tests/a.py::Gone", 1), ran("pytest", 0)]).dead_ends
+    assert how_it_ended(dead_end, 3) == "Then `pytest` passed with no recorded change."

@@ -7,7 +7,7 @@ commit. What they prove is decided in views/links.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ NEW_EDITS = Reader("links", Subject.EDIT)
 _DAY = 86400 * SECOND
 _SOON = 3 * _DAY  # From a Friday's edit to Monday's commit.
 _LONGEST_WAIT = 30 * _DAY
+_MOVED_SHARE = 0.05
 
 
 class Carried(NamedTuple):
@@ -46,6 +47,18 @@ class Carried(NamedTuple):
 
     lines: dict[Event, int]  # How many of its lines each edit wrote. For a merge, 0.
     added: int | None  # All the lines that it adds, if they were counted.
+    paths: Collection[str] = ()  # The files that it changes.
+
+    def _without_stock_lines(self) -> dict[Event, int]:
+        """Leave out edits of files that the commit lacks, unless they make up much of it.
+
+        In a commit of thousands of lines, a few dozen are the same as another file's by chance.
+        """
+        paths = set(self.paths)
+        elsewhere = [edit for edit, n in self.lines.items() if n and edit.text not in paths]
+        if sum(self.lines[edit] for edit in elsewhere) >= (self.added or 0) * _MOVED_SHARE:
+            return self.lines
+        return {edit: n for edit, n in self.lines.items() if edit not in elsewhere}
 
     def delivered_by_turn(self, made: int) -> set[int]:
         """Find the turns whose work the commit delivers, if it was first made at that time.
@@ -54,7 +67,8 @@ class Carried(NamedTuple):
         After that it takes half of the commit, or a block, which may be short if most of the commit
         is recorded. After a month nothing counts.
         """
-        recent = {edit: n for edit, n in self.lines.items() if made - edit.at <= _LONGEST_WAIT}
+        lines_of = self._without_stock_lines()
+        recent = {edit: n for edit, n in lines_of.items() if made - edit.at <= _LONGEST_WAIT}
         by_turn: Counter[int] = Counter()
         for edit, lines in recent.items():
             by_turn[edit.turn] += lines
@@ -67,7 +81,7 @@ class Carried(NamedTuple):
 def stored(db: journal.Journal, commit: CommitRow) -> Carried:
     counts = journal.lines.carried(db, commit.id)
     edits = journal.events.with_ids(db, counts)
-    return Carried({edit: counts[edit.id] for edit in edits}, commit.added)
+    return Carried({edit: counts[edit.id] for edit in edits}, commit.added, commit.paths)
 
 
 class CommitMatcher:
@@ -122,7 +136,8 @@ class CommitMatcher:
                 path_in_git=file.path,
                 authored=(commit.authored + 1) * SECOND,
                 committed=commit.committed * SECOND,
-                branch=row.branch if row else None,
+                # An imported commit's branch comes from this match, and so is no evidence for it.
+                branch=row.branch if row and row.action != IMPORTED else None,
                 creates_the_file=file.old_path is None,
                 repeated=repeated_among(lines),
                 sources=sources,
@@ -135,7 +150,7 @@ class CommitMatcher:
                     paths |= names
         counts = self._first_held_here(commit, written, paths, parents_time)
         edits = journal.events.with_ids(self._db, counts)
-        return Carried({edit: counts[edit.id] for edit in edits}, added)
+        return Carried({edit: counts[edit.id] for edit in edits}, added, paths)
 
     def _first_held_here(
         self,

@@ -19,6 +19,9 @@ class DeadEnd:
     answered: Step  # The last before anything was changed. An earlier one may be a typing mistake.
     first_change: int  # How many changes to files came before it.
     passing: Step | None = None
+    passed_as: str = ""  # The command that passed, which may be a wider one.
+    # How many changes came before a run of it that gave no verdict, and so may have passed.
+    unseen_run_after: int | None = None
     ran_again: bool = False  # Since its last failure, whole or in part, and whatever the verdict.
     # Up to the passing run. Without one, only what was changed in a turn in which it failed.
     changed: dict[str, None] = field(default_factory=dict)
@@ -36,6 +39,9 @@ class DeadEnd:
         if self.subject.purpose == "lint":
             return self.passing is None
         return self.subject.purpose is not None
+
+    def failed_in(self, turn: int) -> bool:
+        return self.failures[-1].turn == turn
 
     def is_repeated_by(self, step: Step) -> bool:
         return any(may_repeat(attempt.subject, self.subject) for attempt in step.attempts)
@@ -126,16 +132,22 @@ class CheckHistory:
 
     def _note_attempt(self, attempt: Attempt, step: Step) -> None:
         subject, outcome = attempt
-        others = self._open.get(_group(subject), ())
+        others = list(self._open.get(_group(subject), ()))
+        if not subject.purpose:  # It may have shown itself to be a check only when it failed.
+            others += [each for each in self._open[""] if each.subject.label == subject.label]
         repeated = [each for each in others if may_repeat(subject, each.subject)]
         for each in repeated:
             each.ran_again = True
         covered = [each for each in repeated if covers(subject, each.subject)]
+        # A later turn's `git commit` is no second try of an earlier one.
+        covered = [each for each in covered if each.subject.purpose or each.failed_in(step.turn)]
         dead_end = None
         if outcome == Outcome.FAILED:
             dead_end = self._note_failure(subject, step, covered)
-        elif outcome == Outcome.PASSED and covered:
-            self._close(covered, step)
+        elif outcome == Outcome.PASSED:
+            self._close(covered, step, subject)
+        elif outcome == Outcome.UNKNOWN:
+            self._note_unseen_run(covered)
         if subject.purpose:
             self._runs.append(_Run(attempt, step, len(self._changes), dead_end))
 
@@ -148,18 +160,28 @@ class CheckHistory:
             self._open[_group(subject)].append(dead_end)
         dead_end.failures.append(step)
         dead_end.ran_again = False
+        dead_end.unseen_run_after = None
         if not dead_end.changed and dead_end.answered.turn == step.turn:
             dead_end.answered = step
         self._failed_in_turn[step.turn][dead_end] = None
         self._last_failure[step.turn] = step
         return dead_end
 
-    def _close(self, dead_ends: list[DeadEnd], passing: Step) -> None:
+    def _note_unseen_run(self, dead_ends: list[DeadEnd]) -> None:
+        for each in dead_ends:
+            if each.unseen_run_after is None and len(self._changes) > each.first_change:
+                each.unseen_run_after = len(self._changes)
+
+    def _close(self, dead_ends: list[DeadEnd], passing: Step, subject: Subject) -> None:
         """End dead ends with a pass. The later ones that the first covers are told as its part."""
+        if not dead_ends:
+            return
         first = dead_ends[0]
         for dead_end in dead_ends:
             dead_end.passing = passing
-            dead_end.changed = dict.fromkeys(self._changes[dead_end.first_change :])
+            dead_end.passed_as = subject.label
+            changes = self._changes[dead_end.first_change : dead_end.unseen_run_after]
+            dead_end.changed = dict.fromkeys(changes)
             self._open[_group(dead_end.subject)].remove(dead_end)
             if dead_end is not first and covers(first.subject, dead_end.subject):
                 first.failures += dead_end.failures
