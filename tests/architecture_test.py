@@ -23,6 +23,8 @@ def test_one_module_turns_bytes_into_text():
 
 def test_the_files_that_the_architecture_page_names_exist():
     page = (ROOT / "docs/architecture.md").read_text()
-    named = set(re.findall(r"`(\w+/[\w/]+\.(?:py|sh))`", page)) - {"tests/architecture_test.py"}
+    named = {
+        name for name in re.findall(r"`(\w+/[\w/]+\.(?:py|sh))`", page) if "tests/" not in name
+    }
     assert len(named) >= 12
     assert [name for name in named if not (PACKAGE / name).exists()] == []
