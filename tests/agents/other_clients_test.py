@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -108,6 +109,7 @@ def test_the_agent_works_on_with_sessrec_deleted_and_import_backfills_it(machine
     machine.wait_until_idle()
     shutil.rmtree(machine.data)
     client.work(repo, edit_fails=True)
+    time.sleep(1)  # Only the reflog knows the branch now, and it counts whole seconds.
     assert machine.sh(repo, "git log -1 --format=%s; git checkout -q main").out == "Add hello\n"
     if client.name != "opencode":
         machine.run("sync")
