@@ -9,6 +9,7 @@ from sessrec.memory import lessons
 from sessrec.memory.answer import LONGEST_BODY
 from sessrec.memory.project import Project
 from sessrec.record.commits.erased import without_erased
+from sessrec.record.files.memory_file import DIGEST
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.render.labels import decision_line
@@ -16,7 +17,6 @@ from sessrec.render.markdown import code
 from sessrec.views.story.features import list_features
 from sessrec.views.story.steps import as_step
 
-FILE = "digest.md"
 _MOST_LINES = 8  # In each section.
 
 
@@ -54,7 +54,7 @@ def output(db: Journal, project: Project) -> Json:
     if not blocks:
         return {"files": []}
     memory = {
-        "file": FILE,
+        "file": DIGEST,
         "name": "Digest",
         "description": "Errors that keep coming back, decisions, and recent features and commits",
         "type": "project",

@@ -4,9 +4,8 @@ import re
 import time
 
 from sessrec.agents.common import checksum
-from sessrec.memory import digest
 from sessrec.record import journal
-from sessrec.record.files.memory_file import MemoryFile
+from sessrec.record.files.memory_file import DIGEST, MemoryFile
 from sessrec.record.journal import Journal
 from sessrec.record.journal.memories import Removal
 
@@ -40,6 +39,6 @@ def forbid(db: Journal, project: str, memory: MemoryFile, news: list[tuple[int, 
         later = " ".join(text for at, text in news if at > removal.at)
         words = _words(memory.body)
         is_supported = len(words & _words(later)) >= _NEW_CAUSE * len(words)
-        if not later or not (is_supported or memory.file == digest.FILE):
+        if not later or not (is_supported or memory.file == DIGEST):
             return True
     return False

@@ -7,10 +7,9 @@ from functools import cache
 
 from sessrec.base.text import first_few
 from sessrec.git import history
-from sessrec.memory import digest
 from sessrec.memory.project import Project
 from sessrec.record import journal
-from sessrec.record.files.memory_file import MemoryFile
+from sessrec.record.files.memory_file import DIGEST, MemoryFile
 from sessrec.record.journal import Journal
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
@@ -72,7 +71,7 @@ def reasons(db: Journal, project: Project, memories: Iterable[MemoryFile]) -> di
     inspector = _Inspector(db, project)
     found = {}
     for memory in memories:
-        reason = inspector.reason(memory) if memory.file != digest.FILE else None
+        reason = inspector.reason(memory) if memory.file != DIGEST else None
         if reason:
             found[memory.file] = reason
     return found

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from sessrec.base.paths import real
 from sessrec.base.text import decode, encode
 from sessrec.config.registry import Repo
-from sessrec.memory import briefing, digest, project, runs
+from sessrec.memory import briefing, project, runs
 from sessrec.memory.project import PREVIOUS, Project
 from sessrec.memory.store import Store, is_ours
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files import memory_file, moving
+from sessrec.record.files.memory_file import DIGEST
 from sessrec.record.files.notes_layout import SAVED_EDIT
 from sessrec.record.intake import spool
 from sessrec.record.journal.erasure import Selection
@@ -133,13 +134,13 @@ class Eraser:
             # Its copies of memories go by themselves, since their files may be out of reach.
             for repo in self._repos:
                 for file, content in journal.memories.copies(self._db, repo.id).items():
-                    if file == digest.FILE or self._is_drawn_from_it(content):
+                    if file == DIGEST or self._is_drawn_from_it(content):
                         journal.memories.delete_copy(self._db, repo.id, file)
 
     def _clear_memories(self, store: Store) -> None:
         for stored in store.read():
-            if stored.owner == "sessrec" and stored.memory.file == digest.FILE:
-                (store.project.folder / digest.FILE).unlink()  # It quotes the record.
+            if stored.owner == "sessrec" and stored.memory.file == DIGEST:
+                (store.project.folder / DIGEST).unlink()  # It quotes the record.
             elif self._is_drawn_from_it(encode(stored.text)):
                 store.withhold(stored.text)
         previous = store.project.folder / PREVIOUS
@@ -152,7 +153,7 @@ class Eraser:
         """Delete sessrec's own that are drawn from it, since nobody can judge them any more."""
         for file in files_under([repo.memory_store]):
             content = file.read_bytes()
-            is_drawn_from_it = file.name == digest.FILE or self._is_drawn_from_it(content)
+            is_drawn_from_it = file.name == DIGEST or self._is_drawn_from_it(content)
             if file.parent.name == PREVIOUS or (is_drawn_from_it and is_ours(self._db, content)):
                 file.unlink()
 

@@ -14,9 +14,10 @@ from sessrec.base.files import write_text
 from sessrec.git.refs import current_branch
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
+from sessrec.record.files.folder_names import safe_name
 from sessrec.record.files.notes_layout import STATE_FILE, make_private
 from sessrec.record.journal import sql
-from sessrec.record.journal.features import fold
+from sessrec.record.journal.moves import fold
 from sessrec.record.journal.recordings import Recording
 from sessrec.views.filing import names, recordings
 from sessrec.views.filing.names import automatic_feature
@@ -92,7 +93,7 @@ def _last_edit_in_main_checkout(context: RepoContext, branch: str | None, after:
 
 
 def _start_as_written(context: RepoContext, state: RecordingState, last: Recording | None) -> None:
-    name = names.safe_name(state.feature)
+    name = safe_name(state.feature)
     written = min(_path(context).stat().st_mtime_ns, time.time_ns())
     if last:
         is_same = _current_name(context, last.name) == _current_name(context, name)
@@ -144,7 +145,7 @@ def maybe_stop(context: RepoContext) -> RecordingState | None:
 
 def _show_manual(context: RepoContext, recording: Recording, state: RecordingState | None) -> None:
     name = _current_name(context, recording.name)
-    if state and not state.automatic and fold(names.safe_name(state.feature)) == fold(name):
+    if state and not state.automatic and fold(safe_name(state.feature)) == fold(name):
         return
     branch = current_branch(context.repo.checkout())
     _write(context, RecordingState(name, branch, automatic=False), recording.started)

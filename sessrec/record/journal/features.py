@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from sessrec.record.journal import changes, moves, sql
 from sessrec.record.journal.changes import Subject
-from sessrec.record.journal.moves import Move, Routes
-from sessrec.record.journal.moves import fold as fold
+from sessrec.record.journal.moves import Move, Routes, fold
 from sessrec.record.journal.sql import LISTED, Journal
 
 _KEPT_CHECKSUMS = 20

@@ -7,7 +7,7 @@ from sessrec.base.clock import SECOND
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
-from sessrec.record.files.folder_names import safe_name as safe_name
+from sessrec.record.files.folder_names import safe_name
 from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table

@@ -8,8 +8,7 @@ from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.branches import Naming
-from sessrec.record.journal.features import fold
-from sessrec.record.journal.moves import Move
+from sessrec.record.journal.moves import Move, fold
 from sessrec.views.filing import names
 
 
