@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LAUNCHER_NAME = "sessrec-hook"
-PORT_NAME = f"{LAUNCHER_NAME}-port"
+RUNNER_NAME = f"{LAUNCHER_NAME}-run"
+FORMER_RUNNER_NAME = f"{LAUNCHER_NAME}-port"  # What 1.1.0's ported hooks start.
 
 
 def absolute(path: str | Path, start: Path | None = None) -> Path:
@@ -97,8 +98,14 @@ class DataFolder:
         return self.root / LAUNCHER_NAME
 
     @property
-    def port(self) -> Path:
-        return self.root / PORT_NAME
+    def runner(self) -> Path:
+        """The script that starts each ported hook."""
+        return self.root / RUNNER_NAME
+
+    @property
+    def runs(self) -> Path:
+        """The folder where the runner notes each run, until a drain takes the notes."""
+        return self.root / "runs"
 
     def dropped(self, cause: str) -> Path:
         """Return the file that marks an event lost for this cause, until the next import."""

@@ -29,6 +29,14 @@ GIT_EVENTS = {
     "post-rewrite": True,
     "reference-transaction": True,
 }
+# Git ignores the exit code of these.
+GIT_EVENTS_THAT_CANNOT_REFUSE = (
+    "post-applypatch",
+    "post-commit",
+    "post-index-change",
+    "post-merge",
+    "post-rewrite",
+)
 # At these, the files of the commit are known.
 GIT_EVENTS_WITH_FILES = (
     "pre-commit",
@@ -37,15 +45,16 @@ GIT_EVENTS_WITH_FILES = (
     "commit-msg",
     "post-commit",
 )
+_GIT_KEYS = ("id", "enabled", "source", "event", "command", "env", "onFailure", "projects")
 
 
 def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
     if hook.event not in GIT_EVENTS:
         problem = f"unknown git hook {hook.event!r}. {suggest(hook.event, GIT_EVENTS)}"
         raise mistake(file, [*location, "event"], problem)
-    unused_keys = hook.model_fields_set - {"source", "event", "command", "projects"}
+    unused_keys = hook.model_fields_set - set(_GIT_KEYS)
     if unused_keys:
-        problem = "a git hook takes only 'source', 'event', 'command' and 'projects'"
+        problem = f"a git hook takes only these keys: {', '.join(_GIT_KEYS)}"
         raise mistake(file, [*location, min(unused_keys)], problem)
     if hook.projects and hook.event not in GIT_EVENTS_WITH_FILES:
         problem = f"of git's hooks, only these take it: {', '.join(GIT_EVENTS_WITH_FILES)}"
@@ -85,6 +94,8 @@ def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
 
 
 def check_hook(file: Path, location: Location, hook: Hook) -> None:
+    if hook.env and hook.type != "command":
+        raise mistake(file, [*location, "env"], "only a command can be given variables")
     if hook.source == "git":
         _check_git_hook(file, location, hook)
     else:

@@ -1,6 +1,7 @@
 """The shape of sessrec.toml and of a profile."""
 
 import json
+import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -44,6 +45,18 @@ def _without_nul(value: str) -> str:
     return value
 
 
+def _usable_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}", value):
+        raise ValueError("expected up to 64 letters, digits, '-' and '_'")
+    return value
+
+
+def _variable_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value):
+        raise ValueError("expected a variable's name, of letters, digits and '_'")
+    return value
+
+
 def _one_or_more_names(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     """Validate a name or a list of names, with one error in place of Pydantic's two."""
     try:
@@ -61,6 +74,10 @@ ProfileNames = Annotated[
     Text | Annotated[list[Text], Field(min_length=1)], WrapValidator(_one_or_more_names)
 ]
 RepoPath = Annotated[str, AfterValidator(_inside_repo)]
+HookId = Annotated[str, AfterValidator(_usable_id)]
+Environment = dict[
+    Annotated[str, AfterValidator(_variable_name)], Annotated[str, AfterValidator(_without_nul)]
+]
 IgnoreFile = Literal["exclude", "gitignore"]
 _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
 _IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
@@ -105,12 +122,18 @@ class Hook(_StrictTable):
 
     model_config = ConfigDict(extra="allow")
 
+    id: HookId = Field(default="", description="Its name. Defaults to one made from the hook.")
+    enabled: bool = Field(default=True, description="false leaves the hook out.")
     source: Text = Field(description="An agent, or git.")
     event: Text = Field(description="As that source names it.")
     matcher: str | None = Field(default=None, description="The tools that it fires for.")
     type: Text = Field(default="command", description="The agent's kind of hook.")
     command: Text | None = Field(default=None, description="A shell line.")
     timeout: _Positive | None = Field(default=None, description="In the agent's own unit.")
+    onFailure: Text | None = Field(
+        default=None, description='With "block", a hook that cannot answer refuses the call.'
+    )
+    env: Environment = Field(default={}, description="Variables to set for the command.")
     also: list[Literal["codex", "gemini", "copilot"]] = Field(
         default=[], description="Other agents to run a Claude Code hook in."
     )
@@ -122,15 +145,20 @@ class Hook(_StrictTable):
             raise ValueError("expected a 'command' key")
         return self
 
+    @property
+    def blocks_on_failure(self) -> bool:
+        return self.onFailure == "block"
+
     def handler(self) -> dict[str, Any]:
         """Return the entry as an agent's settings file holds it."""
-        ours = {"source", "event", "matcher", "also", "projects"}
+        ours = {"id", "enabled", "env", "source", "event", "matcher", "also", "projects"}
         return self.model_dump(mode="json", exclude=ours, exclude_none=True)
 
     def identity(self) -> str:
         """Return a key that is equal for two hooks that do the same thing at the same event."""
         action = {key: value for key, value in self.handler().items() if key != "timeout"}
-        return json.dumps([self.source, self.event, self.matcher or None, action], sort_keys=True)
+        values = [self.source, self.event, self.matcher or None, action, self.env]
+        return json.dumps(values, sort_keys=True)
 
 
 class Profile(_StrictTable):

@@ -7,7 +7,7 @@ from pathlib import Path
 from sessrec.agents.table import AGENTS
 from sessrec.base.errors import UsageError, describe, suggest
 from sessrec.base.paths import abbreviate, real
-from sessrec.config import script_files
+from sessrec.config import hook_ids, script_files
 from sessrec.config.hook_checks import check_hook
 from sessrec.config.models import Hook, IgnoreFile, Profile, names_in
 from sessrec.config.script_files import ScriptFile
@@ -25,7 +25,7 @@ class ResolvedProfile:
     file: Path | None = None  # None for a built-in one.
     layers: tuple[str, ...] = ("launcher",)
     ignore_file: IgnoreFile | None = None
-    hooks: tuple[Hook, ...] = ()
+    hooks: tuple[Hook, ...] = ()  # Each has its id.
     scripts: tuple[ScriptFile, ...] = ()
     owners: dict[str, str] = field(default_factory=dict)  # The profile of each hook's identity.
     problem: UsageError | None = None  # With one, it can't be used.
@@ -88,22 +88,6 @@ def _read_scripts(definition: _Definition, profile: Profile, config: Path) -> li
     return scripts
 
 
-def _each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
-    """Merge duplicate hooks into one that runs wherever either would."""
-    found: dict[str, Hook] = {}
-    for hook in hooks:
-        twin = found.get(hook.identity())
-        if twin:
-            projects = names_in(twin.projects + hook.projects)
-            widened = {
-                "also": list(dict.fromkeys(twin.also + hook.also)),
-                "projects": projects if twin.projects and hook.projects else [],
-            }
-            hook = hook.model_copy(update=widened)
-        found[hook.identity()] = hook
-    return tuple(found.values())
-
-
 def _in_order(layers: set[str]) -> tuple[str, ...]:
     return tuple(layer for layer in LAYERS if layer in layers)
 
@@ -130,7 +114,7 @@ def _combined(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
         name=", ".join(profile.name for profile in profiles),
         layers=_in_order({layer for profile in profiles for layer in profile.layers}),
         ignore_file=ignore_files[-1] if ignore_files else None,
-        hooks=_each_once([hook for profile in profiles for hook in profile.hooks]),
+        hooks=hook_ids.each_once([hook for profile in profiles for hook in profile.hooks]),
         scripts=_without_clashes([script for profile in profiles for script in profile.scripts]),
         owners={key: name for each in reversed(profiles) for key, name in each.owners.items()},
     )
@@ -150,7 +134,7 @@ def _fold(
 ) -> ResolvedProfile:
     if "hooks" in profile.without:
         parents = replace(parents, hooks=(), scripts=())
-    hooks = _each_once([*parents.hooks, *profile.hooks])
+    hooks = hook_ids.overriding(parents.hooks, profile.hooks)
     own_scripts = _without_clashes(_read_scripts(definition, profile, config))
     scripts = {script.to: script for script in (*parents.scripts, *own_scripts)}
     layers = {"launcher", *parents.layers, *profile.layers} - {"hooks", *profile.without}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sessrec.agents.table import AGENTS
 from sessrec.base.paths import DataFolder, abbreviate
+from sessrec.config import registry as registries
 from sessrec.config.load import Config, load
 from sessrec.config.registry import Repo
 from sessrec.hooks.audit import health, repo_checks, silence
@@ -33,6 +34,14 @@ def _orphaned(repo: SurveyedRepo) -> list[Finding]:
         detail = "the config no longer lists this repo, but it still has its layers"
         fix = shlex.join(["sessrec", "sync", repo.name])
     return repo.findings_for_each_layer("orphaned", detail, fix)
+
+
+def _has_carried_hooks(repo: SurveyedRepo) -> bool:
+    """Tell whether some of a repo's ported hooks start from the user's own settings."""
+    if repo.listed is None:
+        return False
+    agents = {name for hook in repo.listed.profile.hooks for name in (hook.source, *hook.also)}
+    return not agents.isdisjoint(repo.listed.global_layers)
 
 
 def _check(planned: RepoSync) -> list[Finding]:
@@ -74,10 +83,14 @@ class Audit:
         self.of_no_repo: list[Finding] = []
         global_layers = config.settings.global_layers
         of_every_repo = launcher.plan(data).findings if repos or global_layers else []
-        for finding in user_level.plan(data, global_layers).findings:
+        carried = user_level.carried_hooks(data, config.repos, registries.load(data).active())
+        of_carried_hooks = []
+        for finding in user_level.plan(data, global_layers, carried).findings:
             # An agent's global hooks stand in for its layer in every repo.
             if repos and finding.layer in AGENTS:
                 of_every_repo.append(finding)
+            elif finding.layer == "hooks" and any(map(_has_carried_hooks, repos)):
+                of_carried_hooks.append(finding)
             else:
                 self.of_no_repo.append(finding)
         for problem in config.profile_problems():
@@ -88,7 +101,10 @@ class Audit:
             self.of_no_repo += of_every_repo
         self._repos = []
         for planned in syncing.inspect(repos, data, done, check=_check):
-            self._repos.append(_RepoAudit(planned, planned.checked + of_every_repo))
+            findings = planned.checked + of_every_repo
+            if _has_carried_hooks(planned.surveyed):
+                findings += of_carried_hooks
+            self._repos.append(_RepoAudit(planned, findings))
 
     def recorded(self) -> list[Repo]:
         known = [repo.planned.surveyed.known for repo in self._repos]

@@ -164,6 +164,17 @@ class Setup:
             synced = syncing.run(config, repos, self.data, registry, self.force, done)
         return synced, launcher_changes
 
+    def _carries_hooks(self, config: Config, registry: Registry) -> bool:
+        return bool(user_level.carried_hooks(self.data, config.repos, registry.active()))
+
+    def _sync_global(
+        self, config: Config, registry: Registry, is_due: bool = False
+    ) -> GlobalSync | None:
+        """Sync the user's own settings if that is due, or if the repos' hooks depend on them."""
+        if is_due or self._carries_hooks(config, registry):
+            return syncing.sync_global(self.data, registry, config, self.force)
+        return None
+
     def _write_config(self, old: str | None, new: str) -> Path | None:
         """Write the config if it has changed, and return its path if so."""
         if new == old:
@@ -184,8 +195,9 @@ class Setup:
         layers = config.settings.global_layers
         launcher_changes = launcher.plan(self.data).changes if repos or layers else []
         everywhere = None
-        if not names:
-            plan = user_level.plan(self.data, layers, self.force)
+        carried = user_level.carried_hooks(self.data, config.repos, registry.active())
+        if carried or not names:
+            plan = user_level.plan(self.data, layers, carried, self.force)
             everywhere = GlobalSync(plan.changes, plan.findings)
         return sync_result(planned, launcher_changes, everywhere, dry_run=True)
 
@@ -199,10 +211,7 @@ class Setup:
                 config = configs.load(self.file)  # An `add` went first.
             repos = select(survey(config.repos, registry), names)
             synced, launcher_changes = self._sync_repos(config, repos, registry)
-            everywhere = None
-            if not names:
-                layers = config.settings.global_layers
-                everywhere = syncing.sync_global(self.data, registry, layers, self.force)
+            everywhere = self._sync_global(config, registry, is_due=not names)
         has_new_masks = patterns != config.settings.redact.patterns
         self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
         return sync_result(synced, launcher_changes, everywhere)
@@ -220,6 +229,8 @@ class Setup:
             if not clones:
                 return []
             synced = syncing.run(None, clones, self.data, registry, self.force, lambda: None)
+            if registry.global_layers == config.settings.global_layers:
+                self._sync_global(config, registry)
         return [repo.entry for repo in synced if repo.entry]
 
     def add(self, given: Sequence[Path], names: Sequence[str], scan: bool) -> SyncResult:
@@ -244,9 +255,12 @@ class Setup:
             added = select(everything, list(map(str, paths)))
             synced, launcher_changes = self._sync_repos(config, added, registry)
             registration.rename_others(self.data, registry, everything)
+            everywhere = self._sync_global(config, registry)
         has_new_masks = patterns != config.settings.redact.patterns
         self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
-        return sync_result(synced, launcher_changes, config_written=written, refusals=refusals)
+        return sync_result(
+            synced, launcher_changes, everywhere, config_written=written, refusals=refusals
+        )
 
     def remove(self, names: Sequence[str]) -> SyncResult:
         from sessrec.config import edit
@@ -258,12 +272,14 @@ class Setup:
             old = read_config_text(self.file)
             config = configs.from_text(self.file, old)
             repos = select(survey(config.repos, registry), names)
+            carried_hooks = self._carries_hooks(config, registry)
             text = edit.without_repos(config, old, [repo.path for repo in repos if repo.listed])
             config = configs.from_text(self.file, text)
             written = self._write_config(old, text)
             synced, launcher_changes = self._sync_repos(config, _unlisted(repos), registry)
             registration.rename_others(self.data, registry, survey(config.repos, registry))
-        return sync_result(synced, launcher_changes, config_written=written)
+            everywhere = self._sync_global(config, registry, is_due=carried_hooks)
+        return sync_result(synced, launcher_changes, everywhere, config_written=written)
 
     def _clear_memory_states(self) -> None:
         """Remove memory's state from the repos that only the global layer served. Memories stay."""
@@ -293,7 +309,7 @@ class Setup:
                 with suppress(UsageError):
                     repos = _unlisted(survey(configs.load(self.file).repos, registry))
             synced, _ = self._sync_repos(None, repos, registry)
-            everywhere = syncing.sync_global(self.data, registry, [], self.force)
+            everywhere = syncing.sync_global(self.data, registry, None, self.force)
             launcher_changes = syncing.sync_launcher(self.data, wanted=False)
         self._clear_memory_states()
         return sync_result(synced, launcher_changes, everywhere)

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from sessrec.hooks.dialects import HookAnswer, for_agent
-from sessrec.hooks.layers import ported
 from tests.support import guards
 from tests.support.others import Client
 
@@ -113,15 +112,3 @@ def test_a_hook_that_cannot_work_as_written_fails_the_audit(machine, hook, warni
     usual = {"source": "gemini", "matcher": "", "command": "true"}
     assert warning in guards.configure(machine, machine.repo(), usual | hook).out
     assert machine.states() == {"hooks": "broken"}
-
-
-def test_an_approved_codex_hook_of_the_first_release_is_left_as_it_is(machine, monkeypatch):
-    repo = machine.repo()
-    with monkeypatch.context() as patch:
-        patch.setattr(ported, "entry_for", lambda _, agent, hook: ported.as_written(agent, hook))
-        guards.configure(machine, repo, {"source": "codex", "command": "true"}, {})
-    approved = (repo / ".codex/hooks.json").read_text()
-    machine.run("sync")
-    assert (repo / ".codex/hooks.json").read_text() == approved
-    assert (repo / ".claude/settings.local.json").read_text().count('"PreToolUse"') == 1
-    assert "sessrec-hook-port" in (repo / ".claude/settings.local.json").read_text()

@@ -126,4 +126,4 @@ def test_projects_keep_a_hook_to_those_parts(machine, repo):
 
 def test_the_script_passes_shellcheck(machine, repo):
     guards.configure(machine, repo)
-    machine.sh(machine.data, f"{tools.need('shellcheck')} --shell=sh sessrec-hook-port")
+    machine.sh(machine.data, f"{tools.need('shellcheck')} --shell=sh sessrec-hook-run")

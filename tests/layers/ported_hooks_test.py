@@ -52,7 +52,7 @@ def test_hooks_and_scripts_arrive_run_and_leave(machine, claude, repos, either_g
         assert os.access(repo / "tools/lint.sh", os.X_OK)
         assert machine.status(repo) == ""
         [handler] = json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"][1]["hooks"]
-        assert handler.pop("command").endswith('; "$CLAUDE_PROJECT_DIR"/tools/lint.sh')
+        assert handler.pop("command").endswith("/tools/lint.sh")
         assert handler == {"type": "command", "timeout": 7, "statusMessage": "Linting"}
     claude.turn(repos[0], "write it", create(repos[0] / "a.py"), say("done"))
     machine.commit(repos[0], "checked")

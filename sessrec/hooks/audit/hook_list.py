@@ -15,7 +15,7 @@ from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute
 from sessrec.config import registry as registries
 from sessrec.config.load import load
 from sessrec.git import setup
-from sessrec.hooks.layers import git_hooks, git_scripts, ported
+from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, ported
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.layers.hook_warnings import missing_pieces
 from sessrec.hooks.layers.target import Target
@@ -64,8 +64,9 @@ def _owners(target: Target) -> dict[str, str]:
             owners[git_hooks.ported_hook(target, hook).program] = owner
             continue
         for name in (hook.source, *hook.also):
-            entry = ported.entry_for(target, AGENTS[name], hook)
-            owners[ported_key(entry) if entry else ""] = owner
+            for port in ported.ports(target, AGENTS[name]):
+                if port.hook is hook:
+                    owners[ported_key(port.entry(target.data))] = owner
     return owners
 
 
@@ -83,8 +84,9 @@ def _of_entry(target: Target, agent: Agent, found: HookTable, entry: Entry) -> L
     line = entry.command
     arguments = entry.handler.get("args")
     if isinstance(arguments, list):
-        line = ported.joined_words([line, *arguments])
-    shown = json_hooks.users_command(line)
+        line = hook_lines.joined_words([line, *arguments])
+    lines = {hook.id: hook_lines.shell_line(hook) for hook in target.hooks}
+    shown = lines.get(json_hooks.ported_id(line) or "", line)
     action = entry.handler.get("prompt") or entry.handler.get("url") or ""
     hook = ListedHook(
         source=agent.name,

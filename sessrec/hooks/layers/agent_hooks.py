@@ -7,17 +7,21 @@ from sessrec.agents.base import Agent
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import table
 from sessrec.agents.table import AGENTS, CLAUDE_CODE, MEMORY_HOST
+from sessrec.base.files import read_exactly
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import is_inside
 from sessrec.config import projects
-from sessrec.hooks.layers import agent_files, ported, scripts, user_level
+from sessrec.config.models import Hook
+from sessrec.hooks.layers import agent_files, hook_lines, ported, scripts, user_level
 from sessrec.hooks.layers.agent_files import own_part, ported_part
+from sessrec.hooks.layers.ported import Port
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding, obstacle_findings
 from sessrec.hooks.planner.formats import json_hooks
-from sessrec.hooks.planner.formats.json_hooks import Entry, ported_key
+from sessrec.hooks.planner.formats.json_hooks import ported_key
 from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
+from sessrec.shell import needs
 
 
 def _has_memory(target: Target) -> bool:
@@ -40,7 +44,7 @@ def _layers_in_hook_file(target: Target, agent: Agent) -> list[str]:
     has_a_stand_in = agent.name in target.global_layers and not agent.runs_equal_hooks_once
     if agent.name in target.layers and not has_a_stand_in:
         layers.append(agent.name)
-    if target.hooks_for(agent.name):
+    if any(not port.is_everywhere for port in ported.ports(target, agent)):
         layers.append("hooks")
     if _gets_memory_hooks(target, agent):
         layers.append("memory")
@@ -90,24 +94,31 @@ def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
         hooks = table(read_commented_settings(top / file), "hooks")
         keys.update(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
     record = receipt.files.get(top / agent.hook_file)
-    # An earlier release wrote hooks as they were. To change one would void its approval.
-    if record and not agent.approves_each_hook:
-        keys.difference_update(*record.items.values())
-    return keys
+    return keys.difference(*record.items.values()) if record else keys
 
 
-def _ported_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entry]:
-    in_place = _keys_in_place(target, agent, receipt)
-    record = receipt.files.get(target.home.top / agent.hook_file)
-    written = record.items.get("hooks ported-entries", {}) if record else {}
-    entries = []
-    for hook in target.hooks_for(agent.name):
-        bare = ported.as_written(agent, hook)
-        if hook.source != agent.name or ported_key(bare) not in in_place:
-            entries.append(ported.entry_for(target, agent, hook))
-        elif ported_key(bare) in written:
-            entries.append(ported.entry_for(target, agent, hook) if hook.projects else bare)
-    return list(filter(None, entries))
+def _runs_the_profiles_scripts(target: Target, hook: Hook) -> bool:
+    """Tell whether the repo's own files are the very scripts that the profile has for a hook."""
+    paths = {script.path for script in needs.scripts_run_by(hook_lines.shell_line(hook))}
+    scripts = [script for script in target.scripts if script.to in paths]
+    return all(read_exactly(target.home.top / each.to) in (None, each.text) for each in scripts)
+
+
+def _ports(target: Target, agent: Agent, receipt: Receipt) -> list[Port]:
+    """Return the hooks to port for an agent. One that the repo already has stays the repo's."""
+    ports = ported.ports(target, agent)
+    in_place = _keys_in_place(target, agent, receipt) if ports else set()
+    return [
+        port
+        for port in ports
+        if port.is_translated
+        or ported_key(port.as_written()) not in in_place
+        or not _runs_the_profiles_scripts(target, port.hook)
+    ]
+
+
+def _making_global(agent: Agent) -> str:
+    return f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
 
 
 def _is_left_to_the_team(target: Target, agent: Agent, file: Path) -> bool:
@@ -123,19 +134,19 @@ def _own_parts(target: Target, agent: Agent, file: Path) -> list[FilePart]:
         return [part]
     if _is_left_to_the_team(target, agent, file):
         return []
-    by_hand = f'sessrec sync  # after adding "{agent.name}" to `layers` in [global]'
-    return [replace(part, by_hand=by_hand)]
+    return [replace(part, by_hand=_making_global(agent))]
 
 
-def _parts(target: Target, agent: Agent, layers: list[str], receipt: Receipt) -> list[FilePart]:
+def _parts(target: Target, agent: Agent, layers: list[str], ports: list[Port]) -> list[FilePart]:
     parts = _marker_parts(target, agent)
-    entries = _ported_entries(target, agent, receipt) if "hooks" in layers else []
+    entries = [port.entry(target.data) for port in ports if not port.is_everywhere]
     for folder in _folders(target, agent):
         file = folder / agent.hook_file
         if agent.name in layers:
             parts += _own_parts(target, agent, file)
-        if "hooks" in layers:
-            parts.append(ported_part(agent, file, entries))
+        if "hooks" in layers and not _is_left_to_the_team(target, agent, file):
+            part = ported_part(agent, file, entries)
+            parts.append(replace(part, by_hand=_making_global(agent)))
         if "memory" in layers and not _is_left_to_the_team(target, agent, file):
             parts.append(agent_files.memory_part(target.data, file, agent))
     return parts
@@ -158,12 +169,21 @@ def _findings(target: Target, agent: Agent, layers: list[str]) -> list[Finding]:
     return findings
 
 
-def _switched_off_here(target: Target, agent: Agent) -> list[Finding]:
+def _lost_in_subfolders(agent: Agent, ports: list[Port]) -> list[Finding]:
+    """Report translated hooks that act in any subfolder at their source, but not in this agent."""
+    is_lost = agent.in_projects and any(p.is_translated and not p.is_everywhere for p in ports)
+    if not is_lost or not agent.is_on_this_machine():
+        return []
+    detail = f"{agent.title} runs none of the ported hooks when it is started in a subfolder"
+    return [Finding("hooks", "shadowed", detail, _making_global(agent), external=True)]
+
+
+def _switched_off_here(target: Target, agent: Agent, layer: str) -> list[Finding]:
     """Report settings in this repo that turn off the hooks in the user's own settings."""
     top = target.home.top
     obstacles = agent.obstacles(user_level.file_of(agent), top)
     here = [each for each in obstacles if each.state == "shadowed" and is_inside(each.file, top)]
-    return obstacle_findings(agent.name, here, top)
+    return obstacle_findings(layer, here, top)
 
 
 def wanted(target: Target, receipt: Receipt) -> Wanted:
@@ -174,9 +194,15 @@ def wanted(target: Target, receipt: Receipt) -> Wanted:
         result.parts.append(FilePart(layer, host_file, "launcher-entries", {}))
     for agent in AGENTS.values():
         layers = _layers_in_hook_file(target, agent)
+        ports = _ports(target, agent, receipt)
+        # First, so that no entry is ever there without its file.
+        result.parts[:0] = [port.file(target) for port in ports if port.hook.type == "command"]
+        result.findings += _lost_in_subfolders(agent, ports)
         if layers:
-            result.parts += _parts(target, agent, layers, receipt)
+            result.parts += _parts(target, agent, layers, ports)
             result.findings += _findings(target, agent, layers)
         if agent.name in target.global_layers:
-            result.findings += _switched_off_here(target, agent)
+            result.findings += _switched_off_here(target, agent, agent.name)
+        if any(port.is_everywhere for port in ports):
+            result.findings += _switched_off_here(target, agent, "hooks")
     return result

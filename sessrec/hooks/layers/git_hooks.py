@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from sessrec.base.files import read_text
 from sessrec.base.formats import WHOLE, opening_marker
 from sessrec.base.paths import LAUNCHER_NAME, abbreviate, shell_word
-from sessrec.config.hook_checks import GIT_EVENTS
+from sessrec.config.hook_checks import GIT_EVENTS, GIT_EVENTS_THAT_CANNOT_REFUSE
 from sessrec.config.models import Hook
 from sessrec.git import setup
 from sessrec.git.checkouts import config_text
@@ -25,13 +25,6 @@ from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
 
 GUARD = ">/dev/null 2>&1 || true"
-_STATUS_IGNORED = (
-    "post-applypatch",
-    "post-commit",
-    "post-index-change",
-    "post-merge",
-    "post-rewrite",
-)
 
 _REPLAY_INPUT = '[ -z "$sessrec_input" ] || exec <<SESSREC_INPUT\n$sessrec_input\nSESSREC_INPUT\n'
 
@@ -52,7 +45,7 @@ class GitHook:
         call = f'{self.program} "$@"'
         if self.layer == "git":
             return f"{call} {GUARD}"
-        if self.event in _STATUS_IGNORED:
+        if self.event in GIT_EVENTS_THAT_CANNOT_REFUSE:
             return f"{call} || true"
         return f"{call} || exit $?"
 
@@ -62,29 +55,12 @@ def _own_hook(target: Target, event: str) -> GitHook:
 
 
 def _new_worktree_hook(target: Target) -> GitHook:
-    program = f"{shlex.quote(str(target.data.port))} furnish"
+    program = f"{shlex.quote(str(target.data.runner))} furnish"
     return GitHook("git", "post-checkout", program, is_optional=True)
 
 
-def _only_in_projects(hook: Hook) -> str:
-    """Return a line that ends the hook unless the commit changes a file in one of its projects."""
-    paths = shlex.join(f":(top,glob){project}/**" for project in hook.projects)
-    files = "git diff --cached --name-only"
-    if hook.event == "post-commit":
-        files = "git diff-tree -r --root --no-commit-id --name-only HEAD"
-    return f'[ -n "$({files} -- {paths})" ] || exit 0; '
-
-
 def ported_hook(target: Target, hook: Hook) -> GitHook:
-    command = (hook.command or "").strip()
-    # A lone program is handed git's arguments. A longer line has them as $1, $2 and so on.
-    if re.fullmatch(r"[\w./~-]+", command):
-        command += ' "$@"'
-    if ported.required_scripts(target, command):
-        command = ported.entering(target, "git", command) + command
-    if hook.projects:
-        command = _only_in_projects(hook) + command
-    return GitHook("hooks", hook.event, f"sh -c {shlex.quote(command)} {hook.event}")
+    return GitHook("hooks", hook.event, ported.git_program(target.data, hook))
 
 
 def _shell_block(event: str, lines: list[str]) -> str:
@@ -311,7 +287,8 @@ def wanted(
     that take out the hooks which ours replace.
     """
     hooks = wanted_hooks(target, fills_worktrees)
-    result = Wanted(_clearing_parts(target, hooks) + replacing)
+    runner_files = [ported.git_file(target, hook) for hook in target.hooks_for("git")]
+    result = Wanted(runner_files + _clearing_parts(target, hooks) + replacing)
     if uses_config(target):
         result.parts += _config_parts(target, hooks)
     else:

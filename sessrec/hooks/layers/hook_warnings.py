@@ -11,7 +11,7 @@ from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS
 from sessrec.base.paths import absolute, real
 from sessrec.config.models import Hook
-from sessrec.hooks.layers import ported
+from sessrec.hooks.layers import hook_lines, ported
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding
 from sessrec.shell import needs
@@ -96,7 +96,7 @@ def label(hook: Hook) -> str:
 def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
     """Yield each reason why a hook would fail, with what the user can do about it."""
     provided = {script.to for script in target.scripts}
-    for problem in missing_pieces(ported.shell_line(hook), target.home.top, provided):
+    for problem in missing_pieces(hook_lines.shell_line(hook), target.home.top, provided):
         yield problem, "install it, or add it to the profile's `scripts`"
     if hook.projects and hook.type != "command":
         yield "only a command can be kept to `projects`", "take that key out"

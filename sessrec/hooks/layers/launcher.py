@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from sessrec.agents.table import AGENTS, MEMORY_HOST
-from sessrec.base.files import TEMP_SUFFIX, read_text
+from sessrec.base.files import TEMP_SUFFIX, read_exactly, read_text
 from sessrec.base.formats import WHOLE
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import FORMER_RUNNER_NAME, DataFolder
+from sessrec.hooks.layers.ported import HOOKS_FOLDER
 from sessrec.hooks.layers.scripts import LIST_FILE, SPARE_FOLDER
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import Scope, plan_files
@@ -76,6 +77,7 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
         "MEMORY_START": MEMORY_HOST.start_event,
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
+        "HOOKS_FOLDER": HOOKS_FOLDER,
         "LIST": LIST_FILE,
         "SPARE_FOLDER": SPARE_FOLDER,
         "TEMP_SUFFIX": TEMP_SUFFIX,
@@ -104,9 +106,13 @@ def _dead_interpreter_findings(data: DataFolder) -> list[Finding]:
 
 def plan(data: DataFolder, wanted: bool = True) -> Plan:
     parts = []
-    for path, script in ((data.launcher, "launcher.sh"), (data.port, "port.sh")):
+    for path, script in ((data.launcher, "launcher.sh"), (data.runner, "runner.sh")):
         text = render(data, script=script) if wanted else None
         parts.append(FilePart("launcher", path, "own-file", {WHOLE: text}, executable=True))
+    # It stays as it is, since a repo that has not been synced again still starts it.
+    former = data.root / FORMER_RUNNER_NAME
+    kept = read_exactly(former) if wanted else None
+    parts.append(FilePart("launcher", former, "own-file", {WHOLE: kept}, executable=True))
     receipt_file = ReceiptFile(data.root / "installed.json", {"data": data.root})
     receipt = receipt_file.load()
     # Forced, since a launcher that stays edited would stop every repo's recording.

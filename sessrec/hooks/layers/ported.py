@@ -1,113 +1,33 @@
-"""Turning one of the user's own hooks into the entry that an agent gets.
+"""Turning one of the user's own hooks into an entry for an agent or git, and a file for the runner.
 
-Its command first asks `port.sh` for the lines that take it to the checkout's top. They are
-evaluated in the agent's own shell, so its input, output and exit code are never touched, and
-without sessrec it runs as it was written.
+The entry only starts the runner with the file's name. The file is in the repo's git folder, and
+has the command and all that depends on the repo. One entry in the user's own settings can
+therefore serve every repo, and does nothing where its file is absent.
 """
 
+import hashlib
 import json
 import math
-import re
 import shlex
+from dataclasses import dataclass
 
 from sessrec.agents import hook_names
 from sessrec.agents.base import Agent
 from sessrec.agents.facts import Json
+from sessrec.base.formats import WHOLE
+from sessrec.base.paths import DataFolder
+from sessrec.base.text import clipped
+from sessrec.config.hook_checks import GIT_EVENTS_THAT_CANNOT_REFUSE
 from sessrec.config.models import Hook
+from sessrec.hooks.layers import hook_lines, own_copy
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.formats.json_hooks import Entry
-from sessrec.shell import needs, syntax
+from sessrec.hooks.planner.parts import FilePart
 
-_PROJECT_VARIABLE = re.compile(r"[A-Z]+_PROJECT_DIR")
-_IN_AN_ARGUMENT = re.compile(rf"(\$\{{{_PROJECT_VARIABLE.pattern}\}})")
+HOOKS_FOLDER = "sessrec/hooks"  # In the git folder.
 _NOT_TRANSLATED = ("if", "async", "asyncRewake")
-TOP = "${SESSREC_TOP-.}"
-
-
-def _as_shell_word(argument: str) -> str:
-    pieces = filter(None, _IN_AN_ARGUMENT.split(argument))
-    quoted = [f'"{p}"' if _IN_AN_ARGUMENT.fullmatch(p) else shlex.quote(p) for p in pieces]
-    return "".join(quoted) or "''"
-
-
-def joined_words(words: list[object]) -> str:
-    return " ".join(_as_shell_word(str(word)) for word in words)
-
-
-def shell_line(hook: Hook) -> str:
-    """Return a hook's command and `args` as one shell line, or "" if it is no command."""
-    if hook.type != "command" or hook.command is None:
-        return ""
-    arguments = hook.handler().get("args")
-    if not isinstance(arguments, list):
-        return hook.command
-    return joined_words([hook.command, *arguments])
-
-
-def required_scripts(target: Target, line: str) -> list[str]:
-    """Return the scripts without which the hook is to be skipped.
-
-    An interpreter that lacks its script exits 2, which would block the agent.
-    """
-    paths = [script.path for script in needs.scripts_run_by(line)]
-    if needs.looks_before_it_runs(line):
-        own = {script.to for script in target.scripts}
-        paths = [path for path in paths if path in own]
-    return list(dict.fromkeys(paths))
-
-
-def entering(target: Target, source: str, line: str) -> str:
-    call = shlex.join([str(target.data.port), "enter", source, *required_scripts(target, line)])
-    return f'eval "$({call} 2>/dev/null)"; '
-
-
-def _fit_for_any_folder(line: str, is_substituted: bool) -> str:
-    """Rewrite a line's project variables so that they name the top, quoted.
-
-    A repo's path may have a space in it. An agent that fills in the variable before the shell
-    starts would name the folder that it was started in.
-    """
-    for start, end, is_quoted in syntax.expansions(line, _PROJECT_VARIABLE):
-        variable = TOP if is_substituted or line[start + 1] == "{" else line[start:end]
-        line = line[:start] + (variable if is_quoted else f'"{variable}"') + line[end:]
-    return line
-
-
-def _through_bridge(target: Target, spec: Json) -> str:
-    # Gemini CLI fills in variables anywhere in its settings, so none may be seen here.
-    text = json.dumps(spec).replace("$", "\\u0024")
-    port = shlex.quote(str(target.data.port))
-    return f"[ ! -x {port} ] || {port} bridge {shlex.quote(text)}"
-
-
-def _entry(agent: Agent, event: str, matcher: str | None, handler: Json) -> Entry:
-    if agent.layout != "flat":
-        return Entry(event, matcher, handler)
-    return Entry(event, None, handler if matcher is None else handler | {"matcher": matcher})
-
-
-def as_written(agent: Agent, hook: Hook) -> Entry:
-    return _entry(agent, hook.event, hook.matcher, hook.handler())
-
-
-def _spec(agent: Agent, hook: Hook, line: str) -> Json:
-    spec: Json = {"agent": agent.name, "event": hook.event, "command": line}
-    return spec | {"projects": hook.projects} if hook.projects else spec
-
-
-def _in_its_own_agent(target: Target, agent: Agent, hook: Hook) -> Entry:
-    line = shell_line(hook)
-    if not line:
-        return as_written(agent, hook)
-    command = _fit_for_any_folder(line, agent.fills_in_variables)
-    if hook.projects:
-        command = _through_bridge(target, _spec(agent, hook, command) | {"shell": agent.shell})
-    command = entering(target, agent.name, line) + command
-    if "copilot" in hook.also and why_not_translated(hook, "copilot") is None:
-        # Copilot CLI reads this file too, and has its own entry.
-        command = f'[ -z "$COPILOT_PROJECT_DIR" ] || {{ cat >/dev/null; exit 0; }}; {command}'
-    handler = {key: value for key, value in hook.handler().items() if key != "args"}
-    return _entry(agent, hook.event, hook.matcher, handler | {"command": command})
+_LONGEST_COMMENT = 200
+_HEADING = "# Written by `sessrec sync`; changes here are not kept."
 
 
 def why_not_translated(hook: Hook, agent: str) -> str | None:
@@ -124,25 +44,176 @@ def why_not_translated(hook: Hook, agent: str) -> str | None:
     return None
 
 
-def _translated(target: Target, agent: Agent, hook: Hook) -> Entry:
-    line = shell_line(hook)
-    spec = _spec(agent, hook, _fit_for_any_folder(line, is_substituted=False))
-    spec |= {"from": hook.source, "matcher": hook.matcher}
-    # The answer is in what it prints. To some agents, any failure would be a refusal.
-    command = f"{entering(target, agent.name, line)}{_through_bridge(target, spec)} || true"
-    handler: Json = {"type": "command", agent.command_key: command}
-    if hook.timeout:
-        handler[agent.timeout_key] = math.ceil(hook.timeout * agent.timeouts_per_second)
-    matcher = None
-    if hook.event in hook_names.TOOL_EVENTS and not hook_names.matches_everything(hook.matcher):
-        matcher = "|".join(hook_names.tools_for(agent.name, hook.matcher))
-    return _entry(agent, hook_names.EVENTS[agent.name][hook.event], matcher, handler)
+def _must_answer(hook: Hook) -> bool:
+    """Tell whether the call is to be refused when this hook cannot run."""
+    return hook.blocks_on_failure
 
 
-def entry_for(target: Target, agent: Agent, hook: Hook) -> Entry | None:
-    """Return a hook's entry for an agent, or None if it cannot be translated."""
-    if hook.source == agent.name:
-        return _in_its_own_agent(target, agent, hook)
-    if why_not_translated(hook, agent.name):
-        return None
-    return _translated(target, agent, hook)
+def _command(data: DataFolder, hook: Hook, call: str) -> str:
+    """Return a line that starts the runner with these arguments, and speaks up if it is gone."""
+    runner = shlex.quote(str(data.runner))
+    must_answer = "SESSREC_MUST_ANSWER=1 " if _must_answer(hook) else ""
+    start = f"[ ! -x {runner} ] || {must_answer}exec {runner} {call}"
+    message = f"The hook {hook.id} cannot run. Run: sessrec sync"
+    if must_answer:
+        return f'{start}; echo "{message}" >&2; exit 2'
+    if hook.source == "git":
+        return f'{start}; echo "{message}" >&2'
+    return f"{start}; echo {shlex.quote(json.dumps({'systemMessage': message}))}"
+
+
+def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> FilePart:
+    """Return the file that the runner follows for a hook. `lines` start the hook."""
+    exports = [f"export {key}={shlex.quote(value)}" for key, value in hook.env.items()]
+    *checks, start = lines
+    text = "\n".join([_HEADING, *checks, *exports, start, ""])
+    path = target.home.common_dir / HOOKS_FOLDER / name
+    return FilePart("hooks", path, "own-file", {WHOLE: text})
+
+
+def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
+    """Return the lines that note the start of a run, and look for its scripts."""
+    lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start"]
+    return lines + [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+
+
+# --- For git. ---
+
+
+def git_program(data: DataFolder, hook: Hook) -> str:
+    """Return the command that git is to run for a hook. Git's arguments go after it."""
+    command = _command(data, hook, f'start git.{hook.id} "$@"')
+    return f"sh -c {shlex.quote(command)} {hook.event}"
+
+
+def _only_in_projects(hook: Hook) -> str:
+    """Return a line that ends the hook unless the commit changes a file in one of its projects."""
+    paths = shlex.join(f":(top,glob){project}/**" for project in hook.projects)
+    files = "git diff --cached --name-only"
+    if hook.event == "post-commit":
+        files = "git diff-tree -r --root --no-commit-id --name-only HEAD"
+    return f'[ -n "$({files} -- {paths})" ] || exit 0'
+
+
+def git_file(target: Target, hook: Hook) -> FilePart:
+    runnable = own_copy.runnable(target, hook)
+    can_refuse = "" if hook.event in GIT_EVENTS_THAT_CANNOT_REFUSE else "1"
+    lines = [_only_in_projects(hook)] if hook.projects else []
+    lines += _opening(hook, runnable, f"can_refuse={can_refuse}")
+    lines.append(f'run_for_git /bin/sh -c {shlex.quote(runnable.line)} {hook.event} "$@"')
+    return _runner_file(target, f"git.{hook.id}", hook, lines)
+
+
+# --- For an agent. ---
+
+
+@dataclass(frozen=True)
+class Port:
+    """One hook as one agent gets it."""
+
+    agent: Agent
+    hook: Hook
+    is_everywhere: bool = False  # Its entry is in the user's own settings.
+
+    @property
+    def is_translated(self) -> bool:
+        return self.hook.source != self.agent.name
+
+    @property
+    def seconds(self) -> float | None:
+        """How long the hook may take, if it says."""
+        if self.hook.timeout is None or self.is_translated:
+            return self.hook.timeout
+        return self.hook.timeout / self.agent.timeouts_per_second
+
+    def _translated_entry(self) -> Entry:
+        agent, hook = self.agent, self.hook
+        handler: Json = {"type": "command"}
+        if hook.timeout:
+            handler[agent.timeout_key] = math.ceil(hook.timeout * agent.timeouts_per_second)
+        matcher = None
+        if hook.event in hook_names.TOOL_EVENTS and not hook_names.matches_everything(hook.matcher):
+            matcher = "|".join(hook_names.tools_for(agent.name, hook.matcher))
+        return Entry(hook_names.EVENTS[agent.name][hook.event], matcher, handler)
+
+    def _without_command(self) -> Entry:
+        if self.is_translated:
+            return self._translated_entry()
+        handler = self.hook.handler()
+        kept = {key: value for key, value in handler.items() if key not in ("command", "args")}
+        return Entry(self.hook.event, self.hook.matcher, kept)
+
+    def _in_layout(self, entry: Entry) -> Entry:
+        if self.agent.layout != "flat" or entry.matcher is None:
+            return entry
+        return Entry(entry.event, None, entry.handler | {"matcher": entry.matcher})
+
+    @property
+    def file_name(self) -> str:
+        """The name of the runner's file.
+
+        Two repos may have different hooks with one id. In the user's own settings each then needs
+        an entry that starts only its own, so there the name tells the entries apart.
+        """
+        name = f"{self.agent.name}.{self.hook.id}"
+        if not self.is_everywhere:
+            return name
+        entry = json.dumps([self._without_command(), _must_answer(self.hook)], sort_keys=True)
+        return f"{name}.{hashlib.sha256(entry.encode()).hexdigest()[:8]}"
+
+    def as_written(self) -> Entry:
+        """Return the entry that the hook would be at its source."""
+        return self._in_layout(Entry(self.hook.event, self.hook.matcher, self.hook.handler()))
+
+    def entry(self, data: DataFolder) -> Entry:
+        line = hook_lines.shell_line(self.hook)
+        if not line:
+            return self.as_written()
+        if self.is_everywhere:
+            # With the runner gone, nothing can tell the repos apart, so none is held up.
+            runner = shlex.quote(str(data.runner))
+            command = f"[ ! -x {runner} ] || exec {runner} everywhere {self.file_name}"
+        else:
+            # For whoever reads or approves the entry. Some agents fill in a `$` even here.
+            comment = clipped(" ".join(line.replace("$", "").split()), _LONGEST_COMMENT)
+            command = f"{_command(data, self.hook, f'start {self.file_name}')} # {comment}"
+        event, matcher, handler = self._without_command()
+        key = self.agent.command_key if self.is_translated else "command"
+        return self._in_layout(Entry(event, matcher, handler | {key: command}))
+
+    def _start(self, line: str) -> str:
+        """Return the line of the runner's file that starts the hook."""
+        agent, hook = self.agent, self.hook
+        spec: Json = {"agent": agent.name, "event": hook.event, "command": line}
+        if hook.projects:
+            spec["projects"] = hook.projects
+        if self.is_translated:
+            spec |= {"from": hook.source, "matcher": hook.matcher}
+            return shlex.join(["run_translated", json.dumps(spec)])
+        if hook.projects:
+            return shlex.join(["run_filtered", json.dumps(spec | {"shell": agent.shell})])
+        return shlex.join(["run", agent.shell, "-c", line])
+
+    def file(self, target: Target) -> FilePart:
+        hook = self.hook
+        runnable = own_copy.runnable(target, hook)
+        lines = []
+        has_own_entry = "copilot" in hook.also and why_not_translated(hook, "copilot") is None
+        if has_own_entry and not self.is_translated:
+            # Copilot CLI reads Claude Code's settings too.
+            lines.append('[ -z "$COPILOT_PROJECT_DIR" ] || { command -p cat >/dev/null; exit 0; }')
+        must_answer = "1" if _must_answer(hook) else ""
+        settings = f"timeout={self.seconds or ''} must_answer={must_answer}"
+        lines += [*_opening(hook, runnable, settings), self._start(runnable.line)]
+        return _runner_file(target, self.file_name, hook, lines)
+
+
+def ports(target: Target, agent: Agent) -> list[Port]:
+    """Return the repo's hooks that an agent gets, leaving out those that cannot be translated."""
+    found = []
+    for hook in target.hooks_for(agent.name):
+        if hook.source == agent.name or why_not_translated(hook, agent.name) is None:
+            # Only a command can be kept to its repo by the runner.
+            is_everywhere = agent.name in target.global_layers and hook.type == "command"
+            found.append(Port(agent, hook, is_everywhere))
+    return found

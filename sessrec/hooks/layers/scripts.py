@@ -1,6 +1,6 @@
 """The scripts that a profile lists, and the spare copies of the files that each worktree needs.
 
-`port.sh` fills a new worktree from the spare copies.
+the runner fills a new worktree from the spare copies.
 """
 
 import os
@@ -12,7 +12,7 @@ from sessrec.base.formats import WHOLE
 from sessrec.base.paths import is_inside, relative, shell_word
 from sessrec.config.script_files import ScriptFile
 from sessrec.git.checkouts import Checkout
-from sessrec.hooks.layers.ported import shell_line
+from sessrec.hooks.layers.hook_lines import shell_line
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
@@ -34,9 +34,9 @@ def spare_names(target: Target, parts: list[FilePart]) -> list[str]:
 
 
 def spare_list_parts(target: Target, parts: list[FilePart]) -> list[FilePart]:
-    """Return the file that lists the spare copies for `port.sh`.
+    """Return the file that lists the spare copies for the runner.
 
-    Its presence also tells `port.sh` that the checkout has ported hooks.
+    Its presence also tells the runner that the checkout has ported hooks.
     """
     names = spare_names(target, parts)
     if not names and "hooks" not in target.layers:
@@ -62,7 +62,7 @@ def _adopt_in(target: Target, checkout: Checkout, spares: list[Path], receipt: R
 
 
 def adopt_copies(target: Target, receipt: Receipt) -> None:
-    """Add the files that `port.sh` copied to the receipt, so syncs update and remove them."""
+    """Add the files that the runner copied to the receipt, so syncs update and remove them."""
     spares = [path for path in receipt.files if is_inside(path, spare_folder(target))]
     for checkout in target.other_checkouts if spares else ():
         _adopt_in(target, checkout, spares, receipt)

@@ -47,7 +47,9 @@ class Target:
 
     @property
     def hooks(self) -> tuple[Hook, ...]:
-        return self.listed.profile.hooks if self.listed else ()
+        """The profile's hooks that are to run in this repo."""
+        hooks = self.listed.profile.hooks if self.listed else ()
+        return tuple(hook for hook in hooks if hook.enabled)
 
     def hooks_for(self, source: str) -> list[Hook]:
         """Return the profile's hooks that are written for this agent or git, or also run in it."""

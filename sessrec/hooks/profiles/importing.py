@@ -20,7 +20,7 @@ from sessrec.base.text import encode
 from sessrec.config.script_files import files_under, why_left_behind
 from sessrec.git import refs
 from sessrec.git.checkouts import checkout_at
-from sessrec.hooks.layers import git_scripts, ported
+from sessrec.hooks.layers import git_scripts, hook_lines
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.planner.formats import json_document, json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry
@@ -137,7 +137,7 @@ class _Importer:
         self._entries.append((agent, entry, hook))
         if entry.command:
             words = [hook["command"], *hook.get("args", ())]
-            self._add_command(ported.joined_words(words) if "args" in hook else hook["command"])
+            self._add_command(hook_lines.joined_words(words) if "args" in hook else hook["command"])
 
     def _add_command(self, command: str) -> None:
         self._commands.append(command)

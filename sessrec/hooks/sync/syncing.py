@@ -266,11 +266,15 @@ def sync_launcher(data: DataFolder, wanted: bool = True) -> list[FilePlan]:
     return written
 
 
-def sync_global(data: DataFolder, registry: Registry, layers: list[str], force: bool) -> GlobalSync:
-    """Sync the layers in the user's own settings."""
+def sync_global(
+    data: DataFolder, registry: Registry, config: Config | None, force: bool
+) -> GlobalSync:
+    """Sync the layers in the user's own settings. Without a config, they are taken out."""
+    layers = config.settings.global_layers if config else []
+    carried = user_level.carried_hooks(data, config.repos, registry.active()) if config else {}
     registry.global_layers = layers
     registries.save(data, registry)
-    make_plan = partial(user_level.plan, data, layers, force)
+    make_plan = partial(user_level.plan, data, layers, carried, force)
     written: list[FilePlan] = []
     plan = make_plan()
     with mcp.client_locks_held([file.path for file in plan.changes]):

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from sessrec.agents.facts import Json
 from sessrec.base.files import read_text
 from sessrec.base.formats import Format, Items, Unparsable
-from sessrec.base.paths import LAUNCHER_NAME, PORT_NAME
+from sessrec.base.paths import FORMER_RUNNER_NAME, LAUNCHER_NAME, RUNNER_NAME
 from sessrec.hooks.planner.formats import json_document
 
 # The fields of a handler that tell one of the user's hooks from another.
@@ -151,18 +151,19 @@ def launcher_source(command: str) -> str | None:
 
 
 def is_ported(command: str) -> bool:
-    return PORT_NAME in command
+    return RUNNER_NAME in command or FORMER_RUNNER_NAME in command
 
 
-def users_command(command: str) -> str:
-    """Return the user's own command, without what porting has put around it."""
-    if not is_ported(command):
-        return command
-    own = command.partition(' 2>/dev/null)"; ')[2]
-    bridged = re.search(
-        r'(?s) bridge \'.*?"command": ("(?:[^"\\]|\\.)*")', own.replace("'\"'\"'", "'")
-    )
-    return str(json.loads(bridged[1])) if bridged else own
+def runner_file(command: str) -> str | None:
+    """Return the name of the file that a command asks the runner to start, such as claude.lint."""
+    call = re.search(rf"/{RUNNER_NAME}\S* (?:start|everywhere) (\w+\.[\w.-]+)", command)
+    return call[1] if call else None
+
+
+def ported_id(command: str) -> str | None:
+    """Return the id of the ported hook that a command starts."""
+    name = runner_file(command)
+    return name.split(".")[1] if name else None
 
 
 class HookEntries(Format):
@@ -229,4 +230,7 @@ class PortedEntries(HookEntries):
         event, _, *values = json.loads(key)
         if not values:
             return f"the {event} hook"
-        return f"the {event} hook {users_command(str(values[0]))[:60]!r}"
+        command = str(values[0])
+        if is_ported(command) and ported_id(command) is None:
+            return f"the {event} hook that an earlier release ported"
+        return f"the {event} hook {ported_id(command) or command[:60]!r}"

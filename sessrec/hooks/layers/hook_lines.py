@@ -1,0 +1,44 @@
+"""A ported hook's command as one shell line that works from any checkout."""
+
+import re
+import shlex
+
+from sessrec.config.models import Hook
+from sessrec.shell import syntax
+
+_PROJECT_VARIABLE = re.compile(r"[A-Z]+_PROJECT_DIR")
+_IN_AN_ARGUMENT = re.compile(rf"(\$\{{{_PROJECT_VARIABLE.pattern}\}})")
+
+
+def _as_shell_word(argument: str) -> str:
+    pieces = filter(None, _IN_AN_ARGUMENT.split(argument))
+    quoted = [f'"{p}"' if _IN_AN_ARGUMENT.fullmatch(p) else shlex.quote(p) for p in pieces]
+    return "".join(quoted) or "''"
+
+
+def joined_words(words: list[object]) -> str:
+    return " ".join(_as_shell_word(str(word)) for word in words)
+
+
+def shell_line(hook: Hook) -> str:
+    """Return a hook's command and `args` as one shell line, or "" if it is no command."""
+    if hook.type != "command" or hook.command is None:
+        return ""
+    arguments = hook.handler().get("args")
+    if isinstance(arguments, list):
+        return joined_words([hook.command, *arguments])
+    # A lone program is handed git's arguments. A longer line has them as $1, $2 and so on.
+    if hook.source == "git" and re.fullmatch(r"[\w./~-]+", hook.command.strip()):
+        return f'{hook.command.strip()} "$@"'
+    return hook.command
+
+
+def with_quoted_top(line: str) -> str:
+    """Rewrite a line's project variables so that they name the top, in quotes.
+
+    A repo's path may have a space in it.
+    """
+    for start, end, is_quoted in syntax.expansions(line, _PROJECT_VARIABLE):
+        variable = "${SESSREC_TOP-.}" if line[start + 1] == "{" else line[start:end]
+        line = line[:start] + (variable if is_quoted else f'"{variable}"') + line[end:]
+    return line

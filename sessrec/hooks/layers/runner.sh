@@ -1,0 +1,214 @@
+#!/bin/sh
+# sessrec-hook-run: starts the user's ported hooks, and notes how each run went.
+# Written by `sessrec sync`; changes here are not kept.
+#
+#   start FILE [ARG...]    runs the hook that the repo's .git/@HOOKS_FOLDER@/FILE describes
+#   everywhere FILE        the same from the user's own settings; other repos are left alone
+#   furnish OLD_HEAD ...   as git's post-checkout hook, gives a new worktree its files
+#
+# A run leaves NAME.start and NAME.end in the folder `runs`, and their mtimes time it.
+# Like the launcher, this uses built-ins wherever it can.
+
+data=@DATA@
+python=@PYTHON@
+mode=$1
+
+# --- The checkout. ---
+
+# Finds the nearest checkout around $1 whose git folder has the file $2: one of the repo $3, if
+# that is given. A submodule has no such file, so this leads out of it.
+find_checkout() {
+    top=$1
+    while [ -n "$top" ]; do
+        if [ -e "$top/.git" ]; then
+            @READ_GIT_FOLDERS@
+            repo=
+            read -r repo <"$common/sessrec/id"
+            [ -f "$common/$2" ] && [ "${3:-$repo}" = "$repo" ] && return 0
+            [ "$mode" != everywhere ] || return 1
+        fi
+        case $top in */*) top=${top%/*} ;; *) top= ;; esac
+    done
+    return 1
+} 2>/dev/null
+
+# A branch must not be able to steer a write to somewhere else.
+is_behind_a_symlink() {
+    part=$1
+    while [ ! -L "$top/$part" ]; do
+        case $part in */*) part=${part%/*} ;; *) return 1 ;; esac
+    done
+}
+
+furnish() {
+    [ -f "$common/@LIST@" ] || return 0
+    while IFS= read -r file; do
+        spare=$common/@SPARE_FOLDER@/$file
+        copy=$top/$file
+        if [ ! -e "$copy" ] && [ -f "$spare" ] && ! is_behind_a_symlink "$file"; then
+            [ -d "${copy%/*}" ] || command -p mkdir -p "${copy%/*}"
+            # Hooks run side by side, and none may see half a file.
+            command -p cp -p "$spare" "$copy.$$@TEMP_SUFFIX@" &&
+                command -p mv -f "$copy.$$@TEMP_SUFFIX@" "$copy"
+        fi
+    done <"$common/@LIST@"
+} 2>/dev/null
+
+cd -P . 2>/dev/null || PWD=
+if [ "$mode" = furnish ]; then
+    # Git gives a null id as the old HEAD of a new worktree.
+    case $2 in *[!0]*) ;; *) find_checkout "$PWD" @LIST@ && furnish ;; esac
+    exit 0
+fi
+
+# --- The notes of a run. ---
+
+# Sets $note, or leaves it empty if nothing can be written. The hook runs either way.
+note_start() {
+    agent=$source
+    # Copilot CLI runs Claude Code's hooks too.
+    [ "$source" != claude ] || [ -z "$COPILOT_PROJECT_DIR" ] || agent=copilot
+    note=$data/runs/$$-0
+    [ -d "$data/runs" ] || command -p mkdir -m 700 "$data/runs"
+    set -C
+    # Process ids repeat.
+    while [ -e "$note.start" ]; do note=${note}0; done
+    printf '%s\n' "repo=$repo" "id=$id" "agent=$agent" "event=$event" "timeout=$timeout" \
+        >"$note.start" || note=
+    set +C
+} 2>/dev/null
+
+# The bridge knows more than an exit code tells, so a note that it has left stands.
+note_end() {
+    [ -z "$note" ] || [ -e "$note.end" ] || echo "$1" >"$note.end"
+} 2>/dev/null
+
+# --- What a hook's file calls. ---
+
+# Ends a run that cannot take place. $1 says why, in words that need no escaping in JSON.
+give_up() {
+    note_end failed
+    # Input left unread would break the caller's pipe.
+    [ "$source" = git ] || [ -t 0 ] || command -p cat >/dev/null
+    if [ -n "$must_answer" ]; then
+        echo "sessrec refused this, as the hook $id cannot run: $1. Run: sessrec audit" >&2
+        exit 2
+    fi
+    message="sessrec skipped the hook $id, as $1. Run: sessrec audit"
+    if [ "$source" = git ]; then echo "$message" >&2; else echo "{\"systemMessage\":\"$message\"}"; fi
+    exit 0
+}
+
+# Gives up unless one of these scripts is there. An interpreter that lacks its script exits 2,
+# which an agent would take for a refusal.
+need() {
+    for script; do [ ! -e "$script" ] || return 0; done
+    case ${1##*/} in *[\"\\]*) give_up 'its script is missing' ;; esac
+    give_up "${1##*/} is missing"
+}
+
+run_for_git() {
+    "$@"
+    status=$?
+    if [ $status -eq 0 ]; then
+        note_end passed
+    elif [ $status -ge 126 ] || [ -z "$can_refuse" ]; then
+        note_end failed
+    else
+        note_end refused
+    fi
+    exit $status
+}
+
+stop() {
+    kill -s TERM $! 2>/dev/null
+    note_end stopped
+    true >"$note.out"
+    trap - "$1"
+    kill -s "$1" $$
+}
+
+# Runs a hook for an agent, and sets $status and $outcome. Its output passes through a file, since
+# a pipe would wait for whatever the hook leaves running.
+attend() {
+    if [ -z "$note" ]; then
+        "$@"
+        status=$?
+        return
+    fi
+    trap 'stop TERM' TERM
+    trap 'stop INT' INT
+    trap 'stop HUP' HUP
+    # In the background, or a signal would not be handled until the hook had ended.
+    { SESSREC_RUN=$note "$@" <&3 3<&- >>"$note.out" & } 3<&0
+    wait $! 2>/dev/null
+    status=$?
+    case $status in 0) outcome=passed ;; 2) outcome=refused ;; *) outcome=failed ;; esac
+    [ -s "$note.out" ] || return 0
+    command -p cat "$note.out"
+    refusal='"(permissionDecision|permission|decision)" *: *"(deny|block)"|"continue" *: *false'
+    [ -e "$note.end" ] || ! command -p grep -Eq "$refusal" "$note.out" || outcome=refused
+    true >"$note.out"
+}
+
+run() {
+    attend "$@"
+    note_end "$outcome"
+    exit $status
+}
+
+need_python() {
+    [ -x "$python" ] || give_up 'the Python of sessrec is gone'
+}
+
+# For a hook of this agent that is kept to some events. The exit code is the hook's.
+run_filtered() {
+    need_python
+    run "$python" -E -P -m sessrec.bridge "$1"
+}
+
+# For a hook of another agent. The answer is in what the bridge prints.
+run_translated() {
+    need_python
+    attend "$python" -E -P -m sessrec.bridge "$1"
+    [ $status -eq 0 ] || give_up 'sessrec could not translate it'
+    note_end "$outcome"
+    exit 0
+}
+
+# --- Finding the hook's file, and following it. ---
+
+hook=@HOOKS_FOLDER@/$2
+source=${2%%.*}
+id=${2#*.}
+id=${id%%.*}
+shift 2
+note='' outcome='' event='' timeout='' must_answer='' can_refuse='' started='' variable=SESSREC_TOP
+case $source in @PROJECT_VARIABLES@ esac
+
+# The agent may have gone on into another worktree of the repo, or out of it.
+if find_checkout "${started:-$PWD}" "$hook"; then
+    [ "${started:-$PWD}" = "$PWD" ] || find_checkout "$PWD" "$hook" "$repo" ||
+        find_checkout "$started" "$hook"
+    furnish
+elif [ "$source" = git ]; then
+    top=$PWD common=$(git rev-parse --git-common-dir) # A bare repo's folder has no .git.
+    { read -r repo <"$common/sessrec/id"; } 2>/dev/null
+else
+    common=/dev/null
+fi
+
+# Anyone can make a .git in a shared folder such as /tmp.
+# shellcheck disable=SC3067 # dash, bash and busybox all have -O.
+if [ "$mode" = everywhere ] && [ ! -O "$common/$hook" ]; then
+    [ -t 0 ] || command -p cat >/dev/null
+    exit 0
+fi
+must_answer=$SESSREC_MUST_ANSWER
+unset SESSREC_MUST_ANSWER
+[ -f "$common/$hook" ] || give_up 'this repo does not have it now'
+
+cd "$top" || give_up 'its checkout cannot be entered'
+export SESSREC_TOP="$top" SESSREC_SCRIPTS="$common/@SPARE_FOLDER@" "$variable=$top"
+# shellcheck disable=SC1090 # `sync` writes it.
+. "$common/$hook"
