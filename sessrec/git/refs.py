@@ -12,6 +12,7 @@ from sessrec.base.text import storable
 from sessrec.git.checkouts import Checkout, first_line
 from sessrec.git.command import fields, run
 
+FRONT_FOLDER = "sessrec/git-hooks"  # In the git folder. Its scripts call the repo's own hooks.
 _REFLOG_RECORD = re.compile(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
 _HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 
@@ -23,9 +24,19 @@ class ReflogEntry:
     message: str
 
 
+def _folder_behind_ours(top: Path) -> str:
+    values = fields(run(top, "config", "-z", "--path", "--get-all", "core.hooksPath"))
+    theirs = [value for value in values if not value.endswith(FRONT_FOLDER)]
+    if theirs:
+        return theirs[-1]
+    return values[-1].removesuffix(FRONT_FOLDER) + "hooks"
+
+
 def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
-    """Find where git looks for hook files, and the commits that the branches point to."""
+    """Find the folder of the checkout's own hook files, and the commits at its branches."""
     folder, *tips = run(top, "rev-parse", "--git-path", "hooks", "--branches").split("\n")
+    if folder.endswith(FRONT_FOLDER):
+        folder = _folder_behind_ours(top)
     return top / folder, sorted(set(tips))
 
 

@@ -29,6 +29,12 @@ def config(folder: Path, pattern: str) -> dict[str, str]:
     return settings
 
 
+def quoted(value: str) -> str:
+    """Quote a value for a config file."""
+    escaped = re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", "\\n")
+    return f'"{escaped}"'
+
+
 def user(top: Path) -> User:
     """Ask whom a commit made here would name as its author. Empty if git doesn't know."""
     identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))

@@ -49,7 +49,10 @@ def _git_commands(target: Target, event: str) -> list[str]:
     if git_hooks.uses_config(target):
         key = rf"^hook\.{git_hooks.config_name(event)}\.command$"
         return list(setup.config(target.home.top, key).values())
-    slot = git_scripts.slots(target, event)[0]
+    slots = git_scripts.slots(target, event)
+    if not slots:
+        return []
+    slot = slots[0]
     commands = []
     for line in map(str.strip, (read_text(slot.path) or "").split("\n")):
         if re.search(rf"^[^#].*{LAUNCHER_NAME}\W+git {event} ", line):

@@ -1,5 +1,6 @@
 """Git hooks beside the user's own, and in every shape of repo."""
 
+import json
 import sys
 
 import pytest
@@ -218,8 +219,94 @@ def test_awkward_paths(machine, either_git, monkeypatch):
     assert machine.states() == {}
 
 
-def test_audit_mentions_a_worktree_that_lacks_the_hooks_folder(machine, old_git):
+def port(machine, repo, *events):
+    """Port a hook for each event. It logs its arguments and input, and exits with $VERDICT."""
+    text = '[profiles.team]\nextends = ["default"]\n'
+    for event in events:
+        log = f'{{ printf "<%s>" {event} "$@"; echo; cat; }} >>"$HOME/guard"'
+        command = json.dumps(f"{log}; sleep ${{NAP:-0}}; exit ${{VERDICT:-0}} #")
+        text += f'[[profiles.team.hooks]]\nid = "{event}"\nsource = "git"\n'
+        text += f'event = "{event}"\ncommand = {command}\n'
+    machine.configure(text)
+    return machine.run("add", repo, "--profile", "team", code=None)
+
+
+def is_guarded(machine, checkout):
+    log = write(machine.home / "guard", "")
+    done = machine.sh(checkout, "git commit -q --allow-empty -m no", code=None, VERDICT="3")
+    return done.code != 0 and log.read_text() == "<pre-commit>\n"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "git config core.hooksPath .git/hooks",
+        "git config --global core.hooksPath .git/hooks",
+        "git config core.hooksPath /dev/null",
+        "git config extensions.worktreeConfig true;"
+        " git -C ../tree config --worktree core.hooksPath /dev/null",
+    ],
+)
+def test_a_worktree_without_hooks_fails_the_audit(machine, old_git, setting):
+    repo, tree = machine.repo(), machine.home / "tree"
+    machine.sh(repo, f"git worktree add -q ../tree; {setting}")
+    port(machine, repo, "pre-commit")
+    assert machine.states() == {"git": "blocked", "hooks": "blocked"}
+    layer = machine.audit()["hooks"]
+    assert "no hook fires in ~/tree" in layer["detail"]
+    machine.paste(layer["fix"].split("\n")[0])
+    assert machine.states() == {}
+    assert is_guarded(machine, tree)
+
+
+def test_a_recording_hook_reaches_a_worktree_that_lacks_the_hooks_folder(machine, old_git):
     repo = machine.repo()
     machine.sh(repo, "git config core.hooksPath .githooks; git worktree add -q ../tree")
-    machine.run("add", repo)
-    assert "no hook fires in ~/tree" in machine.audit()["git"]["detail"]
+    machine.run("add", repo, code=1)
+    machine.paste(machine.audit()["git"]["fix"])
+    assert machine.states() == {}
+    assert machine.hook_fires_once(machine.home / "tree")
+
+
+def test_the_line_for_a_shared_script_runs_a_ported_hook(machine, old_git):
+    repo, other = machine.repo(), machine.repo("other")
+    script = write(machine.home / "all/pre-commit", "#!/bin/sh -e\nexit 0\n", executable=True)
+    machine.sh(repo, "git config --global core.hooksPath '~/all'")
+    port(machine, repo, "pre-commit")
+    line = machine.audit()["hooks"]["fix"]
+    assert str(machine.home) not in line
+    write(script, f"#!/bin/sh -e\nexit 0\n{line}\n")
+    assert machine.states()["hooks"] == "blocked"
+    write(script, f"#!/bin/sh -e\n{line}\nexit 0\n")
+    assert "hooks" not in machine.states()
+    assert is_guarded(machine, repo)
+    machine.sh(other, "git commit -q --allow-empty -m unlisted", VERDICT="3")
+
+
+def test_a_ported_hook_that_gits_config_disables_fails_the_audit(machine):
+    machine.install("git")
+    repo = machine.repo()
+    port(machine, repo, "pre-commit")
+    machine.sh(repo, "git config hook.sessrec-ported-pre-commit.enabled false")
+    assert not is_guarded(machine, repo)
+    assert machine.states() == {"hooks": "shadowed"}
+    machine.paste(machine.audit()["hooks"]["fix"])
+    assert machine.states() == {}
+    assert is_guarded(machine, repo)
+
+
+def test_a_ported_hook_in_front_of_a_tracked_folder(machine, old_git):
+    repo, log = machine.repo("""it's "a" $HOME [x]* \\ #;"""), machine.home / "log"
+    write(repo / ".githooks/pre-commit", f"#!/bin/sh\necho ran >>{log}\n", executable=True)
+    machine.sh(repo, "git add -A; git commit -qm hooks; git config core.hooksPath .githooks")
+    port(machine, repo, "pre-commit")
+    machine.sh(repo, "git worktree add -q ../tree")
+    for git in ("old", "new"):
+        assert (machine.states(), machine.status(repo)) == ({}, ""), git
+        assert is_guarded(machine, machine.home / "tree")
+        log.write_text("")
+        assert machine.hook_fires_once(repo)
+        assert log.read_text() == "ran\n"
+        machine.install("git")
+        machine.run("sync")
+    assert machine.sh(repo, "git config core.hooksPath").out == ".githooks\n"

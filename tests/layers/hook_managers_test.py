@@ -1,10 +1,15 @@
 """After a sync, each real hook manager's hook runs once and so does ours."""
 
+import os
+import signal
+import subprocess
+
 import pytest
 
 from sessrec.git import setup
+from tests.layers.git_hooks_test import is_guarded, port
 from tests.support import tools
-from tests.support.machine import write
+from tests.support.machine import snapshot, wait_for, write
 
 PRE_COMMIT = """\
 repos:
@@ -141,3 +146,127 @@ def test_a_linked_worktree_beside_a_manager(machine, either_git, name):
     machine.run("add", managed.repo)
     managed.check(tree)
     assert machine.status(tree) == ""
+
+
+GUARDED = ("pre-commit", "commit-msg", "post-commit", "pre-push")
+
+
+def team_with(machine, name, events=GUARDED):
+    """A repo whose team has a job at each event. Its manager is not installed yet."""
+    managed = Managed(machine, name)
+    job = machine.bin / "job"
+    if name == "husky":
+        write(managed.repo / "package.json", {"scripts": {"prepare": "husky"}})
+        for event in events:
+            write(managed.repo / ".husky" / event, f"{job}\n")
+    else:
+        jobs = [f"{event}:\n  commands:\n    mine:\n      run: {job}\n" for event in events]
+        write(managed.repo / "lefthook.yml", "".join(jobs))
+    machine.commit(managed.repo, "More hooks")
+    return managed
+
+
+@pytest.mark.parametrize("name", ["husky", "lefthook"])
+def test_a_ported_hook_outlasts_the_manager_and_reaches_a_new_worktree(machine, old_git, name):
+    managed, tree = team_with(machine, name), machine.home / "a tree"
+    repo, log = managed.repo, machine.home / "guard"
+    port(machine, repo, *GUARDED)
+    assert machine.states() == {}
+    assert is_guarded(machine, repo)
+    managed.install()
+    assert is_guarded(machine, repo)
+    machine.run("sync")
+    managed.install(forced=True)
+    assert machine.states("--probe") == {}
+
+    machine.sh(repo, "git init -q --bare '../far away'; git worktree add -qb new '../a tree'")
+    assert is_guarded(machine, tree)
+    machine.sh(tree, managed.command)
+    assert is_guarded(machine, tree)
+    assert (machine.status(repo), machine.status(tree)) == ("", "")
+    log.write_text("")
+    managed.log.write_text("")
+    assert machine.hook_fires_once(repo)
+    assert managed.log.read_text() == "ran\n" * 3
+    sha = machine.sh(repo, "git push -q '../far away' feat/x >&2; git rev-parse HEAD").out.strip()
+    assert log.read_text().splitlines() == [
+        "<pre-commit>",
+        "<commit-msg><.git/COMMIT_EDITMSG>",
+        "<post-commit>",
+        "<pre-push><../far away><../far away>",
+        f"refs/heads/feat/x {sha} refs/heads/feat/x {'0' * 40}",
+    ]
+    machine.run("uninstall")
+    assert not (tree / "lefthook-local.yml").exists()
+
+
+@pytest.mark.parametrize("name", ["husky", "lefthook"])
+def test_porting_a_hook_beside_a_manager_is_undone_whole(machine, old_git, name):
+    managed = team_with(machine, name)
+    managed.install()
+    before = snapshot(managed.repo)
+    machine.run("add", managed.repo)
+    port(machine, managed.repo, *GUARDED)
+    assert machine.states("--probe") == {}
+    if name == "lefthook":
+        (managed.repo / "lefthook-local.yml").unlink()
+        assert "post-commit is missing" in machine.audit()["hooks"]["detail"]
+        machine.run("sync")
+    machine.run("uninstall")
+    assert snapshot(managed.repo) == before
+
+
+def test_huskys_hooks_still_refuse_and_outlast_a_move(machine, old_git):
+    managed = team_with(machine, "husky")
+    managed.install()
+    port(machine, managed.repo, "pre-commit")
+    write(managed.repo / ".husky/commit-msg", "exit 1\n")
+    machine.sh(managed.repo, "git commit -q --allow-empty -m no", code=1)
+    moved = managed.repo.rename(machine.home / "moved")
+    machine.sh(moved, "git commit -q --allow-empty -m no", code=1)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("lefthook.yml", "post-commit:\n  parallel: true\n  skip: [merge]\n"),
+        ("lefthook.yml", "post-commit:\n  parallel: true\npost-checkout:\n  parallel: true\n"),
+        ("lefthook-local.yml", "post-commit:\n  parallel: true\n"),
+    ],
+    ids=["skip", "post-checkout", "own local file"],
+)
+def test_a_ported_hook_that_would_not_last_fails_the_audit(machine, old_git, file, text):
+    managed = Managed(machine, "lefthook")
+    write(managed.repo / file, text)
+    managed.install()
+    port(machine, managed.repo, "post-commit")
+    assert machine.states() == {"hooks": "blocked"}
+    fix = machine.audit()["hooks"]["fix"]
+    machine.install("git")
+    machine.paste(fix)
+    assert machine.states() == {}
+
+
+@pytest.mark.parametrize("name", ["husky", "lefthook", "pre-commit", "prek"])
+def test_a_ported_hook_gets_its_input_and_can_be_interrupted(machine, old_git, name):
+    managed = Managed(machine, name)
+    if name in ("pre-commit", "prek"):
+        managed.command += " -t pre-push"
+    elif name == "lefthook":
+        write(managed.repo / "lefthook.yml", "pre-push:\n  parallel: true\n")
+    managed.install()
+    port(machine, managed.repo, "pre-push")
+    sha = machine.sh(managed.repo, "git init -q --bare ../far; git rev-parse HEAD").out.strip()
+    push, log = "git push -q ../far feat/x", machine.home / "guard"
+    machine.sh(managed.repo, push, code=1, VERDICT="3")
+    expected = f"<pre-push><../far><../far>\nrefs/heads/feat/x {sha} refs/heads/feat/x {'0' * 40}\n"
+    assert log.read_text() == expected
+
+    log.write_text("")
+    environment = os.environ | {"NAP": "600"}
+    git = subprocess.Popen(push.split(), cwd=managed.repo, env=environment, start_new_session=True)
+    wait_for(lambda: log.read_text() == expected)
+    os.killpg(git.pid, signal.SIGINT)
+    assert git.wait() != 0
+    machine.wait_until_idle()
+    assert machine.sh(machine.home / "far", "git branch").out == ""

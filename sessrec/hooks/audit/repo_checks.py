@@ -74,18 +74,29 @@ def _exposure(target: Target, plan: Plan, listed: ListedRepo) -> list[Finding]:
     return findings
 
 
-def _switched_off(top: Path) -> list[Finding]:
-    if setup.version() < git_hooks.CONFIG_HOOKS_SINCE:
+def _switched_off(target: Target) -> list[Finding]:
+    """Report each hook of ours that git's config disables, by its name or by its event."""
+    hooks = git_hooks.wanted_hooks(target, fills_worktrees=False)
+    if not hooks or setup.version() < git_hooks.CONFIG_HOOKS_SINCE:
         return []
-    settings = setup.config(top, r"^hook\..*\.enabled$")
-    findings = []
-    for event in git_hooks.EVENTS:
-        for name in (event, git_hooks.config_name(event)):
-            key = f"hook.{name}.enabled"
-            if settings.get(key, "true").lower() in ("false", "no", "off", "0"):
-                fix = f"git -C {shell_word(top)} config {key} true"
-                findings.append(Finding("git", "shadowed", f"{key} is false", fix))
-    return findings
+    fixes = {}
+    for checkout in target.checkouts:
+        has_own_config = (checkout.git_dir / "config.worktree").exists()
+        if checkout != target.home and not has_own_config:
+            continue
+        settings = setup.config_with_files(checkout.top, r"^hook\..*\.enabled$")
+        in_force = {key: (checkout.top / file, value) for file, key, value in settings}
+        for hook in hooks:
+            for name in (hook.event, git_hooks.name_in_config(hook)):
+                key = f"hook.{name}.enabled"
+                file, value = in_force.get(key, (None, "true"))
+                if file and value.lower() in ("false", "no", "off", "0"):
+                    scope = "--worktree " if file.name == "config.worktree" else ""
+                    fix = f"git -C {shell_word(checkout.top)} config {scope}{key} true"
+                    fixes[fix, hook.layer] = key
+    return [
+        Finding(layer, "shadowed", f"{key} is false", fix) for (fix, layer), key in fixes.items()
+    ]
 
 
 def _idle_globs(planned: RepoSync) -> list[Finding]:
@@ -141,8 +152,7 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     try:
         if "ignore" in target.layers:
             findings += _exposure(target, plan, listed)
-        if "git" in target.layers:
-            findings += _switched_off(target.home.top)
+        findings += _switched_off(target)
     except SessrecError as error:
         findings += planned.surveyed.findings_for_each_layer("broken", str(error), error.fix)
     return findings

@@ -11,10 +11,14 @@ from sessrec.base.files import read_exactly, read_text
 from sessrec.base.formats import BLOCK_OPENING
 from sessrec.base.paths import abbreviate, is_inside
 from sessrec.config.hook_checks import GIT_EVENTS
+from sessrec.git import refs
 from sessrec.git.checkouts import Checkout
+from sessrec.hooks.layers import git_front
 from sessrec.hooks.layers.target import Target
 
 LEFTHOOK_FILE = "lefthook-local.yml"
+_LEFTHOOK_CONFIG = re.compile(r"\.?lefthook\.(?:ya?ml|toml|jsonc?)")
+_LEFTHOOK_ERASES = "lefthook erases it when it next installs"
 _SHELL = re.compile(
     r"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:busybox )?(?:a|ba|da|k|z)?sh(?:[ \t]|$)"
 )
@@ -87,6 +91,27 @@ def _husky_slot(target: Target, stub: Path) -> HookSlot:
     return HookSlot(team_script, owner="husky", needs_run_bit=False)
 
 
+def lefthook_config(top: Path) -> str:
+    """Return the text of the team's lefthook config, which is empty if there is none."""
+    for folder in (top, top / ".config"):
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        for name in filter(_LEFTHOOK_CONFIG.fullmatch, sorted(names)):
+            return _read_script(folder / name)
+    return ""
+
+
+def lefthook_takes(top: Path, event: str) -> bool:
+    """Tell whether `lefthook install` writes this event's hook file."""
+    configs = f"{lefthook_config(top)}\n{text_without_our_blocks(top / LEFTHOOK_FILE)}"
+    return bool(re.search(rf"""(?m)^[ \t\["'{{]*{event}["']?\s*[:.\]]""", configs))
+
+
+def lefthook_may_skip(top: Path, event: str) -> bool:
+    """Tell whether the team's config has a condition on all of this event's jobs."""
+    section = rf"(?m)^{event}:.*\n(?:\s*#.*\n|\n)*(?=( +))(?:[ #].*\n|\n)*?"
+    return bool(re.search(rf"{section}\1(?:skip|only):(?! *false)", lefthook_config(top)))
+
+
 def _lefthook_slot_is_free(target: Target, top: Path, event: str) -> bool:
     local = top / LEFTHOOK_FILE
     for pattern in ("*lefthook-local.*", ".config/lefthook-local.*"):
@@ -114,45 +139,80 @@ def _slot(target: Target, top: Path, folder: Path, event: str) -> HookSlot:
     if "call_lefthook" in text:
         if _lefthook_slot_is_free(target, top, event):
             return HookSlot(top / LEFTHOOK_FILE, "lefthook", owner="lefthook")
-        return _script_slot(target, hook, "lefthook", "lefthook erases it when it next installs")
+        return _script_slot(target, hook, "lefthook", _LEFTHOOK_ERASES)
     if f"git lfs {event}" in text:
         return _script_slot(target, hook, "git-lfs")
     return _script_slot(target, hook)
 
 
-def _hooks_folder_of(target: Target, checkout: Checkout) -> Path:
-    """Return a checkout's hooks folder. With a relative core.hooksPath, each has its own."""
-    folder = target.hooks_folder
-    if target.checkout_of(folder) != target.home:
-        return folder
-    return checkout.top / folder.relative_to(target.home.top)
+def _expects_husky(top: Path) -> bool:
+    return os.path.isdir(top / ".husky") and "husky" in _read_script(top / "package.json")
 
 
-def slots(target: Target, event: str) -> list[HookSlot]:
-    """Return where an event's hook goes: one slot, or one for each worktree with its own folder."""
+def needs_front_folder(target: Target) -> bool:
+    """Tell whether the repo has ported hooks, and a hooks folder in its work tree now or soon.
+
+    Lefthook installs into whichever folder git names, so there ours would not last either.
+    """
+    top = target.home.top
+    if not target.hooks_for("git") or lefthook_config(top):
+        return False
     folder = target.hooks_folder
+    if folder == target.real_folder(target.home.common_dir / "hooks"):
+        return _expects_husky(top)
+    return folder != top and target.checkout_of(folder) is not None
+
+
+def hooks_folders(target: Target) -> dict[Checkout, Path]:
+    """Ask git for each checkout's hooks folder, as it will be after a sync."""
+    has_front = needs_front_folder(target)
+    folders = {}
+    for checkout in target.checkouts:
+        if has_front and not git_front.is_outranked(checkout):
+            folders[checkout] = git_front.folder(target)
+        elif checkout == target.home:
+            folders[checkout] = target.hooks_folder
+        else:
+            folder, _ = refs.hooks_folder_and_tips(checkout.top)
+            folders[checkout] = target.real_folder(folder)
+    return folders
+
+
+def runs_no_hooks(target: Target, checkout: Checkout, folder: Path) -> bool:
+    """Tell whether a checkout's hooks folder is one that no hook can be put in."""
+    # For an empty core.hooksPath git names the top, but looks in the root of the file system.
+    if folder == checkout.top:
+        return True
+    if os.path.lexists(folder):
+        return not folder.is_dir()
+    if is_inside(folder, target.home.common_dir):
+        return False
+    return folder != target.hooks_folder
+
+
+def _slots_in(target: Target, top: Path, folder: Path, event: str) -> list[HookSlot]:
     if not is_inside(folder, target.home.common_dir) and not target.checkout_of(folder):
         reason = f"the hooks folder, {abbreviate(folder)}, is outside the repo and may be shared"
         return [HookSlot(folder / event, "blocked", remark=reason)]
+    slot = _slot(target, top, folder, event)
+    is_ported = any(hook.event == event for hook in target.hooks_for("git"))
+    if not is_ported or slot.owner == "lefthook" or not lefthook_takes(top, event):
+        return [slot]
+    # The script serves until `lefthook install` sets it aside, and the local file from then on.
+    if _lefthook_slot_is_free(target, top, event):
+        return [slot, HookSlot(top / LEFTHOOK_FILE, "lefthook", owner="lefthook")]
+    return [_script_slot(target, slot.path, "lefthook", _LEFTHOOK_ERASES)]
+
+
+def slots(
+    target: Target, event: str, folders: dict[Checkout, Path] | None = None
+) -> list[HookSlot]:
+    """Return every place where an event's hook goes, the main checkout's first."""
     found = []
-    for checkout in target.checkouts:
-        own_folder = _hooks_folder_of(target, checkout)
-        if checkout == target.home or own_folder.is_dir():
-            found.append(_slot(target, checkout.top, own_folder, event))
+    for checkout, folder in (folders or hooks_folders(target)).items():
+        if not runs_no_hooks(target, checkout, folder):
+            found += _slots_in(target, checkout.top, folder, event)
     return list(dict.fromkeys(found))
-
-
-def without_hooks(target: Target) -> list[Checkout]:
-    """Return the linked worktrees that lack their copy of a hooks folder in the work tree."""
-    if not target.other_checkouts:
-        return []
-    if target.checkout_of(target.hooks_folder) != target.home:
-        return []
-    lacking = []
-    for checkout in target.other_checkouts:
-        if not _hooks_folder_of(target, checkout).is_dir():
-            lacking.append(checkout)
-    return lacking
 
 
 def former_paths(target: Target, event: str) -> list[Path]:

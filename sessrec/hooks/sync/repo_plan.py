@@ -63,6 +63,7 @@ def plan(target: Target, force: bool = False) -> Plan:
     takeover.replace_agent_hooks(target, wanted)
     wanted.add(takeover.bin_layer(target))
     wanted.add(scripts.wanted(target))
+    wanted.parts += git_hooks.lefthook_spares(target)
     spares = scripts.spare_names(target, wanted.parts)
     wanted.parts += scripts.spare_list_parts(target, wanted.parts)
     replacing = takeover.git_parts(target)
