@@ -95,6 +95,7 @@ COMMIT = keys(
     "sha subject body at branch files projects agent session sessions turn turns inferred"
 )
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
+LISTED_HOOK = keys("source event matcher command file id enabled owner problem")
 PROFILE = keys("name description file layers ignore_file hooks scripts")
 MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
 MONEY = "cost_usd unpriced"
@@ -139,9 +140,9 @@ READING = [
     (
         "hooks list",
         0,
-        {"repos": [keys("name", hooks=[keys("source event matcher command file owner problem")])]},
+        {"repos": [keys("name", hooks=[LISTED_HOOK])]},
     ),
-    ("hooks test", 0, {"repos": [keys("name runs")]}),
+    ("hooks test", 0, keys("ok", repos=[keys("name runs findings notes")])),
     ("profile list", 0, {"profiles": [PROFILE]}),
     ("profile show default", 0, PROFILE),
     ("memory run --dry-run", 0, keys("prompt new")),

@@ -49,6 +49,7 @@ class HookTable(NamedTuple):
     file: Path
     hooks: Json
     plugin_root: Path | None = None
+    is_occasional: bool = False  # They run only while a skill or a subagent is at work.
 
 
 class TranscriptReader(Protocol):

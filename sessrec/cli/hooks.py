@@ -10,7 +10,7 @@ from sessrec.cli.output import paged, present, say, wrapped
 
 if TYPE_CHECKING:
     from sessrec.hooks.audit.hook_list import HookList, ListedHook
-    from sessrec.hooks.audit.hook_trials import HookTrials, Trial
+    from sessrec.hooks.audit.hook_trials import HookTrials, RepoTrials, Trial
 
 _LONGEST_COMMAND = 100
 _LONGEST_OUTPUT = 600
@@ -27,7 +27,8 @@ def _print_hooks_of_a_file(hooks: "list[ListedHook]") -> None:
         say("    ", ("sessrec: ", "dim"), wrapped(events, 13))
     for hook in (hook for hook in hooks if hook not in own):
         when = f"{hook.event} [{hook.matcher}]" if hook.matcher else hook.event
-        owner = f" ({hook.owner})" if hook.owner else ""
+        remarks = [hook.owner, hook.id, None if hook.enabled else "switched off"]
+        owner = f" ({', '.join(filter(None, remarks))})" if hook.owner else ""
         say("    ", (when, "cyan"), f" {_short(hook.command)}", (owner, "dim"))
         if hook.problem:
             say("      ", (hook.problem, "red"))
@@ -55,28 +56,56 @@ def list_all(
 
 def _print_trial(run: "Trial") -> None:
     place = "the top" if run.folder == "." else run.folder
-    verdict = (run.problem, "red") if run.problem else ("exit 0", "green")
-    say(f"    from {place}: ", verdict, f", {run.seconds * 1000:,.0f} ms")
+    verdict = (run.problem, "red") if run.problem else (str(run.outcome), "green")
+    duration = f", {run.seconds * 1000:,.0f} ms" if run.outcome else ""
+    say(f"    from {place}: ", verdict, duration)
     if run.output:
         say("      ", (wrapped(clipped(run.output, _LONGEST_OUTPUT), 6), "dim"))
 
 
+def _print_repo_trials(repo: "RepoTrials") -> None:
+    is_empty = not (repo.runs or repo.findings or repo.notes)
+    say((repo.name, "bold"), ": its profile ports no hook" if is_empty else "")
+    for hook, runs in groupby(repo.runs, lambda run: (run.source, run.event, run.command, run.id)):
+        source, event, command, name = hook
+        say("  ", (f"{source} {event}", "cyan"), f" {_short(command)}", (f" ({name})", "dim"))
+        for run in runs:
+            _print_trial(run)
+    for finding in repo.findings:
+        say("  ", (finding.state, "red"), f": {finding.detail}")
+        if finding.fix:
+            say("    ", ("fix: ", "dim"), finding.fix)
+    for note in repo.notes:
+        say("  ", (note, "dim"))
+
+
+def _verdict(result: "HookTrials") -> tuple[str, str]:
+    runs = [run for repo in result.repos for run in repo.runs]
+    if not result.ok:
+        failed = sum(run.problem is not None for run in runs)
+        findings = sum(len(repo.findings) for repo in result.repos)
+        causes = [f"{failed} of {counted(len(runs), 'trial')} went wrong"] if failed else []
+        causes += [f"the audit has {counted(findings, 'finding')}"] if findings else []
+        return f"Failed: {', and '.join(causes)}.", "red"
+    if not runs:
+        return "No hook was tried.", "dim"
+    skipped = sum(run.outcome == "skipped" for run in runs)
+    rest = f", and {skipped} skipped the sample event" if skipped else ""
+    return f"Passed: {counted(len(runs) - skipped, 'trial')} went well{rest}.", "green"
+
+
 def _print_trials(result: "HookTrials") -> None:
     for repo in result.repos:
-        say((repo.name, "bold"), "" if repo.runs else ": no ported hook is installed")
-        for hook, runs in groupby(repo.runs, lambda run: (run.source, run.event, run.command)):
-            source, event, command = hook
-            say("  ", (f"{source} {event}", "cyan"), f" {_short(command)}")
-            for run in runs:
-                _print_trial(run)
+        _print_repo_trials(repo)
+    say(_verdict(result))
 
 
 def try_all(
     repos: ReposArgument = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> int:
-    """Run the ported hooks on harmless sample events, from the top and from a subfolder."""
-    from sessrec.hooks.audit.hook_trials import try_hooks
+    """Run the ported hooks on harmless sample events, in a throwaway copy of each repo."""
+    from sessrec.service.trying import try_hooks
 
     result = try_hooks(DataFolder.find(), chosen_config(config), repos or [])
     present(result, as_json, _print_trials)
-    return 0 if result.is_ok else 1
+    return 0 if result.ok else 1

@@ -5,6 +5,7 @@ from typing import Any
 
 from sessrec.agents import common
 from sessrec.agents.base import HookTable, Obstacle
+from sessrec.agents.claude import front_matter
 from sessrec.agents.claude.locations import config_folder
 from sessrec.agents.common import as_list, objects_in, read_settings
 from sessrec.agents.facts import Json, string, table
@@ -135,10 +136,13 @@ def _enabled_plugins(top: Path) -> list[Path]:
 
 def hook_tables(top: Path) -> list[HookTable]:
     tables = common.hook_tables(_own_files(top) + _managed_files())
+    for folder in dict.fromkeys([top / ".claude", config_folder()]):
+        tables += front_matter.hook_tables(folder)
     for root in _enabled_plugins(top):
         manifest = root / ".claude-plugin/plugin.json"
         named = as_list(read_settings(manifest).get("hooks"))
         files = [root / "hooks/hooks.json", manifest]
         files += [root / name for name in named if isinstance(name, str)]
         tables += common.hook_tables(dict.fromkeys(files), root)
+        tables += front_matter.hook_tables(root, root)
     return tables

@@ -3,29 +3,33 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.agents import hook_names
 from sessrec.agents.base import Agent, HookTable
+from sessrec.agents.common import settings_text
+from sessrec.agents.facts import string, table
 from sessrec.agents.table import AGENTS
-from sessrec.base.files import read_text
-from sessrec.base.formats import opening_marker
+from sessrec.base.formats import WHOLE
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute
 from sessrec.config import registry as registries
 from sessrec.config.load import load
+from sessrec.config.models import Hook
 from sessrec.git import setup
-from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, ported
+from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, hook_warnings, ported
 from sessrec.hooks.layers.git_scripts import GitScript
-from sessrec.hooks.layers.hook_warnings import missing_pieces
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.formats import json_hooks
-from sessrec.hooks.planner.formats.json_hooks import Entry, ported_key
+from sessrec.hooks.planner.formats.json_hooks import Entry
+from sessrec.hooks.planner.parts import FilePart
 from sessrec.hooks.sync.survey import select, survey
 from sessrec.shell import needs
-from sessrec.views.results import internal
 
 OURS = "sessrec"
+OUT_OF_DATE = "it is out of date. Run: sessrec sync"
+_UNWANTED = "the profile no longer wants it here, but it runs until: sessrec sync"
+_INTERNAL = {"internal": True}
 
 
 @dataclass
@@ -35,9 +39,14 @@ class ListedHook:
     matcher: str | None
     command: str  # For a ported one, as the profile has it.
     file: Path
-    owner: str | None
-    problem: str | None
-    installed: str = internal()  # As it stands in the file. Empty if it is no shell line.
+    id: str | None = None  # Only a ported one has it.
+    enabled: bool = True
+    owner: str | None = None
+    problem: str | None = None
+    installed: str = field(default="", metadata=_INTERNAL)  # The shell line that starts it.
+    entry: Entry | None = field(default=None, metadata=_INTERNAL)  # Only an agent's has it.
+    is_current: bool = field(default=True, metadata=_INTERNAL)
+    is_occasional: bool = field(default=False, metadata=_INTERNAL)
 
     def add_problem(self, problem: str) -> None:
         self.problem = "; ".join(dict.fromkeys(filter(None, (self.problem, problem))))
@@ -47,7 +56,6 @@ class ListedHook:
 class RepoHooks:
     name: str
     hooks: list[ListedHook]
-    target: Target = internal()
 
 
 @dataclass(frozen=True)
@@ -55,29 +63,64 @@ class HookList:
     repos: list[RepoHooks]
 
 
-def _owners(target: Target) -> dict[str, str]:
-    """Map each entry that porting would write to the profile that it comes from."""
-    owners = {}
-    for hook in target.hooks:
-        owner = target.listed.profile.owners[hook.identity()] if target.listed else ""
-        if hook.source == "git":
-            owners[git_hooks.ported_hook(target, hook).program] = owner
-            continue
-        for name in (hook.source, *hook.also):
-            for port in ported.ports(target, AGENTS[name]):
-                if port.hook is hook:
-                    owners[ported_key(port.entry(target.data))] = owner
-    return owners
+# --- Whose a hook is. ---
 
 
-def _with_problems(hook: ListedHook, line: str, target: Target) -> ListedHook:
-    if hook.owner == OURS:
-        if not os.access(target.data.launcher, os.X_OK):
-            hook.add_problem("sessrec's launcher is missing")
-        return hook
-    for problem in missing_pieces(line, target.home.top):
-        hook.add_problem(problem)
-    return hook
+def _profile_of(target: Target, hook: Hook | None) -> str | None:
+    if target.listed is None:
+        return None
+    profile = target.listed.profile
+    return profile.owners[hook.identity()] if hook else profile.name
+
+
+def command_of(hook: Hook) -> str:
+    if hook.source == "git":
+        return hook.command or ""
+    return hook_lines.shell_line(hook) or f"({hook.type})"
+
+
+def _is_written(part: FilePart) -> bool:
+    return bool(settings_text(part.path) == part.items[WHOLE])
+
+
+def _mark_as_ours(target: Target, listed: ListedHook) -> None:
+    listed.owner = OURS
+    if not os.access(target.data.launcher, os.X_OK):
+        listed.add_problem("sessrec's launcher is missing")
+
+
+def _mark_as_ported(target: Target, listed: ListedHook, is_current: bool) -> None:
+    """Fill in what the profile says of a hook that starts the runner, or that 1.1.0 ported."""
+    listed.id = json_hooks.ported_id(listed.installed)
+    listed.is_current = is_current
+    hook = next((each for each in target.hooks_for(listed.source) if each.id == listed.id), None)
+    listed.owner = _profile_of(target, hook)
+    if hook is None:
+        listed.add_problem(_UNWANTED if listed.id else OUT_OF_DATE)
+        return
+    listed.command = command_of(hook)
+    if not is_current:
+        listed.add_problem(OUT_OF_DATE)
+    if not os.access(target.data.runner, os.X_OK):
+        listed.add_problem("sessrec's runner is missing")
+    for problem in hook_warnings.problems(target, hook):
+        listed.add_problem(problem)
+
+
+def _check_someone_elses(target: Target, listed: ListedHook, line: str) -> None:
+    for problem in hook_warnings.missing_pieces(line, target.home.top):
+        listed.add_problem(problem)
+
+
+# --- An agent's hooks. ---
+
+
+def _is_for_other_repos(target: Target, entry: Entry) -> bool:
+    """Tell whether an entry of the user's own settings starts a hook that this repo lacks."""
+    name = json_hooks.runner_file(entry.command)
+    if name is None or f" everywhere {name}" not in entry.command:
+        return False
+    return not (target.home.common_dir / ported.HOOKS_FOLDER / name).exists()
 
 
 def _of_entry(target: Target, agent: Agent, found: HookTable, entry: Entry) -> ListedHook:
@@ -85,90 +128,136 @@ def _of_entry(target: Target, agent: Agent, found: HookTable, entry: Entry) -> L
     arguments = entry.handler.get("args")
     if isinstance(arguments, list):
         line = hook_lines.joined_words([line, *arguments])
-    lines = {hook.id: hook_lines.shell_line(hook) for hook in target.hooks}
-    shown = lines.get(json_hooks.ported_id(line) or "", line)
     action = entry.handler.get("prompt") or entry.handler.get("url") or ""
-    hook = ListedHook(
+    matcher = entry.matcher or entry.handler.get("matcher")
+    listed = ListedHook(
         source=agent.name,
         event=entry.event,
-        matcher=entry.matcher or entry.handler.get("matcher"),
-        command=shown or f"({entry.handler.get('type')}) {action}".strip(),
+        matcher=str(matcher) if matcher else None,
+        command=line or f"({entry.handler.get('type')}) {action}".strip(),
         file=found.file,
-        owner=OURS if json_hooks.launcher_source(line) else None,
-        problem=None,
         installed=line,
+        entry=entry,
+        is_occasional=found.is_occasional,
     )
-    if found.plugin_root:
-        root = str(found.plugin_root)
-        shown = re.sub(r"\$\{?(?:CLAUDE_PLUGIN_ROOT|extensionPath)\}?", lambda _: root, shown)
-    return _with_problems(hook, shown, target)
+    ports = ported.ports(target, agent)
+    port = next((each for each in ports if each.entry(target.data) == entry), None)
+    if json_hooks.launcher_source(line):
+        _mark_as_ours(target, listed)
+    elif json_hooks.is_ported(line):
+        _mark_as_ported(target, listed, port is not None and _is_written(port.file(target)))
+    elif port and found.file == target.home.top / agent.hook_file:
+        # A hook that is no command is ported as it is, without the runner.
+        listed.id = port.hook.id
+        listed.owner = _profile_of(target, port.hook)
+    else:
+        if found.plugin_root:
+            root = str(found.plugin_root)
+            line = re.sub(r"\$\{?(?:CLAUDE_PLUGIN_ROOT|extensionPath)\}?", lambda _: root, line)
+        _check_someone_elses(target, listed, line)
+    return listed
 
 
-def _of_agent(target: Target, agent: Agent, owners: dict[str, str]) -> Iterator[ListedHook]:
-    top = target.home.top
+def of_agent(target: Target, agent: Agent, folder: Path) -> Iterator[ListedHook]:
+    """Yield the hooks that an agent finds when it is started in this folder of the repo."""
     if agent.layout == "plugin":
-        folders = ((top / agent.hook_file).parent, agent.config_folder() / "plugins")
-        for file in sorted(file for folder in folders for file in folder.glob("*.[jt]s")):
+        folders = ((folder / agent.hook_file).parent, agent.config_folder() / "plugins")
+        for file in sorted(file for each in folders for file in each.glob("*.[jt]s")):
             owner = OURS if file.stem == OURS else None
-            yield ListedHook(agent.name, "plugin", None, file.name, file, owner, None, "")
-    for found in agent.hook_tables(top):
+            yield ListedHook(agent.name, "plugin", None, file.name, file, owner=owner)
+    for found in agent.hook_tables(folder if agent.in_projects else target.home.top):
         for entry in json_hooks.entries_of(found.hooks, agent.layout == "flat"):
-            hook = _of_entry(target, agent, found, entry)
-            if target.listed and json_hooks.is_ported(entry.command):
-                hook.owner = owners.get(ported_key(entry), target.listed.profile.name)
-            yield hook
+            if not _is_for_other_repos(target, entry):
+                yield _of_entry(target, agent, found, entry)
 
 
-def _of_git_line(
-    target: Target, event: str, line: str, file: Path, owners: dict[str, str]
-) -> ListedHook:
-    owner = next((name for program, name in owners.items() if program and program in line), None)
-    shown = line
+# --- Git's hooks. ---
+
+
+def _git_hook_is_current(target: Target, event: str, line: str) -> bool:
     for hook in target.hooks_for("git"):
-        if git_hooks.ported_hook(target, hook).program in line:
-            shown = hook.command or ""
-    if owner is None and LAUNCHER_NAME in line:
-        owner = OURS
-    listed = ListedHook("git", event, None, shown, file, owner, None, line)
-    return _with_problems(listed, shown, target)
+        if (hook.id, hook.event) == (json_hooks.ported_id(line), event):
+            return _is_written(ported.git_file(target, hook))
+    return False
 
 
-def _of_git_config(target: Target, owners: dict[str, str]) -> Iterator[ListedHook]:
+def _of_git_line(target: Target, event: str, line: str, file: Path) -> ListedHook:
+    listed = ListedHook("git", event, None, line, file, installed=line)
+    only_furnishes = re.search(rf"/{LAUNCHER_NAME}\S* furnish\b", line)
+    if json_hooks.is_ported(line) and not only_furnishes:
+        _mark_as_ported(target, listed, _git_hook_is_current(target, event, line))
+    elif LAUNCHER_NAME in line:
+        _mark_as_ours(target, listed)
+    else:
+        _check_someone_elses(target, listed, line)
+    return listed
+
+
+def _of_git_config(target: Target) -> Iterator[ListedHook]:
     settings = setup.config_with_files(target.home.top, r"^hook\.")
     values = {name: value for _, name, value in settings}
     for file, name, event in settings:
         hook = name.removesuffix(".event")
-        if hook != name and values.get(f"{hook}.enabled") != "false":
+        is_off = "false" in (values.get(f"{hook}.enabled"), values.get(f"hook.{event}.enabled"))
+        if hook != name and not is_off:
             line = values.get(f"{hook}.command", "")
-            yield _of_git_line(target, event, line, absolute(file, target.home.top), owners)
+            listed = _of_git_line(target, event, line, absolute(file, target.home.top))
+            listed.installed += ' "$@"'  # As git adds it.
+            yield listed
 
 
-def _of_git_script(
-    target: Target, script: GitScript, owners: dict[str, str]
-) -> Iterator[ListedHook]:
-    text = read_text(script.file) or ""
-    for hook in git_hooks.wanted_hooks(target, fills_worktrees=True):
-        if hook.event == script.event and hook.line in text:
-            yield _of_git_line(target, script.event, hook.line, script.file, owners)
-    if script.is_empty:
-        return
-    command = f"({script.manager})" if script.manager else abbreviate(script.file)
-    own = ListedHook("git", script.event, None, command, script.file, None, None, "")
+def _our_lines(target: Target, script: GitScript) -> Iterator[ListedHook]:
+    for line in map(str.strip, settings_text(script.file).splitlines()):
+        if LAUNCHER_NAME in line and not line.startswith("#"):
+            yield _of_git_line(target, script.event, line, script.file)
+
+
+def _of_git_script(target: Target, script: GitScript) -> list[ListedHook]:
+    hooks = list(_our_lines(target, script))
+    if not script.is_empty:
+        command = f"({script.manager})" if script.manager else abbreviate(script.file)
+        hooks.append(ListedHook("git", script.event, None, command, script.file))
     if not script.is_huskys and not os.access(script.file, os.X_OK):
-        own.add_problem("it lacks its run bit, so git passes over it")
-    yield own
+        for hook in hooks:
+            hook.add_problem("it lacks its run bit, so git passes over it")
+    return hooks
 
 
-def _of_git(target: Target, owners: dict[str, str]) -> Iterator[ListedHook]:
+def _of_lefthook(target: Target) -> Iterator[ListedHook]:
+    """Yield sessrec's jobs in lefthook's local file."""
+    file = target.home.top / git_scripts.LEFTHOOK_FILE
+    text = settings_text(file)
+    if LAUNCHER_NAME not in text:
+        return
+    import yaml
+
+    try:
+        events = yaml.load(text, Loader=yaml.BaseLoader)
+    except yaml.YAMLError:
+        return  # Lefthook runs none of them.
+    for event in events if isinstance(events, dict) else ():
+        jobs = table(table(events, event), "commands")
+        for name in jobs:
+            line = string(table(jobs, name), "run") or ""
+            if LAUNCHER_NAME in line:
+                yield _of_git_line(target, event, line.replace("{0}", '"$@"'), file)
+
+
+def of_git(target: Target) -> Iterator[ListedHook]:
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
-        yield from _of_git_config(target, owners)
+        yield from _of_git_config(target)
     folder = target.hooks_folder
-    for script in git_scripts.in_folder(folder.parent if folder.name == "_" else folder):
-        yield from _of_git_script(target, script, owners)
-    lefthook = target.home.top / git_scripts.LEFTHOOK_FILE
-    for hook in git_hooks.wanted_hooks(target, fills_worktrees=True):
-        if opening_marker(hook.event) in (read_text(lefthook) or ""):
-            yield _of_git_line(target, hook.event, hook.line, lefthook, owners)
+    if folder.name == "_":
+        # These are husky's stubs, which start the scripts in the folder above.
+        for stub in git_scripts.in_folder(folder):
+            yield from _our_lines(target, stub)
+        folder = folder.parent
+    for script in git_scripts.in_folder(folder):
+        yield from _of_git_script(target, script)
+    yield from _of_lefthook(target)
+
+
+# --- All of a repo's. ---
 
 
 def _action(hook: ListedHook, top: Path) -> str:
@@ -187,7 +276,9 @@ def _may_both_fire(one: ListedHook, other: ListedHook) -> bool:
 def _mark_doubles(hooks: list[ListedHook], top: Path) -> None:
     alike: dict[tuple[str, str, str], list[ListedHook]] = {}
     for hook in hooks:
-        alike.setdefault((hook.source, hook.event, _action(hook, top)), []).append(hook)
+        # A skill's hook may well repeat another skill's, as they don't run at the same time.
+        scope = str(hook.file) if hook.is_occasional else hook.source
+        alike.setdefault((scope, hook.event, _action(hook, top)), []).append(hook)
     for first, *others in alike.values():
         for other in others:
             # These two run the very same command only once.
@@ -198,16 +289,31 @@ def _mark_doubles(hooks: list[ListedHook], top: Path) -> None:
 
 
 def of_agents(target: Target, agents: Sequence[Agent]) -> list[ListedHook]:
-    owners = _owners(target)
-    hooks = [hook for agent in agents for hook in _of_agent(target, agent, owners)]
+    hooks = [hook for agent in agents for hook in of_agent(target, agent, target.home.top)]
     _mark_doubles(hooks, target.home.top)
     return hooks
 
 
-def of_repo(target: Target) -> list[ListedHook]:
-    of_git = list(_of_git(target, _owners(target)))
-    _mark_doubles(of_git, target.home.top)
-    return of_agents(target, list(AGENTS.values())) + of_git
+def _switched_off(target: Target, config_file: Path) -> Iterator[ListedHook]:
+    for hook in target.listed.profile.hooks if target.listed else ():
+        if not hook.enabled:
+            yield ListedHook(
+                source=hook.source,
+                event=hook.event,
+                matcher=hook.matcher,
+                command=command_of(hook),
+                file=config_file,
+                id=hook.id,
+                enabled=False,
+                owner=_profile_of(target, hook),
+            )
+
+
+def _of_repo(target: Target, config_file: Path) -> list[ListedHook]:
+    for_git = list(of_git(target))
+    _mark_doubles(for_git, target.home.top)
+    for_agents = of_agents(target, list(AGENTS.values()))
+    return [*for_agents, *for_git, *_switched_off(target, config_file)]
 
 
 def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
@@ -215,5 +321,5 @@ def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> Hoo
     for repo in select(survey(load(config_file).repos, registries.load(data)), names):
         if repo.checkout and repo.listed:
             target = Target(repo.name, repo.checkout, repo.listed, data)
-            repos.append(RepoHooks(repo.name, of_repo(target), target))
+            repos.append(RepoHooks(repo.name, _of_repo(target, config_file)))
     return HookList(repos)

@@ -1,176 +1,293 @@
-"""Running each ported hook on a harmless sample event, as its agent or git would."""
+"""Running each hook that a repo's profile wants, as its agent or git would, in a copy."""
 
-import json
 import os
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sessrec.agents import hook_names
-from sessrec.agents.facts import Json
 from sessrec.agents.table import AGENTS
-from sessrec.base.paths import DataFolder, relative
-from sessrec.base.text import decode
+from sessrec.base.files import read_text
+from sessrec.base.paths import abbreviate, real
+from sessrec.base.text import decode, first_few
 from sessrec.config import projects
-from sessrec.hooks.audit.hook_list import OURS, ListedHook, RepoHooks, list_hooks
+from sessrec.config.models import Hook
+from sessrec.hooks.audit import hook_list, sample_events
+from sessrec.hooks.audit.hook_list import ListedHook
+from sessrec.hooks.audit.sample_events import Invocation
+from sessrec.hooks.audit.throwaway import Copy
+from sessrec.hooks.layers import ported
+from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.findings import obstacle_findings
+from sessrec.hooks.planner.formats.json_hooks import ported_key
+from sessrec.hooks.sync.results import ReportedFinding
 
-_PATIENCE_SECONDS = 60
-_SAMPLE = "sessrec-sample"
+_PATIENCE_SECONDS = 60  # For a hook that has no `timeout`.
+_NOT_INSTALLED = "it is not installed. Run: sessrec sync"
 
 
 @dataclass(frozen=True)
 class Trial:
+    id: str
     source: str
     event: str
     command: str
     folder: str  # From the repo's top.
-    exit_code: int | None  # None if it had to be stopped.
-    output: str
-    seconds: float
-    problem: str | None
+    outcome: str | None = None  # As the runner notes it. None if the hook was not started.
+    exit_code: int | None = None  # None if it was not started, or had to be stopped.
+    output: str = ""
+    seconds: float = 0
+    problem: str | None = None
 
 
 @dataclass(frozen=True)
 class RepoTrials:
     name: str
     runs: list[Trial]
+    findings: list[ReportedFinding]  # What the audit has against the repo's ported hooks.
+    notes: list[str]
+
+    @property
+    def is_ok(self) -> bool:
+        return not self.findings and not any(run.problem for run in self.runs)
 
 
 @dataclass(frozen=True)
 class HookTrials:
     repos: list[RepoTrials]
-
-    @property
-    def is_ok(self) -> bool:
-        return not any(run.problem for repo in self.repos for run in repo.runs)
+    ok: bool
 
 
-class _Invocation(NamedTuple):
-    words: list[str]
-    payload: str
-    variables: dict[str, str]
+class _Wanted(NamedTuple):
+    """One of the profile's hooks, for one agent or for git."""
+
+    source: str
+    event: str  # As that source names it.
+    hook: Hook
 
 
-def _sample_call(hook: ListedHook, folder: Path) -> tuple[str, Json]:
-    """Return a harmless call of a tool that the hook matches, on a file that does not exist."""
-    tools = [*hook_names.TOOLS.get(hook.source, ()), "Bash", "Write", "Edit", "Read"]
-    tool = next(
-        (name for name in tools if hook_names.matches(hook.matcher, name)), hook.matcher or ""
-    )
-    file = str(folder / f"{_SAMPLE}.txt")
-    if tool == hook_names.PATCH_TOOL:
-        return tool, {"command": f"*** Begin Patch\n*** Add File: {file}\n+hello\n*** End Patch"}
-    if hook_names.TOOLS.get(hook.source, {}).get(tool, (tool,)) == ("Bash",):
-        return tool, {"command": "true"}
-    arguments = {"file_path": file, "content": "hello\n", "old_string": "a", "new_string": "b"}
-    return tool, arguments | ({"path": file} if hook.source == "copilot" else {})
+class _Ending(NamedTuple):
+    exit_code: int | None
+    output: str
+    seconds: float
 
 
-def _for_agent(hook: ListedHook, folder: Path, scratch: Path) -> _Invocation:
-    agent = AGENTS[hook.source]
-    transcript = scratch / f"{_SAMPLE}.jsonl"
-    transcript.touch()
-    payload: Json = {
-        "session_id": _SAMPLE,
-        "transcript_path": str(transcript),
-        "cwd": str(folder),
-        "hook_event_name": hook.event,
-        "stop_hook_active": False,
-    }
-    if "tool" in hook.event.lower():
-        tool, arguments = _sample_call(hook, folder)
-        payload |= {"tool_name": tool, "tool_input": arguments, "tool_response": {}}
-        if hook.source == "copilot":
-            payload |= {"toolName": tool, "toolArgs": arguments}
-    else:
-        payload |= {"prompt": "Say hello.", "source": "startup", "message": "Hello."}
-    variables = {agent.project_variable: str(folder)} if agent.project_variable else {}
-    return _Invocation([agent.shell, "-c", hook.installed], json.dumps(payload), variables)
+# --- One run. ---
 
 
-def _for_git(hook: ListedHook, scratch: Path) -> _Invocation:
-    message = scratch / "COMMIT_EDITMSG"
-    message.write_text("chore: try the hooks\n")
-    arguments = [str(message)] if hook.event.endswith("-msg") else []
-    line = hook.installed if '"$@" ||' in hook.installed else f'{hook.installed} "$@"'
-    return _Invocation(["/bin/sh", "-c", line, hook.event, *arguments], "", {})
+def _environment(invocation: Invocation, folder: Path, notes: Path) -> dict[str, str]:
+    """Return a hook's variables. Those of an agent that started us would name the real repo."""
+    inherited = {key: value for key, value in os.environ.items() if "_PROJECT_DIR" not in key}
+    # Neither the run nor a commit that the hook makes is to be on record.
+    off_the_record = {"SESSREC_RUNS": str(notes), "SESSREC_DISABLE": "1"}
+    place = {"PWD": str(folder), "OLDPWD": str(folder)}
+    return inherited | off_the_record | place | invocation.variables
 
 
-def _problem(exit_code: int | None, output: str) -> str | None:
-    if exit_code is None:
-        return f"it was stopped after {_PATIENCE_SECONDS} s"
-    if exit_code:
-        return f"it exited {exit_code}"
-    if "sessrec skipped a hook" in output:
-        return "it was skipped"
-    if any(sign in output for sign in ('"deny"', '"block"', " hook exited ")):
-        return "it refused a harmless event, or failed"
-    return None
-
-
-def _run(invocation: _Invocation, folder: Path) -> tuple[int | None, str]:
+def _run(invocation: Invocation, folder: Path, notes: Path, limit: float) -> _Ending:
+    start = time.perf_counter()
     # Into a file, since a child that a hook leaves running would keep a pipe open.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             invocation.words,
             cwd=folder,
-            env=os.environ | invocation.variables,
+            env=_environment(invocation, folder, notes),
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        with suppress(subprocess.TimeoutExpired):
-            process.communicate(invocation.payload.encode(), _PATIENCE_SECONDS)
-        exit_code = process.poll()
-        if exit_code is None:
-            os.killpg(process.pid, signal.SIGKILL)
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(invocation.payload.encode(), limit)
+            exit_code = process.poll()
+        finally:
+            # Whatever the hook left running would change the next hook's copy.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        seconds = round(time.perf_counter() - start, 3)
         output.seek(0)
-        return exit_code, decode(output.read()).strip()
+        return _Ending(exit_code, decode(output.read()).strip(), seconds)
 
 
-def _try(hook: ListedHook, top: Path, folder: Path, scratch: Path) -> Trial:
-    is_gits = hook.source == "git"
-    invocation = _for_git(hook, scratch) if is_gits else _for_agent(hook, folder, scratch)
-    start = time.perf_counter()
-    exit_code, output = _run(invocation, folder)
-    seconds = round(time.perf_counter() - start, 3)
-    place = relative(folder, top)
-    problem = _problem(exit_code, output)
-    return Trial(hook.source, hook.event, hook.command, place, exit_code, output, seconds, problem)
+def _outcome(hook: Hook, ending: _Ending, notes: Path) -> str:
+    """Return how a run went, by the runner's note. Hooks that it set off leave notes too."""
+    if ending.exit_code is None:
+        return "timeout"
+    for start in sorted(notes.glob("*.start"), key=os.path.getmtime):
+        if f"id={hook.id}" in (read_text(start) or "").splitlines():
+            return (read_text(start.with_suffix(".end")) or "").strip() or "stopped"
+    # A git hook that is kept to `projects` leaves before the note is made.
+    return "skipped" if hook.projects and ending.exit_code == 0 else "failed"
 
 
-def _subfolders(repo: RepoHooks, hook: ListedHook) -> list[Path]:
-    """Return at most one subfolder to try a hook from, preferring one of its projects.
+def _time_limit(hook: Hook, installed: ListedHook) -> float:
+    """Return the seconds after which the agent would give up on this entry."""
+    if hook.timeout is None or installed.entry is None:
+        return _PATIENCE_SECONDS
+    agent = AGENTS[installed.source]
+    return float(installed.entry.handler[agent.timeout_key]) / agent.timeouts_per_second
 
-    A git hook gets none, since git runs hooks only from the top.
+
+def _problem(hook: Hook, outcome: str, exit_code: int | None) -> str | None:
+    if outcome in ("passed", "skipped"):
+        return None
+    if outcome == "refused":
+        return "it refused a harmless event"
+    if outcome == "timeout" and hook.timeout:
+        return f"it took longer than its timeout of {hook.timeout:g}"
+    if outcome == "timeout":
+        return f"it was stopped after {_PATIENCE_SECONDS} s"
+    if outcome == "stopped":
+        return "it was stopped before it ended"
+    return f"it exited {exit_code}" if exit_code else "it failed"
+
+
+# --- One repo. ---
+
+
+def _wanted(target: Target) -> Iterator[_Wanted]:
+    for agent in AGENTS.values():
+        for port in ported.ports(target, agent):
+            yield _Wanted(agent.name, port.entry(target.data).event, port.hook)
+    for hook in target.hooks_for("git"):
+        yield _Wanted("git", hook.event, hook)
+
+
+def _folders(target: Target, wanted: _Wanted) -> list[str]:
+    """Return the top and one subfolder to try a hook from, preferring one of its projects.
+
+    Git runs hooks only from the top.
     """
-    top = repo.target.home.top
-    if hook.source == "git":
-        return []
-    globs = [glob for own in repo.target.hooks for glob in own.projects if glob in hook.installed]
-    folders = sorted(projects.on_disk(top, globs or ["*"]) - {".git"})
-    visible_first = sorted(folders, key=lambda name: name.startswith("."))
-    return [top / name for name in visible_first[:1]]
+    if wanted.source == "git":
+        return ["."]
+    top = target.home.top
+    names = projects.on_disk(top, wanted.hook.projects or ["*"]) - {".git"}
+    inside = [name for name in names if real(top / name) == top / name]
+    own = [name for name in inside if not (top / name / ".git").exists()]
+    visible_first = sorted(own, key=lambda name: (name.startswith("."), name))
+    return [".", *visible_first[:1]]
 
 
-def _of_repo(repo: RepoHooks, scratch: Path) -> RepoTrials:
-    top = repo.target.home.top
-    runs = []
-    for hook in repo.hooks:
-        if hook.owner not in (None, OURS):
-            runs += [_try(hook, top, each, scratch) for each in (top, *_subfolders(repo, hook))]
-    return RepoTrials(repo.name, runs)
+class _Bench:
+    """Tries the hooks of one repo."""
+
+    def __init__(self, target: Target, findings: list[ReportedFinding], scratch: Path) -> None:
+        self._target = target
+        self._findings = findings
+        self._scratch = scratch
+        self.notes: list[str] = []
+
+    @cached_property
+    def _copy(self) -> Copy:
+        folder = self._scratch / "copy"
+        folder.mkdir()
+        copy = Copy(self._target.home, folder)
+        if copy.left_out:
+            names = first_few([abbreviate(path) for path in copy.left_out], 3)
+            self.notes.append(f"too large to copy, so the hooks did not see: {names}")
+        return copy
+
+    def _found_from(self, source: str, folder: str) -> list[ListedHook]:
+        if source == "git":
+            return list(hook_list.of_git(self._target))
+        place = self._target.home.top / folder
+        return list(hook_list.of_agent(self._target, AGENTS[source], place))
+
+    def _installed(self, wanted: _Wanted, folder: str) -> ListedHook | None:
+        found = self._found_from(wanted.source, folder)
+        own = [each for each in found if each.id == wanted.hook.id]
+        return max(own, key=lambda each: each.is_current, default=None)
+
+    def _why_not_tried(self, wanted: _Wanted) -> str | None:
+        """Say why a hook is left out, if that is no fault."""
+        if wanted.hook.type != "command":
+            return "it is no command"
+        if wanted.source == "git" or self._installed(wanted, "."):
+            return None
+        agent = AGENTS[wanted.source]
+        written = ported_key(ported.Port(agent, wanted.hook).as_written())
+        found = self._found_from(wanted.source, ".")
+        if any(each.entry and ported_key(each.entry) == written for each in found):
+            return "the repo has it as its own"
+        if not self._findings and not agent.is_on_this_machine():
+            return f"{agent.title} is not on this machine"
+        return None
+
+    def _why_absent(self, wanted: _Wanted) -> str:
+        if self._installed(wanted, "."):
+            title = AGENTS[wanted.source].title
+            remedy = f'Add "{wanted.source}" to `layers` in [global]'
+            return f"{title} does not find it when started here. {remedy}"
+        found = self._found_from(wanted.source, ".")
+        of_event = [each for each in found if each.event == wanted.event]
+        if any(each.id is None and not each.is_current for each in of_event):
+            return hook_list.OUT_OF_DATE
+        return _NOT_INSTALLED
+
+    def _obstacle(self, installed: ListedHook) -> str | None:
+        """Return the audit's reason why the agent won't run this entry, if it has one."""
+        if installed.source == "git":
+            return None
+        reported = {finding.detail for finding in self._findings}
+        for folder in (self._target.home.top, None):
+            obstacles = AGENTS[installed.source].obstacles(installed.file, folder)
+            for finding in obstacle_findings("hooks", obstacles, folder):
+                if finding.detail in reported:
+                    return finding.detail
+        return None
+
+    def _start(self, trial: Trial, hook: Hook, installed: ListedHook) -> Trial:
+        self._copy.reset()
+        folder = self._copy.top / trial.folder
+        notes = Path(tempfile.mkdtemp(dir=self._scratch))
+        if trial.source == "git":
+            invocation = sample_events.for_git(installed, notes)
+        else:
+            invocation = sample_events.for_agent(installed, hook.matcher, folder, notes)
+        ending = _run(invocation, folder, notes, _time_limit(hook, installed))
+        outcome = _outcome(hook, ending, notes)
+        problem = _problem(hook, outcome, ending.exit_code)
+        return replace(
+            trial,
+            outcome=outcome,
+            exit_code=ending.exit_code,
+            output=ending.output,
+            seconds=ending.seconds,
+            problem=problem or self._obstacle(installed) or installed.problem,
+        )
+
+    def _try(self, wanted: _Wanted, folder: str) -> Trial:
+        hook = wanted.hook
+        trial = Trial(hook.id, wanted.source, wanted.event, hook_list.command_of(hook), folder)
+        installed = self._installed(wanted, folder)
+        if installed is None:
+            return replace(trial, problem=self._why_absent(wanted))
+        # Another release's runner might put the run on record.
+        if not installed.is_current or any(each.layer == "launcher" for each in self._findings):
+            return replace(trial, problem=hook_list.OUT_OF_DATE)
+        return self._start(trial, hook, installed)
+
+    def runs(self) -> Iterator[Trial]:
+        for wanted in _wanted(self._target):
+            reason = self._why_not_tried(wanted)
+            if reason:
+                self.notes.append(f"{wanted.hook.id} is not tried in {wanted.source}: {reason}")
+                continue
+            for folder in _folders(self._target, wanted):
+                yield self._try(wanted, folder)
 
 
-def try_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookTrials:
-    with tempfile.TemporaryDirectory(prefix=_SAMPLE) as scratch:
-        repos = list_hooks(data, config_file, names).repos
-        return HookTrials([_of_repo(repo, Path(scratch)) for repo in repos])
+def of_repo(target: Target, findings: list[ReportedFinding]) -> RepoTrials:
+    """Try a repo's hooks. `findings` are the audit's, about them and about the runner."""
+    with tempfile.TemporaryDirectory(prefix="sessrec-", ignore_cleanup_errors=True) as scratch:
+        bench = _Bench(target, findings, real(scratch))
+        runs = list(bench.runs())
+    return RepoTrials(target.name, runs, findings, bench.notes)

@@ -105,6 +105,11 @@ def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
             yield problem, f"correct that, or {_TRANSLATE}"
 
 
+def problems(target: Target, hook: Hook) -> list[str]:
+    """Describe each reason why one of the profile's hooks would fail."""
+    return [problem for problem, _ in _reasons_to_fail(target, hook)]
+
+
 def _remarks(hook: Hook) -> Iterator[str]:
     for agent in hook.also:
         yield from _left_out(hook, AGENTS[agent])

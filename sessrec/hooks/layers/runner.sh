@@ -68,8 +68,8 @@ note_start() {
     agent=$source
     # Copilot CLI runs Claude Code's hooks too.
     [ "$source" != claude ] || [ -z "$COPILOT_PROJECT_DIR" ] || agent=copilot
-    note=$data/runs/$$-0
-    [ -d "$data/runs" ] || command -p mkdir -m 700 "$data/runs"
+    note=${SESSREC_RUNS:-$data/runs}/$$-0
+    [ -d "${note%/*}" ] || command -p mkdir -m 700 "$data/runs"
     set -C
     # Process ids repeat.
     while [ -e "$note.start" ]; do note=${note}0; done
