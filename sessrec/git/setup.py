@@ -36,6 +36,11 @@ def user(top: Path) -> User:
     return User(name.strip(), rest.partition(">")[0])
 
 
+def hooks_folder(top: Path) -> Path:
+    """Ask in which folder git looks for hook files."""
+    return top / run(top, "rev-parse", "--git-path", "hooks")
+
+
 def config_with_files(folder: Path, pattern: str) -> list[tuple[str, str, str]]:
     """List every value of the settings that match, each as its file, its name and the value."""
     options = ("-z", "--show-origin", "--get-regexp")

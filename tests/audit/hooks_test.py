@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -108,6 +109,18 @@ def test_a_git_hook_is_listed_and_tried_under_a_manager(machine, manager):
     assert [(one["id"], one["command"]) for one in hooks if one["id"]] == [("lint", "echo linted")]
     run = tried(machine, None)["lint", "git", "."]
     assert (run["outcome"], run["output"]) == ("passed", "linted")
+
+
+def test_a_git_hook_that_an_earlier_release_ported_is_out_of_date(machine, old_git):
+    repo = machine.repo()
+    machine.configure(with_profile(repo, git_hook("lint", "echo hi")))
+    machine.run("sync")
+    script = repo / ".git/hooks/pre-commit"
+    former = """sh -c 'echo hi' pre-commit "$@" || exit $?"""
+    script.write_text(re.sub(r"(?m)^sh -c .*", former, script.read_text()))
+    [[hook]] = listed_hooks(machine)
+    assert (hook["command"], hook["problem"]) == (former, "it is out of date. Run: sessrec sync")
+    assert tried(machine, 1)["lint", "git", "."]["problem"] == hook["problem"]
 
 
 def test_each_way_in_which_a_hook_does_not_act_fails_its_trial(machine):

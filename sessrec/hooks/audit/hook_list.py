@@ -11,8 +11,9 @@ from sessrec.agents.base import Agent, HookTable
 from sessrec.agents.common import settings_text
 from sessrec.agents.facts import string, table
 from sessrec.agents.table import AGENTS
+from sessrec.base.files import read_text
 from sessrec.base.formats import WHOLE
-from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute
+from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute, is_inside
 from sessrec.config import registry as registries
 from sessrec.config.load import load
 from sessrec.config.models import Hook
@@ -181,10 +182,14 @@ def _git_hook_is_current(target: Target, event: str, line: str) -> bool:
     return False
 
 
-def _of_git_line(target: Target, event: str, line: str, file: Path) -> ListedHook:
+def _of_git_line(
+    target: Target, event: str, line: str, file: Path, sync_wrote_it: bool = False
+) -> ListedHook:
+    """Describe one command of git's. One that 1.1.0 ported is known only by where it stands."""
     listed = ListedHook("git", event, None, line, file, installed=line)
     only_furnishes = re.search(rf"/{LAUNCHER_NAME}\S* furnish\b", line)
-    if json_hooks.is_ported(line) and not only_furnishes:
+    is_ported = json_hooks.is_ported(line) or (sync_wrote_it and LAUNCHER_NAME not in line)
+    if is_ported and not only_furnishes:
         _mark_as_ported(target, listed, _git_hook_is_current(target, event, line))
     elif LAUNCHER_NAME in line:
         _mark_as_ours(target, listed)
@@ -201,15 +206,31 @@ def _of_git_config(target: Target) -> Iterator[ListedHook]:
         is_off = "false" in (values.get(f"{hook}.enabled"), values.get(f"hook.{event}.enabled"))
         if hook != name and not is_off:
             line = values.get(f"{hook}.command", "")
-            listed = _of_git_line(target, event, line, absolute(file, target.home.top))
+            path = absolute(file, target.home.top)
+            listed = _of_git_line(target, event, line, path, hook.startswith("hook.sessrec-"))
             listed.installed += ' "$@"'  # As git adds it.
             yield listed
 
 
+def _script_text(file: Path) -> str:
+    try:
+        return read_text(file) or ""
+    except OSError:
+        return ""
+
+
 def _our_lines(target: Target, script: GitScript) -> Iterator[ListedHook]:
-    for line in map(str.strip, settings_text(script.file).splitlines()):
-        if LAUNCHER_NAME in line and not line.startswith("#"):
-            yield _of_git_line(target, script.event, line, script.file)
+    """Yield sessrec's lines in a script, and in the file of ours that it reads, if any."""
+    text = _script_text(script.file)
+    sourced = f"sessrec/{script.event}.sh"
+    if re.search(rf"(?m)^[^#\n]*{re.escape(sourced)}", text):
+        text += "\n" + _script_text(target.home.common_dir / sourced)
+    # The scripts in sessrec's own folder also have a line that calls the repo's script.
+    is_the_repos = not is_inside(script.file, target.home.common_dir / "sessrec")
+    for line in map(str.strip, text.splitlines()):
+        is_in_our_block = is_the_repos and line.startswith("sh -c ") and line not in script.text
+        if is_in_our_block or (LAUNCHER_NAME in line and not line.startswith("#")):
+            yield _of_git_line(target, script.event, line, script.file, is_in_our_block)
 
 
 def _of_git_script(target: Target, script: GitScript) -> list[ListedHook]:
@@ -227,7 +248,7 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
     """Yield sessrec's jobs in lefthook's local file."""
     file = target.home.top / git_scripts.LEFTHOOK_FILE
     text = settings_text(file)
-    if LAUNCHER_NAME not in text:
+    if OURS not in text:
         return
     import yaml
 
@@ -238,21 +259,22 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
     for event in events if isinstance(events, dict) else ():
         jobs = table(table(events, event), "commands")
         for name in jobs:
-            line = string(table(jobs, name), "run") or ""
-            if LAUNCHER_NAME in line:
-                yield _of_git_line(target, event, line.replace("{0}", '"$@"'), file)
+            line = (string(table(jobs, name), "run") or "").replace("{0}", '"$@"')
+            if name.partition("-")[0] == OURS:
+                yield _of_git_line(target, event, line, file, sync_wrote_it=True)
 
 
 def of_git(target: Target) -> Iterator[ListedHook]:
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
         yield from _of_git_config(target)
-    folder = target.hooks_folder
-    if folder.name == "_":
-        # These are husky's stubs, which start the scripts in the folder above.
-        for stub in git_scripts.in_folder(folder):
+    own = target.hooks_folder
+    scripts = own.parent if own.name == "_" else own
+    # These may hold stubs, such as husky's, which go on to start the repo's scripts.
+    first = target.real_folder(setup.hooks_folder(target.home.top))
+    for folder in dict.fromkeys([first, own]):
+        for stub in git_scripts.in_folder(folder) if folder != scripts else ():
             yield from _our_lines(target, stub)
-        folder = folder.parent
-    for script in git_scripts.in_folder(folder):
+    for script in git_scripts.in_folder(scripts):
         yield from _of_git_script(target, script)
     yield from _of_lefthook(target)
 

@@ -18,6 +18,7 @@ from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import decode, first_few
 from sessrec.config import projects
 from sessrec.config.models import Hook
+from sessrec.git import tracking
 from sessrec.hooks.audit import hook_list, sample_events
 from sessrec.hooks.audit.hook_list import ListedHook
 from sessrec.hooks.audit.sample_events import Invocation
@@ -128,23 +129,29 @@ def _outcome(hook: Hook, ending: _Ending, notes: Path) -> str:
     return "skipped" if hook.projects and ending.exit_code == 0 else "failed"
 
 
-def _time_limit(hook: Hook, installed: ListedHook) -> float:
+def _own_timeout(hook: Hook, source: str) -> float | None:
+    """Return the seconds that a hook allows itself, if it says."""
+    return None if source == "git" else ported.Port(AGENTS[source], hook).seconds
+
+
+def _time_limit(timeout: float | None, installed: ListedHook) -> float:
     """Return the seconds after which the agent would give up on this entry."""
-    if hook.timeout is None or installed.entry is None:
+    if timeout is None or installed.entry is None:
         return _PATIENCE_SECONDS
     agent = AGENTS[installed.source]
-    return float(installed.entry.handler[agent.timeout_key]) / agent.timeouts_per_second
+    in_entry = installed.entry.handler.get(agent.timeout_key)
+    return in_entry / agent.timeouts_per_second if isinstance(in_entry, int | float) else timeout
 
 
-def _problem(hook: Hook, outcome: str, exit_code: int | None) -> str | None:
+def _problem(outcome: str, exit_code: int | None, timeout: float | None) -> str | None:
     if outcome in ("passed", "skipped"):
         return None
     if outcome == "refused":
         return "it refused a harmless event"
-    if outcome == "timeout" and hook.timeout:
-        return f"it took longer than its timeout of {hook.timeout:g}"
+    if outcome == "timeout" and timeout:
+        return f"it took longer than its timeout of {timeout:g} s"
     if outcome == "timeout":
-        return f"it was stopped after {_PATIENCE_SECONDS} s"
+        return "it did not end, and was stopped"
     if outcome == "stopped":
         return "it was stopped before it ended"
     return f"it exited {exit_code}" if exit_code else "it failed"
@@ -173,7 +180,8 @@ def _folders(target: Target, wanted: _Wanted) -> list[str]:
     inside = [name for name in names if real(top / name) == top / name]
     own = [name for name in inside if not (top / name / ".git").exists()]
     visible_first = sorted(own, key=lambda name: (name.startswith("."), name))
-    return [".", *visible_first[:1]]
+    unignored = (name for name in visible_first if not tracking.is_ignored(top, name))
+    return [".", next(unignored, visible_first[0])] if own else ["."]
 
 
 class _Bench:
@@ -252,9 +260,10 @@ class _Bench:
             invocation = sample_events.for_git(installed, notes)
         else:
             invocation = sample_events.for_agent(installed, hook.matcher, folder, notes)
-        ending = _run(invocation, folder, notes, _time_limit(hook, installed))
+        timeout = _own_timeout(hook, trial.source)
+        ending = _run(invocation, folder, notes, _time_limit(timeout, installed))
         outcome = _outcome(hook, ending, notes)
-        problem = _problem(hook, outcome, ending.exit_code)
+        problem = _problem(outcome, ending.exit_code, timeout)
         return replace(
             trial,
             outcome=outcome,
