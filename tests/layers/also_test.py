@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from sessrec.agents.table import AGENTS
+from sessrec.base.paths import RUNNER_NAME
 from sessrec.hooks.dialects import HookAnswer, for_agent
 from tests.support import guards
+from tests.support.machine import write
 from tests.support.others import Client
 
 OTHERS = ["codex", "gemini", "copilot"]
@@ -20,11 +23,7 @@ def client(request, machine, tmp_path_factory):
 
 def set_up(machine, client, *hooks):
     repo = machine.repo("my repo")
-    guards.configure(machine, repo, *({"also": [client.name]} | hook for hook in hooks))
-    assert machine.states() == {"hooks": "unapproved"}
-    client.trust(repo)
-    client.approve(repo)
-    assert machine.states() == {}
+    client.port(repo, *hooks)
     return repo
 
 
@@ -48,8 +47,32 @@ def test_a_guard_blocks_what_it_should_and_runs_once(machine, client):
     assert "The guard says no" in json.dumps(client.requests)
 
 
+def test_the_users_own_settings_carry_a_guard_to_listed_repos_only(machine, client):
+    repo, unlisted = machine.repo("my repo"), machine.repo("unlisted")
+    team_file = write(repo / AGENTS[client.name].hook_file, {"hooks": {}})
+    write(repo / "src/a.txt", "a\n")
+    machine.sh(repo, "git add -A; git commit -qm 'Track the hook file'")
+    client.trust(unlisted)
+    client.port(repo, {"onFailure": "block"}, everywhere=True)
+    assert (machine.status(repo), json.loads(team_file.read_text())) == ("", {"hooks": {}})
+
+    client.turn(repo / "src", "go", client.shell("touch allowed"), client.shell("touch forbidden"))
+    assert sorted(path.name for path in (repo / "src").iterdir()) == ["a.txt", "allowed"]
+    assert guards.seen(machine) == [
+        ("Bash", "touch allowed", str(repo)),
+        ("Bash", "touch forbidden", str(repo)),
+    ]
+
+    lose_the_runner = client.shell(f"touch forbidden; rm {machine.data}/{RUNNER_NAME}")
+    client.turn(unlisted, "go", lose_the_runner, client.shell("touch later"))
+    assert ((unlisted / "forbidden").exists(), (unlisted / "later").exists()) == (True, True)
+    assert guards.seen(machine) == []
+
+
 def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, client):
-    context = {"hookSpecificOutput": {"additionalContext": "AFTER-THE-CALL"}}
+    context = {
+        "hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "AFTERWARDS"}
+    }
     repo = set_up(
         machine,
         client,
@@ -61,7 +84,7 @@ def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, cl
     client.turn(repo, "go", client.shell("touch forbidden"))
     assert ((repo / "forbidden").exists(), guards.seen(machine)) == (True, [])
     sent = json.dumps(client.requests)
-    assert ("beside-the-prompt" in sent, "AFTER-THE-CALL" in sent) == (True, True)
+    assert ("beside-the-prompt" in sent, "AFTERWARDS" in sent) == (True, True)
 
 
 def test_a_prompt_is_blocked(machine, client):

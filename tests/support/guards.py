@@ -21,11 +21,12 @@ if FORBIDDEN in subject:
 COMMAND = f"{sys.executable} -B $CLAUDE_PROJECT_DIR/.claude/hooks/guard.py"
 
 
-def configure(machine, repo, *hooks, layers=()):
+def configure(machine, repo, *hooks, layers=(), global_layers=()):
     """Each hook is given as the keys in which it differs from the guard on Bash."""
     write(machine.config.parent / "hooks/guard.py", GUARD)
     write(machine.config.parent / "hooks/rules.py", 'FORBIDDEN = "forbidden"\n')
     text = f'[[repos]]\npath = {json.dumps(str(repo))}\nprofile = ["default", "guards"]\n'
+    text += f"[global]\nlayers = {json.dumps(list(global_layers))}\n"
     text += '[profiles.guards]\nscripts = [{ from = "hooks", to = ".claude/hooks" }]\n'
     text += f"layers = {json.dumps(list(layers))}\n"
     usual = {"source": "claude", "event": "PreToolUse", "matcher": "Bash", "command": COMMAND}

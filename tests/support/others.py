@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from tests.support import mock_others, tools
+from tests.support import guards, mock_others, tools
 from tests.support.machine import write
 
 PROMPT = "Write hello.txt, run the failing check, then commit."
@@ -145,6 +145,16 @@ class Client:
             self._add_to_codex_config(
                 f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
             )
+
+    def port(self, repo, *hooks, everywhere=False):
+        """Give this client the hooks, as `guards.configure` takes them, and approve them."""
+        # Gemini CLI runs none of a repo's own hooks when it starts in a subfolder.
+        layers = [self.name] if everywhere or self.name == "gemini" else []
+        hooks = [hook if "source" in hook else {"also": [self.name]} | hook for hook in hooks]
+        guards.configure(self.machine, repo, *hooks, global_layers=layers)
+        self.trust(repo)
+        self.approve(repo)
+        assert self.machine.states() == {}
 
     def shell(self, command, **options):
         if self.name == "codex":

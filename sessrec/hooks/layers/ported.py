@@ -26,6 +26,19 @@ from sessrec.hooks.planner.parts import FilePart
 
 HOOKS_FOLDER = "sessrec/hooks"  # In the git folder.
 _NOT_TRANSLATED = ("if", "async", "asyncRewake")
+# A refusal at these events sends the agent back to work, so a broken hook would never let it stop.
+_STOP_EVENTS = frozenset(
+    "Stop SubagentStop TeammateIdle TaskCompleted AfterAgent agentStop subagentStop stop".split()
+)
+
+# All in seconds. A hook with no `timeout` gets what it would get at its source.
+_USUAL_TIMEOUT = 600
+_DEFAULT_TIMEOUTS = {"gemini": 60, "copilot": 30}
+_DEFAULT_EVENT_TIMEOUTS = {("claude", "UserPromptSubmit"): 30, ("claude", "SessionEnd"): 3}
+_LONGEST_TIMEOUTS = {("codex", "SessionEnd"): 3}
+_TIME_FOR_MORE_FILES = 600  # A call on several files runs the hook once for each.
+_TIME_FOR_THE_BRIDGE = 30
+
 _LONGEST_COMMENT = 200
 _HEADING = "# Written by `sessrec sync`; changes here are not kept."
 
@@ -46,20 +59,31 @@ def why_not_translated(hook: Hook, agent: str) -> str | None:
 
 def _must_answer(hook: Hook) -> bool:
     """Tell whether the call is to be refused when this hook cannot run."""
-    return hook.blocks_on_failure
+    cannot_refuse = GIT_EVENTS_THAT_CANNOT_REFUSE if hook.source == "git" else _STOP_EVENTS
+    return hook.blocks_on_failure and hook.event not in cannot_refuse
 
 
-def _command(data: DataFolder, hook: Hook, call: str) -> str:
+def _without_the_runner(caller: str, hook: Hook) -> str:
+    """Return the commands that answer an agent or git when the runner is gone."""
+    message = f"The hook {hook.id} cannot run. Run: sessrec sync"
+    if caller == "git" and not _must_answer(hook):
+        return f'echo "{message}" >&2'
+    if _must_answer(hook) and caller != "copilot":
+        return f'echo "{message}" >&2; exit 2'
+    said = {"systemMessage": message}
+    if _must_answer(hook):
+        # Copilot CLI lets a prompt through whatever the exit code is.
+        said = {"permissionDecision": "deny", "permissionDecisionReason": message}
+        said |= {"decision": "block", "reason": message}
+    return f"echo {shlex.quote(json.dumps(said))}"
+
+
+def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
     """Return a line that starts the runner with these arguments, and speaks up if it is gone."""
     runner = shlex.quote(str(data.runner))
     must_answer = "SESSREC_MUST_ANSWER=1 " if _must_answer(hook) else ""
     start = f"[ ! -x {runner} ] || {must_answer}exec {runner} {call}"
-    message = f"The hook {hook.id} cannot run. Run: sessrec sync"
-    if must_answer:
-        return f'{start}; echo "{message}" >&2; exit 2'
-    if hook.source == "git":
-        return f'{start}; echo "{message}" >&2'
-    return f"{start}; echo {shlex.quote(json.dumps({'systemMessage': message}))}"
+    return f"{start}; {_without_the_runner(caller, hook)}"
 
 
 def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> FilePart:
@@ -82,7 +106,7 @@ def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str
 
 def git_program(data: DataFolder, hook: Hook) -> str:
     """Return the command that git is to run for a hook. Git's arguments go after it."""
-    command = _command(data, hook, f'start git.{hook.id} "$@"')
+    command = _command(data, "git", hook, f'start git.{hook.id} "$@"')
     return f"sh -c {shlex.quote(command)} {hook.event}"
 
 
@@ -120,17 +144,41 @@ class Port:
         return self.hook.source != self.agent.name
 
     @property
+    def _is_watched(self) -> bool:
+        """Whether the bridge keeps the hook's time and answers for its failures, not the agent."""
+        knows_on_failure = self.agent.name == hook_names.SOURCE
+        return self.is_translated or (_must_answer(self.hook) and not knows_on_failure)
+
+    @property
     def seconds(self) -> float | None:
         """How long the hook may take, if it says."""
-        if self.hook.timeout is None or self.is_translated:
+        if self.is_translated:
             return self.hook.timeout
-        return self.hook.timeout / self.agent.timeouts_per_second
+        timeout = self.hook.handler().get(self.agent.timeout_key, self.hook.timeout)
+        if not isinstance(timeout, int | float):
+            return None
+        return timeout / self.agent.timeouts_per_second
+
+    @property
+    def _seconds_for_a_run(self) -> float:
+        source, event = self.hook.source, self.hook.event
+        default = _DEFAULT_TIMEOUTS.get(source, _USUAL_TIMEOUT)
+        return self.seconds or _DEFAULT_EVENT_TIMEOUTS.get((source, event), default)
+
+    @property
+    def _seconds_for_all_runs(self) -> float:
+        runs_for_each_file = self.is_translated and self.hook.event in hook_names.TOOL_EVENTS
+        return self._seconds_for_a_run + (_TIME_FOR_MORE_FILES if runs_for_each_file else 0)
+
+    def _longer_timeout(self) -> Json:
+        """Return the entry's time-out. It outlasts the bridge's, if the agent allows that."""
+        seconds = self._seconds_for_all_runs + _TIME_FOR_THE_BRIDGE
+        seconds = min(seconds, _LONGEST_TIMEOUTS.get((self.agent.name, self.hook.event), seconds))
+        return {self.agent.timeout_key: math.ceil(seconds * self.agent.timeouts_per_second)}
 
     def _translated_entry(self) -> Entry:
         agent, hook = self.agent, self.hook
-        handler: Json = {"type": "command"}
-        if hook.timeout:
-            handler[agent.timeout_key] = math.ceil(hook.timeout * agent.timeouts_per_second)
+        handler: Json = {"type": "command"} | self._longer_timeout()
         matcher = None
         if hook.event in hook_names.TOOL_EVENTS and not hook_names.matches_everything(hook.matcher):
             matcher = "|".join(hook_names.tools_for(agent.name, hook.matcher))
@@ -141,6 +189,11 @@ class Port:
             return self._translated_entry()
         handler = self.hook.handler()
         kept = {key: value for key, value in handler.items() if key not in ("command", "args")}
+        if self.agent.name != hook_names.SOURCE:
+            kept.pop("onFailure", None)
+        if self._is_watched:
+            kept.pop("timeout", None)
+            kept |= self._longer_timeout()
         return Entry(self.hook.event, self.hook.matcher, kept)
 
     def _in_layout(self, entry: Entry) -> Entry:
@@ -165,18 +218,27 @@ class Port:
         """Return the entry that the hook would be at its source."""
         return self._in_layout(Entry(self.hook.event, self.hook.matcher, self.hook.handler()))
 
+    def _command_for_every_repo(self, data: DataFolder) -> str:
+        runner = shlex.quote(str(data.runner))
+        start = f"[ ! -x {runner} ] || exec {runner} everywhere {self.file_name}"
+        if not _must_answer(self.hook):
+            return start
+        # With the runner gone, only the repos that have this hook are held up.
+        git_folder = "$(git rev-parse --git-common-dir 2>/dev/null)"
+        only_here = f'[ -f "{git_folder}/{HOOKS_FOLDER}/{self.file_name}" ] || exit 0'
+        return f"{start}; {only_here}; {_without_the_runner(self.agent.name, self.hook)}"
+
     def entry(self, data: DataFolder) -> Entry:
         line = hook_lines.shell_line(self.hook)
         if not line:
             return self.as_written()
         if self.is_everywhere:
-            # With the runner gone, nothing can tell the repos apart, so none is held up.
-            runner = shlex.quote(str(data.runner))
-            command = f"[ ! -x {runner} ] || exec {runner} everywhere {self.file_name}"
+            command = self._command_for_every_repo(data)
         else:
             # For whoever reads or approves the entry. Some agents fill in a `$` even here.
             comment = clipped(" ".join(line.replace("$", "").split()), _LONGEST_COMMENT)
-            command = f"{_command(data, self.hook, f'start {self.file_name}')} # {comment}"
+            start = _command(data, self.agent.name, self.hook, f"start {self.file_name}")
+            command = f"{start} # {comment}"
         event, matcher, handler = self._without_command()
         key = self.agent.command_key if self.is_translated else "command"
         return self._in_layout(Entry(event, matcher, handler | {key: command}))
@@ -187,11 +249,15 @@ class Port:
         spec: Json = {"agent": agent.name, "event": hook.event, "command": line}
         if hook.projects:
             spec["projects"] = hook.projects
+        if self._is_watched:
+            spec["timeout"] = self._seconds_for_a_run
         if self.is_translated:
             spec |= {"from": hook.source, "matcher": hook.matcher}
+            spec |= {"total_timeout": self._seconds_for_all_runs, "must_answer": _must_answer(hook)}
             return shlex.join(["run_translated", json.dumps(spec)])
-        if hook.projects:
-            return shlex.join(["run_filtered", json.dumps(spec | {"shell": agent.shell})])
+        if self._is_watched or hook.projects:
+            function = "run_watched" if self._is_watched else "run_filtered"
+            return shlex.join([function, json.dumps(spec | {"shell": agent.shell})])
         return shlex.join(["run", agent.shell, "-c", line])
 
     def file(self, target: Target) -> FilePart:

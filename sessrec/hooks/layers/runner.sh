@@ -91,7 +91,14 @@ give_up() {
     # Input left unread would break the caller's pipe.
     [ "$source" = git ] || [ -t 0 ] || command -p cat >/dev/null
     if [ -n "$must_answer" ]; then
-        echo "sessrec refused this, as the hook $id cannot run: $1. Run: sessrec audit" >&2
+        message="sessrec refused this, as the hook $id gave no answer: $1. Run: sessrec audit"
+        if [ "$source" = copilot ]; then
+            # Copilot CLI lets a prompt through whatever the exit code is.
+            printf '{"permissionDecision":"deny","permissionDecisionReason":"%s",' "$message"
+            printf '"decision":"block","reason":"%s"}\n' "$message"
+            exit 0
+        fi
+        echo "$message" >&2
         exit 2
     fi
     message="sessrec skipped the hook $id, as $1. Run: sessrec audit"
@@ -140,7 +147,7 @@ attend() {
     trap 'stop INT' INT
     trap 'stop HUP' HUP
     # In the background, or a signal would not be handled until the hook had ended.
-    { SESSREC_RUN=$note "$@" <&3 3<&- >>"$note.out" & } 3<&0
+    { "$@" <&3 3<&- >>"$note.out" & } 3<&0
     wait $! 2>/dev/null
     status=$?
     case $status in 0) outcome=passed ;; 2) outcome=refused ;; *) outcome=failed ;; esac
@@ -157,20 +164,31 @@ run() {
     exit $status
 }
 
-need_python() {
+attend_bridge() {
     [ -x "$python" ] || give_up 'the Python of sessrec is gone'
+    unset SESSREC_RUN
+    [ -z "$note" ] || export SESSREC_RUN="$note"
+    attend "$python" -E -P -m sessrec.bridge "$1"
 }
 
 # For a hook of this agent that is kept to some events. The exit code is the hook's.
 run_filtered() {
-    need_python
-    run "$python" -E -P -m sessrec.bridge "$1"
+    attend_bridge "$1"
+    note_end "$outcome"
+    exit $status
+}
+
+# For a hook that must answer, of an agent that has no such setting.
+run_watched() {
+    attend_bridge "$1"
+    case $status in 0 | 2) ;; *) give_up 'it failed or timed out' ;; esac
+    note_end "$outcome"
+    exit $status
 }
 
 # For a hook of another agent. The answer is in what the bridge prints.
 run_translated() {
-    need_python
-    attend "$python" -E -P -m sessrec.bridge "$1"
+    attend_bridge "$1"
     [ $status -eq 0 ] || give_up 'sessrec could not translate it'
     note_end "$outcome"
     exit 0

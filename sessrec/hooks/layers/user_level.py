@@ -38,7 +38,7 @@ def _parts(data: DataFolder, layer: str, agent: Agent, with_memory: bool) -> lis
 
 
 def _wanted_entries(data: DataFolder, listed: Sequence[ListedRepo], agent: Agent) -> list[Entry]:
-    by_file_name = {}
+    by_file_name: dict[str, ported.Port] = {}
     for repo in listed:
         if repo.checkout and agent.name in repo.global_layers:
             ports = ported.ports(Target(repo.name, repo.checkout, repo, data), agent)
