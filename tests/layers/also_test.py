@@ -63,8 +63,11 @@ def test_the_users_own_settings_carry_a_guard_to_listed_repos_only(machine, clie
         ("Bash", "touch forbidden", str(repo)),
     ]
 
-    lose_the_runner = client.shell(f"touch forbidden; rm {machine.data}/{RUNNER_NAME}")
-    client.turn(unlisted, "go", lose_the_runner, client.shell("touch later"))
+    def lose_the_runner(_request):
+        (machine.data / RUNNER_NAME).unlink()
+        return client.shell("touch later")
+
+    client.turn(unlisted, "go", client.shell("touch forbidden"), lose_the_runner)
     assert ((unlisted / "forbidden").exists(), (unlisted / "later").exists()) == (True, True)
     assert guards.seen(machine) == []
 

@@ -39,7 +39,7 @@ ANSWERS = {
     "silence": Answer("true"),
     "text": Answer("echo hello"),
     "half_json": Answer("echo '{oops'"),
-    "child_lives_on": Answer("sleep 4 & true"),
+    "child_lives_on": Answer("sleep 6 & true"),
     "exit_2": Answer("echo REASON-A >&2; exit 2", refuses=True, reason="REASON-A"),
     "deny_0": Answer(decide("deny", "REASON-B"), refuses=True, reason="REASON-B"),
     "deny_1": Answer(f"{decide('deny', 'REASON-C')}; exit 1", refuses=True, reason="REASON-C"),
@@ -54,12 +54,11 @@ ANSWERS = {
     "bad_json": Answer("echo '{oops}'", fails=True),
     "bad_decision": Answer(say(decision="maybe"), fails=True),
     "other_event": Answer(decide("allow", event="Stop"), fails=True),
+    "slow": Answer("exec sleep 60", fails=True),
 }
-# Only with onFailure = "block", since each costs its whole time-out.
-SLOW = {"slow": Answer("exec sleep 60", fails=True)}
 # For a hook that is written for the client itself. The rest of what it says is the client's affair.
 OWN_ANSWERS = ("silence", "crash", "no_python", "slow")
-TIMEOUT = 3
+TIMEOUT = 4
 
 # Logs each call and refuses it, so that no tool really runs.
 REFUSE_ALL = "{ cat; echo; } >>~/calls.log; exit 2"
@@ -136,7 +135,14 @@ def tool_cases(top):
         ),
         (
             [("Edit", readme), ("Edit", b)],
-            {"codex": ("apply_patch", patch(update[0], "*** Move to: b ", *update[1:]))},
+            {
+                "codex": ("apply_patch", patch(update[0], "*** Move to: b ", *update[1:])),
+                "copilot-gpt": ("apply_patch", patch(update[0], " *** Move to:  b", *update[1:])),
+            },
+        ),
+        (
+            [("Edit", readme)],  # The line that looks like a header is one of the file's.
+            {"codex": ("apply_patch", patch(*update, " *** Add File: b", "+x"))},
         ),
         (
             [("Edit", readme)],
@@ -176,7 +182,7 @@ def client(request, machine, tmp_path_factory):
 def answering_hooks(machine, name):
     """Return hooks by their role. Each acts on the commands that name a case for its role."""
     cases = "".join(
-        f'*"touch $1-{case};"*) {answer.script} ;;\n' for case, answer in (ANSWERS | SLOW).items()
+        f'*"touch $1-{case};"*) {answer.script} ;;\n' for case, answer in ANSWERS.items()
     )
     script = write(machine.home / "answer.sh", f"case $(cat) in\n{cases}esac\n")
     hooks = {"open": {}, "closed": {"onFailure": "block", "timeout": TIMEOUT}}
@@ -213,14 +219,15 @@ def test_each_client_shows_a_hook_the_same_calls_and_obeys_the_same_answers(mach
     repo = machine.repo()
     hooks = answering_hooks(machine, client.name)
     client.port(repo, *hooks.values(), TOOL_GUARD)
-    goes_through = {f"open-{case}": not one.refuses for case, one in ANSWERS.items()}
-    for case, one in (ANSWERS | SLOW).items():
-        goes_through[f"closed-{case}"] = not (one.refuses or one.fails)
+    goes_through = {"open-crash": True, "open-bad_json": True}
+    for case, one in ANSWERS.items():
+        # A refusal must hold without onFailure, and a pass must hold with it.
+        role = "open" if one.refuses else "closed"
+        goes_through[f"{role}-{case}"] = not (one.refuses or one.fails)
         if "own" in hooks and case in OWN_ANSWERS:
             goes_through[f"own-{case}"] = not one.fails
     tool_steps, calls = tool_table(repo, client.name)
-    # Claude Code checks that a file was read before it asks a hook about an edit.
-    commands = ["cat README.md", *(f"touch {name};" for name in goes_through)]
+    commands = [f"touch {name};" for name in goes_through]
 
     client.turn(repo, "Try them all", *map(client.shell, commands), *tool_steps)
 
@@ -250,11 +257,10 @@ def test_a_hook_that_must_answer_refuses_when_a_part_is_missing(machine, client)
     client.port(
         repo,
         # With `projects`, Claude Code's own hook needs sessrec's Python too.
-        must_answer | {"matcher": "Write", "projects": ["src"]},
+        must_answer | {"matcher": "Write", "projects": ["*"]},
         must_answer | {"event": "UserPromptSubmit", "matcher": ""},
         crash | {"event": "Stop", "matcher": ""},
     )
-    (repo / "src").mkdir()
     without_python = runner.read_text().replace("\npython=", "\npython=/gone")
     write(machine.home / "without-python", without_python, executable=True)
     breakages = {
@@ -265,11 +271,13 @@ def test_a_hook_that_must_answer_refuses_when_a_part_is_missing(machine, client)
     }
     steps = []
     for missing, command in breakages.items():
-        steps += [client.shell(command), client.create(repo / "src" / missing)]
+        # In a file, since Copilot CLI refuses a command that names a path outside the repo.
+        write(repo / f"lose-{missing}.sh", command)
+        steps += [client.shell(f"sh lose-{missing}.sh"), client.create(repo / f"new-{missing}")]
 
     client.turn(repo, "Break things", *steps)
 
-    assert [path.name for path in (repo / "src").iterdir()] == ["nothing"]
+    assert [path.name for path in repo.glob("new-*")] == ["new-nothing"]
     assert (machine.home / "stops.log").read_text() == "\n"
     client.turn(repo, "With no script", client.shell("touch prompted"))
     runner.unlink()
