@@ -107,6 +107,7 @@ def test_a_stop_hook_sends_the_agent_back_to_work(machine, client):
 @pytest.mark.parametrize("agent", OTHERS)
 def test_an_answer_that_allows_is_never_carried_over(agent):
     specific = {"permissionDecision": "allow", "updatedInput": {"command": "rm -r ."}}
+    specific["hookEventName"] = "PreToolUse"
     answer = HookAnswer("PreToolUse")
     answer.add(0, json.dumps({"decision": "approve", "hookSpecificOutput": specific}), "")
     assert for_agent(agent, "any", answer) == {}

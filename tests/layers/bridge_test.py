@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sessrec.hooks.dialects import as_claude_codes
 from tests.support import guards
 from tests.support.machine import processes_naming, wait_for, write
 
@@ -57,6 +58,21 @@ def bridge(machine, payload, command, **spec):
 def test_each_run_is_answered_and_noted(machine, payload, command, spec, is_refused, word):
     said, noted = bridge(machine, payload, command, **spec)
     assert ('"deny"' in said, noted) == (is_refused, word)
+
+
+@pytest.mark.parametrize(
+    ("agent", "tool", "arguments", "calls"),
+    [
+        ("gemini", "read_many_files", {"include": ["a", "b"]}, ["Read /r/a", "Read /r/b"]),
+        ("copilot", "str_replace_editor", {"command": "view", "path": "a"}, ["Read /r/a"]),
+        ("copilot", "str_replace_editor", {"command": "create", "path": "a"}, ["Write /r/a"]),
+        ("copilot", "str_replace_editor", {"command": "insert", "path": "a"}, ["Edit /r/a"]),
+    ],
+)
+def test_tools_that_the_scripted_model_is_not_offered(agent, tool, arguments, calls):
+    payload = {"cwd": "/r", "tool_name": tool, "tool_input": arguments}
+    translated = as_claude_codes(agent, "PreToolUse", payload)
+    assert [f"{one['tool_name']} {one['tool_input']['file_path']}" for one in translated] == calls
 
 
 def test_a_time_out_ends_all_that_the_hook_started(machine):
