@@ -60,7 +60,7 @@ def test_a_bad_id_or_variable_is_refused(machine, hooks, problem):
 
 def test_env_reaches_the_command_as_text_and_enabled_false_takes_a_hook_out(machine):
     repo = machine.repo("a")
-    parent = hook("base", 'echo "$WORD"') + "env = { WORD = \"it's $HOME\" }\n"
+    parent = hook("base", 'echo "$WORD"') + 'env = { WORD = "it\'s $HOME" }\n'
     parent += hook("base", "echo lint", id="lint")
     machine.configure(listing("a", "base") + parent)
     machine.run("sync")

@@ -4,14 +4,16 @@ import os
 import re
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import TEMP_SUFFIX, read_exactly, read_text
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import FORMER_RUNNER_NAME, DataFolder
-from sessrec.hooks.layers.ported import HOOKS_FOLDER
+from sessrec.hooks.layers.ported import HOOKS_FOLDER, SPARE_RUNNER
 from sessrec.hooks.layers.scripts import LIST_FILE, SPARE_FOLDER
+from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import Scope, plan_files
 from sessrec.hooks.planner.findings import Finding
@@ -69,6 +71,7 @@ def _template(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
+@cache
 def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
     values = {
         "DATA": shlex.quote(str(data.root)),
@@ -86,6 +89,15 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
     }
     template = _template(script)
     return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template)
+
+
+def spare_runner_parts(target: Target) -> list[FilePart]:
+    """Return the copy of the runner that a repo with ported hooks keeps in its git folder."""
+    if not target.hooks:
+        return []
+    text = render(target.data, script="runner.sh")
+    path = target.home.common_dir / SPARE_RUNNER
+    return [FilePart("hooks", path, "own-file", {WHOLE: text}, executable=True)]
 
 
 def _installed_python(data: DataFolder) -> str:

@@ -15,7 +15,7 @@ from sessrec.agents import hook_names
 from sessrec.agents.base import Agent
 from sessrec.agents.facts import Json
 from sessrec.base.formats import WHOLE
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import RUNNER_NAME, DataFolder
 from sessrec.base.text import clipped
 from sessrec.config.hook_checks import GIT_EVENTS_THAT_CANNOT_REFUSE
 from sessrec.config.models import Hook
@@ -25,6 +25,7 @@ from sessrec.hooks.planner.formats.json_hooks import Entry
 from sessrec.hooks.planner.parts import FilePart
 
 HOOKS_FOLDER = "sessrec/hooks"  # In the git folder.
+SPARE_RUNNER = f"sessrec/{RUNNER_NAME}"
 _NOT_TRANSLATED = ("if", "async", "asyncRewake")
 # A refusal at these events sends the agent back to work, so a broken hook would never let it stop.
 _STOP_EVENTS = frozenset(
@@ -79,10 +80,14 @@ def _without_the_runner(caller: str, hook: Hook) -> str:
 
 
 def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
-    """Return a line that starts the runner with these arguments, and speaks up if it is gone."""
-    runner = shlex.quote(str(data.runner))
+    """Return a line that starts the runner with these arguments, and speaks up if it is gone.
+
+    The spare one keeps a guard on where the data folder is absent, as in a container.
+    """
+    spare = f"$(git rev-parse --git-common-dir 2>/dev/null)/{SPARE_RUNNER}"
+    choice = f'runner={shlex.quote(str(data.runner))}; [ -x "$runner" ] || runner={spare}'
     must_answer = "SESSREC_MUST_ANSWER=1 " if _must_answer(hook) else ""
-    start = f"[ ! -x {runner} ] || {must_answer}exec {runner} {call}"
+    start = f'{choice}; [ ! -x "$runner" ] || {must_answer}exec "$runner" {call}'
     return f"{start}; {_without_the_runner(caller, hook)}"
 
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from sessrec.base.paths import abbreviate
-from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts
+from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, launcher, scripts
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
@@ -58,7 +58,7 @@ def plan(target: Target, force: bool = False) -> Plan:
     receipt = receipt_file.load()
     scripts.adopt_copies(target, receipt)
     scope = Scope(target.home.top, target.name, force)
-    wanted = Wanted()
+    wanted = Wanted(launcher.spare_runner_parts(target))
     wanted.add(agent_hooks.wanted(target, receipt))
     takeover.replace_agent_hooks(target, wanted)
     wanted.add(takeover.bin_layer(target))

@@ -156,7 +156,7 @@ def is_ported(command: str) -> bool:
 
 def runner_file(command: str) -> str | None:
     """Return the name of the file that a command asks the runner to start, such as claude.lint."""
-    call = re.search(rf"/{RUNNER_NAME}\S* (?:start|everywhere) (\w+\.[\w.-]+)", command)
+    call = re.search(rf"/{RUNNER_NAME}\b.*? (?:start|everywhere) (\w+\.[\w.-]+)", command)
     return call[1] if call else None
 
 
