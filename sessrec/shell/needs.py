@@ -5,12 +5,12 @@ import re
 from typing import NamedTuple
 
 from sessrec.shell.programs import without_prefixes
-from sessrec.shell.syntax import parse
+from sessrec.shell.syntax import Call, parse
 
 SCRIPT_SUFFIXES = tuple(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php".split())
 _TOP = re.compile(
     r"\$\{\w+_PROJECT_DIR(?::?-[^}]*)?\}|\$\w+_PROJECT_DIR\b"
-    r"|\$\(git rev-parse --show-toplevel\)|\$\{SESSREC_TOP-\.\}"
+    r"|(?:\$\(|`)git rev-parse --show-toplevel(?: 2>/dev/null)?[)`]|\$\{SESSREC_TOP-\.\}"
 )
 _HOME = re.compile(r"^\$(?:HOME|\{HOME\})/")
 _INTERPRETER = re.compile(
@@ -44,11 +44,7 @@ def _script_among(arguments: list[str]) -> str | None:
     return None
 
 
-def scripts_run_by(command: str) -> list[NeededScript]:
-    """Return the scripts that a command runs.
-
-    A path with a variable in it is left out, unless that names the top or the home folder.
-    """
+def _calls_of_scripts(command: str) -> list[tuple[Call, NeededScript]]:
     scripts = []
     folder = "."
     for call in parse(command).calls:
@@ -64,8 +60,30 @@ def scripts_run_by(command: str) -> list[NeededScript]:
             is_anchored = path.startswith("~") or any(map(_TOP.search, call.words))
             path = os.path.normpath(path if is_anchored else os.path.join(folder, path))
             if not re.search(r"[$`*]", path):
-                scripts.append(NeededScript(path, is_direct))
+                scripts.append((call, NeededScript(path, is_direct)))
     return scripts
+
+
+def scripts_run_by(command: str) -> list[NeededScript]:
+    """Return the scripts that a command runs.
+
+    A path with a variable in it is left out, unless that names the top or the home folder.
+    """
+    return [script for _, script in _calls_of_scripts(command)]
+
+
+def scripts_needed_by(command: str) -> list[list[NeededScript]]:
+    """Return the scripts that a command cannot do without. Of each list, any one is enough.
+
+    A script after `||` is a fallback: it can stand in for an earlier one, but is not needed itself.
+    """
+    scripts = _calls_of_scripts(command)
+    needed = []
+    for call, script in scripts:
+        if not call.stands_in_for:
+            fallbacks = [each for later, each in scripts if call in later.stands_in_for]
+            needed.append([script, *fallbacks])
+    return needed
 
 
 def files_written_by(command: str) -> list[str]:

@@ -29,6 +29,8 @@ class Call:
     is_piped_into: bool = False
     # The calls just before its `&&`. It runs only if they succeed.
     requires: list["Call"] = field(default_factory=list, compare=False, repr=False)
+    # The calls before its `||`. It runs only if they fail.
+    stands_in_for: list["Call"] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def program(self) -> str:
@@ -107,6 +109,27 @@ class _Reader:
         is_whole = len(self._line) <= _LONGEST_LINE and not root.has_error
         return CommandLine(calls, self._is_understood and is_whole)
 
+    def words(self) -> list["Word"]:
+        found = []
+        waiting = [_parser().parse(self._line.encode("ascii", "replace")).root_node]
+        while waiting:
+            node = waiting.pop()
+            waiting += node.children[::-1]
+            if node.type == "command":
+                parts = [node.child_by_field_name("name"), *node.children_by_field_name("argument")]
+            elif node.type == "variable_assignment":
+                parts = [node.child_by_field_name("value")]
+            elif node.type == "unary_expression":
+                parts = [node.children[-1]]
+            else:
+                continue
+            before: tuple[str, ...] = ()
+            for part in filter(None, parts):
+                text = self._word(part)
+                found.append(Word(part.start_byte, part.end_byte, text, node.type, before))
+                before += (text,)
+        return sorted(found)
+
     def _text(self, node: "Node") -> str:
         return self._line[node.start_byte : node.end_byte]
 
@@ -137,11 +160,14 @@ class _Reader:
     def _chain(self, statement: list[list[_Link]]) -> None:
         """Note which calls must succeed for each later one to run."""
         required: list[Call] = []
+        earlier: list[Call] = []
         is_a_fallback = False
         for pipeline in statement:
-            for link in pipeline:
-                for call in link.calls:
-                    call.requires += required
+            calls = [call for link in pipeline for call in link.calls]
+            for call in calls:
+                call.requires += required
+                call.stands_in_for += earlier if is_a_fallback else []
+            earlier += calls
             deciding = pipeline if self._pipes_fail else pipeline[-1:]
             required = [call for link in deciding for call in link.calls if call.is_heard]
             has_a_fallback = pipeline[-1].operator == "||"
@@ -243,6 +269,19 @@ class _Reader:
 @lru_cache(maxsize=4096)  # Agents repeat their commands, and each is asked about several times.
 def parse(line: str) -> CommandLine:
     return _Reader(line).read()
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str  # Without its quoting.
+    within: str  # "command", "variable_assignment", or "unary_expression" as in `[ -f WORD ]`.
+    before: tuple[str, ...]  # The earlier words of its command.
+
+
+def words(line: str) -> list[Word]:
+    """Return the words of a line's commands, assignments and file tests, in order."""
+    return _Reader(line).words()
 
 
 class Expansion(NamedTuple):

@@ -72,14 +72,11 @@ def test_input_output_and_exit_code_pass_through(machine, repo):
     assert machine.sh(repo, installed(repo), b"input", code=7).out == "input"
 
 
-def test_a_missing_script_is_put_back_or_else_reported(machine, claude, repo):
+def test_a_missing_script_is_reported(machine, claude, repo):
     guards.configure(machine, repo)
-    shutil.rmtree(repo / ".claude/hooks")
-    assert try_both(claude, repo) == {str(repo)}
-    shutil.rmtree(repo / ".claude/hooks")
     shutil.rmtree(repo / ".git/sessrec/scripts")
     message = machine.sh(repo, installed(repo), b"{}").json["systemMessage"]
-    assert ".claude/hooks/guard.py is missing" in message
+    assert "guard.py is missing" in message
     claude.turn(repo, "go on", bash("touch done"), say("ok"))
     assert ((repo / "done").exists(), machine.states()) == (True, {"hooks": "missing"})
 
@@ -90,7 +87,7 @@ def test_a_new_worktree_gets_every_agents_files_and_gives_them_back(machine, rep
     tree = machine.home / "tree"
     machine.sh(repo, f"git worktree add -q {tree}")
     folders = {path.name for path in tree.glob(".*")}
-    assert folders == {".git", ".claude", ".codex", ".gemini", ".github", ".opencode"}
+    assert folders == {".git", ".codex", ".gemini", ".github", ".opencode"}
     assert (machine.status(tree), machine.states()) == ("", {})
     machine.run("uninstall")
     assert sorted(path.name for path in tree.iterdir()) == [".git", "README.md", "src"]
@@ -102,7 +99,7 @@ def test_a_branchs_symlink_steers_no_copy(machine, repo):
     (machine.home / "outside").mkdir()
     machine.sh(repo, "git checkout -qb odd; ln -s ~/outside .claude; git add -f .claude")
     machine.sh(repo, "git commit -qm link; git checkout -q main")
-    guards.configure(machine, repo)
+    guards.configure(machine, repo, {"command": "ls .claude/hooks"})
     machine.sh(repo, "git worktree add -q ~/tree odd")
     assert list((machine.home / "outside").iterdir()) == []
 

@@ -49,7 +49,7 @@ def test_hooks_and_scripts_arrive_run_and_leave(machine, claude, repos, either_g
     machine.configure(TEAM + SCRIPT + AGENT_HOOK + git_hook("commit-msg", "tools/lint.sh"))
     machine.run("sync")
     for repo in repos:
-        assert os.access(repo / "tools/lint.sh", os.X_OK)
+        assert not (repo / "tools").exists()
         assert machine.status(repo) == ""
         [handler] = json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"][1]["hooks"]
         assert handler.pop("command").endswith("/tools/lint.sh")

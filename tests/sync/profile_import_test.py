@@ -69,7 +69,8 @@ def test_hooks_and_their_scripts_and_nothing_else(machine):
     assert handler | {"command": formatter["command"]} == formatter
     assert str(source) not in json.dumps(ported)
     scripts = (".claude/hooks/fmt it.sh", "tools/guard.py", "bin/notify")
-    assert [os.access(other / name, os.X_OK) for name in scripts] == [True, False, True]
+    own_copy = other / ".git/sessrec/scripts"
+    assert [os.access(own_copy / name, os.X_OK) for name in scripts] == [True, False, True]
     assert_nothing_private_travelled(other, machine.config.parent)
 
     # The hooks that the source already had stay its own.

@@ -75,7 +75,9 @@ def _with_problems(hook: ListedHook, line: str, target: Target) -> ListedHook:
         if not os.access(target.data.launcher, os.X_OK):
             hook.add_problem("sessrec's launcher is missing")
         return hook
-    for problem in missing_pieces(line, target.home.top):
+    is_ported = line != hook.installed and line in map(hook_lines.shell_line, target.hooks)
+    provided = {script.to for script in target.scripts} if is_ported else set()
+    for problem in missing_pieces(line, target.home.top, provided):
         hook.add_problem(problem)
     return hook
 

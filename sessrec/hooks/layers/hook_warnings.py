@@ -11,7 +11,7 @@ from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS
 from sessrec.base.paths import absolute, real
 from sessrec.config.models import Hook
-from sessrec.hooks.layers import hook_lines, ported
+from sessrec.hooks.layers import hook_lines, own_copy, ported
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding
 from sessrec.shell import needs
@@ -25,22 +25,29 @@ def _is_installed(program: str, search_path: str) -> bool:
     return shutil.which(program, path=search_path) is not None
 
 
+def _problem_with(script: needs.NeededScript, top: Path, provided: Collection[str]) -> str | None:
+    if script.path in provided:
+        return None
+    path = absolute(script.path, top)
+    if not os.path.exists(path):
+        return f"its script, {script.path}, is missing"
+    if script.is_direct and not os.access(path, os.X_OK):
+        return f"its script, {script.path}, lacks its run bit"
+    return None
+
+
 def missing_pieces(line: str, top: Path, provided: Collection[str] = ()) -> list[str]:
     """Describe the scripts and programs that a hook's line lacks.
 
-    Scripts in `provided` are about to be written, and count as present.
+    Scripts in `provided` are the profile's, and count as present.
     """
     if needs.looks_before_it_runs(line):
         return []
     problems = []
-    for script in needs.scripts_run_by(line):
-        path = absolute(script.path, top)
-        if script.path in provided:
-            continue
-        if not os.path.exists(path):
-            problems.append(f"its script, {script.path}, is missing")
-        elif script.is_direct and not os.access(path, os.X_OK):
-            problems.append(f"its script, {script.path}, lacks its run bit")
+    for choices in needs.scripts_needed_by(line):
+        first, *others = [_problem_with(script, top, provided) for script in choices]
+        if first and all(others):
+            problems.append(first)
     for program in needs.programs_run_by(line):
         if "PATH=" not in line and not _is_installed(program, os.environ.get("PATH", "")):
             problems.append(f"the program {program} is not on PATH")
@@ -98,6 +105,10 @@ def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
     provided = {script.to for script in target.scripts}
     for problem in missing_pieces(hook_lines.shell_line(hook), target.home.top, provided):
         yield problem, "install it, or add it to the profile's `scripts`"
+    # The planner reports the profile's own files, if they differ.
+    for path in sorted(set(own_copy.runnable(target, hook).checked) - provided):
+        if any(os.path.exists(checkout.top / path) for checkout in target.checkouts):
+            yield f"the repo's {path} would be imported in place of another module", "rename it"
     if hook.projects and hook.type != "command":
         yield "only a command can be kept to `projects`", "take that key out"
     if hook.source in AGENTS:

@@ -11,7 +11,7 @@ from sessrec.base.files import TEMP_SUFFIX, read_exactly, read_text
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import FORMER_RUNNER_NAME, DataFolder
 from sessrec.hooks.layers.ported import HOOKS_FOLDER
-from sessrec.hooks.layers.scripts import LIST_FILE, SPARE_FOLDER
+from sessrec.hooks.layers.scripts import LIST_FILE, MAIN_LIST_FILE, ORIGINALS_FOLDER, SPARE_FOLDER
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import Scope, plan_files
 from sessrec.hooks.planner.findings import Finding
@@ -79,6 +79,8 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
         "HOOKS_FOLDER": HOOKS_FOLDER,
         "LIST": LIST_FILE,
+        "MAIN_LIST": MAIN_LIST_FILE,
+        "ORIGINALS_FOLDER": ORIGINALS_FOLDER,
         "SPARE_FOLDER": SPARE_FOLDER,
         "TEMP_SUFFIX": TEMP_SUFFIX,
         "READ_GIT_FOLDERS": _template("git_folders.sh").strip().replace("\n", "\n    "),

@@ -74,7 +74,10 @@ def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> Fil
 def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
     """Return the lines that note the start of a run, and look for its scripts."""
     lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start"]
-    return lines + [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+    lines += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+    if runnable.checked:
+        lines.append(shlex.join(["need_unchanged", *runnable.checked]))
+    return lines
 
 
 # --- For git. ---

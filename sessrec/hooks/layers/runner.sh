@@ -40,10 +40,19 @@ is_behind_a_symlink() {
     done
 }
 
+# Sets $spare to the file that a work tree's $1 is to be a copy of.
+find_spare() {
+    spare=$common/@ORIGINALS_FOLDER@/$1
+    [ -f "$spare" ] || spare=$common/@SPARE_FOLDER@/$1
+}
+
+# Puts back the files that `sync` wants in this kind of checkout.
 furnish() {
-    [ -f "$common/@LIST@" ] || return 0
+    list=$common/@MAIN_LIST@
+    [ ! -f "$gitdir/commondir" ] || list=$common/@LIST@
+    [ -f "$list" ] || return 0
     while IFS= read -r file; do
-        spare=$common/@SPARE_FOLDER@/$file
+        find_spare "$file"
         copy=$top/$file
         if [ ! -e "$copy" ] && [ -f "$spare" ] && ! is_behind_a_symlink "$file"; then
             [ -d "${copy%/*}" ] || command -p mkdir -p "${copy%/*}"
@@ -51,7 +60,7 @@ furnish() {
             command -p cp -p "$spare" "$copy.$$@TEMP_SUFFIX@" &&
                 command -p mv -f "$copy.$$@TEMP_SUFFIX@" "$copy"
         fi
-    done <"$common/@LIST@"
+    done <"$list"
 } 2>/dev/null
 
 cd -P . 2>/dev/null || PWD=
@@ -105,6 +114,17 @@ need() {
     for script; do [ ! -e "$script" ] || return 0; done
     case ${1##*/} in *[\"\\]*) give_up 'its script is missing' ;; esac
     give_up "${1##*/} is missing"
+}
+
+# Gives up if the work tree has other code than the profile's at one of these paths.
+need_unchanged() {
+    for file; do
+        find_spare "$file"
+        [ -e "$file" ] || [ -e "$spare" ] || continue
+        ! command -p cmp -s "$file" "$spare" || continue
+        case $file in *[\"\\]*) file='a script' ;; esac
+        give_up "$file in this checkout is not the one in the profile"
+    done
 }
 
 run_for_git() {

@@ -1,17 +1,19 @@
-"""The scripts that a profile lists, and the spare copies of the files that each worktree needs.
+"""The files of a profile's `scripts`, and the lists by which the runner furnishes a checkout.
 
-the runner fills a new worktree from the spare copies.
+The git folder has a copy of every script, and of each other file that a worktree needs. Hooks run
+from there, and the runner copies from there what a work tree lacks.
 """
 
 import os
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec.base.files import read_bytes
+from sessrec.base.files import read_bytes, read_text
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import is_inside, relative, shell_word
 from sessrec.config.script_files import ScriptFile
 from sessrec.git.checkouts import Checkout
+from sessrec.hooks.layers import own_copy, ported
 from sessrec.hooks.layers.hook_lines import shell_line
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.parts import FilePart, Wanted
@@ -20,7 +22,10 @@ from sessrec.shell.needs import scripts_run_by
 
 # In the git folder, which every worktree shares and `git clean` spares.
 SPARE_FOLDER = "sessrec/scripts"
-LIST_FILE = "sessrec/spare-files"
+ORIGINALS_FOLDER = "sessrec/originals"  # For the work tree, where the own copy is rewritten.
+LIST_FILE = "sessrec/spare-files"  # What a linked worktree gets.
+MAIN_LIST_FILE = "sessrec/main-files"  # What the main checkout gets.
+_SCRIPT = "hooks script"  # The owner of a profile's script in a receipt.
 
 
 def spare_folder(target: Target) -> Path:
@@ -28,22 +33,30 @@ def spare_folder(target: Target) -> Path:
 
 
 def spare_names(target: Target, parts: list[FilePart]) -> list[str]:
+    """Return the files that a linked worktree is to get from the git folder."""
     folder = spare_folder(target)
-    paths = [part.path for part in parts if part.is_wanted and is_inside(part.path, folder)]
-    return sorted({relative(path, folder) for path in paths})
+    paths = {part.path for part in parts if part.is_wanted}
+    names = {relative(path, folder) for path in paths if is_inside(path, folder)}
+    only_own = {script.to for script in target.scripts if target.home.top / script.to not in paths}
+    return sorted(names - only_own)
 
 
-def spare_list_parts(target: Target, parts: list[FilePart]) -> list[FilePart]:
-    """Return the file that lists the spare copies for the runner.
-
-    Its presence also tells the runner that the checkout has ported hooks.
-    """
-    names = spare_names(target, parts)
-    if not names and "hooks" not in target.layers:
-        return []
+def _list_part(path: Path, names: list[str]) -> FilePart:
     text = "".join(f"{name}\n" for name in names) or "\n"
     # Always the same layer's: a file that changed owners would pass for one that was edited.
-    return [FilePart("launcher", target.home.common_dir / LIST_FILE, "own-file", {WHOLE: text})]
+    return FilePart("launcher", path, "own-file", {WHOLE: text})
+
+
+def spare_list_parts(target: Target, names: list[str], parts: list[FilePart]) -> list[FilePart]:
+    """Return the runner's lists. The main checkout's has only files that are planned for it."""
+    if not names and "hooks" not in target.layers:
+        return []
+    lists = [_list_part(target.home.common_dir / LIST_FILE, names)]
+    planned = {part.path for part in parts if part.is_wanted}
+    in_main = [name for name in names if target.home.top / name in planned]
+    if in_main and "hooks" in target.layers:
+        lists.append(_list_part(target.home.common_dir / MAIN_LIST_FILE, in_main))
+    return lists
 
 
 def _is_a_copy(target: Target, path: Path, spare: Path) -> bool:
@@ -52,20 +65,50 @@ def _is_a_copy(target: Target, path: Path, spare: Path) -> bool:
     return not target.is_tracked(path)
 
 
-def _adopt_in(target: Target, checkout: Checkout, spares: list[Path], receipt: Receipt) -> None:
-    for spare in spares:
-        path = checkout.top / relative(spare, spare_folder(target))
-        if path not in receipt.files and _is_a_copy(target, path, spare):
-            receipt.files[path] = replace(receipt.files[spare])
-            folders = [folder for folder in path.parents if is_inside(folder.parent, checkout.top)]
-            receipt.folders += folders
+def _adopt_in(target: Target, checkout: Checkout, name: str, receipt: Receipt) -> None:
+    path = checkout.top / name
+    spare = target.home.common_dir / ORIGINALS_FOLDER / name
+    if spare not in receipt.files:
+        spare = spare_folder(target) / name
+    if path in receipt.files or spare not in receipt.files:
+        return
+    # `sync` has seen the main checkout, so a script there that it did not note is the user's.
+    if checkout == target.home and _SCRIPT in receipt.files[spare].items:
+        return
+    if _is_a_copy(target, path, spare):
+        receipt.files[path] = replace(receipt.files[spare])
+        receipt.folders += [each for each in path.parents if is_inside(each.parent, checkout.top)]
 
 
 def adopt_copies(target: Target, receipt: Receipt) -> None:
     """Add the files that the runner copied to the receipt, so syncs update and remove them."""
-    spares = [path for path in receipt.files if is_inside(path, spare_folder(target))]
-    for checkout in target.other_checkouts if spares else ():
-        _adopt_in(target, checkout, spares, receipt)
+    listed = target.home.common_dir / LIST_FILE
+    names = (read_text(listed) or "").splitlines() if listed in receipt.files else []
+    for name in filter(None, names):
+        for checkout in target.checkouts:
+            _adopt_in(target, checkout, name, receipt)
+
+
+def disown_tracked_copies(target: Target, parts: list[FilePart], receipt: Receipt) -> None:
+    """Leave to the repo each script that is no longer wanted, and that git has come to track."""
+    wanted = {part.path for part in parts}
+    for path, record in list(receipt.files.items()):
+        if _SCRIPT in record.items and path not in wanted and target.is_tracked(path):
+            del receipt.files[path]
+
+
+def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
+    """Return the scripts for the work tree. A hook without a runner's file is the repo's own."""
+    folder = target.home.common_dir / ported.HOOKS_FOLDER
+    files = [part.path.name for part in agent_parts if part.path.parent == folder]
+    started = {tuple(name.split(".")[:2]) for name in files}
+    ours = []
+    theirs = []
+    for hook in target.hooks:
+        ours.append(shell_line(hook))
+        if hook.source != "git" and (hook.source, hook.id) not in started:
+            theirs.append(shell_line(hook))
+    return own_copy.of_profile(target.scripts).for_the_work_tree(tuple(ours), tuple(theirs))
 
 
 def _started_directly(target: Target) -> set[str]:
@@ -74,23 +117,30 @@ def _started_directly(target: Target) -> set[str]:
     return {script.path for script in needed if script.is_direct}
 
 
-def _profile_script(target: Target, script: ScriptFile, executable: bool) -> list[FilePart]:
-    items = {WHOLE: script.text}
-    spare = spare_folder(target) / script.to
-    parts = [FilePart("hooks", spare, "script", items, executable)]
-    # Hooks run in linked worktrees too, and look for their scripts there.
+def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[FilePart]:
+    original = replace(own, items={WHOLE: script.text})
+    parts = []
+    if original != own:
+        parts.append(replace(original, path=target.home.common_dir / ORIGINALS_FOLDER / script.to))
     for checkout in target.checkouts:
         path = checkout.top / script.to
         copy_command = f"cp {shell_word(script.source)} {shell_word(path)}"
-        parts.append(FilePart("hooks", path, "script", items, executable, by_hand=copy_command))
+        parts.append(replace(original, path=path, by_hand=copy_command))
     return parts
 
 
-def wanted(target: Target) -> Wanted:
+def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
+    """Return the own copy of each script, and the copies that the work trees need."""
     result = Wanted()
+    scripts = own_copy.of_profile(target.scripts)
     started_directly = _started_directly(target)
-    target.learn_if_tracked(script.to for script in target.scripts)
+    in_work_tree = _for_the_work_tree(target, agent_parts)
+    target.learn_if_tracked(sorted(in_work_tree))
     for script in target.scripts:
         executable = script.executable or script.to in started_directly
-        result.parts += _profile_script(target, script, executable)
+        items = {WHOLE: scripts.own_text(script)}
+        own = FilePart("hooks", spare_folder(target) / script.to, "script", items, executable)
+        result.parts.append(own)
+        if script.to in in_work_tree:
+            result.parts += _work_tree_parts(target, script, own)
     return result

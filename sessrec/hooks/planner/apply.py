@@ -1,5 +1,6 @@
 """Carrying out a plan. Call with the sync lock held."""
 
+import glob
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -90,6 +91,15 @@ def _remove_stale_temp(path: Path) -> None:
         temp_for(path).unlink()
 
 
+def _remove_bytecode(script: Path) -> None:
+    """Remove what Python has cached for a script that is gone."""
+    cache = script.with_name("__pycache__")
+    with suppress(OSError):
+        for file in cache.glob(f"{glob.escape(script.stem)}.*.pyc"):
+            file.unlink()
+        cache.rmdir()
+
+
 def _write_files(plan: Plan, written: list[FilePlan]) -> None:
     for file in plan.files:
         if file.before:
@@ -102,6 +112,8 @@ def _write_files(plan: Plan, written: list[FilePlan]) -> None:
             _fail(plan, file, error)
         else:
             written.append(file)
+            if file.new is None and file.path.suffix == ".py":
+                _remove_bytecode(file.path)
 
 
 def _remove_unused_folders(plan: Plan, folders: set[Path]) -> set[Path]:

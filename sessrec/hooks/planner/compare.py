@@ -129,7 +129,8 @@ def _mode_of(path: Path) -> int:
 
 def _give_back(plan: FilePlan, parts: list[FilePart]) -> None:
     """Plan to restore a file in which nothing of ours stays to what it was before sessrec."""
-    unchanged = plan.new == plan.old
+    is_an_empty_script = plan.old == "" and parts[0].format == "script"
+    unchanged = plan.new == plan.old and not (is_an_empty_script and plan.before)
     if unchanged and plan.before and digest(plan.old) not in plan.before.undo:
         return
     original = without_ours(plan.old, parts, plan.before)

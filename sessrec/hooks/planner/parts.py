@@ -51,6 +51,8 @@ class FilePart:
     @property
     def is_wanted(self) -> bool:
         """Whether the part adds anything, rather than only taking things out."""
+        if self.format == "script":  # It may be empty, like many an `__init__.py`.
+            return bool(self.items)
         return any(self.items.values())
 
 

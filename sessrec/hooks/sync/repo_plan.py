@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 from sessrec.base.paths import abbreviate
 from sessrec.hooks.layers import agent_hooks, git_hooks, hook_warnings, ignore, scripts
@@ -53,6 +54,17 @@ def _sum_up_new_worktrees(target: Target, receipt: Receipt, plan: Plan) -> None:
                 file.findings[index] = replace(finding, detail=detail, fix=fix)
 
 
+def _to_ignore(target: Target, files: list[FilePlan], spares: list[str]) -> list[Path]:
+    """Return our files, those that the runner may copy, and where Python caches either."""
+    paths = [file.path for file in files if file.after]
+    leaving = {file.path for file in files if file.new is None}
+    # A worktree's copy must be ignored before it is there, even if the main checkout needs none.
+    in_main = [target.home.top / name for name in spares]
+    paths += [path for path in in_main if path in leaving or not os.path.lexists(path)]
+    caches = [path.with_name("__pycache__") for path in paths if path.suffix == ".py"]
+    return paths + list(dict.fromkeys(caches))
+
+
 def plan(target: Target, force: bool = False) -> Plan:
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
@@ -62,18 +74,15 @@ def plan(target: Target, force: bool = False) -> Plan:
     wanted.add(agent_hooks.wanted(target, receipt))
     takeover.replace_agent_hooks(target, wanted)
     wanted.add(takeover.bin_layer(target))
-    wanted.add(scripts.wanted(target))
+    wanted.add(scripts.wanted(target, wanted.parts))
     spares = scripts.spare_names(target, wanted.parts)
-    wanted.parts += scripts.spare_list_parts(target, wanted.parts)
+    wanted.parts += scripts.spare_list_parts(target, spares, wanted.parts)
+    scripts.disown_tracked_copies(target, wanted.parts, receipt)
     replacing = takeover.git_parts(target)
     wanted.add(git_hooks.wanted(target, receipt, fills_worktrees=bool(spares), replacing=replacing))
     wanted.findings += hook_warnings.of_repo(target)
     files = plan_files(wanted.parts, receipt, scope, target.forbids)
-    written = [file.path for file in files if file.after]
-    # A worktree's copy must be ignored before it is there, even if the main checkout needs none.
-    in_main = [target.home.top / name for name in spares]
-    written += [path for path in in_main if not os.path.lexists(path)]
-    ignore_parts = ignore.parts(target, written)
+    ignore_parts = ignore.parts(target, _to_ignore(target, files, spares))
     ignore_files = plan_files(ignore_parts, receipt, scope, ignore_files=True)
     files = _in_writing_order(files, ignore_files)
     result = Plan(scope, receipt_file, receipt, files, wanted.findings)
