@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sessrec.shell.programs import without_prefixes
@@ -44,6 +45,7 @@ def _script_among(arguments: list[str]) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)  # A profile's lines are asked about for each repo.
 def _calls_of_scripts(command: str) -> list[tuple[Call, NeededScript]]:
     scripts = []
     folder = "."
@@ -98,6 +100,7 @@ def files_written_by(command: str) -> list[str]:
     return [values.get(file.strip("${}"), file) for file in files]
 
 
+@lru_cache(maxsize=1024)
 def programs_run_by(command: str) -> list[str]:
     """Return the programs that a command looks for on PATH."""
     names = [without_prefixes(call)[0] for call in parse(command).calls]

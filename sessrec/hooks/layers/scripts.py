@@ -72,9 +72,8 @@ def _adopt_in(target: Target, checkout: Checkout, name: str, receipt: Receipt) -
         spare = spare_folder(target) / name
     if path in receipt.files or spare not in receipt.files:
         return
-    # `sync` has seen the main checkout, so a script there that it did not note is the user's.
     if checkout == target.home and _SCRIPT in receipt.files[spare].items:
-        return
+        return  # A script that has just left the profile; see `adopt_copies`.
     if _is_a_copy(target, path, spare):
         receipt.files[path] = replace(receipt.files[spare])
         receipt.folders += [each for each in path.parents if is_inside(each.parent, checkout.top)]
@@ -84,8 +83,10 @@ def adopt_copies(target: Target, receipt: Receipt) -> None:
     """Add the files that the runner copied to the receipt, so syncs update and remove them."""
     listed = target.home.common_dir / LIST_FILE
     names = (read_text(listed) or "").splitlines() if listed in receipt.files else []
+    # `sync` has seen the main checkout, so a script there that it did not note is the user's.
+    scripts = {script.to for script in target.scripts}
     for name in filter(None, names):
-        for checkout in target.checkouts:
+        for checkout in target.other_checkouts if name in scripts else target.checkouts:
             _adopt_in(target, checkout, name, receipt)
 
 
@@ -118,20 +119,22 @@ def _started_directly(target: Target) -> set[str]:
 
 
 def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[FilePart]:
-    original = replace(own, items={WHOLE: script.text})
+    items = {WHOLE: script.text}
     parts = []
-    if original != own:
-        parts.append(replace(original, path=target.home.common_dir / ORIGINALS_FOLDER / script.to))
+    if items != own.items:
+        original = target.home.common_dir / ORIGINALS_FOLDER / script.to
+        parts.append(replace(own, path=original, items=items))
     for checkout in target.checkouts:
         path = checkout.top / script.to
         copy_command = f"cp {shell_word(script.source)} {shell_word(path)}"
-        parts.append(replace(original, path=path, by_hand=copy_command))
+        parts.append(FilePart("hooks", path, "script", items, own.executable, by_hand=copy_command))
     return parts
 
 
 def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
     """Return the own copy of each script, and the copies that the work trees need."""
     result = Wanted()
+    folder = spare_folder(target)
     scripts = own_copy.of_profile(target.scripts)
     started_directly = _started_directly(target)
     in_work_tree = _for_the_work_tree(target, agent_parts)
@@ -139,7 +142,7 @@ def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
     for script in target.scripts:
         executable = script.executable or script.to in started_directly
         items = {WHOLE: scripts.own_text(script)}
-        own = FilePart("hooks", spare_folder(target) / script.to, "script", items, executable)
+        own = FilePart("hooks", folder / script.to, "script", items, executable)
         result.parts.append(own)
         if script.to in in_work_tree:
             result.parts += _work_tree_parts(target, script, own)

@@ -61,8 +61,9 @@ def _to_ignore(target: Target, files: list[FilePlan], spares: list[str]) -> list
     # A worktree's copy must be ignored before it is there, even if the main checkout needs none.
     in_main = [target.home.top / name for name in spares]
     paths += [path for path in in_main if path in leaving or not os.path.lexists(path)]
-    caches = [path.with_name("__pycache__") for path in paths if path.suffix == ".py"]
-    return paths + list(dict.fromkeys(caches))
+    folders = dict.fromkeys(path.parent for path in paths if path.name.endswith(".py"))
+    in_work_trees = [folder for folder in folders if target.checkout_of(folder)]
+    return paths + [folder / "__pycache__" for folder in in_work_trees]
 
 
 def plan(target: Target, force: bool = False) -> Plan:
