@@ -265,7 +265,7 @@ def test_a_hook_that_must_answer_refuses_when_a_part_is_missing(machine, client)
     write(machine.home / "without-python", without_python, executable=True)
     breakages = {
         "nothing": "true",
-        "runner": f"mv {runner} ~/runner",
+        "runner": f"mv {runner} ~/runner; rm {repo}/.git/sessrec/{RUNNER_NAME}",
         "python": f"cp -p ~/without-python {runner}",
         "script": f"cp -p ~/runner {runner}; rm {script}",
     }

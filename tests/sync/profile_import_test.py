@@ -69,7 +69,8 @@ def test_hooks_and_their_scripts_and_nothing_else(machine):
     assert handler | {"command": formatter["command"]} == formatter
     assert str(source) not in json.dumps(ported)
     scripts = (".claude/hooks/fmt it.sh", "tools/guard.py", "bin/notify")
-    assert [os.access(other / name, os.X_OK) for name in scripts] == [True, False, True]
+    own_copy = other / ".git/sessrec/scripts"
+    assert [os.access(own_copy / name, os.X_OK) for name in scripts] == [True, False, True]
     assert_nothing_private_travelled(other, machine.config.parent)
 
     # The hooks that the source already had stay its own.
@@ -218,7 +219,7 @@ def test_a_path_to_what_the_profile_does_not_take_stays_as_it_was(machine, log):
     write(home / "settings.json", settings("PostToolUse", *commands))
     imported(machine, home)
     repo = machine.managed(profile="mine")
-    ported = json.dumps(json.loads((repo / SETTINGS).read_text())["hooks"]["PostToolUse"])
+    ported = "".join(file.read_text() for file in repo.glob(".git/sessrec/hooks/*"))
     assert "~/.claude/hooks/check.sh >>" not in ported
     for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", "cd ~/.claude/hooks", f"{home}/{log}"):
         assert kept in ported

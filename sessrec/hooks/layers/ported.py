@@ -103,7 +103,10 @@ def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> Fil
 def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
     """Return the lines that note the start of a run, and look for its scripts."""
     lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start"]
-    return lines + [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+    lines += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+    if runnable.checked:
+        lines.append(shlex.join(["need_unchanged", *runnable.checked]))
+    return lines
 
 
 # --- For git. ---
@@ -226,9 +229,7 @@ class Port:
     def _command_for_every_repo(self, data: DataFolder) -> str:
         runner = shlex.quote(str(data.runner))
         start = f"[ ! -x {runner} ] || exec {runner} everywhere {self.file_name}"
-        if not _must_answer(self.hook):
-            return start
-        # With the runner gone, only the repos that have this hook are held up.
+        # With the runner gone, only the repos that have this hook hear of it.
         git_folder = "$(git rev-parse --git-common-dir 2>/dev/null)"
         only_here = f'[ -f "{git_folder}/{HOOKS_FOLDER}/{self.file_name}" ] || exit 0'
         return f"{start}; {only_here}; {_without_the_runner(self.agent.name, self.hook)}"
