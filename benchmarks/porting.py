@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from benchmarks.hooks import BASELINE, ROUNDS
+from benchmarks.hooks import BASELINE
 from benchmarks.results import Row, expect, time_row
 from benchmarks.sandbox import CLAUDE_SETTINGS, SESSREC, Sandbox
 from sessrec.hooks.planner.formats import json_hooks
@@ -19,10 +19,15 @@ source = "claude"
 event = "PreToolUse"
 command = "echo bridged >>ran"
 also = ["codex"]
+[[profiles.guards.hooks]]
+source = "claude"
+event = "PostToolUse"
+command = "echo printing >>ran; echo Looks fine."
 """
-# Each hook's own work is a shell built-in, so nearly all of the time is sessrec's.
+_ROUNDS = 31  # All of them stay below the number of runs at which the runner starts a drain.
 _HOOKS = (
-    ("A ported hook", CLAUDE_SETTINGS, "plain", 0.2),
+    ("The runner, for a silent hook", CLAUDE_SETTINGS, "plain", 0.3),
+    ("The runner, for a hook that prints", CLAUDE_SETTINGS, "printing", 0.3),
     ("A hook with `also` or `projects`", ".codex/hooks.json", "bridged", 1.5),
 )
 
@@ -35,17 +40,20 @@ def measure(scratch: Path) -> list[Row]:
     config.write_text(_CONFIG)
     box.run([SESSREC, "add", repo, "--profile", "guards"])
     call = {"cwd": str(repo), "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    payload = json.dumps(call).encode()
     rows = []
     for name, file, mark, target in _HOOKS:
         entries = json_hooks.entries((repo / file).read_text())
         [command] = [entry.command for entry in entries if f"echo {mark}" in entry.command]
-        ours = []
+        unported = f"echo {mark} >/dev/null"
+        added = []
         baseline = []
-        for _ in range(ROUNDS):
+        for _ in range(_ROUNDS):
             baseline.append(box.run(BASELINE, repo).seconds)
-            ours.append(
-                box.run(["/bin/sh", "-c", command], repo, json.dumps(call).encode()).seconds
-            )
-        expect(f"runs of the {mark} hook", (repo / "ran").read_text().count(mark), ROUNDS)
-        rows.append(time_row(name, ours, "Python start-up", baseline, target))
+            alone = box.run(["/bin/sh", "-c", unported], repo, payload).seconds
+            added.append(box.run(["/bin/sh", "-c", command], repo, payload).seconds - alone)
+        expect(f"runs of the {mark} hook", (repo / "ran").read_text().count(mark), _ROUNDS)
+        rows.append(time_row(name, added, "Python start-up", baseline, target))
+    stats = json.loads(box.run([SESSREC, "hooks", "stats", "--json"]).output)
+    expect("runs on record", [hook["runs"] for hook in stats["hooks"]], [_ROUNDS] * len(_HOOKS))
     return rows

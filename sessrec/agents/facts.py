@@ -31,6 +31,7 @@ class Kind(StrEnum):
     ELSEWHERE = "elsewhere"  # An edit in a repo that isn't listed. Only the recorder makes these.
     REPLY = "reply"
     USAGE = "usage"
+    HOOK_RUN = "hook-run"  # No part of a turn. `text` is the hook's command, and `tool` its event.
     END = "end"  # The turn ended; `text` says how, unless it ended normally.
 
 
@@ -41,6 +42,15 @@ class Status(StrEnum):
     DECLINED = "declined"  # The user said no. `detail` is their words, if they gave any.
     APPROVED = "approved"  # Of a plan.
     CANCELLED = "cancelled"  # The client dropped the call before it ran, as when another failed.
+
+
+class HookOutcome(StrEnum):
+    PASSED = "passed"
+    REFUSED = "refused"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"  # It was ended from outside, with no sign that its time was up.
+    SKIPPED = "skipped"  # Its event came but did not concern it. This is no run.
 
 
 class Tokens(NamedTuple):

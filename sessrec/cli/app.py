@@ -18,6 +18,7 @@ from sessrec.cli import (
     export,
     filing,
     forget,
+    hook_stats,
     hooks,
     importing,
     memory,
@@ -51,6 +52,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
         "profile update": (profiles.update, "team"),
         "hooks list": (hooks.list_all, "shop"),
         "hooks test": (hooks.try_all, "shop"),
+        "hooks stats": (hook_stats.stats, "shop --since 2w"),
     },
     "Record": {
         "status": (audit.status, "--repo shop"),
@@ -90,7 +92,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
 }
 _GROUPS = {
     "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
-    "hooks": typer.Typer(help="List every hook, and try the ported ones.", no_args_is_help=True),
+    "hooks": typer.Typer(help="List hooks, try them, and count their runs.", no_args_is_help=True),
     "memory": typer.Typer(help="Consolidate, list and remove memories.", no_args_is_help=True),
 }
 

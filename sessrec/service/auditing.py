@@ -11,7 +11,7 @@ from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, load
 from sessrec.config.registry import Repo
-from sessrec.hooks.audit import health, repo_checks, silence
+from sessrec.hooks.audit import health, hook_health, repo_checks, silence
 from sessrec.hooks.audit.results import AuditResult, RepoReport, captures_of, layer_report
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.findings import Finding
@@ -123,6 +123,8 @@ class Audit:
             unhooked = silences.get(known.id, [])
             if known.active and "git" in known.layers:
                 unhooked += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
+            if known.active and repo.planned.target and not repo.planned.failure:
+                unhooked += hook_health.of_repo(record.db, known, repo.planned.target)
             # Where the cause is known, that finding says it better.
             troubled = {each.layer for each in repo.findings if each.state != "ok"}
             repo.findings += [each for each in unhooked if each.layer not in troubled]

@@ -9,7 +9,7 @@ from sessrec.base.locks import LockIsHeld
 from sessrec.config.registry import Repo
 from sessrec.git.refs import reflog_signature
 from sessrec.record import journal
-from sessrec.record.intake import off_record, spool, watching
+from sessrec.record.intake import hook_runs, off_record, spool, watching
 from sessrec.service.record import Record
 from sessrec.views.costs import cost_table, pricing
 from sessrec.views.costs.rates import PriceList
@@ -31,7 +31,7 @@ def _is_anything_waiting(record: Record) -> bool:
         return True
     if off_record.marks(record.data) or record.new_masks():
         return True
-    return bool(record.changed_repos())
+    return bool(record.changed_repos() or hook_runs.finished(record.data))
 
 
 def catch_up(

@@ -12,7 +12,7 @@ from sessrec.record import journal
 from sessrec.record.commits import update as commits
 from sessrec.record.context import RepoContext
 from sessrec.record.files import placement
-from sessrec.record.intake import intake, off_record, spool, visits, watching
+from sessrec.record.intake import hook_runs, intake, off_record, spool, visits, watching
 from sessrec.record.intake.places import Locator
 from sessrec.record.intake.transcripts import SessionReading
 from sessrec.record.journal.changes import Subject
@@ -55,6 +55,16 @@ def _take_spool(record: Record, report: DrainReport) -> None:
     try:
         locator = Locator(record.data, record.db, record.registry)
         visits.review(record.data, record.db, locator, record.redact)
+    except Exception as error:
+        report.failures.append(_note_failure(record, error))
+
+
+def _take_hook_runs(record: Record, report: DrainReport) -> None:
+    try:
+        notes = hook_runs.finished(record.data)
+        record.reload_settings()
+        hook_runs.take_notes(record.db, record.registry, record.redact, notes)
+        hook_runs.tidy(record.data, record.db)
     except Exception as error:
         report.failures.append(_note_failure(record, error))
 
@@ -164,6 +174,7 @@ def drain(
         _attach_awaited(record)
     _take_spool(record, report)
     _read_transcripts(record, report)
+    _take_hook_runs(record, report)
     thorough = {repo.id for repo in thoroughly}
     searched = {repo.id for repo in searching}
     with journal.transaction(record.db):

@@ -4,6 +4,7 @@ import re
 
 from sessrec.agents import changes
 from sessrec.agents.changes import TextChange
+from sessrec.agents.claude.hook_runs import with_hook_named
 from sessrec.agents.claude.prompts import text_in_tag
 from sessrec.agents.common import first_string, objects_in, reported_commits
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
@@ -130,6 +131,7 @@ def mark_failed(fact: Fact, message: str) -> None:
     """Mark a call that the client calls an error as failed, declined or cancelled."""
     if message.startswith("<tool_use_error>"):
         message = text_in_tag(message, "tool_use_error") or message
+    message = with_hook_named(message)
     fact.status = Status.FAILED
     fact.detail = message
     if message.startswith("The user doesn't want to "):

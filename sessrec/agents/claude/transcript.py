@@ -8,7 +8,7 @@ from typing import Any
 
 from sessrec.agents import builders
 from sessrec.agents.base import Unknown
-from sessrec.agents.claude import background, prompts
+from sessrec.agents.claude import background, hook_runs, prompts
 from sessrec.agents.claude.calls import CallTracker
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
@@ -77,6 +77,9 @@ class ClaudeReader:
         return self._position.state() | self._calls.state()
 
     def feed(self, record: Json) -> list[Fact]:
+        return self._of_the_session(record) + hook_runs.told_by(record)
+
+    def _of_the_session(self, record: Json) -> list[Fact]:
         kind = record.get("type")
         if kind == "assistant":
             return self._assistant(record, self._enter_message(record))

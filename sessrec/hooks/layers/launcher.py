@@ -9,7 +9,7 @@ from pathlib import Path
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import TEMP_SUFFIX, read_exactly, read_text
 from sessrec.base.formats import WHOLE
-from sessrec.base.paths import FORMER_RUNNER_NAME, DataFolder
+from sessrec.base.paths import FORMER_RUNNER_NAME, LAUNCHER_NAME, DataFolder
 from sessrec.hooks.layers.ported import HOOKS_FOLDER
 from sessrec.hooks.layers.scripts import LIST_FILE, SPARE_FOLDER
 from sessrec.hooks.planner.apply import Plan
@@ -72,6 +72,7 @@ def _template(name: str) -> str:
 def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
     values = {
         "DATA": shlex.quote(str(data.root)),
+        "LAUNCHER": LAUNCHER_NAME,
         "PYTHON": shlex.quote(python),
         "AGENT_FOLDER": MEMORY_HOST.folder,
         "MEMORY_START": MEMORY_HOST.start_event,

@@ -88,6 +88,12 @@ wake() {
     fi
 }
 
+# The runner of ported hooks asks for a drain when its notes pile up.
+if [ "$1" = --drain ]; then
+    wake
+    exit 0
+fi
+
 # Keeps only which session this is, so that no later reading of its transcript records the turn.
 mark_off_record() {
     case $1:$2 in git:* | memory:* | *[Tt]ool*) discard ;; esac

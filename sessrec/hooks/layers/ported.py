@@ -73,6 +73,9 @@ def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> Fil
 
 def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
     """Return the lines that note the start of a run, and look for its scripts."""
+    shown_as = " ".join(str(hook.handler().get("statusMessage", "")).split())
+    if shown_as:
+        settings += f" shown_as={shlex.quote(shown_as)}"
     lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start"]
     return lines + [f"need {' '.join(scripts)}" for scripts in runnable.needs]
 

@@ -63,19 +63,47 @@ fi
 
 # --- The notes of a run. ---
 
+# NAME.start says whose run it is, and NAME.end how it ended: passed, refused, failed, timeout,
+# skipped (it was no run) or stopped (by a signal). NAME.out holds its output while it runs.
+shown_as='' # What the agent calls the hook, if not by its command.
+
+# Has the notes drained at about every hundredth, since no recording hook may ever do so. Fails if
+# so many wait that the drain must be broken.
+make_room() {
+    set -- "$data"/runs/*.start
+    # Hooks start side by side, so the count can pass over a round number.
+    [ $# -lt 100 ] || [ $(($# % 100)) -gt 3 ] || "$data/@LAUNCHER@" --drain </dev/null >/dev/null
+    [ $# -lt 1000 ] || [ ! -e "$data/stalled" ]
+}
+
+# Leaves NAME.late half a second before the hook's time is up. Codex ends a hook with a signal that
+# cannot be handled, and nothing else would tell its time-out from an interrupt.
+mark_if_late() {
+    seconds=${timeout:-600}
+    {
+        trap 'kill $!; exit' TERM
+        sleep "$((${seconds%.*} - 1)).5" &
+        wait $! && kill -0 $$ && true >"$note.late"
+    } </dev/null >/dev/null 2>&1 &
+    watcher=$!
+    trap 'kill "$watcher" 2>/dev/null' EXIT
+}
+
 # Sets $note, or leaves it empty if nothing can be written. The hook runs either way.
 note_start() {
     agent=$source
     # Copilot CLI runs Claude Code's hooks too.
     [ "$source" != claude ] || [ -z "$COPILOT_PROJECT_DIR" ] || agent=copilot
+    make_room || return 0
     note=$data/runs/$$-0
     [ -d "$data/runs" ] || command -p mkdir -m 700 "$data/runs"
     set -C
     # Process ids repeat.
-    while [ -e "$note.start" ]; do note=${note}0; done
+    while [ -e "$note.start" ] || [ -e "$note.end" ]; do note=${note}0; done
     printf '%s\n' "repo=$repo" "id=$id" "agent=$agent" "event=$event" "timeout=$timeout" \
-        >"$note.start" || note=
+        "shown_as=$shown_as" >"$note.start" || note=
     set +C
+    [ "$agent" != codex ] || [ -z "$note" ] || mark_if_late
 } 2>/dev/null
 
 # The bridge knows more than an exit code tells, so a note that it has left stands.

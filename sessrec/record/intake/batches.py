@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sessrec.agents.facts import Fact
+from sessrec.agents.facts import Fact, Kind
 from sessrec.base import forked
 from sessrec.record.intake.cleaning import Cleaner
 from sessrec.record.intake.parsing import BEGINNING, Pass, Tally, TranscriptFile
@@ -16,6 +16,7 @@ _WORTH_A_PROCESS_BYTES = 1 << 21
 
 class Batch(NamedTuple):
     facts: list[Fact]
+    hook_runs: list[Fact]
     position: int
     tally: Tally  # Of the whole pass. Like `bookmark`, it is set in the last batch only.
     bookmark: Bookmark
@@ -23,17 +24,21 @@ class Batch(NamedTuple):
 
 
 def batches_of(one_pass: Pass, cleaner: Cleaner | None) -> Generator[Batch, None, None]:
-    facts = []
+    facts: list[Fact] = []
+    runs: list[Fact] = []
     start = one_pass.position
     for fact in one_pass.facts():
+        if fact.kind is Kind.HOOK_RUN:
+            runs.append(fact)
+            continue
         if cleaner:
             cleaner.clean(fact)
         facts.append(fact)
         if one_pass.position - start > _BATCH_BYTES:
             start = one_pass.position
-            yield Batch(facts, start, Tally(), BEGINNING, is_last=False)
-            facts = []
-    yield Batch(facts, one_pass.position, one_pass.tally, one_pass.bookmark(), is_last=True)
+            yield Batch(facts, runs, start, Tally(), BEGINNING, is_last=False)
+            facts, runs = [], []
+    yield Batch(facts, runs, one_pass.position, one_pass.tally, one_pass.bookmark(), is_last=True)
 
 
 def _of_all(files: list[TranscriptFile], cleaner: Cleaner) -> Iterator[tuple[int, Batch | OSError]]:

@@ -153,6 +153,7 @@ class _Intake:
                 fact.subagent = fact.subagent or report.session
             self._recorder.add(agent, fact, place, event.at, f"{event.name}#{number}")
         if place:
+            journal.sessions.note_start(db, report.session, event.at)
             watching.watch(db, agent, report.transcripts)
         return place
 

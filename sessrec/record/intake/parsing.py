@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sessrec.agents.base import Source, Transcripts, Unknown
-from sessrec.agents.facts import Fact, Json, Unreadable
+from sessrec.agents.facts import Fact, Json, Kind, Unreadable
 from sessrec.agents.json_input import MAX_BYTES, json_object
 from sessrec.agents.lines import BUFFER_BYTES, is_compressed, open_lines
 from sessrec.base.files import signature
@@ -158,9 +158,11 @@ class Pass:
 
 
 def facts_in(transcript: TranscriptFile, live: bool = False) -> Generator[Fact, None, None]:
-    """Yield a transcript's facts, for a look that records nothing."""
+    """Yield the facts of a transcript's turns, for a look that records nothing."""
     with suppress(OSError):
-        yield from Pass(transcript, live=live).facts()
+        for fact in Pass(transcript, live=live).facts():
+            if fact.kind is not Kind.HOOK_RUN:
+                yield fact
 
 
 def first_folder(transcript: TranscriptFile) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sessrec.agents.facts import Fact
 from sessrec.record import journal
-from sessrec.record.intake import parsing, watching
+from sessrec.record.intake import hook_runs, parsing, watching
 from sessrec.record.intake.batches import ParsedAhead, batches_of
 from sessrec.record.intake.itinerary import Itinerary
 from sessrec.record.intake.masks import Masks
@@ -138,6 +138,9 @@ class SessionReading:
                             continue
                         for routed, place in itinerary.route(fact, at):
                             recorder.add(file.format.agent, routed, place, at)
+                    hook_runs.take_told(
+                        self.db, self.locator, self.redact, file.format.agent, batch.hook_runs
+                    )
                     facts += len(batch.facts)
                     self.advance(batch.position)
             recorder.finish()

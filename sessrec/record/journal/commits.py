@@ -134,15 +134,19 @@ def erased(db: Journal, repo: str) -> list[CommitRow]:
     return select(db, f"WHERE repo = ? AND ({changed})", repo, ERASED)
 
 
-def times_of_unhooked(db: Journal, repo: str, since: int, but_by: list[str]) -> list[int]:
-    """List the times of plain commits that no hook saw, but for those that these agents made."""
+def plain_since(db: Journal, repo: str, since: int, but_by: list[str]) -> list[CommitRow]:
+    """List the later commits that `git commit` made, but for those that these agents made."""
     query = f"""
-        SELECT at FROM commits
-        WHERE repo = ? AND at > ? AND NOT hooked AND action IN ('commit', 'amend')
+        SELECT id FROM commits WHERE repo = ? AND at > ? AND action IN ('commit', 'amend')
         AND NOT EXISTS (
             SELECT 1 FROM sessions s WHERE s.id = commits.session AND s.agent IN {LISTED}
-        ) ORDER BY at"""
-    return sql.values(db, query, repo, since, sql.listed(but_by))
+        )"""
+    return with_ids(db, sql.values(db, query, repo, since, sql.listed(but_by)))
+
+
+def times_of_unhooked(db: Journal, repo: str, since: int, but_by: list[str]) -> list[int]:
+    """List the times of plain commits that no hook saw, but for those that these agents made."""
+    return sorted(each.at for each in plain_since(db, repo, since, but_by) if not each.hooked)
 
 
 def add(db: Journal, where: WhereMade, sha: str, action: str, merged: str | None = None) -> None:

@@ -11,6 +11,7 @@ from sessrec.record.journal import (
     commits,
     cutoffs,
     events,
+    hook_runs,
     lines,
     sql,
     texts,
@@ -75,6 +76,7 @@ def erase(db: Journal, selection: Selection) -> None:
     turns.mark_forgotten(db, selection.turns)
     commits.mark_forgotten(db, selection.commits)
     if selection.cutoff:
+        hook_runs.erase(db, selection.cutoff)
         cutoffs.add(db, selection.cutoff)
 
 

@@ -102,6 +102,11 @@ def of_turn(db: Journal, turn: int) -> list[Event]:
     return sql.rows(db, Event, f"{_SELECT} WHERE turn = ? ORDER BY at, id", turn)
 
 
+def of_sessions(db: Journal, repo: str, sessions: Iterable[int], since: int) -> list[Event]:
+    query = f"{_SELECT} WHERE repo = ? AND at > ? AND session IN {LISTED}"
+    return sql.rows(db, Event, query, repo, since, sql.listed(sessions))
+
+
 def of_kind(db: Journal, turn: int, kind: str) -> list[Event]:
     query = f"{_SELECT} WHERE turn = ? AND kind = ? ORDER BY at, id"
     return sql.rows(db, Event, query, turn, kind)

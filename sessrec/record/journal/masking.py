@@ -22,6 +22,7 @@ _TEXT_COLUMNS = (
     "memory_runs.outcome",
     "deletions.path",
     "sessions.folder",
+    "hook_runs.command",
     "notices.text",
     "repos.problem",
 )

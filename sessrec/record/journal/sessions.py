@@ -49,6 +49,23 @@ def note_folder(db: Journal, session: int, folder: str) -> None:
     sql.run(db, "UPDATE sessions SET folder = ? WHERE id = ? AND folder IS NULL", folder, session)
 
 
+def note_start(db: Journal, name: str, at: int) -> None:
+    """Store that the session was open at that time, unless it is known to have begun earlier."""
+    statement = """
+        INSERT INTO session_starts VALUES (?, ?)
+        ON CONFLICT (name) DO UPDATE SET at = ?2 WHERE at > ?2"""
+    sql.run(db, statement, name, at)
+
+
+def begun_after(db: Journal, agent: str, at: int) -> dict[int, str]:
+    """Return the folder of each session that began on this machine after that time."""
+    query = """
+        SELECT id, folder FROM sessions s WHERE agent = ?1 AND folder IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM turns WHERE session = s.id AND started <= ?2)
+        AND NOT EXISTS (SELECT 1 FROM session_starts WHERE name = s.name AND at <= ?2)"""
+    return dict(db.execute(query, (agent, at)))
+
+
 def unique_start(db: Journal, name: str) -> str:
     """Return the shortest start of an id that names only this session."""
     query = """

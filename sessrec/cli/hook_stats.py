@@ -1,0 +1,85 @@
+"""The command `hooks stats`."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from sessrec.base import clock
+from sessrec.base.text import clipped, one_line
+from sessrec.cli.common import (
+    ConfigOption,
+    JsonOption,
+    ReposArgument,
+    SinceOption,
+    UntilOption,
+    the_record,
+)
+from sessrec.cli.output import Cell, paged, present, say, wrapped
+from sessrec.cli.tables import Table
+
+if TYPE_CHECKING:
+    from sessrec.views.hook_stats import HookStats, HookStatsList
+
+_HEADINGS = ("Hook", "Runs", "Refused", "Errors", "Time-outs", "Median", "Last run", "In")
+_LONGEST_COMMAND = 40
+_NOT_PORTED = (
+    "* Not ported, so known only from Claude Code's transcripts. A hook that passes silently"
+    " leaves no record there, except at Stop, so it may have run more often."
+)
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
+def _amount(number: int, colour: str) -> Cell:
+    return f"{number:,}", colour if number else "dim"
+
+
+def _command(text: str) -> str:
+    """Shorten a command in the middle, since its start and its script's name say most."""
+    text = " ".join(one_line(text).split())
+    if len(text) <= _LONGEST_COMMAND:
+        return text
+    half = _LONGEST_COMMAND // 2
+    return clipped(text, half) + text[-half:]
+
+
+def _row(hook: "HookStats") -> list[Cell]:
+    return [
+        (hook.id, "cyan") if hook.ported else f"* {_command(hook.id)}",
+        _amount(hook.runs, ""),
+        _amount(hook.refusals, "yellow"),
+        _amount(hook.errors, "red"),
+        _amount(hook.timeouts, "red"),
+        _duration(hook.median_seconds),
+        clock.ago(hook.last_run) if hook.last_run else "-",
+        ", ".join(hook.agents) or "-",
+    ]
+
+
+@paged()
+def _print_stats(result: "HookStatsList") -> None:
+    if not result.hooks:
+        say("No hook is ported, and no run of another is on record for that time.")
+    for number, (repo, hooks) in enumerate(groupby(result.hooks, lambda hook: hook.repo)):
+        say("\n" if number else "", (repo, "bold"))
+        Table(_HEADINGS, map(_row, hooks)).print()
+    if not all(hook.ported for hook in result.hooks):
+        say("\n", (wrapped(_NOT_PORTED, 0), "dim"))
+
+
+def stats(
+    repos: ReposArgument = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show how often each hook ran, refused, failed and timed out, and how long it took."""
+    from sessrec.service import hook_stats
+
+    period = clock.parse_period(since, until)
+    with the_record(config) as record:
+        present(hook_stats.stats(record, repos or [], period), as_json, _print_stats)
