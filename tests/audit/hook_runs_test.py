@@ -13,7 +13,7 @@ from sessrec.base.paths import DataFolder
 from sessrec.hooks.planner.formats import json_hooks
 from sessrec.record import journal
 from tests.support import guards
-from tests.support.claude import bash
+from tests.support.claude import bash, create
 from tests.support.machine import SETTINGS, Session, processes_naming, wait_for, write
 from tests.support.mock_api import call
 from tests.support.others import Client
@@ -144,12 +144,15 @@ def test_a_git_hook_may_be_skipped_now_and_then(machine):
     hook = 'id = "g"\nsource = "git"\nevent = "pre-commit"\ncommand = "true"\n'
     machine.configure(f'[profiles.p]\nextends = "default"\n[[profiles.p.hooks]]\n{hook}')
     machine.run("add", repo, "--profile", "p")
+    time.sleep(1)  # Git's times are whole seconds, and a commit must be later than the sync.
     machine.sh(repo, "git commit --allow-empty --no-verify -qm one")
     assert (machine.states(), "--no-verify" in machine.audit()["hooks"]["detail"]) == ({}, True)
     machine.sh(repo, "for n in 2 3; do git commit --allow-empty --no-verify -qm $n; done")
     assert machine.states() == {"hooks": "shadowed"}
     machine.commit(repo, "checked")
     assert (machine.states(), stats(machine)["g"]["agents"]) == ({}, ["git"])
+    machine.run("forget", "--repo", "repo", "--yes")
+    assert (machine.states(), counts(machine)) == ({}, {"g": (0, 0, 0, 0)})
 
 
 def slow_hook(machine):
@@ -173,14 +176,14 @@ def test_claude_codes_own_account_is_added_for_hooks_that_are_not_ported(machine
     }
     write(repo / ".claude/settings.json", {"hooks": hooks})
     read = call("Read", file_path=str(repo / "README.md"))
-    claude.turn(repo, "go", bash("touch a"), bash("touch b"), read)
+    claude.turn(repo, "go", bash("touch a"), bash("touch b"), read, create(repo / "c.py"))
     wait_for(is_gone, seconds=10)
     expected = {
         "g": (2, 1, 0, 0),
         "label": (2, 0, 0, 0),
         "slow": (1, 0, 0, 1),
         refusing: (1, 1, 0, 0),
-        "API_TOKEN=[REDACTED] false": (3, 0, 3, 0),
+        "API_TOKEN=[REDACTED] false": (4, 0, 4, 0),
         "true": (1, 0, 0, 0),
         "exit 3": (1, 0, 1, 0),
         "sleep 9": (1, 0, 0, 1),

@@ -34,6 +34,7 @@ def _of_git(db: Journal, repo: Repo, hook: Hook, since: int) -> list[int]:
         return []
     without_hooks = [agent.name for agent in AGENTS.values() if not agent.runs_git_hooks]
     commits = journal.commits.plain_since(db, repo.id, since, without_hooks)
+    commits = [commit for commit in commits if not commit.forgotten]  # Their runs went with them.
     # An amended commit has files that were not staged when its hooks ran.
     commits = [commit for commit in commits if commit.action == "commit" or not hook.projects]
     commits = [commit for commit in commits if _is_in_projects(hook, commit.paths)]

@@ -81,7 +81,8 @@ make_room() {
 mark_if_late() {
     seconds=${timeout:-600}
     {
-        trap 'kill $!; exit' TERM
+        # A child that has only just been forked would miss a TERM.
+        trap 'kill -s KILL $!; exit' TERM
         sleep "$((${seconds%.*} - 1)).5" &
         wait $! && kill -0 $$ && true >"$note.late"
     } </dev/null >/dev/null 2>&1 &

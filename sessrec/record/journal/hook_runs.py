@@ -24,7 +24,7 @@ class HookRun(NamedTuple):
 
 
 _COLUMNS = sql.columns(HookRun._fields)
-# A transcript gives a hook's `statusMessage` in place of its command, which hides that it is ported.
+# A transcript gives a hook's `statusMessage` for its command, which hides that it is ported.
 _IS_NO_SECOND_REPORT = """
     (id != '' OR command NOT IN (SELECT command FROM hook_runs WHERE repo = ?1 AND id != ''))"""
 _ADD = f"""
