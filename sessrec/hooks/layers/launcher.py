@@ -10,7 +10,7 @@ from pathlib import Path
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import TEMP_SUFFIX, read_exactly, read_text
 from sessrec.base.formats import WHOLE
-from sessrec.base.paths import FORMER_RUNNER_NAME, DataFolder
+from sessrec.base.paths import FORMER_RUNNER_NAME, LAUNCHER_NAME, DataFolder
 from sessrec.hooks.layers.ported import HOOKS_FOLDER, SPARE_RUNNER
 from sessrec.hooks.layers.scripts import LIST_FILE, MAIN_LIST_FILE, ORIGINALS_FOLDER, SPARE_FOLDER
 from sessrec.hooks.layers.target import Target
@@ -75,6 +75,7 @@ def _template(name: str) -> str:
 def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
     values = {
         "DATA": shlex.quote(str(data.root)),
+        "LAUNCHER": LAUNCHER_NAME,
         "PYTHON": shlex.quote(python),
         "AGENT_FOLDER": MEMORY_HOST.folder,
         "MEMORY_START": MEMORY_HOST.start_event,
