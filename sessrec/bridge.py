@@ -22,6 +22,7 @@ import threading
 import time
 
 from sessrec.agents import hook_names
+from sessrec.base.text import decode, encode
 from sessrec.hooks.dialects import (
     BLOCKING_EXIT,
     HookAnswer,
@@ -100,11 +101,11 @@ def _ask_about_each(spec: Json, payloads: list[Json], answer: HookAnswer) -> Non
             answer.add_unchecked("There was no time to check every file. Take fewer at once.")
             return
         try:
-            exit_code, out, err = _run(spec, json.dumps(payload).encode(), seconds)
+            exit_code, out, err = _run(spec, encode(json.dumps(payload)), seconds)
         except TimeoutError:
             answer.add_failure(f"timed out after {seconds:g} s.", "timeout")
         else:
-            answer.add(exit_code, out.decode(errors="replace"), err.decode(errors="replace"))
+            answer.add(exit_code, decode(out), decode(err))
 
 
 def _run_translated(spec: Json, sent: bytes) -> str:

@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sessrec.agents import our_commands
 from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
@@ -66,7 +67,7 @@ def _agent_hooks(target: Target, agent: Agent) -> Iterator[_InstalledHook]:
     if agent.name in target.global_layers:
         file = user_level.file_of(agent)
     for entry in json_hooks.entries_in_file(file, agent.layout == "flat"):
-        layer = json_hooks.launcher_source(entry.command)
+        layer = our_commands.launcher_source(entry.command)
         if layer and layer in (*target.layers, *target.global_layers):
             yield _InstalledHook(layer, entry.event, entry.command)
 

@@ -8,6 +8,7 @@ from unittest import mock
 
 import pytest
 
+from sessrec.agents import our_commands
 from sessrec.base.clock import FOREVER
 from sessrec.base.paths import DataFolder
 from sessrec.hooks.planner.formats import json_hooks
@@ -36,7 +37,7 @@ def counts(machine, *arguments):
 
 def entry(repo, hook):
     commands = [each.command for each in json_hooks.entries((repo / SETTINGS).read_text())]
-    [command] = [each for each in commands if json_hooks.ported_id(each) == hook]
+    [command] = [each for each in commands if our_commands.ported_id(each) == hook]
     return command
 
 

@@ -163,8 +163,8 @@ def test_each_way_in_which_a_hook_does_not_act_fails_its_trial(machine):
 def test_a_hook_in_the_users_own_settings_serves_only_its_repo(machine):
     repo, other = machine.repo(), machine.repo("other")
     write(repo / "src/keep", "")
-    guards.configure(machine, repo, {"id": "guard", "also": ["gemini"]})
-    more = f'[[repos]]\npath = {json.dumps(str(other))}\n[global]\nlayers = ["gemini"]\n'
+    guards.configure(machine, repo, {"id": "guard", "also": ["gemini"]}, global_layers=["gemini"])
+    more = f"[[repos]]\npath = {json.dumps(str(other))}\n"
     machine.configure(machine.config.read_text() + more)
     machine.run("sync")
     by_repo = [[(one["source"], one["problem"]) for one in each] for each in listed_hooks(machine)]

@@ -23,7 +23,8 @@ def test_a_hook_in_both_runs_once(machine, profiles, chosen):
     repo = machine.repo()
     machine.run("add", repo, *(f"--profile={name}" for name in chosen))
     assert (repo / SETTINGS).read_text().count("sh x/a.sh") == 1
-    assert ([path.name for path in (repo / "x").iterdir()], machine.states()) == (["a.sh"], {})
+    scripts = [path.name for path in (repo / ".git/sessrec/scripts/x").iterdir()]
+    assert (scripts, machine.states()) == (["a.sh"], {})
     assert machine.hook_fires_once(repo)
 
 

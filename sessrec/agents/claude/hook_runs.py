@@ -8,11 +8,9 @@ import zlib
 
 from sessrec.agents.common import content_text, nanoseconds, objects_in
 from sessrec.agents.facts import Fact, HookOutcome, Json, Kind, count, string, table
-from sessrec.base.paths import FORMER_RUNNER_NAME, LAUNCHER_NAME, RUNNER_NAME
+from sessrec.agents.our_commands import is_ported, launcher_source, ported_id
 from sessrec.base.text import encode
 
-_OURS = re.compile(rf"/(?:{LAUNCHER_NAME}|{RUNNER_NAME}|{FORMER_RUNNER_NAME})['\"]? ")
-_PORTED_ID = re.compile(rf"/{RUNNER_NAME}\S* (?:start|everywhere) \w+\.([\w-]+)")
 _REFUSED_CALL = re.compile(r"(?s)(?P<event>\w+):\S+ hook error: \[(?P<command>.+?)\]: ")
 _REFUSING_ANSWER = re.compile(
     r'"(?:permissionDecision|decision)"\s*:\s*"(?:deny|block)"|"continue"\s*:\s*false'
@@ -31,10 +29,10 @@ _MILLISECOND = 1_000_000
 def with_hook_named(message: str) -> str:
     """Put a ported hook's id in place of the runner's long command, in a refusal of a call."""
     refusal = _REFUSED_CALL.match(message)
-    ported = refusal and _PORTED_ID.search(refusal["command"])
+    ported = ported_id(refusal["command"]) if refusal else None
     if not refusal or not ported:
         return message
-    return message[: refusal.start("command")] + ported[1] + message[refusal.end("command") :]
+    return message[: refusal.start("command")] + ported + message[refusal.end("command") :]
 
 
 def _run(
@@ -42,7 +40,7 @@ def _run(
 ) -> list[Fact]:
     """Make the fact for a run. `occasion` is the same in each record that tells of the run."""
     command = string(told, "command")
-    if not command or _OURS.search(command):
+    if not command or is_ported(command) or launcher_source(command):
         return []
     run = Fact(
         Kind.HOOK_RUN,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sessrec.agents import hook_names
+from sessrec.agents import hook_names, our_commands
 from sessrec.agents.base import Agent, HookTable
 from sessrec.agents.common import settings_text
 from sessrec.agents.facts import string, table
@@ -92,7 +92,7 @@ def _mark_as_ours(target: Target, listed: ListedHook) -> None:
 
 def _mark_as_ported(target: Target, listed: ListedHook, is_current: bool) -> None:
     """Fill in what the profile says of a hook that starts the runner, or that 1.1.0 ported."""
-    listed.id = json_hooks.ported_id(listed.installed)
+    listed.id = our_commands.ported_id(listed.installed)
     listed.is_current = is_current
     hook = next((each for each in target.hooks_for(listed.source) if each.id == listed.id), None)
     listed.owner = _profile_of(target, hook)
@@ -118,7 +118,7 @@ def _check_someone_elses(target: Target, listed: ListedHook, line: str) -> None:
 
 def _is_for_other_repos(target: Target, entry: Entry) -> bool:
     """Tell whether an entry of the user's own settings starts a hook that this repo lacks."""
-    name = json_hooks.runner_file(entry.command)
+    name = our_commands.runner_file(entry.command)
     if name is None or f" everywhere {name}" not in entry.command:
         return False
     return not (target.home.common_dir / ported.HOOKS_FOLDER / name).exists()
@@ -143,9 +143,9 @@ def _of_entry(target: Target, agent: Agent, found: HookTable, entry: Entry) -> L
     )
     ports = ported.ports(target, agent)
     port = next((each for each in ports if each.entry(target.data) == entry), None)
-    if json_hooks.launcher_source(line):
+    if our_commands.launcher_source(line):
         _mark_as_ours(target, listed)
-    elif json_hooks.is_ported(line):
+    elif our_commands.is_ported(line):
         _mark_as_ported(target, listed, port is not None and _is_written(port.file(target)))
     elif port and found.file == target.home.top / agent.hook_file:
         # A hook that is no command is ported as it is, without the runner.
@@ -177,7 +177,7 @@ def of_agent(target: Target, agent: Agent, folder: Path) -> Iterator[ListedHook]
 
 def _git_hook_is_current(target: Target, event: str, line: str) -> bool:
     for hook in target.hooks_for("git"):
-        if (hook.id, hook.event) == (json_hooks.ported_id(line), event):
+        if (hook.id, hook.event) == (our_commands.ported_id(line), event):
             return _is_written(ported.git_file(target, hook))
     return False
 
@@ -188,7 +188,7 @@ def _of_git_line(
     """Describe one command of git's. One that 1.1.0 ported is known only by where it stands."""
     listed = ListedHook("git", event, None, line, file, installed=line)
     only_furnishes = re.search(rf"/{LAUNCHER_NAME}\S* furnish\b", line)
-    is_ported = json_hooks.is_ported(line) or (sync_wrote_it and LAUNCHER_NAME not in line)
+    is_ported = our_commands.is_ported(line) or (sync_wrote_it and LAUNCHER_NAME not in line)
     if is_ported and not only_furnishes:
         _mark_as_ported(target, listed, _git_hook_is_current(target, event, line))
     elif LAUNCHER_NAME in line:

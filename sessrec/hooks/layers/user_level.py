@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from sessrec.agents import our_commands
 from sessrec.agents.base import Agent
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.paths import DataFolder
@@ -50,7 +51,7 @@ def _entries_in_use(agent: Agent, synced: Sequence[Repo]) -> list[Entry]:
     """Return the installed entries whose file some repo has."""
     in_use = []
     for entry in json_hooks.entries_in_file(file_of(agent), agent.layout == "flat"):
-        file_name = json_hooks.runner_file(entry.command)
+        file_name = our_commands.runner_file(entry.command)
         if file_name and _is_in_use(file_name, synced):
             in_use.append(entry)
     return in_use
@@ -69,7 +70,7 @@ def carried_hooks(
     for agent in AGENTS.values():
         entries = _entries_in_use(agent, synced) if file_of(agent) in written else []
         entries += _wanted_entries(data, listed, agent)
-        by_file_name = {json_hooks.runner_file(entry.command): entry for entry in entries}
+        by_file_name = {our_commands.runner_file(entry.command): entry for entry in entries}
         if entries:
             carried[agent.name] = list(by_file_name.values())
     return carried

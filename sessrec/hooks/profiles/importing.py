@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from sessrec.agents import our_commands
 from sessrec.agents.base import Agent
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import Json, table
@@ -116,7 +117,9 @@ class _Importer:
         return hook | dict(_without_nulls(handler))
 
     def _add_entry(self, agent: Agent, entry: Entry) -> None:
-        is_ours = json_hooks.launcher_source(entry.command) or json_hooks.is_ported(entry.command)
+        is_ours = our_commands.launcher_source(entry.command) or our_commands.is_ported(
+            entry.command
+        )
         if is_ours or takeover.is_recipe_hook(entry):
             return
         action = " ".join((entry.command or str(entry.handler.get("type"))).split())

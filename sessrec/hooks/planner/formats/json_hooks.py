@@ -6,16 +6,15 @@ Entries are known by their command, because agents erase marker keys when they s
 """
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessrec.agents.facts import Json
+from sessrec.agents.our_commands import is_ported, launcher_source, ported_id
 from sessrec.base.files import read_text
 from sessrec.base.formats import Format, Items, Unparsable
-from sessrec.base.paths import FORMER_RUNNER_NAME, LAUNCHER_NAME, RUNNER_NAME
 from sessrec.hooks.planner.formats import json_document
 
 # The fields of a handler that tell one of the user's hooks from another.
@@ -142,28 +141,6 @@ def rewrite(
         if not hooks[event]:
             del hooks[event]
     return json_document.with_member(text, "hooks", hooks or None)
-
-
-def launcher_source(command: str) -> str | None:
-    """Return the SOURCE argument of a command that runs our launcher, or else None."""
-    call = re.search(rf"/{LAUNCHER_NAME}['\"]? ([\w-]+) ", command)
-    return call[1] if call else None
-
-
-def is_ported(command: str) -> bool:
-    return RUNNER_NAME in command or FORMER_RUNNER_NAME in command
-
-
-def runner_file(command: str) -> str | None:
-    """Return the name of the file that a command asks the runner to start, such as claude.lint."""
-    call = re.search(rf"/{RUNNER_NAME}\b.*? (?:start|everywhere) (\w+\.[\w.-]+)", command)
-    return call[1] if call else None
-
-
-def ported_id(command: str) -> str | None:
-    """Return the id of the ported hook that a command starts."""
-    name = runner_file(command)
-    return name.split(".")[1] if name else None
 
 
 class HookEntries(Format):
