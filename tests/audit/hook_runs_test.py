@@ -219,3 +219,15 @@ def test_a_hook_that_is_over_its_time_is_counted_and_dies(machine, tmp_path_fact
     client.close()
     wait_for(is_gone, seconds=10)
     wait_for(lambda: counts(machine) == {"slow": (1, 0, 0, 1)}, seconds=10, pause=0.3)
+
+
+def test_an_answer_that_claude_code_rejects_is_an_error(machine, repo):
+    denial = '"permissionDecision": "deny"'
+    answers = (
+        f'{{"hookSpecificOutput": {{{denial}}}}}',
+        '{"decision": "nope"}',
+        f'{{"hookSpecificOutput": {{"hookEventName": "PreToolUse", {denial}}}}}',
+        '{"decision": "approve"}',
+    )
+    fire(machine, repo, *(f"echo '{answer}'" for answer in answers))
+    assert counts(machine)["g"] == (4, 1, 2, 0)

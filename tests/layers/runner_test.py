@@ -103,3 +103,13 @@ def test_the_users_settings_carry_each_repos_own_hooks_once(machine):
     assert own.read_text().count("everywhere claude.lint") == 1
     machine.run("uninstall")
     assert snapshot(own.parent) == before
+
+
+def test_a_script_that_changes_folder_in_two_steps_finds_its_neighbour(machine):
+    repo, hooks = machine.repo("a"), machine.config.parent / "hooks"
+    write(hooks / "outer.sh", 'set -e\ncd "$CLAUDE_PROJECT_DIR/.claude"\ncd hooks\nsh inner.sh\n')
+    write(hooks / "inner.sh", "echo inner\n")
+    scripts = '[profiles.p]\nscripts = [{ from = "hooks", to = ".claude/hooks" }]\n'
+    machine.configure(listing("a", "p") + scripts + hook("p", "sh .claude/hooks/outer.sh"))
+    machine.run("sync")
+    assert said(machine, repo) == "inner\n"

@@ -236,7 +236,7 @@ def _absent_from_shared_block(target: Target, path: Path, hooks: list[GitHook]) 
 
 def _in_lefthook(target: Target, slot: HookSlot, hooks: list[GitHook], receipt: Receipt) -> Wanted:
     part = _lefthook_part(slot.path, hooks)
-    if receipt.has(part.layer):
+    if receipt.has(part.layer) and slot.path.exists():
         part = replace(part, displaced_by=slot.owner)
     result = Wanted([part])
     ported_hooks = [hook for hook in hooks if hook.id]

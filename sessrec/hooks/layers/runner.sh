@@ -176,6 +176,16 @@ run_for_git() {
     exit $status
 }
 
+# Corrects $outcome by what the hook's JSON says. Claude Code rejects some answers, and goes on.
+judge_answer() {
+    keys='"(permissionDecision|permission|decision|hookEventName)" *: *"[A-Za-z]*"'
+    said=$(command -p grep -aoE "$keys|\"hookSpecificOutput\"|\"continue\" *: *false" "$note.out")
+    case $said in *'"deny"'* | *'"block"'* | *'"continue"'*) outcome=refused ;; esac
+    [ "$agent" = claude ] && [ "$status" -ne 2 ] || return 0
+    case $said in *'"hookEventName"'*) ;; *'"hookSpecificOutput"'*) outcome=failed ;; esac
+    case $said in *'"approve"'* | *'"block"'*) ;; *'"decision"'*) outcome=failed ;; esac
+}
+
 stop() {
     kill -s TERM $! 2>/dev/null
     note_end stopped
@@ -202,8 +212,7 @@ attend() {
     case $status in 0) outcome=passed ;; 2) outcome=refused ;; *) outcome=failed ;; esac
     [ -s "$note.out" ] || return 0
     command -p cat "$note.out"
-    refusal='"(permissionDecision|permission|decision)" *: *"(deny|block)"|"continue" *: *false'
-    [ -e "$note.end" ] || ! command -p grep -Eq "$refusal" "$note.out" || outcome=refused
+    [ -e "$note.end" ] || judge_answer
     true >"$note.out"
 }
 

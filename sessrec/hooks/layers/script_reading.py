@@ -21,6 +21,7 @@ _OWN_PLACE = (
     r"|sys\.path\[0\]|process\.argv\[1\]|FindBin::\w+|BASH_SOURCE(?:\[0\])?|\$\{?0\b"
 )
 _STEP_UP = re.compile(r"(?i)dirname|__dir__|\.parent\b|%/\*|(?<![.\w])\.\.(?![.\w])|pardir|:h\b")
+_BEFORE_A_PART = r"""(?:[/"']|\b(?:cd|pushd) +)"""
 _ANY_HEIGHT = 99
 _ASSIGNED = re.compile(
     r"\s*(?:(?:const|let|var|local|export|readonly|my) +)?\$?([\w.]+)(?::[^=(]*| *)=(?!=)"
@@ -84,7 +85,7 @@ def names_folder_from_the_top(text: str, folder: str) -> bool:
     first, *others = folder.split("/")
     if first and first not in _names_in(text) and not (" " in first and first in text):
         return False
-    return all(re.search(rf"""[/"']{re.escape(part)}(?![\w-])""", text) for part in others)
+    return all(re.search(rf"{_BEFORE_A_PART}{re.escape(part)}(?![\w-])", text) for part in others)
 
 
 def names_its_own_place(text: str) -> bool:

@@ -127,6 +127,7 @@ def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[
     for checkout in target.checkouts:
         path = checkout.top / script.to
         copy_command = f"cp {shell_word(script.source)} {shell_word(path)}"
+        copy_command += "  # and commit that, or give the script another `to` in the profile"
         parts.append(FilePart("hooks", path, "script", items, own.executable, by_hand=copy_command))
     return parts
 

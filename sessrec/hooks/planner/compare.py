@@ -226,7 +226,8 @@ def _plan_file(
     except (Unparsable, OSError) as error:
         _report_broken(plan, concerned, error, scope)
     # .gitignore is the one tracked file that sessrec changes, and only when asked to.
-    if plan.writes and parts[0].format != "patterns":
+    awaits_force = any(finding.state in NEEDS_FORCE for finding in plan.findings)
+    if (plan.writes or awaits_force) and parts[0].format != "patterns":
         reason = forbids(path)
         if reason:
             _report_forbidden(plan, parts, reason, scope)
