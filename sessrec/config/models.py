@@ -98,6 +98,8 @@ class Defaults(_StrictTable):
     ignore_file: IgnoreFile = Field(default="exclude", description=_IGNORE_FILE)
     trunks: list[Text] = Field(default=["main", "master"], description="They name no feature.")
     projects: list[RepoPath] = Field(default=[], description="Globs for a monorepo's sub-projects.")
+    skip: list[Text] = Field(default=[], description="The ids of ported hooks to leave out.")
+    env: Environment = Field(default={}, description="For ported hooks; outranks their own.")
 
 
 class RepoEntry(Defaults):
@@ -115,6 +117,11 @@ class Script(_StrictTable):
 
     source: Text = Field(alias="from", description="Relative to the file that defines the profile.")
     to: RepoPath = Field(description="Relative to the worktree.")
+
+
+_NOT_FOR_THE_AGENT = set(
+    "id enabled env source event matcher also projects files if_exists os plugin_root".split()
+)
 
 
 class Hook(_StrictTable):
@@ -138,6 +145,12 @@ class Hook(_StrictTable):
         default=[], description="Other agents to run a Claude Code hook in."
     )
     projects: list[RepoPath] = Field(default=[], description="Only for events in these folders.")
+    files: list[Text] = Field(default=[], description="Only if the call or commit touches one.")
+    if_exists: list[RepoPath] = Field(default=[], description="Only in repos with one of these.")
+    os: list[Literal["linux", "macos"]] = Field(default=[], description="Only on these systems.")
+    plugin_root: RepoPath | None = Field(
+        default=None, description="The folder of `scripts` that is its CLAUDE_PLUGIN_ROOT."
+    )
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
@@ -151,13 +164,12 @@ class Hook(_StrictTable):
 
     def handler(self) -> dict[str, Any]:
         """Return the entry as an agent's settings file holds it."""
-        ours = {"id", "enabled", "env", "source", "event", "matcher", "also", "projects"}
-        return self.model_dump(mode="json", exclude=ours, exclude_none=True)
+        return self.model_dump(mode="json", exclude=_NOT_FOR_THE_AGENT, exclude_none=True)
 
     def identity(self) -> str:
         """Return a key that is equal for two hooks that do the same thing at the same event."""
         action = {key: value for key, value in self.handler().items() if key != "timeout"}
-        values = [self.source, self.event, self.matcher or None, action, self.env]
+        values = [self.source, self.event, self.matcher or None, action, self.env, self.plugin_root]
         return json.dumps(values, sort_keys=True)
 
 
