@@ -21,6 +21,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A command that reads runs the same drain as the worker, which costs a Python for each turn and
+# commit. In these folders, only a test with the mark `worker` has one.
+_DRAINED_BY_READS = """audit backup cli commits config export filing ingest journal layers notes
+    query service sync web""".split()
+
 
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):  # Parallel workers inherit the namespace.
@@ -42,9 +47,12 @@ def template_repo(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def machine(tmp_path, monkeypatch, template_repo):
+def machine(request, tmp_path, monkeypatch, template_repo):
     """Every test gets a scratch HOME and an environment built from nothing."""
     scratch, inherited = Machine(tmp_path.resolve(), template_repo), dict(os.environ)
+    needs_a_worker = request.node.get_closest_marker("worker")
+    if request.path.parent.name in _DRAINED_BY_READS and not needs_a_worker:
+        scratch.start_no_worker()
     os.environ.clear()
     os.environ.update(scratch.env)
     monkeypatch.chdir(scratch.home)

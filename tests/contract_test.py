@@ -64,7 +64,8 @@ SETTINGS_BY_TABLE = {
     " profile notes_dir ignore_file trunks projects",
     "Profile": "description extends layers without ignore_file scripts hooks",
     "Script": "from to",
-    "Hook": "files if_exists os plugin_root id enabled onFailure env source event matcher type command timeout also projects",
+    "Hook": """id enabled source event matcher type command timeout onFailure env also projects
+        files if_exists os plugin_root""",
     "Global": "layers",
     "Prices": "input output cache_read cache_write cache_write_1h",
     "Mcp": "all_repos",

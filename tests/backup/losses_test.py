@@ -10,6 +10,8 @@ import pytest
 from sessrec.hooks.audit import health
 from tests.support.machine import Session, wait_for, write
 
+pytestmark = pytest.mark.worker
+
 MINE = "My first thought, which is long.\nMy second thought.\n"
 
 

@@ -121,6 +121,7 @@ def test_forget_does_not_echo_the_string(machine, repo):
     assert b"many" not in os.read(ours, 1000)
 
 
+@pytest.mark.worker
 def test_a_hook_typed_by_hand_spools_nothing(machine, repo):
     machine.hold_worker()
     shown = on_a_terminal(machine, repo, "hook", "claude", "Stop", streams=("stdin", "stderr"))

@@ -10,6 +10,8 @@ from tests.support.mock_api import say
 from tests.support.others import Client
 from tests.support.transcripts import Transcript
 
+pytestmark = pytest.mark.worker
+
 
 def two_repos(machine, global_layers=()):
     api, web = machine.repo("code/api"), machine.repo("code/web")

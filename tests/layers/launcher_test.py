@@ -16,6 +16,8 @@ from tests.support import shells, tools
 from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE
 
+pytestmark = pytest.mark.worker
+
 
 @pytest.fixture(
     params=[(name, setsid) for name in shells.SHELLS for setsid in (True, False)],

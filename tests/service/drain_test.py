@@ -20,6 +20,8 @@ from sessrec.record.journal import database
 from sessrec.service import working
 from tests.support.machine import Session, processes_naming, write
 
+pytestmark = pytest.mark.worker
+
 WRITERS, TURNS, CALLS = 32, 8, 10  # With a prompt and a Stop each, 3,072 events.
 
 # Commands have no call id, so only the spool's own bookkeeping can keep them from doubling.

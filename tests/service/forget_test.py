@@ -149,6 +149,7 @@ def test_bad_usage(machine, flags):
     machine.run("forget", *flags, "--yes", code=2)
 
 
+@pytest.mark.worker
 def test_a_consolidation_under_way_does_not_bring_it_back(machine, memory):
     repo, folder = memory.repo(), memory.folder
     Session(machine, repo).prompt(f"Try {SECRET}").stop()

@@ -3,6 +3,8 @@
 import gzip
 import os
 
+import pytest
+
 from tests.support.machine import Session, write
 from tests.support.transcripts import Transcript
 
@@ -19,6 +21,7 @@ def holders(machine, text):
     return found
 
 
+@pytest.mark.worker
 def test_a_new_pattern_reaches_all_that_is_stored_at_the_next_sync(machine):
     repo = machine.managed(branch="feat/x")
     transcript = Transcript(repo).prompt("Bill ACME-7731 today").say("Looking at ACME-7731.")

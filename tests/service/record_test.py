@@ -13,6 +13,8 @@ from tests.support.machine import Session, wait_for, write
 from tests.support.memory import NOTE, memory_files
 from tests.support.transcripts import Transcript
 
+pytestmark = pytest.mark.worker
+
 PATTERN = '\n[redact]\npatterns = ["ACME-[0-9]+"]\n'
 
 

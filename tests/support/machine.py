@@ -249,6 +249,10 @@ class Machine:
     def spooled(self):
         return sorted(self.data.glob("spool/*.event"))
 
+    def start_no_worker(self):
+        """Have the launcher start nothing where it would start the worker."""
+        (self.bin / "setsid").symlink_to(shutil.which("true", path="/usr/bin:/bin"))
+
     def hold_worker(self):
         """Keep events in the spool, by pointing the launcher at a program that does nothing."""
         self.wait_until_idle()

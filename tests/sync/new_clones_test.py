@@ -1,6 +1,10 @@
 """A clone that appears under a glob after the glob was synced."""
 
+import pytest
+
 from tests.support.machine import SETTINGS, wait_for, write
+
+pytestmark = pytest.mark.worker
 
 
 def listing(machine, more=""):
