@@ -111,6 +111,8 @@ def _ask_about_each(spec: Json, payloads: list[Json], answer: HookAnswer) -> Non
 def _run_translated(spec: Json, sent: bytes) -> str:
     """Run a Claude Code hook for another agent, print the answer, and return the outcome."""
     os.environ["CLAUDE_PROJECT_DIR"] = os.getcwd()
+    # A hook that sees this answers in Copilot CLI's dialect, and it is read in Claude Code's.
+    os.environ.pop("COPILOT_CLI", None)
     answer = HookAnswer(spec["event"], spec.get("must_answer", False))
     try:
         _ask_about_each(spec, _concerning(spec, sent), answer)

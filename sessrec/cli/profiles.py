@@ -64,6 +64,9 @@ def show(
 def _print_import(result: "ProfileImportResult") -> None:
     taken = f"{counted(len(result.hooks), 'hook')}, {counted(len(result.scripts), 'script')}"
     say(f"Wrote {abbreviate(result.file)}: {taken}.")
+    for hook in result.hooks:
+        only = f", only on {' and '.join(hook['os'])}" if hook.get("os") else ""
+        say(("  hook   ", "dim"), f"{hook['id']} ({hook['source']} {hook['event']}{only})")
     for label, lines in (("took", result.scripts), ("left", result.left), ("needs", result.needs)):
         for line in lines:
             say((f"  {label:7}", "dim"), line)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sessrec.base.errors import UsageError
 from sessrec.config.models import Hook, names_in
@@ -14,7 +14,7 @@ _SHELL_WORDS = ("if", "for", "case", "while", "test", "cd", "export", "env")
 _ACTION_KEYS = ("command", "args", "prompt", "url", "server", "tool", "if")
 
 
-def _readable_name(hook: Hook) -> str:
+def readable_name(hook: Hook) -> str:
     """Name a hook after its script, or else its program, or else its event."""
     words = f"{hook.command or ''} {hook.handler().get('args', '')}"
     found = _SCRIPT.search(words) or _PROGRAM.search(words)
@@ -30,7 +30,27 @@ def derived_id(hook: Hook) -> str:
     handler = hook.handler()
     values = [hook.source, hook.event, hook.matcher or None, *map(handler.get, _ACTION_KEYS)]
     digest = hashlib.sha256(json.dumps(values).encode()).hexdigest()
-    return f"{_readable_name(hook)}-{digest[:4]}"
+    return f"{readable_name(hook)}-{digest[:4]}"
+
+
+def first_free(choices: Sequence[str], taken: Collection[str]) -> str:
+    """Make an id of the first choice that is not taken, or else of the first with a number."""
+    names = [re.sub(r"[^\w-]+", "-", each, flags=re.ASCII).strip("-")[:60] for each in choices]
+    numbered = [f"{names[0]}-{number}" for number in range(2, len(taken) + 3)]
+    folded = {each.lower() for each in taken}
+    return next(name for name in names + numbered if name.lower() not in folded)
+
+
+def side_by_side(profiles: Sequence[tuple[str, Sequence[Hook]]]) -> tuple[Hook, ...]:
+    """Join the hooks of named profiles. One whose id is taken gets its profile's name in front."""
+    hooks: list[Hook] = []
+    for name, own in profiles:
+        for hook in own:
+            taken = [other.id for other in hooks if other.identity() != hook.identity()]
+            if _is_named_by_user(hook) and hook.id.lower() in map(str.lower, taken):
+                hook = hook.model_copy(update={"id": first_free([f"{name}-{hook.id}"], taken)})
+            hooks.append(hook)
+    return each_once(hooks)
 
 
 def with_ids(hooks: Sequence[Hook]) -> list[Hook]:

@@ -114,7 +114,7 @@ def _combined(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
         name=", ".join(profile.name for profile in profiles),
         layers=_in_order({layer for profile in profiles for layer in profile.layers}),
         ignore_file=ignore_files[-1] if ignore_files else None,
-        hooks=hook_ids.each_once([hook for profile in profiles for hook in profile.hooks]),
+        hooks=hook_ids.side_by_side([(profile.name, profile.hooks) for profile in profiles]),
         scripts=_without_clashes([script for profile in profiles for script in profile.scripts]),
         owners={key: name for each in reversed(profiles) for key, name in each.owners.items()},
     )

@@ -12,7 +12,7 @@ from sessrec.config.models import Hook
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git.checkouts import checkout_around
 from sessrec.hooks.profiles import imported, importing
-from sessrec.hooks.profiles.hook_files import HookSource
+from sessrec.hooks.profiles.hook_files import AGENT_FOLDERS, HookSource
 from sessrec.hooks.profiles.imported import ProfileUpdate
 
 
@@ -110,9 +110,21 @@ def _source_folder(config: Config, source: str) -> Path:
             "Give the path of the repo whose hooks you want, or a folder such as ~/.claude.",
         )
     folder = path if path.is_dir() else path.parent
+    if HookSource.at(folder).agent:
+        return folder
+    if folder.name in AGENT_FOLDERS and importing.is_published(folder.parent):
+        return folder  # It stands for the repo's own hooks, not those that the repo publishes.
     checkout = checkout_around(folder)
-    is_agents_own = HookSource.at(folder).agent is not None
-    return checkout.top if checkout and not is_agents_own else folder
+    if checkout is None:
+        is_part_of_one = folder.name in (*AGENT_FOLDERS, "hooks", ".claude-plugin")
+        return folder.parent if is_part_of_one and not importing.is_a_source(folder) else folder
+    for each in (real(folder), *real(folder).parents):
+        if each == real(checkout.top):
+            break
+        # A plugin without hooks is an error, and no reason to take those of the repo around it.
+        if importing.is_a_source(each) or (each / ".claude-plugin").is_dir():
+            return each
+    return checkout.top
 
 
 def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResult:

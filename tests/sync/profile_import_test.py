@@ -3,10 +3,13 @@
 import json
 import os
 import shutil
+import sys
+from contextlib import closing
 
 import pytest
 
 from tests.support.machine import SETTINGS, snapshot, write
+from tests.support.others import Client
 
 PRIVATE = "do-not-travel"
 
@@ -224,3 +227,168 @@ def test_a_path_to_what_the_profile_does_not_take_stays_as_it_was(machine, log):
     for kept in (f">> ~/.claude/{log}", "$HOME/.claude/", "cd ~/.claude/hooks", f"{home}/{log}"):
         assert kept in ported
     assert_nothing_private_travelled(repo, machine.config.parent)
+
+
+PLUGIN_HOOK = """\
+#!/bin/sh
+said=$(cat "$(dirname "$0")/../skills/intro/SKILL.md")
+echo ran >>"$CLAUDE_PLUGIN_DATA/runs"
+[ -n "$CLAUDE_PLUGIN_ROOT" ] && [ -z "$COPILOT_CLI" ] || exit 0
+echo '{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"'"$said"'"}}'
+"""
+
+
+def plugin(folder, name, command='"${CLAUDE_PLUGIN_ROOT}/hooks/start"'):
+    write(folder / ".claude-plugin/plugin.json", {"name": name})
+    write(folder / "hooks/hooks.json", settings("SessionStart", command))
+    write(folder / "hooks/start", PLUGIN_HOOK, executable=True)
+    write(folder / "skills/intro/SKILL.md", f"Greetings from {name}")
+    write(folder / "skills/other/SKILL.md", PRIVATE)
+    return folder
+
+
+def marketplace(folder, *names):
+    listings = [{"name": name, "source": f"./plugins/{name}"} for name in names]
+    listings.append({"name": "far", "source": {"source": "github", "repo": "a/b"}})
+    write(folder / ".claude-plugin/marketplace.json", {"plugins": listings})
+
+
+def test_two_plugins_run_from_the_own_copy(machine):
+    market = machine.repo("market")
+    plugin(market / "plugins/one", "one", "${CLAUDE_PLUGIN_ROOT}/hooks/start")
+    plugin(market / "plugins/cache", "cache", "sh '${CLAUDE_PLUGIN_ROOT}/hooks/start'")
+    marketplace(market, "one", "cache")
+    error = machine.run("profile", "import", market, "--name", "a", code=1).err
+    assert "plugins/one, plugins/cache" in error
+    imported(machine, market / "plugins/cache", "a")
+    marketplace(market, "one")
+    assert [hook["id"] for hook in imported(machine, market, "b")["hooks"]] == ["one-start"]
+    repo = machine.repo("with space")
+    machine.run("add", repo, "--profile", "a", "--profile", "b")
+    shutil.rmtree(market)
+    said = {json.loads(out)["hookSpecificOutput"]["additionalContext"] for out in outputs(machine)}
+    assert said == {"Greetings from one", "Greetings from cache"}
+    assert len(list(machine.data.glob("plugin-data/*/runs"))) == 2
+    assert not (repo / ".sessrec/plugins").exists()
+    assert machine.states() == {}
+    assert_nothing_private_travelled(repo, machine.config.parent)
+
+
+@pytest.mark.parametrize("name", ["codex", "gemini", "copilot"])
+def test_a_plugins_hook_runs_in_other_agents(machine, tmp_path_factory, name):
+    imported(machine, plugin(machine.home / "plugin", "one"))
+    profile = machine.config.parent / "profiles/mine/profile.toml"
+    profile.write_text(f'{profile.read_text()}also = ["{name}"]\n')
+    repo = machine.managed(profile="mine")
+    with closing(Client(machine, name, tmp_path_factory.getbasetemp() / "cache")) as client:
+        client.trust(repo)
+        client.approve(repo)
+        client.turn(repo, "Hello")
+        assert "Greetings from one" in str(client.requests)
+
+
+def test_a_manifests_hooks_and_what_they_import(machine):
+    folder = machine.home / "plugin"
+    inline = settings("Stop", "echo inline")
+    write(folder / ".claude-plugin/plugin.json", {"name": "p", "hooks": ["./more.json", inline]})
+    guard = entry(sys.executable, args=["-B", "${CLAUDE_PLUGIN_ROOT}/run/guard.py"])
+    write(folder / "more.json", {"hooks": {"Stop": [{"hooks": [guard]}]}})
+    prelude = 'import os, sys\nsys.path.append(os.environ["CLAUDE_PLUGIN_ROOT"])\n'
+    write(folder / "run/guard.py", f"{prelude}from core.rules import TEXT\nprint(TEXT)\n")
+    rules = 'import glob\nTEXT = open(glob.glob(__file__[:-13] + "data/*")[0]).read()\n'
+    write(folder / "core/rules.py", rules)
+    write(folder / "data/a.txt", "RULES")
+    write(folder / "notes/plan.md", PRIVATE)
+    imported(machine, folder)
+    machine.managed(profile="mine")
+    assert set(outputs(machine)) == {"RULES", "inline"}
+    assert_nothing_private_travelled(machine.config.parent)
+
+
+def test_a_stow_package(machine):
+    dotfiles = machine.repo("dotfiles")
+    folder = dotfiles / "claude/.claude"
+    write(folder / "hooks/say.sh", '#!/bin/sh\n. "$HOME/.claude/lib/words.sh"\n', executable=True)
+    write(folder / "lib/words.sh", "echo said\n")
+    write(folder / "seen.txt", PRIVATE)
+    commands = ("~/.claude/hooks/say.sh | tee -a ~/.claude/seen.txt",)
+    write(folder / "settings.json", settings("Stop", *commands))
+    for name, source in enumerate((dotfiles, folder, folder.parent)):
+        assert len(imported(machine, source, f"p{name}")["scripts"]) == 2
+    (machine.home / ".claude").mkdir(exist_ok=True)
+    machine.managed(profile="p0")
+    assert outputs(machine) == ["said"] * 2
+    assert (machine.home / ".claude/seen.txt").read_text() == "said\n" * 2
+    assert_nothing_private_travelled(machine.config.parent)
+
+
+def test_only_a_hook_that_can_do_nothing_elsewhere_is_kept_to_macos(machine):
+    commands = {
+        "afplay /System/Library/Sounds/Pop.aiff": ["macos"],
+        "jq -r .message | say": ["macos"],
+        "grep -q rm && { osascript -e beep; exit 2; }": None,
+        "say done || notify-send done": None,
+        "say done; date >> ~/log": None,
+    }
+    write(machine.home / "source/.claude/settings.json", settings("Stop", *commands))
+    hooks = imported(machine, machine.home / "source")["hooks"]
+    assert {hook["command"]: hook.get("os") for hook in hooks} == commands
+
+
+PROFILE = """\
+layers = ["memory"]
+scripts = [{{ from = "{}", to = "tools/hooks" }}]
+[[hooks]]
+id = "lint"
+source = "claude"
+event = "Stop"
+command = "sh tools/hooks/lint.sh"
+env = {{ WORD = "linted" }}
+"""
+
+
+def test_a_folder_that_is_a_profile(machine):
+    folder = machine.repo("team") / "profile"
+    write(folder / "scripts/lint.sh", "echo $WORD\n")
+    write(folder.parent / "outside/key", PRIVATE)
+    (folder / "linked").mkdir()
+    (folder / "linked/key").symlink_to(folder.parent / "outside/key")
+    for start in ("../outside", folder.parent / "outside", "linked", "linked/*", "*/../../outside"):
+        write(folder / "profile.toml", PROFILE.format(start))
+        assert "leads out" in machine.run("profile", "import", folder, "--name", "mine", code=1).err
+    write(folder / "profile.toml", PROFILE.format("scripts"))
+    assert [hook["id"] for hook in imported(machine, folder)["hooks"]] == ["lint"]
+    assert "memory" not in machine.run("profile", "show", "mine", "--json").json["layers"]
+    machine.managed(profile="mine")
+    assert outputs(machine) == ["linted"] * 2
+
+
+def test_finding_nothing_is_an_error_and_links_lead_nowhere(machine):
+    folder = machine.home / "source"
+    elsewhere = write(machine.home / "elsewhere.json", settings("Stop", "true"))
+    (folder / ".claude").mkdir(parents=True)
+    (folder / ".claude/settings.json").symlink_to(elsewhere)
+    error = machine.run("profile", "import", folder, "--name", "p", code=1).err
+    assert all(place in error for place in ("hooks/hooks.json", ".claude/settings.json"))
+    write(folder / ".claude-plugin/plugin.json", {"name": "p", "hooks": "../elsewhere.json"})
+    assert "leads out" in machine.run("profile", "import", folder, "--name", "p", code=1).err
+    assert not machine.config.parent.exists()
+
+
+def test_ids_survive_an_update_and_another_profile(machine):
+    file = machine.home / "source/.claude/settings.json"
+    write(file, settings("Stop", "echo a", "true"))
+    imported(machine, file.parent)
+    write(file, settings("Stop", "date", "echo new", "echo a", "true --more"))
+    machine.run("profile", "update", "mine")
+    hooks = machine.run("profile", "show", "mine", "--json").json["hooks"]
+    assert {hook["command"]: hook["id"] for hook in hooks} == {
+        "echo a": "echo",
+        "true --more": "true",
+        "date": "date",
+        "echo new": "echo-2",
+    }
+    write(file, settings("Stop", "echo other"))
+    imported(machine, file.parent, "team")
+    machine.run("add", machine.repo(), "--profile", "mine", "--profile", "team")
+    assert "team-echo" in machine.run("hooks", "list", "--json").out

@@ -7,7 +7,11 @@ from sessrec.config.models import Hook
 from sessrec.shell import syntax
 
 _PROJECT_VARIABLE = re.compile(r"[A-Z]+_PROJECT_DIR")
-_IN_AN_ARGUMENT = re.compile(rf"(\$\{{{_PROJECT_VARIABLE.pattern}\}})")
+_PLUGIN_VARIABLE = re.compile(r"CLAUDE_PLUGIN_(?:ROOT|DATA)")
+_PLUGIN_ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT(?::?-[^}]*)?\}|\$CLAUDE_PLUGIN_ROOT\b")
+_IN_AN_ARGUMENT = re.compile(
+    rf"(\$\{{(?:{_PROJECT_VARIABLE.pattern}|{_PLUGIN_VARIABLE.pattern})\}})"
+)
 
 
 def _as_shell_word(argument: str) -> str:
@@ -31,6 +35,35 @@ def shell_line(hook: Hook) -> str:
     if hook.source == "git" and re.fullmatch(r"[\w./~-]+", hook.command.strip()):
         return f'{hook.command.strip()} "$@"'
     return hook.command
+
+
+def with_plugin_at(line: str, folder: str | None) -> str:
+    """Spell a plugin's root as this folder under the top. The result is to read, not to run."""
+    if folder is None:
+        return line
+    return _PLUGIN_ROOT.sub(lambda _: f"${{SESSREC_TOP-.}}/{folder}", line)
+
+
+def line_to_read(hook: Hook) -> str:
+    """Return a hook's line with each script under the path that the profile gives it."""
+    return with_plugin_at(shell_line(hook), hook.plugin_root)
+
+
+def with_quoted_plugin(line: str) -> str:
+    """Make a plugin's variables expand to one word, even between single quotes.
+
+    Claude Code fills them in as text, and a repo's path may have a space in it.
+    """
+    expanded = {each.start: each.is_quoted for each in syntax.expansions(line, _PLUGIN_VARIABLE)}
+
+    def quoted(found: re.Match[str]) -> str:
+        if found.start() in expanded:
+            return found[0] if expanded[found.start()] else f'"{found[0]}"'
+        is_in_single_quotes = "{" in found[0] and line.count("'", 0, found.start()) % 2
+        return f"'\"{found[0]}\"'" if is_in_single_quotes else found[0]
+
+    name = _PLUGIN_VARIABLE.pattern
+    return re.sub(rf"\$\{{{name}\}}|\${name}\b", quoted, line)
 
 
 def with_quoted_top(line: str) -> str:

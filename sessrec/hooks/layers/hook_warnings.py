@@ -103,7 +103,7 @@ def label(hook: Hook) -> str:
 def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
     """Yield each reason why a hook would fail, with what the user can do about it."""
     provided = {script.to for script in target.scripts}
-    for problem in missing_pieces(hook_lines.shell_line(hook), target.home.top, provided):
+    for problem in missing_pieces(hook_lines.line_to_read(hook), target.home.top, provided):
         yield problem, "install it, or add it to the profile's `scripts`"
     # The planner reports the profile's own files, if they differ.
     for path in sorted(set(own_copy.runnable(target, hook).checked) - provided):

@@ -19,6 +19,7 @@ from sessrec.hooks.layers.script_paths import Pointed, hooks_folder_of
 from sessrec.hooks.layers.target import Target
 from sessrec.shell import needs
 
+PLUGINS_FOLDER = ".sessrec/plugins"  # Where an import puts plugins among the scripts.
 _USES_CURRENT_FOLDER = re.compile(r"(?<![.\w])\.\.(?![.\w])|\bgit\b|cwd\(|(?i:\bpwd\b)")
 _READ_BY_AGENTS = re.compile(
     r"(?:^|/)skills/.*\.md$|^\.github/hooks/[^/]+\.json$|^\.opencode/plugin"
@@ -165,6 +166,12 @@ class Scripts:
                 needed.append(words)
         return needed
 
+    def for_a_plugin(self, hook: Hook, paths: list[str]) -> Runnable:
+        """Return how a plugin's hook runs. It finds its files, `paths`, by a variable."""
+        line = hook_lines.with_quoted_plugin(hook_lines.shell_line(hook))
+        needed = self._needs(hook_lines.line_to_read(hook), paths)
+        return Runnable(hook_lines.with_quoted_top(line), needed, [])
+
     def _use_by(self, line: str) -> _Use:
         started = {script.path for script in needs.scripts_run_by(line)}.intersection(self._files)
         pointed = script_paths.pointed(line, self._code)
@@ -216,6 +223,16 @@ def of_profile(scripts: tuple[ScriptFile, ...]) -> Scripts:
     return Scripts(scripts)
 
 
+def outside_plugins(target: Target) -> Scripts:
+    """Return the scripts that are no plugin's. A plugin's stay as they are, in the own copy."""
+    roots = [PLUGINS_FOLDER, *(hook.plugin_root for hook in target.hooks if hook.plugin_root)]
+    folders = tuple(f"{root}/" for root in roots)
+    return of_profile(tuple(each for each in target.scripts if not each.to.startswith(folders)))
+
+
 def runnable(target: Target, hook: Hook) -> Runnable:
     """Return the line that the runner starts for a hook, and the scripts that it needs."""
-    return of_profile(target.scripts).use_by(hook_lines.shell_line(hook)).runnable
+    scripts = outside_plugins(target)
+    if hook.plugin_root:
+        return scripts.for_a_plugin(hook, [script.to for script in target.scripts])
+    return scripts.use_by(hook_lines.shell_line(hook)).runnable

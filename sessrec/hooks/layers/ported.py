@@ -19,7 +19,7 @@ from sessrec.base.paths import RUNNER_NAME, DataFolder
 from sessrec.base.text import clipped
 from sessrec.config.hook_checks import GIT_EVENTS_THAT_CANNOT_REFUSE
 from sessrec.config.models import Hook
-from sessrec.hooks.layers import hook_lines, own_copy
+from sessrec.hooks.layers import hook_lines, own_copy, script_paths
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.formats.json_hooks import Entry
 from sessrec.hooks.planner.parts import FilePart
@@ -100,6 +100,16 @@ def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> Fil
     return FilePart("hooks", path, "own-file", {WHOLE: text})
 
 
+def _plugin_lines(root: str) -> list[str]:
+    """Return the lines that give a plugin's hook its own files, and a folder for what it keeps."""
+    name = shlex.quote(root.removeprefix(f"{own_copy.PLUGINS_FOLDER}/"))
+    return [
+        f"export CLAUDE_PLUGIN_ROOT={script_paths.in_own_copy(root)}",
+        f'export CLAUDE_PLUGIN_DATA="$data"/plugin-data/{name}',
+        '[ -d "$CLAUDE_PLUGIN_DATA" ] || (umask 077; command -p mkdir -p "$CLAUDE_PLUGIN_DATA")',
+    ]
+
+
 def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
     """Return the lines that note the start of a run, and look for its scripts."""
     shown_as = " ".join(str(hook.handler().get("statusMessage", "")).split())
@@ -109,6 +119,8 @@ def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str
     lines += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
     if runnable.checked:
         lines.append(shlex.join(["need_unchanged", *runnable.checked]))
+    if hook.plugin_root:
+        lines += _plugin_lines(hook.plugin_root)
     return lines
 
 

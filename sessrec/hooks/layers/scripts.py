@@ -14,7 +14,7 @@ from sessrec.base.paths import is_inside, relative, shell_word
 from sessrec.config.script_files import ScriptFile
 from sessrec.git.checkouts import Checkout
 from sessrec.hooks.layers import own_copy, ported
-from sessrec.hooks.layers.hook_lines import shell_line
+from sessrec.hooks.layers.hook_lines import line_to_read, shell_line
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
@@ -109,12 +109,12 @@ def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
         ours.append(shell_line(hook))
         if hook.source != "git" and (hook.source, hook.id) not in started:
             theirs.append(shell_line(hook))
-    return own_copy.of_profile(target.scripts).for_the_work_tree(tuple(ours), tuple(theirs))
+    return own_copy.outside_plugins(target).for_the_work_tree(tuple(ours), tuple(theirs))
 
 
 def _started_directly(target: Target) -> set[str]:
     """Return the scripts that hooks start without an interpreter, which need a run bit."""
-    needed = [each for hook in target.hooks for each in scripts_run_by(shell_line(hook))]
+    needed = [each for hook in target.hooks for each in scripts_run_by(line_to_read(hook))]
     return {script.path for script in needed if script.is_direct}
 
 
@@ -136,7 +136,7 @@ def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
     """Return the own copy of each script, and the copies that the work trees need."""
     result = Wanted()
     folder = spare_folder(target)
-    scripts = own_copy.of_profile(target.scripts)
+    scripts = own_copy.outside_plugins(target)
     started_directly = _started_directly(target)
     in_work_tree = _for_the_work_tree(target, agent_parts)
     target.learn_if_tracked(sorted(in_work_tree))

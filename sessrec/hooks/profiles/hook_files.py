@@ -14,6 +14,7 @@ from sessrec.agents.table import AGENTS
 from sessrec.base.files import read_text
 from sessrec.base.paths import abbreviate, absolute, is_inside, real, relative
 from sessrec.config.script_files import files_under, why_left_behind
+from sessrec.hooks.profiles import plugins
 from sessrec.redaction.redactor import make_redactor
 from sessrec.shell import needs
 
@@ -40,6 +41,12 @@ _EVERYWHERE = frozenset(
 )
 
 
+_ONLY_ON_MACOS = frozenset(
+    "osascript afplay say pbcopy pbpaste terminal-notifier caffeinate launchctl open".split()
+)
+_HAS_ANOTHER_EFFECT = re.compile(r"(?m)\bexit +2|\b(?:echo|printf)\b[^|;\n]*(?:;|$)")
+
+
 def _path_at_start(text: str) -> str:
     """Return the first word of a piece of a command line, without its quoting."""
     word = _WORD.match(text)
@@ -52,6 +59,8 @@ class HookSource:
 
     folder: Path
     agent: Agent | None = None  # If `folder` is its own, such as ~/.claude.
+    is_home: bool = False  # It is a stow package, whose files stand for those in the home folder.
+    is_plugin: bool = False
 
     @classmethod
     def at(cls, folder: Path) -> "HookSource":
@@ -78,6 +87,8 @@ class HookSource:
 
         A relative path is taken from a repo's top.
         """
+        if self.is_home:
+            path = str(path).removeprefix("~/")
         if not str(path).startswith(("/", "~")):
             name = os.path.normpath(path)
             is_outside = name == "." or name.split("/")[0] == ".."
@@ -101,8 +112,8 @@ class HookSource:
 
         `top` stands for a repo's top, and `is_taken` is asked of each path as a repo would name it.
         """
-        short = abbreviate(self.folder)
-        spellings = {str(self.folder), short}
+        short = "~" if self.is_home else abbreviate(self.folder)
+        spellings = {str(self.folder), abbreviate(self.folder), short}
         for home in ("$HOME", "${HOME}", '"$HOME"'):
             spellings.add(re.sub("^~", home, short))
         folder = "|".join(sorted(map(re.escape, spellings), key=len, reverse=True))
@@ -146,7 +157,7 @@ class HookFiles:
         if name in self.taken:
             return True
         holds_taken = name == "." or any(each.startswith(f"{name}/") for each in self.taken)
-        if self.source.agent is None:
+        if self.source.agent is None and not self.source.is_home:
             return holds_taken
         only_goes_there = command.startswith("cd ") and not needs.files_written_by(command)
         return holds_taken and only_goes_there and name not in AGENT_FOLDERS
@@ -246,7 +257,10 @@ class HookFiles:
         if name in self.in_use or not self._take(name):
             return
         folder = PurePosixPath(name).parent
-        if with_folder and _is_for_hooks(folder):
+        if with_folder and self.source.is_plugin and folder.parts:
+            self.in_use[name] = ""
+            self._add_from_plugin(files_under(self.source.file(str(folder))))
+        elif with_folder and _is_for_hooks(folder):
             for neighbour in self._names_under(self.source.file(str(folder))):
                 self._take(neighbour)
         text = self.in_use[name] = read_text(self.taken[name]) or ""
@@ -257,8 +271,23 @@ class HookFiles:
 
     def add_named_in(self, text: str, folder: PurePosixPath) -> None:
         without_comments = re.sub(r"(?m)^\s*(?:#|//).*", "", text)
+        if self.source.is_plugin:
+            for start in dict.fromkeys((self.source.folder, self.source.file(str(folder)))):
+                self._add_from_plugin(plugins.files_named_in(without_comments, start))
+            return
         for name in list(self._named_in(without_comments, folder)):
             self._follow(name)
+
+    def _add_from_plugin(self, files: Iterator[Path]) -> None:
+        """Take these files. None of a plugin's can be a project's own."""
+        for name in filter(None, map(self.source.name_of, files)):
+            if name in self.in_use or name in self.left:
+                continue
+            is_a_setting = name.endswith(_DATA_SUFFIXES) and not name.endswith(".md")
+            if is_a_setting and not self._why_not(name) and self._holds_a_secret(name):
+                self.left[name] = "it seems to hold a secret"
+            else:
+                self.add_script(name, with_folder=False)
 
     def add_command(self, command: str) -> None:
         self._note_writes(command)
@@ -267,6 +296,20 @@ class HookFiles:
             if name:
                 self.add_script(name)
         self.add_named_in(needs.with_top_as_dot(command).replace('"', ""), PurePosixPath())
+
+
+def works_only_on_macos(command: str, files: HookFiles) -> bool:
+    """Tell whether all that a hook does, with its scripts, is to call programs of macOS."""
+    names = [files.source.name_of(script.path) for script in needs.scripts_run_by(command)]
+    scripts = [files.in_use.get(name or "") for name in names]
+    if not all(script and re.match(r"#!.*sh\b", script) for script in scripts):
+        return False
+    text = "\n".join([command, *filter(None, scripts)])
+    programs = set(needs.programs_run_by(text)) - _EVERYWHERE - {"jq", "bash", "zsh"}
+    written = {file for file in needs.files_written_by(text) if not file.startswith("/dev/")}
+    if written or _HAS_ANOTHER_EFFECT.search(text):
+        return False
+    return bool(programs) and programs <= _ONLY_ON_MACOS
 
 
 def _programs_in(text: str) -> list[str]:

@@ -19,7 +19,8 @@ from sessrec.base.files import read_bytes, read_text, write_text
 from sessrec.base.paths import abbreviate, absolute
 from sessrec.base.text import decode, decode_exactly
 from sessrec.config.hook_checks import check_hook
-from sessrec.config.models import Profile
+from sessrec.config.hook_ids import first_free, readable_name
+from sessrec.config.models import Hook, Profile
 from sessrec.config.profiles import FILE_IN_FOLDER
 from sessrec.config.validation import parse, read_config_text
 from sessrec.hooks.profiles import importing
@@ -117,16 +118,39 @@ def _is_same_slot(one: Json, other: Json) -> bool:
     return (one["source"], one["event"]) == (other["source"], other["event"])
 
 
+def _without_id(hook: Json) -> Json:
+    return {key: value for key, value in hook.items() if key != "id"}
+
+
+def _successors(gone: list[Json], added: list[Json]) -> dict[int, Json]:
+    """Take from `added` the hook that each of `gone` has become, by its index there.
+
+    One that runs the same script comes before any other at the same event.
+    """
+    found = {}
+    for must_run_the_same in (True, False):
+        for index, old in enumerate(gone):
+            name = readable_name(Hook.model_construct(**old))
+            for hook in added:
+                runs_the_same = readable_name(Hook.model_construct(**hook)) == name
+                is_alike = _is_same_slot(hook, old) and (runs_the_same or not must_run_the_same)
+                if is_alike and index not in found:
+                    found[index] = hook
+                    added.remove(hook)
+                    break
+    return found
+
+
 def _update_hooks(hooks: Any, before: list[Json], now: list[Json]) -> None:
     """Apply the source's changes to the profile's hooks.
 
-    A changed hook is changed in place, so that it keeps keys such as `also`.
+    A changed hook is changed in place, so that it keeps its `id` and keys such as `also`.
     """
-    added = [hook for hook in now if hook not in before]
-    for old in (hook for hook in before if hook not in now):
-        successor = next((hook for hook in added if _is_same_slot(hook, old)), None)
-        if successor:
-            added.remove(successor)
+    added = [hook for hook in now if _without_id(hook) not in map(_without_id, before)]
+    gone = [hook for hook in before if _without_id(hook) not in map(_without_id, now)]
+    successors = _successors(gone, added)
+    for index, old in enumerate(map(_without_id, gone)):
+        successor = _without_id(successors[index]) if index in successors else None
         keys = ("source", "event", "command", "prompt")
         mine = [hook for hook in hooks if all(hook.get(key) == old.get(key) for key in keys)]
         if not mine:
@@ -138,7 +162,8 @@ def _update_hooks(hooks: Any, before: list[Json], now: list[Json]) -> None:
             mine[0].pop(key, None)
         mine[0].update({key: value for key, value in successor.items() if old.get(key) != value})
     for hook in added:
-        hooks.append(hook)
+        taken = [other.get("id", "") for other in hooks]
+        hooks.append(hook | {"id": first_free([hook["id"]], taken)})
 
 
 def _updated_text(text: str, last: LastImport, found: Imported) -> str:
