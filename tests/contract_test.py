@@ -212,6 +212,8 @@ def test_json_keys_and_exit_codes(machine, memory, monkeypatch):
         machine
     )
     machine.run("import")
+    stop = [{"hooks": [{"type": "command", "command": "true"}]}]
+    write(repo / ".claude/settings.json", {"hooks": {"Stop": stop}})
     monkeypatch.setattr("sys.stdin", io.StringIO("no\n"))
     for line, code, shape in READING + CHANGING:
         printed = machine.run(*shlex.split(line), "--json", code=code, cwd=repo).json
