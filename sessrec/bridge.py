@@ -1,8 +1,11 @@
-"""Runs a ported hook that has to be translated, kept to its `projects`, or watched for failure.
+"""Runs a ported hook that has to be translated, kept to its scopes, or watched for failure.
 
-python -m sessrec.bridge SPEC
+python -m sessrec.bridge SPEC [SCOPES [REMOTE]]
 
-SPEC is JSON: the `agent` that calls, the hook's `event` and `command`, and maybe its `projects`. It
+SCOPES is a JSON list, as hooks/scopes.py describes. For git, the bridge runs nothing, and prints
+"skipped" if the commit, or the push to REMOTE, is outside them.
+
+SPEC is JSON: the `agent` that calls, and the hook's `event` and `command`. It
 also has either the `shell` to run it in, or the agent that it is `from` and its `matcher`. With a
 `timeout`, each run of the hook ends after so many seconds, and all runs for one event after
 `total_timeout`. With `must_answer`, a failure refuses the call.
@@ -23,6 +26,7 @@ import time
 
 from sessrec.agents import hook_names
 from sessrec.base.text import decode, encode
+from sessrec.hooks import scopes
 from sessrec.hooks.dialects import (
     BLOCKING_EXIT,
     HookAnswer,
@@ -30,7 +34,6 @@ from sessrec.hooks.dialects import (
     NoFileInPatchError,
     as_claude_codes,
     for_agent,
-    is_in_projects,
     subject_of,
 )
 
@@ -81,13 +84,13 @@ def _run(spec: Json, payload: bytes, seconds: float) -> tuple[int, bytes, bytes]
 
 
 def _concerning(spec: Json, sent: bytes) -> list[Json]:
-    """Return the payloads of this event that the hook's matcher and projects let through."""
+    """Return the payloads of this event that the hook's matcher and scopes let through."""
     found = []
     for payload in as_claude_codes(spec["agent"], spec["event"], json.loads(sent)):
         subject = subject_of(payload)
         if subject and not hook_names.matches(spec.get("matcher"), subject):
             continue
-        if "projects" not in spec or is_in_projects(payload, spec["projects"], os.getcwd()):
+        if not spec["scopes"] or scopes.cover_event(spec["scopes"], payload):
             found.append(payload)
     return found
 
@@ -125,10 +128,10 @@ def _run_translated(spec: Json, sent: bytes) -> str:
 
 
 def _is_skipped(spec: Json, sent: bytes) -> bool:
-    """Tell whether an agent's own hook is kept from this event by its `projects`."""
+    """Tell whether an agent's own hook is kept from this event by its scopes. In doubt, it runs."""
     try:
-        return "projects" in spec and not _concerning(spec, sent)
-    except NoFileInPatchError:
+        return bool(spec["scopes"]) and not _concerning(spec, sent)
+    except ValueError:
         return False
 
 
@@ -147,13 +150,18 @@ def _note(run: str | None, outcome: str) -> None:
             print(outcome, file=file)
 
 
-def main(spec_text: str) -> int:
+def main(spec_text: str, scopes_text: str = "[]", remote: str = "") -> int:
     # As an exception, a signal takes the hook's process group along.
     for stopping in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stopping, lambda number, _: sys.exit(128 + number))
     run = os.environ.pop("SESSREC_RUN", None)
     spec = json.loads(spec_text)
+    spec["scopes"] = json.loads(scopes_text)
     sent = sys.stdin.buffer.read()
+    if spec["agent"] == "git":
+        if not scopes.cover_change(spec["scopes"], spec["event"], remote, decode(sent)):
+            print("skipped")
+        return 0
     if "from" in spec:
         _note(run, _run_translated(spec, sent))
         return 0

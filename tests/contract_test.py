@@ -59,12 +59,13 @@ FLAGS = {
 }
 SETTINGS_BY_TABLE = {
     "Settings": "defaults repos profiles global memory redact prices mcp",
-    "Defaults": "profile notes_dir ignore_file trunks projects",
+    "Defaults": "profile notes_dir ignore_file trunks projects skip env",
     "RepoEntry": "path name enabled optional auto_sync"
-    " profile notes_dir ignore_file trunks projects",
+    " profile notes_dir ignore_file trunks projects skip env",
     "Profile": "description extends layers without ignore_file scripts hooks",
     "Script": "from to",
-    "Hook": "files if_exists os plugin_root id enabled onFailure env source event matcher type command timeout also projects",
+    "Hook": "files if_exists os plugin_root id enabled onFailure env"
+    " source event matcher type command timeout also projects",
     "Global": "layers",
     "Prices": "input output cache_read cache_write cache_write_1h",
     "Mcp": "all_repos",
@@ -96,7 +97,7 @@ COMMIT = keys(
     "sha subject body at branch files projects agent session sessions turn turns inferred"
 )
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
-LISTED_HOOK = keys("source event matcher command file id enabled owner problem")
+LISTED_HOOK = keys("source event matcher command file id enabled why_off owner problem")
 PROFILE = keys("name description file layers ignore_file hooks scripts")
 MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
 MONEY = "cost_usd unpriced"

@@ -55,7 +55,7 @@ def _row(hook: "HookStats") -> list[Cell]:
         _amount(hook.timeouts, "red"),
         _duration(hook.median_seconds),
         clock.ago(hook.last_run) if hook.last_run else "-",
-        ", ".join(hook.agents) or "-",
+        (f"skipped: {hook.why_off}", "dim") if hook.why_off else ", ".join(hook.agents) or "-",
     ]
 
 

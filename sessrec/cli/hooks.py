@@ -27,7 +27,7 @@ def _print_hooks_of_a_file(hooks: "list[ListedHook]") -> None:
         say("    ", ("sessrec: ", "dim"), wrapped(events, 13))
     for hook in (hook for hook in hooks if hook not in own):
         when = f"{hook.event} [{hook.matcher}]" if hook.matcher else hook.event
-        remarks = [hook.owner, hook.id, None if hook.enabled else "switched off"]
+        remarks = [hook.owner, hook.id, hook.why_off]
         owner = f" ({', '.join(filter(None, remarks))})" if hook.owner else ""
         say("    ", (when, "cyan"), f" {_short(hook.command)}", (owner, "dim"))
         if hook.problem:

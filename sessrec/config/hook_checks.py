@@ -1,5 +1,6 @@
 """The mistakes in a profile's hook that keep the profile from loading."""
 
+import re
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -37,15 +38,16 @@ GIT_EVENTS_THAT_CANNOT_REFUSE = (
     "post-merge",
     "post-rewrite",
 )
-# At these, the files of the commit are known.
+# At these, the files of the commit or the push are known.
 GIT_EVENTS_WITH_FILES = (
     "pre-commit",
     "pre-merge-commit",
     "prepare-commit-msg",
     "commit-msg",
     "post-commit",
+    "pre-push",
 )
-_GIT_KEYS = ("id", "enabled", "source", "event", "command", "env", "onFailure", "projects")
+_GIT_KEYS = "id enabled source event command env onFailure projects files if_exists os".split()
 
 
 def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
@@ -56,9 +58,9 @@ def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
     if unused_keys:
         problem = f"a git hook takes only these keys: {', '.join(_GIT_KEYS)}"
         raise mistake(file, [*location, min(unused_keys)], problem)
-    if hook.projects and hook.event not in GIT_EVENTS_WITH_FILES:
+    if (hook.projects or hook.files) and hook.event not in GIT_EVENTS_WITH_FILES:
         problem = f"of git's hooks, only these take it: {', '.join(GIT_EVENTS_WITH_FILES)}"
-        raise mistake(file, [*location, "projects"], problem)
+        raise mistake(file, [*location, "files" if hook.files else "projects"], problem)
 
 
 def _event_meant(event: str, known_events: frozenset[str]) -> str | None:
@@ -93,7 +95,26 @@ def _check_agent_hook(file: Path, location: Location, hook: Hook) -> None:
         raise mistake(file, [*location, "event"], problem)
 
 
+def _check_files(file: Path, location: Location, hook: Hook) -> None:
+    from pathspec import GitIgnoreSpec
+
+    if hook.type != "command":
+        raise mistake(file, location, "only a command can be kept to `files`")
+    for pattern in hook.files:
+        if {".", ".."}.intersection(pattern.removeprefix("!").split("/")):
+            problem = f"{pattern!r} can match nothing; start it with '/' for the repo's top"
+            raise mistake(file, location, problem)
+    try:
+        spec = GitIgnoreSpec.from_lines(hook.files, backend="simple")
+    except (ValueError, re.error) as error:
+        raise mistake(file, location, f"expected patterns as in .gitignore: {error}") from None
+    if not any(pattern.include for pattern in spec.patterns):
+        raise mistake(file, location, "these patterns can match nothing; put '*' before them")
+
+
 def check_hook(file: Path, location: Location, hook: Hook) -> None:
+    if hook.files:
+        _check_files(file, [*location, "files"], hook)
     if hook.env and hook.type != "command":
         raise mistake(file, [*location, "env"], "only a command can be given variables")
     if hook.source == "git":

@@ -43,14 +43,22 @@ def _is_named_by_user(hook: Hook) -> bool:
 
 
 def _merged(earlier: Hook, later: Hook) -> Hook:
-    """Merge two hooks that do the same into one that runs wherever either would."""
-    projects = names_in(earlier.projects + later.projects)
+    """Merge two hooks that do the same into one that runs wherever either would.
+
+    Its conditions are those of its `twins`. Its own keys only sum them up.
+    """
     widened = {
         "id": later.id if _is_named_by_user(later) else earlier.id,
-        "also": list(dict.fromkeys(earlier.also + later.also)),
-        "projects": projects if earlier.projects and later.projects else [],
+        "enabled": earlier.enabled or later.enabled,
+        "also": names_in([*earlier.also, *later.also]),
+        "files": later.files if later.files == earlier.files else [],
     }
-    return later.model_copy(update=widened)
+    for key in ("projects", "if_exists", "os"):
+        first, second = getattr(earlier, key), getattr(later, key)
+        widened[key] = names_in(first + second) if first and second else []
+    merged = later.model_copy(update=widened)
+    merged._twins = (*earlier.twins, *later.twins)
+    return merged
 
 
 def each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
@@ -74,5 +82,7 @@ def each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
 def overriding(inherited: Sequence[Hook], own: Sequence[Hook]) -> tuple[Hook, ...]:
     """Add a profile's own hooks to its parents'. One that has a parent's id takes its place."""
     own_ids = {hook.id for hook in own if hook.id}
+    switched_off = {hook.identity() for hook in own if not hook.enabled}
     kept = [hook for hook in inherited if hook.id not in own_ids]
+    kept = [hook for hook in kept if hook.identity() not in switched_off]
     return each_once([*kept, *with_ids(own)])

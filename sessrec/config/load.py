@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sessrec.base.errors import UsageError, suggest
+from sessrec.base.errors import UsageError, suggest, unknown
 from sessrec.base.paths import absolute, config_file, real, shell_word
 from sessrec.config import globs
 from sessrec.config.memory import MemorySettings
@@ -110,6 +111,27 @@ def _check_repo_names(file: Path, entries: list[RepoEntry]) -> None:
         taken.add(entry.name)
 
 
+def mistyped_ids(names: Sequence[str], profiles: Sequence[ResolvedProfile]) -> list[str]:
+    """Describe each name that is no hook's id in these profiles.
+
+    A profile that can't be read may have any id, so with one of those no name is mistyped.
+    """
+    if any(profile.problem for profile in profiles):
+        return []
+    ids = {name for profile in profiles for hook in profile.hooks for name in hook.ids}
+    return [unknown("ported hook", name, ids) for name in names if name not in ids]
+
+
+def _check_skips(file: Path, settings: Settings, profiles: dict[str, ResolvedProfile]) -> None:
+    used = [_profile_of(entry, settings.defaults, profiles) for entry in settings.repos]
+    for index, entry in enumerate(settings.repos):
+        for problem in mistyped_ids(entry.skip, [used[index]]) if entry.enabled else ():
+            raise mistake(file, ["repos", index, "skip"], problem)
+    for_new_repos = [profiles[name] for name in names_in(settings.defaults.profile)]
+    for problem in mistyped_ids(settings.defaults.skip, used + for_new_repos) if used else ():
+        raise mistake(file, ["defaults", "skip"], problem)
+
+
 def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedProfile]) -> None:
     _check_profile_name(file, ["defaults"], settings.defaults.profile, profiles)
     for index, entry in enumerate(settings.repos):
@@ -119,6 +141,7 @@ def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedPro
             problem = f"{layer!r} is not a global layer. {suggest(layer, GLOBAL_LAYERS)}"
             raise mistake(file, ["global", "layers", index], problem)
     _check_repo_names(file, settings.repos)
+    _check_skips(file, settings, profiles)
 
 
 def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
@@ -154,6 +177,7 @@ def _options(entry: RepoEntry, defaults: Defaults, profile: ResolvedProfile) -> 
     """Return a repo's settings: its own keys, then its profile's, then `[defaults]`."""
     own_keys = entry.model_fields_set & set(Defaults.model_fields)
     overrides = {key: getattr(entry, key) for key in own_keys}
+    overrides["env"] = defaults.env | entry.env
     if profile.ignore_file:
         overrides.setdefault("ignore_file", profile.ignore_file)
     return defaults.model_copy(update=overrides)

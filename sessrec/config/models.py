@@ -151,6 +151,7 @@ class Hook(_StrictTable):
     plugin_root: RepoPath | None = Field(
         default=None, description="The folder of `scripts` that is its CLAUDE_PLUGIN_ROOT."
     )
+    _twins: tuple["Hook", ...] = ()
 
     @model_validator(mode="after")
     def _has_command(self) -> Self:
@@ -161,6 +162,16 @@ class Hook(_StrictTable):
     @property
     def blocks_on_failure(self) -> bool:
         return self.onFailure == "block"
+
+    @property
+    def twins(self) -> tuple["Hook", ...]:
+        """The definitions that were merged into this hook, each with its own id and conditions."""
+        return self._twins or (self,)
+
+    @property
+    def ids(self) -> list[str]:
+        """Every id by which it can be skipped."""
+        return list(dict.fromkeys(hook.id for hook in (self, *self._twins)))
 
     def handler(self) -> dict[str, Any]:
         """Return the entry as an agent's settings file holds it."""

@@ -42,6 +42,8 @@ class Repo:
     notes_dir: str = "docs/notes"
     trunks: list[str] = field(default_factory=lambda: ["main", "master"])
     projects: list[str] = field(default_factory=list)
+    # Of all its profile's hooks. runner.sh reads them here, to check SESSREC_SKIP.
+    hook_ids: list[str] = field(default_factory=list, compare=False)
     earlier: list[str] = field(default_factory=list)  # The paths that it has moved from.
     data: DataFolder = field(kw_only=True, compare=False)  # It is not saved.
 

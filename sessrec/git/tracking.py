@@ -29,6 +29,12 @@ def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:
     return in_index, untracked
 
 
+def matching(top: Path, glob: str) -> list[str]:
+    """List the files at or under a glob's matches, but for those that git ignores."""
+    patterns = (f":(glob){glob}", f":(glob){glob}/**")
+    return fields(run(top, "ls-files", "-zco", "--exclude-standard", "--", *patterns))
+
+
 def is_ignored(top: Path, path: str) -> bool:
     """Tell whether git ignores the file. It never ignores a tracked one."""
     return bool(run(top, "check-ignore", "--", f"./{path}", accept=(0, 1)))

@@ -1,4 +1,4 @@
-"""Translating between a Claude Code hook and another agent, and keeping a hook to its `projects`.
+"""Translating between a Claude Code hook and another agent.
 
 A translated answer can refuse, stop, add context or show a message. Nothing that would allow or
 change a call is carried over. This runs while an agent waits, so it imports little.
@@ -7,7 +7,6 @@ change a call is carried over. This runs while an agent waits, so it imports lit
 import json
 import os
 import re
-from fnmatch import fnmatchcase
 from typing import Any
 
 from sessrec.agents import hook_names, patch_sections
@@ -34,9 +33,7 @@ BLOCKING_EXIT = 2
 # How a hook's runs for one event can go. Each outranks those before it.
 _OUTCOMES = ("skipped", "passed", "failed", "timeout", "refused")
 
-_PATH_ARGUMENTS = ("file_path", "notebook_path", "path", "dir_path")
 _TAKE_ONE_TARGET = ("Read", "Glob", "Grep", "WebFetch")
-_MOST_WORDS = 200
 
 
 class NoFileInPatchError(ValueError):
@@ -274,32 +271,3 @@ def for_agent(agent: str, own_event: str, answer: HookAnswer) -> Json:
     if answer.messages or answer.stops:
         said["systemMessage"] = _joined(answer.messages + answer.stops)
     return said
-
-
-def _starts_with(names: list[str], glob: list[str]) -> bool:
-    if not glob:
-        return True
-    if glob[0] == "**":
-        return any(_starts_with(names[skip:], glob[1:]) for skip in range(len(names) + 1))
-    return bool(names) and fnmatchcase(names[0], glob[0]) and _starts_with(names[1:], glob[1:])
-
-
-def _paths_of(payload: Json) -> list[str]:
-    """Return the paths that an event concerns: a call's file, or a command's folder and words."""
-    arguments = payload.get("tool_input") or {}
-    named = [arguments.get(key) or payload.get(key) for key in _PATH_ARGUMENTS]
-    files = [path for path in named if isinstance(path, str)]
-    command = arguments.get("command") or payload.get("command") or ""
-    words = re.findall(r"[^\s;&|<>()'\"=\0]+", str(command))[:_MOST_WORDS]
-    return [*(files or ["."]), *words]
-
-
-def is_in_projects(payload: Json, projects: list[str], top: str) -> bool:
-    """Tell whether a payload in Claude Code's form concerns one of these sub-projects."""
-    globs = [project.split("/") for project in projects]
-    for path in _paths_of(payload):
-        full_path = os.path.realpath(os.path.join(payload.get("cwd") or top, path))
-        names = os.path.relpath(full_path, top).split("/")
-        if names[0] not in (".", "..") and any(_starts_with(names, glob) for glob in globs):
-            return True
-    return False

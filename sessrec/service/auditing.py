@@ -99,11 +99,14 @@ class Audit:
                 self.of_no_repo.append(Finding("config", "ok", detail))
         if not repos:
             self.of_no_repo += of_every_repo
+        mistyped = hook_health.of_skip_variable(config.repos)
         self._repos = []
         for planned in syncing.inspect(repos, data, done, check=_check):
             findings = planned.checked + of_every_repo
             if _has_carried_hooks(planned.surveyed):
                 findings += of_carried_hooks
+            if planned.target and planned.target.all_hooks:
+                findings += mistyped
             self._repos.append(_RepoAudit(planned, findings))
 
     def recorded(self) -> list[Repo]:

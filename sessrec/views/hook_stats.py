@@ -27,6 +27,8 @@ class HookStats:
     ported: bool
     events: list[str]
     agents: list[str]
+    skips: int  # Events that SESSREC_SKIP or one of its conditions kept it from.
+    why_off: str | None
 
 
 @dataclass
@@ -46,7 +48,11 @@ def _median_seconds(rows: list[HookRun]) -> float | None:
     return (lower + upper) / 2 / 1000
 
 
-def _of_hook(repo: Repo, name: str, is_ported: bool, rows: list[HookRun]) -> HookStats:
+def _of_hook(
+    repo: Repo, name: str, is_ported: bool, rows: list[HookRun], why_off: str | None = None
+) -> HookStats:
+    skips = sum(row.runs for row in rows if row.outcome == HookOutcome.SKIPPED)
+    rows = [row for row in rows if row.outcome != HookOutcome.SKIPPED]
     outcomes: Counter[str] = Counter()
     for row in rows:
         outcomes[row.outcome] += row.runs
@@ -62,19 +68,24 @@ def _of_hook(repo: Repo, name: str, is_ported: bool, rows: list[HookRun]) -> Hoo
         ported=is_ported,
         events=sorted({row.event for row in rows}),
         agents=sorted({row.agent for row in rows}),
+        skips=skips,
+        why_off=why_off,
     )
 
 
-def of_repo(db: Journal, repo: Repo, installed: Iterable[str], period: Period) -> list[HookStats]:
-    """Sum up a repo's hooks, ported ones first. Those `installed` are there even with no runs."""
-    ported: dict[str, list[HookRun]] = defaultdict(list, {hook: [] for hook in installed})
+def of_repo(
+    db: Journal, repo: Repo, installed: Iterable[str], off: dict[str, str], period: Period
+) -> list[HookStats]:
+    """Sum up a repo's hooks, ported ones first.
+
+    Those `installed` are there even with no runs, and so are those that `off` gives a reason for.
+    """
+    ported: dict[str, list[HookRun]] = defaultdict(list, {hook: [] for hook in (*installed, *off)})
     others: dict[str, list[HookRun]] = defaultdict(list)
     for row in journal.hook_runs.grouped(db, repo.id, period):
-        if row.outcome == HookOutcome.SKIPPED:
-            continue
         if row.id:
             ported[row.id].append(row)
         else:
             others[row.command].append(row)
-    found = [_of_hook(repo, hook, True, ported[hook]) for hook in sorted(ported)]
+    found = [_of_hook(repo, hook, True, ported[hook], off.get(hook)) for hook in sorted(ported)]
     return found + [_of_hook(repo, command, False, others[command]) for command in sorted(others)]

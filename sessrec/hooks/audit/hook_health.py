@@ -2,6 +2,7 @@
 
 import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -11,6 +12,8 @@ from sessrec.agents import TITLES
 from sessrec.agents.facts import HookOutcome
 from sessrec.base import clock
 from sessrec.base.text import clipped, counted, one_line
+from sessrec.config import conditions
+from sessrec.config.load import ListedRepo, mistyped_ids
 from sessrec.config.models import Hook
 from sessrec.config.registry import Repo
 from sessrec.hooks.audit import occasions
@@ -121,8 +124,28 @@ def _of_other_hooks(db: Journal, repo: Repo) -> list[Finding]:
     return notes
 
 
+def of_hooks_that_are_off(target: Target) -> list[Finding]:
+    """Note each of the profile's hooks that is off in this repo, and why."""
+    notes = []
+    for hook in target.all_hooks:
+        reason = target.why_off(hook)
+        if reason:
+            notes.append(Finding("hooks", "ok", f"the hook {hook.id} is skipped: {reason}"))
+    return notes
+
+
+def of_skip_variable(repos: Sequence[ListedRepo]) -> list[Finding]:
+    """Report each id in SESSREC_SKIP that no listed repo has."""
+    problems = mistyped_ids(conditions.skipped_by_variable(), [repo.profile for repo in repos])
+    fix = "unset SESSREC_SKIP  # or correct it"
+    return [
+        Finding("hooks", "broken", f"SESSREC_SKIP: {problem}", fix, external=True)
+        for problem in problems
+    ]
+
+
 def of_repo(db: Journal, repo: Repo, target: Target) -> list[Finding]:
-    hooks = {hook.id: hook for hook in target.hooks}
+    hooks = {hook.id: hook for hook in target.hooks if not target.why_off(hook)}
     findings = []
     for file in installed(repo):
         if file.id not in hooks:

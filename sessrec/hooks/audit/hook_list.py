@@ -42,6 +42,7 @@ class ListedHook:
     file: Path
     id: str | None = None  # Only a ported one has it.
     enabled: bool = True
+    why_off: str | None = None
     owner: str | None = None
     problem: str | None = None
     installed: str = field(default="", metadata=_INTERNAL)  # The shell line that starts it.
@@ -102,6 +103,10 @@ def _mark_as_ported(target: Target, listed: ListedHook, is_current: bool) -> Non
     listed.command = command_of(hook)
     if not is_current:
         listed.add_problem(OUT_OF_DATE)
+    listed.why_off = target.why_off(hook)
+    listed.enabled = listed.why_off is None
+    if listed.why_off:
+        return
     if not os.access(target.data.runner, os.X_OK):
         listed.add_problem("sessrec's runner is missing")
     for problem in hook_warnings.problems(target, hook):
@@ -297,7 +302,7 @@ def _may_both_fire(one: ListedHook, other: ListedHook) -> bool:
 
 def _mark_doubles(hooks: list[ListedHook], top: Path) -> None:
     alike: dict[tuple[str, str, str], list[ListedHook]] = {}
-    for hook in hooks:
+    for hook in (hook for hook in hooks if hook.enabled):
         # A skill's hook may well repeat another skill's, as they don't run at the same time.
         scope = str(hook.file) if hook.is_occasional else hook.source
         alike.setdefault((scope, hook.event, _action(hook, top)), []).append(hook)
@@ -317,8 +322,9 @@ def of_agents(target: Target, agents: Sequence[Agent]) -> list[ListedHook]:
 
 
 def _switched_off(target: Target, config_file: Path) -> Iterator[ListedHook]:
-    for hook in target.listed.profile.hooks if target.listed else ():
-        if not hook.enabled:
+    """Yield the profile's hooks that are off in this repo, and not installed."""
+    for hook in target.all_hooks:
+        if hook not in target.hooks:
             yield ListedHook(
                 source=hook.source,
                 event=hook.event,
@@ -327,6 +333,7 @@ def _switched_off(target: Target, config_file: Path) -> Iterator[ListedHook]:
                 file=config_file,
                 id=hook.id,
                 enabled=False,
+                why_off=target.why_off(hook),
                 owner=_profile_of(target, hook),
             )
 

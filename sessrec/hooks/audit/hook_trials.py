@@ -19,7 +19,8 @@ from sessrec.base.text import decode, first_few
 from sessrec.config import projects
 from sessrec.config.models import Hook
 from sessrec.git import tracking
-from sessrec.hooks.audit import hook_list, sample_events
+from sessrec.hooks import scopes
+from sessrec.hooks.audit import hook_health, hook_list, sample_events
 from sessrec.hooks.audit.hook_list import ListedHook
 from sessrec.hooks.audit.sample_events import Invocation
 from sessrec.hooks.audit.throwaway import Copy
@@ -125,8 +126,7 @@ def _outcome(hook: Hook, ending: _Ending, notes: Path) -> str:
     for start in sorted(notes.glob("*.start"), key=os.path.getmtime):
         if f"id={hook.id}" in (read_text(start) or "").splitlines():
             return (read_text(start.with_suffix(".end")) or "").strip() or "stopped"
-    # A git hook that is kept to `projects` leaves before the note is made.
-    return "skipped" if hook.projects and ending.exit_code == 0 else "failed"
+    return "failed"
 
 
 def _own_timeout(hook: Hook, source: str) -> float | None:
@@ -182,6 +182,16 @@ def _folders(target: Target, wanted: _Wanted) -> list[str]:
     visible_first = sorted(own, key=lambda name: (name.startswith("."), name))
     unignored = (name for name in visible_first if not tracking.is_ignored(top, name))
     return [".", next(unignored, visible_first[0])] if own else ["."]
+
+
+def _sample_file(hook: Hook, top: Path) -> Path | None:
+    """Return a file of the checkout that is among the hook's `files`, if there is one."""
+    for twin in hook.twins:
+        names = scopes.matching(twin.files, tracking.matching(top, "**")) if twin.files else []
+        for name in names:
+            if scopes.has_one_of({"projects": twin.projects, "files": twin.files}, [name]):
+                return top / name
+    return None
 
 
 class _Bench:
@@ -256,14 +266,17 @@ class _Bench:
         self._copy.reset()
         folder = self._copy.top / trial.folder
         notes = Path(tempfile.mkdtemp(dir=self._scratch))
+        file = _sample_file(hook, self._copy.top)
         if trial.source == "git":
-            invocation = sample_events.for_git(installed, notes)
+            invocation = sample_events.for_git(installed, notes, has_files=file is not None)
         else:
-            invocation = sample_events.for_agent(installed, hook.matcher, folder, notes)
+            invocation = sample_events.for_agent(installed, hook.matcher, folder, notes, file)
         timeout = _own_timeout(hook, trial.source)
         ending = _run(invocation, folder, notes, _time_limit(timeout, installed))
         outcome = _outcome(hook, ending, notes)
         problem = _problem(outcome, ending.exit_code, timeout)
+        if file and outcome == "refused":
+            problem = None  # It may be there to guard just those files.
         return replace(
             trial,
             outcome=outcome,
@@ -285,7 +298,10 @@ class _Bench:
         return self._start(trial, hook, installed)
 
     def runs(self) -> Iterator[Trial]:
+        self.notes += [note.detail for note in hook_health.of_hooks_that_are_off(self._target)]
         for wanted in _wanted(self._target):
+            if self._target.why_off(wanted.hook):
+                continue
             reason = self._why_not_tried(wanted)
             if reason:
                 self.notes.append(f"{wanted.hook.id} is not tried in {wanted.source}: {reason}")

@@ -21,7 +21,7 @@ _EVENTS_OF_A_COMMIT = (*SKIPPED_BY_NO_VERIFY, "prepare-commit-msg", "post-commit
 # Any other key, such as `if`, may keep a hook from starting in a way that the record can't show.
 _UNDERSTOOD_KEYS = frozenset(
     """id source event matcher type command args timeout onFailure env also projects async
-    statusMessage name description""".split()
+    statusMessage name description files if_exists os""".split()
 )
 
 

@@ -11,7 +11,7 @@ from sessrec.base.text import first_few
 from sessrec.config import projects
 from sessrec.config.load import ListedRepo
 from sessrec.git import setup, tracking
-from sessrec.hooks.audit import hook_list
+from sessrec.hooks.audit import hook_health, hook_list
 from sessrec.hooks.layers import git_hooks
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
@@ -146,6 +146,7 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     if planned.failure or not target or not plan or not listed:
         return planned.failure
     findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
+    findings += hook_health.of_hooks_that_are_off(target)
     if planned.entry:
         for layer, reason in placement.why_unlinked(planned.entry).items():
             findings.append(Finding(layer, "ok", reason))

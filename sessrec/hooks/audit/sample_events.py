@@ -1,6 +1,7 @@
 """Harmless sample events, as an agent or git would hand them to a hook."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,23 +27,28 @@ class Invocation(NamedTuple):
     variables: dict[str, str]
 
 
-def _sample_call(hook: ListedHook, folder: Path) -> tuple[str, Json]:
-    """Return a harmless call of a tool that the hook matches, on a file that does not exist."""
+def _sample_call(hook: ListedHook, folder: Path, real_file: Path | None) -> tuple[str, Json]:
+    """Return a harmless call of a tool that the hook matches, on `real_file` if there is one."""
     tools = [*hook_names.TOOLS.get(hook.source, ()), "Bash", "Write", "Edit", "Read"]
     tool = next(
         (name for name in tools if hook_names.matches(hook.matcher, name)), hook.matcher or ""
     )
-    file = str(folder / f"{_SAMPLE}.txt")
+    file = str(real_file or folder / f"{_SAMPLE}.txt")
     if tool == hook_names.PATCH_TOOL:
         return tool, {"command": f"*** Begin Patch\n*** Add File: {file}\n+hello\n*** End Patch"}
     if hook_names.TOOLS.get(hook.source, {}).get(tool, (tool,)) == ("Bash",):
-        return tool, {"command": "true"}
+        return tool, {"command": shlex.join(["true", file]) if real_file else "true"}
     arguments = {"file_path": file, "content": "hello\n", "old_string": "a", "new_string": "b"}
     return tool, arguments | ({"path": file} if hook.source == "copilot" else {})
 
 
-def for_agent(hook: ListedHook, matcher: str | None, folder: Path, scratch: Path) -> Invocation:
-    """Return how the agent would start a hook in `folder`. `matcher` is the profile's."""
+def for_agent(
+    hook: ListedHook, matcher: str | None, folder: Path, scratch: Path, file: Path | None
+) -> Invocation:
+    """Return how the agent would start a hook in `folder`. `matcher` is the profile's.
+
+    A call is on `file`, or else on one that does not exist.
+    """
     agent = AGENTS[hook.source]
     transcript = scratch / f"{_SAMPLE}.jsonl"
     transcript.touch()
@@ -54,7 +60,7 @@ def for_agent(hook: ListedHook, matcher: str | None, folder: Path, scratch: Path
         "stop_hook_active": False,
     }
     if "tool" in hook.event.lower():
-        tool, arguments = _sample_call(hook, folder)
+        tool, arguments = _sample_call(hook, folder, file)
         payload |= {"tool_name": tool, "tool_input": arguments, "tool_response": {}}
         if hook.source == "copilot":
             payload |= {"toolName": tool, "toolArgs": arguments}
@@ -66,10 +72,12 @@ def for_agent(hook: ListedHook, matcher: str | None, folder: Path, scratch: Path
     return Invocation([agent.shell, "-c", hook.installed], json.dumps(payload), variables)
 
 
-def for_git(hook: ListedHook, scratch: Path) -> Invocation:
+def for_git(hook: ListedHook, scratch: Path, has_files: bool) -> Invocation:
+    """Return how git would start a hook. One that `has_files` runs as if one had changed."""
+    variables = {"SESSREC_ANY_CHANGE": "1"} if has_files else {}
     message = scratch / "COMMIT_EDITMSG"
     message.write_text("chore: try the hooks\n")
     arguments = _GIT_ARGUMENTS.get(hook.event, [])
     if hook.event.endswith("-msg"):
         arguments = [str(message)]
-    return Invocation(["/bin/sh", "-c", hook.installed, hook.event, *arguments], "", {})
+    return Invocation(["/bin/sh", "-c", hook.installed, hook.event, *arguments], "", variables)

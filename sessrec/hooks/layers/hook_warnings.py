@@ -36,10 +36,12 @@ def _problem_with(script: needs.NeededScript, top: Path, provided: Collection[st
     return None
 
 
-def missing_pieces(line: str, top: Path, provided: Collection[str] = ()) -> list[str]:
+def missing_pieces(
+    line: str, top: Path, provided: Collection[str] = (), path: str | None = None
+) -> list[str]:
     """Describe the scripts and programs that a hook's line lacks.
 
-    Scripts in `provided` are the profile's, and count as present.
+    Scripts in `provided` are the profile's, and count as present. `path` is the hook's own PATH.
     """
     if needs.looks_before_it_runs(line):
         return []
@@ -49,7 +51,7 @@ def missing_pieces(line: str, top: Path, provided: Collection[str] = ()) -> list
         if first and all(others):
             problems.append(first)
     for program in needs.programs_run_by(line):
-        if "PATH=" not in line and not _is_installed(program, os.environ.get("PATH", "")):
+        if "PATH=" not in line and not _is_installed(program, path or os.environ.get("PATH", "")):
             problems.append(f"the program {program} is not on PATH")
     return list(dict.fromkeys(problems))
 
@@ -103,7 +105,10 @@ def label(hook: Hook) -> str:
 def _reasons_to_fail(target: Target, hook: Hook) -> Iterator[tuple[str, str]]:
     """Yield each reason why a hook would fail, with what the user can do about it."""
     provided = {script.to for script in target.scripts}
-    for problem in missing_pieces(hook_lines.shell_line(hook), target.home.top, provided):
+    search_path = target.env_of(hook).get("PATH")
+    for problem in missing_pieces(
+        hook_lines.shell_line(hook), target.home.top, provided, search_path
+    ):
         yield problem, "install it, or add it to the profile's `scripts`"
     # The planner reports the profile's own files, if they differ.
     for path in sorted(set(own_copy.runnable(target, hook).checked) - provided):
@@ -138,6 +143,8 @@ def of_repo(target: Target) -> list[Finding]:
     """Report problems with the profile's hooks, once for each reason."""
     by_reason: dict[tuple[str, str | None], list[Hook]] = {}
     for hook in target.hooks:
+        if target.why_off(hook):
+            continue
         for reason in (*_reasons_to_fail(target, hook), *((each, None) for each in _remarks(hook))):
             by_reason.setdefault(reason, []).append(hook)
     findings = []

@@ -83,6 +83,7 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
         "HOOKS_FOLDER": HOOKS_FOLDER,
         "LIST": LIST_FILE,
+        "REGISTRY": data.registry.name,
         "MAIN_LIST": MAIN_LIST_FILE,
         "ORIGINALS_FOLDER": ORIGINALS_FOLDER,
         "SPARE_FOLDER": SPARE_FOLDER,

@@ -199,10 +199,15 @@ class Scripts:
         found = around.union(filter(hooks_folder_of, files))
         return {path for path in found if not _READ_BY_AGENTS.search(path)}
 
-    def _for_the_work_tree(self, ported: tuple[str, ...], others: tuple[str, ...]) -> set[str]:
-        """Return the files for the work tree, given the lines of ported hooks and of others."""
+    def _for_the_work_tree(
+        self, ported: tuple[str, ...], others: tuple[str, ...], off: tuple[str, ...]
+    ) -> set[str]:
+        """Return the files for the work tree, given the lines of hooks: ported, others and off."""
         uses = [self.use_by(line) for line in ported]
         for_others = set(self._files).difference(*(use.its_own for use in uses))
+        for use in map(self.use_by, off):
+            used = use.its_own | use.in_work_tree
+            for_others -= {path for path in used if not _READ_BY_AGENTS.search(path)}
         for path in for_others - self._code:
             for_others |= self._named_in(self._files[path].text) & self._code
         wanted = self._reached_from(for_others)

@@ -17,6 +17,7 @@ from sessrec.agents.facts import Json
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import RUNNER_NAME, DataFolder
 from sessrec.base.text import clipped
+from sessrec.config import conditions
 from sessrec.config.hook_checks import GIT_EVENTS_THAT_CANNOT_REFUSE
 from sessrec.config.models import Hook
 from sessrec.hooks.layers import hook_lines, own_copy
@@ -93,19 +94,49 @@ def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
 
 def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> FilePart:
     """Return the file that the runner follows for a hook. `lines` start the hook."""
-    exports = [f"export {key}={shlex.quote(value)}" for key, value in hook.env.items()]
-    *checks, start = lines
-    text = "\n".join([_HEADING, *checks, *exports, start, ""])
+    variables = [f"{key}={shlex.quote(value)}" for key, value in target.env_of(hook).items()]
+    if variables:
+        exports = shlex.quote(f"export {' '.join(variables)}")
+        lines = [f"export SESSREC_ENV={exports}", *lines]
+    text = "\n".join([_HEADING, *lines, ""])
     path = target.home.common_dir / HOOKS_FOLDER / name
     return FilePart("hooks", path, "own-file", {WHOLE: text})
 
 
+def _with_env(target: Target, hook: Hook, line: str) -> str:
+    """Make a hook's line set its own variables first.
+
+    The runner and the bridge then never have them, and a list of processes doesn't show them.
+    """
+    return f'eval "$SESSREC_ENV"; unset SESSREC_ENV; {line}' if target.env_of(hook) else line
+
+
+def _is_scoped(hook: Hook) -> bool:
+    """Tell whether a hook is kept to `projects` or `files`."""
+    return any(twin.projects or twin.files for twin in conditions.twins_for_this_machine(hook))
+
+
+def _conditions(hook: Hook) -> list[str]:
+    """Return the lines that end a run if SESSREC_SKIP or `if_exists` says so."""
+    lines = [shlex.join(["unless_skipped", *hook.ids])]
+    twins = conditions.twins_for_this_machine(hook)
+    if not _is_scoped(hook) and not all(twin.if_exists for twin in twins):
+        return lines
+    for twin in twins:
+        scope = json.dumps({"projects": twin.projects, "files": twin.files})
+        lines.append(shlex.join(["add_scope", scope, *twin.if_exists]))
+    lines.append("need_a_scope")
+    if hook.source == "git" and _is_scoped(hook):
+        lines.append('need_a_change_in_scope "$@"')
+    return lines
+
+
 def _opening(hook: Hook, runnable: own_copy.Runnable, settings: str) -> list[str]:
-    """Return the lines that note the start of a run, and look for its scripts."""
+    """Return the lines that note the start of a run, and check its conditions and scripts."""
     shown_as = " ".join(str(hook.handler().get("statusMessage", "")).split())
     if shown_as:
         settings += f" shown_as={shlex.quote(shown_as)}"
-    lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start"]
+    lines = [f"event={shlex.quote(hook.event)} {settings}", "note_start", *_conditions(hook)]
     lines += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
     if runnable.checked:
         lines.append(shlex.join(["need_unchanged", *runnable.checked]))
@@ -121,21 +152,12 @@ def git_program(data: DataFolder, hook: Hook) -> str:
     return f"sh -c {shlex.quote(command)} {hook.event}"
 
 
-def _only_in_projects(hook: Hook) -> str:
-    """Return a line that ends the hook unless the commit changes a file in one of its projects."""
-    paths = shlex.join(f":(top,glob){project}/**" for project in hook.projects)
-    files = "git diff --cached --name-only"
-    if hook.event == "post-commit":
-        files = "git diff-tree -r --root --no-commit-id --name-only HEAD"
-    return f'[ -n "$({files} -- {paths})" ] || exit 0'
-
-
 def git_file(target: Target, hook: Hook) -> FilePart:
     runnable = own_copy.runnable(target, hook)
     can_refuse = "" if hook.event in GIT_EVENTS_THAT_CANNOT_REFUSE else "1"
-    lines = [_only_in_projects(hook)] if hook.projects else []
-    lines += _opening(hook, runnable, f"can_refuse={can_refuse}")
-    lines.append(f'run_for_git /bin/sh -c {shlex.quote(runnable.line)} {hook.event} "$@"')
+    line = _with_env(target, hook, runnable.line)
+    lines = _opening(hook, runnable, f"can_refuse={can_refuse}")
+    lines.append(f'run_for_git /bin/sh -c {shlex.quote(line)} {hook.event} "$@"')
     return _runner_file(target, f"git.{hook.id}", hook, lines)
 
 
@@ -256,15 +278,13 @@ class Port:
         """Return the line of the runner's file that starts the hook."""
         agent, hook = self.agent, self.hook
         spec: Json = {"agent": agent.name, "event": hook.event, "command": line}
-        if hook.projects:
-            spec["projects"] = hook.projects
         if self._is_watched:
             spec["timeout"] = self._seconds_for_a_run
         if self.is_translated:
             spec |= {"from": hook.source, "matcher": hook.matcher}
             spec |= {"total_timeout": self._seconds_for_all_runs, "must_answer": _must_answer(hook)}
             return shlex.join(["run_translated", json.dumps(spec)])
-        if self._is_watched or hook.projects:
+        if self._is_watched or _is_scoped(hook):
             function = "run_watched" if self._is_watched else "run_filtered"
             return shlex.join([function, json.dumps(spec | {"shell": agent.shell})])
         return shlex.join(["run", agent.shell, "-c", line])
@@ -279,7 +299,8 @@ class Port:
             lines.append('[ -z "$COPILOT_PROJECT_DIR" ] || { command -p cat >/dev/null; exit 0; }')
         must_answer = "1" if _must_answer(hook) else ""
         settings = f"timeout={self.seconds or ''} must_answer={must_answer}"
-        lines += [*_opening(hook, runnable, settings), self._start(runnable.line)]
+        lines += _opening(hook, runnable, settings)
+        lines.append(self._start(_with_env(target, hook, runnable.line)))
         return _runner_file(target, self.file_name, hook, lines)
 
 

@@ -121,6 +121,91 @@ note_end() {
     [ -z "$note" ] || [ -e "$note.end" ] || echo "$1" >"$note.end"
 } 2>/dev/null
 
+# --- A hook's conditions. ---
+
+scopes='' # JSON tables of `projects` and `files`, each after a comma.
+typo=''   # What is wrong with SESSREC_SKIP, in words that need no escaping in JSON or for sed.
+
+# Ends a run that is left out on purpose. Its note shows the audit that the hook does fire.
+leave_out() {
+    note_end skipped
+    [ "$source" = git ] && exit 0
+    [ -t 0 ] || command -p cat >/dev/null
+    [ -z "$typo" ] || echo "{\"systemMessage\":\"$typo\"}"
+    exit 0
+}
+
+# Sets $typo if no synced repo has a hook with the id $1. Without the registry, nobody can tell.
+check_id() {
+    case $1 in *[!A-Za-z0-9_-]*) set -- 'a word' ;; esac
+    command -p grep -q "\"hook_ids\": \[[^]]*\"$1\"" "$data/@REGISTRY@" 2>/dev/null
+    [ $? -ne 1 ] || typo="SESSREC_SKIP has $1, which is no hook's id. Run: sessrec hooks list"
+}
+
+# Leaves the hook out if SESSREC_SKIP has one of these ids. A mistyped id stops git, if it can.
+unless_skipped() {
+    [ -n "$SESSREC_SKIP" ] || return 0
+    ids=" $* " is_skipped='' usual_ifs=$IFS IFS=", $IFS"
+    set -f
+    for word in $SESSREC_SKIP; do
+        case $ids in *" $word "*) is_skipped=1 ;; *) [ -z "$word" ] || check_id "$word" ;; esac
+    done
+    set +f
+    IFS=$usual_ifs
+    [ -z "$typo" ] || echo "$typo" >&2
+    if [ -n "$typo" ] && [ -n "$can_refuse" ]; then
+        note_end skipped
+        exit 1
+    fi
+    [ -z "$is_skipped" ] || leave_out
+}
+
+# Tells whether the checkout has one of these paths or globs. The shell has no `**`, so git is asked.
+has_one_of() {
+    for pattern; do
+        case $pattern in *'**'*)
+            found=$(git ls-files -co --exclude-standard -- ":(glob)$pattern" ":(glob)$pattern/**") ||
+                return 0
+            [ -z "$found" ] || return 0
+            continue
+            ;;
+        esac
+        usual_ifs=$IFS IFS=''
+        for found in "$pattern" $pattern; do [ ! -e "$found" ] || break; done
+        IFS=$usual_ifs
+        [ ! -e "$found" ] || return 0
+    done
+    return 1
+}
+
+# Adds the scope $1. If paths follow, the checkout must have one of them.
+add_scope() {
+    scope=$1
+    shift
+    if [ $# -eq 0 ] || has_one_of "$@"; then scopes=$scopes,$scope; fi
+}
+
+need_a_scope() {
+    [ -n "$scopes" ] || leave_out
+}
+
+# Leaves a git hook out if the bridge finds that no file in its scopes changes. In doubt, it runs.
+need_a_change_in_scope() {
+    [ -x "$python" ] && [ -z "$SESSREC_ANY_CHANGE" ] || return 0 # `hooks test` sets that.
+    updates=''
+    if [ "$event" = pre-push ]; then
+        updates=$(command -p cat)
+        [ -n "$updates" ] || return 0 # A hook manager may have kept git's input.
+    fi
+    spec="{\"agent\":\"git\",\"event\":\"$event\"}"
+    said=$(printf %s "$updates" | "$python" -E -P -m sessrec.bridge "$spec" "[${scopes#,}]" "$1")
+    [ "$said" != skipped ] || leave_out
+    # Git's input can be read once, so the hook gets a copy.
+    [ -z "$updates" ] || exec <<UPDATES
+$updates
+UPDATES
+}
+
 # --- What a hook's file calls. ---
 
 # Ends a run that cannot take place. $1 says why, in words that need no escaping in JSON.
@@ -186,6 +271,17 @@ judge_answer() {
     case $said in *'"approve"'* | *'"block"'*) ;; *'"decision"'*) outcome=failed ;; esac
 }
 
+# Prints the hook's output, with $typo as its message if the answer has room for one.
+print_answer() {
+    if [ -z "$typo" ] || [ "$status" -ne 0 ] || command -p grep -q '"systemMessage"' "$note.out"; then
+        command -p cat "$note.out"
+    elif command -p grep -q '[^{}[:space:]]' "$note.out"; then
+        command -p sed "1s/^{/{\"systemMessage\":\"$typo\",/" "$note.out"
+    else
+        echo "{\"systemMessage\":\"$typo\"}"
+    fi
+}
+
 stop() {
     kill -s TERM $! 2>/dev/null
     note_end stopped
@@ -210,8 +306,8 @@ attend() {
     wait $! 2>/dev/null
     status=$?
     case $status in 0) outcome=passed ;; 2) outcome=refused ;; *) outcome=failed ;; esac
-    [ -s "$note.out" ] || return 0
-    command -p cat "$note.out"
+    [ -s "$note.out" ] || [ -n "$typo" ] || return 0
+    print_answer
     [ -e "$note.end" ] || judge_answer
     true >"$note.out"
 }
@@ -226,7 +322,7 @@ attend_bridge() {
     [ -x "$python" ] || give_up 'the Python of sessrec is gone'
     unset SESSREC_RUN
     [ -z "$note" ] || export SESSREC_RUN="$note"
-    attend "$python" -E -P -m sessrec.bridge "$1"
+    attend "$python" -E -P -m sessrec.bridge "$1" "[${scopes#,}]"
 }
 
 # For a hook of this agent that is kept to some events. The exit code is the hook's.

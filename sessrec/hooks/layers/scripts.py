@@ -109,7 +109,8 @@ def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
         ours.append(shell_line(hook))
         if hook.source != "git" and (hook.source, hook.id) not in started:
             theirs.append(shell_line(hook))
-    return own_copy.of_profile(target.scripts).for_the_work_tree(tuple(ours), tuple(theirs))
+    off = tuple(shell_line(hook) for hook in target.all_hooks if hook not in target.hooks)
+    return own_copy.of_profile(target.scripts).for_the_work_tree(tuple(ours), tuple(theirs), off)
 
 
 def _started_directly(target: Target) -> set[str]:

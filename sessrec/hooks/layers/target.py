@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sessrec.base.paths import DataFolder, is_inside, real, relative
+from sessrec.config import conditions
 from sessrec.config.load import ListedRepo
 from sessrec.config.models import Hook
 from sessrec.config.script_files import ScriptFile
@@ -46,10 +47,24 @@ class Target:
         return self.listed.profile.scripts if self.listed else ()
 
     @property
+    def all_hooks(self) -> tuple[Hook, ...]:
+        """The profile's hooks, whether or not they are on in this repo."""
+        return self.listed.profile.hooks if self.listed else ()
+
+    @cached_property
     def hooks(self) -> tuple[Hook, ...]:
-        """The profile's hooks that are to run in this repo."""
-        hooks = self.listed.profile.hooks if self.listed else ()
-        return tuple(hook for hook in hooks if hook.enabled)
+        """The profile's hooks that are to be installed in this repo."""
+        return tuple(hook for hook in self.all_hooks if not self.why_off(hook, for_sync=True))
+
+    def why_off(self, hook: Hook, for_sync: bool = False) -> str | None:
+        """Say why one of the profile's hooks is off in this repo, or return None if it is on."""
+        skip = self.listed.options.skip if self.listed else []
+        tops = [checkout.top for checkout in self.checkouts] if hook.if_exists else []
+        return conditions.why_off(hook, skip, tops, for_sync)
+
+    def env_of(self, hook: Hook) -> dict[str, str]:
+        """Return a hook's variables. The repo's outrank its own."""
+        return hook.env | (self.listed.options.env if self.listed else {})
 
     def hooks_for(self, source: str) -> list[Hook]:
         """Return the profile's hooks that are written for this agent or git, or also run in it."""

@@ -69,6 +69,7 @@ def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Rep
         notes_dir=listed.options.notes_dir,
         trunks=listed.options.trunks,
         projects=listed.options.projects,
+        hook_ids=[name for hook in listed.profile.hooks for name in hook.ids],
     )
 
 

@@ -214,11 +214,9 @@ def _batches(repo_syncs: Iterator[RepoSync]) -> Iterator[list[RepoSync]]:
 
 
 def _register_batch(batch: list[RepoSync], data: DataFolder, registry: Registry) -> None:
-    changed = any(repo_sync.entry != repo_sync.surveyed.known for repo_sync in batch)
     for repo_sync in batch:
         registration.register(registry, repo_sync.surveyed, repo_sync.entry)
-    if changed:
-        registries.save(data, registry)
+    registries.save(data, registry)
 
 
 def _deactivate_if_removed(repo_sync: RepoSync) -> None:
