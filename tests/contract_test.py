@@ -47,8 +47,8 @@ FLAGS = {
     "rebuild": f"{COMMON} --force",
     "profile list": COMMON,
     "profile show": COMMON,
-    "profile import": f"{COMMON} --name",
-    "profile update": f"{COMMON} --dry-run --force",
+    "profile import": f"{COMMON} --name --rev",
+    "profile update": f"{COMMON} --dry-run --force --rev",
     "hooks list": COMMON,
     "hooks test": COMMON,
     "hooks stats": f"{COMMON} --since --until",
@@ -62,9 +62,10 @@ SETTINGS_BY_TABLE = {
     "Defaults": "profile notes_dir ignore_file trunks projects",
     "RepoEntry": "path name enabled optional auto_sync"
     " profile notes_dir ignore_file trunks projects",
-    "Profile": "description extends layers without ignore_file scripts hooks",
+    "Profile": "description extends layers without ignore_file scripts hooks url rev commit also",
     "Script": "from to",
-    "Hook": "files if_exists os plugin_root id enabled onFailure env source event matcher type command timeout also projects",
+    "Hook": "files if_exists os plugin_root id enabled onFailure env"
+    " source event matcher type command timeout also projects",
     "Global": "layers",
     "Prices": "input output cache_read cache_write cache_write_1h",
     "Mcp": "all_repos",
@@ -97,7 +98,7 @@ COMMIT = keys(
 )
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
 LISTED_HOOK = keys("source event matcher command file id enabled owner problem")
-PROFILE = keys("name description file layers ignore_file hooks scripts")
+PROFILE = keys("name description file layers ignore_file hooks scripts url rev commit")
 MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
 MONEY = "cost_usd unpriced"
 FEATURE_DAY = keys(f"repo feature title turns commits asked committed failing {MONEY}")

@@ -130,6 +130,11 @@ class DataFolder:
         return self.root / "memory"
 
     @property
+    def pins(self) -> Path:
+        """The folder for what is fetched for pinned profiles."""
+        return self.root / "pins"
+
+    @property
     def spool(self) -> Path:
         return self.root / "spool"
 

@@ -12,7 +12,18 @@ from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
     from sessrec.hooks.profiles.imported import ProfileUpdate
+    from sessrec.service.pins import PinUpdate
     from sessrec.service.profiles import ProfileImportResult, ProfileList, ProfileView
+
+RevOption = Annotated[
+    str | None, typer.Option("--rev", help="For a git URL: the tag, branch or commit to pin.")
+]
+
+
+def _version(rev: str | None, commit: str | None) -> str:
+    from sessrec.config.pins import version
+
+    return version(rev, commit or "")
 
 
 def _print_list(result: "ProfileList") -> None:
@@ -36,6 +47,10 @@ def list_all(config: ConfigOption = None, as_json: JsonOption = False) -> None:
 def _print_profile(profile: "ProfileView") -> None:
     origin = abbreviate(profile.file) if profile.file else "built in"
     say((profile.name, "bold"), f" ({origin}) {profile.description}")
+    if profile.url:
+        say(("url     ", "dim"), profile.url)
+        say(("rev     ", "dim"), profile.rev or "the default branch")
+        say(("commit  ", "dim"), profile.commit or "")
     say(("layers  ", "dim"), ", ".join(profile.layers))
     for hook in profile.hooks:
         when = f"{hook['source']} {hook['event']}"
@@ -64,6 +79,8 @@ def show(
 def _print_import(result: "ProfileImportResult") -> None:
     taken = f"{counted(len(result.hooks), 'hook')}, {counted(len(result.scripts), 'script')}"
     say(f"Wrote {abbreviate(result.file)}: {taken}.")
+    if result.url:
+        say(f"Pinned to {_version(result.rev, result.commit)} of {result.url}.")
     for label, lines in (("took", result.scripts), ("left", result.left), ("needs", result.needs)):
         for line in lines:
             say((f"  {label:7}", "dim"), line)
@@ -80,15 +97,16 @@ def _print_import(result: "ProfileImportResult") -> None:
 
 
 def import_hooks(
-    repo: Annotated[str, typer.Argument(help="A repo's name or path, or a folder like ~/.claude.")],
+    repo: Annotated[str, typer.Argument(help="A repo, a folder like ~/.claude, or a git URL.")],
     name: Annotated[str, typer.Option(help="The new profile's name.")],
+    rev: RevOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Turn a repo's own hooks and their files into a profile. Permissions stay behind."""
     from sessrec.service import profiles
 
-    present(profiles.import_hooks(chosen_config(config), repo, name), as_json, _print_import)
+    present(profiles.import_hooks(chosen_config(config), repo, name, rev), as_json, _print_import)
 
 
 def _print_update(result: "ProfileUpdate") -> None:
@@ -105,8 +123,31 @@ def _print_update(result: "ProfileUpdate") -> None:
         say(f"Took {counted(len(result.changes), 'change')} from {source}. Now run: sessrec sync")
 
 
+def _print_pin_update(result: "PinUpdate") -> None:
+    for change in result.changes:
+        say((f"{change.action} {change.path}", "bold"))
+        say(change.diff)
+    for line in result.left:
+        say(("  left   ", "dim"), line)
+    for remark in result.remarks:
+        say((remark, "yellow"))
+    new = _version(result.rev, result.commit)
+    if (result.rev, result.commit) == (result.previous_rev, result.previous_commit):
+        say(f"Nothing has changed: {result.profile} is {new} of {result.source}.")
+        return
+    old = _version(result.previous_rev, result.previous_commit) or "no commit"
+    move = f"{result.profile} from {old} to {new}"
+    if result.dry_run:
+        say(f"Would move {move}.")
+    elif result.changes:
+        say(f"Moved {move}. Now run: sessrec sync")
+    else:
+        say(f"Moved {move}. Its hooks and files are the same.")
+
+
 def update(
     name: Annotated[str, typer.Argument(help="An imported profile.")],
+    rev: RevOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what changed.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Also replace files that you have changed.")
@@ -115,8 +156,11 @@ def update(
     as_json: JsonOption = False,
 ) -> int:
     """Show what has changed at an imported profile's source, and take it."""
-    from sessrec.service import profiles
+    from sessrec.service import pins, profiles
 
-    result = profiles.update(chosen_config(config), name, dry_run, force)
-    present(result, as_json, _print_update)
+    result = profiles.update(chosen_config(config), name, dry_run, force, rev)
+    if isinstance(result, pins.PinUpdate):
+        present(result, as_json, _print_pin_update)
+    else:
+        present(result, as_json, _print_update)
     return 1 if result.conflicts else 0

@@ -1,4 +1,4 @@
-"""Listing and unlisting repos in sessrec.toml, keeping the user's comments and order."""
+"""Editing the repos and pins in sessrec.toml, keeping the user's comments and order."""
 
 import re
 import tomllib
@@ -207,3 +207,25 @@ def without_repos(config: Config, text: str, paths: Iterable[Path]) -> str:
     for index in sorted(to_delete, reverse=True):
         editor.delete(index)
     return editor.text()
+
+
+def with_profile(text: str, name: str, values: dict[str, Any]) -> str:
+    """Return the config's text with a new `[profiles.NAME]` table at its end."""
+    addition = _gap_after(text.replace("\r\n", "\n")) + tomlkit.dumps({"profiles": {name: values}})
+    return text + addition.replace("\n", newline_of(text))
+
+
+def with_pin_moved(text: str, name: str, values: dict[str, Any]) -> str:
+    """Return the text of the config, or of a profile's own file, with new values for a pin."""
+    mark, body = split_mark(text)
+    sections = _split_tables(body.replace("\r\n", "\n"))
+    for position, section in enumerate(sections):
+        keys = tomllib.loads(section)
+        if "url" not in keys.get("profiles", {}).get(name, keys):
+            continue
+        toml, comments = _split_closing_comments(section)
+        document: Any = tomlkit.parse(toml.rstrip("\n") + "\n")
+        table = document if "url" in keys else document["profiles"][name]
+        table.update(values)
+        sections[position] = document.as_string() + comments
+    return mark + "".join(sections).replace("\n", newline_of(body))

@@ -10,7 +10,14 @@ from sessrec.base.paths import absolute, config_file, real, shell_word
 from sessrec.config import globs
 from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings, names_in
-from sessrec.config.profiles import GLOBAL_LAYERS, ResolvedProfile, combine, resolve_profiles
+from sessrec.config.pins import Pin, PinProblem
+from sessrec.config.profiles import (
+    GLOBAL_LAYERS,
+    ResolvedProfile,
+    combine,
+    find_pins,
+    resolve_profiles,
+)
 from sessrec.config.validation import Location, mistake, parse, read_config_text
 from sessrec.git.checkouts import Checkout, home_checkout
 
@@ -45,7 +52,12 @@ class Config:
         problems = [repo.profile.problem for repo in self.repos]
         if all(problems):
             for problem in filter(None, (*problems, *self.profile_problems())):
-                raise problem
+                if not isinstance(problem, PinProblem):
+                    raise problem
+
+    def unused_profile_problems(self) -> list[UsageError]:
+        used = [repo.profile.problem for repo in self.repos]
+        return [problem for problem in self.profile_problems() if problem not in used]
 
     def memory(self) -> MemorySettings:
         """Return the `[memory]` settings, with a program's path in `command` made absolute."""
@@ -223,6 +235,11 @@ def load(file: Path) -> Config:
 def load_settings(file: Path) -> Settings:
     """Load the config's settings, without looking at any repo or profile."""
     return parse(file, read_config_text(file), Settings)
+
+
+def load_pins(file: Path) -> dict[str, tuple[Path, Pin]]:
+    """Load each pinned profile's file and pin, without resolving any profile."""
+    return find_pins(file, load_settings(file).profiles if file.exists() else {})
 
 
 def load_or_empty(file: Path) -> Config:

@@ -24,14 +24,19 @@ from sessrec.config.memory import MemorySettings
 from sessrec.redaction.user_patterns import check_pattern
 
 
-def _inside_repo(value: str) -> str:
+def is_inside_repo(value: str) -> bool:
+    """Tell whether a path stays in a work tree, and out of its git folder."""
     path = PurePosixPath(value)
     outside = path.is_absolute() or value.startswith("~") or ".." in path.parts
     in_git = ".git" in (part.lower() for part in path.parts)
     has_control_character = any(character < " " for character in value)
-    if outside or in_git or has_control_character or not path.parts:
+    return not (outside or in_git or has_control_character or not path.parts)
+
+
+def _inside_repo(value: str) -> str:
+    if not is_inside_repo(value):
         raise ValueError("expected a relative path inside the work tree, without '..'")
-    return str(path)
+    return str(PurePosixPath(value))
 
 
 def _usable_pattern(value: str) -> str:
@@ -181,6 +186,12 @@ class Profile(_StrictTable):
     layers: list[Text] = Field(default=[], description="Added to the parent's.")
     without: list[Text] = Field(default=[], description="Layers taken from the parent's.")
     ignore_file: IgnoreFile | None = Field(default=None, description=_IGNORE_FILE)
+    url: Text | None = Field(default=None, description="A git remote to take hooks from.")
+    rev: Text | None = Field(default=None, description="What `profile update` follows there.")
+    commit: Text | None = Field(default=None, description="The full id of the commit to use.")
+    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+        default=[], description="Other agents to run each of its Claude Code hooks in."
+    )
     scripts: list[Script] = []
     hooks: list[Hook] = []
 

@@ -1,17 +1,21 @@
 """Finding profiles, folding each one's parents into it, and combining several."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sessrec.agents import hook_names
 from sessrec.agents.table import AGENTS
 from sessrec.base.errors import UsageError, describe, suggest
-from sessrec.base.paths import abbreviate, real
-from sessrec.config import hook_ids, script_files
+from sessrec.base.paths import abbreviate, absolute, real
+from sessrec.config import hook_ids, pins, script_files
 from sessrec.config.hook_checks import check_hook
 from sessrec.config.models import Hook, IgnoreFile, Profile, names_in
+from sessrec.config.pins import Pin
 from sessrec.config.script_files import ScriptFile
 from sessrec.config.validation import Location, mistake, parse, read_config_text
+from sessrec.git import urls
 
 LAYERS = ("launcher", *AGENTS, "git", "ignore", "hooks", "bin", "memory")
 GLOBAL_LAYERS = (*AGENTS, "memory", "mcp")
@@ -29,6 +33,7 @@ class ResolvedProfile:
     scripts: tuple[ScriptFile, ...] = ()
     owners: dict[str, str] = field(default_factory=dict)  # The profile of each hook's identity.
     problem: UsageError | None = None  # With one, it can't be used.
+    pin: Pin | None = None  # Its own, not a parent's.
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class _Definition:
     @property
     def location(self) -> Location:
         return () if self.inline is None else ("profiles", self.name)
+
+    def read(self) -> Profile:
+        return self.inline or parse(self.file, read_config_text(self.file), Profile)
 
     def mistake(self, location: Location, problem: str) -> UsageError:
         return mistake(self.file, [*self.location, *location], problem)
@@ -86,6 +94,39 @@ def _read_scripts(definition: _Definition, profile: Profile, config: Path) -> li
             problem = f"cannot read {describe(error)}"
             raise definition.mistake(["scripts", index, "from"], problem) from None
     return scripts
+
+
+def _pin_of(definition: _Definition, profile: Profile) -> Pin | None:
+    if profile.url is None:
+        if profile.rev or profile.commit:
+            raise definition.mistake(["url"], "this key is required beside `rev` or `commit`")
+        return None
+    url = profile.url
+    if urls.is_safe(url) and not urls.is_remote(url):
+        url = str(absolute(url, real(definition.file).parent))
+    return Pin(url, profile.rev, profile.commit or "")
+
+
+def _with_fetched(definition: _Definition, pin: Pin, inherited: ResolvedProfile) -> ResolvedProfile:
+    """Put a pinned commit's hooks and scripts on top of the parents'."""
+    wrong = pin.mistake()
+    if wrong:
+        key, problem = wrong
+        raise definition.mistake([key], problem)
+    hooks, scripts = pins.fetched(definition.name, pin)
+    return replace(
+        inherited,
+        hooks=hook_ids.overriding(inherited.hooks, hooks),
+        scripts=(*inherited.scripts, *scripts),
+        owners={hook.identity(): definition.name for hook in hooks} | inherited.owners,
+    )
+
+
+def _with_agents(hook: Hook, also: Sequence[str]) -> Hook:
+    """Add agents to a Claude Code hook's `also`. Only a command can run in another agent."""
+    if not also or hook.source != hook_names.SOURCE or hook.type != "command":
+        return hook
+    return hook.model_copy(update={"also": names_in([*hook.also, *also])})
 
 
 def _in_order(layers: set[str]) -> tuple[str, ...]:
@@ -134,6 +175,9 @@ def _fold(
 ) -> ResolvedProfile:
     if "hooks" in profile.without:
         parents = replace(parents, hooks=(), scripts=())
+    pin = _pin_of(definition, profile)
+    if pin:
+        parents = _with_fetched(definition, pin, parents)
     hooks = hook_ids.overriding(parents.hooks, profile.hooks)
     own_scripts = _without_clashes(_read_scripts(definition, profile, config))
     scripts = {script.to: script for script in (*parents.scripts, *own_scripts)}
@@ -147,9 +191,10 @@ def _fold(
         file=None if definition.built_in else definition.file,
         layers=_in_order(layers),
         ignore_file=profile.ignore_file or parents.ignore_file,
-        hooks=hooks,
+        hooks=tuple(_with_agents(hook, profile.also) for hook in hooks),
         scripts=tuple(scripts.values()),
         owners={hook.identity(): definition.name for hook in profile.hooks} | parents.owners,
+        pin=pin,
     )
 
 
@@ -178,8 +223,7 @@ class _Resolver:
         return parent
 
     def _load(self, definition: _Definition, lineage: list[_Definition]) -> ResolvedProfile:
-        file = definition.file
-        profile = definition.inline or parse(file, read_config_text(file), Profile)
+        profile = definition.read()
         _check(definition, profile)
         parents = []
         for name in names_in(profile.extends):
@@ -198,6 +242,17 @@ class _Resolver:
                     definition.name, "", definition.file, problem=error
                 )
         return self._resolved[key]
+
+
+def find_pins(config_file: Path, inline: dict[str, Profile]) -> dict[str, tuple[Path, Pin]]:
+    """Return each pinned profile's file and pin, whether or not the profile can be used yet."""
+    found = {}
+    for name, definition in _Resolver(config_file, inline).definitions.items():
+        with suppress(UsageError):  # Resolving the profile reports it.
+            pin = _pin_of(definition, definition.read())
+            if pin:
+                found[name] = (definition.file, pin)
+    return found
 
 
 def resolve_profiles(config_file: Path, inline: dict[str, Profile]) -> dict[str, ResolvedProfile]:

@@ -48,7 +48,7 @@ def files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(files + left))
 
 
-def _read(source: Path, to: str) -> ScriptFile:
+def read_one(source: Path, to: str) -> ScriptFile:
     executable = bool(source.stat().st_mode & stat.S_IXUSR)
     return ScriptFile(to, source, decode_exactly(source.read_bytes()), executable)
 
@@ -56,7 +56,7 @@ def _read(source: Path, to: str) -> ScriptFile:
 def _found_from(script: Script, start: Path) -> list[ScriptFile]:
     source = absolute(script.source, start)
     if source.is_file():
-        return [_read(source, script.to)]
+        return [read_one(source, script.to)]
     matches = [source] if source.is_dir() else []
     if not matches and globs.has_wildcard(script.source):
         plain_folders, pattern = globs.split_at_wildcard(script.source)
@@ -67,7 +67,7 @@ def _found_from(script: Script, start: Path) -> list[ScriptFile]:
         for file in files_under(match) if match.is_dir() else [match]:
             name = str(file.relative_to(source))
             if not why_left_behind(name):
-                files.append(_read(file, f"{script.to}/{name}"))
+                files.append(read_one(file, f"{script.to}/{name}"))
     return files
 
 

@@ -7,6 +7,7 @@ Importing GitPython takes about a fifth of a command's whole time. So the direct
 import codecs
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,8 +20,17 @@ from sessrec.base.text import decode_exactly, encode
 # These describe the installation. All other GIT_* variables describe the caller's repo.
 _KEPT_VARIABLES = frozenset(
     {"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}
+    | {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
 )
 _SETTINGS = ("core.fsmonitor=", "core.quotePath=false")
+_NOTHING_ELSE_RUNS = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_UNATTENDED_SECONDS = 300
 
 
 class GitError(SessrecError):
@@ -31,6 +41,7 @@ class GitError(SessrecError):
             f"git {command} failed in {folder}: {' '.join(complaint.split())}",
             f"git -C {shell_word(folder)} status  # once that works, run the command again",
         )
+        self.complaint = complaint
 
 
 def _no_git() -> SessrecError:
@@ -69,6 +80,41 @@ def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     if done.returncode not in accept:
         raise GitError(folder, arguments[0], decode_exactly(done.stderr))
     return decode_exactly(done.stdout).removesuffix("\n")
+
+
+def unattended(
+    folder: Path, *arguments: str, stdin: bytes = b"", protocols: Sequence[str] = ()
+) -> bytes:
+    """Run git with no hooks, no prompts and a time limit, and return its output.
+
+    It reaches remotes only by `protocols`. It has no terminal, so ssh can't ask anything either.
+    """
+    _forget_callers_repo()
+    command = ["git", "-C", str(folder)]
+    for setting in (*_SETTINGS, *_NOTHING_ELSE_RUNS):
+        command += ["-c", setting]
+    try:
+        process = subprocess.Popen(
+            [*command, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | _NO_PROMPTS | {"GIT_ALLOW_PROTOCOL": ":".join(protocols)},
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise _no_git() from None
+    with process:
+        try:
+            output, complaint = process.communicate(stdin, timeout=_UNATTENDED_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise GitError(folder, arguments[0], f"no end after {_UNATTENDED_SECONDS} s") from None
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise GitError(folder, arguments[0], decode_exactly(complaint))
+    return output
 
 
 def _through_gitpython(

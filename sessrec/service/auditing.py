@@ -10,6 +10,7 @@ from sessrec.agents.table import AGENTS
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, load
+from sessrec.config.pins import PinProblem
 from sessrec.config.registry import Repo
 from sessrec.hooks.audit import health, hook_health, repo_checks, silence
 from sessrec.hooks.audit.results import AuditResult, RepoReport, captures_of, layer_report
@@ -48,6 +49,21 @@ def _check(planned: RepoSync) -> list[Finding]:
     if planned.surveyed.listed:
         return repo_checks.of_repo(planned)
     return _orphaned(planned.surveyed)
+
+
+def _notes_on_profiles(config: Config) -> list[Finding]:
+    """Name each pinned profile's version, and the problems of profiles that no repo uses."""
+    details = []
+    for problem in config.unused_profile_problems():
+        if isinstance(problem, PinProblem):
+            details.append(str(problem))
+        else:
+            details.append(f"a profile that no repo uses is broken: {problem}")
+    for name, profile in config.profiles.items():
+        pin = profile.pin
+        if pin:
+            details.append(f"the profile {name!r} is pinned to {pin.version} of {pin.shown_url}")
+    return [Finding("config", "ok", detail) for detail in details]
 
 
 @dataclass
@@ -93,10 +109,7 @@ class Audit:
                 of_carried_hooks.append(finding)
             else:
                 self.of_no_repo.append(finding)
-        for problem in config.profile_problems():
-            if all(repo.profile.problem is not problem for repo in config.repos):
-                detail = f"a profile that no repo uses is broken: {problem}"
-                self.of_no_repo.append(Finding("config", "ok", detail))
+        self.of_no_repo += _notes_on_profiles(config)
         if not repos:
             self.of_no_repo += of_every_repo
         self._repos = []

@@ -1,5 +1,6 @@
 """profile list, show, import and update."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +8,16 @@ from pathlib import Path
 from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError, UsageError, suggest, unknown
 from sessrec.base.paths import absolute, real
-from sessrec.config.load import Config, load_or_empty
+from sessrec.config.load import Config, load_or_empty, load_pins
 from sessrec.config.models import Hook
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
+from sessrec.git import urls
 from sessrec.git.checkouts import checkout_around
 from sessrec.hooks.profiles import imported, importing
 from sessrec.hooks.profiles.hook_files import HookSource
 from sessrec.hooks.profiles.imported import ProfileUpdate
+from sessrec.service import pins
+from sessrec.service.pins import PinUpdate
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class ProfileView:
     hooks: list[Json]  # Each has the keys that its agent takes.
     scripts: list[ScriptCopy]
     problem: str | None
+    url: str | None
+    rev: str | None
+    commit: str | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,9 @@ class ProfileImportResult:
     needs: list[str]
     permissions_left: int
     remarks: list[str]
+    url: str | None = None
+    rev: str | None = None
+    commit: str | None = None
 
 
 def _hook_view(hook: Hook) -> Json:
@@ -57,6 +67,7 @@ def _hook_view(hook: Hook) -> Json:
 
 
 def _view(profile: ResolvedProfile) -> ProfileView:
+    pin = profile.pin
     return ProfileView(
         name=profile.name,
         description=profile.description,
@@ -66,6 +77,9 @@ def _view(profile: ResolvedProfile) -> ProfileView:
         hooks=list(map(_hook_view, profile.hooks)),
         scripts=[ScriptCopy(script.source, script.to) for script in profile.scripts],
         problem=str(profile.problem) if profile.problem else None,
+        url=pin.shown_url if pin else None,
+        rev=pin.rev if pin else None,
+        commit=pin.commit if pin else None,
     )
 
 
@@ -115,9 +129,38 @@ def _source_folder(config: Config, source: str) -> Path:
     return checkout.top if checkout and not is_agents_own else folder
 
 
-def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResult:
+def _import_url(config: Path, url: str, name: str, rev: str | None) -> ProfileImportResult:
+    pin, reading = pins.create(config, name, url, rev)
+    remarks = list(reading.remarks)
+    if pin.shown_url != pin.url:
+        remarks.append("The URL in the config holds your login. Take it out before you share it.")
+    return ProfileImportResult(
+        profile=name,
+        file=config,
+        hooks=reading.hooks,
+        scripts=reading.scripts,
+        left=reading.left,
+        needs=reading.needs,
+        permissions_left=reading.permissions_left,
+        remarks=remarks,
+        url=pin.shown_url,
+        rev=pin.rev,
+        commit=pin.commit,
+    )
+
+
+def import_hooks(
+    config_file: Path, source: str, name: str, rev: str | None = None
+) -> ProfileImportResult:
     config = load_or_empty(config_file)
     _check_new_name(config, name)
+    path = absolute(source)
+    if urls.is_remote(source) and not os.path.exists(path):
+        return _import_url(config_file, source, name, rev)
+    if urls.is_bare_repo(path):
+        return _import_url(config_file, str(path), name, rev)
+    if rev is not None:
+        return _import_url(config_file, str(_source_folder(config, source)), name, rev)
     folder = _source_folder(config, source)
     found = importing.read(folder)
     file = config.file.parent / "profiles" / f"{name}.toml"
@@ -134,8 +177,16 @@ def import_hooks(config_file: Path, source: str, name: str) -> ProfileImportResu
     )
 
 
-def update(config: Path, name: str, dry_run: bool, force: bool) -> ProfileUpdate:
+def update(
+    config: Path, name: str, dry_run: bool, force: bool, rev: str | None = None
+) -> ProfileUpdate | PinUpdate:
+    pinned = load_pins(config)
+    if name in pinned:
+        defined_in, pin = pinned[name]
+        return pins.update(name, defined_in, pin, rev, dry_run)
     file = _find(config, name).file
+    if rev is not None:
+        raise UsageError(f"{name!r} has no `url`, so it has no revs", "Leave out --rev.")
     if file is None:
         raise UsageError(f"{name!r} is built in", "Only an imported profile has a source.")
     folder = real(file).parent if real(file).name == FILE_IN_FOLDER else file.with_suffix("")

@@ -14,6 +14,7 @@ from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
 from sessrec.config.load import Config
+from sessrec.config.pins import PinProblem
 from sessrec.config.profiles import ResolvedProfile, combine
 from sessrec.config.registry import Registry, Repo
 from sessrec.config.validation import read_config_text
@@ -101,6 +102,21 @@ def _unlisted(repos: list[SurveyedRepo]) -> list[SurveyedRepo]:
     return [replace(repo, listed=None) for repo in repos]
 
 
+def _fetch_pins(file: Path) -> None:
+    """Fetch the commits of pinned profiles that are not here yet."""
+    pins = [pin for _, pin in configs.load_pins(file).values()]
+    if pins:
+        from sessrec.hooks.profiles import fetching
+
+        fetching.fetch_each(pins)
+
+
+def _unfetched(config: Config, names: Sequence[str]) -> list[SessrecError]:
+    """Return, for a sync of everything, the problems of pinned profiles that no repo reports."""
+    problems = [] if names else config.unused_profile_problems()
+    return [problem for problem in problems if isinstance(problem, PinProblem)]
+
+
 @dataclass
 class Setup:
     data: DataFolder
@@ -183,6 +199,7 @@ class Setup:
         return self.file
 
     def preview(self, names: Sequence[str]) -> SyncResult:
+        _fetch_pins(self.file)
         config = configs.load(self.file)
         registry = registries.load(self.data)
         self._check_owner(registry)
@@ -199,9 +216,12 @@ class Setup:
         if carried or not names:
             plan = user_level.plan(self.data, layers, carried, self.force)
             everywhere = GlobalSync(plan.changes, plan.findings)
-        return sync_result(planned, launcher_changes, everywhere, dry_run=True)
+        return sync_result(
+            planned, launcher_changes, everywhere, dry_run=True, refusals=_unfetched(config, names)
+        )
 
     def sync(self, names: Sequence[str]) -> SyncResult:
+        _fetch_pins(self.file)
         as_loaded = signature(self.file)
         config = configs.load(self.file)
         with self._sync_lock() as registry:
@@ -214,7 +234,7 @@ class Setup:
             everywhere = self._sync_global(config, registry, is_due=not names)
         has_new_masks = patterns != config.settings.redact.patterns
         self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
-        return sync_result(synced, launcher_changes, everywhere)
+        return sync_result(synced, launcher_changes, everywhere, refusals=_unfetched(config, names))
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
         """Sync those of `tops` that a glob with `auto_sync` lists, and change nothing else."""
@@ -237,6 +257,7 @@ class Setup:
         from sessrec.config import edit
 
         paths, refusals = find_repos(given, scan)
+        _fetch_pins(self.file)
         profiles = configs.load_or_empty(self.file).profiles
         _check_usable(names, profiles)
         profile = names[0] if len(names) == 1 else list(names)

@@ -57,12 +57,12 @@ def _script_entries(found: Imported) -> list[Json]:
     return [{"from": top, "to": top} for top in tops]
 
 
-def _check(file: Path, text: str) -> None:
+def check(file: Path, text: str) -> None:
     for index, hook in enumerate(parse(file, text, Profile).hooks):
         check_hook(file, ["hooks", index], hook)
 
 
-def _write_file(path: Path, copy: FileCopy) -> None:
+def write_file(path: Path, copy: FileCopy) -> None:
     write_text(path, decode_exactly(copy.content), 0o755 if copy.executable else 0o644)
 
 
@@ -80,12 +80,12 @@ def create(found: Imported, source: Path, file: Path) -> None:
     if found.hooks:
         document["hooks"] = found.hooks
     text = tomlkit.dumps(document)
-    _check(file, text)
+    check(file, text)
     folder = file.with_suffix("")
     if folder.exists():
         raise SessrecError(f"{abbreviate(folder)} exists already", "Choose another --name.")
     for name, copy in found.files.items():
-        _write_file(folder / name, copy)
+        write_file(folder / name, copy)
     _write_profile(folder, text, found, source)
     file.symlink_to(f"{folder.name}/{FILE_IN_FOLDER}")
 
@@ -106,7 +106,7 @@ class ProfileUpdate:
     dry_run: bool
 
 
-def _change(name: str, old: bytes | None, new: bytes | None) -> SourceChange:
+def change_of(name: str, old: bytes | None, new: bytes | None) -> SourceChange:
     before, after = (decode(content or b"").splitlines() for content in (old, new))
     diff = "\n".join(unified_diff(before, after, name, name, lineterm="", n=2))
     action = "create" if old is None else "update"
@@ -167,7 +167,7 @@ def _compare_files(folder: Path, last: LastImport, found: Imported, update: Prof
         mine = read_bytes(folder / name)
         if mine == new:
             continue
-        update.changes.append(_change(name, mine, new))
+        update.changes.append(change_of(name, mine, new))
         if mine is not None and _digest(mine) != last.digests.get(name):
             update.conflicts.append(name)
 
@@ -185,13 +185,13 @@ def update(name: str, folder: Path, dry_run: bool, force: bool) -> ProfileUpdate
     found = importing.read(result.source)
     file = folder / FILE_IN_FOLDER
     old_text = read_config_text(file)
-    _check(file, old_text)
+    check(file, old_text)
     text = _updated_text(old_text, last, found)
-    _check(file, text)
+    check(file, text)
     _compare_files(folder, last, found, result)
     file_changes = list(result.changes)
     if text != old_text:
-        result.changes.append(_change(FILE_IN_FOLDER, old_text.encode(), text.encode()))
+        result.changes.append(change_of(FILE_IN_FOLDER, old_text.encode(), text.encode()))
     if force:
         result.conflicts = []
     if dry_run or result.conflicts:
@@ -200,6 +200,6 @@ def update(name: str, folder: Path, dry_run: bool, force: bool) -> ProfileUpdate
         if change.action == "delete":
             (folder / change.path).unlink()
         else:
-            _write_file(folder / change.path, found.files[change.path])
+            write_file(folder / change.path, found.files[change.path])
     _write_profile(folder, text, found, result.source)
     return result
