@@ -51,7 +51,11 @@ def list_all(
     """List every hook that would run in each repo, whoever put it there. Nothing is run."""
     from sessrec.hooks.audit.hook_list import list_hooks
 
-    present(list_hooks(DataFolder.find(), chosen_config(config), repos or []), as_json, _print_list)
+    result = list_hooks(DataFolder.find(), chosen_config(config), repos or [])
+    present(result, as_json, _print_list)
+    for problem in dict.fromkeys(repo.problem for repo in result.repos):
+        if problem:
+            say((problem, "red"), err=True)
 
 
 def _print_trial(run: "Trial") -> None:

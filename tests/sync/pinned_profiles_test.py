@@ -90,6 +90,7 @@ def test_only_the_pin_counts_and_it_is_fetched_once(machine, monkeypatch):
     text = machine.configure(pinned(f"file://{remote}", first, listed)).read_text()
 
     assert "not fetched yet: sessrec sync" in machine.run("audit", code=1).out
+    assert "not fetched yet: sessrec sync" in machine.run("hooks", "list").err
     assert not (machine.data / "pins").exists()
     before = snapshot(repo)
     assert "+echo one" in machine.run("sync", "--dry-run").out
@@ -133,6 +134,7 @@ def test_a_pin_that_cannot_be_had_stops_only_its_own_repos(machine):
         printed = machine.run("sync", code=1).out + machine.run("audit", code=1).out
         assert message in " ".join(printed.split())
         assert "hunter2" not in printed
+        assert "no longer wants" not in machine.run("hooks", "list").out
         assert snapshot(repo) == working
         assert (other / SETTINGS).exists()
     machine.run("profile", "update", "team")
@@ -196,3 +198,33 @@ def test_a_url_is_shown_without_its_password(url, shown):
     assert urls.is_remote(url)
     assert urls.is_safe(url)
     assert urls.shown(url) == shown
+
+
+def test_own_hooks_go_on_top_and_a_new_clone_waits_for_sync(machine):
+    shop, remote = shop_and_remote(machine)
+    commit = release(machine, shop, "v1", "one")
+    glob = '[[repos]]\npath = "~/new/*"\nauto_sync = true\nprofile = "{}"\n'
+    machine.configure(glob.format("default"))
+    machine.repo("new/first")
+    machine.run("sync")
+    own = f'extends = "git-only"\nscripts = [{{ from = "mine.sh", to = "{GUARD}" }}]\n'
+    own += 'hooks = [{ source = "git", event = "pre-push", command = "true" }]\n'
+    write(machine.config.parent / "mine.sh", "echo mine\n")
+    file = write(
+        machine.config.parent / "profiles/team.toml",
+        pinned(remote, commit, own).removeprefix("[profiles.team]\n"),
+    )
+    machine.configure(glob.format("team"))
+    clone = machine.repo("new/second")
+    machine.flush()
+    assert not (machine.data / "pins").exists()
+
+    machine.run("sync")
+    shown = machine.run("profile", "show", "team", "--json").json
+    assert [hook["event"] for hook in shown["hooks"]] == ["PreToolUse", "pre-push"]
+    assert "claude" not in shown["layers"]
+    assert guard_in(clone) == "mine"
+    text = file.read_text()
+    second = release(machine, shop, "v1", "two")
+    machine.run("profile", "update", "team")
+    assert file.read_text() == text.replace(commit, second)

@@ -57,6 +57,7 @@ class ListedHook:
 class RepoHooks:
     name: str
     hooks: list[ListedHook]
+    problem: str | None = None  # Why its profile can't be read.
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _mark_as_ported(target: Target, listed: ListedHook, is_current: bool) -> Non
     listed.is_current = is_current
     hook = next((each for each in target.hooks_for(listed.source) if each.id == listed.id), None)
     listed.owner = _profile_of(target, hook)
+    if target.listed and target.listed.profile.problem:
+        return  # What the profile wants is unknown.
     if hook is None:
         listed.add_problem(_UNWANTED if listed.id else OUT_OF_DATE)
         return
@@ -343,5 +346,7 @@ def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> Hoo
     for repo in select(survey(load(config_file).repos, registries.load(data)), names):
         if repo.checkout and repo.listed:
             target = Target(repo.name, repo.checkout, repo.listed, data)
-            repos.append(RepoHooks(repo.name, _of_repo(target, config_file)))
+            hooks = _of_repo(target, config_file)
+            problem = repo.listed.profile.problem
+            repos.append(RepoHooks(repo.name, hooks, str(problem) if problem else None))
     return HookList(repos)
