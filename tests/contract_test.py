@@ -47,8 +47,8 @@ FLAGS = {
     "rebuild": f"{COMMON} --force",
     "profile list": COMMON,
     "profile show": COMMON,
-    "profile import": f"{COMMON} --name",
-    "profile update": f"{COMMON} --dry-run --force",
+    "profile import": f"{COMMON} --name --rev",
+    "profile update": f"{COMMON} --dry-run --force --rev",
     "hooks list": COMMON,
     "hooks test": COMMON,
     "hooks stats": f"{COMMON} --since --until",
@@ -62,7 +62,7 @@ SETTINGS_BY_TABLE = {
     "Defaults": "profile notes_dir ignore_file trunks projects skip env",
     "RepoEntry": "path name enabled optional auto_sync"
     " profile notes_dir ignore_file trunks projects skip env",
-    "Profile": "description extends layers without ignore_file scripts hooks",
+    "Profile": "description extends layers without ignore_file scripts hooks url rev commit also",
     "Script": "from to",
     "Hook": """id enabled source event matcher type command timeout onFailure env also projects
         files if_exists os plugin_root""",
@@ -98,7 +98,7 @@ COMMIT = keys(
 )
 MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
 LISTED_HOOK = keys("source event matcher command file id enabled why_off owner problem")
-PROFILE = keys("name description file layers ignore_file hooks scripts")
+PROFILE = keys("name description file layers ignore_file hooks scripts url rev commit")
 MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
 MONEY = "cost_usd unpriced"
 FEATURE_DAY = keys(f"repo feature title turns commits asked committed failing {MONEY}")
