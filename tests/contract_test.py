@@ -45,6 +45,7 @@ FLAGS = {
     "backup": COMMON,
     "restore": f"{COMMON} --dry-run",
     "rebuild": f"{COMMON} --force",
+    "profile export": f"{COMMON} --output -o",
     "profile list": COMMON,
     "profile show": COMMON,
     "profile import": f"{COMMON} --name",
@@ -173,6 +174,7 @@ CHANGING = [
         keys("profile file hooks scripts left needs permissions_left remarks"),
     ),
     ("profile update p", 0, keys("profile source changes conflicts dry_run")),
+    ("profile export absent -o plugin", 1, FAILURE),  # plugin_export_test.py has its keys.
     ("start y", 0, keys("feature stopped")),
     ("stop", 0, keys("stopped")),
     ("move x z", 0, keys("feature to merged session")),

@@ -23,6 +23,7 @@ from sessrec.cli import (
     importing,
     memory,
     overview,
+    plugin_export,
     profiles,
     reading,
     recording,
@@ -48,6 +49,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
     "Port hooks": {
         "profile list": (profiles.list_all, ""),
         "profile show": (profiles.show, "all-agents"),
+        "profile export": (plugin_export.export, "team -o tools/team-hooks"),
         "profile import": (profiles.import_hooks, "shop --name team"),
         "profile update": (profiles.update, "team"),
         "hooks list": (hooks.list_all, "shop"),
@@ -91,7 +93,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
     },
 }
 _GROUPS = {
-    "profile": typer.Typer(help="List, show, import and update profiles.", no_args_is_help=True),
+    "profile": typer.Typer(help="List, import, update and export profiles.", no_args_is_help=True),
     "hooks": typer.Typer(help="List hooks, try them, and count their runs.", no_args_is_help=True),
     "memory": typer.Typer(help="Consolidate, list and remove memories.", no_args_is_help=True),
 }
