@@ -105,7 +105,7 @@ def test_the_printed_settings_turn_it_on_in_a_clone(machine, claude):
 
 def test_all_that_is_left_is_named_and_nothing_private_is_written(machine):
     scripts = SCRIPTS | {
-        ".claude/hooks/post.sh": f"echo {SECRET}\n",
+        ".claude/hooks/post.sh": f"#!/bin/sh\necho {SECRET}\n",
         "checks/rules.py": 'open("checks/rules.json")\n',
         "checks/rules.json": "{}",
     }
@@ -132,6 +132,7 @@ def test_all_that_is_left_is_named_and_nothing_private_is_written(machine):
     assert ("script", ".claude/hooks/post.sh") in left
     printed = machine.run("profile", "export", "team", "-o", folder).out
     assert all(each["name"] in printed and each["reason"] in printed for each in result["left"])
+    assert "post.sh seems to hold a secret on line 2" in printed
     written = "".join((folder / name).read_text() for name in result["files"])
     assert SECRET not in written + printed
     assert str(machine.root) not in written

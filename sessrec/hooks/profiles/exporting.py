@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,7 +114,12 @@ class _Exporter:
     def _why_private(self, text: str) -> str | None:
         if re.search(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w-])", text):
             return "names your home folder"
-        return "seems to hold a secret" if self._redact(text) != text else None
+        redacted = self._redact(text)
+        if redacted == text:
+            return None
+        pairs = enumerate(zip_longest(text.split("\n"), redacted.split("\n")), start=1)
+        line = next(number for number, (before, after) in pairs if before != after)
+        return f"seems to hold a secret on line {line}" if line > 1 else "seems to hold a secret"
 
     def _why_value_is_private(self, name: str, value: str) -> str | None:
         return self._why_private(value) or self._why_private(f"{name}={shlex.quote(value)}")
