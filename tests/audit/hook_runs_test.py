@@ -112,6 +112,7 @@ def test_a_drain_leaves_a_running_hook_its_answer(machine, repo):
     assert counts(machine) == {"g": (1, 0, 0, 0)}
 
 
+@pytest.mark.worker
 def test_the_runner_has_its_notes_drained_when_they_pile_up(machine, repo):
     machine.wait_until_idle()
     for number in range(100):

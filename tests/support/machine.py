@@ -118,6 +118,8 @@ class Machine:
 
     def run(self, *arguments, code=0, cwd=None):
         """sessrec, in this process for speed. `spawn` gives a process of its own."""
+        if "--probe" in arguments:  # It follows an event through the worker.
+            (self.bin / "setsid").unlink(missing_ok=True)
         out, err, environment = io.StringIO(), io.StringIO(), dict(os.environ)
         with (
             contextlib.chdir(cwd or self.home),
