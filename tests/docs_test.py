@@ -33,7 +33,7 @@ def test_the_manual_shows_what_the_product_prints(machine):
     session.edit("prices.py", "def total(prices):\n    return round(sum(prices), 2)\n")
     session.ran("python3 check.py").bash("git add .; git commit -m 'Round totals to cents'")
     session.stop("The sum was never rounded. It now is, to cents.")
-    printed = machine.notes(repo, "rounding") + machine.run("audit").out
+    printed = machine.notes(repo, "rounding") + machine.run("audit", "shop", "blog", "infra").out
     printed += machine.run("why", "prices.py:2", cwd=repo).out
 
     def lines(text):

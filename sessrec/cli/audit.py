@@ -23,10 +23,8 @@ from sessrec.cli.output import (
     note,
     paged,
     present,
-    print_findings,
     say,
     state_colour,
-    wrapped,
 )
 from sessrec.cli.progress import progress
 from sessrec.cli.tables import Table
@@ -34,9 +32,9 @@ from sessrec.cli.tables import Table
 if TYPE_CHECKING:
     from sessrec.hooks.audit.results import AuditResult, Captures, LayerReport, RepoReport
     from sessrec.hooks.sync.results import ReportedFinding
-    from sessrec.service.status import StatusResult
+    from sessrec.service.status import FleetStatus, StatusResult
 
-_MOST_NAMED = 12
+_MOST_NAMED = 3
 
 
 def _layer_cell(layer: "LayerReport | None") -> Cell:
@@ -112,39 +110,37 @@ def _print_tables(repos: "list[RepoReport]") -> None:
 
 
 def _print_captures(repos: "list[RepoReport]") -> None:
-    alike: dict[str, list[str]] = {}
-    for repo in repos:
-        alike.setdefault(_in_words(repo.captures, repo.layers), []).append(repo.name)
-    for captured, names in alike.items():
-        named = first_few(names, _MOST_NAMED)
-        lines = wrapped(f"{named}: {captured}", 0)
-        say((lines[: len(named)], "bold"), lines[len(named) :])
+    from sessrec.cli.fleet import say_wrapped
+    from sessrec.hooks.causes import grouped
+
+    for group in grouped((repo.name, _in_words(repo.captures, repo.layers)) for repo in repos):
+        say_wrapped((first_few(group.repos, _MOST_NAMED), "bold"), f": {group.items[0]}")
 
 
-def _print_repo_findings(repos: "list[RepoReport]") -> None:
-    """Print each repo's findings, and those that all repos share only once."""
-    by_repo = [_findings_of(repo.layers) for repo in repos]
-    shared = []
-    if len(repos) > 1:
-        for finding in by_repo[0]:
-            if all(finding in findings for findings in by_repo):
-                shared.append(finding)
-    print_findings("all repos", shared)
-    for repo, findings in zip(repos, by_repo, strict=True):
-        print_findings(repo.name, [finding for finding in findings if finding not in shared])
+def _print_verdict(result: "AuditResult") -> None:
+    troubled = sum(not repo.is_ok for repo in result.repos)
+    total = counted(len(result.repos), "repo")
+    if result.is_ok and result.repos:
+        say(f"{total}, every layer ok.")
+    elif result.is_ok:
+        say("No repo is listed. List one with: sessrec add PATH")
+    elif troubled and len(result.repos) > 1:
+        healthy = len(result.repos) - troubled
+        say(f"{total}: {healthy} ok, {troubled} with problems. For detail: sessrec audit REPO")
 
 
 @paged()
-def _print_audit(result: "AuditResult") -> None:
-    _print_tables(result.repos)
+def _print_audit(result: "AuditResult", is_named: bool = False) -> None:
+    from sessrec.cli.fleet import print_causes, print_findings
+
+    in_detail = is_named or len(result.repos) == 1
+    if in_detail:
+        _print_tables(result.repos)
     _print_captures(result.repos)
-    _print_repo_findings(result.repos)
+    print_causes([repo.findings() for repo in result.repos], in_detail)
     print_findings("", result.notes_by_layer)
     print_findings("", result.findings)
-    if result.is_ok and result.repos:
-        say(f"{counted(len(result.repos), 'repo')}, every layer ok.")
-    elif result.is_ok:
-        say("No repo is listed. List one with: sessrec add PATH")
+    _print_verdict(result)
 
 
 def audit(
@@ -161,7 +157,7 @@ def audit(
     file = chosen_config(config)
     bar = partial(progress, "Auditing")
     result = auditing.audit(DataFolder.find(), file, Path.cwd(), repos or [], probe, bar)
-    present(result, as_json, _print_audit)
+    present(result, as_json, partial(_print_audit, is_named=bool(repos)))
     return 0 if result.is_ok else 1
 
 
@@ -170,6 +166,8 @@ def _line(label: str, *cells: Cell) -> None:
 
 
 def _print_status(result: "StatusResult") -> None:
+    from sessrec.cli.fleet import print_findings
+
     if result.manual:
         origin = f"started by hand {clock.ago(result.started_by_hand_at)}"
     else:
@@ -190,16 +188,28 @@ def _print_status(result: "StatusResult") -> None:
         _line("unsynced", (clones, "yellow"), " (not recorded until: sessrec sync)")
 
 
+def _print_fleet(result: "FleetStatus") -> None:
+    if result.not_here:
+        say(result.not_here)
+    if result.why_unchecked:
+        say(f"Recording {counted(len(result.recorded), 'repo')}: {', '.join(result.recorded)}")
+    else:
+        _print_audit(result)
+
+
 def status(
     repo: RepoOption = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
-    """Say what is being recorded here."""
-    from sessrec.service.status import status
+    """Say what is being recorded here, or outside a repo, in all of them."""
+    from sessrec.service.status import FleetStatus, status
 
     with the_record(config) as record:
         result = status(record, repo, named_config(config))
-    for trouble in result.troubles:
-        note(trouble, label="warning")
     if result.why_unchecked:
         note(f"the layers were not checked: {result.why_unchecked}")
+    if isinstance(result, FleetStatus):
+        present(result, as_json, _print_fleet)
+        return
+    for trouble in result.troubles:
+        note(trouble, label="warning")
     present(result, as_json, _print_status)

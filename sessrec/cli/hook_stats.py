@@ -1,5 +1,7 @@
 """The command `hooks stats`."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -59,13 +61,49 @@ def _row(hook: "HookStats") -> list[Cell]:
     ]
 
 
+def _total(same: "list[HookStats]") -> "HookStats":
+    """Add up one hook's runs in several repos. Medians can't be added, so the highest is taken."""
+    medians = [hook.median_seconds for hook in same if hook.median_seconds is not None]
+    return replace(
+        same[0],
+        runs=sum(hook.runs for hook in same),
+        refusals=sum(hook.refusals for hook in same),
+        errors=sum(hook.errors for hook in same),
+        timeouts=sum(hook.timeouts for hook in same),
+        median_seconds=max(medians, default=None),
+        last_run=max((hook.last_run for hook in same if hook.last_run), default=None),
+    )
+
+
+def _print_fleet(hooks: "list[HookStats]") -> None:
+    from sessrec.cli.fleet import print_repos, say_wrapped
+    from sessrec.hooks.causes import grouped
+
+    by_id: dict[tuple[bool, str], list[HookStats]] = {}
+    for hook in hooks:
+        by_id.setdefault((not hook.ported, hook.id), []).append(hook)
+    rows = [[*_row(_total(same))[:-1], str(len(same))] for _, same in sorted(by_id.items())]
+    Table((*_HEADINGS[:-1], "Repos"), rows).print()
+    ran = {hook.id for hook in hooks if hook.runs}
+    failing = [hook for hook in hooks if hook.errors or hook.timeouts]
+    idle = [hook for hook in hooks if not hook.runs and hook.id in ran]
+    for label, chosen in (("Errors or time-outs: ", failing), ("No runs: ", idle)):
+        for group in grouped((hook.repo, hook.id) for hook in chosen):
+            say_wrapped((label, "yellow"), ", ".join(map(_command, group.items)))
+            print_repos(group.repos)
+    say(("The median is the slowest repo's. For detail: sessrec hooks stats REPO", "dim"))
+
+
 @paged()
-def _print_stats(result: "HookStatsList") -> None:
+def _print_stats(result: "HookStatsList", is_named: bool) -> None:
     if not result.hooks:
         say("No hook is ported, and no run of another is on record for that time.")
-    for number, (repo, hooks) in enumerate(groupby(result.hooks, lambda hook: hook.repo)):
-        say("\n" if number else "", (repo, "bold"))
-        Table(_HEADINGS, map(_row, hooks)).print()
+    if is_named or len({hook.repo for hook in result.hooks}) <= 1:
+        for number, (repo, hooks) in enumerate(groupby(result.hooks, lambda hook: hook.repo)):
+            say("\n" if number else "", (repo, "bold"))
+            Table(_HEADINGS, map(_row, hooks)).print()
+    else:
+        _print_fleet(result.hooks)
     if not all(hook.ported for hook in result.hooks):
         say("\n", (wrapped(_NOT_PORTED, 0), "dim"))
 
@@ -82,4 +120,5 @@ def stats(
 
     period = clock.parse_period(since, until)
     with the_record(config) as record:
-        present(hook_stats.stats(record, repos or [], period), as_json, _print_stats)
+        result = hook_stats.stats(record, repos or [], period)
+        present(result, as_json, partial(_print_stats, is_named=bool(repos)))

@@ -5,17 +5,14 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TextIO, TypeVar
 
 import typer
 
 from sessrec.base.text import visible
 from sessrec.views.results import MORE_IS_COMING, ReadResult, to_json
-
-if TYPE_CHECKING:
-    from sessrec.hooks.sync.results import ReportedFinding
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
 Result = TypeVar("Result")
@@ -109,7 +106,7 @@ def wrapped(text: str, indent: int) -> str:
     width = max(shutil.get_terminal_size().columns - indent, 10)
     folded = []
     for line in lines:
-        folded += textwrap.wrap(line, width) or [""]
+        folded += textwrap.wrap(line, width, break_long_words=False, break_on_hyphens=False) or [""]
     return line_break.join(folded)
 
 
@@ -117,16 +114,3 @@ def state_colour(state: str) -> str:
     if state == "ok":
         return "green"
     return "red" if state in ("broken", "blocked", "missing") else "yellow"
-
-
-def print_findings(where: str, findings: "Iterable[ReportedFinding]") -> None:
-    """Print findings, each once even if several layers share it."""
-    layers: dict[tuple[str, str, str | None], list[str]] = {}
-    for finding in findings:
-        layers.setdefault((finding.state, finding.detail, finding.fix), []).append(finding.layer)
-    for (state, detail, fix), names in layers.items():
-        label = "note" if state == "ok" else state
-        subject = f"{where} [{', '.join(dict.fromkeys(names))}]".lstrip()
-        say((label, state_colour(state)), " ", (subject, "bold"), f" {detail}")
-        if fix:
-            say(("  fix: ", "dim"), fix)

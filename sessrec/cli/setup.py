@@ -73,6 +73,9 @@ def sync(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")
     ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit 1 if a sync would, or fail.")
+    ] = False,
     force: ForceOption = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -81,10 +84,12 @@ def sync(
     from sessrec.cli import sync_report
 
     setup = _setup(config, force)
+    if check:
+        return sync_report.show_check(setup.preview(repos or []), as_json)
     result = setup.preview(repos or []) if dry_run else setup.sync(repos or [])
     for notice in setup.notices:
         note(notice)
-    return sync_report.show(result, as_json)
+    return sync_report.show(result, as_json, is_named=bool(repos))
 
 
 def remove(

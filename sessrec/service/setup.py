@@ -194,12 +194,17 @@ class Setup:
                 repo.written = repo.plan.changes
         layers = config.settings.global_layers
         launcher_changes = launcher.plan(self.data).changes if repos or layers else []
+        wanted = replace(registry)
+        registration.note_settings(wanted, config)
         everywhere = None
         carried = user_level.carried_hooks(self.data, config.repos, registry.active())
         if carried or not names:
             plan = user_level.plan(self.data, layers, carried, self.force)
             everywhere = GlobalSync(plan.changes, plan.findings)
-        return sync_result(planned, launcher_changes, everywhere, dry_run=True)
+            wanted.global_layers = layers
+        result = sync_result(planned, launcher_changes, everywhere, dry_run=True)
+        result.settings_changed = wanted != registry
+        return result
 
     def sync(self, names: Sequence[str]) -> SyncResult:
         as_loaded = signature(self.file)

@@ -25,7 +25,7 @@ def _try_repo(data: DataFolder, repo: SurveyedRepo, report: RepoReport) -> RepoT
     problems = [each for layer in report.layers for each in layer.findings if each.state != "ok"]
     if repo.checkout is None or repo.listed is None or repo.listed.profile.problem:
         # Every layer has the same finding.
-        return RepoTrials(repo.name, [], problems[:1], [])
+        return RepoTrials(repo.name, [], problems[:1], [], repo.path)
     target = Target(repo.name, repo.checkout, repo.listed, data)
     findings = [each for each in dict.fromkeys(problems) if each.layer == "hooks"]
     if target.hooks:

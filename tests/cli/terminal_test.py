@@ -93,11 +93,12 @@ def test_a_wrong_name_gets_the_nearest(machine, repo):
 def test_an_audit_of_every_layer_fits_80_columns_unfolded(machine, repo):
     machine.managed("customer-billing-reconciliation", profile="git-only")
     machine.managed("shop", profile="all-agents")
-    shown = on_a_terminal(machine, repo, "audit", NO_COLOR="1", COLUMNS="80", LINES="500")
+    audit = ("audit", repo.name, "customer-billing-reconciliation", "shop")
+    shown = on_a_terminal(machine, repo, *audit, NO_COLOR="1", COLUMNS="80", LINES="500")
     assert max(map(len, shown.splitlines())) <= 80
     assert re.search(r"(?m)^customer-billing-reconciliation +ok +ok, never fired +ok", shown)
     assert shown.count("ok, never fired") == 10
-    assert machine.run("audit").out.count("launcher") == 1, "a pipe gets one table"
+    assert machine.run(*audit).out.count("launcher") == 1, "a pipe gets one table"
 
 
 def test_progress_bars_show_on_a_terminal_only(machine, repo):

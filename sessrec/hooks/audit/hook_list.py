@@ -57,11 +57,13 @@ class ListedHook:
 class RepoHooks:
     name: str
     hooks: list[ListedHook]
+    path: Path = field(metadata=_INTERNAL)
 
 
 @dataclass(frozen=True)
 class HookList:
     repos: list[RepoHooks]
+    absent: list[str] = field(metadata=_INTERNAL)  # Why each other listed repo is left out.
 
 
 # --- Whose a hook is. ---
@@ -340,8 +342,11 @@ def _of_repo(target: Target, config_file: Path) -> list[ListedHook]:
 
 def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
     repos = []
+    absent = []
     for repo in select(survey(load(config_file).repos, registries.load(data)), names):
         if repo.checkout and repo.listed:
             target = Target(repo.name, repo.checkout, repo.listed, data)
-            repos.append(RepoHooks(repo.name, _of_repo(target, config_file)))
-    return HookList(repos)
+            repos.append(RepoHooks(repo.name, _of_repo(target, config_file), repo.path))
+        elif repo.listed:
+            absent.append(f"{repo.name}: {repo.absence()[0]}")
+    return HookList(repos, absent)

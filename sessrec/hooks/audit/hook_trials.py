@@ -28,6 +28,7 @@ from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import obstacle_findings
 from sessrec.hooks.planner.formats.json_hooks import ported_key
 from sessrec.hooks.sync.results import ReportedFinding
+from sessrec.views.results import internal
 
 _PATIENCE_SECONDS = 60  # For a hook that has no `timeout`.
 _NOT_INSTALLED = "it is not installed. Run: sessrec sync"
@@ -53,6 +54,7 @@ class RepoTrials:
     runs: list[Trial]
     findings: list[ReportedFinding]  # What the audit has against the repo's ported hooks.
     notes: list[str]
+    path: Path = internal()
 
     @property
     def is_ok(self) -> bool:
@@ -299,4 +301,4 @@ def of_repo(target: Target, findings: list[ReportedFinding]) -> RepoTrials:
     with tempfile.TemporaryDirectory(prefix="sessrec-", ignore_cleanup_errors=True) as scratch:
         bench = _Bench(target, findings, real(scratch))
         runs = list(bench.runs())
-    return RepoTrials(target.name, runs, findings, bench.notes)
+    return RepoTrials(target.name, runs, findings, bench.notes, target.home.top)

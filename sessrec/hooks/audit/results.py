@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec.agents.table import AGENTS
+from sessrec.hooks.causes import RepoFindings
 from sessrec.hooks.planner.findings import STATES, Finding
 from sessrec.hooks.sync.results import ReportedFinding, reported
 from sessrec.views.results import ReadResult, Time, internal
@@ -34,6 +35,14 @@ class RepoReport:
     layers: list[LayerReport]
     captures: Captures
 
+    @property
+    def is_ok(self) -> bool:
+        return all(layer.state == "ok" for layer in self.layers)
+
+    def findings(self) -> RepoFindings:
+        found = [finding for layer in self.layers for finding in layer.findings]
+        return RepoFindings(self.name, self.path, found)
+
 
 @dataclass
 class AuditResult(ReadResult):
@@ -44,10 +53,7 @@ class AuditResult(ReadResult):
 
     @property
     def is_ok(self) -> bool:
-        for repo in self.repos:
-            if any(layer.state != "ok" for layer in repo.layers):
-                return False
-        return not self.findings
+        return all(repo.is_ok for repo in self.repos) and not self.findings
 
 
 def layer_report(layer: str, all_findings: list[Finding], last_fired: int | None) -> LayerReport:

@@ -42,6 +42,7 @@ _TIME_FOR_THE_BRIDGE = 30
 
 _LONGEST_COMMENT = 200
 _HEADING = "# Written by `sessrec sync`; changes here are not kept."
+_DEFINITION = "#: "
 
 
 def why_not_translated(hook: Hook, agent: str) -> str | None:
@@ -91,11 +92,23 @@ def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
     return f"{start}; {_without_the_runner(caller, hook)}"
 
 
+def _definition(hook: Hook) -> list[str]:
+    """Return comments with the hook as the profile has it, for a later dry run to compare."""
+    keys = hook.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"also"})
+    return [f"{_DEFINITION}{json.dumps(key)[1:-1]} = {json.dumps(keys[key])}" for key in keys]
+
+
+def definition_in(runner_file: str) -> str:
+    """Return the hook's keys from the text of its runner's file."""
+    lines = [line for line in runner_file.splitlines() if line.startswith(_DEFINITION)]
+    return "\n".join(line.removeprefix(_DEFINITION) for line in lines)
+
+
 def _runner_file(target: Target, name: str, hook: Hook, lines: list[str]) -> FilePart:
     """Return the file that the runner follows for a hook. `lines` start the hook."""
     exports = [f"export {key}={shlex.quote(value)}" for key, value in hook.env.items()]
     *checks, start = lines
-    text = "\n".join([_HEADING, *checks, *exports, start, ""])
+    text = "\n".join([_HEADING, *_definition(hook), *checks, *exports, start, ""])
     path = target.home.common_dir / HOOKS_FOLDER / name
     return FilePart("hooks", path, "own-file", {WHOLE: text})
 

@@ -25,7 +25,7 @@ SPARE_FOLDER = "sessrec/scripts"
 ORIGINALS_FOLDER = "sessrec/originals"  # For the work tree, where the own copy is rewritten.
 LIST_FILE = "sessrec/spare-files"  # What a linked worktree gets.
 MAIN_LIST_FILE = "sessrec/main-files"  # What the main checkout gets.
-_SCRIPT = "hooks script"  # The owner of a profile's script in a receipt.
+SCRIPT_OWNER = "hooks script"  # The owner of a profile's script in a receipt.
 
 
 def spare_folder(target: Target) -> Path:
@@ -72,7 +72,7 @@ def _adopt_in(target: Target, checkout: Checkout, name: str, receipt: Receipt) -
         spare = spare_folder(target) / name
     if path in receipt.files or spare not in receipt.files:
         return
-    if checkout == target.home and _SCRIPT in receipt.files[spare].items:
+    if checkout == target.home and SCRIPT_OWNER in receipt.files[spare].items:
         return  # A script that has just left the profile; see `adopt_copies`.
     if _is_a_copy(target, path, spare):
         receipt.files[path] = replace(receipt.files[spare])
@@ -94,7 +94,7 @@ def disown_tracked_copies(target: Target, parts: list[FilePart], receipt: Receip
     """Leave to the repo each script that is no longer wanted, and that git has come to track."""
     wanted = {part.path for part in parts}
     for path, record in list(receipt.files.items()):
-        if _SCRIPT in record.items and path not in wanted and target.is_tracked(path):
+        if SCRIPT_OWNER in record.items and path not in wanted and target.is_tracked(path):
             del receipt.files[path]
 
 

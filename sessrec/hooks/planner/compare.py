@@ -25,7 +25,7 @@ from sessrec.hooks.planner.parts import (
 )
 from sessrec.hooks.planner.receipt import FileRecord, Receipt, digest, make_patch
 
-_VERBS = {
+VERBS = {
     "missing": "missing",
     "shadowed": "displaced",
     "outdated": "out of date",
@@ -73,6 +73,12 @@ class FilePlan:
     def writes(self) -> bool:
         return self.new != self.old or self.mode is not None
 
+    @property
+    def action(self) -> str:
+        if self.new is None:
+            return "delete"
+        return "create" if self.old is None else "update"
+
     def leave_alone(self, findings: list[Finding]) -> None:
         """Drop the planned change. `findings` say why."""
         self.new = self.old
@@ -82,14 +88,15 @@ class FilePlan:
 
 
 def _finding(part: FilePart, state: str, keys: list[str], scope: Scope, mended: bool) -> Finding:
-    detail = f"{scope.show(part.path)}: {_VERBS[state]}"
+    detail = f"{scope.show(part.path)}: {VERBS[state]}"
     if state == "shadowed":
         detail += f" by {part.displaced_by}"
+    labels = []
     if keys != [WHOLE]:
         labels = [FORMATS[part.format].label(key) for key in keys]
         detail += f": {', '.join(labels)}"
     fix = scope.sync("--force") if state in NEEDS_FORCE else scope.sync()
-    return Finding(part.layer, state, detail, fix, mended)
+    return Finding(part.layer, state, detail, fix, mended, items=tuple(labels))
 
 
 def _take_out_replaced(plan: FilePlan, part: FilePart, record: FileRecord, scope: Scope) -> None:

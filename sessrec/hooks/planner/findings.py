@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.agents.base import Obstacle
 from sessrec.base.paths import abbreviate, shell_word
@@ -17,6 +18,15 @@ STATES = (
     "unapproved",
     "orphaned",
 )
+OWN_FILES = "sessrec's own files"
+
+
+class Gist(NamedTuple):
+    """What a finding means to the user, in words that are the same for every repo and copy."""
+
+    state: str
+    problem: str
+    subject: str  # A hook, a script, another file, or `OWN_FILES`.
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,9 @@ class Finding:
     mended: bool = False  # The plan's changes put it right.
     external: bool = False  # The layer is as configured; the cause is elsewhere.
     notice: str | None = None  # What to tell the user once it is mended.
+    items: tuple[str, ...] = ()  # The items of a file that it is about, unless it is the whole.
+    gists: tuple[Gist, ...] = ()
+    is_about_own_file: bool = False  # The file is in sessrec's folder in the git folder.
 
 
 def edit_command(file: Path) -> str:

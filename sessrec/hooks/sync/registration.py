@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sessrec.base.paths import DataFolder
+from sessrec.base.paths import DataFolder, real
 from sessrec.config import registry as registries
 from sessrec.config.load import Config, ListedRepo
 from sessrec.config.registry import Registry, Repo
@@ -72,7 +72,11 @@ def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Rep
     )
 
 
-def note_globs(registry: Registry, config: Config) -> None:
+def note_settings(registry: Registry, config: Config) -> None:
+    """Copy to the registry the settings that belong to no one repo."""
+    registry.config = str(real(config.file))
+    registry.redact_patterns = config.settings.redact.patterns
+    registry.memory = config.memory()
     earlier = registry.globs_since
     entries = config.glob_entries()
     now = int(time.time())

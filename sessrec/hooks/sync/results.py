@@ -1,15 +1,15 @@
 """What add, sync, remove and uninstall report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from difflib import unified_diff
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
 from sessrec.config.registry import Repo
 from sessrec.hooks.planner.compare import FilePlan
-from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.planner.findings import Finding, Gist
+from sessrec.hooks.sync import subjects
 from sessrec.hooks.sync.syncing import GlobalSync, RepoSync
 from sessrec.record.files import placement
 from sessrec.views.results import internal
@@ -21,6 +21,8 @@ class ReportedFinding:
     state: str
     detail: str
     fix: str | None
+    gists: tuple[Gist, ...] = field(default=(), metadata={"internal": True})
+    is_about_own_file: bool = field(default=False, metadata={"internal": True})
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,22 @@ class RepoChanges(LayerChanges):
     name: str
     path: Path
     is_unlisted: bool = internal()
-    has_changed: bool = internal()
+    changed: bool
+    sync: RepoSync = internal()
     summary: str = internal()
     kept: list[Path]  # The folders in which a removed repo's notes and memories stay.
     unlinked: list[str] = internal()  # Where they are, if a build keeps them from being linked.
+
+    def told_changes(self, in_detail: bool) -> list[subjects.Change]:
+        """Return a dry run's changes in the user's terms."""
+        told = []
+        if self.is_unlisted:
+            told.append(subjects.Change("stop", "recording, as the config no longer lists it"))
+        elif self.changed and not self.changes:
+            told.append(subjects.Change("update", "the repo's settings in sessrec's registry"))
+        if self.sync.target and (in_detail or not self.is_unlisted):
+            told += subjects.changes(self.sync.target, self.sync.written, in_detail)
+        return told
 
 
 @dataclass
@@ -67,39 +81,35 @@ class SyncResult:
     config_written: Path | None = internal()
     synced: list[Repo] = internal()
     new: list[Repo] = internal()  # Those of them that had never been synced.
+    settings_changed: bool = False  # In a dry run, those of the registry that are no repo's.
 
     @property
     def is_ok(self) -> bool:
         troubled = any(part.is_troubled for part in (*self.repos, self.global_))
         return not troubled and not self.refused
 
+    @property
+    def is_in_sync(self) -> bool:
+        """Whether a dry run found nothing to change, and nothing that would fail."""
+        elsewhere = self.changes or self.global_.changes or self.settings_changed
+        return self.is_ok and not elsewhere and not any(repo.changed for repo in self.repos)
+
 
 def reported(findings: Iterable[Finding]) -> list[ReportedFinding]:
-    return [ReportedFinding(each.layer, each.state, each.detail, each.fix) for each in findings]
-
-
-def _diff(file: FilePlan) -> str:
-    shown = abbreviate(file.path)
-    lines = unified_diff(
-        (file.old or "").splitlines(),
-        (file.new or "").splitlines(),
-        "/dev/null" if file.old is None else shown,
-        "/dev/null" if file.new is None else shown,
-        lineterm="",
-        n=2,
-    )
-    return "\n".join(lines) or f"chmod +x {shown}"
+    return [
+        ReportedFinding(
+            each.layer, each.state, each.detail, each.fix, each.gists, each.is_about_own_file
+        )
+        for each in findings
+    ]
 
 
 def _change(file: FilePlan, dry_run: bool) -> FileChange:
-    action = "update"
-    if file.new is None:
-        action = "delete"
-    elif file.old is None:
-        action = "create"
-    if dry_run:
-        return PlannedChange(file.path, action, file.layers, _diff(file))
-    return FileChange(file.path, action, file.layers)
+    if not dry_run:
+        return FileChange(file.path, file.action, file.layers)
+    shown = abbreviate(file.path)
+    diff = subjects.diff_of(file.old, file.new, shown) or f"chmod +x {shown}"
+    return PlannedChange(file.path, file.action, file.layers, diff)
 
 
 def _layer_changes(synced: RepoSync | GlobalSync, dry_run: bool) -> LayerChanges:
@@ -146,13 +156,15 @@ def _kept(repo: Repo) -> list[Path]:
 def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
     old, new = synced.surveyed.known, synced.entry
     # Settings such as `trunks` reach the worker, and no file of the repo's.
-    has_new_settings = old and new and old != new and not synced.failure
+    has_new_settings = old != new and not synced.failure
+    lacks_its_id = dry_run and old and new and not old.is_at_home()
     return RepoChanges(
         **vars(_layer_changes(synced, dry_run)),
         name=synced.surveyed.name,
         path=synced.surveyed.path,
         is_unlisted=synced.surveyed.listed is None,
-        has_changed=bool(synced.written or has_new_settings),
+        changed=bool(synced.written or has_new_settings or lacks_its_id),
+        sync=synced,
         summary=_summary(synced),
         kept=_kept(old) if old and synced.surveyed.listed is None else [],
         unlinked=list(placement.why_unlinked(new).values()) if new and synced.written else [],

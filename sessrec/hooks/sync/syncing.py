@@ -238,10 +238,7 @@ def run(
 ) -> list[RepoSync]:
     """Sync these repos' layers, calling `done` twice for each. Call with the sync lock held."""
     if config:
-        registry.config = str(real(config.file))
-        registry.redact_patterns = config.settings.redact.patterns
-        registry.memory = config.memory()
-        registration.note_globs(registry, config)
+        registration.note_settings(registry, config)
     repo_syncs = []
     planned = inspect(repos, data, done, force)
     for batch in _batches(planned):
