@@ -273,7 +273,7 @@ def test_status_says_what_is_recorded_and_what_git_clean_took(machine):
     out = machine.run("status", cwd=repo).out
     assert f"{SETTINGS}: missing" in out
     assert "sessrec sync repo" in out
-    assert "sessrec add" in machine.run("status", code=1).err
+    assert "sessrec add" in machine.run("status", cwd=machine.repo("unlisted")).out
 
 
 @pytest.mark.parametrize(

@@ -123,3 +123,14 @@ def test_check_fails_until_a_sync_and_changes_nothing(machine, fleet):
 def test_add_does_not_say_work_as_usual_after_an_error(machine):
     out = machine.run("add", machine.repo(), machine.home / "absent", code=1).out
     assert "Work as usual" not in out
+
+
+def test_one_sync_is_enough_when_a_file_passes_to_another_layer(machine):
+    write(machine.config.parent / "hooks/guard.sh", "LIMIT=1\n")
+    machine.configure(PROFILE.replace('guard.sh"', 'guard.sh"\nalso = ["codex"]'))
+    repo = machine.managed(profile="guards")
+    machine.run("add", repo, "--profile", "guards", "--profile", "all-agents")
+    assert "edited" not in machine.run("audit", code=None).out
+    machine.run("sync", "--check")
+    machine.run("add", repo, "--profile", "guards")
+    machine.run("sync", "--check")

@@ -278,7 +278,10 @@ def plan_files(
         by_owner[part.owner] = part
     for part in _parts_to_remove(receipt, ignore_files):
         by_owner = by_file.setdefault(part.path, {})
-        by_owner.setdefault(part.owner, part)
+        # A whole file that has passed to another layer must not be emptied for the first one.
+        formats_of_whole = [each.format for each in by_owner.values() if each.items.get(WHOLE)]
+        if part.format not in formats_of_whole:
+            by_owner.setdefault(part.owner, part)
     plans = []
     for path, by_owner in by_file.items():
         before = receipt.files.get(path)
