@@ -16,12 +16,11 @@ from sessrec.base.errors import SessrecError
 from sessrec.config.models import Hook
 from sessrec.config.profiles import ResolvedProfile
 from sessrec.hooks.layers import hook_lines, own_copy, script_paths, script_reading
-from sessrec.shell import needs, syntax
+from sessrec.shell import needs
 
 _RUNNER = "hooks/run.sh"
 _SYSTEMS = {"linux": "Linux", "macos": "Darwin"}  # As `uname` has them.
 _RESERVED_WORDS = ("claude", "anthropic", "anthropics", "cc", "official")
-_PLUGIN_ROOT = re.compile("CLAUDE_PLUGIN_ROOT")
 
 
 class PluginFile(NamedTuple):
@@ -59,7 +58,7 @@ def _as_glob(pattern: str) -> str:
 
 def _definitions(hook: Hook) -> list[Hook]:
     """Return the definitions that were merged into a hook. Each has its own conditions."""
-    return [each for each in getattr(hook, "twins", [hook]) if each.enabled]
+    return [each for each in hook.twins if each.enabled]
 
 
 def _condition(hook: Hook) -> str:
@@ -72,26 +71,9 @@ def _condition(hook: Hook) -> str:
     return " && ".join(f"{{ {' || '.join(tests)}; }}" for tests in (systems, files) if tests)
 
 
-def _plugin_line(hook: Hook) -> str:
-    """Return the line of a hook that came from a plugin, with its folders in quotes."""
-    line = hook_lines.shell_line(hook)
-    if isinstance(arguments := hook.handler().get("args"), list):
-        root = "${CLAUDE_PLUGIN_ROOT}"
-        words = []
-        for word in [hook.command, *arguments]:
-            pieces = [hook_lines.joined_words([piece]) for piece in str(word).split(root)]
-            words.append(root.join(pieces))
-        line = " ".join(words)
-    for start, end, is_quoted in syntax.expansions(line, _PLUGIN_ROOT):
-        if not is_quoted:
-            line = f'{line[:start]}"{line[start:end]}"{line[end:]}'
-    return hook_lines.with_quoted_top(line)
-
-
 def _started_directly(hook: Hook) -> set[str]:
     """Return the scripts that a hook starts without an interpreter, which need a run bit."""
-    root = f"./{hook.plugin_root}"
-    line = re.sub(r"\$\{?CLAUDE_PLUGIN_ROOT\}?", lambda _: root, hook_lines.shell_line(hook))
+    line = hook_lines.line_to_read(hook)
     return {script.path for script in needs.scripts_run_by(line) if script.is_direct}
 
 
@@ -190,18 +172,17 @@ class _Exporter:
             any_holds = " || ".join(f"{{ {each}; }}" for each in conditions)
             steps.append(f"{any_holds} || pass")
         if hook.plugin_root:
-            line = _plugin_line(hook)
+            runnable = self._own_copy.for_a_plugin(hook, list(self._scripts))
             steps.append(f"export CLAUDE_PLUGIN_ROOT={script_paths.in_own_copy(hook.plugin_root)}")
         else:
             runnable = self._own_copy.use_by(hook_lines.shell_line(hook)).runnable
-            line = runnable.line
-            steps += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+        steps += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
         for name, value in hook.env.items():
             if self._why_value_is_private(name, value):
                 steps.append(f"[ -n \"${name}\" ] || give_up '{name} is not set'")
             else:
                 steps.append(f"export {name}={shlex.quote(value)}")
-        return [*steps, f"exec /bin/sh -c {shlex.quote(line)}"]
+        return [*steps, f"exec /bin/sh -c {shlex.quote(runnable.line)}"]
 
     def runner(self, hooks: list[Hook]) -> PluginFile:
         lines = []
