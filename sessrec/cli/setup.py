@@ -85,7 +85,7 @@ def sync(
 
     setup = _setup(config, force)
     if check:
-        return sync_report.show_check(setup.preview(repos or []), as_json)
+        return sync_report.show_check(setup.check(repos or []), as_json)
     result = setup.preview(repos or []) if dry_run else setup.sync(repos or [])
     for notice in setup.notices:
         note(notice)

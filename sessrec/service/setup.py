@@ -199,7 +199,12 @@ class Setup:
         return self.file
 
     def preview(self, names: Sequence[str]) -> SyncResult:
+        """Return what a sync would change, after fetching the pinned commits that it needs."""
         _fetch_pins(self.file)
+        return self.check(names)
+
+    def check(self, names: Sequence[str]) -> SyncResult:
+        """Return what a sync would change, without writing or fetching anything."""
         config = configs.load(self.file)
         registry = registries.load(self.data)
         self._check_owner(registry)
