@@ -122,6 +122,8 @@ class Agent:
     shared_hook_files: tuple[str, ...] = ()  # The team's, which sessrec reads but never writes.
     # Given a checkout's top: the repo's hooks, the user's, the system's and the plugins'.
     hook_tables: Callable[[Path], list[HookTable]] = lambda top: []
+    # Given a plugin or the agent's folder: the hooks of the skills and the like in it.
+    hooks_in_skills: Callable[[Path], Iterable[HookTable]] = lambda folder: []
     runs_git_hooks: bool = True
     approves_each_hook: bool = False
     runs_equal_hooks_once: bool = False  # So the user's and the repo's can both be in place.

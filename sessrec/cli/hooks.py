@@ -111,6 +111,9 @@ def _print_repo(repo: "RepoHooks") -> None:
 
 @paged()
 def _print_list(result: "HookList", is_named: bool) -> None:
+    from sessrec.cli.fleet import print_causes
+    from sessrec.hooks.causes import RepoFindings
+
     for reason in result.absent:
         say((reason, "red"))
     if is_named or len(result.repos) == 1:
@@ -120,13 +123,15 @@ def _print_list(result: "HookList", is_named: bool) -> None:
         _print_fleet(result.repos)
     elif not result.absent:
         say("No repo is listed. List one with: sessrec add PATH")
+    findings = [RepoFindings(repo.name, repo.path, repo.findings) for repo in result.repos]
+    print_causes(findings, in_detail=is_named)
 
 
 def list_all(
     repos: ReposArgument = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
     """List every hook that would run in each repo, whoever put it there. Nothing is run."""
-    from sessrec.hooks.audit.hook_list import list_hooks
+    from sessrec.service.trying import list_hooks
 
     result = list_hooks(DataFolder.find(), chosen_config(config), repos or [])
     present(result, as_json, partial(_print_list, is_named=bool(repos)))

@@ -131,6 +131,7 @@ def show_check(result: SyncResult, as_json: bool) -> int:
     if as_json:
         print_json(to_json(result) | {"in_sync": result.is_in_sync})
     elif result.is_in_sync:
+        _print_problems(result, in_detail=False)
         say(f"{counted(len(result.repos), 'repo')}: in sync.")
     else:
         _print_preview(result, with_diffs=False, in_detail=False)

@@ -22,23 +22,24 @@ def readable_name(hook: Hook) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40] or "hook"
 
 
-def derived_id(hook: Hook) -> str:
-    """Make an id from what the hook runs and when.
-
-    It depends on no other hook, and on no setting such as `timeout` or `also`.
-    """
+def digest_of(hook: Hook) -> str:
+    """Return four characters that depend only on what the hook runs and when."""
     handler = hook.handler()
     values = [hook.source, hook.event, hook.matcher or None, *map(handler.get, _ACTION_KEYS)]
-    digest = hashlib.sha256(json.dumps(values).encode()).hexdigest()
-    return f"{readable_name(hook)}-{digest[:4]}"
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:4]
 
 
-def first_free(choices: Sequence[str], taken: Collection[str]) -> str:
-    """Make an id of the first choice that is not taken, or else of the first with a number."""
-    names = [re.sub(r"[^\w-]+", "-", each, flags=re.ASCII).strip("-")[:60] for each in choices]
-    numbered = [f"{names[0]}-{number}" for number in range(2, len(taken) + 3)]
+def derived_id(hook: Hook) -> str:
+    """Make an id that depends on no other hook, and on no setting such as `timeout` or `also`."""
+    return f"{readable_name(hook)}-{digest_of(hook)}"
+
+
+def first_free(wanted: str, taken: Collection[str]) -> str:
+    """Make an id of a name, with a number after it if it is taken."""
+    name = re.sub(r"[^\w-]+", "-", wanted, flags=re.ASCII).strip("-")[:60]
+    numbered = [f"{name}-{number}" for number in range(2, len(taken) + 3)]
     folded = {each.lower() for each in taken}
-    return next(name for name in names + numbered if name.lower() not in folded)
+    return next(each for each in (name, *numbered) if each.lower() not in folded)
 
 
 def side_by_side(profiles: Sequence[tuple[str, Sequence[Hook]]]) -> tuple[Hook, ...]:
@@ -48,7 +49,7 @@ def side_by_side(profiles: Sequence[tuple[str, Sequence[Hook]]]) -> tuple[Hook, 
         for hook in own:
             taken = [other.id for other in hooks if other.identity() != hook.identity()]
             if _is_named_by_user(hook) and hook.id.lower() in map(str.lower, taken):
-                hook = hook.model_copy(update={"id": first_free([f"{name}-{hook.id}"], taken)})
+                hook = hook.model_copy(update={"id": first_free(f"{name}-{hook.id}", taken)})
             hooks.append(hook)
     return each_once(hooks)
 

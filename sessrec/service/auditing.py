@@ -13,7 +13,13 @@ from sessrec.config.load import Config, load
 from sessrec.config.pins import PinProblem
 from sessrec.config.registry import Repo
 from sessrec.hooks.audit import health, hook_health, repo_checks, silence
-from sessrec.hooks.audit.results import AuditResult, RepoReport, captures_of, layer_report
+from sessrec.hooks.audit.results import (
+    AuditResult,
+    RepoReport,
+    captures_as_synced,
+    captures_of,
+    layer_report,
+)
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import syncing
@@ -86,7 +92,10 @@ class _RepoAudit:
         times["launcher"] = max(times.values(), default=0)
         layers = [layer_report(name, self.findings, times[name]) for name in names]
         repo = self.planned.surveyed
-        return RepoReport(repo.name, repo.path, layers, captures_of(layers))
+        captures = captures_of(layers)
+        if repo.listed and repo.listed.profile.problem and repo.known and repo.known.active:
+            captures = captures_as_synced(repo.known.layers)
+        return RepoReport(repo.name, repo.path, layers, captures)
 
 
 class Audit:

@@ -77,6 +77,14 @@ def _changes(old: Pin, before: Reading | None, new: Pin, after: Reading) -> list
     return changes
 
 
+def _ids_that_go(before: Reading | None, after: Reading) -> list[str]:
+    old_ids = {hook["id"] for hook in before.hooks} if before else set()
+    gone = sorted(old_ids - {hook["id"] for hook in after.hooks})
+    if not gone:
+        return []
+    return [f"These ids are gone, so take them out of any `skip`: {', '.join(gone)}."]
+
+
 def update(name: str, file: Path, old: Pin, rev: str | None, dry_run: bool) -> PinUpdate:
     """Compare a pin with what its rev, or another, stands for now, and move it in `file`."""
     new, remarks = fetching.resolve(old.url, rev or old.rev, may_be_offline=rev is not None)
@@ -89,6 +97,7 @@ def update(name: str, file: Path, old: Pin, rev: str | None, dry_run: bool) -> P
             remarks.append(f"{old.version} cannot be read, so everything is shown as new.")
     changes = _changes(old, before, new, after)
     remarks += [each for each in after.remarks if not before or each not in before.remarks]
+    remarks += _ids_that_go(before, after)
     if new != old and not dry_run:
         text = read_config_text(file)
         moved = edit.with_pin_moved(text, name, {"rev": new.rev, "commit": new.commit})

@@ -1,4 +1,4 @@
-"""`hooks test`: the audit's findings on the ported hooks, and a trial of each."""
+"""`hooks list` and `hooks test`, each with the audit's findings on the ported hooks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 from sessrec.base.paths import DataFolder
 from sessrec.config import registry as registries
 from sessrec.config.load import load
-from sessrec.hooks.audit import hook_trials
+from sessrec.hooks.audit import hook_list, hook_trials
+from sessrec.hooks.audit.hook_list import HookList
 from sessrec.hooks.audit.hook_trials import HookTrials, RepoTrials
 from sessrec.hooks.audit.results import RepoReport
 from sessrec.hooks.layers import launcher
@@ -21,16 +22,34 @@ def _runner_findings(data: DataFolder) -> list[ReportedFinding]:
     return reported([finding for file in files for finding in file.findings])
 
 
+def _problems(report: RepoReport) -> list[ReportedFinding]:
+    found = [each for layer in report.layers for each in layer.findings if each.state != "ok"]
+    return list(dict.fromkeys(found))
+
+
 def _try_repo(data: DataFolder, repo: SurveyedRepo, report: RepoReport) -> RepoTrials:
-    problems = [each for layer in report.layers for each in layer.findings if each.state != "ok"]
+    problems = _problems(report)
     if repo.checkout is None or repo.listed is None or repo.listed.profile.problem:
         # Every layer has the same finding.
         return RepoTrials(repo.name, [], problems[:1], [], repo.path)
     target = Target(repo.name, repo.checkout, repo.listed, data)
-    findings = [each for each in dict.fromkeys(problems) if each.layer == "hooks"]
+    findings = [each for each in problems if each.layer == "hooks"]
     if target.hooks:
         findings += _runner_findings(data)
     return hook_trials.of_repo(target, findings)
+
+
+def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
+    """List the hooks that are installed, and say what keeps ported ones from running."""
+    result = hook_list.list_hooks(data, config_file, names)
+    config = load(config_file)
+    readable = {repo.name: repo for repo in result.repos if not repo.problem}
+    repos = [each for each in survey(config.repos, registries.load(data)) if each.name in readable]
+    with_hooks = [repo for repo in repos if repo.listed and "hooks" in repo.layers]
+    for report in Audit(config, with_hooks, data, done=lambda: None).repo_reports():
+        of_hooks = [each for each in _problems(report) if each.layer == "hooks"]
+        readable[report.name].findings.extend(of_hooks)
+    return result
 
 
 def try_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookTrials:

@@ -234,3 +234,11 @@ def test_only_the_largest_untracked_files_are_left_out_of_the_copy(machine):
     [result] = machine.run("hooks", "test", "--json").json["repos"]
     assert result["runs"][0]["output"] == "small"
     assert result["notes"] == ["too large to copy, so the hooks did not see: ~/repo/data/huge"]
+
+
+def test_the_list_says_what_keeps_a_guard_from_running(machine):
+    repo = machine.repo()
+    guards.configure(machine, repo)
+    assert "fix:" not in machine.run("hooks", "list").out
+    (repo / ".claude/settings.local.json").unlink()
+    assert "fix: sessrec sync" in machine.run("hooks", "list").out

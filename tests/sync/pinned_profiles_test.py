@@ -93,7 +93,7 @@ def test_only_the_pin_counts_and_it_is_fetched_once(machine, monkeypatch):
     assert "not fetched yet: sessrec sync" in machine.run("hooks", "list").err
     assert not (machine.data / "pins").exists()
     before = snapshot(repo)
-    assert "+echo one" in machine.run("sync", "--dry-run").out
+    assert "Would create the hook guard" in machine.run("sync", "--dry-run").out
     assert snapshot(repo) == before
 
     away = remote.rename(remote.with_suffix(".away"))

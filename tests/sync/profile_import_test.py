@@ -386,9 +386,27 @@ def test_ids_survive_an_update_and_another_profile(machine):
         "echo a": "echo",
         "true --more": "true",
         "date": "date",
-        "echo new": "echo-2",
+        "echo new": "echo-a4ae",
     }
     write(file, settings("Stop", "echo other"))
     imported(machine, file.parent, "team")
     machine.run("add", machine.repo(), "--profile", "mine", "--profile", "team")
     assert "team-echo" in machine.run("hooks", "list", "--json").out
+
+
+def test_an_id_never_depends_on_a_hooks_place_in_the_list(machine):
+    def ids(name, *commands):
+        write(machine.home / name / SETTINGS, settings("Stop", *commands))
+        hooks = imported(machine, machine.home / name, name)["hooks"]
+        return {hook["command"]: hook["id"] for hook in hooks}
+
+    first = ids("a", "./run lint", "ruff --fix", "ruff --diff")
+    second = ids("b", "./run secrets", "ruff --new", "ruff --diff", "ruff --fix", "./run lint")
+    assert (first["./run lint"], first.items() <= second.items()) == ("run-lint", True)
+
+
+def test_the_hooks_of_a_skill_are_named_as_left(machine):
+    source = machine.home / "source"
+    write(source / SETTINGS, settings("Stop", "true"))
+    write(source / "skills/plan/SKILL.md", "---\nhooks:\n  Stop:\n    - hooks: []\n---\n")
+    assert "skills/plan/SKILL.md" in imported(machine, source)["remarks"][-1]

@@ -1,7 +1,16 @@
 """Claude Code."""
 
 from sessrec.agents.base import Agent, HookEvent, McpRegistry, MemoryHost, Transcripts
-from sessrec.agents.claude import decisions, headless, hooks, locations, settings, tools, transcript
+from sessrec.agents.claude import (
+    decisions,
+    front_matter,
+    headless,
+    hooks,
+    locations,
+    settings,
+    tools,
+    transcript,
+)
 
 TRANSCRIPTS = Transcripts(
     agent="claude",
@@ -39,6 +48,7 @@ AGENT = Agent(
     handler=settings.handler,
     shared_hook_files=(settings.SHARED_FILE,),
     hook_tables=settings.hook_tables,
+    hooks_in_skills=front_matter.hook_tables,
     shell="/bin/sh",
     project_variable="CLAUDE_PROJECT_DIR",
     obstacles=settings.obstacles,

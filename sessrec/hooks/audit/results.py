@@ -77,3 +77,8 @@ def captures_of(layers: list[LayerReport]) -> Captures:
         return Captures([], commits=False)
     agents = [name for name in AGENTS if states.get(name) == "ok"]
     return Captures(agents, commits=states.get("git") == "ok")
+
+
+def captures_as_synced(layers: list[str]) -> Captures:
+    """Return what a repo records while its profile can't be read: what the last sync set up."""
+    return Captures([name for name in AGENTS if name in layers], commits="git" in layers)

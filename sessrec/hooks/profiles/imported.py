@@ -163,7 +163,7 @@ def _update_hooks(hooks: Any, before: list[Json], now: list[Json]) -> None:
         mine[0].update({key: value for key, value in successor.items() if old.get(key) != value})
     for hook in added:
         taken = [other.get("id", "") for other in hooks]
-        hooks.append(hook | {"id": first_free([hook["id"]], taken)})
+        hooks.append(hook | {"id": first_free(hook["id"], taken)})
 
 
 def _updated_text(text: str, last: LastImport, found: Imported) -> str:

@@ -14,7 +14,7 @@ from sessrec.agents.facts import Json, table
 from sessrec.agents.table import AGENTS
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate, is_inside, real, relative
-from sessrec.base.text import decode_exactly, encode
+from sessrec.base.text import decode_exactly, encode, first_few
 from sessrec.config import hook_ids
 from sessrec.config.models import Hook
 from sessrec.config.profiles import FILE_IN_FOLDER
@@ -37,6 +37,7 @@ _GIT_HOOKS_FOLDER = ".sessrec/git-hooks"
 _HUSKYS_OLD_LINE = re.compile(r"(?m)^\. .*_/husky\.sh\"?\r?\n")
 _IN_THE_HOME_FOLDER = re.compile(r'(?:~|\$HOME|\$\{HOME\})"?/([\w./-]+)')
 _CAN_GRANT = ("pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution")
+_TASK_OF_A_SCRIPT = re.compile(r"""/[\w.-]+["']? +([A-Za-z][\w-]*)(?: |$)""")  # As in `./run lint`.
 
 
 class FileCopy(NamedTuple):
@@ -158,22 +159,38 @@ def _name_for(hook: Json) -> str:
         return str(hook["event"])
     if comment := re.match(r"# +([A-Za-z].*)", command):
         return "-".join(re.findall(r"[a-z0-9]+", comment[1].lower())[:3])
-    return hook_ids.readable_name(Hook.model_construct(**hook))
+    name = hook_ids.readable_name(Hook.model_construct(**hook))
+    task = _TASK_OF_A_SCRIPT.search(_line_of(hook))
+    return f"{name}-{task[1].lower()}" if task else name
+
+
+def _told_apart(name: str, hook: Json, namesakes: list[Json]) -> str:
+    """Add to a name what sets a hook apart from the others of that name.
+
+    No place in the list counts, or a new version could give one hook's id, and so its `skip`, to
+    another.
+    """
+    if len(namesakes) == 1:
+        return name
+    for key in ("source", "event"):
+        if [other[key] for other in namesakes].count(hook[key]) == 1:
+            return f"{name}-{hook[key].lower()}"
+    return f"{name}-{hook_ids.digest_of(Hook.model_construct(**hook))}"
 
 
 def _with_ids(hooks: list[Json], prefix: str = "") -> list[Json]:
     """Name each hook that has no id after what it runs, so that new options keep the name."""
-    named = [hook for hook in hooks if "id" in hook]
+    by_name: dict[str, list[Json]] = {}
+    for hook in hooks:
+        by_name.setdefault(_name_for(hook), []).append(hook)
+    taken = [str(hook["id"]) for hook in hooks if "id" in hook]
     result = []
     for hook in hooks:
         if "id" not in hook:
             name = _name_for(hook)
-            twins = [other for other in named if other["id"] == prefix + name]
-            differing = [key for key in ("source", "event") if twins and twins[0][key] != hook[key]]
-            choices = [name, *(f"{name}-{hook[key].lower()}" for key in differing)]
-            taken = [str(other["id"]) for other in named]
-            hook = {"id": hook_ids.first_free([prefix + each for each in choices], taken)} | hook
-            named.append(hook)
+            wanted = prefix + _told_apart(name, hook, by_name[name])
+            hook = {"id": hook_ids.first_free(wanted, taken)} | hook
+            taken.append(hook["id"])
         result.append(hook)
     return result
 
@@ -413,11 +430,22 @@ def _nothing_in(source: HookSource, remarks: list[str]) -> SessrecError:
     return SessrecError(" ".join([f"{message}.", *remarks]), fix)
 
 
+def _remarks_on_skills(folder: Path) -> list[str]:
+    """Name the skills, commands and subagents that have hooks of their own."""
+    in_skills = AGENTS["claude"].hooks_in_skills
+    tables = [*in_skills(folder), *in_skills(folder / ".claude")]
+    if not tables:
+        return []
+    files = first_few([relative(each.file, folder) for each in tables], 3)
+    return [f"Left the hooks in the front matter of {files}: they run only while that is in use."]
+
+
 def read(folder: Path) -> Imported:
     """Read the hooks of whatever a folder is. Finding none is an error."""
     source = HookSource.at(folder)
     is_an_agents_folder = source.agent or source.folder != folder
     found = _read_settings(source) if is_an_agents_folder else _read_any(folder)
+    found.remarks += _remarks_on_skills(folder)
     if not found.hooks:
         raise _nothing_in(source, found.remarks)
     return found

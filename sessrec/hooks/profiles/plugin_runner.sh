@@ -18,6 +18,8 @@ pass() {
     exit 0
 }
 
+case ,$SESSREC_SKIP, in *,"$id",*) pass ;; esac
+
 any_exists() {
     for file; do [ ! -e "$file" ] || return 0; done
     return 1

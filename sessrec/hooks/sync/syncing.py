@@ -52,7 +52,11 @@ class RepoSync:
     def fail(self, error: Exception) -> None:
         fix = getattr(error, "fix", None) or "sessrec sync  # once that is put right"
         state = "blocked" if isinstance(error, OSError) else "broken"
-        self.failure = self.surveyed.findings_for_each_layer(state, describe(error), fix)
+        detail = describe(error)
+        listed = self.surveyed.listed
+        if listed and error is listed.profile.problem and self.surveyed.known:
+            detail = f"{detail.removesuffix('.')}. The hooks stay as last synced"
+        self.failure = self.surveyed.findings_for_each_layer(state, detail, fix)
 
 
 Check = Callable[[RepoSync], list[Finding]]
