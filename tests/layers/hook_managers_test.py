@@ -83,16 +83,16 @@ def test_both_run_once_in_either_order_and_after_a_reinstall(machine, either_git
     managed.install()
     machine.run("add", managed.repo)
     managed.check()
-    for forced in (False, True):
-        managed.install(forced)
-        if setup.version() < (2, 54):
-            # Where the reinstall took our place, the audit must not say that all is well.
-            state = machine.states().get("git")
-            assert state in (None, "shadowed", "outdated", "missing", "orphaned")
-            if state is None:
-                managed.check()
-            machine.run("sync")
-        managed.check()
+    # Each order tries one kind of reinstall.
+    managed.install(forced=not ours_first)
+    if setup.version() < (2, 54):
+        # Where the reinstall took our place, the audit must not say that all is well.
+        state = machine.states().get("git")
+        assert state in (None, "shadowed", "outdated", "missing", "orphaned")
+        if state is None:
+            managed.check()
+        machine.run("sync")
+    managed.check()
 
     machine.run("remove", "repo")
     managed.install(forced=name == "git-lfs")

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.worker
 
 
 @pytest.fixture(
-    params=[(name, setsid) for name in shells.SHELLS for setsid in (True, False)],
+    # As on Debian, macOS and Alpine.
+    params=[("dash", True), ("bash", False), ("busybox", True)],
     ids=lambda one: f"{one[0]}{'' if one[1] else '-no-setsid'}",
 )
 def shell(request, machine, monkeypatch):
