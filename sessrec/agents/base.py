@@ -94,6 +94,7 @@ class Transcripts:
     # For a format that is not a record on each line. It is read from its start every time.
     records: Callable[[Source], Iterable[Json]] | None = None
     companions: Callable[[Path], list[Path]] = lambda path: []  # Its subagents' files.
+    is_bookkeeping: Callable[[Path], bool] = lambda path: False  # Among transcripts, but none.
     # For a session that is spread over many files: the folder of them all.
     spread_under: Callable[[Path], Path] | None = None
     of_session: Callable[[str], Iterable[Path]] = lambda name: []  # Given a safe file name.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sessrec.agents import apply_patch
 from sessrec.agents.changes import TextChange
 from sessrec.agents.common import as_list, reported_commits
-from sessrec.agents.facts import Fact, Kind, Status, Tokens
+from sessrec.agents.facts import TASKS, Fact, Kind, Status, Tokens
 
 
 def command_fact(session: str, tool: str, command: str, code: int | None, output: str) -> Fact:
@@ -157,7 +157,7 @@ def set_origin(
             continue
         if fact.kind is Kind.EDIT:
             fact.key = _edit_key(key, cwd, fact.text)
-        elif fact.kind in (Kind.COMMAND, Kind.TOOL, Kind.SUBAGENT):
+        elif fact.kind in (Kind.COMMAND, Kind.TOOL, Kind.SUBAGENT, *TASKS):
             fact.key = key
         elif fact.kind is Kind.QUESTION:
             fact.key = numbered_key(key, number)

@@ -9,6 +9,8 @@ from sessrec.agents.changes import Precision, TextChange
 
 Json = dict[str, Any]
 
+# In a reader's state: it holds text that awaits a later record, so this stretch is read again.
+UNSETTLED = "unsettled"
 # Starts a turn id taken from a transcript record. No hook reports it, and a fork's copy keeps it.
 RECORD_KEY = "record:"
 NO_ID = "spooled:"  # Starts the key of a call that its agent gave no id.
@@ -29,10 +31,19 @@ class Kind(StrEnum):
     QUESTION = "question"  # Put to the user. `detail` is the answer.
     PLAN = "plan"  # `detail` is what the user said to it.
     ELSEWHERE = "elsewhere"  # An edit in a repo that isn't listed. Only the recorder makes these.
+    TASK_LIST = "task-list"  # The agent's whole task list. See task_lists.py.
+    TASK = "task"  # One task was added or changed. `detail` is its description.
+    NAME = "name"  # The one that the user gave the session.
+    TITLE = "title"  # The one that the client made up for it.
+    PULL_REQUEST = "pull-request"  # `text` is its link, and `detail` its title if that is known.
     REPLY = "reply"
     USAGE = "usage"
     HOOK_RUN = "hook-run"  # No part of a turn. `text` is the hook's command, and `tool` its event.
     END = "end"  # The turn ended; `text` says how, unless it ended normally.
+
+
+LABELS = frozenset({Kind.NAME, Kind.TITLE, Kind.PULL_REQUEST})
+TASKS = frozenset({Kind.TASK_LIST, Kind.TASK})
 
 
 class Status(StrEnum):
@@ -107,6 +118,7 @@ class Fact:
     workdir: str | None = None  # Where a command was told to run, if not in `cwd`.
     # For a prompt that no hook may have heard: its turn's commands and paths, to find that by.
     calls: tuple[str, ...] = ()
+    pull_request: str | None = None  # The link of the one that a command opened.
     detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:

@@ -72,7 +72,9 @@ def search(
     agent: Annotated[str | None, typer.Option(help="Only this agent's work.")] = None,
     kind: Annotated[
         str | None,
-        typer.Option(help="prompt, reply, remark, decision, command, error, subagent or commit."),
+        typer.Option(
+            help="prompt, reply, remark, decision, command, error, subagent, commit or name."
+        ),
     ] = None,
     since: SinceOption = None,
     until: UntilOption = None,

@@ -12,6 +12,7 @@ from sessrec.config.registry import Repo
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
 from sessrec.record.intake.places import Place, place_of
+from sessrec.record.journal import labels
 from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.sessions import SessionRow
 from sessrec.service.record import Record
@@ -128,5 +129,17 @@ def session(among: Collection[str], start: str) -> str:
 
 
 def recorded_session(record: Record, start: str) -> SessionRow:
+    """Find a session by the name that the user gave it, or by the start of its id."""
     ids = journal.sessions.ids_by_name(record.db)
+    names = labels.names(record.db)
+    named = [
+        journal.sessions.get(record.db, each)
+        for each, name in names.items()
+        if name.casefold().split() == start.casefold().split() and start not in ids
+    ]
+    if len(named) > 1:
+        listed = first_few(sorted(each.name for each in named), _MOST_CANDIDATES)
+        raise SessrecError(f"several sessions are named {start!r}: {listed}", "Give one's id.")
+    if named:
+        return named[0]
     return journal.sessions.get(record.db, ids[session(ids, start)])

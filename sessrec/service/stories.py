@@ -13,8 +13,7 @@ from sessrec.views.costs import totals as costs
 from sessrec.views.costs.totals import Money
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.story import features
-from sessrec.views.story.requests import title_of
+from sessrec.views.story import features, sessions
 from sessrec.views.story.steps import as_step
 from sessrec.views.story.story import Story, Work
 
@@ -106,9 +105,5 @@ def of_session(record: Record, session: int) -> Pages:
     filings = [f for f in filing_table.of_session(db, session) if f.repo in record.registry.repos]
     if not filings:
         raise SessrecError("that session has no work on record", "It may have been forgotten.")
-    prompts = (
-        event.text
-        for filing in filings
-        for event in journal.events.of_kind(db, filing.turn or 0, "prompt")
-    )
-    return Pages(record, title_of((), prompts) or "A session", filings)
+    turns = [filing.turn for filing in filings if filing.turn]
+    return Pages(record, sessions.title(db, session, turns) or "A session", filings)

@@ -127,3 +127,20 @@ def writes_to(command: str, path: str) -> bool:
         if in_place or program == "tee":
             written += arguments
     return any(file.rpartition("/")[2] == name for file in written)
+
+
+def opens_a_pull_request(command: str) -> bool:
+    return "gh pr create" in command
+
+
+def pull_request_title(command: str) -> str | None:
+    """Return the title that a command line gives to `gh pr create`, if it spells one out."""
+    for call in parse(command).calls:
+        words = without_prefixes(call)
+        if words[:3] != ["gh", "pr", "create"]:
+            continue
+        for word, following in zip(words, [*words[1:], ""], strict=True):
+            if word in ("--title", "-t") or word.startswith("--title="):
+                title = word.partition("=")[2] or following
+                return None if title.startswith("$") or "$(" in title else title
+    return None

@@ -21,6 +21,7 @@ TRANSCRIPTS = Transcripts(
     of_session=locations.transcripts_of,
     may_be_under=locations.may_be_under,
     companions=locations.subagent_files,
+    is_bookkeeping=locations.is_workflow_journal,
     names_branches=True,
 )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sessrec.agents.claude import background, decisions, tools
+from sessrec.agents.claude import background, decisions, subagents, tasks, tools
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.common import content_text
 from sessrec.agents.facts import Fact, Json, Kind, Status, string
@@ -15,6 +15,7 @@ class CallTracker:
         self._calls: dict[str, Fact] = {}
         self._earlier_calls: dict[str, str] = state.get("calls", {})
         self._put_to_the_user: dict[str, Json] = {}  # The arguments of such calls.
+        self._task_calls: dict[str, Json] = {}  # Likewise.
         self._plan_file = decisions.PlanFile()
         self._background = background.BackgroundCommands(state.get("background", {}))
 
@@ -25,11 +26,16 @@ class CallTracker:
     def awaited(self) -> int:
         return len(self._calls)
 
+    @property
+    def holds_text(self) -> bool:
+        return bool(self._task_calls)
+
     def is_awaited(self, key: str) -> bool:
         return key in self._calls
 
     def forget_earlier(self) -> None:
         self._earlier_calls = {}
+        self._task_calls = {}
 
     def begin(self, key: str, tool: str, arguments: Json) -> None:
         call = tools.pending_call(self._position.session, tool, key, arguments)
@@ -37,17 +43,24 @@ class CallTracker:
         self._plan_file.follow(tool, arguments)
         if tool in decisions.TOOLS:
             self._put_to_the_user[key] = {"plan": self._plan_file.text} | arguments
+        elif tool in tasks.TOOLS:
+            self._task_calls[key] = arguments
 
     def end(self, block: Json, response: Json) -> list[Fact]:
         key = string(block, "tool_use_id") or ""
         call = self._take_call(key)
         arguments = self._put_to_the_user.pop(key, {})
+        task_arguments = self._task_calls.pop(key, {})
         output = content_text(block.get("content"))
         if block.get("is_error") is True:
             tools.mark_failed(call, output)
             facts = self._unsuccessful(call, arguments)
         elif call.tool in decisions.TOOLS:
             facts = decisions.answered(call.session, call.tool, key, arguments, response, output)
+        elif call.tool in tasks.TOOLS:
+            facts = tasks.done(call.session, call.tool, task_arguments, response, output)
+            for fact in facts:
+                fact.key = key
         elif call.tool in background.READING_TOOLS:
             facts = self._background.results(call.session, response)
         elif call.tool in tools.KINDS:
@@ -58,7 +71,8 @@ class CallTracker:
             facts = [call]
         else:
             return []
-        return list(map(self._position.stamp, facts))
+        reports = subagents.report_in_result(self._position, response)
+        return [*map(self._position.stamp, facts), *reports]
 
     def unfinished(self) -> list[Fact]:
         """Hand over the calls that have no result: they still run, or their client was killed."""

@@ -32,9 +32,14 @@ def _project_name(folder: Path) -> str:
     return name[:_LONGEST_FOLDER_NAME]
 
 
+def is_workflow_journal(path: Path) -> bool:
+    """Whether this is a workflow's own log, which lies among its subagents' transcripts."""
+    return path.match("workflows/*/journal.jsonl")
+
+
 def subagent_files(transcript: Path) -> list[Path]:
     folder = transcript.parent / transcript.stem / "subagents"
-    return sorted(folder.rglob("*.jsonl"))
+    return sorted(path for path in folder.rglob("*.jsonl") if not is_workflow_journal(path))
 
 
 def stored_transcripts() -> Iterable[Path]:

@@ -13,6 +13,8 @@ _MACHINE_TAGS = (
     "<bash-stderr>",
     "<bash-notification",
     "<teammate-message",
+    "<agent-notification",
+    '{"task_id":',
     "<user-prompt-submit-hook>",
 )
 _ADDED_CONTEXT = ("ide_selection", "ide_opened_file", "ide_diagnostics", "system-reminder")

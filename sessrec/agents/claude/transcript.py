@@ -8,13 +8,15 @@ from typing import Any
 
 from sessrec.agents import builders
 from sessrec.agents.base import Unknown
-from sessrec.agents.claude import background, hook_runs, prompts
+from sessrec.agents.claude import background, hook_runs, labels, prompts, subagents
 from sessrec.agents.claude.calls import CallTracker
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
+from sessrec.agents.claude.queued import QueuedMessages
 from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import (
     RECORD_KEY,
+    UNSETTLED,
     Billing,
     Fact,
     Json,
@@ -64,6 +66,9 @@ class ClaudeReader:
         self._position = ClaudePosition(path, state)
         self._subagent_progress = SubagentProgress(self._position)
         self._calls = CallTracker(self._position, state)
+        self._path = path
+        self._queued = QueuedMessages(self._position)
+        self._labels = labels.Labels(self._position, state)
         # Text is a reply if no tool call follows it, and else a remark.
         self._held_reply: list[Fact] = []
         self._reply_message_id: str | None = None
@@ -74,7 +79,10 @@ class ClaudeReader:
         self._last_usage: tuple[str, Json] | None = None
 
     def state(self) -> Json:
-        return self._position.state() | self._calls.state()
+        state = self._position.state() | self._calls.state() | self._labels.state()
+        if self._queued.holds_text or self._labels.holds_text or self._calls.holds_text:
+            state[UNSETTLED] = True
+        return state
 
     def feed(self, record: Json) -> list[Fact]:
         return self._of_the_session(record) + hook_runs.told_by(record)
@@ -87,6 +95,11 @@ class ClaudeReader:
             return self._user(record, self._enter_message(record))
         if kind == "attachment":
             return self._attachment(record)
+        if kind == "queue-operation":
+            self._queued.feed(record)
+            return []
+        if isinstance(kind, str) and kind in labels.RECORDS:
+            return self._labels.feed(record)
         if kind == "progress":
             return self._subagent_progress.feed(record)
         if kind == "cost-state":
@@ -137,6 +150,7 @@ class ClaudeReader:
             return []
         self._position.move_to(record)
         text = prompts.typed_text(attachment.get("prompt"))
+        self._queued.note_attachment(text)
         if not text or not prompts.is_from_user(attachment, text):
             return self._notified_results(text)
         prompt = self._position.new_fact(Kind.PROMPT, text)
@@ -150,7 +164,7 @@ class ClaudeReader:
             return facts + self._user_text(record, prompts.typed_text(message["content"]))
 
         self._position.follow_prompt_id(record)
-        facts = []
+        facts = [] if results else subagents.workflow_brief(self._position, self._path, record)
         for block in results:
             facts += self._calls.end(block, table(record, "toolUseResult"))
         return facts
@@ -183,7 +197,9 @@ class ClaudeReader:
         position = self._position
         self._begin_turn(record)
         position.hook_turn = string(record, "turnPromptId") or position.prompt_id
-        if not prompts.is_from_user(record, text):
+        is_from_user = prompts.is_from_user(record, text)
+        self._queued.note_prompt(text, is_typed=is_from_user and not prompts.slash_command(text))
+        if not is_from_user:
             resume = position.stamp(prompts.resume_fact(position.session, text))
             return [resume, *self._notified_results(text)]
 
@@ -209,7 +225,8 @@ class ClaudeReader:
 
     def _notified_results(self, text: str) -> list[Fact]:
         results = background.notified_results(self._position.session, text)
-        return list(map(self._position.stamp, results))
+        reports = subagents.report_in_notification(self._position, text)
+        return [*map(self._position.stamp, results), *reports]
 
     def _assistant(self, record: Json, message: Json) -> list[Fact]:
         if message.get("model") == "<synthetic>":
@@ -219,6 +236,8 @@ class ClaudeReader:
         if self._held_slash_command:
             facts.append(self._held_slash_command)
             self._held_slash_command = None
+        if not self._position.subagent:
+            facts += self._queued.heard() + self._labels.note_answer()
 
         message_id = string(message, "id") or string(record, "uuid")
         usage = table(message, "usage")

@@ -1,6 +1,6 @@
 """The calls with which Codex puts a question or a plan to the user."""
 
-from sessrec.agents import builders, common
+from sessrec.agents import builders, common, task_lists
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 
 _TOOL = "request_user_input"
@@ -9,7 +9,8 @@ _SECRET_ANSWER = "[REDACTED]"
 
 def plan_facts(session: str, arguments: Json) -> list[Fact]:
     steps = [string(step, "step") for step in common.objects_in(arguments.get("plan"))]
-    return builders.steps_plan_facts(session, "update_plan", steps)
+    plan = builders.steps_plan_facts(session, "update_plan", steps)
+    return plan + task_lists.list_facts(session, "update_plan", arguments.get("plan"))
 
 
 def question_facts(session: str, arguments: Json) -> list[Fact]:

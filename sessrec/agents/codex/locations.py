@@ -26,3 +26,14 @@ def transcripts_of(session: str) -> Iterable[Path]:
 def sessions_in(transcript: Path) -> list[Source]:
     header = table(common.first_record(transcript), "payload")
     return [Source(transcript, folder=string(header, "cwd"))]
+
+
+def names_of(transcript: Path, session: str) -> list[str]:
+    """List the names that a session has had, from the index beside its `sessions` folder."""
+    folders = [folder for folder in transcript.parents if folder.name.endswith("sessions")]
+    if not folders:
+        return []
+    lines = common.settings_text(folders[0].with_name("session_index.jsonl")).split("\n")
+    entries = [common.as_object(line) for line in lines if session in line]
+    names = [string(entry, "thread_name") for entry in entries if entry.get("id") == session]
+    return list(filter(None, names))

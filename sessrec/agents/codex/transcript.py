@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sessrec.agents import builders, common
-from sessrec.agents.codex import decisions, items, outputs, prompts
+from sessrec.agents.codex import decisions, items, locations, outputs, prompts
 from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Unreadable, count, string, table
 from sessrec.agents.turn_reader import TurnReader
 
@@ -18,6 +18,7 @@ def recognises(record: Json) -> bool:
 class CodexReader(TurnReader):
     def __init__(self, path: Path, state: Json) -> None:
         super().__init__(path, state)
+        self._path = path
         # By call id, those that have neither an item nor an output yet.
         self._commands: dict[str, str | None] = dict.fromkeys(state.get("commands", ()))
         self._workdirs: dict[str, str | None] = {}
@@ -29,7 +30,19 @@ class CodexReader(TurnReader):
         return self.position | {"commands": list(self._commands)}
 
     def finish(self) -> list[Fact]:
-        return self._release_remark()
+        return self._release_remark() + self._name()
+
+    def _name(self) -> list[Fact]:
+        """Make the fact for the session's present name, placed at its latest prompt."""
+        prompted_at = self.position.get("prompted_at")
+        if self.subagent or not prompted_at:
+            return []
+        names = locations.names_of(self._path, self.session)
+        facts = self.stamp([Fact(Kind.NAME, self.session, text=name) for name in names[-1:]])
+        for fact in facts:
+            fact.turn = None  # A fork's latest turn may be a copy, which stays its parent's.
+            fact.at = prompted_at + len(names)  # A nanosecond each keeps renames in their order.
+        return facts
 
     def _release_remark(self) -> list[Fact]:
         remark = self._held_remark
@@ -201,6 +214,7 @@ class CodexReader(TurnReader):
         if item.get("type") == "UserMessage" and not self.subagent:
             text = prompts.typed_text(common.content_text(item.get("content")))
             facts = [Fact(Kind.PROMPT, self.session, text=text, opens_turn=opens_turn)]
+            self.remember(prompted_at=self.at)
         elif item.get("type") == "Plan":
             return [builders.plan_fact(self.session, "plan", string(item, "text") or "")]
         else:

@@ -2,7 +2,7 @@
 
 import re
 
-from sessrec.agents import builders, changes
+from sessrec.agents import builders, changes, task_lists
 from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import Fact, Json, string
 from sessrec.agents.gemini import decisions, prompts
@@ -71,6 +71,8 @@ def call_facts(
     elif tool == "invoke_agent":
         title = string(arguments, "agent_name")
         facts.append(builders.subagent_fact(session, tool, title, string(arguments, "prompt")))
+    elif tool == "write_todos" and not error:
+        return task_lists.list_facts(session, tool, arguments.get("todos"))
     elif tool == "ask_user" and not error:
         return decisions.question_facts(session, arguments, prompts.without_context(output))
     if error and error.startswith("[Operation Cancelled]"):

@@ -2,7 +2,7 @@
 
 import re
 
-from sessrec.agents import builders, changes, common
+from sessrec.agents import builders, changes, common, task_lists
 from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import (
     Billing,
@@ -60,7 +60,8 @@ def _call(session: str, tool: str, state: Json) -> list[Fact]:
         return builders.patch_facts(session, tool, patch, add_overwrites=True)
     if tool == "todowrite":
         steps = [string(todo, "content") for todo in common.objects_in(arguments.get("todos"))]
-        return builders.steps_plan_facts(session, "plan", steps)
+        plan = builders.steps_plan_facts(session, "plan", steps)
+        return plan + task_lists.list_facts(session, tool, arguments.get("todos"))
     if tool == "task":
         title = string(arguments, "description")
         fact = builders.subagent_fact(session, tool, title, string(arguments, "prompt"))

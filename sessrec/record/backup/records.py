@@ -128,6 +128,7 @@ class EventRecord:
     outcome: str | None
     verdicts: str | None
     lines: LinesRecord | None
+    launched: str | None = None
 
 
 @dataclass

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.base.text import clipped, consecutive_runs
 from sessrec.record.intake.line_hashes import added_by, is_generated
-from sessrec.shell import evidence, outcomes
+from sessrec.shell import effects, evidence, outcomes
 from sessrec.shell.outcomes import Outcome
 from sessrec.shell.syntax import parse
 
@@ -20,6 +20,7 @@ TELLING_LINES = 20
 _LONGEST_TELLING_LINE = 300
 _GAP = "[...]"
 _NOT_DONE = (Status.FAILED, Status.DECLINED, Status.CANCELLED)
+_PULL_REQUEST_LINK = re.compile(r"(?m)^https://\S+/pull/\d+$")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
@@ -84,6 +85,9 @@ class Cleaner:
         if fact.status in (Status.DECLINED, Status.CANCELLED):
             fact.outcome = Outcome.DECLINED if fact.status is Status.DECLINED else Outcome.UNKNOWN
             return
+        if effects.opens_a_pull_request(command) and "already exists" not in output:
+            link = _PULL_REQUEST_LINK.search(output)
+            fact.pull_request = link[0] if link else None
         outcome, verdicts = outcomes.judge(command, fact.exit_code, output)
         if fact.status is Status.FAILED and fact.exit_code is None:
             outcome = Outcome.FAILED  # It was blocked, or ran out of time.

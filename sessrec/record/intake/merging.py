@@ -2,13 +2,13 @@
 
 import re
 
-from sessrec.agents.facts import Kind, Status
+from sessrec.agents.facts import TASKS, Kind, Status
 from sessrec.record.intake.masks import is_masked_form
 from sessrec.record.journal import ERASED
 from sessrec.record.journal.events import HOOK, TRANSCRIPT, Event
 from sessrec.shell.outcomes import Outcome
 
-CALLS = frozenset({Kind.COMMAND, Kind.EDIT, Kind.SUBAGENT, Kind.TOOL, Kind.ELSEWHERE})
+CALLS = frozenset({Kind.COMMAND, Kind.EDIT, Kind.SUBAGENT, Kind.TOOL, Kind.ELSEWHERE, *TASKS})
 
 
 def _knowledge(event: Event) -> tuple[object, ...]:
@@ -66,6 +66,7 @@ def merged(first: Event, second: Event) -> Event:
         text=_more_masked(best.text, other.text),
         detail=_more_masked(best.detail, other.detail),
         subagent=best.subagent or other.subagent,
+        launched=best.launched or other.launched,
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sessrec.agents.base import Source, Transcripts, Unknown
-from sessrec.agents.facts import Fact, Json, Kind, Unreadable
+from sessrec.agents.facts import UNSETTLED, Fact, Json, Kind, Unreadable
 from sessrec.agents.json_input import MAX_BYTES, json_object
 from sessrec.agents.lines import BUFFER_BYTES, is_compressed, open_lines
 from sessrec.base.files import signature
@@ -115,11 +115,14 @@ class Pass:
         """Say where the next pass begins, once this one is over."""
         if not self._transcript.is_resumable:
             return BEGINNING._replace(signature=self._signature, bad_lines=self.tally.bad_lines)
+        state = self._reader.state()
+        if state.get(UNSETTLED):
+            return self._start._replace(signature=self._signature)
         return Bookmark(
             position=self.position,
             tail=self._tail,
             signature=self._signature,
-            state=json.dumps(self._reader.state()),
+            state=json.dumps(state),
             bad_lines=self._start.bad_lines + self.tally.bad_lines,
         )
 

@@ -126,6 +126,8 @@ def possible_visitors(
 
 
 def _sessions_in_named(found: PastSessions, path: Path) -> list[TranscriptFile]:
+    if any(format.is_bookkeeping(path.absolute()) for format in FORMATS):
+        return []
     try:
         if path.stat().st_size == 0:
             return [TranscriptFile(CLAUDE_TRANSCRIPTS, Source(path))]

@@ -5,7 +5,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from sessrec.agents.facts import NO_ID, Billing, Fact, Kind, Status
+from sessrec.agents.facts import LABELS, NO_ID, Billing, Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
 from sessrec.record.intake import off_record
@@ -15,18 +15,20 @@ from sessrec.record.intake.masks import Masks, is_masked_form
 from sessrec.record.intake.merging import CALLS
 from sessrec.record.intake.places import Locator, Place, with_branch
 from sessrec.record.intake.turn_finder import TurnFinder
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, labels
 from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.events import HOOK, Event
 from sessrec.record.journal.turns import TurnRef
 from sessrec.record.journal.usage import ModelCall
+from sessrec.shell.effects import pull_request_title
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
 _KEYED_BY_TEXT = frozenset({Kind.PROMPT, Kind.REPLY, Kind.REMARK, Kind.REPORT, Kind.PLAN, Kind.END})
 _LONGEST_MODEL = 100
 _PLAIN = Billing()
-_NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT, Kind.ELSEWHERE})  # In a turn or a session.
+# In a turn or a session.
+_NEVER_FIRST = frozenset({Kind.REPORT, Kind.RESULT, Kind.ELSEWHERE, *LABELS})
 
 
 def _fingerprint(text: str) -> str:
@@ -39,6 +41,8 @@ def _key(fact: Fact, turn: TurnRef, text: str, origin: str) -> str:
         return fact.key or f"{NO_ID}{origin}"
     if fact.kind is Kind.QUESTION or (fact.kind is Kind.PLAN and fact.status is not Status.OK):
         return fact.key or f"{NO_ID}{origin}"
+    if fact.kind in (Kind.NAME, Kind.TITLE):  # A session can get an earlier name back.
+        return f"{fact.kind}:{turn.id}:{fact.at}"
     if fact.status is Status.PENDING:
         return f"{fact.kind}:{turn.id}:latest"
     return f"{fact.kind}:{turn.id}:{_fingerprint(text or fact.turn or origin)}"
@@ -130,7 +134,7 @@ class Recorder:
             return
         if is_private:
             self._keep_off_record(fact, finder, turn, place, at)
-        elif not finder.is_off_record(turn, at):
+        elif not finder.is_off_record(turn, at) and not self._is_unwanted(fact, turn, text, at):
             self._store(agent, fact, finder, turn, text, place, at, origin)
 
     def _store(
@@ -162,6 +166,19 @@ class Recorder:
             if earlier:
                 key, text = earlier.key, self._redact(earlier.text)
             self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+        if fact.pull_request:
+            link = self._redact(fact.pull_request)
+            title = pull_request_title(text) or ""
+            opened = Fact(Kind.PULL_REQUEST, fact.session, detail=title, branch=fact.branch, at=at)
+            self._store(agent, opened, finder, turn, link, place, at, origin)
+
+    def _is_unwanted(self, fact: Fact, turn: TurnRef, text: str, at: int) -> bool:
+        """Whether this is a label that repeats the last one, or may tell of a forgotten turn."""
+        if fact.kind not in LABELS:
+            return False
+        if fact.kind is Kind.TITLE and journal.turns.any_forgotten(self._db, turn.session):
+            return True
+        return labels.latest(self._db, turn.session, fact.kind, until=at) == text
 
     def _keep_off_record(
         self, prompt: Fact, finder: TurnFinder, turn: TurnRef, place: Place | None, at: int
@@ -329,4 +346,5 @@ class Recorder:
             commits=" ".join(fact.commits) or None,
             outcome=fact.outcome,
             verdicts=fact.verdicts,
+            launched=fact.launched,
         )

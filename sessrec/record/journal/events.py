@@ -35,6 +35,7 @@ class Event(NamedTuple):
     commits: str | None  # The ids that a command's output reported, with spaces between them.
     outcome: str | None = None
     verdicts: str | None = None
+    launched: str | None = None  # The subagent that this call started.
 
     @property
     def hooked(self) -> bool:

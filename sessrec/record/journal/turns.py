@@ -223,6 +223,10 @@ def count_forgotten(db: Journal, session: int) -> int:
     )
 
 
+def any_forgotten(db: Journal, session: int) -> bool:
+    return sql.exists(db, "SELECT 1 FROM turns WHERE session = ? AND forgotten", session)
+
+
 def any_forgotten_without_keys(db: Journal, session: int) -> bool:
     """Whether the session has a forgotten turn that can be known only by its time."""
     query = """

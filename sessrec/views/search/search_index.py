@@ -14,10 +14,10 @@ from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.database import transaction
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
-from sessrec.views.story.steps import as_step
+from sessrec.views.story.steps import as_step, worth_telling
 
-KINDS = ("prompt", "reply", "command", "error", "subagent", "commit", "remark", "decision")
-_TALK = ("prompt", "reply", "remark", "question", "plan")
+KINDS = ("prompt", "reply", "command", "error", "subagent", "commit", "remark", "decision", "name")
+_TALK = ("prompt", "reply", "remark", "question", "plan", "name")
 # These scripts put no spaces between words, so each character is a word and a word is a phrase.
 _UNSPACED = (
     "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
@@ -75,7 +75,7 @@ def spaced(text: str) -> str:
 
 def _texts_of_event(event: Event) -> dict[str, str]:
     texts = {}
-    if event.kind in ("prompt", "reply", "command", "remark"):
+    if event.kind in ("prompt", "reply", "command", "remark", "name"):
         texts[event.kind] = event.text
     if event.kind in ("question", "plan") or event.status == "declined":
         texts["decision"] = f"{event.text}\n{event.detail}".strip()
@@ -136,7 +136,8 @@ def _index_turn(db: Journal, turn: int) -> None:
     its_events = events.of_turn(db, turn)
     every_repo = ",".join(sorted({event.repo for event in its_events if event.repo}))
     docs = []
-    for event in its_events:
+    names = [event for event in its_events if event.kind == "name"]
+    for event in worth_telling(its_events) + names:
         # Talk belongs to every repo that its turn worked in.
         repos = every_repo if event.kind in _TALK else event.repo or ""
         docs += [_Doc(event.id, *each, repos) for each in _texts_of_event(event).items()]

@@ -10,6 +10,7 @@ from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import SessionWork, WorkScope
 from sessrec.views.results import ReadResult, Time, internal
+from sessrec.views.story import background
 from sessrec.views.story.requests import title_of
 
 
@@ -37,6 +38,12 @@ def _prompts(db: Journal, turns: list[int]) -> Iterator[str]:
         yield from (event.text for event in journal.events.of_kind(db, turn, "prompt"))
 
 
+def title(db: Journal, session: int, turns: list[int]) -> str | None:
+    """Choose a session's title: the user's name for it, the client's, or one from its prompts."""
+    given = background.given_name(db, session) or background.clients_title(db, session)
+    return " ".join(given.split()) if given else title_of((), _prompts(db, turns))
+
+
 def in_scope(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> SessionList:
     by_session: dict[int, list[SessionWork]] = {}
     for work in overview_rows.sessions(db, scope):
@@ -50,7 +57,7 @@ def in_scope(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Sessio
             session=first.name,
             agent=first.agent,
             repo=repos[first.repo].name,
-            title=title_of((), _prompts(db, turns)) or first.feature,
+            title=title(db, session, turns) or first.feature,
             started_at=Time(first.started),
             turns=len(turns),
             features=list(dict.fromkeys(part.feature for part in parts)),

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from sessrec.agents.facts import LABELS, TASKS
 from sessrec.record.journal.events import Event
 from sessrec.shell import effects, evidence, outcomes
 from sessrec.shell.outcomes import Outcome, Verdict
@@ -224,6 +225,22 @@ def as_step(event: Event) -> Step:
         event.turn,
     )
     return judged(step, event.outcome, event.verdicts or "")
+
+
+def worth_telling(events: list[Event]) -> list[Event]:
+    """Leave out a turn's labels and task lists, and each report that a fuller copy repeats.
+
+    A subagent's report comes from its own file or a hook, and again as its parent heard it.
+    """
+    reports = [event for event in events if event.kind == "report"]
+    reports.sort(key=lambda report: (-len(report.text), report.status, report.text))
+    repeated = set()
+    for position, report in enumerate(reports):
+        fuller = [each for each in reports[:position] if each.subagent == report.subagent]
+        if any(report.text.strip() in each.text for each in fuller):
+            repeated.add(report.id)
+    left_out = LABELS | TASKS
+    return [event for event in events if event.kind not in left_out and event.id not in repeated]
 
 
 def as_steps(events: Iterable[Event]) -> list[Step]:

@@ -13,7 +13,15 @@ from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import Time, internal
-from sessrec.views.story.steps import CALLS, Decision, Result, Step, as_steps, changed_files
+from sessrec.views.story.steps import (
+    CALLS,
+    Decision,
+    Result,
+    Step,
+    as_steps,
+    changed_files,
+    worth_telling,
+)
 
 _HANDOVER = 60 * SECOND  # A session that takes a plan over begins within this time.
 _PLAN_OPENING = 200
@@ -226,7 +234,7 @@ def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ())
     """Load a turn with the calls that it made in this repo, and in those of `also_in`."""
     row = journal.turns.get(db, turn)
     session = journal.sessions.get(db, row.session)
-    events = _with_plan_settled(db, journal.events.of_turn(db, turn))
+    events = _with_plan_settled(db, worth_telling(journal.events.of_turn(db, turn)))
     repos = {repo.id, *also_in}
     steps = as_steps(event for event in events if event.kind not in CALLS or event.repo in repos)
     money = costs.of_turns(db, [turn])
