@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sessrec.agents import builders, changes, common
+from sessrec.agents import builders, changes, common, task_lists
 from sessrec.agents.base import HookEvent
 from sessrec.agents.changes import Precision, TextChange
 from sessrec.agents.facts import (
@@ -103,7 +103,8 @@ def _question(session: str, payload: Json) -> list[Fact]:
 def _plan(session: str, payload: Json) -> list[Fact]:
     steps = payload.get("steps")
     if isinstance(steps, list):
-        return builders.steps_plan_facts(session, "plan", map(str, filter(None, steps)))
+        plan = builders.steps_plan_facts(session, "plan", map(str, filter(None, steps)))
+        return plan + task_lists.list_facts(session, "todowrite", payload.get("tasks"))
     fact = builders.plan_fact(session, "plan", common.required(payload, "text"))
     if isinstance(payload.get("approved"), bool):
         fact.status = Status.APPROVED if payload["approved"] else Status.DECLINED

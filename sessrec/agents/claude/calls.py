@@ -5,7 +5,7 @@ from dataclasses import replace
 from sessrec.agents.claude import background, decisions, subagents, tasks, tools
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.common import content_text
-from sessrec.agents.facts import Fact, Json, Kind, Status, string
+from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 
 
 class CallTracker:
@@ -45,6 +45,12 @@ class CallTracker:
             self._put_to_the_user[key] = {"plan": self._plan_file.text} | arguments
         elif tool in tasks.TOOLS:
             self._task_calls[key] = arguments
+
+    def note_progress(self, record: Json) -> None:
+        """Tie a running call to its subagent, in case no result ever names that."""
+        call = self._calls.get(string(record, "parentToolUseID") or "")
+        if call and call.kind is Kind.SUBAGENT:
+            call.launched = call.launched or string(table(record, "data"), "agentId")
 
     def end(self, block: Json, response: Json) -> list[Fact]:
         key = string(block, "tool_use_id") or ""

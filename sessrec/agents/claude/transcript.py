@@ -101,6 +101,7 @@ class ClaudeReader:
         if isinstance(kind, str) and kind in labels.RECORDS:
             return self._labels.feed(record)
         if kind == "progress":
+            self._calls.note_progress(record)
             return self._subagent_progress.feed(record)
         if kind == "cost-state":
             return self._cost_so_far(record)

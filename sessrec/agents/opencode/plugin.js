@@ -64,7 +64,7 @@ function recorder(cwd) {
       if (tool === "question") tellQuestions(session, id, input, details)
       else if (rejection) tell("declined", session, { id, tool, command, path: paths[0], answer: rejection[1] })
       else if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
-      else if (tool === "todowrite") tell("plan", session, { steps: input.todos?.map((todo) => todo.content) })
+      else if (tool === "todowrite") tell("plan", session, { steps: input.todos?.map((todo) => todo.content), tasks: input.todos })
       else if (command) tell("command", session, { id, tool, command, workdir: input.workdir, exit_code, output })
       else if (tool === "task") tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt })
       else if (patch && paths.length) tell("edit", session, { id, tool, path: paths[0], patch })
