@@ -87,7 +87,7 @@ SYNC = keys("dry_run changes refused", repos=[keys("name path findings", changes
 }
 TURN = keys(
     "id agent session started_at prompt reply edits projects ended_early model remarks"
-    " edits_elsewhere cost_usd",
+    " edits_elsewhere cost_usd unpriced",
     decisions=[keys("kind text answer")],
     commands=[keys("command exit_code outcome")],
     errors=[keys("tool message")],
@@ -115,7 +115,7 @@ READING = [
     ("log", 0, {"features": [keys(f"repo feature title turns commits last_activity {MONEY}")]}),
     ("timeline", 0, {"days": [keys("date", features=[FEATURE_DAY])]}),
     ("sessions", 0, {"sessions": [SESSION]}),
-    ("cost", 0, keys("total_usd unpriced", rows=[keys(f"key tokens {MONEY}")])),
+    ("cost", 0, keys("total_usd unpriced warnings", rows=[keys(f"key tokens {MONEY}")])),
     ("versions x", 0, keys("feature versions")),
     ("backup ../kept", 0, keys("file turns commits texts memories")),
     ("restore ../kept", 0, RESTORED),

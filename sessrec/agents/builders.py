@@ -9,6 +9,8 @@ from sessrec.agents.changes import TextChange
 from sessrec.agents.common import as_list, reported_commits
 from sessrec.agents.facts import Fact, Kind, Status, Tokens
 
+_STANDARD_TIERS = ("standard", "default", "auto")
+
 
 def command_fact(session: str, tool: str, command: str, code: int | None, output: str) -> Fact:
     """Make the fact for a command. It failed if its exit code isn't 0, whatever the agent says."""
@@ -94,6 +96,12 @@ def reply_facts(session: str, reply: str | None) -> list[Fact]:
 
 def end_fact(session: str, error: str | None = None) -> Fact:
     return Fact(Kind.END, session, text=error or "")
+
+
+def tier(*settings: str | None) -> str | None:
+    """Name the tier that a call's speed and service settings come to, or None for the standard."""
+    special = [each.lower() for each in settings if each and each.lower() not in _STANDARD_TIERS]
+    return "+".join(special) or None
 
 
 def usage_fact(

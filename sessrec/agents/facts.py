@@ -59,6 +59,11 @@ class Tokens(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
 
+    @property
+    def stand_in_key(self) -> str:
+        """The key of a call that is told of with no id. Another report of it has the same input."""
+        return f"input:{self.input}:{self.cache_read}:{self.cache_write}"
+
 
 class Billing(NamedTuple):
     """What bears on a call's price, beside its tokens and its model."""
@@ -66,6 +71,8 @@ class Billing(NamedTuple):
     hour_cache_write: int = 0  # The part of `cache_write` that is kept for an hour, and costs more.
     usd: float | None = None  # The agent's own figure for the call.
     usd_so_far: float | None = None  # Or for the whole session, in a fact that has no tokens.
+    tier: str | None = None  # Such as "fast" or "priority". None for the standard one.
+    itemised: bool = False  # One step of a reply. It outranks a report of their sum.
 
 
 class AddedLines(NamedTuple):

@@ -141,6 +141,8 @@ def resume(
 def _print_cost(result: "CostReport", by: str) -> None:
     from sessrec.render.labels import LIST_PRICES, money
 
+    for warning in result.warnings:
+        say((warning, "yellow"))
     if not result.rows:
         say("No tokens are recorded for that time.")
         return

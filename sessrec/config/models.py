@@ -287,7 +287,9 @@ class _Settings(BaseSettings):
     memory: Memory = Field(default_factory=Memory)
     redact: Redact = Field(default_factory=Redact)
     mcp: Mcp = Field(default_factory=Mcp)
-    prices: dict[str, Prices] = Field(default={}, description="By the model's name.")
+    prices: dict[str, Prices] = Field(
+        default={}, description="By the model's name, with any tier after it: `gpt-5.5 (priority)`."
+    )
 
     @property
     def global_layers(self) -> list[str]:

@@ -8,6 +8,7 @@ from sessrec.agents.facts import Tokens
 from sessrec.base.text import counted
 from sessrec.render import excerpts, prose
 from sessrec.render.markdown import bullets, code
+from sessrec.views.costs.names import split_tier
 from sessrec.views.story.checks import Check, DeadEnd
 from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.requests import title_of_request
@@ -45,21 +46,23 @@ def token_summary(turn: Turn) -> str:
 
 def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
     """Format an amount. Empty if there is nothing to price, and never 0 for what has no price."""
+    tiers = {split_tier(model)[1] for model in unpriced}
+    named = ", ".join(sorted(tier for tier in tiers if tier))
+    missing = "unpriced" if unpriced else ""
+    if named:
+        missing += f" (incl. {named} tier)" if None in tiers else f" ({named} tier)"
     if usd is None:
-        return "unpriced" if unpriced else ""
+        return missing
     amount = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
-    return f"{amount} + unpriced" if unpriced else amount
+    return f"{amount} + {missing}" if missing else amount
 
 
 def turn_cost(turn: Turn) -> str:
-    if turn.cost_usd is None and turn.tokens and any(turn.tokens):
-        return "unpriced"
-    return money(turn.cost_usd)
+    return money(turn.priced_usd, turn.unpriced)
 
 
 def story_cost(story: Story) -> str:
-    unpriced = [str(turn.model) for turn in story.turns if turn_cost(turn) == "unpriced"]
-    return money(story.cost_usd, unpriced)
+    return money(story.cost_usd, story.unpriced)
 
 
 def token_line(whole: Totals) -> str:

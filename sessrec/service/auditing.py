@@ -31,6 +31,7 @@ from sessrec.record.files import placement
 from sessrec.record.journal import JournalError
 from sessrec.service.catching_up import catch_up
 from sessrec.service.record import Record, open_record, registry_seen_from
+from sessrec.views.costs import stray_keys
 
 
 def _orphaned(repo: SurveyedRepo) -> list[Finding]:
@@ -159,6 +160,8 @@ class Audit:
             if "memory" in repo.planned.surveyed.layers:
                 repo.findings += health.of_memory(record.db, settings, known.id)
         self.of_no_repo += health.of_transcripts(record.db)
+        for warning in stray_keys.warnings(record.db, self._config.settings.prices):
+            self.of_no_repo.append(Finding("config", "ok", warning))
         if "memory" in self._config.settings.global_layers:
             self.of_no_repo += health.of_memory(record.db, settings, None)
 

@@ -16,6 +16,7 @@ from sessrec.record.journal.sessions import SessionRow
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
+from sessrec.views.costs import rates, stray_keys
 from sessrec.views.costs import totals as costs
 from sessrec.views.costs.totals import GROUPINGS, CostReport
 from sessrec.views.filing import filing_table
@@ -68,12 +69,22 @@ def list_sessions(
     return result
 
 
+def _price_warnings(record: Record) -> list[str]:
+    config = record.registry.config
+    try:
+        keys = rates.in_config(Path(config) if config else None)
+    except UsageError as error:
+        return [f"The config can't be read, so these costs may be out of date: {error}"]
+    return stray_keys.warnings(record.db, keys)
+
+
 def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by: str) -> CostReport:
     if by not in GROUPINGS:
         raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
     repos = repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
         result = costs.report(record.db, repos, WorkScope(list(repos), period), by)
+        result.warnings = _price_warnings(record)
     result.more_coming = more_coming
     return result
 

@@ -12,6 +12,7 @@ from sessrec.agents.claude import background, hook_runs, prompts
 from sessrec.agents.claude.calls import CallTracker
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
+from sessrec.agents.claude.usage import UsageReader
 from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import (
     RECORD_KEY,
@@ -22,7 +23,6 @@ from sessrec.agents.facts import (
     Status,
     Tokens,
     Unreadable,
-    count,
     dollars,
     string,
     table,
@@ -70,11 +70,10 @@ class ClaudeReader:
         self._reply_is_final = False
         # A slash command is a prompt only if the model answers it.
         self._held_slash_command: Fact | None = None
-        # Each block of a message repeats its usage.
-        self._last_usage: tuple[str, Json] | None = None
+        self._usage = UsageReader(self._position, state)
 
     def state(self) -> Json:
-        return self._position.state() | self._calls.state()
+        return self._position.state() | self._calls.state() | self._usage.state()
 
     def feed(self, record: Json) -> list[Fact]:
         return self._of_the_session(record) + hook_runs.told_by(record)
@@ -84,11 +83,11 @@ class ClaudeReader:
         if kind == "assistant":
             return self._assistant(record, self._enter_message(record))
         if kind == "user":
-            return self._user(record, self._enter_message(record))
+            return self._user(record, self._enter_message(record)) + self._usage.of_result(record)
         if kind == "attachment":
             return self._attachment(record)
         if kind == "progress":
-            return self._subagent_progress.feed(record)
+            return self._usage.of_progress(record) + self._subagent_progress.feed(record)
         if kind == "cost-state":
             return self._cost_so_far(record)
         if kind == "call-started":
@@ -221,10 +220,7 @@ class ClaudeReader:
             self._held_slash_command = None
 
         message_id = string(message, "id") or string(record, "uuid")
-        usage = table(message, "usage")
-        if message_id and usage and self._last_usage != (message_id, usage):
-            self._last_usage = (message_id, usage)
-            facts.append(self._usage(message_id, usage, string(message, "model")))
+        facts += self._usage.of_message(record)
 
         blocks = message["content"]
         if isinstance(blocks, str):
@@ -244,20 +240,6 @@ class ClaudeReader:
             return []
         error = content_text(message["content"]) or "API error"
         return [self._position.new_fact(Kind.END, error)]
-
-    def _usage(self, message_id: str, usage: Json, model: str | None) -> Fact:
-        fact = self._position.new_fact(Kind.USAGE, key=message_id)
-        fact.model = model
-        fact.tokens = Tokens(
-            count(usage, "input_tokens"),
-            count(usage, "output_tokens"),
-            count(usage, "cache_read_input_tokens"),
-            count(usage, "cache_creation_input_tokens"),
-        )
-        for_an_hour = count(table(usage, "cache_creation"), "ephemeral_1h_input_tokens")
-        if for_an_hour:
-            fact.billing = Billing(hour_cache_write=for_an_hour)
-        return fact
 
     def _cost_so_far(self, record: Json) -> list[Fact]:
         """Read the session's running cost.

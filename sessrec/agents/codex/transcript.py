@@ -4,7 +4,17 @@ from pathlib import Path
 
 from sessrec.agents import builders, common
 from sessrec.agents.codex import decisions, items, outputs, prompts
-from sessrec.agents.facts import RECORD_KEY, Fact, Json, Kind, Unreadable, count, string, table
+from sessrec.agents.facts import (
+    RECORD_KEY,
+    Billing,
+    Fact,
+    Json,
+    Kind,
+    Unreadable,
+    count,
+    string,
+    table,
+)
 from sessrec.agents.turn_reader import TurnReader
 
 _RECORDED_ITEMS = ("UserMessage", "CommandExecution", "FileChange", "CollabAgentToolCall")
@@ -50,6 +60,10 @@ class CodexReader(TurnReader):
             return []
         if kind == "turn_context":
             self._turn_context(payload)
+            return []
+        if kind == "thread_settings_applied":
+            settings = table(payload, "thread_settings")
+            self.position["tier"] = builders.tier(string(settings, "service_tier"))
             return []
         if self.subagent and kind == "task_started":
             return self._subagent_task_started(payload)
@@ -194,6 +208,7 @@ class CodexReader(TurnReader):
             cache_read=count(latest, "cached_input_tokens"),
             cache_write=count(latest, "cache_write_input_tokens"),
         )
+        usage.billing = Billing(tier=self.position.get("tier"))
         return self.stamp([usage])
 
     def _item_facts(self, item: Json, opens_turn: bool) -> list[Fact]:

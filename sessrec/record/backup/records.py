@@ -141,6 +141,8 @@ class UsageRecord:
     hour_cache_write: int
     usd: float | None
     usd_so_far: float | None
+    tier: str | None = None
+    itemised: bool = False
 
 
 @dataclass(kw_only=True)

@@ -154,7 +154,10 @@ class Recorder:
         if model and not fact.subagent:
             self._writer.note_model(turn, model)
         if fact.tokens:
-            call = ModelCall(fact.key, *fact.tokens, model, *(fact.billing or _PLAIN))
+            billing = (fact.billing or _PLAIN)._asdict()
+            if billing["tier"]:
+                billing["tier"] = self._redact(billing["tier"])[:_LONGEST_MODEL]
+            call = ModelCall(fact.key, *fact.tokens, model, **billing)
             self._writer.count_tokens(turn, call)
         elif fact.kind not in _ONLY_LINKS:
             key = f"{prompt_key}{turn.id}" if prompt_key else _key(fact, turn, text, origin)

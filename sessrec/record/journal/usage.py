@@ -19,31 +19,63 @@ class ModelCall(NamedTuple):
     hour_cache_write: int = 0
     usd: float | None = None
     usd_so_far: float | None = None
+    tier: str | None = None
+    itemised: bool = False
 
     @property
     def tokens(self) -> Tokens:
         return Tokens(self.input, self.output, self.cache_read, self.cache_write)
 
 
+def _fullness(row: str) -> str:
+    """Write the SQL by which the reports of one call are ranked, whatever their order."""
+    return f"""(
+        {row}.itemised, {row}.output, {row}.input + {row}.cache_read + {row}.cache_write,
+        {row}.tier IS NOT NULL, {row}.model IS NOT NULL, {row}.hour_cache_write,
+        coalesce({row}.usd_so_far, 0), {row}.usd IS NOT NULL)"""
+
+
 _COLUMNS = sql.columns(ModelCall._fields)
 _UPSERT = f"""
-    INSERT INTO usage (session, turn, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO usage (session, turn, {_COLUMNS}) VALUES (?, ?{", ?" * len(ModelCall._fields)})
     ON CONFLICT (message, session) DO UPDATE SET ({_COLUMNS})
         = ({sql.columns(ModelCall._fields, "excluded")})
-    WHERE excluded.output > output OR excluded.usd_so_far > usd_so_far
-        OR (excluded.output = output AND model IS NULL AND excluded.model IS NOT NULL)"""
+    WHERE {_fullness("excluded")} > {_fullness("usage")}"""
+
+
+def _with_the_same_input(db: Journal, session: int, call: ModelCall) -> str | None:
+    query = """
+        SELECT message FROM usage WHERE turn IN (SELECT id FROM turns WHERE session = ?)
+        AND (input, cache_read, cache_write) = (?, ?, ?)"""
+    return sql.text(db, query, session, call.input, call.cache_read, call.cache_write)
 
 
 def count(db: Journal, turn: TurnRef, call: ModelCall) -> bool:
     """Store a call's tokens, and return whether that is news.
 
-    A message is reported again as it grows, and the largest stands.
+    Of several reports of a call, the fullest stands. One with no id is matched by its input.
     """
-    return bool(sql.run(db, _UPSERT, turn.session, turn.id, *call))
+    stand_in = call.tokens.stand_in_key
+    renamed = 0
+    if call.message == stand_in:
+        call = call._replace(message=_with_the_same_input(db, turn.session, call) or stand_in)
+    else:
+        rename = "UPDATE OR REPLACE usage SET message = ? WHERE message = ? AND session = ?"
+        renamed = sql.run(db, rename, call.message, stand_in, turn.session)
+    return bool(sql.run(db, _UPSERT, turn.session, turn.id, *call) or renamed)
 
 
 def calls_of(db: Journal, turn: int) -> list[ModelCall]:
-    return sql.rows(db, ModelCall, f"SELECT {_COLUMNS} FROM usage WHERE turn = ?", turn)
+    calls = sql.rows(db, ModelCall, f"SELECT {_COLUMNS} FROM usage WHERE turn = ?", turn)
+    return [call._replace(itemised=bool(call.itemised)) for call in calls]
+
+
+def models_and_tiers(db: Journal) -> list[tuple[str, str | None]]:
+    """List each model that is on record, with each tier that it was called in."""
+    query = """
+        SELECT model, tier FROM usage WHERE model IS NOT NULL
+        UNION SELECT model, NULL FROM turns WHERE model IS NOT NULL"""
+    return [(model, tier) for model, tier in db.execute(query)]
 
 
 def move(db: Journal, source: int, target: int) -> None:

@@ -12,7 +12,7 @@ _TURNS = Reader("costs", Subject.TURN)
 
 class TurnCost(NamedTuple):
     turn: int
-    model: str
+    model: str  # With its tier, unless that is the standard one.
     input: int
     output: int
     cache_read: int

@@ -4,7 +4,7 @@ from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.turns import WholeTurn
 from sessrec.record.journal.usage import ModelCall
-from sessrec.views.costs import cost_table
+from sessrec.views.costs import cost_table, names
 from sessrec.views.costs.cost_table import TurnCost
 from sessrec.views.costs.rates import PriceList, usd_of
 
@@ -15,7 +15,8 @@ def _of_turn(turn: WholeTurn, calls: list[ModelCall], prices: PriceList) -> list
     by_model: dict[str, list[ModelCall]] = {}
     for call in calls:
         if any(call.tokens):
-            by_model.setdefault(call.model or turn.model or UNKNOWN_MODEL, []).append(call)
+            model = names.with_tier(call.model or turn.model or UNKNOWN_MODEL, call.tier)
+            by_model.setdefault(model, []).append(call)
     costs = []
     for model, its_calls in by_model.items():
         unstated = [call for call in its_calls if call.usd is None]
@@ -65,7 +66,9 @@ def _price_session(db: Journal, session: int, prices: PriceList) -> None:
     for turn in turns:
         calls = journal.usage.calls_of(db, turn.id)
         since_a_total += _of_turn(turn, calls, prices)
-        is_whole = is_whole and not turn.forgotten
+        # The client's total leaves out compactions, and takes a priority call for a standard one.
+        is_plain = not any(call.tier or call.itemised for call in calls)
+        is_whole = is_whole and is_plain and not turn.forgotten
         total = _total_in(calls)
         if total is None:
             continue

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from sessrec.base.clock import SECOND
 from sessrec.base.files import read_text, signature
 from sessrec.record.journal import Journal
 from sessrec.record.journal.usage import ModelCall
-from sessrec.views.costs import cost_table
+from sessrec.views.costs import cost_table, names
 
 # For each kind of token: dollars for a million, by the size of input above which they apply.
 Rates = dict[str, list[tuple[int, float]]]
@@ -24,7 +23,6 @@ _KINDS = (
     ("cache_write", "cache_write_mtok", "input"),
     ("cache_write_1h", "cache_write_1h_mtok", "cache_write"),
 )
-_PROVIDERS = (None, "aws")  # Bedrock's ids are known only under its name.
 _DAY_SECONDS = 86400
 
 
@@ -35,22 +33,18 @@ def _completed(given: Rates) -> Rates:
     return rates if rates["input"] and rates["output"] else {}
 
 
-def _tiers(price: Any) -> list[tuple[int, float]]:
+def _by_size(price: Any) -> list[tuple[int, float]]:
     if price is None:
         return []
     higher = [(tier.start, float(tier.price)) for tier in getattr(price, "tiers", ())]
     return [(0, float(getattr(price, "base", price))), *higher]
 
 
-def _listed(model: str, day: datetime) -> Rates:
-    from genai_prices import Usage, calc_price
+def _listed(name: str, day: datetime) -> Rates:
+    from sessrec.views.costs import listed
 
-    for provider in _PROVIDERS:
-        with suppress(LookupError):
-            found = calc_price(Usage(), model, provider_id=provider, genai_request_timestamp=day)
-            prices = found.model_price
-            return _completed({ours: _tiers(getattr(prices, its, None)) for ours, its, _ in _KINDS})
-    return {}
+    prices = listed.prices(*names.split_tier(name), day)
+    return _completed({ours: _by_size(getattr(prices, its, None)) for ours, its, _ in _KINDS})
 
 
 def usd_of(call: ModelCall, rates: Rates) -> float:
@@ -64,8 +58,8 @@ def usd_of(call: ModelCall, rates: Rates) -> float:
     return total / 1_000_000
 
 
-def _in_config(config: Path | None) -> dict[str, Rates]:
-    """Read at each use, so that a change needs no sync."""
+def in_config(config: Path | None) -> dict[str, Rates]:
+    """Read the user's own rates. That is done at each use, so that a change needs no sync."""
     if config is None or "prices" not in (read_text(config) or ""):
         return {}
     from sessrec.config.load import load_settings
@@ -80,7 +74,7 @@ def _in_config(config: Path | None) -> dict[str, Rates]:
 class PriceList:
     def __init__(self, db: Journal, config: Path | None) -> None:
         self._db = db
-        self._overrides = _in_config(config)
+        self._overrides = in_config(config)
         self._known: dict[tuple[str, int], Rates] = {}
         package = importlib.util.find_spec("genai_prices")
         self.basis = json.dumps(
@@ -88,9 +82,10 @@ class PriceList:
         )
 
     def rates(self, model: str, at: int) -> Rates:
-        """Return a model's prices at that time, or nothing if it has none."""
-        if model in self._overrides:
-            return self._overrides[model]
+        """Return the prices at that time of a model, named with its tier, or else nothing."""
+        key = names.best_key(model, self._overrides)
+        if key:
+            return self._overrides[key]
         days = at // SECOND // _DAY_SECONDS
         if (model, days) not in self._known:
             noon = datetime.fromtimestamp((days + 0.5) * _DAY_SECONDS, UTC)

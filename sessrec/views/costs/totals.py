@@ -1,7 +1,7 @@
 """Tokens and money, added up."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sessrec.agents.facts import Tokens
@@ -22,6 +22,9 @@ class Money(NamedTuple):
     unpriced: list[str]
 
 
+NOTHING = Money(None, [])
+
+
 @dataclass(frozen=True)
 class CostRow:
     key: str
@@ -37,6 +40,7 @@ class CostReport(ReadResult):
     rows: list[CostRow]
     total_usd: float | None
     unpriced: list[str]
+    warnings: list[str] = field(default_factory=list)  # Of keys in `[prices]` that price nothing.
 
 
 def rounded(usd: float | None) -> float | None:

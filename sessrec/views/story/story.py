@@ -58,7 +58,8 @@ class Story(ReadResult):
     title: str
     commits: list[RecordedCommit]
     turns: list[Turn]
-    cost_usd: float | None  # Of the turns that have one.
+    cost_usd: float | None
+    unpriced: list[str]  # The models that `cost_usd` leaves out.
     repo: str = internal()
     work: list[Work] = internal()  # The turns and the commits together, in time order.
     history: CheckHistory = internal()
@@ -158,10 +159,11 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     turns = [each for each in told if isinstance(each, Turn)]
     subjects = (commit.subject for commit in commits)
     prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
-    priced = [turn.cost_usd for turn in turns if turn.cost_usd is not None]
+    priced = [turn.priced_usd for turn in turns if turn.priced_usd is not None]
+    unpriced = sorted({model for turn in turns for model in turn.unpriced})
     cost = costs.rounded(sum(priced) if priced else None)
     title = title_of(subjects, prompts) or name
-    return Story(name, title, commits, turns, cost, repo, told, history)
+    return Story(name, title, commits, turns, cost, unpriced, repo, told, history)
 
 
 class Synopsis(NamedTuple):

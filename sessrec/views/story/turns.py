@@ -52,9 +52,11 @@ class Turn:
     tokens: Tokens | None
     model: str | None
     cost_usd: float | None  # None if it has no tokens, or used a model that has no price.
+    unpriced: list[str]  # Those models, each with its tier.
     remarks: list[str]
     decisions: list[Decision]
     edits_elsewhere: int  # In repos that aren't listed. Nothing else is known of them.
+    priced_usd: float | None = internal()  # The cost of its other calls.
     short_session: str = internal()  # The shortest start of `session` that opens it.
     ended_at: int = internal()
     branches: list[str] = internal()
@@ -120,7 +122,7 @@ def from_steps(
     projects: Sequence[str] = (),
     tokens: Tokens | None = None,
     model: str | None = None,
-    cost_usd: float | None = None,
+    money: costs.Money = costs.NOTHING,
     short_session: str = "",
 ) -> Turn:
     replies = _replies(steps)
@@ -151,7 +153,9 @@ def from_steps(
         ended_early="\n".join(_texts(steps, "end")) or None,
         tokens=tokens,
         model=model,
-        cost_usd=cost_usd,
+        cost_usd=None if money.unpriced else money.usd,
+        unpriced=list(money.unpriced),
+        priced_usd=money.usd,
         short_session=short_session or session[:8],
         remarks=_texts(steps, "remark"),
         decisions=[step.decision for step in steps if step.decision],
@@ -229,7 +233,6 @@ def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ())
     events = _with_plan_settled(db, journal.events.of_turn(db, turn))
     repos = {repo.id, *also_in}
     steps = as_steps(event for event in events if event.kind not in CALLS or event.repo in repos)
-    money = costs.of_turns(db, [turn])
     return from_steps(
         steps,
         id=turn,
@@ -241,6 +244,6 @@ def load_turn(db: Journal, repo: Repo, turn: int, also_in: Collection[str] = ())
         projects=_projects(db, repo, turn, steps),
         tokens=_tokens(db, turn),
         model=row.model,
-        cost_usd=None if money.unpriced else money.usd,
+        money=costs.of_turns(db, [turn]),
         short_session=journal.sessions.unique_start(db, session.name),
     )
