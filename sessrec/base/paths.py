@@ -1,13 +1,18 @@
-"""Where the config and the data folder are."""
+"""Where the config and the data folder are, and the one spelling of a path."""
 
 import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessrec.base.errors import SessrecError
+
 LAUNCHER_NAME = "sessrec-hook"
 RUNNER_NAME = f"{LAUNCHER_NAME}-run"
 FORMER_RUNNER_NAME = f"{LAUNCHER_NAME}-port"  # What 1.1.0's ported hooks start.
+
+# The spelling of each folder that `know` was given, by its device and inode.
+_spellings: dict[tuple[int, int], str] = {}
 
 
 def absolute(path: str | Path, start: Path | None = None) -> Path:
@@ -15,8 +20,45 @@ def absolute(path: str | Path, start: Path | None = None) -> Path:
     return Path(os.path.abspath(os.path.join(start or "", os.path.expanduser(path))))
 
 
+def _identity(folder: str) -> tuple[int, int] | None:
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else None
+
+
+def _known_spelling(folder: str) -> str | None:
+    identity = _identity(folder)
+    known = _spellings.get(identity) if identity else None
+    if known is None or known == folder:
+        return known
+    is_still_there = _identity(known) == identity and os.path.realpath(known) == known
+    return known if is_still_there else None
+
+
+def know(folder: str | Path) -> str:
+    """Fix the spelling that `real` gives a folder, and return it. The first one given stays.
+
+    Where a disk ignores letter case, and with a bind mount, paths without a symlink can differ
+    and yet lead to one folder.
+    """
+    spelling = _known_spelling(str(folder)) or str(folder)
+    identity = _identity(spelling)
+    if identity:
+        _spellings[identity] = spelling
+    return spelling
+
+
 def real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))
+    """Resolve symlinks, and spell the innermost known folder on the path as it is known."""
+    resolved = folder = os.path.realpath(path)
+    while folder:
+        known = _known_spelling(folder)
+        if known:
+            return Path(known + resolved.removeprefix(folder))
+        folder = folder.rpartition("/")[0]
+    return Path(resolved)
 
 
 def is_inside(path: Path, folder: Path) -> bool:
@@ -74,6 +116,14 @@ def shell_word(path: Path) -> str:
     return shlex.quote(str(path))
 
 
+class ReadOnlyFolder(SessrecError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            f"the data folder, {abbreviate(folder)}, is read-only here, and this must write to it",
+            "Run the command outside the agent's sandbox, or make that folder writable.",
+        )
+
+
 @dataclass(frozen=True)
 class DataFolder:
     """sessrec's private folder. The launcher knows `spool`, `awake`, `stalled` and `spool-full`."""
@@ -87,7 +137,17 @@ class DataFolder:
             return cls(absolute(chosen))
         return cls(user_data_folder() / "sessrec")
 
+    def is_read_only(self) -> bool:
+        """Tell whether this process can't write to the folder, or can't make it."""
+        nearest = next(each for each in (self.root, *self.root.parents) if os.path.exists(each))
+        return nearest.is_dir() and not os.access(nearest, os.W_OK)
+
+    def require_writable(self) -> None:
+        if self.is_read_only():
+            raise ReadOnlyFolder(self.root)
+
     def create(self) -> None:
+        self.require_writable()
         for folder in (self.root, self.spool):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if folder.stat().st_mode & 0o077:

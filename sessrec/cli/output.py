@@ -12,7 +12,7 @@ from typing import TextIO, TypeVar
 import typer
 
 from sessrec.base.text import visible
-from sessrec.views.results import MORE_IS_COMING, ReadResult, to_json
+from sessrec.views.results import ReadResult, to_json, why_more_is_coming
 
 Cell = str | tuple[str, str]  # Text, or text and a colour.
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ def present(result: Result, as_json: bool, for_people: Callable[[Result], None])
         for_people(result)
     if isinstance(result, ReadResult) and result.more_coming:
         sys.stdout.flush()
-        note(MORE_IS_COMING)
+        note(why_more_is_coming())
 
 
 class _Screen(io.StringIO):

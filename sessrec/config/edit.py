@@ -128,16 +128,19 @@ class _RepoListEditor:
         return self._mark + body.replace("\n", self._newline)
 
 
-def _entries_by_repo(config: Config) -> tuple[dict[Path, int], dict[Path, RepoEntry]]:
-    """Map each repo to the position of its own entry, and to the glob that matches it."""
-    own_entries = {}
+def _entries_by_repo(config: Config) -> tuple[dict[Path, list[int]], dict[Path, RepoEntry]]:
+    """Map each repo to the positions of its own entries, and to the glob that matches it.
+
+    A repo has several entries only if they spell its folder in different ways.
+    """
+    own_entries: dict[Path, list[int]] = {}
     glob_entries = {}
     for index, entry in enumerate(config.settings.repos):
         for path, checkout in members(entry, config.file):
             if is_glob(entry, config.file):
                 glob_entries[identity(path, checkout)] = entry
             else:
-                own_entries[identity(path, checkout)] = index
+                own_entries.setdefault(identity(path, checkout), []).append(index)
     return own_entries, glob_entries
 
 
@@ -150,9 +153,9 @@ def with_moves(config: Config, text: str, moves: dict[Path, Path]) -> str:
     editor = _RepoListEditor(text)
     own_entries, _ = _entries_by_repo(config)
     for old, new in moves.items():
-        index = own_entries.get(real(old))
-        if index is not None and identity(new, home_checkout(new)) not in own_entries:
-            editor.update(index, {"path": abbreviate(new)})
+        indexes = own_entries.get(real(old))
+        if indexes and identity(new, home_checkout(new)) not in own_entries:
+            editor.update(indexes[0], {"path": abbreviate(new)})
     return editor.text()
 
 
@@ -182,10 +185,10 @@ def with_repos(config: Config, text: str, paths: Iterable[Path], profile: _Names
     for key, path in _by_identity(paths).items():
         glob = glob_entries.get(key)
         if key in own_entries:
-            index = own_entries[key]
-            changes = _changes_to(config.settings.repos[index], profile)
-            if changes:
-                editor.update(index, changes)
+            for index in own_entries[key]:
+                changes = _changes_to(config.settings.repos[index], profile)
+                if changes:
+                    editor.update(index, changes)
         elif glob is None or not glob.enabled or profile:
             editor.append(_new_entry(path, glob, profile))
     return editor.text()
@@ -198,11 +201,12 @@ def without_repos(config: Config, text: str, paths: Iterable[Path]) -> str:
     to_delete = []
     for key, path in _by_identity(paths).items():
         if key in glob_entries and key in own_entries:
-            editor.update(own_entries[key], {"enabled": False})
+            for index in own_entries[key]:
+                editor.update(index, {"enabled": False})
         elif key in glob_entries:
             editor.append({"path": abbreviate(path), "enabled": False})
         elif key in own_entries:
-            to_delete.append(own_entries[key])
+            to_delete += own_entries[key]
     # From the end, so that the indexes still to come stay true.
     for index in sorted(to_delete, reverse=True):
         editor.delete(index)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sessrec.base.errors import UsageError, suggest, unknown
-from sessrec.base.paths import absolute, config_file, real, shell_word
+from sessrec.base.paths import absolute, config_file, know, real, shell_word
 from sessrec.config import globs
 from sessrec.config.memory import MemorySettings
 from sessrec.config.models import Defaults, RepoEntry, Settings, names_in
@@ -97,9 +97,10 @@ def members(entry: RepoEntry, file: Path) -> list[tuple[Path, Checkout | None]]:
 
 def identity(path: Path, checkout: Checkout | None) -> Path:
     """Return a key that is the same for every path that leads to one repo."""
-    if checkout:
-        return checkout.common_dir
-    return real(path)
+    if checkout is None:
+        return real(path)
+    know(checkout.top)
+    return Path(know(real(checkout.common_dir)))
 
 
 def _check_profile_name(
@@ -156,6 +157,13 @@ def _check_names(file: Path, settings: Settings, profiles: dict[str, ResolvedPro
     _check_skips(file, settings, profiles)
 
 
+def _is_respelled(first: _Listing, entry: RepoEntry, path: Path) -> bool:
+    """Tell whether an entry only repeats the first, with its folder spelled in another way."""
+    has_same_settings = first.entry.model_copy(update={"path": entry.path}) == entry
+    is_spelled_otherwise = os.path.realpath(first.path) != os.path.realpath(path)
+    return has_same_settings and is_spelled_otherwise and real(first.path) == real(path)
+
+
 def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
     """Choose one entry for each repo. Its own beats a glob, and of two globs the later wins."""
     listings: dict[Path, _Listing] = {}
@@ -165,6 +173,8 @@ def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
         for path, checkout in members(entry, file):
             key = identity(path, checkout)
             if not from_glob:
+                if key in own_entries and _is_respelled(listings[key], entry, path):
+                    continue
                 if key in own_entries:
                     problem = f"this repo is already listed as repos[{own_entries[key]}]"
                     raise mistake(file, ["repos", index, "path"], problem)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from sessrec.base.errors import SessrecError, unknown
 from sessrec.base.files import read_text, write_text
 from sessrec.base.locks import locked
-from sessrec.base.paths import DataFolder, absolute, is_inside, real
+from sessrec.base.paths import DataFolder, absolute, is_inside, know, real
 from sessrec.config.memory import MemorySettings
 from sessrec.git.checkouts import (
     Checkout,
@@ -20,6 +20,7 @@ from sessrec.git.checkouts import (
     first_line,
     home_checkout,
     id_file,
+    linked_checkouts,
 )
 
 FORMAT = 1
@@ -167,6 +168,27 @@ def _to_stored(repo: Repo) -> dict[str, Any]:
     return {name: value for name, value in vars(repo).items() if name != "data"}
 
 
+def _know_folders(repos: list[Repo]) -> None:
+    """Give each repo's folders one spelling in this process, and each git folder one active repo.
+
+    Earlier releases listed a repo anew for another spelling of its folder.
+    """
+    by_git_folder: dict[str, list[Repo]] = {}
+    for repo in sorted(repos, key=lambda repo: not repo.active):
+        repo.root = know(repo.root)
+        repo.common = know(repo.common)
+        for checkout in linked_checkouts(Path(repo.common)):
+            know(checkout.top)
+        by_git_folder.setdefault(repo.common, []).append(repo)
+    for sharing in by_git_folder.values():
+        if len(sharing) == 1:
+            continue
+        for owner in filter(Repo.is_at_home, sharing):
+            for repo in sharing:
+                if repo is not owner and repo.inode in (0, owner.inode):
+                    repo.active = False
+
+
 def load(data: DataFolder) -> Registry:
     text = read_text(data.registry)
     if text is None:
@@ -176,6 +198,7 @@ def load(data: DataFolder) -> Registry:
         if stored["format"] > FORMAT:
             raise SessrecError(f"{data.registry} is from a newer sessrec", "Upgrade sessrec.")
         repos = {repo["id"]: _from_stored(Repo, repo | {"data": data}) for repo in stored["repos"]}
+        _know_folders(list(repos.values()))
         stored["globs_since"] = stored.get("globs_since") or {}
         memory = _from_stored(MemorySettings, stored.get("memory", {}))
         return _from_stored(Registry, stored | {"repos": repos, "memory": memory, "data": data})
@@ -224,6 +247,8 @@ def follow_move(data: DataFolder, repo: Repo, common_dir: Path) -> None:
     if is_copy:
         return
     _move(repo, home.top, common_dir)
+    if data.is_read_only():
+        return
     with locked(data.sync_lock):
         registry = load(data)
         if repo.id in registry.repos:

@@ -6,7 +6,6 @@ Importing GitPython takes about a fifth of a command's whole time. So the direct
 
 import codecs
 import os
-import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from typing import Any
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import shell_word
 from sessrec.base.text import decode_exactly, encode
+from sessrec.git import program
 
 # These describe the installation. All other GIT_* variables describe the caller's repo.
 _KEPT_VARIABLES = frozenset(
@@ -70,6 +70,7 @@ def unquoted(path: str) -> str:
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     """Run git directly and return its output. Any exit status outside `accept` is a GitError."""
     _forget_callers_repo()
+    program.put_on_path()
     command = ["git", "-C", str(folder), "--no-optional-locks"]
     for setting in _SETTINGS:
         command += ["-c", setting]
@@ -90,6 +91,7 @@ def unattended(
     It reaches remotes only by `protocols`. It has no terminal, so ssh can't ask anything either.
     """
     _forget_callers_repo()
+    program.put_on_path()
     command = ["git", "-C", str(folder)]
     for setting in (*_SETTINGS, *_NOTHING_ELSE_RUNS):
         command += ["-c", setting]
@@ -122,8 +124,7 @@ def _through_gitpython(
 ) -> Any:
     """Run git by GitPython's command interface. Its commit objects can't hold SHA-256 ids."""
     _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
-    if shutil.which("git") is None:
-        raise _no_git()
+    program.put_on_path()
     from git import Git
 
     git = Git()

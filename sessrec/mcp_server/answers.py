@@ -17,7 +17,7 @@ from sessrec.memory.recent import brief, step_in_brief
 from sessrec.render import stand_up
 from sessrec.service import catching_up, overview, reading, stories, why
 from sessrec.service.record import Record
-from sessrec.views.results import MORE_IS_COMING
+from sessrec.views.results import why_more_is_coming
 from sessrec.views.story.story import Work
 from sessrec.views.story.turns import Turn
 from sessrec.views.why.why import Match
@@ -98,7 +98,7 @@ class Enquiry:
         if has_more:
             parts.append(f"There is more: call again with page {self._page + 1}.")
         if more_coming:
-            parts.append(f"The record is busy. {MORE_IS_COMING}")
+            parts.append(f"The record is busy. {why_more_is_coming()}")
         return "\n\n".join(parts)
 
     def _check_page(self, pages: int) -> None:

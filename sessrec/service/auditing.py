@@ -118,7 +118,7 @@ class Audit:
                 of_carried_hooks.append(finding)
             else:
                 self.of_no_repo.append(finding)
-        self.of_no_repo += _notes_on_profiles(config)
+        self.of_no_repo += _notes_on_profiles(config) + health.of_sandbox(data)
         if not repos:
             self.of_no_repo += of_every_repo
         mistyped = hook_health.of_skip_variable(config.repos)
@@ -181,6 +181,8 @@ def audit(
     probing: bool,
     progress: Callable[[int], AbstractContextManager[Progress]],
 ) -> AuditResult:
+    if probing:
+        data.require_writable()
     config = load(config_file)
     registry = registry_seen_from(data, here)
     repos = select(survey(config.repos, registry), names)

@@ -48,7 +48,7 @@ def _note_failure(record: Record, error: Exception) -> str:
 
 def _take_spool(record: Record, report: DrainReport) -> None:
     # In this order: a sync saves the settings before a hook can fire under them.
-    files = spool.waiting(record.data)
+    files = record.waiting_events()
     record.reload_settings()
     off_record.take_marks(record.data, record.db)
     intake.take_spool(record.data, record.db, record.registry, record.redact, files)

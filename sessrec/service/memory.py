@@ -118,7 +118,7 @@ def _age_in_days(found: Project, memory: MemoryFile) -> int:
 def list_memories(record: Record, repo: str | None) -> MemoryList:
     found = _project(record, _folder(record, repo))
     result = MemoryList([], found.folder, None if found.on else _how_to_turn_on(found))
-    if found.on:
+    if found.on and not record.data.is_read_only():
         try:
             with record.locked(catching_up.PATIENCE_SECONDS):
                 briefing.refresh(record.db, found, record.redact)  # It restores a lost folder too.

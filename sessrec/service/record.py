@@ -9,9 +9,11 @@ from sessrec.base.files import signature
 from sessrec.base.paths import DataFolder, real
 from sessrec.config import registry as registries
 from sessrec.config.registry import Registry
-from sessrec.git.checkouts import checkout_around
+from sessrec.git.checkouts import checkout_around, id_file
 from sessrec.record import journal
+from sessrec.record.intake import spool
 from sessrec.record.intake.masks import Masks
+from sessrec.record.intake.spool import SpoolFile
 from sessrec.record.journal import Journal
 from sessrec.record.journal.changes import Reader
 
@@ -58,6 +60,11 @@ class Record:
         """List the repos with changes that no drain has looked at yet."""
         return [repo for repo in self.registry.repos if DRAINED.is_behind(self.db, repo)]
 
+    def waiting_events(self) -> list[SpoolFile]:
+        """List the spool's events, with those that git's hooks had to leave in their repos."""
+        folders = [id_file(Path(repo.common)).parent for repo in self.registry.active()]
+        return sorted(spool.waiting(self.data) + spool.left_in(folders))
+
     def new_masks(self) -> dict[str, str]:
         """Return the state of each source of masks that the stored text has yet to be masked by."""
         applied = journal.masking.applied(self.db)
@@ -67,6 +74,7 @@ class Record:
     @contextmanager
     def locked(self, timeout: float = locks.LONG_WAIT_SECONDS) -> Iterator[None]:
         """Hold the drain lock, which every change to the journal or the notes needs."""
+        self.data.require_writable()
         with locks.locked(self.data.drain_lock, timeout):
             self.reload_settings()
             self.reload_masks()
@@ -74,7 +82,7 @@ class Record:
 
     def take_notices(self) -> list[str]:
         """Take what happened in the background, unless another process is writing."""
-        if not journal.notices.untold(self.db):
+        if not journal.notices.untold(self.db) or self.data.is_read_only():
             return []
         with suppress(locks.LockIsHeld), self.locked(timeout=1):
             notices = journal.notices.untold(self.db)

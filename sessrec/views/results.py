@@ -5,8 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from sessrec.base import clock
+from sessrec.base.paths import DataFolder
 
-MORE_IS_COMING = "Another sessrec is still writing to the record, so more is coming."
+
+def why_more_is_coming() -> str:
+    """Explain a result that has `more_coming` set."""
+    if DataFolder.find().is_read_only():
+        return "Newer events are waiting, and are left out: the data folder is read-only here."
+    return "Another sessrec is still writing to the record, so more is coming."
 
 
 class Time(int):
@@ -20,7 +26,7 @@ def internal() -> Any:
 
 @dataclass(kw_only=True)
 class ReadResult:
-    # Another process is still writing, so this may not be everything.
+    # Newer events are waiting, so this may not be everything.
     more_coming: bool = field(default=False, metadata={"only_if_set": True})
 
 

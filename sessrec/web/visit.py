@@ -18,7 +18,7 @@ from sessrec.render import labels, stand_up
 from sessrec.render.export import templating
 from sessrec.service.record import Record
 from sessrec.views.overview_rows import WorkScope
-from sessrec.views.results import MORE_IS_COMING
+from sessrec.views.results import why_more_is_coming
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Page:
         return int(text) if text else None
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-        warning = MORE_IS_COMING if self.more_coming else ""
+        warning = why_more_is_coming() if self.more_coming else ""
         text = templates().get_template(template).render(page=self, warning=warning, **values)
         return HTMLResponse(visible(storable(text.lstrip())), status)
 

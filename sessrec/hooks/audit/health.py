@@ -66,8 +66,10 @@ def of_settings(config: Config, registry: Registry) -> list[Finding]:
 
 def of_losses(data: DataFolder) -> list[Finding]:
     """Report events that the launcher failed to write, and a spool that it cannot write to."""
-    is_read_only = data.spool.is_dir() and not data.spool.stat().st_mode & stat.S_IWUSR
-    if data.spool.exists() and (is_read_only or not os.access(data.spool, os.W_OK)):
+    lacks_the_right = data.spool.is_dir() and not data.spool.stat().st_mode & stat.S_IWUSR
+    # A sandbox closes the whole data folder to this process, but not to the agent's hooks.
+    is_closed = not os.access(data.spool, os.W_OK) and not data.is_read_only()
+    if data.spool.exists() and (lacks_the_right or is_closed):
         detail = f"{abbreviate(data.spool)} is read-only, so every event is lost"
         fix = f"chmod u+w {shell_word(data.spool)} && sessrec import"
         return [Finding("spool", "broken", detail, fix)]
@@ -78,6 +80,17 @@ def of_losses(data: DataFolder) -> list[Finding]:
             fix = "sessrec import  # once that is put right. It recovers what the transcripts hold"
             findings.append(Finding("spool", "broken", f"an event was lost {when}: {words}", fix))
     return findings
+
+
+def of_sandbox(data: DataFolder) -> list[Finding]:
+    """Note that the data folder is read-only for this process."""
+    if not data.is_read_only():
+        return []
+    detail = (
+        f"{abbreviate(data.root)} is read-only here, as in an agent's sandbox."
+        " Only hooks that run where it is writable can record a session"
+    )
+    return [Finding("spool", "ok", detail)]
 
 
 def of_spool(data: DataFolder) -> list[Finding]:

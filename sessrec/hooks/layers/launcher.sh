@@ -38,7 +38,6 @@ if [ "$1" = --wake ]; then
     trap '' INT
     exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Or a caller's pipe would wait for the worker.
     cd "$data" || exit 0
-    command -v git >/dev/null || PATH=$PATH:/usr/local/bin:/opt/homebrew/bin
     [ $# -eq 1 ] || exec "$python" -E -P -m sessrec.consolidator "$data" "$2" "$3"
     if ! (set -C && echo $$ >"$data/awake"); then
         worker_is_awake && exit 0
@@ -180,6 +179,11 @@ if [ -e "$data/spool-full" ]; then
     discard
 fi
 
+# In an agent's sandbox the data folder is read-only. Git's events then wait in the git folder.
+if [ "$1" = git ] && [ -n "$repo" ] && [ -d "$data" ] && [ ! -w "$data" ]; then
+    spool=$common/sessrec
+fi
+
 # Process ids repeat. Whoever creates NAME.part owns NAME, unless NAME.event is still waiting.
 umask 077
 [ -d "$spool" ] || mkdir "$spool"
@@ -206,5 +210,5 @@ else
     drop cut-short
 fi
 
-case $1:$2 in @WAKING@) wake ;; esac
+case $1:$2 in @WAKING@) [ ! -w "$data" ] || wake ;; esac
 exit 0

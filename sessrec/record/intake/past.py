@@ -116,7 +116,7 @@ def possible_visitors(
         return []
     names = {storable(folder.name) for repo in repos for folder in folders_of(db, repo)}
     spellings = {*names, *(json.dumps(name)[1:-1] for name in names)}
-    pattern = re2.compile(b"|".join(re2.escape(encode(each)) for each in spellings))
+    pattern = re2.compile(b"(?i)" + b"|".join(re2.escape(encode(each)) for each in spellings))
     possible = []
     for transcript in doubtful:
         files = transcript.with_subagents()

@@ -123,7 +123,7 @@ class Locator:
             return None
         common = real(event["common"])
         follow_move(self._data, repo, common)
-        top = event["worktree"]
+        top = str(real(event["worktree"]))
         worktree = worktree_name(repo, top)
         if str(common) != repo.common:
             if common.exists():

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sessrec.agents.facts import NO_ID, Billing, Fact, Kind, Status
+from sessrec.base.paths import real
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
 from sessrec.record.intake import off_record
@@ -75,7 +76,7 @@ class Recorder:
         self._finders: dict[tuple[str, str], TurnFinder] = {}
         self._writer = EventWriter(db)
         self._cutoffs = journal.cutoffs.in_force(db)
-        self._real_folder = lru_cache(maxsize=4096)(os.path.realpath)
+        self._real_folder = lru_cache(maxsize=4096)(real)
         self.cleaner = Cleaner(redact)
         self.unmanaged = 0  # Facts left out because they belong to no managed repo.
         self.orphaned = 0  # Or because no turn of theirs is on record.

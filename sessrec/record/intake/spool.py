@@ -4,6 +4,7 @@ Each is a format tag and `name=value` fields, all ended by NUL, then one more NU
 """
 
 import os
+import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -93,6 +94,16 @@ def waiting(data: DataFolder) -> list[SpoolFile]:
     return [file for file in files_in(data.spool) if not file.path.endswith(_UNFINISHED)]
 
 
+def left_in(folders: list[Path]) -> list[SpoolFile]:
+    """List the events in repos' own folders, where hooks leave them if the spool is read-only."""
+    found = []
+    for folder in folders:
+        with suppress(OSError):
+            if any(name.endswith(".event") for name in os.listdir(folder)):
+                found += [file for file in files_in(folder) if file.path.endswith(".event")]
+    return found
+
+
 def unreadable(data: DataFolder) -> list[SpoolFile]:
     return files_in(data.unreadable)
 
@@ -131,7 +142,7 @@ def set_aside(data: DataFolder, file: SpoolFile, cause: str) -> None:
     """
     data.unreadable.mkdir(mode=0o700, exist_ok=True)
     path = data.unreadable / f"{file.name}~{cause.replace(' ', '-').replace('/', '')}"
-    os.replace(file.path, path)
+    shutil.move(file.path, path)  # One that was left in a repo may be on another disk.
     os.utime(path)  # Its days are counted from now.
 
 
