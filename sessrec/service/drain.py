@@ -18,6 +18,7 @@ from sessrec.record.intake.transcripts import SessionReading
 from sessrec.record.journal.changes import Subject
 from sessrec.render.notes.publish import publish
 from sessrec.service.record import DRAINED, Record
+from sessrec.service.reuniting import reunite
 from sessrec.views.filing import filer, renames
 
 
@@ -118,6 +119,13 @@ def _attach_awaited(record: Record) -> None:
         record.data.repos_awaited.unlink()
 
 
+def _reunite(record: Record, report: DrainReport) -> None:
+    try:
+        reunite(record)
+    except Exception as error:
+        report.failures.append(_note_failure(record, error))
+
+
 def _update_repo(
     record: Record, repo: Repo, thoroughly: bool, search_history: bool, report: DrainReport
 ) -> None:
@@ -172,6 +180,7 @@ def drain(
     thoroughly = list(thoroughly)
     if thoroughly and record.data.repos_awaited.exists():
         _attach_awaited(record)
+    _reunite(record, report)
     _take_spool(record, report)
     _read_transcripts(record, report)
     _take_hook_runs(record, report)

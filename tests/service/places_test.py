@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import sqlite3
 
 import pytest
@@ -68,6 +69,40 @@ def test_an_entry_left_by_another_spelling_takes_no_hooks_out(machine):
         assert len(machine.run("audit", "--json").json["repos"]) == 1
         machine.run("sync")
         assert machine.hook_fires_once(repo)
+
+
+def test_a_record_that_was_split_comes_together(machine):
+    def work(branch, words):
+        machine.sh(repo, f"git checkout -qB {branch}")
+        Session(machine, repo).prompt(f"Add {words}").edit(f"{words}.py").stop()
+        machine.commit(repo, words)
+        notes = machine.notes(repo, branch)
+        write(repo / "docs/notes" / branch / "raw.md", f"{notes}\nMy words on {words}\n")
+
+    repo = machine.managed()
+    work("cart", "apples")
+    work("till", "coins")
+    machine.flush()
+    registry = machine.data / "settings.json"
+    [first] = json.loads(registry.read_text())["repos"]
+    registry.unlink()
+    (repo / ".git/sessrec/id").unlink()
+    shutil.rmtree(repo / "docs")
+    machine.run("sync")
+    work("cart", "pears")
+    stored = json.loads(registry.read_text())
+    with bound(repo, machine.home / "REPO") as other:
+        stored["repos"].insert(0, first | {"root": str(other), "common": str(other / ".git")})
+        write(registry, stored)
+        machine.flush()
+        assert machine.features(repo) == {"cart": (2, 2), "till": (1, 1)}
+        for words in ("Add apples", "Add pears", "My words on apples", "My words on pears"):
+            assert words in machine.notes(repo, "cart")
+        assert "My words on coins" in machine.notes(repo, "till")
+        assert len(list(machine.data.glob("notes/**/raw.md"))) == 2
+        assert "Add apples" in machine.run("why", "apples.py", cwd=repo).out
+        assert "Add coins" in machine.run("search", "coins", cwd=repo).out
+        assert machine.states() == {}
 
 
 def test_a_stub_of_git_is_passed_over_or_named(machine, monkeypatch):
