@@ -74,6 +74,11 @@ class AddedLines(NamedTuple):
     distinctive: list[int]  # Those of the lines that are long enough to be looked up alone.
 
 
+class WrittenFile(NamedTuple):
+    path: str  # Absolute.
+    lines: AddedLines | None  # None unless the command line holds some of them.
+
+
 @dataclass(slots=True)
 class Fact:
     kind: Kind
@@ -99,6 +104,7 @@ class Fact:
     hook_text: str | None = None
     change: TextChange | None = None  # For an edit. The recorder swaps it for `added_lines`.
     added_lines: AddedLines | None = None
+    written: tuple[WrittenFile, ...] = ()  # The files that the recorder finds a command to write.
     model: str | None = None  # The one that was answering.
     output: str = ""  # A command's. The recorder swaps it for `outcome` and `verdicts`.
     outcome: str | None = None

@@ -14,7 +14,7 @@ class Stop(NamedTuple):
     only_looks: bool
 
 
-def _resolved(path: str, folder: str) -> str:
+def resolved(path: str, folder: str) -> str:
     for home in ("$HOME", "${HOME}"):
         path = path.replace(home, "~")
     if path == "~" or path.startswith("~/"):
@@ -32,9 +32,9 @@ def _paths_in(arguments: list[str], folder: str) -> list[str]:
     paths = []
     for previous, word in zip(["", *words], words, strict=False):
         if previous in _FOLDER_OPTIONS and not word.isdigit():
-            folder = _resolved(word, folder)
+            folder = resolved(word, folder)
         elif "/" in word and "\n" not in word and len(word) < 1024:
-            paths.append(_resolved(word, folder))
+            paths.append(resolved(word, folder))
     return [folder, *paths]
 
 
@@ -44,10 +44,10 @@ def stops_of(command: str, folder: str) -> list[Stop]:
     for call in parse(command).calls:
         program, *arguments = without_prefixes(call)
         if program in ("cd", "pushd"):
-            folder = _resolved(arguments[-1] if arguments else "~", folder)
+            folder = resolved(arguments[-1] if arguments else "~", folder)
             continue
-        paths = _paths_in(arguments, folder) + [_resolved(file, folder) for file in call.writes]
+        paths = _paths_in(arguments, folder) + [resolved(file, folder) for file in call.writes]
         if "/" in call.words[0]:
-            paths.append(_resolved(call.words[0], folder))
+            paths.append(resolved(call.words[0], folder))
         stops += [Stop(path, role_of(call) is Role.LOOK) for path in paths]
     return stops

@@ -16,7 +16,19 @@ _CHAINS = ("list", "pipeline", "redirected_statement", "heredoc_redirect")
 _GROUPS = ("subshell", "compound_statement")
 _WORDS = ("command_name", "concatenation", "string")
 _LONGEST_LINE = 50_000
+_LONGEST_WITH_A_HEREDOC = 1 << 20
 _DEEPEST = 100
+UNKNOWN = "\0"  # Stands in a text for what a variable or another program puts there.
+_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+_EXPANDED_IN_A_HEREDOC = re.compile(
+    r"\\([$`\\\n])|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|\$[\w@*#?$!]\w*|`[^`]*`"
+)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
+
+
+def unescaped(text: str) -> str:
+    """Replace escapes such as `\\n` with their characters, as printf does."""
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), text)
 
 
 @dataclass
@@ -31,6 +43,17 @@ class Call:
     requires: list["Call"] = field(default_factory=list, compare=False, repr=False)
     # The calls before its `||`. It runs only if they fail.
     stands_in_for: list["Call"] = field(default_factory=list, compare=False, repr=False)
+    input: str | None = None  # The text of its heredoc.
+    piped_from: "Call | None" = field(default=None, compare=False, repr=False)
+    output: str | None = None  # The file that gets its standard output.
+    appends: bool = False
+    is_captured: bool = False  # Its output goes into a pipe or a word.
+    subshells: tuple[int, ...] = ()  # Where those that it runs in begin, the outermost first.
+    expanded: dict[str, str] = field(default_factory=dict)  # The words that the shell changes.
+
+    def as_expanded(self, word: str) -> str:
+        """Return one of its words as the program gets it, with `UNKNOWN` for each variable."""
+        return self.expanded.get(word, word)
 
     @property
     def program(self) -> str:
@@ -77,6 +100,10 @@ def _statements(links: list[_Link]) -> list[list[list[_Link]]]:
         else:
             for call in link.calls:
                 call.is_piped_into = True
+            for feeder in statements[-1][-1][-1].calls[-1:]:
+                feeder.is_captured = True
+                for call in link.calls[-1:]:
+                    call.piped_from = feeder
         statements[-1][-1].append(link)
         previous = link.operator
     return statements
@@ -102,11 +129,12 @@ class _Reader:
         self._is_understood = True
 
     def read(self) -> CommandLine:
+        longest = _LONGEST_WITH_A_HEREDOC if "<<" in self._line else _LONGEST_LINE
         # One byte for each character, so that the tree's offsets are those of the text.
-        source = self._line[:_LONGEST_LINE].encode("ascii", "replace")
+        source = self._line[:longest].encode("ascii", "replace")
         root = _parser().parse(source).root_node
         calls = self._sequence(root)
-        is_whole = len(self._line) <= _LONGEST_LINE and not root.has_error
+        is_whole = len(self._line) <= longest and not root.has_error
         return CommandLine(calls, self._is_understood and is_whole)
 
     def words(self) -> list["Word"]:
@@ -145,6 +173,39 @@ class _Reader:
         if node.type == "word" and "\\" in text:
             return re.sub(r"\\(.)", r"\1", text)
         return text
+
+    def _expanded(self, node: "Node") -> str:
+        """Return a word without its quoting, and with `UNKNOWN` for each expansion."""
+        if node.type in _EXPANSIONS:
+            return UNKNOWN
+        if node.type == "ansi_c_string":
+            return unescaped(self._text(node)[2:-1])
+        if node.type == "concatenation":
+            return "".join(map(self._expanded, node.children))
+        if node.type != "string":
+            return self._word(node)
+        text = ""
+        position = node.start_byte + 1
+        for child in node.children:
+            if child.type in _EXPANSIONS:
+                start = child.end_byte - len(self._text(child).lstrip())
+                text += self._line[position:start] + UNKNOWN
+                position = child.end_byte
+        text += self._line[position : node.end_byte - 1]
+        return re.sub(r'\\(["$`\\])', r"\1", text)
+
+    def _heredoc(self, node: "Node") -> str:
+        """Return the text that a heredoc gives its program."""
+        parts = {child.type: child for child in node.children}
+        if not {"heredoc_start", "heredoc_end"} <= parts.keys():
+            return UNKNOWN
+        start = parts["heredoc_start"]
+        text = self._line[start.end_byte : parts["heredoc_end"].start_byte].partition("\n")[2]
+        if "<<-" in parts:
+            text = re.sub(r"(?m)^\t+", "", text)
+        if re.search(r"['\"\\]", self._text(start)):
+            return text
+        return _EXPANDED_IN_A_HEREDOC.sub(lambda match: (match[1] or UNKNOWN).strip("\n"), text)
 
     def _sequence(self, parent: "Node") -> list[Call]:
         links: list[_Link] = []
@@ -192,6 +253,8 @@ class _Reader:
             if node.type in _OPERATORS and links:
                 links[-1].operator = _OPERATORS[node.type]
             elif node.type in _CHAINS:
+                if node.type == "heredoc_redirect" and links and links[-1].calls:
+                    links[-1].calls[-1].input = self._heredoc(node)
                 waiting += node.children[::-1]
             elif node.type == "file_redirect" and links:
                 self._redirect(node, links[-1].calls)
@@ -212,6 +275,9 @@ class _Reader:
         else:
             # A loop, a condition, a negation or a substitution: its status is not its calls'.
             calls = _unheard(self._sequence(node))
+        if node.type in ("subshell", "command_substitution"):
+            for call in calls:
+                call.subshells = (node.start_byte, *call.subshells)
         self._depth -= 1
         return calls
 
@@ -219,7 +285,10 @@ class _Reader:
         """Return the calls that are substituted into a word."""
         if not node.child_count or not re.search(r"[(`]", self._text(node)):
             return []
-        return self._calls_of(node)
+        calls = self._calls_of(node)
+        for call in calls:
+            call.is_captured = True
+        return calls
 
     def _redirect(self, node: "Node", calls: list[Call]) -> None:
         targets = node.children_by_field_name("destination")
@@ -231,6 +300,11 @@ class _Reader:
         is_stderr_dropped = descriptor is not None and target == "/dev/null"
         if ">" in operator and not target.isdigit() and not is_stderr_dropped:
             calls[-1].writes.append(target)
+            if descriptor is None or self._text(descriptor) == "1":
+                printers = [call for call in calls if not call.is_captured and not call.output]
+                for position, call in enumerate(printers):
+                    call.output = target
+                    call.appends = position > 0 or ">>" in operator
         # The grammar takes the arguments that follow a redirection for more targets.
         calls[-1].words += map(self._word, targets[1:])
         calls[:0] = self._calls_within(targets[0])
@@ -245,6 +319,10 @@ class _Reader:
             calls[:0] = self._calls_within(child)
             if child.type not in ("variable_assignment", "herestring_redirect"):
                 call.words.append(self._word(child))
+                if "$" in call.words[-1] or "`" in call.words[-1]:
+                    call.expanded[call.words[-1]] = self._expanded(child)
+            elif child.type == "herestring_redirect":
+                call.input = self._expanded(child.children[-1]) + "\n"
         if not call.words:
             return calls[:-1]
         if call.program == "set":

@@ -27,12 +27,13 @@ from sessrec.record.commits.matching import (
     made_from,
     repeated_among,
 )
+from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, hashes_in, is_generated
 from sessrec.record.journal import sql
 from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.commits import IMPORTED, CommitRow, WhereMade
-from sessrec.record.journal.events import Event
+from sessrec.record.journal.events import NAMED, Event
 from sessrec.record.journal.lines import HashedEdit
 
 NEW_EDITS = Reader("links", Subject.EDIT)
@@ -119,6 +120,7 @@ class CommitMatcher:
         made = min(commit.authored * SECOND, *sources.values(), commit.committed * SECOND)
         self._pool.start_over()
         written: dict[HashedEdit, list[Line]] = defaultdict(list)
+        inferred: Counter[int] = Counter()
         paths = set()
         added = 0
         for file in files:
@@ -148,7 +150,13 @@ class CommitMatcher:
                 if line.writer:
                     written[line.writer.edit].append(line)
                     paths |= names
-        counts = self._first_held_here(commit, written, paths, parents_time)
+            unmatched = [line for line in lines if not line.writer]
+            if unmatched:
+                named = NamedWrites(self._context, self._pool, change)
+                for event in filter(None, map(named.writer_of, unmatched)):
+                    inferred[event.id] += 1
+                    paths |= names
+        counts = inferred + Counter(self._first_held_here(commit, written, paths, parents_time))
         edits = journal.events.with_ids(self._db, counts)
         return Carried({edit: counts[edit.id] for edit in edits}, added, paths)
 
@@ -248,8 +256,8 @@ def match_new(context: RepoContext, new_commits: list[Commit]) -> None:
     """Match the new commits, and those made soon after an edit that has only now been reported."""
     db, repo = context.db, context.repo
     commits = {commit.sha: commit for commit in new_commits}
-    new_edits = journal.lines.edits_with_ids(db, repo.id, NEW_EDITS.take(db, repo.id))
-    times = sorted(edit.at for edit in new_edits)
+    new_edits = journal.events.with_ids(db, NEW_EDITS.take(db, repo.id))
+    times = sorted(edit.at - (edit.duration or 0) for edit in new_edits if edit.changed_a_file)
     if times:
         later = "WHERE repo = ? AND at >= ? AND NOT replaced AND NOT forgotten"
         shas = set()
@@ -272,11 +280,12 @@ class _PastCommits:
     def __init__(self, context: RepoContext) -> None:
         self._context = context
         query = """
-            SELECT at - coalesce(duration, 0), text FROM events JOIN edit_lines ON event = id
-            WHERE repo = ? AND status = 'ok' ORDER BY 1"""
+            SELECT at - coalesce(duration, 0), text FROM events LEFT JOIN edit_lines ON event = id
+            WHERE repo = ? AND status = 'ok' AND kind IN ('edit', 'changed')
+            AND (event OR tool = ?) ORDER BY 1"""
         self.edit_times: list[int] = []
         self._times_by_path: dict[str, list[int]] = defaultdict(list)
-        for at, path in context.db.execute(query, (context.repo.id,)):
+        for at, path in context.db.execute(query, (context.repo.id, NAMED)):
             self.edit_times.append(at)
             self._times_by_path[path].append(at)
 

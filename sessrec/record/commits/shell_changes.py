@@ -13,7 +13,6 @@ from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.commits.commands import CommandRun
 from sessrec.record.context import RepoContext
-from sessrec.record.journal.events import CHANGED, HOOK, Event
 from sessrec.shell import effects
 from sessrec.shell.programs import git_arguments
 from sessrec.shell.syntax import parse
@@ -58,43 +57,17 @@ def _new_deletions(context: RepoContext, worktree: str, top: Path) -> set[str]:
     return gone - known
 
 
-def _committed_paths(context: RepoContext, runs: list[CommandRun]) -> set[str]:
-    """List the files that the commands' sessions have committed since the first of them began."""
-    starts: dict[int, int] = {}
-    for run in runs:
-        starts.setdefault(run.event.session, run.start)
-    paths = set()
-    for session, start in starts.items():
-        since = "WHERE repo = ? AND at >= ? AND session = ?"
-        for commit in journal.commits.select(context.db, since, context.repo.id, start, session):
-            if commit.action != "rebase":
-                paths.update(commit.paths)
-    return paths
-
-
-def _change_event(command: Event, path: str) -> Event:
-    """Make the event for a changed file, with the time and the place of the command."""
-    return command._replace(
-        id=0,
-        key=f"{CHANGED}:{command.turn}:{path}",
-        kind=CHANGED,
-        status="ok",
-        seen=HOOK,
-        duration=None,
-        head=None,
-        tool=None,
-        text=path,
-        detail="",
-        exit_code=None,
-        commits=None,
-        outcome=None,
-        verdicts=None,
-    )
+def _committed_paths(context: RepoContext, worktree: str, runs: list[CommandRun]) -> set[str]:
+    """List the files that anyone has committed since the first of the commands began."""
+    start = min(run.start for run in runs) - SECOND  # A reflog has only whole seconds.
+    since = "WHERE repo = ? AND at >= ? AND worktree = ? AND action IS NOT 'rebase'"
+    commits = journal.commits.select(context.db, since, context.repo.id, start, worktree)
+    return {path for commit in commits for path in commit.paths}
 
 
 def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[CommandRun]) -> None:
     db, repo = context.db, context.repo.id
-    committed = _committed_paths(context, runs)
+    committed = _committed_paths(context, worktree, runs)
     deletions = _new_deletions(context, worktree, top) | committed
     for path in dict.fromkeys([*context.dirty_paths(top), *sorted(committed)]):
         at = _changed_at(top / path)
@@ -107,16 +80,32 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
         stored_path = context.clean(path)
         if journal.events.has_edit(db, repo, stored_path, run.event.turn, at, at + SECOND):
             continue
-        journal.events.add(db, _change_event(run.event, stored_path))
+        named = journal.events.named_changes(db, repo, stored_path)
+        if any(change.at == run.event.at for change in named):
+            continue
+        journal.events.add(db, journal.events.change_by(run.event, stored_path, is_named=False))
         journal.changes.mark_turns(db, [run.event.turn])
 
 
-def attribute(context: RepoContext, runs: list[CommandRun]) -> None:
+def _by_worktree(runs: list[CommandRun]) -> dict[str, list[CommandRun]]:
     by_worktree = defaultdict(list)
     for run in runs:
         if run.event.hooked and not effects.is_look_around(run.text):
             by_worktree[run.event.worktree or ""].append(run)
-    for worktree, its_runs in by_worktree.items():
+    return by_worktree
+
+
+def note_dirty_files(context: RepoContext, runs: list[CommandRun]) -> None:
+    """Ask git which files differ from HEAD. Call before the new commits are read.
+
+    The other way round, a file that is committed in between would be in neither answer.
+    """
+    for top in filter(None, map(context.top_of, _by_worktree(runs))):
+        context.dirty_paths(top)
+
+
+def attribute(context: RepoContext, runs: list[CommandRun]) -> None:
+    for worktree, its_runs in _by_worktree(runs).items():
         top = context.top_of(worktree)
         if top:
             _in_worktree(context, worktree, top, its_runs)

@@ -21,6 +21,7 @@ def update(context: RepoContext, search_history: bool) -> list[Naming]:
     recording began.
     """
     new_commands = commands.take_unchecked(context)
+    shell_changes.note_dirty_files(context, new_commands)
     # Before the reflogs are read, so that they explain any rebase whose results these show.
     candidates = command_links.find_candidates(context, new_commands)
     caught = catchup.read_reflogs(context)

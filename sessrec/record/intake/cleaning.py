@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from sessrec.agents.facts import Fact, Kind, Status
 from sessrec.base.text import clipped, consecutive_runs
 from sessrec.record.intake.line_hashes import added_by, is_generated
+from sessrec.record.intake.shell_writes import written_by
 from sessrec.shell import evidence, outcomes
 from sessrec.shell.outcomes import Outcome
 from sessrec.shell.syntax import parse
@@ -87,6 +88,8 @@ class Cleaner:
         outcome, verdicts = outcomes.judge(command, fact.exit_code, output)
         if fact.status is Status.FAILED and fact.exit_code is None:
             outcome = Outcome.FAILED  # It was blocked, or ran out of time.
+        else:
+            fact.written = written_by(fact, command, output or fact.detail, self._redact)
         fact.outcome = outcome
         fact.verdicts = outcomes.format_verdicts(verdicts)
         if outcome is not Outcome.FAILED:

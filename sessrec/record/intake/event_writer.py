@@ -6,7 +6,7 @@ from sessrec.record import journal
 from sessrec.record.intake import merging
 from sessrec.record.journal import Journal
 from sessrec.record.journal.changes import Subject
-from sessrec.record.journal.events import HOOK, Event
+from sessrec.record.journal.events import CHANGED, HOOK, Event
 from sessrec.record.journal.turns import TurnRef
 from sessrec.record.journal.usage import ModelCall
 
@@ -69,6 +69,8 @@ class EventWriter:
 
     def _note_change(self, event: Event) -> None:
         self._changed_turns.add(event.turn)
+        if event.kind == CHANGED and event.repo:
+            self._changed_events.setdefault((Subject.EDIT, event.repo), []).append(event.id)
         if event.kind == Kind.COMMAND and event.status != Status.PENDING and event.repo:
             self._changed_events.setdefault((Subject.COMMAND, event.repo), []).append(event.id)
 
@@ -160,13 +162,14 @@ class EventWriter:
             return self._add(event._replace(kind=Kind.TOOL.value))
         return None
 
-    def store(self, fact: Fact, event: Event, session_is_hooked: bool) -> None:
-        """Store an event that has just been made of a hook's or a transcript's fact."""
+    def store(self, fact: Fact, event: Event, session_is_hooked: bool) -> int | None:
+        """Store an event that has just been made of a fact, and return its id if it is kept."""
         stored = self._store_event(fact, event, session_is_hooked)
         self._add_lines(stored, event, fact.added_lines)
+        return stored
 
     def store_copy(self, event: Event, lines: AddedLines | None) -> None:
-        """Store an event that another journal has made."""
+        """Store an event that no fact reports: another journal's, or a command's write."""
         stored = self._add(event)
         old = None if stored else journal.events.with_key(self._db, event.session, event.key)
         if old:

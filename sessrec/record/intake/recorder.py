@@ -20,6 +20,7 @@ from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.events import HOOK, Event
 from sessrec.record.journal.turns import TurnRef
 from sessrec.record.journal.usage import ModelCall
+from sessrec.shell import effects
 
 _CALLS_AND_RESULTS = CALLS | {Kind.RESULT}
 _ONLY_LINKS = frozenset({Kind.RESUME, Kind.LAUNCH})  # They tie things to a turn, and aren't kept.
@@ -161,7 +162,30 @@ class Recorder:
             earlier = None if finder.has_begun(turn) else self._masked_otherwise(fact, turn, key)
             if earlier:
                 key, text = earlier.key, self._redact(earlier.text)
-            self._writer.store(fact, self._event(fact, turn, key, text, place, at), finder.hooked)
+            event = self._event(fact, turn, key, text, place, at)
+            stored = self._writer.store(fact, event, finder.hooked)
+            command = journal.events.get(self._db, stored) if stored and fact.written else None
+            if command and place:
+                self._store_written(fact, command, place)
+
+    def _store_written(self, fact: Fact, command: Event, here: Place) -> None:
+        """Store a change for each file of this repo that the command's line says it wrote."""
+        # A hook stamps the HEAD that the command left, which may hold the change already.
+        head = None if effects.may_commit(command.text) else command.head
+        for file in fact.written:
+            if self._source == HOOK and not os.path.lexists(file.path):
+                continue  # Not every hook says where its command ran. The transcript does.
+            edit = Fact(Kind.EDIT, fact.session, text=file.path, branch=command.branch)
+            place, path = self._locate_edit(edit, here, command.at)
+            if place is None or place.repo.id != here.repo.id:
+                continue
+            change = journal.events.change_by(command, self._redact(path), is_named=True)
+            if place.worktree != command.worktree:
+                branch = place.branch or edit.branch
+                change = change._replace(worktree=place.worktree, branch=branch)
+            else:
+                change = change._replace(head=head)
+            self._writer.store_copy(change, file.lines)
 
     def _keep_off_record(
         self, prompt: Fact, finder: TurnFinder, turn: TurnRef, place: Place | None, at: int

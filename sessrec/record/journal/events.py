@@ -1,5 +1,6 @@
 """Events: one row for each thing that happened in a turn, whoever reported it."""
 
+import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from sessrec.record.journal.sql import LISTED, Journal
 HOOK = 1
 TRANSCRIPT = 2
 CHANGED = "changed"  # The kind of event for a file that a command changed. No agent reports it.
+NAMED = "shell"  # The `tool` of such an event, if the command's line names the file.
 
 
 class Event(NamedTuple):
@@ -186,6 +188,45 @@ def has_edit(db: Journal, repo: str, path: str, turn: int, since: int, until: in
     edits = "SELECT 1 FROM events WHERE kind = 'edit' AND status = 'ok' AND text = ? AND repo = ?"
     in_turn = sql.exists(db, f"{edits} AND turn = ?", path, repo, turn)
     return in_turn or sql.exists(db, f"{edits} AND at BETWEEN ? AND ?", path, repo, since, until)
+
+
+def _change_key(command: Event, path: str) -> str:
+    checksum = zlib.crc32(command.text.encode(errors="replace"))
+    return f"{CHANGED}:{command.turn}:{checksum:08x}:{path}"
+
+
+def change_by(command: Event, path: str, is_named: bool) -> Event:
+    """Make the event for a file that a command changed, with the command's time and place."""
+    return command._replace(
+        id=0,
+        key=_change_key(command, path) if is_named else f"{CHANGED}:{command.turn}:{path}",
+        kind=CHANGED,
+        status="ok",
+        seen=command.seen if is_named else HOOK,
+        duration=command.duration if is_named else None,
+        head=None,
+        tool=NAMED if is_named else None,
+        text=path,
+        detail="",
+        exit_code=None,
+        commits=None,
+        outcome=None,
+        verdicts=None,
+    )
+
+
+def command_behind(db: Journal, change: Event) -> Event | None:
+    """Find the command that made a change. Of several that ended at once, its key tells which."""
+    query = f"{_SELECT} WHERE turn = ? AND kind = 'command' AND at = ?"
+    commands = sql.rows(db, Event, query, change.turn, change.at)
+    exact = [each for each in commands if _change_key(each, change.text) == change.key]
+    return next(iter(exact or commands), None)
+
+
+def named_changes(db: Journal, repo: str, path: str) -> list[Event]:
+    """List the changes to the file by commands whose lines name it."""
+    query = f"{_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND tool = '{NAMED}'"
+    return [event for event in sql.rows(db, Event, query, repo, path) if event.kind == CHANGED]
 
 
 def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int) -> list[Event]:

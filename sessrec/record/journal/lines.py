@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sessrec.agents.facts import AddedLines
 from sessrec.record.journal import sql
+from sessrec.record.journal.events import NAMED
 from sessrec.record.journal.sql import LISTED, Journal
 
 
@@ -78,9 +79,9 @@ def edits_with_ids(db: Journal, repo: str, events: Iterable[int]) -> list[Hashed
 def first_edit_at(db: Journal, repo: str) -> int | None:
     query = """
         SELECT at - coalesce(duration, 0) FROM events
-        WHERE repo = ? AND EXISTS (SELECT 1 FROM edit_lines WHERE event = events.id)
+        WHERE repo = ? AND (tool = ? OR EXISTS (SELECT 1 FROM edit_lines WHERE event = events.id))
         ORDER BY at LIMIT 1"""
-    return sql.integer(db, query, repo)
+    return sql.integer(db, query, repo, NAMED)
 
 
 def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool:

@@ -22,6 +22,7 @@ from sessrec.record.commits.matching import (
     FileMatcher,
     Line,
 )
+from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, is_generated
 from sessrec.record.journal.commits import CommitRow
@@ -170,6 +171,18 @@ class _FileAuthors:
         repo, worktree = self._context.repo.id, self._file.worktree
         return by_file.of_uncommitted(self._db, repo, worktree, self._as_recorded(names))
 
+    def _by_named_writes(self, numbers: list[int], change: FileChange) -> dict[int, list[Author]]:
+        named = NamedWrites(self._context, self._pool, change)
+        authors: dict[int, list[Author]] = {}
+        for number in numbers:
+            line = self._lines[number - 1]
+            event = named.writer_of(line)
+            if event:
+                authors[number] = [Author(event.turn, event.id, inferred=True)]
+            elif line.hash is None and number - 1 in authors:
+                authors[number] = authors[number - 1]
+        return authors
+
     def _by_file(
         self, numbers: list[int], events: list[Event], change: FileChange
     ) -> dict[int, list[Author]]:
@@ -208,6 +221,10 @@ class _FileAuthors:
                 authors[number] = [Author(writer.edit.turn, writer.edit.event, writer.inferred)]
             else:
                 unmatched.append(number)
+        is_users = not commit.sha or self._context.is_users(commit.author, commit.author_email)
+        if unmatched and (row or is_users):
+            authors |= self._by_named_writes(unmatched, change)
+            unmatched = [number for number in unmatched if not authors[number]]
         events = self._events_without_hashes(commit, row) if unmatched else []
         if events:
             authors |= self._by_file(unmatched, events, change)

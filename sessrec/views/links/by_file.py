@@ -17,7 +17,7 @@ from sessrec.record.commits.shell_changes import shuffles_files
 from sessrec.record.intake.line_hashes import SHORTEST_DISTINCTIVE, gist, is_generated
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.commits import CommitRow
-from sessrec.record.journal.events import CHANGED, Event
+from sessrec.record.journal.events import CHANGED, NAMED, Event
 from sessrec.shell import effects
 from sessrec.shell.runs import runs_in
 from sessrec.shell.syntax import parse
@@ -59,24 +59,17 @@ def _changes(
     return found
 
 
-def _without_hashes(
-    db: Journal, path: str, changes: list[Event], turns: set[int], until: int
-) -> list[Event]:
-    """List the edits without hashes among the changes, and the commands that changed the file.
+def _without_hashes(db: Journal, changes: list[Event]) -> list[Event]:
+    """List the edits without hashes among the changes, and the commands seen to change the file.
 
-    Only a hook sees which files a command changed. In a transcript, the command's words must tell.
+    A command whose line names the file is left to record/commits/named_writes.py.
     """
     has_hashes = "SELECT 1 FROM edit_lines WHERE event = ?"
     edits = [change for change in changes if change.kind != CHANGED]
     found = [edit for edit in edits if not sql.exists(db, has_hashes, edit.id)]
-    seen_to_change = {(change.turn, change.at) for change in changes if change.kind == CHANGED}
-    for turn in turns | {change.turn for change in changes}:
-        for command in journal.events.of_kind(db, turn, "command"):
-            ran_before = command.at - (command.duration or 0) <= until
-            is_seen = (turn, command.at) in seen_to_change
-            if is_seen or (ran_before and effects.writes_to(command.text, path)):
-                found.append(command)
-    return found
+    named = {change.at for change in changes if change.tool == NAMED}
+    seen = [change for change in changes if change.kind == CHANGED and change.at not in named]
+    return found + list(filter(None, (journal.events.command_behind(db, each) for each in seen)))
 
 
 def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = None) -> list[Event]:
@@ -85,11 +78,10 @@ def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = No
     for source in link_table.sources(db, commit):
         if source.squashed or source.action == "rebase":
             continue
-        turns = {link.turn for link in link_table.of_commit(db, source.id) if link.turn}
         for path in source.paths:
             if paths is None or path in paths:
                 changes = _changes(db, source.repo, source.worktree, path, source)
-                found += _without_hashes(db, path, changes, turns, source.at)
+                found += _without_hashes(db, changes)
     return found
 
 
@@ -97,7 +89,7 @@ def of_uncommitted(db: Journal, repo: str, worktree: str, paths: Collection[str]
     found = []
     for path in paths:
         changes = _changes(db, repo, worktree, path, None)
-        found += _without_hashes(db, path, changes, set(), FOREVER)
+        found += _without_hashes(db, changes)
     return found
 
 
