@@ -11,6 +11,7 @@ from typing import NamedTuple
 class Precision(IntEnum):
     """How well a change tells which lines are new. The journal stores these numbers."""
 
+    SEEN = -1  # No edit: all that the file held just after a command had written it.
     WHOLE_FILE = 0  # The file was written whole, and what it held before is not known.
     FRAGMENTS = 1  # The old and the new text may start or end in the middle of a line.
     EXACT = 2

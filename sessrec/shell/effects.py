@@ -3,13 +3,13 @@
 import re
 from itertools import pairwise
 
-from sessrec.shell.programs import Role, git_arguments, role_of, without_prefixes
+from sessrec.shell.programs import Role, git_arguments, role_of
 from sessrec.shell.syntax import parse
+from sessrec.shell.writes import writes_in
 
 _COMMITTING = ("commit", "cherry-pick", "revert", "merge", "am")
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
 _CREATING_OPTION = re.compile(r"-\w?[bBcC]|--create|--orphan")
-_IN_PLACE_OPTION = re.compile(r"-\w*i.*")
 
 
 def is_look_around(command: str) -> bool:
@@ -115,15 +115,6 @@ def stash_moves(command: str) -> list[str]:
 
 
 def writes_to(command: str, path: str) -> bool:
-    """Tell whether the command sends its output to a file of that name, or edits one in place."""
+    """Tell whether the command's line names a file of that name as one that it writes."""
     name = path.rpartition("/")[2]
-    if name not in command:
-        return False
-    written = []
-    for call in parse(command).calls:
-        program, *arguments = without_prefixes(call)
-        in_place = program in ("sed", "perl") and any(map(_IN_PLACE_OPTION.fullmatch, arguments))
-        written += call.writes
-        if in_place or program == "tee":
-            written += arguments
-    return any(file.rpartition("/")[2] == name for file in written)
+    return any(write.path.rpartition("/")[2] == name for write in writes_in(command).all)

@@ -13,10 +13,11 @@ from sessrec.shell.programs import git_arguments, without_prefixes
 from sessrec.shell.runs import runs_in
 from sessrec.shell.syntax import UNKNOWN, Call, parse
 
+_EDITORS = ("sed", "gsed", "perl")
 _COPIERS = ("cp", "mv", "install")
 _IN_PLACE = re.compile(r"-[Ernspla0wuz]*i.*|--in-place.*")
 _SCRIPT_OPTION = re.compile(r"-[Ernspla0wuz]*e|--expression|-f")
-_COPY_OPTIONS_WITH_A_VALUE = ("-m", "-o", "-g", "-S", "-t")
+_COPY_OPTION = re.compile(r"-[mogSt]|-Dm")
 _COPIES_NOTHING_CERTAIN = re.compile(r"-[a-zA-Z]*[dn][a-zA-Z]*|--no-clobber|--directory")
 _APPLIES_NOTHING = frozenset("--check --stat --numstat --dry-run -R --reverse --cached".split())
 # These seldom fail without saying so under their own name.
@@ -60,20 +61,19 @@ def _split_options(
     return values, operands
 
 
-def _edits(call: Call, arguments: list[str]) -> Iterator[Write]:
+def _script_and_files(call: Call, arguments: list[str]) -> tuple[str, list[str]]:
     values, files = _split_options(arguments, _SCRIPT_OPTION)
     scripts = [script for each in values.values() for script in each]
     if not scripts:
         scripts, files = files[:1], files[1:]
     script = UNKNOWN if "-f" in values else "\n".join(map(call.as_expanded, scripts))
-    for file in files:
-        yield Write(file, How.EDITS, script, call)
+    return script, files
 
 
 def _copies(call: Call, arguments: list[str], folder: str) -> Iterator[Write]:
     if any(map(_COPIES_NOTHING_CERTAIN.fullmatch, arguments)):
         return
-    values, files = _split_options(arguments, re.compile("|".join(_COPY_OPTIONS_WITH_A_VALUE)))
+    values, files = _split_options(arguments, _COPY_OPTION)
     files += values.get("-t", [])
     for source in files[:-1]:
         target = files[-1]
@@ -93,8 +93,10 @@ def _writes_of(call: Call, folder: str) -> Iterator[Write]:
         for file in arguments:
             if not file.startswith("-"):
                 yield Write(file, how, printed.input_of(call), call)
-    elif program in ("sed", "gsed", "perl") and any(map(_IN_PLACE.fullmatch, arguments)):
-        yield from _edits(call, arguments)
+    elif program in _EDITORS and any(map(_IN_PLACE.fullmatch, arguments)):
+        script, files = _script_and_files(call, arguments)
+        for file in files:
+            yield Write(file, How.EDITS, script, call)
     elif program in _COPIERS:
         yield from _copies(call, arguments, folder)
     elif program in ("apply_patch", "applypatch", "patch") or git_arguments(call)[:1] == ["apply"]:
@@ -137,10 +139,21 @@ def writes_in(command: str) -> Writes:
     return Writes(found, folders[()])
 
 
+def edit_scripts(command: str) -> list[str]:
+    """List the scripts with which the line edits files in place, whichever files those are."""
+    scripts = []
+    for call in parse(command).calls:
+        starts = [at for at, word in enumerate(call.words) if word in _EDITORS]
+        arguments = call.words[starts[0] + 1 :] if starts else []
+        if any(map(_IN_PLACE.fullmatch, arguments)):
+            scripts.append(_script_and_files(call, arguments)[0])
+    return scripts
+
+
 def _path(word: str, folder: str) -> str:
     """Resolve a word to a path. It is empty if the word or the folder is not known."""
     path = resolved(word, folder)
-    if re.search(r"[`({\n\0]", word.replace("${HOME}", "")) and not re.search(r"\(\w+\)/", word):
+    if re.search(r"[`{\n\0]|^[<>]?\(", path):
         return ""
     return path if folder or os.path.isabs(path) else ""
 

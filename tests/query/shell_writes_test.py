@@ -86,3 +86,17 @@ def test_a_scripts_file_that_is_committed_before_any_drain(machine):
     machine.sh(repo, "git add -A; git commit -qm Made")
     [match] = machine.run("why", "made.txt:1", "--json", cwd=repo).json["matches"]
     assert [turn["prompt"] for turn in match["turns"]] == ["generate"]
+
+
+def test_a_line_added_by_hand_after_the_turn_is_not_the_commands(machine):
+    repo = machine.managed(branch="feat/x")
+    write(repo / "a.py", "value = old_name(2)\n")
+    machine.sh(repo, "git add -A; git commit -qm Before")
+    session = Session(machine, repo).prompt("generate").bash("seq 2 > made.txt")
+    session.bash("find . -name '*.py' -exec sed -i s/old_name/new_name/ {} +").stop()
+    machine.run("log", cwd=repo)
+    for name, expected in {"made.txt": [True, True, False], "a.py": [True, False]}.items():
+        write(repo / name, (repo / name).read_text() + BY_HAND)
+        machine.sh(repo, f"git add {name}; git commit -qm After")
+        lines = machine.run("blame", name, "--json", cwd=repo).json["lines"]
+        assert [line["turn"] is not None for line in lines] == expected

@@ -20,6 +20,8 @@ from sessrec.record import journal
 from sessrec.record.commits.matching import (
     FEWEST_IN_A_BLOCK,
     LONG_BLOCK,
+    LONGEST_WAIT,
+    SOON,
     EditPool,
     FileChange,
     FileMatcher,
@@ -37,9 +39,6 @@ from sessrec.record.journal.events import NAMED, Event
 from sessrec.record.journal.lines import HashedEdit
 
 NEW_EDITS = Reader("links", Subject.EDIT)
-_DAY = 86400 * SECOND
-_SOON = 3 * _DAY  # From a Friday's edit to Monday's commit.
-_LONGEST_WAIT = 30 * _DAY
 _MOVED_SHARE = 0.05
 
 
@@ -69,13 +68,13 @@ class Carried(NamedTuple):
         is recorded. After a month nothing counts.
         """
         lines_of = self._without_stock_lines()
-        recent = {edit: n for edit, n in lines_of.items() if made - edit.at <= _LONGEST_WAIT}
+        recent = {edit: n for edit, n in lines_of.items() if made - edit.at <= LONGEST_WAIT}
         by_turn: Counter[int] = Counter()
         for edit, lines in recent.items():
             by_turn[edit.turn] += lines
         half = (self.added or 0) / 2
         block = FEWEST_IN_A_BLOCK if by_turn.total() >= half else LONG_BLOCK
-        soon = {edit.turn for edit in recent if made - edit.at <= _SOON}
+        soon = {edit.turn for edit in recent if made - edit.at <= SOON}
         return soon | {turn for turn, lines in by_turn.items() if lines >= min(half, block)}
 
 
@@ -143,7 +142,7 @@ class CommitMatcher:
                 creates_the_file=file.old_path is None,
                 repeated=repeated_among(lines),
                 sources=sources,
-                oldest_edit=0 if row and row.squashed else made - _LONGEST_WAIT,
+                oldest_edit=0 if row and row.squashed else made - LONGEST_WAIT,
             )
             FileMatcher(self._pool, change).match(hunks)
             for line in lines:
@@ -263,7 +262,7 @@ def match_new(context: RepoContext, new_commits: list[Commit]) -> None:
         shas = set()
         for row in journal.commits.select(db, later, repo.id, times[0] - SECOND):
             made = journal.commits.first_made(db, row)
-            if row.squashed or _is_near(times, made, row.at, _LONGEST_WAIT):
+            if row.squashed or _is_near(times, made, row.at, LONGEST_WAIT):
                 shas.add(row.sha)
         commits |= history.commits(repo.top, shas - commits.keys(), files=False)
     if commits and journal.lines.first_edit_at(db, repo.id) is not None:
@@ -292,8 +291,8 @@ class _PastCommits:
     def _is_worth_reading(self, commit: Commit) -> bool:
         made = (commit.authored * SECOND, commit.committed * SECOND)
         of_its_files = [self._times_by_path.get(path, []) for path in commit.files]
-        follows_its_files = any(_is_near(times, *made, _LONGEST_WAIT) for times in of_its_files)
-        return follows_its_files or _is_near(self.edit_times, *made, _SOON)
+        follows_its_files = any(_is_near(times, *made, LONGEST_WAIT) for times in of_its_files)
+        return follows_its_files or _is_near(self.edit_times, *made, SOON)
 
     def under(self, tips: set[str]) -> list[Commit]:
         """List those under `tips` that aren't on record, newest first."""
@@ -301,7 +300,7 @@ class _PastCommits:
         shas = []
         for commit in history.log_of_all(top, tips, self.edit_times[0] // SECOND):
             made = (commit.authored * SECOND, commit.committed * SECOND)
-            is_in_time = _is_near(self.edit_times, *made, _LONGEST_WAIT)
+            is_in_time = _is_near(self.edit_times, *made, LONGEST_WAIT)
             is_wanted = is_in_time and context.is_users(commit.author, commit.author_email)
             if is_wanted and not journal.commits.find(context.db, context.repo.id, commit.sha):
                 shas.append(commit.sha)

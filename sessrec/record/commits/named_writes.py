@@ -12,20 +12,22 @@ from functools import cached_property
 
 import re2
 
+from sessrec.agents.changes import Precision
 from sessrec.base.clock import SECOND
 from sessrec.base.text import decode, encode, storable
 from sessrec.git import history
 from sessrec.record import journal
-from sessrec.record.commits.matching import EditPool, FileChange, Line
+from sessrec.record.commits.matching import LONGEST_WAIT, SOON, EditPool, FileChange, Line
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LAYOUT, gist, hashes_in
-from sessrec.record.journal.events import Event
+from sessrec.record.journal.events import NAMED, Event
 from sessrec.record.journal.lines import HashedEdit
 from sessrec.shell.substitutions import inserted_by, substitutions_in
 from sessrec.shell.syntax import UNKNOWN
-from sessrec.shell.writes import How, Write, writes_in
+from sessrec.shell.writes import How, Write, edit_scripts, writes_in
 
 Explains = Callable[[Line], bool]
+_MOST_LINES = 100_000  # Each substitution can double the versions of a line.
 
 
 def _hashes(texts: list[str]) -> set[int]:
@@ -49,7 +51,7 @@ def _fitting(text: str) -> Explains:
     if not patterns:
         return lambda line: False
     pattern = re2.compile(b"|".join(patterns))
-    return lambda line: b".*" in patterns or pattern.fullmatch(gist(line.text)) is not None
+    return lambda line: pattern.fullmatch(gist(line.text)) is not None
 
 
 class NamedWrites:
@@ -63,9 +65,20 @@ class NamedWrites:
         self._writers: list[tuple[Event, Explains]] = []  # The latest is last.
         for event in self._since_last_commit(context):
             command = journal.events.command_behind(self._db, event)
-            for write in writes_in(command.text).all if command else ():
-                if _is_for(write, event.text):
-                    self._writers.append((event, self._explanation(write, event)))
+            if command:
+                self._add_writers(event, command.text)
+
+    def _add_writers(self, event: Event, command: str) -> None:
+        if event.tool != NAMED:  # A hook saw the file change, as under `find -exec sed -i`.
+            self._writers += [(event, self._edited(each)) for each in edit_scripts(command)]
+            return
+        for write in writes_in(command).all:
+            if not _is_for(write, event.text):
+                continue
+            is_another_commands = self._writers and self._writers[-1][0] is not event
+            if write.how is How.REPLACES and is_another_commands:
+                self._writers.clear()
+            self._writers.append((event, self._explanation(write, event)))
 
     def writer_of(self, line: Line) -> Event | None:
         for event, explains in reversed(self._writers):
@@ -77,7 +90,7 @@ class NamedWrites:
         change = self._change
         events = []
         for path in change.paths:
-            for event in journal.events.named_changes(self._db, context.repo.id, path):
+            for event in journal.events.shell_changes(self._db, context.repo.id, path):
                 is_here = change.sha or context.top_of(event.worktree or "") == change.top
                 began = event.at - (event.duration or 0)
                 if is_here and change.oldest_edit <= began < change.committed + SECOND:
@@ -111,14 +124,41 @@ class NamedWrites:
         if write.how is How.EDITS:
             return self._edited(write.text)
         if write.how is How.COPIES:
-            return self._copied(write, event.text)
+            return self._copied(write, event)
         if write.how is How.PATCHES:
             return lambda line: False
+        if UNKNOWN in write.text.split("\n"):
+            return self._any_line(event)
         return _fitting(write.text)
 
-    def _copied(self, write: Write, path: str) -> Explains:
+    def _any_line(self, event: Event) -> Explains:
+        """Match what the command left in the file. If no hook saw that, only the time can tell."""
+        seen = journal.lines.of_event(self._db, event.id)
+        if seen and seen.precision == Precision.SEEN:
+            hashes = {None, *seen.hashes}
+            return lambda line: line.hash in hashes
+        change = self._change
+        written = change.authored
+        if change.sha is None:
+            written = (change.top / change.path_in_git).lstat().st_mtime_ns
+        is_in_time = written - event.at <= (LONGEST_WAIT if change.creates_the_file else SOON)
+        return lambda line: is_in_time
+
+    def _puts_a_backup_back(self, copy: Write, event: Event) -> bool:
+        """Tell whether the same turn made the copy's source from the file that it now replaces."""
+        for command in journal.events.of_kind(self._db, event.turn, "command"):
+            for write in writes_in(command.text).all if command.at <= event.at else ():
+                if write.how is How.COPIES and write.text == copy.path:
+                    in_a_folder = os.path.join(write.path, os.path.basename(write.text))
+                    if copy.text in (write.path, in_a_folder):
+                        return True
+        return False
+
+    def _copied(self, write: Write, event: Event) -> Explains:
         """Match the lines of a copy's source. If git never had that, any line may be the copy's."""
-        target = write.path
+        if self._puts_a_backup_back(write, event):
+            return lambda line: False
+        path, target = event.text, write.path
         if os.path.basename(target) != os.path.basename(path):
             target = os.path.join(target, os.path.basename(path))
         lines = []
@@ -129,7 +169,7 @@ class NamedWrites:
                 lines = self._lines_at(self._parent, source)
                 lines += self._lines_at(self._change.sha, source)
         if not lines:
-            return lambda line: True
+            return self._any_line(event)
         self._earlier_lines.extend(lines)
         hashes = _hashes(lines)
         return lambda line: line.hash in hashes
@@ -138,6 +178,8 @@ class NamedWrites:
         made = inserted_by(script)
         substitutions = substitutions_in(script)
         for substitution in substitutions:
+            if len(self._earlier_lines) > _MOST_LINES:
+                break
             results = [new for old in self._earlier_lines for new in substitution.apply(old)]
             results = list(set(results).difference(self._earlier_lines))
             self._earlier_lines.extend(results)

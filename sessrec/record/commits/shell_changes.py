@@ -7,12 +7,17 @@ does more than have git put files away and back.
 import os
 import stat
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
+from sessrec.agents.changes import Precision, TextChange
 from sessrec.base.clock import SECOND
+from sessrec.base.text import decode
 from sessrec.record import journal
 from sessrec.record.commits.commands import CommandRun
 from sessrec.record.context import RepoContext
+from sessrec.record.intake.line_hashes import LARGEST_FILE, added_by, is_generated
+from sessrec.record.journal.events import NAMED, Event
 from sessrec.shell import effects
 from sessrec.shell.programs import git_arguments
 from sessrec.shell.syntax import parse
@@ -65,6 +70,17 @@ def _committed_paths(context: RepoContext, worktree: str, runs: list[CommandRun]
     return {path for commit in commits for path in commit.paths}
 
 
+def _note_lines(context: RepoContext, change: Event, file: Path) -> None:
+    """Hash the lines that a command left in a file, to tell them from later ones."""
+    with suppress(OSError):
+        if file.is_symlink() or file.stat().st_size > LARGEST_FILE or is_generated(change.text):
+            return
+        seen = TextChange("", decode(file.read_bytes()), Precision.SEEN)
+        lines = added_by(seen, context.redact)
+        if lines:
+            journal.lines.add(context.db, change.id, lines._replace(distinctive=[]))
+
+
 def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[CommandRun]) -> None:
     db, repo = context.db, context.repo.id
     committed = _committed_paths(context, worktree, runs)
@@ -80,8 +96,10 @@ def _in_worktree(context: RepoContext, worktree: str, top: Path, runs: list[Comm
         stored_path = context.clean(path)
         if journal.events.has_edit(db, repo, stored_path, run.event.turn, at, at + SECOND):
             continue
-        named = journal.events.named_changes(db, repo, stored_path)
-        if any(change.at == run.event.at for change in named):
+        known = journal.events.shell_changes(db, repo, stored_path)
+        named = [each for each in known if each.tool == NAMED and each.at == run.event.at]
+        if named:
+            _note_lines(context, named[0], top / path)
             continue
         journal.events.add(db, journal.events.change_by(run.event, stored_path, is_named=False))
         journal.changes.mark_turns(db, [run.event.turn])

@@ -223,10 +223,10 @@ def command_behind(db: Journal, change: Event) -> Event | None:
     return next(iter(exact or commands), None)
 
 
-def named_changes(db: Journal, repo: str, path: str) -> list[Event]:
-    """List the changes to the file by commands whose lines name it."""
-    query = f"{_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND tool = '{NAMED}'"
-    return [event for event in sql.rows(db, Event, query, repo, path) if event.kind == CHANGED]
+def shell_changes(db: Journal, repo: str, path: str) -> list[Event]:
+    """List the changes that commands made to the file."""
+    query = f"{_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND +kind = ?"
+    return sql.rows(db, Event, query, repo, path, CHANGED)
 
 
 def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int) -> list[Event]:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sessrec.agents.changes import Precision
 from sessrec.agents.facts import AddedLines
 from sessrec.record.journal import sql
 from sessrec.record.journal.events import NAMED
@@ -27,10 +28,10 @@ class HashedEdit(NamedTuple):
         return struct.unpack(f"<{len(self.packed) // 4}I", self.packed)
 
 
-_SELECT = """
+_SELECT = f"""
     SELECT e.id, e.turn, e.text, e.at - coalesce(e.duration, 0), e.worktree, e.branch, e.head,
         l.precision, l.hashes
-    FROM events e JOIN edit_lines l ON l.event = e.id"""
+    FROM events e JOIN edit_lines l ON l.event = e.id AND l.precision != {Precision.SEEN:d}"""
 
 
 def add(db: Journal, event: int, lines: AddedLines) -> bool:

@@ -21,10 +21,9 @@ from sessrec.record.journal.events import CHANGED, NAMED, Event
 from sessrec.shell import effects
 from sessrec.shell.runs import runs_in
 from sessrec.shell.syntax import parse
+from sessrec.shell.writes import writes_in
 from sessrec.views.links import link_table
 
-_SUBSTITUTION = re.compile(r"\bs([/|#@,!])(?:\\.|(?!\1).)+\1((?:\\.|(?!\1).)+)\1")
-_BACK_REFERENCE = re.compile(r"\\[\dnt]|\$\d|&")
 _TIDYING = re.compile(r"fmt|format|prettier|lint|\bblack\b|\bisort\b|--fix|--write")
 
 
@@ -72,6 +71,22 @@ def _without_hashes(db: Journal, changes: list[Event]) -> list[Event]:
     return found + list(filter(None, (journal.events.command_behind(db, each) for each in seen)))
 
 
+def _stored_without_changes(db: Journal, commit: CommitRow, path: str) -> list[Event]:
+    """List the commands of the commit's turns that write the file, but have no change stored.
+
+    Earlier releases stored none, and their transcripts may be gone.
+    """
+    known = {change.at for change in journal.events.shell_changes(db, commit.repo, path)}
+    found = []
+    for turn in {link.turn for link in link_table.of_commit(db, commit.id) if link.turn}:
+        for command in journal.events.of_kind(db, turn, "command"):
+            ran_before = command.at - (command.duration or 0) <= commit.at
+            may_be_one = ran_before and command.exited_well and path in command.text
+            if may_be_one and not command.hooked and command.at not in known:
+                found += [command for write in writes_in(command.text).all if write.path == path]
+    return found
+
+
 def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = None) -> list[Event]:
     """List the events that changed these files for the commit, or with None any of its files."""
     found = []
@@ -82,6 +97,7 @@ def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = No
             if paths is None or path in paths:
                 changes = _changes(db, source.repo, source.worktree, path, source)
                 found += _without_hashes(db, changes)
+                found += _stored_without_changes(db, source, path)
     return found
 
 
@@ -110,20 +126,13 @@ def writes_whole_file(event: Event, path: str, is_new: bool) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _spelled_out(command: str) -> tuple[bytes, list[bytes]]:
-    """Give the gist of the command, and those of the texts that it substitutes."""
-    whole = b"".join(map(gist, encode(command).split(b"\n")))
-    replacements = []
-    for _, replacement in _SUBSTITUTION.findall(command):
-        longest = max(_BACK_REFERENCE.split(replacement), key=len)
-        replacements.append(gist(encode(longest)))
-    return whole, list(filter(None, replacements))
+def _gist_of(command: str) -> bytes:
+    return b"".join(map(gist, encode(command).split(b"\n")))
 
 
 def spells_out(command: Event, path: str, line: bytes) -> bool:
-    """Tell whether the command holds the line, or substitutes a part of it."""
-    whole, replacements = _spelled_out(command.text)
+    """Tell whether the command holds the line, as a script that writes it may."""
     line_gist = gist(line)
-    is_there = line_gist in whole or any(each in line_gist for each in replacements)
     is_telling = len(line_gist) >= SHORTEST_DISTINCTIVE
+    is_there = line_gist in _gist_of(command.text)
     return is_there and (is_telling or effects.writes_to(command.text, path))
