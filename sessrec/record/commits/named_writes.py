@@ -107,6 +107,9 @@ class NamedWrites:
         """Tell whether one of these commits of the file came after the event."""
         for sha, second in times.items():
             earlier = replace(self._change, sha=sha, parent=None, committed=second * SECOND)
+            row = journal.commits.find(self._db, event.repo or "", sha)
+            if row and row.hooked and row.at < _as_edit(event).at:
+                continue  # A hook's time is more exact than git's.
             if self._pool.came_before(_as_edit(event), earlier):
                 return True
         return False
