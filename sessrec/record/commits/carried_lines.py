@@ -20,6 +20,8 @@ from sessrec.record import journal
 from sessrec.record.commits.matching import (
     FEWEST_IN_A_BLOCK,
     LONG_BLOCK,
+    LONGEST_WAIT,
+    SOON,
     EditPool,
     FileChange,
     FileMatcher,
@@ -27,18 +29,16 @@ from sessrec.record.commits.matching import (
     made_from,
     repeated_among,
 )
+from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, hashes_in, is_generated
 from sessrec.record.journal import sql
 from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.commits import IMPORTED, CommitRow, WhereMade
-from sessrec.record.journal.events import Event
+from sessrec.record.journal.events import NAMED, Event
 from sessrec.record.journal.lines import HashedEdit
 
 NEW_EDITS = Reader("links", Subject.EDIT)
-_DAY = 86400 * SECOND
-_SOON = 3 * _DAY  # From a Friday's edit to Monday's commit.
-_LONGEST_WAIT = 30 * _DAY
 _MOVED_SHARE = 0.05
 
 
@@ -68,13 +68,13 @@ class Carried(NamedTuple):
         is recorded. After a month nothing counts.
         """
         lines_of = self._without_stock_lines()
-        recent = {edit: n for edit, n in lines_of.items() if made - edit.at <= _LONGEST_WAIT}
+        recent = {edit: n for edit, n in lines_of.items() if made - edit.at <= LONGEST_WAIT}
         by_turn: Counter[int] = Counter()
         for edit, lines in recent.items():
             by_turn[edit.turn] += lines
         half = (self.added or 0) / 2
         block = FEWEST_IN_A_BLOCK if by_turn.total() >= half else LONG_BLOCK
-        soon = {edit.turn for edit in recent if made - edit.at <= _SOON}
+        soon = {edit.turn for edit in recent if made - edit.at <= SOON}
         return soon | {turn for turn, lines in by_turn.items() if lines >= min(half, block)}
 
 
@@ -119,6 +119,7 @@ class CommitMatcher:
         made = min(commit.authored * SECOND, *sources.values(), commit.committed * SECOND)
         self._pool.start_over()
         written: dict[HashedEdit, list[Line]] = defaultdict(list)
+        inferred: Counter[int] = Counter()
         paths = set()
         added = 0
         for file in files:
@@ -141,14 +142,20 @@ class CommitMatcher:
                 creates_the_file=file.old_path is None,
                 repeated=repeated_among(lines),
                 sources=sources,
-                oldest_edit=0 if row and row.squashed else made - _LONGEST_WAIT,
+                oldest_edit=0 if row and row.squashed else made - LONGEST_WAIT,
             )
             FileMatcher(self._pool, change).match(hunks)
             for line in lines:
                 if line.writer:
                     written[line.writer.edit].append(line)
                     paths |= names
-        counts = self._first_held_here(commit, written, paths, parents_time)
+            unmatched = [line for line in lines if not line.writer]
+            if unmatched:
+                named = NamedWrites(self._context, self._pool, change)
+                for event in filter(None, map(named.writer_of, unmatched)):
+                    inferred[event.id] += 1
+                    paths |= names
+        counts = inferred + Counter(self._first_held_here(commit, written, paths, parents_time))
         edits = journal.events.with_ids(self._db, counts)
         return Carried({edit: counts[edit.id] for edit in edits}, added, paths)
 
@@ -248,14 +255,14 @@ def match_new(context: RepoContext, new_commits: list[Commit]) -> None:
     """Match the new commits, and those made soon after an edit that has only now been reported."""
     db, repo = context.db, context.repo
     commits = {commit.sha: commit for commit in new_commits}
-    new_edits = journal.lines.edits_with_ids(db, repo.id, NEW_EDITS.take(db, repo.id))
-    times = sorted(edit.at for edit in new_edits)
+    new_edits = journal.events.with_ids(db, NEW_EDITS.take(db, repo.id))
+    times = sorted(edit.at - (edit.duration or 0) for edit in new_edits if edit.changed_a_file)
     if times:
         later = "WHERE repo = ? AND at >= ? AND NOT replaced AND NOT forgotten"
         shas = set()
         for row in journal.commits.select(db, later, repo.id, times[0] - SECOND):
             made = journal.commits.first_made(db, row)
-            if row.squashed or _is_near(times, made, row.at, _LONGEST_WAIT):
+            if row.squashed or _is_near(times, made, row.at, LONGEST_WAIT):
                 shas.add(row.sha)
         commits |= history.commits(repo.top, shas - commits.keys(), files=False)
     if commits and journal.lines.first_edit_at(db, repo.id) is not None:
@@ -272,19 +279,20 @@ class _PastCommits:
     def __init__(self, context: RepoContext) -> None:
         self._context = context
         query = """
-            SELECT at - coalesce(duration, 0), text FROM events JOIN edit_lines ON event = id
-            WHERE repo = ? AND status = 'ok' ORDER BY 1"""
+            SELECT at - coalesce(duration, 0), text FROM events LEFT JOIN edit_lines ON event = id
+            WHERE repo = ? AND status = 'ok' AND kind IN ('edit', 'changed')
+            AND (event OR tool = ?) ORDER BY 1"""
         self.edit_times: list[int] = []
         self._times_by_path: dict[str, list[int]] = defaultdict(list)
-        for at, path in context.db.execute(query, (context.repo.id,)):
+        for at, path in context.db.execute(query, (context.repo.id, NAMED)):
             self.edit_times.append(at)
             self._times_by_path[path].append(at)
 
     def _is_worth_reading(self, commit: Commit) -> bool:
         made = (commit.authored * SECOND, commit.committed * SECOND)
         of_its_files = [self._times_by_path.get(path, []) for path in commit.files]
-        follows_its_files = any(_is_near(times, *made, _LONGEST_WAIT) for times in of_its_files)
-        return follows_its_files or _is_near(self.edit_times, *made, _SOON)
+        follows_its_files = any(_is_near(times, *made, LONGEST_WAIT) for times in of_its_files)
+        return follows_its_files or _is_near(self.edit_times, *made, SOON)
 
     def under(self, tips: set[str]) -> list[Commit]:
         """List those under `tips` that aren't on record, newest first."""
@@ -292,7 +300,7 @@ class _PastCommits:
         shas = []
         for commit in history.log_of_all(top, tips, self.edit_times[0] // SECOND):
             made = (commit.authored * SECOND, commit.committed * SECOND)
-            is_in_time = _is_near(self.edit_times, *made, _LONGEST_WAIT)
+            is_in_time = _is_near(self.edit_times, *made, LONGEST_WAIT)
             is_wanted = is_in_time and context.is_users(commit.author, commit.author_email)
             if is_wanted and not journal.commits.find(context.db, context.repo.id, commit.sha):
                 shas.append(commit.sha)

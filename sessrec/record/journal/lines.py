@@ -4,8 +4,10 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sessrec.agents.changes import Precision
 from sessrec.agents.facts import AddedLines
 from sessrec.record.journal import sql
+from sessrec.record.journal.events import NAMED
 from sessrec.record.journal.sql import LISTED, Journal
 
 
@@ -26,10 +28,10 @@ class HashedEdit(NamedTuple):
         return struct.unpack(f"<{len(self.packed) // 4}I", self.packed)
 
 
-_SELECT = """
+_SELECT = f"""
     SELECT e.id, e.turn, e.text, e.at - coalesce(e.duration, 0), e.worktree, e.branch, e.head,
         l.precision, l.hashes
-    FROM events e JOIN edit_lines l ON l.event = e.id"""
+    FROM events e JOIN edit_lines l ON l.event = e.id AND l.precision != {Precision.SEEN:d}"""
 
 
 def add(db: Journal, event: int, lines: AddedLines) -> bool:
@@ -78,9 +80,9 @@ def edits_with_ids(db: Journal, repo: str, events: Iterable[int]) -> list[Hashed
 def first_edit_at(db: Journal, repo: str) -> int | None:
     query = """
         SELECT at - coalesce(duration, 0) FROM events
-        WHERE repo = ? AND EXISTS (SELECT 1 FROM edit_lines WHERE event = events.id)
+        WHERE repo = ? AND (tool = ? OR EXISTS (SELECT 1 FROM edit_lines WHERE event = events.id))
         ORDER BY at LIMIT 1"""
-    return sql.integer(db, query, repo)
+    return sql.integer(db, query, repo, NAMED)
 
 
 def set_carried(db: Journal, commit: int, lines_by_edit: dict[int, int]) -> bool:

@@ -17,14 +17,13 @@ from sessrec.record.commits.shell_changes import shuffles_files
 from sessrec.record.intake.line_hashes import SHORTEST_DISTINCTIVE, gist, is_generated
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.commits import CommitRow
-from sessrec.record.journal.events import CHANGED, Event
+from sessrec.record.journal.events import CHANGED, NAMED, Event
 from sessrec.shell import effects
 from sessrec.shell.runs import runs_in
 from sessrec.shell.syntax import parse
+from sessrec.shell.writes import writes_in
 from sessrec.views.links import link_table
 
-_SUBSTITUTION = re.compile(r"\bs([/|#@,!])(?:\\.|(?!\1).)+\1((?:\\.|(?!\1).)+)\1")
-_BACK_REFERENCE = re.compile(r"\\[\dnt]|\$\d|&")
 _TIDYING = re.compile(r"fmt|format|prettier|lint|\bblack\b|\bisort\b|--fix|--write")
 
 
@@ -59,23 +58,32 @@ def _changes(
     return found
 
 
-def _without_hashes(
-    db: Journal, path: str, changes: list[Event], turns: set[int], until: int
-) -> list[Event]:
-    """List the edits without hashes among the changes, and the commands that changed the file.
+def _without_hashes(db: Journal, changes: list[Event]) -> list[Event]:
+    """List the edits without hashes among the changes, and the commands seen to change the file.
 
-    Only a hook sees which files a command changed. In a transcript, the command's words must tell.
+    A command whose line names the file is left to record/commits/named_writes.py.
     """
     has_hashes = "SELECT 1 FROM edit_lines WHERE event = ?"
     edits = [change for change in changes if change.kind != CHANGED]
     found = [edit for edit in edits if not sql.exists(db, has_hashes, edit.id)]
-    seen_to_change = {(change.turn, change.at) for change in changes if change.kind == CHANGED}
-    for turn in turns | {change.turn for change in changes}:
+    named = {change.at for change in changes if change.tool == NAMED}
+    seen = [change for change in changes if change.kind == CHANGED and change.at not in named]
+    return found + list(filter(None, (journal.events.command_behind(db, each) for each in seen)))
+
+
+def _stored_without_changes(db: Journal, commit: CommitRow, path: str) -> list[Event]:
+    """List the commands of the commit's turns that write the file, but have no change stored.
+
+    Earlier releases stored none, and their transcripts may be gone.
+    """
+    known = {change.at for change in journal.events.shell_changes(db, commit.repo, path)}
+    found = []
+    for turn in {link.turn for link in link_table.of_commit(db, commit.id) if link.turn}:
         for command in journal.events.of_kind(db, turn, "command"):
-            ran_before = command.at - (command.duration or 0) <= until
-            is_seen = (turn, command.at) in seen_to_change
-            if is_seen or (ran_before and effects.writes_to(command.text, path)):
-                found.append(command)
+            ran_before = command.at - (command.duration or 0) <= commit.at
+            may_be_one = ran_before and command.exited_well and path in command.text
+            if may_be_one and not command.hooked and command.at not in known:
+                found += [command for write in writes_in(command.text).all if write.path == path]
     return found
 
 
@@ -85,11 +93,11 @@ def of_commit(db: Journal, commit: CommitRow, paths: Collection[str] | None = No
     for source in link_table.sources(db, commit):
         if source.squashed or source.action == "rebase":
             continue
-        turns = {link.turn for link in link_table.of_commit(db, source.id) if link.turn}
         for path in source.paths:
             if paths is None or path in paths:
                 changes = _changes(db, source.repo, source.worktree, path, source)
-                found += _without_hashes(db, path, changes, turns, source.at)
+                found += _without_hashes(db, changes)
+                found += _stored_without_changes(db, source, path)
     return found
 
 
@@ -97,7 +105,7 @@ def of_uncommitted(db: Journal, repo: str, worktree: str, paths: Collection[str]
     found = []
     for path in paths:
         changes = _changes(db, repo, worktree, path, None)
-        found += _without_hashes(db, path, changes, set(), FOREVER)
+        found += _without_hashes(db, changes)
     return found
 
 
@@ -118,20 +126,13 @@ def writes_whole_file(event: Event, path: str, is_new: bool) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _spelled_out(command: str) -> tuple[bytes, list[bytes]]:
-    """Give the gist of the command, and those of the texts that it substitutes."""
-    whole = b"".join(map(gist, encode(command).split(b"\n")))
-    replacements = []
-    for _, replacement in _SUBSTITUTION.findall(command):
-        longest = max(_BACK_REFERENCE.split(replacement), key=len)
-        replacements.append(gist(encode(longest)))
-    return whole, list(filter(None, replacements))
+def _gist_of(command: str) -> bytes:
+    return b"".join(map(gist, encode(command).split(b"\n")))
 
 
 def spells_out(command: Event, path: str, line: bytes) -> bool:
-    """Tell whether the command holds the line, or substitutes a part of it."""
-    whole, replacements = _spelled_out(command.text)
+    """Tell whether the command holds the line, as a script that writes it may."""
     line_gist = gist(line)
-    is_there = line_gist in whole or any(each in line_gist for each in replacements)
     is_telling = len(line_gist) >= SHORTEST_DISTINCTIVE
+    is_there = line_gist in _gist_of(command.text)
     return is_there and (is_telling or effects.writes_to(command.text, path))
