@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from sessrec.shell.programs import Role, git_arguments, role_of
+from sessrec.shell.programs import Role, git_arguments, role_of, without_prefixes
 from sessrec.shell.syntax import parse
 from sessrec.shell.writes import writes_in
 
