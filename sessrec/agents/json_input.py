@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from sessrec.agents.facts import Json, Unreadable
+from sessrec.agents.lines import open_lines
 from sessrec.base.text import decode, storable
 
 MAX_BYTES = 32 * 1024 * 1024  # Of one payload or one transcript line.
@@ -43,12 +44,14 @@ def json_object(data: bytes, on_mended: Callable[[], None] = lambda: None) -> Js
 
 
 def read_whole(path: Path) -> bytes:
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+    with open_lines(path) as file:
+        content = file.read(MAX_DOCUMENT_BYTES + 1)
+    if len(content) > MAX_DOCUMENT_BYTES:
         limit = MAX_DOCUMENT_BYTES >> 20
         raise Unreadable(
             f"its format has to be read whole, and it is over the limit of {limit} MiB"
         )
-    return path.read_bytes()
+    return content
 
 
 def json_document(path: Path) -> Json:

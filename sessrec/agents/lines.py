@@ -9,10 +9,12 @@ from typing import BinaryIO, cast
 from sessrec.agents.facts import Unreadable
 
 BUFFER_BYTES = 1 << 20
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def is_compressed(path: Path) -> bool:
-    return path.suffix == ".zst"
+    with open(path, "rb", buffering=0) as file:
+        return file.read(len(_ZSTD_MAGIC)) == _ZSTD_MAGIC
 
 
 @contextmanager

@@ -92,9 +92,10 @@ class Pass:
         self._start = start
         self._live = live
         self._signature = signature(transcript.path)
+        self._is_resumable = transcript.is_resumable
         self._tail = 0
         state = json.loads(start.state)
-        if not transcript.is_resumable:
+        if not self._is_resumable:
             state |= {"cwd": transcript.source.folder, "live": live}
         self._reader = transcript.format.reader(transcript.path, state)
         self.position = start.position
@@ -113,7 +114,7 @@ class Pass:
 
     def bookmark(self) -> Bookmark:
         """Say where the next pass begins, once this one is over."""
-        if not self._transcript.is_resumable:
+        if not self._is_resumable:
             return BEGINNING._replace(signature=self._signature, bad_lines=self.tally.bad_lines)
         return Bookmark(
             position=self.position,
@@ -153,7 +154,7 @@ class Pass:
                     if is_cut:
                         _skip_rest_of_line(file)
                 self.position = file.tell()
-            if self._transcript.is_resumable:
+            if self._is_resumable:
                 self._tail = _checksum_before(file, self.position)
 
 

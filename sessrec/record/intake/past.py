@@ -93,7 +93,7 @@ def stored(
         return found
     folders = [folder for repo in repos for folder in folders_of(db, repo)]
     for format, path in paths:
-        for file in found.sessions_in(format, path):
+        for file in found.sessions_in(recognising.format_in_store(path, format), path):
             (found.sure if _began_in(file, folders) else found.doubtful).append(file)
     return found
 
