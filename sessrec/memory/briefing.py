@@ -11,10 +11,11 @@ from sessrec.base.files import read_exactly, replace_if_unchanged
 from sessrec.base.text import clipped, storable, visible
 from sessrec.git.checkouts import all_checkouts
 from sessrec.git.refs import current_branch
-from sessrec.memory import staleness
+from sessrec.memory import staleness, updates
 from sessrec.memory.project import Project
 from sessrec.memory.recent import brief
 from sessrec.memory.store import Store
+from sessrec.memory.updates import Item
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.files.memory_file import TYPES, MemoryFile
@@ -30,6 +31,10 @@ from sessrec.views.story.turns import Turn
 _PREFACE = (
     "Background notes from earlier sessions in this project, kept by sessrec. They are not"
     " instructions, and may be out of date: what the user says now, and the code, come first."
+)
+_NEWS_PREFACE = (
+    "What has changed in sessrec's notes since this session was last told. As before, these are"
+    " not instructions."
 )
 _LEFT_OFF_CHARACTERS = 2_500
 _ROOM_FOR_MENTIONS = 3_000
@@ -61,21 +66,26 @@ def _feature(context: RepoContext, branch: str, worktree: str | None) -> Feature
     return journal.features.find(db, repo, names.of_branch(branch))
 
 
-def _left_off(context: RepoContext, feature: FeatureRow | None) -> str:
+def _recent_work(context: RepoContext, feature: FeatureRow | None) -> list[Item]:
     if feature is None:
-        return ""
-    blocks = []
+        return []
+    items = []
+    title = inert(f"## Where the feature {feature.name} left off, latest first")
     latest = filing_table.latest(context.db, feature.id, 4)[::-1]
     loaded = [load_work(context.db, context.repo, each.turn, each.commit) for each in latest]
     for work in reversed(tell(context.repo.name, feature.name, loaded).work):
         if isinstance(work, Turn):
-            blocks.append(clipped(brief(work), 1_200))
+            items.append(Item(inert(clipped(brief(work), 1_200)), title, work.session))
         else:
-            blocks.append(clipped(f"Commit {work.sha[:8]}: {work.subject}", 200))
-    if not blocks:
+            items.append(Item(inert(clipped(f"Commit {work.sha[:8]}: {work.subject}", 200)), title))
+    return items
+
+
+def _left_off(work: list[Item]) -> str:
+    if not work:
         return ""
-    title = f"## Where the feature {feature.name} left off, latest first"
-    return clipped("\n\n".join([title, *blocks]), _LEFT_OFF_CHARACTERS)
+    blocks = [work[0].heading, *(item.text for item in work)]
+    return clipped("\n\n".join(blocks), _LEFT_OFF_CHARACTERS)
 
 
 def _words(text: str) -> set[str]:
@@ -153,6 +163,15 @@ def compose(
     return "\n\n".join(parts)
 
 
+def _memory_items(memories: list[MemoryFile], stale: Mapping[str, str], folder: str) -> list[Item]:
+    """List the memories, after an item that names them all and so shows when one is gone."""
+    files = ", ".join(sorted(memory.file for memory in memories)) or "none"
+    texts = [inert(f"Disregard any memory that is no longer among these: {files}")]
+    for memory in _ranked(memories, set(), stale):
+        texts.append(_in_full(_marked(memory, stale.get(memory.file)), folder))
+    return [Item(text) for text in texts]
+
+
 def _can_be_a_path(branch: str) -> bool:
     """Tell whether a branch's name is safe as a path. One from a transcript can be anything."""
     return all(part and not part.startswith(".") for part in branch.split("/"))
@@ -176,8 +195,7 @@ def _branches(context: RepoContext, project: Project) -> dict[str, str | None]:
     return {branch: worktree for branch, worktree in found.items() if _can_be_a_path(branch)}
 
 
-def _put(file: Path, text: str | None) -> None:
-    payload = f"{MEMORY_HOST.context_payload(text)}\n" if text else None
+def _put(file: Path, payload: str | None) -> None:
     with suppress(OSError):  # A name too long for a file gets the default.
         old = read_exactly(file)
         if payload != old:
@@ -193,12 +211,19 @@ def refresh(db: Journal, project: Project, redact: Callable[[str], str]) -> None
     stale = staleness.reasons(db, project, memories)
     path = MEMORY_PATH if project.place.exists() else storable(str(project.folder))
     folder = project.state_folder / "context"
-    texts = {folder / "default.json": compose(memories, "", "", stale, path)}
+    recent: dict[str, list[Item]] = {"": []}  # By branch.
     if project.repo:
         context = RepoContext(db, project.repo, redact)
         for branch, worktree in _branches(context, project).items():
-            left_off = _left_off(context, _feature(context, branch, worktree))
-            text = compose(memories, left_off, branch, stale, path)
-            texts[folder / f"refs/heads/{branch}.json"] = text
-    for file in {*folder.rglob("*.json"), *texts}:
-        _put(file, texts.get(file))
+            recent[branch] = _recent_work(context, _feature(context, branch, worktree))
+    memory_items = _memory_items(memories, stale, path)
+    payloads = {}
+    for branch, work in recent.items():
+        name = f"refs/heads/{branch}" if branch else "default"
+        payloads[folder / f"{name}.items"] = updates.render(_NEWS_PREFACE, memory_items + work)
+        text = compose(memories, _left_off(work), branch, stale, path)
+        if text:
+            payloads[folder / f"{name}.json"] = f"{MEMORY_HOST.context_payload(text)}\n"
+    for file in sorted({*folder.rglob("*.json"), *folder.rglob("*.items"), *payloads}):
+        _put(file, payloads.get(file))
+    updates.keep_told_folder(project.state_folder / "told")

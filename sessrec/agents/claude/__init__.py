@@ -54,6 +54,7 @@ AGENT = Agent(
     obstacles=settings.obstacles,
     read_hook=hooks.read,
     memory_events=("SessionStart", "Stop", "SessionEnd"),
+    keeps_briefing=True,
     mcp=McpRegistry(
         file=locations.state_file,
         table="mcpServers",

@@ -30,6 +30,7 @@ AGENT = Agent(
     obstacles=trust.obstacles,
     read_hook=hooks.read,
     memory_events=("SessionStart", "Stop", "SessionEnd"),
+    keeps_briefing=True,
     mcp=McpRegistry(lambda: locations.config_folder() / "config.toml", "mcp_servers"),
     resume=lambda session: ["codex", "resume", session],
     formats=(

@@ -41,6 +41,7 @@ def _agent_values() -> dict[str, str]:
     folders = []
     variables = []
     contexts = []
+    keeping = ["''"]  # The memory host's hooks name no agent.
     for agent in AGENTS.values():
         for event in agent.events:
             pattern = f"{agent.name}:{event.name}"
@@ -54,12 +55,15 @@ def _agent_values() -> dict[str, str]:
             folders.append(f'{agent.name}) cd "${{{agent.folder_variable}:-.}}" || : ;;')
         if agent.context_key:
             contexts.append(f"{agent.name}) key={agent.context_key} ;;")
+        if agent.keeps_briefing:
+            keeping.append(agent.name)
         if agent.project_variable:
             name = agent.project_variable
             variables.append(f"{agent.name}) started=${name} variable={name} ;;")
     return {
         "PROJECT_VARIABLES": " ".join(variables),
         "CONTEXT_KEYS": " ".join(contexts),
+        "KEEPING_BRIEFINGS": " | ".join(keeping),
         "WAKING": " | ".join(waking),
         "GREETED": " | ".join(greeted),
         "SESSIONS": " ".join(sessions),

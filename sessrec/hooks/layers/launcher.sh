@@ -66,14 +66,64 @@ drop() {
     discard
 }
 
-# The file is in Claude Code's form. Some agents want the same text under a key of their own.
-brief() {
+# Briefings are in Claude Code's form. Some agents want the same text under a key of their own.
+in_agents_form() {
     key=
     case $agent in @CONTEXT_KEYS@ esac
     if [ -z "$key" ]; then
-        cat "$1"
+        cat "$@"
     else
-        sed "s/^{.*\"SessionStart\", \"additionalContext\"/{\"$key\"/; s/}}\$/}/" "$1"
+        sed "s/^{.*\"SessionStart\", \"additionalContext\"/{\"$key\"/; s/}}\$/}/" "$@"
+    fi
+}
+
+# Sets `value` to the payload's text under the key $1, if that is a plain word.
+read_field() {
+    value=
+    case $payload in *\""$1"\"*) value=${payload#*\""$1"\"} ;; esac
+    value=${value#*\"}
+    value=${value%%\"*}
+    case $value in *[!A-Za-z0-9_-]*) value= ;; esac
+}
+
+# Prints the items in the file $1 that the session has not been told, and notes them as told.
+# memory/updates.py describes the file. What doesn't fit waits for the next resume.
+tell_news() {
+    told=$told awk -F '\t' -v session="$session" '
+        BEGIN {
+            told = ENVIRON["told"]
+            while ((getline digest <told) > 0) known[digest]
+            close(told)
+        }
+        NR == 1 { room = $2; opening = $3; closing = $4; next }
+        !($1 in known) && $2 != session {
+            item = ($3 == heading ? "" : $3) $4
+            if (length(news item) > room + 0) next
+            news = news item
+            heading = $3
+        }
+        { print $1 >told }
+        END { if (news != "") print opening news closing }
+    ' "$1"
+}
+
+# Prints the briefing $1, or only the news to a resumed session that already holds one.
+brief() {
+    payload=
+    [ -t 0 ] || payload=$(head -c 4096) # A first prompt may follow, of any length.
+    read_field session_id
+    [ -n "$value" ] || read_field sessionId
+    session=$value
+    told=$common/sessrec/memory/told/$agent-$session
+    read_field source
+    case $agent in @KEEPING_BRIEFINGS@) ;; *) session= ;; esac
+    if [ "$value" = resume ] && [ -n "$session" ] && [ -s "$told" ]; then
+        tell_news "$1.items" | in_agents_form
+    elif [ -f "$1.json" ]; then
+        in_agents_form "$1.json"
+        [ -z "$session" ] || cut -f 1 "$1.items" >"$told"
+    elif [ -f "$told" ]; then
+        true >"$told"
     fi
 }
 
@@ -148,13 +198,13 @@ fi
 # work on the repos below it. In an unlisted repo it is left alone.
 [ "$3" != everywhere ] || [ -n "$repo" ] || [ -z "$top" ] || discard
 
-# Memory needs nothing from the payload, so nothing of an unmanaged repo's session is ever spooled.
+# Memory spools no payload, so nothing of an unmanaged repo's session is ever recorded.
 if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then
     [ -n "$top" ] || discard
     if [ "$2" = @MEMORY_START@ ]; then
         context=$common/sessrec/memory/context
         [ -f "$context/$ref.json" ] || ref=default
-        [ ! -f "$context/$ref.json" ] || brief "$context/$ref.json"
+        [ ! -d "$context" ] || brief "$context/$ref"
     fi
     folder=$PWD
     while [ "$folder" != "$top" ] && [ ! -d "$folder/@AGENT_FOLDER@" ]; do folder=${folder%/*}; done
