@@ -74,7 +74,9 @@ def _subagent(session: str, payload: Json) -> list[Fact]:
     tool = string(payload, "tool") or "subagent"
     title = string(payload, "description")
     task = string(payload, "prompt")
-    return [builders.subagent_fact(session, tool, title, task)]
+    fact = builders.subagent_fact(session, tool, title, task)
+    fact.launched = string(payload, "launched")
+    return [fact]
 
 
 def _attempted(session: str, payload: Json) -> list[Fact]:

@@ -153,7 +153,7 @@ def test_each_file_that_gives_nothing_is_named_with_the_reason(machine, repo, mo
         "wide.jsonl: it is in UTF-16",
         "far.jsonl: it was made outside the managed repos",
         "agent-a1.jsonl: it is a subagent's, and the transcript of its session is missing",
-        "opencode.db: it has sessions in OpenCode 2's layout",
+        "opencode.db: SQLite can't read it",
     ):
         assert line in result.err
     (machine.home / "none").mkdir()

@@ -98,11 +98,11 @@ class Client:
         }
         return env, ["--allow-all-tools", "-p"]
 
-    def _set_up_opencode(self, url):
+    def _set_up_opencode(self, url, model=None):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{url}/v1"},
-            "models": {"m": {}},
+            "models": {"m": model or {}},
         }
         config = {"model": "mock/m", "enabled_providers": ["mock"], "provider": {"mock": provider}}
         write(self.machine.home / ".config/opencode/opencode.json", config)
@@ -190,3 +190,15 @@ class Client:
     def close(self):
         self.server.shutdown()
         self.server.server_close()
+
+
+class OpenCode2(Client):
+    """OpenCode 2, with a model that costs 16 cents for each of the mock's answers."""
+
+    def __init__(self, machine, cache):
+        super().__init__(machine, "opencode", cache)
+        self.binary = tools.need_opencode_2()
+
+    def _set_up_opencode(self, url):
+        env, _ = super()._set_up_opencode(url, {"cost": {"input": 1000, "output": 5000}})
+        return env, ["run", "--standalone"]

@@ -31,9 +31,14 @@ def need_old(name):
     return ROOT / ".tools/node-old/node_modules/.bin" / name
 
 
-def need(name):
+def need_opencode_2():
+    return need("opencode", f"opencode2/node_modules/@opencode/cli-linux-{_ARCHITECTURE}/bin")
+
+
+def need(name, place=None):
     """The program's path. Without it the test is skipped, or in CI fails."""
-    path = _ON_PATH[name] if name in _ON_PATH else ROOT / ".tools" / _PLACES[name] / name
+    place = place or _PLACES.get(name)
+    path = ROOT / ".tools" / place / name if place else _ON_PATH[name]
     give_up = pytest.fail if REQUIRED else pytest.skip
     if path is None or not os.path.exists(path):
         what = "git 2.54+" if name == "git" else name

@@ -2,11 +2,15 @@ const EDITS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
 const REJECTION = /^(?:Error: )?The user rejected permission(?:.*? feedback: ([^]*))?/
 
-// `opencode run` wraps an argument that has a space in quotes.
+// `opencode run` wraps an argument that has a space in quotes, and escapes those in it.
 function unwrapped(text) {
-  const wrapped = process.argv.includes("run") && /^"[^]* [^]*"$/.test(text)
-  return wrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text
+  const inside = text.slice(1, -1)
+  const wrapped = text === `"${inside}"` && inside.includes(" ") && !inside.replaceAll('\\"', "").includes('"')
+  return wrapped ? inside.replaceAll('\\"', '"') : text
 }
+
+// Version 1 runs its plugins in the command's own process, so there the command is known.
+const typedInV1 = (text) => (process.argv.includes("run") && /^"[^]* [^]*"$/.test(text) ? text.slice(1, -1).replaceAll('\\"', '"') : text)
 
 // `details` is the call's metadata, which in version 2 is partly in its output.
 function editText(input, details) {
@@ -19,7 +23,7 @@ function editText(input, details) {
   return { edits: edits.map((edit) => ({ old: hashable(edit?.oldString), new: hashable(edit?.newString) })) }
 }
 
-function recorder(cwd) {
+function recorder(cwd, asTyped) {
   const turns = new Map() // By session.
   const parents = new Map() // A subagent has a session of its own.
   const commands = new Map() // By session, as typed. The next message is its expansion.
@@ -44,10 +48,10 @@ function recorder(cwd) {
     parents,
     top,
     command(session, name, given) {
-      commands.set(session, `/${name} ${unwrapped(given ?? "")}`.trim())
+      commands.set(session, `/${name} ${asTyped(given ?? "")}`.trim())
     },
     prompt(session, id, text) {
-      const prompt = commands.get(session) ?? unwrapped(text)
+      const prompt = commands.get(session) ?? asTyped(text)
       commands.delete(session)
       if (parents.has(session) || !prompt) return
       turns.set(session, { id })
@@ -66,7 +70,8 @@ function recorder(cwd) {
       else if (error) tell("error", session, { id, tool, command, path: paths[0], message: error })
       else if (tool === "todowrite") tell("plan", session, { steps: input.todos?.map((todo) => todo.content) })
       else if (command) tell("command", session, { id, tool, command, workdir: input.workdir, exit_code, output })
-      else if (tool === "task") tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt })
+      else if (["task", "subagent"].includes(tool))
+        tell("subagent", session, { id, tool, description: input.description, prompt: input.prompt, launched: details?.sessionID })
       else if (patch && paths.length) tell("edit", session, { id, tool, path: paths[0], patch })
       else if (patched.length) for (const path of paths) tell("edit", session, { id, tool, path })
       else if (paths.length) tell("edit", session, { id, tool, path: paths[0], ...editText(input, details ?? {}) })
@@ -99,9 +104,13 @@ function onEventV1(record, { type, properties: { sessionID, info, part, error } 
     record.call(part.sessionID, part.callID, part.tool, part.state.input, { error: part.state.error })
 }
 
-function onEventV2(record, { type, data }) {
+function onEventV2(record, models, { type, data }) {
   if (type === "session.text.ended") record.say(data.sessionID, data.text)
-  if (type === "session.step.ended") record.usage(data.sessionID, data.assistantMessageID, data.tokens)
+  if (type === "session.step.started") models.set(data.assistantMessageID, data.model?.id)
+  if (type === "session.step.ended") {
+    record.usage(data.sessionID, data.assistantMessageID, data.tokens, models.get(data.assistantMessageID), data.cost)
+    models.delete(data.assistantMessageID)
+  }
   if (type === "session.execution.succeeded") record.stop(data.sessionID)
   if (type === "session.execution.failed") record.stop(data.sessionID, message(data.error))
 }
@@ -110,7 +119,7 @@ function onEventV2(record, { type, data }) {
 export default {
   id: "sessrec",
   async server(context) {
-    const record = recorder(context?.directory)
+    const record = recorder(context?.directory, typedInV1)
     const briefings = new Map() // By session, so that the model's prompt stays the same in one.
     return {
       "experimental.chat.system.transform": quietly(({ sessionID }, output) => {
@@ -136,7 +145,8 @@ export default {
   async setup(context) {
     try {
       if (!context.tool?.hook) return // Version 1 calls this too.
-      const record = recorder(context.location.directory)
+      const record = recorder(context.location.directory, unwrapped)
+      const models = new Map() // By message. Only a step's start names its model.
       const onCall = ({ sessionID, id, tool, input, status, result, error }) =>
         record.call(sessionID, id, tool, input, {
           exit_code: result?.metadata?.exit,
@@ -144,12 +154,20 @@ export default {
           details: { existed: result?.output?.existed, files: result?.output?.files, ...result?.metadata },
           error: status === "error" && message(error),
         })
-      await context.session.hook("prompt", quietly((e) => record.prompt(e.sessionID, e.messageID, e.prompt.text)))
+      // A subagent's prompt comes before the event that names its parent, so the client is asked.
+      const onPrompt = async (event) => {
+        try {
+          const { parentID } = await context.session.get({ sessionID: event.sessionID })
+          if (parentID) record.parents.set(event.sessionID, parentID)
+        } catch {}
+        await quietly(() => record.prompt(event.sessionID, event.messageID, event.prompt.text))()
+      }
+      await context.session.hook("prompt", onPrompt)
       await context.tool.hook("execute.after", quietly(onCall))
       const ending = new AbortController()
       const listen = async () => {
         for await (const event of context.event.subscribe({ signal: ending.signal }))
-          await quietly(onEventV2)(record, event)
+          await quietly(onEventV2)(record, models, event)
       }
       listen().catch(() => {})
       return () => ending.abort()

@@ -13,10 +13,11 @@ from sessrec.agents.base import Source
 from sessrec.agents.database import ForeignDatabase
 from sessrec.agents.facts import Json, Unreadable, string, table
 from sessrec.agents.json_input import json_document
+from sessrec.agents.opencode import version_2
 from sessrec.base.paths import user_data_folder
 
 _VERSION_2 = "session_v2"
-_TABLES = ("session", "message", "part", _VERSION_2)
+_TABLES = ("session", "message", "part", _VERSION_2, "session_message")
 
 _Parents = dict[str, str | None]  # By the session's id.
 
@@ -41,6 +42,10 @@ def _message(info: Json, parts: list[Json], session: str, folder: str | None) ->
     }
 
 
+def _translated(message: Json, session: str, folder: str | None) -> Json:
+    return _message(version_2.info_of(message), version_2.parts_of(message), session, folder)
+
+
 def _first_folder(infos: Iterable[Json]) -> str | None:
     """Return the first folder that a message names. Only the model's messages have one."""
     folders = (string(table(info, "path"), "cwd") for info in infos)
@@ -59,16 +64,22 @@ def is_database(record: Json) -> bool:
     return _VERSION_2 in tables or ("message" in tables and "part" in tables)
 
 
+def _session_tables(db: ForeignDatabase) -> list[str]:
+    return [name for name in ("session", _VERSION_2) if name in db.tables()]
+
+
 def _parents_in(db: ForeignDatabase) -> _Parents:
     parents: _Parents = {}
     if "message" in db.tables():
         parents = dict(db.rows("SELECT DISTINCT session_id, NULL FROM message"))
-    if "session" in db.tables():
-        parents.update(db.rows("SELECT id, parent_id FROM session"))
+    for name in _session_tables(db):
+        parents.update(db.rows(f"SELECT id, parent_id FROM {name}"))
     return parents
 
 
 def _infos_in(db: ForeignDatabase, sessions: list[str]) -> Iterator[Json]:
+    if "message" not in db.tables():
+        return
     marks = ", ".join("?" * len(sessions))
     query = f"""
         SELECT id, session_id, CAST(data AS BLOB) FROM message
@@ -78,8 +89,8 @@ def _infos_in(db: ForeignDatabase, sessions: list[str]) -> Iterator[Json]:
 
 
 def _folder_in(db: ForeignDatabase, session: str) -> str | None:
-    if "session" in db.tables():
-        for (folder,) in db.rows("SELECT directory FROM session WHERE id = ?", session):
+    for name in _session_tables(db):
+        for (folder,) in db.rows(f"SELECT directory FROM {name} WHERE id = ?", session):
             return str(folder)
     return _first_folder(_infos_in(db, [session]))
 
@@ -88,20 +99,33 @@ def sessions_in_database(path: Path) -> list[Source]:
     with database.opened(path, _TABLES) as db:
         parents = _parents_in(db)
         own = [session for session, parent in parents.items() if parent not in parents]
-        sources = [Source(path, session, _folder_in(db, session)) for session in own]
-        if _VERSION_2 in db.tables() and any(db.rows(f"SELECT 1 FROM {_VERSION_2}")):
-            sources.append(Source(path, _VERSION_2))
-    return sources
+        return [Source(path, session, _folder_in(db, session)) for session in own]
+
+
+def _version_2_messages(db: ForeignDatabase, sessions: list[str]) -> Iterator[Json]:
+    if _VERSION_2 not in db.tables():
+        return
+    marks = ", ".join("?" * len(sessions))
+    query = f"""
+        SELECT id, session_id, type, CAST(data AS BLOB) FROM session_message
+        WHERE session_id IN ({marks}) ORDER BY time_created, seq"""
+    for message, session, kind, data in db.rows(query, *sessions):
+        yield database.record_in(data) | {"id": message, "sessionID": session, "type": kind}
 
 
 def messages_in_database(source: Source) -> Iterator[Json]:
-    if source.part == _VERSION_2:
-        raise Unreadable("it has sessions in OpenCode 2's layout, which sessrec can't read")
+    """Yield a session's messages from both versions' tables, since it may span an upgrade."""
     query = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
+    seen = set()
     with database.opened(source.path, _TABLES) as db:
-        for info in _infos_in(db, _family(source.part, _parents_in(db))):
+        family = _family(source.part, _parents_in(db))
+        for info in _infos_in(db, family):
+            seen.add(info["id"])
             parts = [database.record_in(data) for (data,) in db.rows(query, info["id"])]
             yield _message(info, parts, source.part, source.folder)
+        for message in filter(version_2.is_conversation, _version_2_messages(db, family)):
+            if message["id"] not in seen:
+                yield _translated(message, source.part, source.folder)
 
 
 # --- A file for each session, message and part, in early versions ---
@@ -166,6 +190,10 @@ def messages_in_export(source: Source) -> Iterator[Json]:
     document = json_document(source.path)
     header = table(document, "info")
     session = common.required(header, "id")
+    folder = string(header, "directory") or string(table(header, "location"), "directory")
     for message in common.objects_in(document.get("messages")):
-        parts = common.objects_in(message.get("parts"))
-        yield _message(table(message, "info"), parts, session, string(header, "directory"))
+        if version_2.is_conversation(message):
+            yield _translated(message, session, folder)
+        elif "type" not in message:
+            parts = common.objects_in(message.get("parts"))
+            yield _message(table(message, "info"), parts, session, folder)

@@ -61,10 +61,10 @@ def _call(session: str, tool: str, state: Json) -> list[Fact]:
     if tool == "todowrite":
         steps = [string(todo, "content") for todo in common.objects_in(arguments.get("todos"))]
         return builders.steps_plan_facts(session, "plan", steps)
-    if tool == "task":
+    if tool in ("task", "subagent"):
         title = string(arguments, "description")
         fact = builders.subagent_fact(session, tool, title, string(arguments, "prompt"))
-        fact.launched = string(details, "sessionId")
+        fact.launched = common.first_string(details, "sessionId", "sessionID")
         return [fact]
     return []
 

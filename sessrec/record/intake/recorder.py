@@ -8,7 +8,7 @@ from pathlib import Path
 from sessrec.agents.facts import NO_ID, Billing, Fact, Kind, Status
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
-from sessrec.record.intake import off_record
+from sessrec.record.intake import off_record, opencode_mending
 from sessrec.record.intake.cleaning import Cleaner, shortened_command
 from sessrec.record.intake.event_writer import EventWriter
 from sessrec.record.intake.masks import Masks, is_masked_form
@@ -131,6 +131,13 @@ class Recorder:
         if is_private:
             self._keep_off_record(fact, finder, turn, place, at)
         elif not finder.is_off_record(turn, at):
+            if agent == opencode_mending.AGENT and self._source != HOOK and finder.hooked:
+                if opencode_mending.was_forgotten_as_a_session(self._db, fact):
+                    return
+                if fact.kind is Kind.PROMPT:
+                    opencode_mending.unquote_prompt(self._db, turn, f"{prompt_key}{turn.id}", text)
+                if fact.subagent:
+                    opencode_mending.drop_stray_session(self._db, self._writer, fact.subagent, turn)
             self._store(agent, fact, finder, turn, text, place, at, origin)
 
     def _store(
