@@ -23,8 +23,8 @@ settings.load_profile("seeded")
 
 # A command that reads runs the same drain as the worker, which costs a Python for each turn and
 # commit. In these folders, only a test with the mark `worker` has one.
-_DRAINED_BY_READS = """audit backup cli commits config export filing ingest journal layers notes
-    query service sync web""".split()
+_DRAINED_BY_READS = """audit backup cli commits config export filing git ingest journal layers
+    notes query service sync web""".split()
 
 
 def pytest_configure(config):

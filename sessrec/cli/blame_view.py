@@ -60,5 +60,5 @@ def print_blame(result: BlameResult) -> None:
         _print_turn(number, turn)
     if result.turns:
         say(("\nTo open a turn: sessrec show --turn N", "dim"))
-    else:
+    elif not result.missing:
         say("\nNo recorded turn wrote any of it.")

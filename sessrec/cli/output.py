@@ -62,6 +62,9 @@ def present(result: Result, as_json: bool, for_people: Callable[[Result], None])
     if isinstance(result, ReadResult) and result.more_coming:
         sys.stdout.flush()
         note(MORE_IS_COMING)
+    if isinstance(result, ReadResult) and result.missing:
+        sys.stdout.flush()
+        note(result.missing)
 
 
 class _Screen(io.StringIO):

@@ -62,7 +62,7 @@ def _print_match(match: Match) -> None:
 
 @paged()
 def print_why(result: WhyResult) -> None:
-    if not result.matches and not result.unrecorded:
+    if not result.matches and not result.unrecorded and not result.missing:
         say("No recorded turn or commit fits.")
     for position, match in enumerate(result.matches):
         if position:
@@ -72,7 +72,9 @@ def print_why(result: WhyResult) -> None:
         say()
     for sha in result.unrecorded:
         title = _title(sha, result.subjects.get(sha))
-        if sha in result.subjects:
+        if sha in result.subjects and result.missing:
+            say(*title, ": never recorded.")
+        elif sha in result.subjects:
             say(*title, f": never recorded. {_NO_TURN} it.")
         else:
             say(*title, ": it has been forgotten.")

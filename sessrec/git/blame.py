@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessrec.git import history, tracking
-from sessrec.git.command import GitError, ask, unquoted
+from sessrec.git.command import GitError, ask, fields, run, unquoted
 
 _ENTRY = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(.*?)^filename ([^\n]*)")
 
@@ -43,17 +43,28 @@ def _describe(commit: BlamedCommit, headers: str) -> None:
                 commit.paths.add(unquoted(old_path))
 
 
+def _ignore_options(top: Path) -> list[str]:
+    """Have git use only those files of `blame.ignoreRevsFile` that this repo has."""
+    listing = run(top, "config", "-z", "--path", "--get-all", "blame.ignoreRevsFile", accept=(0, 1))
+    existing = [name for name in fields(listing) if (top / name).is_file()]
+    return ["--no-ignore-revs-file", *(f"--ignore-revs-file={name}" for name in existing)]
+
+
 def blame(top: Path, path: str, length: int) -> list[BlamedCommit]:
     """Blame a file of `length` lines in the work tree. Oldest first, and the uncommitted last.
 
     Git isn't asked to follow moves, since it would take each repeated line for an older copy.
+    In a partial clone it stops at the first version that is missing, and the rest is left out.
     """
+    options = ("--incremental", "--no-textconv", *_ignore_options(top))
     try:
-        output = ask(top, "blame", "--", path, incremental=True, no_textconv=True)
+        output = ask(top, "blame", *options, "--", path)
     except GitError:
-        if tracking.tracked(top, [path]) and history.resolve(top, "HEAD"):
+        if not tracking.tracked(top, [path]) or not history.resolve(top, "HEAD"):
+            return [BlamedCommit(None, paths={path}, lines=list(range(1, length + 1)))]
+        if not history.is_partial(top):
             raise
-        return [BlamedCommit(None, paths={path}, lines=list(range(1, length + 1)))]
+        output = ask(top, "blame", *options, "--", path, accept=(0, 128))
     commits: dict[str, BlamedCommit] = {}
     for sha, first, count, headers, name in _ENTRY.findall(output):
         commit = commits.setdefault(sha, BlamedCommit(sha if sha.strip("0") else None))

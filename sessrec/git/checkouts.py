@@ -10,6 +10,9 @@ from pathlib import Path
 
 from sessrec.base.files import read_bytes, read_text
 from sessrec.base.paths import real
+from sessrec.git.command import run
+
+_HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,14 @@ def first_line(path: Path) -> str:
         return ""
     line = content.partition(b"\n")[0].rstrip(b"\r")
     return os.fsdecode(line)  # It is often a path, which has the file system's encoding.
+
+
+def head_ref(git_dir: Path) -> str | None:
+    """Name the ref that HEAD points to. None if it is detached."""
+    head = first_line(git_dir / "HEAD")
+    if head == _HEAD_IN_REFTABLE:  # The file is only a placeholder there.
+        return run(git_dir, "--git-dir=.", "symbolic-ref", "-q", "HEAD", accept=(0, 1)) or None
+    return head.removeprefix("ref: ") if head.startswith("ref: ") else None
 
 
 def id_file(common_dir: Path) -> Path:
@@ -109,9 +120,9 @@ def _home_of_bare_repo(common_dir: Path) -> Checkout | None:
     linked = linked_checkouts(common_dir)
     if not linked:
         return None
-    default_branch = first_line(common_dir / "HEAD")
+    default_branch = head_ref(common_dir)
     for checkout in linked:
-        if first_line(checkout.git_dir / "HEAD") == default_branch:
+        if head_ref(checkout.git_dir) == default_branch:
             return checkout
     return linked[0]
 

@@ -2,6 +2,7 @@
 
 Importing GitPython takes about a fifth of a command's whole time. So the direct call serves what
 `sync`, `audit` and the worker's ordinary turn ask: settings, refs and the state of the work tree.
+Both run under what `environment.py` lays down, and neither reaches a remote.
 """
 
 import codecs
@@ -16,13 +17,8 @@ from typing import Any
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import shell_word
 from sessrec.base.text import decode_exactly, encode
+from sessrec.git.environment import OFFLINE, SETTINGS, forget_callers_repo
 
-# These describe the installation. All other GIT_* variables describe the caller's repo.
-_KEPT_VARIABLES = frozenset(
-    {"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}
-    | {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
-)
-_SETTINGS = ("core.fsmonitor=", "core.quotePath=false")
 _NOTHING_ELSE_RUNS = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false")
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -48,12 +44,6 @@ def _no_git() -> SessrecError:
     return SessrecError("git could not be run", "Install git and put it on PATH.")
 
 
-def _forget_callers_repo() -> None:
-    for name in list(os.environ):
-        if name.startswith("GIT_") and name not in _KEPT_VARIABLES:
-            del os.environ[name]
-
-
 def fields(output: str) -> list[str]:
     """Split what a command printed with `-z`."""
     return [field for field in output.split("\0") if field]
@@ -69,12 +59,17 @@ def unquoted(path: str) -> str:
 
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     """Run git directly and return its output. Any exit status outside `accept` is a GitError."""
-    _forget_callers_repo()
+    forget_callers_repo()
     command = ["git", "-C", str(folder), "--no-optional-locks"]
-    for setting in _SETTINGS:
+    for setting in SETTINGS:
         command += ["-c", setting]
     try:
-        done = subprocess.run([*command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            [*command, *arguments],
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            env=os.environ | OFFLINE,
+        )
     except FileNotFoundError:
         raise _no_git() from None
     if done.returncode not in accept:
@@ -89,9 +84,9 @@ def unattended(
 
     It reaches remotes only by `protocols`. It has no terminal, so ssh can't ask anything either.
     """
-    _forget_callers_repo()
+    forget_callers_repo()
     command = ["git", "-C", str(folder)]
-    for setting in (*_SETTINGS, *_NOTHING_ELSE_RUNS):
+    for setting in (*SETTINGS, *_NOTHING_ELSE_RUNS):
         command += ["-c", setting]
     try:
         process = subprocess.Popen(
@@ -121,14 +116,14 @@ def _through_gitpython(
     top: Path, command: str, *arguments: str, settings: Sequence[str] = (), **options: Any
 ) -> Any:
     """Run git by GitPython's command interface. Its commit objects can't hold SHA-256 ids."""
-    _forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
+    forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
     if shutil.which("git") is None:
         raise _no_git()
     from git import Git
 
     git = Git()
-    git.set_persistent_git_options(C=str(top), no_optional_locks=True, c=[*_SETTINGS, *settings])
-    return getattr(git, command)(*arguments, **options)
+    git.set_persistent_git_options(C=str(top), no_optional_locks=True, c=[*SETTINGS, *settings])
+    return getattr(git, command)(*arguments, **options, env=OFFLINE)
 
 
 def ask(
@@ -154,9 +149,7 @@ def stream(top: Path, command: str, *arguments: str, **options: Any) -> Iterator
 
     GitPython ends the process if the reader stops early.
     """
-    # In a partial clone git would fetch what is missing. It fails there instead.
-    offline = {"GIT_ALLOW_PROTOCOL": "none"}
-    process = _through_gitpython(top, command, *arguments, **options, as_process=True, env=offline)
+    process = _through_gitpython(top, command, *arguments, **options, as_process=True)
     yield from process.stdout
     complaint = process.stderr.read()
     if process.proc.wait():

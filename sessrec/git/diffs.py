@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from sessrec.git.command import GitError, ask, fields, stream
+from sessrec.git.environment import BETWEEN_COMMITS
 
 
 def diff_lines(top: Path, old: str, new: str) -> Iterator[bytes]:
     """Yield the diff between two commits, without context, as far as the clone has the files."""
     options = ("-r", "--patch", "--unified=0", "--no-renames", "--full-index")
     with suppress(GitError):
-        yield from stream(top, "diff-tree", *options, old, new)
+        yield from stream(top, "diff-tree", *options, old, new, settings=BETWEEN_COMMITS)
 
 
 def work_tree_diff(top: Path, base: str, without: Iterable[str]) -> Iterator[bytes]:

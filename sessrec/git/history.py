@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
+from sessrec.git import setup
 from sessrec.git.command import ask
 
 _ARGUMENTS_PER_CALL = 500
@@ -64,12 +65,9 @@ def log(top: Path, *revisions: str, files: bool = False) -> list[Commit]:
         "--",
         format=_LAYOUT,
         z=True,
-        encoding="UTF-8",
-        no_show_signature=True,
         ignore_missing=True,
         name_only=files,
         no_renames=files,
-        root=files,
     )
     return list(_parse_log(output))
 
@@ -138,12 +136,17 @@ def ancestor_or_empty_tree(top: Path, generations: int) -> str:
 
 def deleted_since(top: Path, sha: str) -> list[str]:
     """List the files of that commit that the work tree lacks."""
-    listing = ask(top, "diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", sha, "--")
+    listing = ask(top, "diff-index", "--name-only", "--diff-filter=D", "-z", sha, "--")
     return list(filter(None, listing.split("\0")))
 
 
 def has_ever_had(top: Path, path: str) -> bool:
     return bool(ask(top, "rev-list", "-1", "--all", "--", f":(literal){path}").strip())
+
+
+def is_partial(top: Path) -> bool:
+    """Tell whether the clone was made with a filter, and so may lack the content of files."""
+    return bool(setup.config(top, r"^(remote\..*\.promisor|extensions\.partialclone)$"))
 
 
 def is_shallow(top: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sessrec.base.text import decode_exactly
 from sessrec.git.command import GitError, ask, fields, stream, unquoted
+from sessrec.git.environment import BETWEEN_COMMITS
 
 _COMMIT_ID = re.compile(rb"[0-9a-f]{40,64}\n")
 
@@ -60,9 +61,9 @@ def _diff(top: Path, shas: list[str], largest_file: int, patterns: list[str]) ->
         listing.writelines(f"{sha}\n" for sha in shas)
         listing.seek(0)
         options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", "--find-renames", "--")
-        as_binary = [f"core.bigFileThreshold={largest_file}"]
+        settings = [*BETWEEN_COMMITS, f"core.bigFileThreshold={largest_file}"]
         yield from _parse(
-            stream(top, "diff-tree", *options, *patterns, istream=listing, settings=as_binary)
+            stream(top, "diff-tree", *options, *patterns, istream=listing, settings=settings)
         )
 
 

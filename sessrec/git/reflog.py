@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from sessrec.git import jj
 from sessrec.git.refs import ReflogEntry
 
 _MADE = re.compile(
@@ -45,6 +46,8 @@ class Rebased(RefUpdate):
 class Moved(RefUpdate):
     """The branch moved to commits that already existed, as in a pull."""
 
+    by_jj: bool = False
+
 
 @dataclass(frozen=True)
 class Named(RefUpdate):
@@ -70,7 +73,7 @@ def _branch_update(branch: str, entry: ReflogEntry, old: str | None) -> RefUpdat
     if renamed:
         return Named(entry.time, renamed[2], old, entry.sha, former=renamed[1])
     if not entry.message.startswith("branch: Created from"):
-        return Moved(entry.time, branch, old, entry.sha)
+        return Moved(entry.time, branch, old, entry.sha, by_jj=entry.message == jj.REFLOG_MESSAGE)
     # A local copy of a branch that the remote already has is nothing new.
     if entry.message.endswith(f"/{branch}"):
         return None

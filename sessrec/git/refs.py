@@ -9,12 +9,11 @@ from pathlib import Path
 
 from sessrec.base.files import signature
 from sessrec.base.text import storable
-from sessrec.git.checkouts import Checkout, first_line
+from sessrec.git.checkouts import Checkout, head_ref
 from sessrec.git.command import fields, run
 
 FRONT_FOLDER = "sessrec/git-hooks"  # In the git folder. Its scripts call the repo's own hooks.
 _REFLOG_RECORD = re.compile(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
-_HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 
 
 @dataclass(frozen=True)
@@ -42,15 +41,15 @@ def hooks_folder_and_tips(top: Path) -> tuple[Path, list[str]]:
 
 def current_branch(checkout: Checkout | None) -> str | None:
     """Name the checked-out branch. None for a detached HEAD, or a checkout that is gone."""
-    if checkout is None:
-        return None
-    head = storable(first_line(checkout.git_dir / "HEAD"))
-    if head == _HEAD_IN_REFTABLE:
-        ref = run(checkout.top, "symbolic-ref", "-q", "HEAD", accept=(0, 1))
-        return ref.removeprefix("refs/heads/") or None
-    if head.startswith("ref: "):
-        return head.removeprefix("ref: refs/heads/")
-    return None
+    ref = head_ref(checkout.git_dir) if checkout else None
+    return storable(ref.removeprefix("refs/heads/")) if ref else None
+
+
+def unmerged_branches(top: Path, trunks: Iterable[str]) -> list[str]:
+    """List the local branches that have commits which none of the refs `trunks` has."""
+    unmerged = [f"--no-merged={ref}" for ref in trunks]
+    listing = run(top, "for-each-ref", "--format=%(refname:lstrip=2)", *unmerged, "refs/heads")
+    return listing.split("\n") if listing else []
 
 
 def trunk_refs(top: Path, names: Iterable[str]) -> dict[str, str]:
@@ -83,7 +82,7 @@ def tips_related_to_head(top: Path) -> dict[str, str]:
 
 def reflogs(top: Path, heads: Iterable[str]) -> dict[str, list[ReflogEntry]]:
     """Read the log of every branch and of each of `heads`, oldest entry first."""
-    options = ("--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z", "--date=unix")
+    options = ("--ignore-missing", "-z", "--date=unix")
     layout = "--format=%H %gD %gs"
     output = run(top, "log", "--walk-reflogs", *options, layout, "--glob=refs/heads", *heads, "--")
     logs: dict[str, list[ReflogEntry]] = {}

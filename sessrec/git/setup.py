@@ -3,14 +3,8 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from sessrec.git.command import fields, run
-
-
-class User(NamedTuple):
-    name: str
-    email: str
 
 
 @cache
@@ -33,13 +27,6 @@ def quoted(value: str) -> str:
     """Quote a value for a config file."""
     escaped = re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", "\\n")
     return f'"{escaped}"'
-
-
-def user(top: Path) -> User:
-    """Ask whom a commit made here would name as its author. Empty if git doesn't know."""
-    identity = run(top, "var", "GIT_COMMITTER_IDENT", accept=(0, 128))
-    name, _, rest = identity.partition("<")
-    return User(name.strip(), rest.partition(">")[0])
 
 
 def hooks_folder(top: Path) -> Path:

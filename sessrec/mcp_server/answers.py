@@ -145,6 +145,8 @@ class Enquiry:
             raise SessrecError(f"that is not in the repo {self._repo.name}", "")
         result = why.why(self._record, place, None if is_own else self._repo.name)
         blocks = [block for match in result.matches for block in _of_match(match)]
+        if result.missing:
+            blocks.append(result.missing)
         return self._paged("\n\n".join(blocks) or "Nothing on record wrote it.", result.more_coming)
 
     def _show_feature(self, name: str) -> str:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sessrec.base.text import storable
 from sessrec.config.registry import Repo
-from sessrec.git import refs, setup, tracking
+from sessrec.git import refs, tracking
 from sessrec.git.checkouts import checkout_at
 from sessrec.record.files.notes_layout import is_ours
 from sessrec.record.journal import Journal
+from sessrec.record.own_commits import User
 
 
 @dataclass
@@ -34,15 +35,12 @@ class RepoContext:
         return refs.trunk_refs(self.repo.top, self.repo.trunks)
 
     @cached_property
-    def user(self) -> setup.User:
-        return setup.user(self.repo.top)
+    def _user(self) -> User:
+        return User(self.db, self.repo)
 
     def is_users(self, author: str, email: str) -> bool:
         """Tell whether a commit with this author is the user's own."""
-        if email.lower() == self.user.email.lower():
-            return True
-        # A forge that squashes a pull request may put its own stand-in for the address.
-        return "noreply" in email and author == self.user.name
+        return self._user.is_called(author, email)
 
     def is_trunk(self, branch: str | None) -> bool:
         """Tell whether the branch is a trunk. A detached HEAD counts as one."""

@@ -148,6 +148,7 @@ class Audit:
             unhooked = silences.get(known.id, [])
             if known.active and "git" in known.layers:
                 unhooked += silence.of_git(record.db, known, repo.last_fired.get("git", 0))
+                unhooked += silence.of_jj(known)
             if known.active and repo.planned.target and not repo.planned.failure:
                 unhooked += hook_health.of_repo(record.db, known, repo.planned.target)
             # Where the cause is known, that finding says it better.

@@ -22,6 +22,8 @@ def internal() -> Any:
 class ReadResult:
     # Another process is still writing, so this may not be everything.
     more_coming: bool = field(default=False, metadata={"only_if_set": True})
+    # What could not be answered because a partial clone lacks it, in words.
+    missing: str | None = field(default=None, metadata={"only_if_set": True})
 
 
 def to_json(value: Any) -> Any:

@@ -20,6 +20,7 @@ _PLACES = {
     **dict.fromkeys(("pre-commit", "prek"), "managers/bin"),
     **dict.fromkeys(("git-lfs", "shellcheck"), "conda/bin"),
     "git": "git-new/bin",
+    "jj": "jj/bin",
 }
 _SHELL_TOOLS = ("bash", "busybox", "dash", "setsid")
 _ON_PATH = {name: shutil.which(name) for name in (*_SHELL_TOOLS, "node", "tmux")}

@@ -13,6 +13,7 @@ from sessrec.base.clock import SECOND
 from sessrec.base.paths import DataFolder, shell_word
 from sessrec.base.text import counted
 from sessrec.config.registry import Registry, Repo
+from sessrec.git import jj
 from sessrec.hooks.planner.findings import Finding
 from sessrec.record import journal
 from sessrec.record.intake import parsing, past, transcripts, watching
@@ -52,6 +53,17 @@ def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
         "  # if a GUI commits with a git before 2.54. The next commit that fires clears this"
     )
     return [Finding("git", "shadowed", detail, fix)]
+
+
+def of_jj(repo: Repo) -> list[Finding]:
+    """Say when jj's commits are recorded, if the repo is colocated with jj."""
+    if not jj.is_colocated(repo.top):
+        return []
+    detail = (
+        "jj runs no git hooks, ported ones included. Its described commits are recorded when an"
+        " agent's turn next ends here, or a sessrec command next reads this repo"
+    )
+    return [Finding("git", "ok", detail)]
 
 
 def _latest_unhooked(db: Journal, files: Sequence[TranscriptFile]) -> list[TranscriptFile]:

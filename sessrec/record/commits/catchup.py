@@ -7,12 +7,12 @@ from typing import NamedTuple
 from sessrec.base.clock import SECOND
 from sessrec.base.text import storable
 from sessrec.config.registry import Repo
-from sessrec.git import history, reflog, refs
+from sessrec.git import history, jj, reflog, refs
 from sessrec.git.checkouts import Checkout, all_checkouts
 from sessrec.git.history import Commit
 from sessrec.git.reflog import Made, Moved, Named, Rebased, RefUpdate
 from sessrec.record import journal
-from sessrec.record.commits import rewrites
+from sessrec.record.commits import jj_changes, rewrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.places import worktree_name
 from sessrec.record.journal.branches import Naming
@@ -123,7 +123,7 @@ def _take_rebase(
     new_commits = history.log(repo.top, "--reverse", *only_new, files=True)
     _pair_unreported(context, rebase, new_commits, where)
     for commit in new_commits:
-        if commit.author_email == context.user.email:
+        if context.is_users(commit.author, commit.author_email):
             journal.commits.add(db, where, commit.sha, "rebase")
 
 
@@ -186,7 +186,7 @@ def _take_all(context: RepoContext, found: list[_Logged], last_read: int, caught
         elif isinstance(update, Rebased):
             _take_rebase(context, update, where, updates)
         is_new = update.time >= last_second - _PULL_SECONDS
-        if is_new and isinstance(update, Moved):
+        if is_new and isinstance(update, Moved) and not update.by_jj:
             _take_move(context, update, where)
         if is_new and _may_bring_commits(update) and context.is_trunk(update.branch):
             caught.trunk_moves.append(update)
@@ -199,5 +199,8 @@ def read_reflogs(context: RepoContext) -> Caught:
     caught = Caught(has_reflog=bool(now.signature))
     if now.signature and now.signature != last.signature:
         _take_all(context, _read_updates(repo), last.read_at, caught)
+    may_have_changed = not now.signature or now.signature != last.signature
+    if may_have_changed and "git" in repo.layers and jj.is_colocated(repo.top):
+        jj_changes.read(context, last.read_at)
     journal.repos.set_reflog_position(context.db, repo.id, now)
     return caught

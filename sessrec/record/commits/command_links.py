@@ -9,7 +9,7 @@ from collections import defaultdict
 from operator import itemgetter
 
 from sessrec.base.clock import SECOND
-from sessrec.git import history
+from sessrec.git import history, jj
 from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.commits.commands import CommandRun
@@ -28,11 +28,14 @@ class Candidates:
         self.runs = runs
         top = context.repo.top
         earliest = min(run.start for run in runs) // SECOND
-        users_since = (f"--max-age={earliest}", "-F", f"--author=<{context.user.email}>")
+        since = f"--max-age={earliest}"
         # A removed worktree takes its reflog along, but the stamped HEADs lead to its commits.
         heads = list({run.event.head for run in runs if run.event.head})[:_MOST_HEADS]
-        commits = history.log(top, *users_since, "--all", "--reflog", *heads)[::-1]
-        reachable = history.rev_list(top, *users_since, "--branches", "--remotes", "--tags")
+        anyones = history.log(top, since, f"--exclude={jj.OWN_REFS}", "--all", "--reflog", *heads)
+        commits = [
+            each for each in anyones[::-1] if context.is_users(each.author, each.author_email)
+        ]
+        reachable = history.rev_list(top, since, "--branches", "--remotes", "--tags")
         self._reachable = set(reachable)
 
         self._by_time: list[tuple[int, Commit]] = []

@@ -24,7 +24,7 @@ def _was_made_here(context: RepoContext, row: CommitRow, commit: Commit, has_ref
     if has_reflog or len(commit.parents) < 2:
         return False
     is_fresh = row.at - commit.committed * SECOND < MERGE_HOOK_DELAY
-    return is_fresh and commit.committer_email == context.user.email
+    return is_fresh and context.is_users("", commit.committer_email)
 
 
 def _earlier_versions(context: RepoContext, row: CommitRow, commit: Commit) -> list[CommitRow]:

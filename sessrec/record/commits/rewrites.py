@@ -81,7 +81,7 @@ def _replace(context: RepoContext, rewrites: list[Rewrite], in_git: dict[str, Co
         if row:
             known.append(row)
     if first.kind == "rebase":
-        is_ours = known or new.author_email == context.user.email
+        is_ours = known or context.is_users(new.author, new.author_email)
         if not is_ours or not _descends_from_any(new, olds):
             return
     where = WhereMade(repo, first.at, first.worktree, first.branch)

@@ -61,7 +61,8 @@ def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
     return _Fingerprint(patch, frozenset(lines))
 
 
-def _keep_fingerprint(context: RepoContext, row: CommitRow) -> None:
+def keep_fingerprint(context: RepoContext, row: CommitRow) -> None:
+    """Store the diff of the commit's branch up to it, by which a squash is recognised later."""
     if not context.trunk_refs:
         return
     base = history.merge_base(context.repo.top, row.sha, context.trunk_refs)
@@ -83,7 +84,7 @@ def _keep_fingerprints(context: RepoContext, on_branches: list[CommitRow]) -> No
         recent = [row for row in recent if row.hooked or row.at >= context.repo.since * SECOND]
     for row in on_branches:
         if row in recent or row in tips:
-            _keep_fingerprint(context, row)
+            keep_fingerprint(context, row)
 
 
 def _likeness(fingerprint: _Fingerprint, branch: BranchDiff) -> float:

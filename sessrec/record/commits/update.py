@@ -6,6 +6,7 @@ from sessrec.record.commits import (
     command_links,
     commands,
     describing,
+    jj_changes,
     rewrites,
     shell_changes,
     squashes,
@@ -28,6 +29,7 @@ def update(context: RepoContext, search_history: bool) -> list[Naming]:
         command_links.store_makers(context, candidates)
     rewrites.apply(context)
     new_commits = describing.describe_new(context, caught.has_reflog)
+    jj_changes.store_makers(context, new_commands)
     squashes.infer(context, new_commits, caught.trunk_moves)
     new_commits += describing.describe_new(context, caught.has_reflog)  # Pulled squash merges.
     shell_changes.attribute(context, new_commands)

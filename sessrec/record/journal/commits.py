@@ -12,6 +12,7 @@ from sessrec.record.journal.sql import ERASED, LISTED, Journal
 # post-merge also fires when HEAD only moves to a commit that somebody else made.
 UNVERIFIED_MERGE = "unverified merge"
 IMPORTED = "imported"  # The action of a commit that `import` found by its lines.
+BY_JJ = "jj"  # The action of a commit that jj made or rewrote.
 MERGE_HOOK_DELAY = 600 * SECOND  # An editor may be open between a merge's time and its hook.
 
 

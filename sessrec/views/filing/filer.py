@@ -93,6 +93,7 @@ def _changed_work(context: RepoContext) -> tuple[set[int], set[int]]:
     # A commit may be filed wherever its main turn is, and a turn wherever its commits are.
     commits.update(link_table.work_of(db, turns))
     turns.update(link_table.turns_that_ran(db, commits))
+    turns.update(link_table.turns_behind_jj(db, commits))
     for row in journal.turns.live_among(db, turns):
         turns.update(lead_up.turns_leading_to(context, row))
     return turns, commits

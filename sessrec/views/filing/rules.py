@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import sql
-from sessrec.record.journal.commits import IMPORTED, CommitRow
+from sessrec.record.journal.commits import BY_JJ, IMPORTED, CommitRow
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.turns import TurnRow
 from sessrec.shell import effects
@@ -138,6 +138,14 @@ class FilingRules:
                     return branch
         return None
 
+    def _bookmark(self, turn: TurnRow) -> str | None:
+        """Find the jj bookmark that holds the turn's work. Under jj, events have no branch."""
+        for commit in journal.commits.with_ids(self._db, link_table.work_of(self._db, [turn.id])):
+            is_current = commit.repo == self._repo and not commit.replaced
+            if is_current and commit.action == BY_JJ and not self._context.is_trunk(commit.branch):
+                return commit.branch
+        return None
+
     def of_turn_without_commits(self, turn: TurnRow, events: list[Event]) -> Destination:
         decisive = _decisive_event(events)
         branch = decisive.branch
@@ -145,7 +153,7 @@ class FilingRules:
             about = filing_table.branch_led_up_to(self._db, self._repo, turn.id)
             if about is None and not decisive.changed_a_file:
                 about = self._fast_forwarded(events)
-            branch = about or branch
+            branch = about or self._bookmark(turn) or branch
         destination = self._by_recording(decisive.worktree, decisive.at)
         if destination is None:
             kept = journal.trunk_names.kept(self._db, self._repo, turn=turn.id)

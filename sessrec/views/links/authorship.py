@@ -1,5 +1,6 @@
 """Who wrote each line of a file, or a whole commit. `why` and `blame` both start from this."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,14 +120,12 @@ class _FileAuthors:
 
     def _merged(self, commit: BlamedCommit) -> dict[str, int]:
         """List the sides of a merge, finished or not, each with its time."""
-        if commit.sha:
-            sides = list(self._in_git[commit.sha].parents)
-        else:
-            git_dir = self._file.checkout.git_dir
-            sides = ["HEAD", *(name for name in _BEING_APPLIED if (git_dir / name).exists())]
+        sides = self._in_git[commit.sha].parents if commit.sha else ("HEAD", *_BEING_APPLIED)
         if len(sides) < 2:
             return {}
         found = history.commits(self._top, sides, files=False)
+        if len(found) < 2 and commit.sha is None:
+            return {}
         return {sha: (side.committed + 1) * SECOND for sha, side in found.items()}
 
     def _change(self, commit: BlamedCommit, row: CommitRow | None) -> FileChange:
@@ -224,6 +223,20 @@ def of_file(context: RepoContext, file: TrackedFile, wanted: range) -> list[Comm
     while commits and not any(number in wanted for number in commits[-1].lines):
         commits.pop()
     return [authors.of_commit(commit) for commit in commits]
+
+
+def untraced(file: TrackedFile, wanted: range, commits: list[CommitLines]) -> str | None:
+    """Say which of the wanted lines a partial clone has no commit for, if there are any."""
+    traced = {number for commit in commits for number in commit.authors}
+    runs = consecutive_runs([number for number in wanted if number not in traced])
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    if not ranges or not history.is_partial(file.checkout.top):
+        return None
+    fetch = shlex.join(["git", "-C", str(file.checkout.top), "blame", "--", file.path])
+    return (
+        f"This partial clone lacks older versions of {file.path}, so these lines are left out:"
+        f" {', '.join(ranges)}. To fetch those versions: {fetch}"
+    )
 
 
 def of_commit(context: RepoContext, top: Path, commit: Commit) -> list[Author]:

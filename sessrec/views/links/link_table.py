@@ -15,7 +15,7 @@ from sessrec.record import journal
 from sessrec.record.commits import carried_lines
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.changes import Reader, Subject
-from sessrec.record.journal.commits import IMPORTED, CommitRow
+from sessrec.record.journal.commits import BY_JJ, IMPORTED, CommitRow
 from sessrec.record.journal.sql import LISTED
 
 _TURNS = Reader("links", Subject.TURN)
@@ -77,6 +77,14 @@ def turns_that_ran(db: Journal, commits: Iterable[int]) -> list[int]:
     """List the turns that made or rewrote any of these commits."""
     query = f"SELECT turn FROM links WHERE commit_id IN {LISTED} AND turn AND {_RAN_GIT}"
     return sql.values(db, query, sql.listed(commits))
+
+
+def turns_behind_jj(db: Journal, commits: Iterable[int]) -> list[int]:
+    """List the turns whose work is in any of these commits that jj made."""
+    query = f"""
+        SELECT l.turn FROM links l JOIN commits c ON c.id = l.commit_id
+        WHERE l.commit_id IN {LISTED} AND l.turn AND l.place AND c.action = ?"""
+    return sql.values(db, query, sql.listed(commits), BY_JJ)
 
 
 def is_shown(db: Journal, commit: CommitRow) -> bool:

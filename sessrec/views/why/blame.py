@@ -54,7 +54,9 @@ def _heading(db: Journal, turn: int) -> TurnHeading:
 def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
     result = BlameResult([], {})
     every_line = range(1, len(file.lines) + 1)
-    for commit in authorship.of_file(context, file, every_line):
+    commits = authorship.of_file(context, file, every_line)
+    result.missing = authorship.untraced(file, every_line, commits)
+    for commit in commits:
         sha = commit.blamed.sha
         for number, authors in commit.authors.items():
             text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))

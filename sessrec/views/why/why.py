@@ -126,8 +126,9 @@ def _add(
 
 def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult:
     result = WhyResult([], [], {})
-    # Latest first, as in git's log.
-    for commit in reversed(authorship.of_file(context, file, lines)):
+    commits = authorship.of_file(context, file, lines)
+    result.missing = authorship.untraced(file, lines, commits)
+    for commit in reversed(commits):  # Latest first, as in git's log.
         asked_about = [number for number in commit.authors if number in lines]
         authors: list[tuple[Author, int | None]] = []
         other_lines = []
@@ -145,6 +146,11 @@ def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
     authors = authorship.of_commit(context, top, commit)
     result = WhyResult([], [], {})
     _add(result, context, commit.sha, commit.subject, [(author, None) for author in authors], [])
+    if commit.sha in context.incomplete_commits:
+        result.missing = (
+            "This partial clone lacks files of that commit, so turns may be left out."
+            f" To fetch them: git show {commit.sha[:12]}"
+        )
     return result
 
 
