@@ -132,6 +132,7 @@ def test_an_upgrade_of_git_moves_the_hooks_into_its_config(machine, old_git):
     assert machine.hook_fires_once(repo)
 
 
+@pytest.mark.worker
 def test_a_linked_worktree(machine, either_git):
     repo, tree = machine.repo(), machine.home / "tree"
     machine.sh(repo, f"git worktree add -q {tree} -b feat/x")
