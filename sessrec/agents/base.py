@@ -148,6 +148,7 @@ class Agent:
     context_key: str | None = (
         None  # Of a start-up hook's answer, if it isn't in Claude Code's form.
     )
+    briefing_event: str | None = None  # Its prompt event, if the briefing must wait for that.
     keeps_briefing: bool = False  # A resumed session still holds what it was told at its start.
     mcp: McpRegistry | None = None
     resume: Callable[[str], list[str]] | None = None  # The command that goes on with a session.

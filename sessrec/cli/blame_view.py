@@ -13,17 +13,17 @@ _INFERRED = "?"
 
 
 def _label(run: list[BlamedLine]) -> str:
-    """Label a run of lines with its commit and turn, marked as inferred only if every line is."""
+    """Label a run of lines with its commit and turn, and a mark if that is inferred."""
     first = run[0]
     commit = first.commit[:8] if first.commit else "-"
     if first.turn is None:
         return f"{commit:8} no turn"
-    mark = _INFERRED if all(line.inferred for line in run) else ""
+    mark = _INFERRED if first.inferred else ""
     return f"{commit:8} turn {first.turn}{mark}"
 
 
 def _print_lines(result: BlameResult) -> None:
-    grouped = groupby(result.lines, key=lambda line: (line.commit, line.turn))
+    grouped = groupby(result.lines, key=lambda line: (line.commit, line.turn, line.inferred))
     runs = [list(run) for _, run in grouped]
     labels = list(map(_label, runs))
     label_width = max(map(len, labels))

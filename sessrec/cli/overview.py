@@ -115,7 +115,7 @@ def sessions(
 
 
 def resume(
-    session: Annotated[str, typer.Argument(help="A session's id, or any unique start of it.")],
+    session: Annotated[str, typer.Argument(help="A session's id or name, or the start of one.")],
     only_print: Annotated[bool, typer.Option("--print", help="Only show the command.")] = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,

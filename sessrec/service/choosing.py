@@ -128,15 +128,21 @@ def session(among: Collection[str], start: str) -> str:
     raise SessrecError(f"no session starts with {start!r}. {suggest(start, among)}", fix)
 
 
+def _named(names: dict[int, str], words: str) -> list[int]:
+    """Return the sessions that have this name, or else those whose name starts with it."""
+    wanted = " ".join(words.casefold().split())
+    plain = {session: " ".join(name.casefold().split()) for session, name in names.items()}
+    starting = [session for session, name in plain.items() if wanted and name.startswith(wanted)]
+    return [session for session in starting if plain[session] == wanted] or starting
+
+
 def recorded_session(record: Record, start: str) -> SessionRow:
-    """Find a session by the name that the user gave it, or by the start of its id."""
+    """Find a session by its id or the name that the user gave it, or by the start of either."""
     ids = journal.sessions.ids_by_name(record.db)
     names = labels.names(record.db)
-    named = [
-        journal.sessions.get(record.db, each)
-        for each, name in names.items()
-        if name.casefold().split() == start.casefold().split() and start not in ids
-    ]
+    is_an_id = start not in names.values() and any(each.startswith(start) for each in ids)
+    found = [] if is_an_id else _named(names, start)
+    named = [journal.sessions.get(record.db, each) for each in found]
     if len(named) > 1:
         listed = first_few(sorted(each.name for each in named), _MOST_CANDIDATES)
         raise SessrecError(f"several sessions are named {start!r}: {listed}", "Give one's id.")

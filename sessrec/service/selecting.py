@@ -11,6 +11,7 @@ from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
+from sessrec.views.story import sessions
 from sessrec.views.story.features import load_filings
 from sessrec.views.story.story import Story
 
@@ -78,5 +79,7 @@ def of_session(
             fix = "`sessrec sessions --all` lists the sessions, with their dates."
             raise SessrecError("that session has no work on record that passes these filters", fix)
         result = load_filings(record.db, repos, filings)
+        turns = [turn.id for turn in result.turns]
+        result.title = sessions.title(record.db, session.id, turns) or result.title
     result.more_coming = more_coming
     return result

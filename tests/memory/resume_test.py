@@ -69,6 +69,7 @@ def test_the_other_clients(machine, repo, tmp_path_factory, name):
     counts = copies_over_three_resumes(machine, repo, turn)
     client.close()
     assert counts == ONE_OF_EACH
+    assert all(f"Errand {number}" in json.dumps(client.requests[-1]) for number in range(4))
 
 
 def test_each_kind_of_start(machine, repo):

@@ -100,3 +100,15 @@ def test_a_line_added_by_hand_after_the_turn_is_not_the_commands(machine):
         machine.sh(repo, f"git add {name}; git commit -qm After")
         lines = machine.run("blame", name, "--json", cwd=repo).json["lines"]
         assert [line["turn"] is not None for line in lines] == expected
+
+
+def test_a_line_that_the_command_does_not_spell_out_is_the_users(machine):
+    repo = machine.managed(branch="feat/x")
+    session = Session(machine, repo).prompt("write them")
+    session.bash("cat > a.sh <<EOF\necho this line is spelled out\n$HOME\nEOF")
+    session.bash("echo 'this one is copied in' > ../p.txt; cp ../p.txt b.sh").stop()
+    machine.flush()
+    machine.sh(repo, "echo 'typed by my own hand' | tee -a a.sh b.sh; git add .; git commit -qm x")
+    for name in ("a.sh", "b.sh"):
+        first, *_, last = machine.run("blame", name, "--json", cwd=repo).json["lines"]
+        assert (first["turn"], last["turn"]) == (1, None)

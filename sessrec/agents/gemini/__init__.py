@@ -52,6 +52,9 @@ AGENT = Agent(
     obstacles=trust.obstacles,
     read_hook=hooks.read,
     memory_events=("SessionStart", "AfterAgent", "SessionEnd"),
+    # It puts a start-up hook's text before the prompt, and a resume then drops that whole message.
+    briefing_event="BeforeAgent",
+    keeps_briefing=True,
     mcp=McpRegistry(lambda: locations.config_folder() / "settings.json", "mcpServers"),
     resume=lambda session: ["gemini", "--resume", session],
     formats=(_DOCUMENTS, _LINES),

@@ -70,6 +70,9 @@ def memory_part(data: DataFolder, file: Path, agent: Agent = MEMORY_HOST.agent) 
     for its_event, event in zip(agent.memory_events, MEMORY_HOST.events, strict=True):
         command = launcher.guarded(data, "memory", event, *([] if is_host else [agent.name]))
         items[its_event] = [Entry(its_event, None, agent.handler(command))]
+    if agent.briefing_event:
+        command = launcher.guarded(data, "memory", launcher.MEMORY_PROMPT, agent.name)
+        items[agent.briefing_event] = [Entry(agent.briefing_event, None, agent.handler(command))]
     format = "flat-launcher-entries" if agent.layout == "flat" else "launcher-entries"
     return FilePart("memory", file, format, items, replaces=_OLD_HOOK if is_host else None)
 

@@ -21,6 +21,7 @@ from sessrec.hooks.planner.parts import FilePart
 from sessrec.hooks.planner.receipt import ReceiptFile
 
 SPOOL_LIMIT_MIB = 256
+MEMORY_PROMPT = "Prompt"  # The event at which a briefing that has waited is given.
 
 
 def call(data: DataFolder, source: str, event: str) -> str:
@@ -42,6 +43,7 @@ def _agent_values() -> dict[str, str]:
     variables = []
     contexts = []
     keeping = ["''"]  # The memory host's hooks name no agent.
+    with_a_prompt = [agent.name for agent in AGENTS.values() if agent.briefing_event]
     for agent in AGENTS.values():
         for event in agent.events:
             pattern = f"{agent.name}:{event.name}"
@@ -64,6 +66,7 @@ def _agent_values() -> dict[str, str]:
         "PROJECT_VARIABLES": " ".join(variables),
         "CONTEXT_KEYS": " ".join(contexts),
         "KEEPING_BRIEFINGS": " | ".join(keeping),
+        "BRIEFED_WITH_A_PROMPT": " | ".join(with_a_prompt),
         "WAKING": " | ".join(waking),
         "GREETED": " | ".join(greeted),
         "SESSIONS": " ".join(sessions),
@@ -83,6 +86,7 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
         "PYTHON": shlex.quote(python),
         "AGENT_FOLDER": MEMORY_HOST.folder,
         "MEMORY_START": MEMORY_HOST.start_event,
+        "MEMORY_PROMPT": MEMORY_PROMPT,
         "SPOOL_MIB": str(SPOOL_LIMIT_MIB),
         "SPOOL_KIB": str(SPOOL_LIMIT_MIB * 1024),
         "HOOKS_FOLDER": HOOKS_FOLDER,

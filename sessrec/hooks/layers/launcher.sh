@@ -106,14 +106,28 @@ tell_news() {
     ' "$1"
 }
 
-# Prints the briefing $1, or only the news to a resumed session that already holds one.
-brief() {
+# Sets `session`, and `told`, the file that notes what it has been told.
+read_session() {
     payload=
     [ -t 0 ] || payload=$(head -c 4096) # A first prompt may follow, of any length.
     read_field session_id
     [ -n "$value" ] || read_field sessionId
     session=$value
     told=$common/sessrec/memory/told/$agent-$session
+}
+
+# Prints the briefing that has waited for a prompt.
+brief_with_prompt() {
+    read_session
+    [ -s "$told.due" ] || return 0
+    cat "$told.due"
+    true >"$told.due"
+}
+
+# Prints the briefing $1, or only the news to a resumed session that already holds one.
+brief() {
+    read_session
+    case $agent in @BRIEFED_WITH_A_PROMPT@) exec >"$told.due" ;; esac
     read_field source
     case $agent in @KEEPING_BRIEFINGS@) ;; *) session= ;; esac
     if [ "$value" = resume ] && [ -n "$session" ] && [ -s "$told" ]; then
@@ -200,6 +214,7 @@ fi
 # Memory spools no payload, so nothing of an unmanaged repo's session is ever recorded.
 if [ "$1" = memory ] && [ -z "$SESSREC_PROBE" ]; then
     [ -n "$top" ] || discard
+    [ "$2" != @MEMORY_PROMPT@ ] || { brief_with_prompt; discard; }
     if [ "$2" = @MEMORY_START@ ]; then
         context=$common/sessrec/memory/context
         [ -f "$context/$ref.json" ] || ref=default

@@ -47,7 +47,8 @@ def _fitting(text: str) -> Explains:
     patterns = []
     for template in templates:
         parts = encode(template).translate(None, LAYOUT).split(b"\1")
-        patterns.append(b".*".join(map(re2.escape, parts)))
+        if any(parts):  # A variable alone would fit the user's own lines too.
+            patterns.append(b".*".join(map(re2.escape, parts)))
     if not patterns:
         return lambda line: False
     pattern = re2.compile(b"|".join(patterns))
@@ -130,7 +131,7 @@ class NamedWrites:
             return self._copied(write, event)
         if write.how is How.PATCHES:
             return lambda line: False
-        if UNKNOWN in write.text.split("\n"):
+        if write.text.strip() == UNKNOWN:
             return self._any_line(event)
         return _fitting(write.text)
 
@@ -172,7 +173,9 @@ class NamedWrites:
                 lines = self._lines_at(self._parent, source)
                 lines += self._lines_at(self._change.sha, source)
         if not lines:
-            return self._any_line(event)
+            held = journal.lines.of_event(self._db, event.id)
+            is_spelled_out = held is not None and held.precision != Precision.SEEN
+            return (lambda line: False) if is_spelled_out else self._any_line(event)
         self._earlier_lines.extend(lines)
         hashes = _hashes(lines)
         return lambda line: line.hash in hashes
