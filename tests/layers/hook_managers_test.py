@@ -9,7 +9,7 @@ import pytest
 from sessrec.git import setup
 from tests.layers.git_hooks_test import is_guarded, port
 from tests.support import tools
-from tests.support.machine import snapshot, wait_for, write
+from tests.support.machine import processes_naming, snapshot, wait_for, write
 
 PRE_COMMIT = """\
 repos:
@@ -263,9 +263,10 @@ def test_a_ported_hook_gets_its_input_and_can_be_interrupted(machine, old_git, n
     assert log.read_text() == expected
 
     log.write_text("")
-    environment = os.environ | {"NAP": "600"}
+    nap = f"600.{os.getpid()}"
+    environment = os.environ | {"NAP": nap}
     git = subprocess.Popen(push.split(), cwd=managed.repo, env=environment, start_new_session=True)
-    wait_for(lambda: log.read_text() == expected)
+    wait_for(lambda: processes_naming(f"sleep {nap}"))
     os.killpg(git.pid, signal.SIGINT)
     assert git.wait() != 0
     machine.wait_until_idle()

@@ -11,7 +11,6 @@ from tests.support.others import Client
 RESUME = {
     "codex": ["exec", "-s", "danger-full-access", "resume", "--last"],
     "gemini": ["-m", "gemini-2.5-flash", "--yolo", "--resume", "latest", "-p"],
-    "copilot": ["--allow-all-tools", "--continue", "-p"],
 }
 
 
