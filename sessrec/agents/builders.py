@@ -64,10 +64,26 @@ def declined_fact(facts: list[Fact], session: str, tool: str, users_words: str =
     return fact
 
 
-def question_fact(session: str, tool: str, question: str, answer: object) -> Fact:
+def option_labels(offered: object) -> list[str]:
+    """List the options of a question, which clients give as texts or as tables with a label."""
+    labels = [each.get("label") if isinstance(each, dict) else each for each in as_list(offered)]
+    return [label.strip() for label in labels if isinstance(label, str)]
+
+
+def _is_a_choice(answer: str, labels: list[str]) -> bool:
+    """Tell whether an answer holds only offered options. Clients join several with commas."""
+    for label in sorted(labels, key=len, reverse=True):
+        answer = answer.replace(label, "", 1)
+    return not answer.strip(", ")
+
+
+def question_fact(
+    session: str, tool: str, question: str, answer: object, offered: object = None
+) -> Fact:
     """Make the fact for a question. `answer` is a text, or a list of the chosen options."""
-    chosen = [each.strip() for each in as_list(answer) if isinstance(each, str)]
-    return Fact(Kind.QUESTION, session, text=question, detail=", ".join(chosen), tool=tool)
+    detail = ", ".join(each.strip() for each in as_list(answer) if isinstance(each, str))
+    status = Status.OK if _is_a_choice(detail, option_labels(offered)) else Status.TYPED
+    return Fact(Kind.QUESTION, session, text=question, detail=detail, tool=tool, status=status)
 
 
 def plan_fact(session: str, tool: str, plan: str, status: Status = Status.OK) -> Fact:

@@ -52,6 +52,7 @@ class Status(StrEnum):
     PENDING = "pending"
     DECLINED = "declined"  # The user said no. `detail` is their words, if they gave any.
     APPROVED = "approved"  # Of a plan.
+    TYPED = "typed"  # Of a question: the answer is more than a choice of the offered options.
     CANCELLED = "cancelled"  # The client dropped the call before it ran, as when another failed.
 
 

@@ -99,7 +99,8 @@ def _declined(session: str, payload: Json) -> list[Fact]:
 
 def _question(session: str, payload: Json) -> list[Fact]:
     answer = None if payload.get("secret") else payload.get("answer")
-    return [builders.question_fact(session, "question", common.required(payload, "text"), answer)]
+    text = common.required(payload, "text")
+    return [builders.question_fact(session, "question", text, answer, payload.get("options"))]
 
 
 def _plan(session: str, payload: Json) -> list[Fact]:

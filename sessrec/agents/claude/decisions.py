@@ -29,7 +29,8 @@ def _questions(session: str, arguments: Json, response: Json, output: str) -> li
     for asked in objects_in(arguments.get("questions") or response.get("questions")):
         question = string(asked, "question") or ""
         answer = _answer(question, response, output)
-        facts.append(builders.question_fact(session, "AskUserQuestion", question, answer))
+        offered = asked.get("options")
+        facts.append(builders.question_fact(session, "AskUserQuestion", question, answer, offered))
     return facts
 
 

@@ -23,11 +23,12 @@ def question_facts(session: str, arguments: Json) -> list[Fact]:
 
 
 def awaited_answers(arguments: Json) -> list[str | None]:
-    """Return a checksum of each question's id to find its answer by, or None for a secret one."""
+    """Return for each question the checksums of its id and its options, or None if it is secret."""
     awaited = []
     for asked in common.objects_in(arguments.get("questions")):
         is_secret = asked.get("isSecret") or asked.get("is_secret")
-        awaited.append(None if is_secret else common.checksum(string(asked, "id") or ""))
+        names = [string(asked, "id") or "", *builders.option_labels(asked.get("options"))]
+        awaited.append(None if is_secret else " ".join(map(common.checksum, names)))
     return awaited
 
 
@@ -36,9 +37,12 @@ def answer_facts(session: str, awaited: list[str | None], output: object) -> lis
     answers = table(common.as_object(common.content_text(output)), "answers")
     by_checksum = {common.checksum(name): table(answers, name).get("answers") for name in answers}
     facts = []
-    for checksum in awaited:
-        answer = by_checksum.get(checksum) if checksum else _SECRET_ANSWER
-        fact = builders.question_fact(session, _TOOL, "", answer if answers else None)
+    for checksums in awaited:
+        question, *options = (checksums or "").split(" ")
+        answer = by_checksum.get(question) if question else _SECRET_ANSWER
+        given = builders.option_labels(answer)
+        offered = [each for each in given if common.checksum(each) in options]
+        fact = builders.question_fact(session, _TOOL, "", answer if answers else None, offered)
         fact.kind = Kind.RESULT
         facts.append(fact)
     return facts

@@ -67,7 +67,8 @@ def _attempted(session: str, tool: str, raw_arguments: Any, output: str) -> list
         return [_command(session, arguments, output)]
     if tool == "ask_user":
         question = common.first_string(arguments, "question", "message") or ""
-        return [builders.question_fact(session, tool, question, users_answer(output))]
+        offered = arguments.get("choices")
+        return [builders.question_fact(session, tool, question, users_answer(output), offered)]
     if tool == "exit_plan_mode":
         return [_plan(session, arguments, output)]
     if tool == "task":

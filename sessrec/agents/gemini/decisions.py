@@ -14,9 +14,9 @@ def question_facts(session: str, arguments: Json, output: str) -> list[Fact]:
     facts = []
     for number, asked in enumerate(common.objects_in(arguments.get("questions"))):
         question = string(asked, "question") or ""
-        facts.append(
-            builders.question_fact(session, "ask_user", question, answers.get(str(number)))
-        )
+        answer = answers.get(str(number))
+        offered = ["Yes", "No"] if asked.get("type") == "yesno" else asked.get("options")
+        facts.append(builders.question_fact(session, "ask_user", question, answer, offered))
     return facts
 
 

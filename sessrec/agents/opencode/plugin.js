@@ -42,7 +42,12 @@ function recorder(cwd, asTyped) {
   }
   const tellQuestions = (session, id, input, details) => {
     for (const [number, asked] of (input.questions ?? []).entries())
-      tell("question", session, { id: `${id}:${number}`, text: asked.question, answer: details?.answers?.[number] })
+      tell("question", session, {
+        id: `${id}:${number}`,
+        text: asked.question,
+        options: asked.options,
+        answer: details?.answers?.[number],
+      })
   }
   return {
     parents,

@@ -115,7 +115,8 @@ class OpenCodeReader(TurnReader):
         facts = []
         for number, asked in enumerate(questions):
             text = string(asked, "question") or ""
-            fact = builders.question_fact(self.session, "question", text, next(answers, None))
+            answer, offered = next(answers, None), asked.get("options")
+            fact = builders.question_fact(self.session, "question", text, answer, offered)
             facts += self.stamp([fact], f"{key}:{number}")
         return facts
 

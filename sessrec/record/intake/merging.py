@@ -21,6 +21,7 @@ def _knowledge(event: Event) -> tuple[object, ...]:
         event.outcome is not None,
         event.outcome in (Outcome.PASSED, Outcome.FAILED),
         bool(event.detail),
+        event.status == Status.TYPED,  # Earlier releases did not tell it from a choice.
         event.hooked,
         -event.at,
         event.text,
