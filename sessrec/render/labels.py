@@ -17,6 +17,7 @@ from sessrec.views.story.story import Story, Totals
 from sessrec.views.story.turns import Turn
 
 _LONGEST_PHRASE = 200
+_LONGEST_ANSWER = 400
 _MOST_CHECKS = 8
 LIST_PRICES = "These are list prices, whatever your subscription costs."
 
@@ -101,7 +102,7 @@ def decision_subject(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> st
 def decision_line(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
     subject = decision_subject(step, as_code)
     if step.detail:
-        answer = excerpts.beginning(" ".join(step.detail.split()), _LONGEST_PHRASE)
+        answer = excerpts.beginning(" ".join(step.detail.split()), _LONGEST_ANSWER)
         return f"{subject} \u2192 \u201c{prose.line(answer, as_code)}\u201d"
     if step.kind == "question":
         return f"{subject} \u2192 no answer"
@@ -125,19 +126,15 @@ def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
 
 
 def _check_line(check: Check) -> str:
-    line = f"{code(excerpts.headline(check.subject.label))}: "
-    if check.outcome == "failed":
-        line += "**failed**"
-        if check.run.cause:
-            line += f", {code(excerpts.headline(check.run.cause))}"
-    else:
-        line += "passed" if check.outcome == "passed" else "outcome unknown"
-    return f"{line} (files changed afterwards)" if check.is_outdated else line
+    command = code(excerpts.headline(check.subject.label, _LONGEST_PHRASE))
+    if check.outcome == "passed":
+        return f"{command}: passed"
+    cause = f", {code(excerpts.headline(check.run.cause))}" if check.run.cause else ""
+    return f"{command}: **failed**{cause}"
 
 
 def check_list(story: Story) -> str:
-    """List how each check stands, as Markdown. It may be cut, so what says most comes first."""
-    order = {"failed": 0, "passed": 1, "unknown": 2}
-    checks = story.history.checks()
-    checks.sort(key=lambda check: (order[check.outcome], check.is_outdated, -check.run.at))
-    return bullets(list(map(_check_line, checks)), _MOST_CHECKS, "check")
+    """List the checks of the final code as Markdown. It may be cut, so failures come first."""
+    checks = sorted(story.final_checks, key=lambda check: check.outcome == "passed")
+    lines = dict.fromkeys(map(_check_line, checks))
+    return bullets(list(lines), _MOST_CHECKS, "check")

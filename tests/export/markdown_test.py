@@ -1,10 +1,12 @@
 """export as a command, and its two Markdown formats."""
 
+import json
 import os
 
 import pytest
 from markdown_it import MarkdownIt
 
+from sessrec.agents.codex import decisions as codex
 from sessrec.agents.facts import Tokens
 from sessrec.render import labels
 from sessrec.render.export import turning_points
@@ -53,11 +55,11 @@ def test_story_follows_a_dead_end_across_turns(machine, worked):
     points = section(story, "Turning points")
     assert_in_order(
         points,
-        *("1. `pytest` failed 2 times", "> Retry failed uploads", "**Cause:** `no backoff`"),
-        "**Fix:** It passed after changes to `backoff.py`, `limits.py`.",
-        *("2. `mypy` failed", "> Cap the delay", "bad type", "No passing run"),
+        *("1. `pytest` failed 2 times, then passed", "**Output:** `no backoff`"),
+        "**Changed in between:** `backoff.py`, `limits.py`",
+        *("2. Committed: Add retries", "> Cap the delay"),
     )
-    assert [word for word in ("jitter", "grep", "upload.py") if word in points] == []
+    assert [word for word in ("jitter", "grep", "upload.py", "mypy") if word in points] == []
     assert_in_order(
         section(story, "The result"),
         *("Add retries", "`mypy`: **failed**"),
@@ -65,15 +67,55 @@ def test_story_follows_a_dead_end_across_turns(machine, worked):
     )
 
 
-def test_pr_reports_each_check_as_it_last_ran(machine, worked):
+def test_pr_has_only_the_checks_that_hold_for_the_final_code(machine, worked):
+    def checks():
+        return export(machine, worked, "pr").out.partition("final code\n\n")[2].splitlines()
+
     text = export(machine, worked, "pr").out
-    assert_in_order(section(text, "What was asked"), "> Retry failed uploads", "- Cap the delay")
-    assert_in_order(section(text, "What changed"), "- Add retries", "`limits.py`")
-    assert section(text, "What was run to check it").strip().splitlines() == [
-        "- `mypy`: **failed**, `bad type`",
-        "- `pytest`: passed",
-        "- `ruff check`: passed (files changed afterwards)",
-    ]
+    assert section(text, "Request").strip() == "> Retry failed uploads"
+    assert section(text, "Commits").startswith("\n- Add retries (`")
+    assert checks() == ["- `mypy`: **failed**, `bad type`", "- `pytest`: passed"]
+    Session(machine, worked).prompt("Explain it").ran("ruff check").edit("README.md").stop()
+    assert checks() == ["- `mypy`: **failed**, `bad type`", "- `pytest`: passed"]
+    machine.sh(worked, "echo x > by_hand.py; git add by_hand.py; git commit -qm 'By hand'")
+    assert checks() == []
+
+
+def test_decisions_are_the_answers_that_are_no_offered_option(machine, repo):
+    options = [{"label": "Back off, then give up"}, {"label": "Leave the choice to the agent"}]
+    answers = {
+        "One?": "Leave the choice to the agent",
+        "Several?": "Back off, then give up, Leave the choice to the agent",
+        "Bare?": "ja, mach das",
+        "In return?": "What would the second one cost us?",
+        "Own?": "Retry forever, the queue is durable",
+    }
+    played = Transcript(repo, "asked").prompt("Retry failed uploads")
+    questions = [{"question": question, "options": options} for question in answers]
+    played.call("AskUserQuestion", {"questions": questions})
+    played.records[-1]["toolUseResult"] = {"answers": answers}
+    machine.run("import", played.edit("a.py").save(machine))
+    text = machine.run("export", "asked", "--format", "pr", cwd=repo).out
+    assert section(text, "Decisions").strip() == "- Own? → “Retry forever, the queue is durable”"
+    story = machine.run("export", "asked", "--format", "story", cwd=repo).out
+    assert (story.count("\n### "), "1. The user answered: Own?" in story) == (1, True)
+
+
+def test_codex_tells_a_choice_from_an_answer_in_words():
+    questions = [{"id": name, "options": [{"label": "Redis"}]} for name in "ab"]
+    answers = {"a": {"answers": ["Redis"]}, "b": {"answers": ["Redis", "but only for prices"]}}
+    awaited = codex.awaited_answers({"questions": questions})
+    facts = codex.answer_facts("s", awaited, json.dumps({"answers": answers}))
+    assert [fact.status for fact in facts] == ["ok", "typed"]
+
+
+def test_pr_takes_from_a_squash_only_what_is_not_recorded(machine, repo):
+    squash = "Retry (#7)\n\n* Add a queue\n\n* Add a delay\n\n* Add a cap"
+    for message in ("Add a queue", "Add a delay", squash):
+        machine.commit(repo, message)
+    lines = section(export(machine, repo, "pr").out, "Commits").strip().splitlines()
+    assert [line.partition(" (")[0] for line in lines[:2]] == ["- Add a queue", "- Add a delay"]
+    assert [line.partition(" `")[0] for line in lines[2:]] == ["- Add a cap (within"]
 
 
 def test_pr_lists_only_checks_and_never_passes_one_without_evidence(machine, repo):
@@ -82,11 +124,11 @@ def test_pr_lists_only_checks_and_never_passes_one_without_evidence(machine, rep
     session.ran("pytest | tail -1", 0, "1 failed, 2 passed in 0.1s").ran("npx tsc | head")
     session.stop("Uploads now back off, since the server rate-limits them.")
     text = export(machine, repo, "pr").out
-    assert "> Uploads now back off, since" in section(text, "What changed")
-    assert section(text, "What was run to check it").strip().splitlines() == [
+    assert "Uploads now back off" not in text
+    assert section(text, "Checks on the final code").strip().splitlines() == [
         "- `pytest`: **failed**, `1 failed, 2 passed in 0.1s`",
-        "- `npx tsc`: outcome unknown",
     ]
+    assert "> Uploads now back off" in section(export(machine, repo, "story").out, "The result")
 
 
 def test_the_goal_is_the_first_real_request_and_a_follow_up_is_no_turning_point(machine, repo):
@@ -98,23 +140,21 @@ def test_the_goal_is_the_first_real_request_and_a_follow_up_is_no_turning_point(
     assert story.startswith("# Add a retry to uploads\n")
     assert section(story, "The goal").strip() == "> Add a retry to uploads"
     assert story.count("\n### ") == 1
-    assert_in_order(story, "> No, use jitter", "fixed delay", "`jitter.py`", "is now random")
+    assert_in_order(story, "> No, use jitter", "**Changed next:** `jitter.py`")
+    assert "account" not in story
 
 
-def test_a_dozen_turning_points_keep_the_users_refusal():
+def test_a_busy_start_does_not_take_every_turning_point():
     steps = [Step("prompt", "Make the importer quicker")]
-    for number in range(30):
-        command = f"pytest tests/t{number}.py"
-        steps.append(Step("command", command, "boom", "Bash", "failed", 1, None, 0, 1))
-    steps.append(Step("command", "rm -r cache", "Keep the cache", "Bash", "declined"))
-    steps.append(Step("question", "Shall I go on?", "Yes, proceed"))
+    for number in range(20):
+        steps.append(Step("command", f"rm -r cache{number}", "Keep it", "Bash", "declined"))
+    steps += [Step("edit", "a.py")] * 40
+    steps.append(Step("plan", "# Read in batches", status="approved"))
     steps = [step._replace(at=at) for at, step in enumerate(steps)]
     points = turning_points.worded(tell("repo", "x", [work.turn(steps)]))
     assert len(points) == 12
-    assert (points[-1].heading, points[-1].words) == (
-        "The user declined `rm -r cache`",
-        "Keep the cache",
-    )
+    assert (points[0].heading, points[0].words) == ("The user declined `rm -r cache0`", "Keep it")
+    assert points[-1].heading == "Plan approved: Read in batches"
 
 
 def test_features_a_session_and_dates_choose_the_work(machine, repo):
@@ -125,7 +165,7 @@ def test_features_a_session_and_dates_choose_the_work(machine, repo):
     session.prompt("The second request").edit("b.py").stop()
 
     def chosen(*arguments, cwd=repo):
-        text = machine.run("export", *arguments, "--format", "pr", cwd=cwd).out
+        text = machine.run("export", *arguments, "--format", "html", cwd=cwd).out
         return [word for word in ("old", "first", "second") if f"The {word} request" in text]
 
     assert chosen("later", "older") == ["old", "second"]
@@ -145,13 +185,15 @@ def test_home_folders_are_written_as_a_tilde(machine, repo, form):
     Session(machine, repo).prompt(prompt).ran(f"pytest {repo}/t.py", 1, str(repo)).stop()
     text = export(machine, repo, form).out
     assert (str(machine.home) in text, "some.one" in text) == (False, False)
-    assert_in_order(text, "~/a.txt", "~/b.txt", "/home/settings", "~/repo/t.py")
+    assert_in_order(text, "~/a.txt", "~/b.txt", "/home/settings")
+    assert ("`pytest t.py`: **failed**, `.`" if form == "pr" else "~/repo/t.py") in text
 
 
 def test_a_feature_of_commits_alone_claims_nothing_more(machine, repo):
     machine.commit(repo, "By hand")
-    assert_in_order(export(machine, repo, "pr").out, "No prompt", "By hand", "No check")
-    assert export(machine, repo, "story").out.count("None recorded.") == 2
+    assert export(machine, repo, "pr").out.count("\n## ") == 1
+    assert "By hand" in section(export(machine, repo, "pr").out, "Commits")
+    assert export(machine, repo, "story").out.count("\n## ") == 1
     assert "By hand" in export(machine, repo, "html").out
 
 
@@ -169,7 +211,7 @@ def test_recorded_text_stays_text(machine, repo, form):
 
 def test_pr_neither_notifies_people_nor_closes_issues(machine, repo):
     session = Session(machine, repo).prompt("Ask @dev first").stop()
-    session.prompt("This fixes #12").edit("a.py").stop()
+    session.prompt("Go on").edit("a.py").bash("git add -A; git commit -qm 'This fixes #12'").stop()
     html = MarkdownIt().render(export(machine, repo, "pr").out)
     assert "Ask <code>@dev</code> first" in html
     assert "This fixes <code>#12</code>" in html

@@ -45,6 +45,19 @@ def _with_text_changed(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
+def without_local_folders(text: str, repo: str) -> str:
+    """Write paths in the repo from its top, and cut other paths below `~` to the file's name.
+
+    Dot folders stay, since `~/.config/tool` is the same on every machine.
+    """
+    folder = r"(?:[\w.@+-]+/)"
+    name = re.escape(repo.rpartition("/")[2])
+    top = rf"{_NOT_WITHIN_A_PATH}(?:{re.escape(repo)}|~/{folder}*?{name})"
+    text = re.sub(rf"{top}/(?=[\w.])", "", text)
+    text = re.sub(rf"{top}/?(?![\w-]|\.\w)", ".", text)
+    return re.sub(rf"{_NOT_WITHIN_A_PATH}~/(?!\.){folder}+", "…/", text)
+
+
 def abbreviated(story: Story) -> Story:
     homes = {str(Path.home()), str(real(Path.home()))} - {"/"} | _recorded_homes(story)
     # Claude Code names a project's folders after its path, with dashes for the slashes.

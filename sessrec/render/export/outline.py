@@ -13,8 +13,7 @@ from sessrec.views.story.story import Story
 _LONGEST_GOAL = 600
 _LONGEST_QUOTE = 400
 _LONGEST_ACCOUNT = 1200
-_MOST_LATER_GOALS = 8
-_MOST_COMMITS = 20
+_MOST_COMMITS = 40
 
 
 def _users_words(text: str, most: int) -> str:
@@ -26,27 +25,18 @@ def _users_words(text: str, most: int) -> str:
 
 
 def _goal(story: Story) -> Iterator[str]:
-    goal = story.goal
-    if goal is None:
-        return
-    yield _users_words(goal, _LONGEST_GOAL)
-    lines = [prose.line(excerpts.goal(request, 120)) for request in story.later_goals]
-    if lines:
-        yield "Later sessions began with:"
-        yield bullets(lines, _MOST_LATER_GOALS, "session")
+    if story.goal:
+        yield _users_words(story.goal, _LONGEST_GOAL)
 
 
 def _turning_points(story: Story) -> Iterator[str]:
-    quoted_before = {story.goal}
     for number, point in enumerate(turning_points.worded(story), 1):
         yield f"### {number}. {point.heading}"
         yield f"{clock.moment(point.at)}, turn {point.turn}"
-        if point.words.strip():
-            is_repeated = point.words in quoted_before
-            yield _users_words(point.words, 120 if is_repeated else _LONGEST_QUOTE)
-        quoted_before.add(point.words)
-        lines = [f"- **Cause:** {point.cause}"] if point.cause else []
-        yield "\n".join([*lines, f"- **Fix:** {point.fix}"])
+        if point.words.strip() not in ("", story.goal):
+            yield _users_words(point.words, _LONGEST_QUOTE)
+        if point.facts:
+            yield "\n".join(f"- **{label}:** {text}" for label, text in point.facts.items())
 
 
 def _time_and_tokens(story: Story) -> str:
@@ -64,7 +54,7 @@ def _time_and_tokens(story: Story) -> str:
 def _result(story: Story) -> Iterator[str]:
     account = story.account
     if account:
-        yield "The agent's account of its largest change:"
+        yield "The agent's account:"
         yield prose.quoted(excerpts.leading_blocks(account, _LONGEST_ACCOUNT))
     if story.commits:
         lines = [f"{code(each.sha[:8])} {prose.line(each.subject)}" for each in story.commits]
@@ -72,7 +62,7 @@ def _result(story: Story) -> Iterator[str]:
         yield bullets(lines, _MOST_COMMITS, "commit")
     last_runs = check_list(story)
     if last_runs:
-        yield "**Checks, as they last ran**"
+        yield "**Checks on the final code**"
         yield last_runs
     yield "**Time and tokens**"
     yield _time_and_tokens(story)
@@ -85,6 +75,7 @@ def render(story: Story) -> str:
         ("Turning points", _turning_points),
         ("The result", _result),
     ):
-        blocks.append(f"## {title}")
-        blocks += list(section(story)) or ["None recorded."]
+        body = list(section(story))
+        if body:
+            blocks += [f"## {title}", *body]
     return "\n\n".join(blocks) + "\n"

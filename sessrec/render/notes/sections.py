@@ -14,7 +14,7 @@ from sessrec.views.story.story import Work
 from sessrec.views.story.turns import Turn
 
 # Raise this when the output changes, so that cached sections are rendered again.
-VERSION = 3
+VERSION = 4
 _MOST_FILES = 40
 _INDENT = "  "
 _MOST_UNFOLDED_LINES = 15

@@ -33,7 +33,7 @@ class Highlights(NamedTuple):
     end: int
     turn: int | None
     line: str  # A turn's request, or a commit's entry. Like `decisions`, it is Markdown.
-    decisions: list[tuple[bool, str]]  # Each with whether the user said anything.
+    decisions: list[tuple[bool, str]]  # Each with whether it is in the user's own words.
     synopsis: Synopsis
 
 
@@ -44,7 +44,10 @@ def _highlights(work: Work) -> Highlights:
         return Highlights(anchor, work.at, work.at, None, entry, [], Synopsis([], False))
     request = first_request(work.texts("prompt"))
     goal = prose.line(excerpts.goal(request, _LONGEST_GOAL)) if request else ""
-    decisions = [(bool(step.detail), decision_line(step)) for step in work.steps if step.decision]
+    decisions = []
+    for step in work.steps:
+        if step.is_decided_in_words or (step.decision and step.kind != "question"):
+            decisions.append((step.is_decided_in_words, decision_line(step)))
     synopsis = story.synopsis(work)
     return Highlights(anchor, work.started_at, work.ended_at, work.id, goal, decisions, synopsis)
 

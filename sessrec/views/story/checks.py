@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sessrec.shell.outcomes import Outcome
+from sessrec.shell.runners import Purpose
 from sessrec.shell.scope import Subject, covers, may_repeat
 from sessrec.views.story.steps import Attempt, Result, Step, StepId
 
@@ -53,7 +54,7 @@ class Check(NamedTuple):
     subject: Subject
     outcome: str
     run: Step
-    is_outdated: bool  # A file changed after that run.
+    is_current: bool  # It has a verdict, and nothing that it checks was changed afterwards.
 
 
 class _Run(NamedTuple):
@@ -66,6 +67,11 @@ class _Run(NamedTuple):
 def _group(subject: Subject) -> str:
     """Name the group within which subjects are compared. All checks are in one."""
     return "" if subject.purpose else subject.names[0]
+
+
+def _bears_on(check: Subject, file: str) -> bool:
+    """Tell whether a change to the file outdates a check. Prose is not code, but may be linted."""
+    return check.purpose in (Purpose.LINT, Purpose.ANY) or not file.endswith((".md", ".rst"))
 
 
 class CheckHistory:
@@ -106,7 +112,10 @@ class CheckHistory:
             if dead_end and not dead_end.is_still_failing:
                 outcome = Outcome.UNKNOWN
             if outcome == Outcome.FAILED or not subject.parts:
-                checks.append(Check(subject, outcome, step, changes_before < len(self._changes)))
+                changed_since = self._changes[changes_before:]
+                is_outdated = any(_bears_on(subject, file) for file in changed_since)
+                is_current = outcome != Outcome.UNKNOWN and not is_outdated
+                checks.append(Check(subject, outcome, step, is_current))
         return checks
 
     @staticmethod

@@ -17,6 +17,8 @@ from sessrec.shell.syntax import Call, parse
 
 StepId = tuple[int | str, ...]
 
+_LONGEST_BARE_ANSWER = 16  # In bytes, which compare better across scripts than words do.
+
 CALLS = ("command", "edit", "changed", "subagent", "tool")
 # How clients word it when a hook, a rule or a missing permission keeps a call from running.
 _REFUSAL = re.compile(
@@ -93,6 +95,10 @@ class Step(NamedTuple):
         return self.kind in ("edit", "changed") and self.status == "ok"
 
     @property
+    def took_work_back(self) -> bool:
+        return self.kind == "command" and self.status == "ok" and effects.takes_work_back(self.text)
+
+    @property
     def identity(self) -> StepId:
         """What tells a command from others, also in a `Synopsis`. Its time alone may be shared."""
         return self.turn, self.at, *(attempt.subject.label for attempt in self.attempts)
@@ -114,6 +120,20 @@ class Step(NamedTuple):
         if self.kind == "command":
             return self.text
         return f"{self.tool or 'A tool'} {self.text}".strip()
+
+    @property
+    def is_decided_in_words(self) -> bool:
+        """Whether the user refused with a reason, or answered in words of their own.
+
+        A choice from a menu is not that, nor is a question in return or an answer as short as
+        "yes, go ahead".
+        """
+        words = self.detail.strip()
+        if self.declined:
+            return bool(words) and self.kind != "question"
+        is_their_own = self.kind == "plan" or self.status == "typed"
+        says_something = len(words.encode(errors="replace")) > _LONGEST_BARE_ANSWER
+        return is_their_own and says_something and not words.endswith(("?", "\uff1f"))
 
     @property
     def decision(self) -> Decision | None:

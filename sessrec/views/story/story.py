@@ -12,7 +12,7 @@ from sessrec.base.text import counted
 from sessrec.shell.scope import Subject
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story.checks import CheckHistory
+from sessrec.views.story.checks import Check, CheckHistory
 from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.requests import first_request, request_in, title_of
 from sessrec.views.story.steps import Attempt, Result, Step, StepId
@@ -103,17 +103,47 @@ class Story(ReadResult):
 
     @property
     def decisions(self) -> list[Step]:
-        """The decisions that the user put into words, in time order."""
-        return [step for step in _in_time_order(self.turns) if step.decision and step.detail]
+        """The decisions that the user made in their own words, in time order."""
+        return [step for step in _in_time_order(self.turns) if step.is_decided_in_words]
 
     @property
     def account(self) -> str | None:
-        """The reply of the turn that changed the most files. Later ones mostly say "Committed"."""
-        accounts = [turn for turn in self.turns if turn.edits and turn.replies]
-        if not accounts:
+        """The agent's reply, if one turn did all the work. Else each speaks of only a part."""
+        working = [turn for turn in self.turns if turn.edits]
+        if len(working) != 1 or any(working[0].id not in each.turns for each in self.commits):
             return None
-        fullest = max(reversed(accounts), key=lambda turn: len(turn.edits))
-        return max(fullest.replies, key=len)
+        return working[0].reply
+
+    @property
+    def own_commits(self) -> list[RecordedCommit]:
+        """The commits without merges, which bring in other work, or a squash that repeats them."""
+        commits = [commit for commit in self.commits if not commit.is_merge]
+        return [commit for commit in commits if not _is_a_squash(commit, commits)] or commits
+
+    @property
+    def squashed_only(self) -> dict[str, RecordedCommit]:
+        """The subjects that a squash lists and no recorded commit has, each with that squash."""
+        own = self.own_commits
+        recorded = {commit.subject for commit in self.commits}
+        squashes = [each for each in self.commits if each not in own and not each.is_merge]
+        found = {}
+        for squash in squashes:
+            for line in squash.body.split("\n"):
+                if line.startswith("* ") and line[2:] not in recorded:
+                    found[line[2:]] = squash
+        return found
+
+    @property
+    def final_checks(self) -> list[Check]:
+        """The checks whose verdict holds for the final code, oldest first."""
+        # No step shows the changes that these bring.
+        changes: list[int] = [each.at for each in self.commits if each.is_merge]
+        changes += [each.at for each in self.own_commits if not each.turns]
+        changes += [each.at for each in self.squashed_only.values()]
+        changes += [step.at for turn in self.turns for step in turn.steps if step.took_work_back]
+        last_change = max(changes, default=0)
+        checks = [check for check in self.history.checks() if check.is_current]
+        return [check for check in checks if check.run.at >= last_change]
 
     @property
     def totals(self) -> Totals:
@@ -130,6 +160,12 @@ class Story(ReadResult):
             tokens=Tokens(*map(sum, by_kind)) if usage else None,
             turns_with_tokens=len(usage),
         )
+
+
+def _is_a_squash(commit: RecordedCommit, others: list[RecordedCommit]) -> bool:
+    """Tell a squash by its diff, or by a message that lists the subjects of several commits."""
+    lines = {line.strip("* ") for line in commit.body.split("\n")}
+    return commit.inferred or len(lines & {other.subject for other in others}) > 1
 
 
 def _in_time_order(turns: list[Turn]) -> list[Step]:
