@@ -1,12 +1,14 @@
-"""The answer of `blame` for a terminal: the file, and under it the prompts."""
+"""The answer of `blame` for a terminal: the file, and under it the reasons and prompts."""
 
 from itertools import groupby
 
 from sessrec.cli.output import paged, say
+from sessrec.cli.why_view import print_reasons
 from sessrec.cli.work_view import block, heading
 from sessrec.render.excerpts import opening
 from sessrec.render.labels import agent_title
 from sessrec.views.why.blame import BlamedLine, BlameResult, TurnHeading
+from sessrec.views.why.reasons import Reason
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue")
 _INFERRED = "?"
@@ -39,14 +41,15 @@ def _print_lines(result: BlameResult) -> None:
         say((f"\n{_INFERRED} marks lines whose turn is inferred.", "dim"))
 
 
-def _print_turn(number: int, turn: TurnHeading) -> None:
+def _print_turn(number: int, turn: TurnHeading, reasons: dict[Reason, list[int]]) -> None:
     heading(
         turn.started_at, agent_title(turn.agent), f"turn {number}", f"session {turn.session[:8]}"
     )
+    print_reasons(reasons, with_lines=True, most=240)
     if turn.agreed_to:
         block("asked", opening(turn.agreed_to, lines=3, most=240), "cyan")
     if turn.prompt:
-        label = "agreed" if turn.agreed_to else "asked"
+        label = "then" if turn.agreed_to else "asked"
         block(label, opening(turn.prompt, lines=3, most=240), "cyan")
 
 
@@ -56,8 +59,12 @@ def print_blame(result: BlameResult) -> None:
         say("There is no line to show.")
         return
     _print_lines(result)
+    reasons: dict[int, dict[Reason, list[int]]] = {turn: {} for turn in result.turns}
+    for line in result.lines:
+        if line.turn and line.reason:
+            reasons[line.turn].setdefault(line.reason, []).append(line.line)
     for number, turn in sorted(result.turns.items(), key=lambda pair: pair[1].started_at):
-        _print_turn(number, turn)
+        _print_turn(number, turn, reasons[number])
     if result.turns:
         say(("\nTo open a turn: sessrec show --turn N", "dim"))
     elif not result.missing:

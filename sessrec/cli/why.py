@@ -24,7 +24,7 @@ def why(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Show the turn that wrote a line, and its commit."""
+    """Show why a line was written, with its turn and its commit."""
     from sessrec.cli.why_view import print_why
     from sessrec.service.why import why
 

@@ -1,13 +1,17 @@
 """The answer of `why` for a terminal: brief, with the way to the whole turn."""
 
-from sessrec.base.text import consecutive_runs, first_few
+from sessrec.base.text import consecutive_runs, counted, first_few
 from sessrec.cli.output import Cell, paged, say
 from sessrec.cli.work_view import block, heading
-from sessrec.render.excerpts import ending, headline, opening
+from sessrec.render.excerpts import beginning, headline
 from sessrec.render.labels import agent_title
+from sessrec.views.why import accounts
+from sessrec.views.why.reasons import Reason
 from sessrec.views.why.why import Contribution, Match, WhyResult
 
 _NO_TURN = "No recorded turn wrote"
+_MOST_REASONS = 5
+_LONGEST_QUOTE = 700
 
 
 def _title(sha: str | None, subject: str | None) -> list[Cell]:
@@ -24,6 +28,14 @@ def _line_ranges(numbers: list[int]) -> str:
     return f"{noun} {first_few(ranges, 8)}"
 
 
+def print_reasons(reasons: dict[Reason, list[int]], with_lines: bool, most: int) -> None:
+    """Print each reason, cut to `most` characters."""
+    for reason, lines in reasons.items():
+        label, text = accounts.of_reason(reason)
+        place = f" ({_line_ranges(sorted(lines))})" if with_lines and lines else ""
+        block(label, beginning(text, most) + place, "bold")
+
+
 def _print_contribution(contribution: Contribution) -> None:
     turn = contribution.turn
     facts = [f"turn {turn.id}", f"session {turn.session[:8]}"]
@@ -32,18 +44,17 @@ def _print_contribution(contribution: Contribution) -> None:
     if contribution.inferred:
         facts.append("inferred")
     heading(turn.started_at, agent_title(turn.agent), *facts)
-    request, proposal = contribution.agreed_to or (None, None)
-    if request:
-        block("asked", opening(request), "cyan")
-    if proposal:
-        block("plan", opening(proposal))
-    if turn.prompt:
-        block("agreed" if contribution.agreed_to else "asked", opening(turn.prompt), "cyan")
+    shown = dict(list(contribution.reasons.items())[:_MOST_REASONS])
+    print_reasons(shown, list(shown.values()) != [contribution.lines], _LONGEST_QUOTE)
+    if len(contribution.reasons) > len(shown):
+        block("", f"and {counted(len(contribution.reasons) - len(shown), 'more reason')}", "dim")
+    for label, text in contribution.background:
+        block(label, beginning(text, _LONGEST_QUOTE), "cyan" if label in ("asked", "then") else "")
     if contribution.after:
         block("after", headline(contribution.after.command))
-        block("", ending(contribution.after.message, lines=6, most=600), "red")
-    if turn.reply:
-        block("reply", opening(turn.reply))
+        block("", beginning(contribution.after.failing_lines, _LONGEST_QUOTE), "red")
+    for label, text in contribution.outcome:
+        block(label, beginning(text, _LONGEST_QUOTE))
     block("more", f"sessrec show --turn {turn.id}", "dim")
 
 

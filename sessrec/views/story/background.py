@@ -77,6 +77,15 @@ def task_in_hand(db: Journal, edit: Event) -> Task | None:
     return begun[0] if len(begun) == 1 else None
 
 
+def task_description(db: Journal, edit: Event, task: Task) -> str:
+    """Return what a task's description was at an edit. Only single tasks have one."""
+    description = ""
+    for event in _task_events(db, edit.session, edit.at):
+        if event.kind == Kind.TASK and event.detail and tasks_in(event.text)[0].id == task.id:
+            description = event.detail
+    return description
+
+
 def open_tasks(db: Journal, session: int) -> list[Task]:
     return [task for task in tasks(db, session) if task.state not in _CLOSED]
 

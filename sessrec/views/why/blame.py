@@ -9,8 +9,8 @@ from sessrec.record.journal import Journal
 from sessrec.views.links import authorship
 from sessrec.views.links.authorship import TrackedFile
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story.requests import is_assent
-from sessrec.views.why import reasons
+from sessrec.views.why import agreements, reasons
+from sessrec.views.why.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class BlamedLine:
     session: str | None
     agent: str | None
     inferred: bool
+    reason: Reason | None
     text: str = internal()
 
 
@@ -32,7 +33,7 @@ class TurnHeading:
     agent: str
     started_at: int
     prompt: str | None
-    agreed_to: str | None  # The request before it, if the prompt is only a "yes".
+    agreed_to: str | None  # The request before it, if the prompt says nothing by itself.
 
 
 @dataclass
@@ -46,7 +47,7 @@ def _heading(db: Journal, turn: int) -> TurnHeading:
     session = journal.sessions.get(db, row.session)
     prompts = journal.events.of_kind(db, turn, "prompt")
     prompt = prompts[0].text if prompts else None
-    agreement = reasons.agreement(db, turn) if prompt and is_assent(prompt) else None
+    agreement = agreements.agreement(db, turn)
     request = agreement.request if agreement else None
     return TurnHeading(session.name, session.agent, row.started, prompt, request)
 
@@ -56,18 +57,23 @@ def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
     every_line = range(1, len(file.lines) + 1)
     commits = authorship.of_file(context, file, every_line)
     result.missing = authorship.untraced(file, every_line, commits)
+    hunks = [hunk for commit in commits for hunk in reasons.hunks_of(context.db, file, commit)]
+    reason_of_line = reasons.of_hunks(context.db, hunks)
     for commit in commits:
         sha = commit.blamed.sha
         for number, authors in commit.authors.items():
             text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))
             if not authors:
-                result.lines.append(BlamedLine(number, sha, None, None, None, False, text))
+                result.lines.append(BlamedLine(number, sha, None, None, None, False, None, text))
                 continue
             turn, _, inferred = authors[-1]
             if turn not in result.turns:
                 result.turns[turn] = _heading(context.db, turn)
             heading = result.turns[turn]
-            line = BlamedLine(number, sha, turn, heading.session, heading.agent, inferred, text)
+            reason = reason_of_line.get(number)
+            line = BlamedLine(
+                number, sha, turn, heading.session, heading.agent, inferred, reason, text
+            )
             result.lines.append(line)
     result.lines.sort(key=lambda line: line.line)
     return result

@@ -1,67 +1,130 @@
-"""What led to an edit: the failure that it answered, and what a bare "yes" agreed to."""
+"""The reason for an edit: what the agent said just before it, its task, or its brief."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
 
+from sessrec.agents.facts import Kind, Status
+from sessrec.base.text import decode
 from sessrec.record import journal
 from sessrec.record.journal import Journal
-from sessrec.views.story.checks import CheckHistory
-from sessrec.views.story.requests import is_assent
-from sessrec.views.story.steps import as_steps
+from sessrec.record.journal.events import Event
+from sessrec.views.links.authorship import CommitLines, TrackedFile
+from sessrec.views.story import background
+from sessrec.views.story.steps import CALLS, Result, as_step
+from sessrec.views.why import passages
+from sessrec.views.why.passages import Topic
 
-_FARTHEST_BACK = 10  # In turns.
-
-
-class Failure(NamedTuple):
-    command: str
-    message: str
-
-
-class Agreement(NamedTuple):
-    request: str | None  # The last prompt that asked for something.
-    proposal: str | None  # What the agent said just before the user agreed.
+# How many calls on other things may lie between an edit and a remark that is about it.
+_FARTHEST = 9  # If the remark names the file or the code.
+_NEARBY = 2  # If it is the last remark, and shares a word with the code or the calls only looked.
 
 
-def failure_answered_by(db: Journal, event: int) -> Failure | None:
-    """Find the last failure before an edit, among the commands that had not passed since."""
-    edit = journal.events.get(db, event)
-    if edit is None:
+class Reason(NamedTuple):
+    kind: Literal["remark", "task", "brief"]
+    text: str
+
+
+class Hunk(NamedTuple):
+    """Neighbouring lines that one edit wrote."""
+
+    edit: Event
+    lines: list[int]
+    topic: Topic
+
+
+def is_a_remark(event: Event) -> bool:
+    """Tell whether an event that came before a call is something that the agent said."""
+    is_unsettled = event.kind == Kind.REPLY and event.status == Status.PENDING
+    return event.kind == Kind.REMARK or is_unsettled
+
+
+def _remarks_before(edit: Event, events: list[Event]) -> Iterator[tuple[str, list[Event]]]:
+    """Yield the editor's own remarks, latest first, each with its calls on other things since."""
+    calls: list[Event] = []
+    for event in reversed(events[: events.index(edit)]):
+        is_its_command = edit.kind == "changed" and event.at == edit.at
+        if event.subagent != edit.subagent:
+            continue
+        if is_a_remark(event):
+            yield event.text, calls
+        elif event.kind == Kind.PROMPT or len(calls) > _FARTHEST:
+            return
+        elif event.kind in CALLS and event.text != edit.text and not is_its_command:
+            calls = [*calls, event]
+
+
+def _remark(edit: Event, events: list[Event], topic: Topic) -> str | None:
+    for position, (text, calls) in enumerate(_remarks_before(edit, events)):
+        passage = passages.best(text, topic)
+        if passage.score >= passages.CONVINCING and len(calls) <= _FARTHEST:
+            return passage.text
+        if position == 0 and len(calls) <= _NEARBY:
+            only_looked = all(as_step(call).result is Result.LOOKED for call in calls)
+            if passage.score or only_looked:
+                return passage.text
+    return None
+
+
+def _task(db: Journal, edit: Event, topic: Topic) -> str | None:
+    task = background.task_in_hand(db, edit)
+    if task is None:
         return None
-    previous = journal.turns.before(db, journal.turns.get(db, edit.turn))
-    before = journal.events.of_kind(db, previous.id, "command") if previous else []
-    events = journal.events.of_turn(db, edit.turn)
-    position = events.index(edit)
-    # Subagents that work side by side don't see each other's failures.
-    before += [each for each in events[:position] if each.subagent == edit.subagent]
-    later = as_steps(events[position:])
-    failures = []
-    for dead_end in CheckHistory(as_steps(before)).unresolved:
-        last = dead_end.failures[-1]
-        # One from the turn before counts only if the agent went on to run it again.
-        if last.turn == edit.turn or any(map(dead_end.is_repeated_by, later)):
-            failures.append(last)
-    if not failures:
+    description = background.task_description(db, edit, task)
+    return f"{task.title}\n{passages.shortened(description, topic)}".strip()
+
+
+def _brief(db: Journal, edit: Event, topic: Topic) -> str | None:
+    if edit.subagent is None:
         return None
-    latest = max(failures, key=lambda failure: failure.at)
-    return Failure(latest.text, latest.error_message)
+    description, brief, _ = background.assignment(db, edit.turn, edit.subagent)
+    return f"{description or ''}\n{passages.shortened(brief or '', topic)}".strip()
 
 
-def _last_text(db: Journal, turn: int, kind: str) -> str | None:
-    events = journal.events.of_kind(db, turn, kind)
-    return events[-1].text if events else None
+def reason_for(db: Journal, edit: Event, topic: Topic, events: list[Event]) -> Reason | None:
+    """Find why an edit wrote the code of `topic`. `events` are all those of the edit's turn."""
+    if remark := _remark(edit, events, topic):
+        return Reason("remark", remark)
+    if task := _task(db, edit, topic):
+        return Reason("task", task)
+    if brief := _brief(db, edit, topic):
+        return Reason("brief", brief)
+    return None
 
 
-def agreement(db: Journal, turn: int) -> Agreement | None:
-    """Find what a turn agreed to, if its prompt is only a "yes" or a "go on"."""
-    prompts = journal.events.of_kind(db, turn, "prompt")
-    earlier = journal.turns.before(db, journal.turns.get(db, turn))
-    if earlier is None or not prompts or not is_assent(prompts[0].text):
-        return None
-    proposal = _last_text(db, earlier.id, "reply")
-    for _ in range(_FARTHEST_BACK):
-        for prompt in reversed(journal.events.of_kind(db, earlier.id, "prompt")):
-            if not is_assent(prompt.text):
-                return Agreement(prompt.text, proposal)
-        earlier = journal.turns.before(db, earlier)
-        if earlier is None:
-            break
-    return Agreement(None, proposal) if proposal else None
+def hunks_of(db: Journal, file: TrackedFile, commit: CommitLines) -> list[Hunk]:
+    """Split a commit's lines of a file where the edit changes, and after each blank line."""
+    edit_of_line = {}
+    for number, authors in commit.authors.items():
+        if authors and authors[-1].event:
+            edit_of_line[number] = authors[-1].event
+    edits = {edit.id: edit for edit in journal.events.with_ids(db, set(edit_of_line.values()))}
+    hunks = []
+    for numbers in _paragraphs(file.lines, edit_of_line):
+        edit = edits[edit_of_line[numbers[0]]]
+        code = [decode(file.lines[number - 1]) for number in numbers]
+        hunks.append(Hunk(edit, numbers, passages.topic_of(file.path, code)))
+    return hunks
+
+
+def _paragraphs(lines: Sequence[bytes], edit_of_line: Mapping[int, int]) -> list[list[int]]:
+    paragraphs: list[list[int]] = []
+    for number, edit in sorted(edit_of_line.items()):
+        goes_on = edit_of_line.get(number - 1) == edit and lines[number - 2].strip()
+        if not goes_on:
+            paragraphs.append([])
+        paragraphs[-1].append(number)
+    return paragraphs
+
+
+def of_hunks(db: Journal, hunks: list[Hunk]) -> dict[int, Reason]:
+    """Find the reason for each line of some hunks, by line number. Not every line has one."""
+    reasons = {}
+    by_turn = sorted(hunks, key=lambda hunk: hunk.edit.turn)
+    for turn, its_hunks in groupby(by_turn, key=lambda hunk: hunk.edit.turn):
+        events = journal.events.of_turn(db, turn)
+        for hunk in its_hunks:
+            reason = reason_for(db, hunk.edit, hunk.topic, events)
+            if reason:
+                reasons |= dict.fromkeys(hunk.lines, reason)
+    return reasons

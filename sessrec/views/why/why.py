@@ -1,6 +1,6 @@
 """Finding the turns that wrote some lines, or a commit."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sessrec.base.clock import Period
@@ -8,24 +8,31 @@ from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal.commits import CommitRow
+from sessrec.record.journal.events import Event
 from sessrec.views.filing import filing_table
 from sessrec.views.links import authorship, link_table
 from sessrec.views.links.authorship import Author, TrackedFile
 from sessrec.views.results import ReadResult, internal
 from sessrec.views.story.turns import Turn, load_turn
-from sessrec.views.why import reasons
-from sessrec.views.why.reasons import Agreement, Failure
+from sessrec.views.why import accounts, agreements, failures, passages, reasons
+from sessrec.views.why.accounts import Quote
+from sessrec.views.why.agreements import Agreement
+from sessrec.views.why.failures import Failure
+from sessrec.views.why.reasons import Hunk, Reason
 
 
-@dataclass
+@dataclass(frozen=True)
 class Contribution:
     """One turn's part in a match."""
 
     turn: Turn
+    inferred: bool
+    lines: list[int]
+    reasons: dict[Reason, list[int]]  # Each with its lines. That of the most lines is first.
     after: Failure | None
     agreed_to: Agreement | None
-    inferred: bool = False
-    lines: list[int] = field(default_factory=list)
+    background: list[Quote]  # The request, and what was found before the edit.
+    outcome: list[Quote]
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,8 @@ class Match:
     subject: str | None
     feature: str | None
     inferred: bool
-    after: Failure | None  # With `agreed_to`, of the latest turn that has one.
+    reason: Reason | None
+    after: Failure | None  # Like `reason` and `agreed_to`, of the latest turn that has one.
     agreed_to: Agreement | None
     turns: list[Turn]
     contributions: list[Contribution] = internal()
@@ -48,27 +56,67 @@ class WhyResult(ReadResult):
     subjects: dict[str | None, str] = internal()  # Of the unrecorded, as git has them.
 
 
+def _hunks_in_commit(events: list[Event], row: CommitRow | None) -> list[Hunk]:
+    """Stand in for the hunks of a whole commit with a turn's edits of its files."""
+    paths = row.paths if row else ()
+    edits = [event for event in events if event.changed_a_file and event.text in paths]
+    return [Hunk(edit, [], passages.topic_of(edit.text)) for edit in edits]
+
+
+def _contribution(
+    context: RepoContext,
+    turn: Turn,
+    authors: list[tuple[Author, int | None]],
+    hunks: list[Hunk],
+    row: CommitRow | None,
+) -> Contribution:
+    """Explain one turn's lines. `authors` and `hunks` are that turn's own."""
+    db = context.db
+    events = journal.events.of_turn(db, turn.id)
+    lines = [number for _, number in authors if number]
+    if not lines:
+        hunks = _hunks_in_commit(events, row)
+    found: dict[Reason, list[int]] = {}
+    for hunk in hunks:
+        reason = reasons.reason_for(db, hunk.edit, hunk.topic, events)
+        if reason:
+            found.setdefault(reason, []).extend(hunk.lines)
+    found = dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+    # The rest is told of the largest hunk. A whole commit has none, and gets the turn's openings.
+    main = max(hunks, key=lambda hunk: len(hunk.lines)) if hunks and lines else None
+    topic = main.topic if main else passages.topic_of("")
+    agreed_to = agreements.agreement(db, turn.id)
+    background = accounts.requests(turn, agreed_to, topic)
+    if main:
+        background += accounts.lead_up(main.edit, events, topic, found)
+    return Contribution(
+        turn=turn,
+        inferred=all(author.inferred for author, _ in authors),
+        lines=lines,
+        reasons=found,
+        after=failures.answered_by(db, main.edit, events) if main else None,
+        agreed_to=agreed_to,
+        background=background,
+        outcome=accounts.outcome(turn, main.edit if main else None, topic),
+    )
+
+
 def _contributions(
-    context: RepoContext, authors: list[tuple[Author, int | None]]
+    context: RepoContext,
+    authors: list[tuple[Author, int | None]],
+    hunks: list[Hunk],
+    row: CommitRow | None,
 ) -> list[Contribution]:
     """Gather authors and their lines by turn, earliest first."""
-    db = context.db
-    by_turn: dict[int, Contribution] = {}
-    proven = set()
+    by_turn: dict[int, list[tuple[Author, int | None]]] = {}
     for author, number in authors:
-        if author.turn not in by_turn:
-            after = reasons.failure_answered_by(db, author.event) if author.event else None
-            turn = load_turn(db, context.repo, author.turn)
-            by_turn[author.turn] = Contribution(turn, after, reasons.agreement(db, author.turn))
-        if number:
-            by_turn[author.turn].lines.append(number)
-        if not author.inferred:
-            proven.add(author.turn)
+        by_turn.setdefault(author.turn, []).append((author, number))
     found = []
-    for contribution in by_turn.values():
-        contribution.inferred = contribution.turn.id not in proven
-        if contribution.turn.steps:  # A turn that was forgotten has none.
-            found.append(contribution)
+    for turn_id, its_authors in by_turn.items():
+        turn = load_turn(context.db, context.repo, turn_id)
+        its_hunks = [hunk for hunk in hunks if hunk.edit.turn == turn_id]
+        if turn.steps:  # A turn that was forgotten has none.
+            found.append(_contribution(context, turn, its_authors, its_hunks, row))
     return sorted(found, key=lambda contribution: contribution.turn.started_at)
 
 
@@ -89,6 +137,7 @@ def _add(
     sha: str | None,
     subject: str,
     authors: list[tuple[Author, int | None]],
+    hunks: list[Hunk],
     other_lines: list[int],
 ) -> None:
     """Add a commit to the result, as a match or as unrecorded.
@@ -100,13 +149,14 @@ def _add(
         result.unrecorded.append(sha)
         return
     subject = (row and row.subject) or context.clean(subject)
-    contributions = _contributions(context, authors)
+    contributions = _contributions(context, authors, hunks, row)
     if row is None and not contributions:
         result.unrecorded.append(sha)
         result.subjects[sha] = subject
         return
-    after = agreed_to = None
+    reason = after = agreed_to = None
     for contribution in contributions:
+        reason = next(iter(contribution.reasons), reason)
         after = contribution.after or after
         agreed_to = contribution.agreed_to or agreed_to
     turns = [contribution.turn for contribution in contributions]
@@ -115,6 +165,7 @@ def _add(
         subject=subject if sha else None,
         feature=_feature(context, row, turns),
         inferred=any(contribution.inferred for contribution in contributions),
+        reason=reason,
         after=after,
         agreed_to=agreed_to,
         turns=turns,
@@ -122,6 +173,12 @@ def _add(
         other_lines=other_lines,
     )
     result.matches.append(match)
+
+
+def _within(hunks: list[Hunk], lines: range) -> list[Hunk]:
+    """Cut hunks to the lines asked about. Each keeps its topic, and so its reason."""
+    cut = [hunk._replace(lines=[each for each in hunk.lines if each in lines]) for hunk in hunks]
+    return [hunk for hunk in cut if hunk.lines]
 
 
 def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult:
@@ -138,14 +195,16 @@ def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult
                 other_lines.append(number)
         if asked_about:
             subject = commit.blamed.subject if commit.blamed.sha else ""
-            _add(result, context, commit.blamed.sha, subject, authors, other_lines)
+            hunks = _within(reasons.hunks_of(context.db, file, commit), lines)
+            _add(result, context, commit.blamed.sha, subject, authors, hunks, other_lines)
     return result
 
 
 def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
     authors = authorship.of_commit(context, top, commit)
     result = WhyResult([], [], {})
-    _add(result, context, commit.sha, commit.subject, [(author, None) for author in authors], [])
+    without_lines: list[tuple[Author, int | None]] = [(author, None) for author in authors]
+    _add(result, context, commit.sha, commit.subject, without_lines, [], [])
     if commit.sha in context.incomplete_commits:
         result.missing = (
             "This partial clone lacks files of that commit, so turns may be left out."

@@ -1,0 +1,82 @@
+"""Finding what a prompt answered, when it says nothing by itself.
+
+That is told from the prompt's shape and from what is around it, so it holds in any language.
+"""
+
+import re
+from typing import NamedTuple
+
+from sessrec.agents.facts import Kind
+from sessrec.record import journal
+from sessrec.record.journal import Journal
+from sessrec.record.journal.events import Event
+from sessrec.record.journal.turns import TurnRow
+from sessrec.views.why.passages import length_in_words, terms_of
+
+_FARTHEST_BACK = 10  # In turns.
+_LONGEST_GRUNT = 8  # In bytes of letters: "continue", "go on", or two Han characters.
+_LONGEST_NUDGE = 4  # In words, like the next.
+_LONGEST_ANSWER = 12
+_CLOSING = 300  # The end of a reply, where it puts its question.
+_QUESTION = re.compile(r"[?\uff1f\u061f](?!\w)")
+_NUMBER = re.compile(r"\d+")
+
+
+class Agreement(NamedTuple):
+    request: str | None  # The last prompt that asked for something.
+    proposal: str | None  # What the agent said just before the user answered.
+
+
+def _first_prompt(db: Journal, turn: int) -> str:
+    prompts = journal.events.of_kind(db, turn, Kind.PROMPT)
+    return prompts[0].text if prompts else ""
+
+
+def _proposal(events: list[Event]) -> str:
+    said = [each for each in events if each.kind in (Kind.REPLY, Kind.PLAN) and not each.subagent]
+    return said[-1].text if said else ""
+
+
+def _brings_a_subject(prompt: str, proposal: str, work: list[Event]) -> bool:
+    """Tell whether the prompt has words of its own that the work then took up."""
+    own = terms_of(prompt).words - terms_of(proposal).words
+    in_files = " ".join(event.text for event in work if event.changed_a_file)
+    in_words = " ".join(event.text for event in work if event.kind in (Kind.REMARK, Kind.REPLY))
+    return bool(own & terms_of(in_files).words) or len(own & terms_of(in_words).words) > 1
+
+
+def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
+    """Tell whether a turn's prompt needs the turn before it to be understood."""
+    prompt = _first_prompt(db, turn.id)
+    length = length_in_words(prompt)
+    if not prompt or length > _LONGEST_ANSWER or prompt.startswith(("/", "!")):
+        return False
+    if len(re.sub(r"\W", "", prompt).encode()) <= _LONGEST_GRUNT or length <= 1:
+        return True
+    before = journal.events.of_turn(db, earlier.id)
+    proposal = _proposal(before)
+    if terms_of(prompt).names - terms_of(proposal).names:
+        return False
+    if _brings_a_subject(prompt, proposal, journal.events.of_turn(db, turn.id)):
+        return False
+    was_asked = bool(_QUESTION.search(proposal[-_CLOSING:]))
+    picks_an_item = bool(set(_NUMBER.findall(prompt)) & set(_NUMBER.findall(proposal)))
+    was_left_open = not proposal or not any(event.changed_a_file for event in before)
+    return was_asked or picks_an_item or (was_left_open and length <= _LONGEST_NUDGE)
+
+
+def agreement(db: Journal, turn: int) -> Agreement | None:
+    """Find what a turn's prompt answered, or None if the prompt stands alone."""
+    row = journal.turns.get(db, turn)
+    earlier = journal.turns.before(db, row)
+    if earlier is None or not _leans_on(db, row, earlier):
+        return None
+    proposal = _proposal(journal.events.of_turn(db, earlier.id)) or None
+    request = None
+    for _ in range(_FARTHEST_BACK):
+        row, earlier = earlier, journal.turns.before(db, earlier)
+        prompt = _first_prompt(db, row.id)
+        if earlier is None or (prompt and not _leans_on(db, row, earlier)):
+            request = prompt or None
+            break
+    return Agreement(request, proposal) if request or proposal else None
