@@ -97,7 +97,7 @@ TURN = keys(
 COMMIT = keys(
     "sha subject body at branch files projects agent session sessions turn turns inferred"
 )
-MATCH = keys("commit subject feature inferred after agreed_to", turns=[TURN])
+MATCH = keys("commit subject feature inferred reason after agreed_to", turns=[TURN])
 LISTED_HOOK = keys("source event matcher command file id enabled why_off owner problem")
 PROFILE = keys("name description file layers ignore_file hooks scripts url rev commit")
 MEMORY = keys("file name description type body updated commits turns owner withheld age_days stale")
@@ -129,7 +129,7 @@ READING = [
         keys("unrecorded", matches=[MATCH]),
     ),
     ("why README.md:1", 1, keys("matches unrecorded")),
-    ("blame a.py", 0, {"lines": [keys("line commit turn session agent inferred")]}),
+    ("blame a.py", 0, {"lines": [keys("line commit turn session agent inferred reason")]}),
     ("export x --format pr", 0, keys("feature format file text")),
     ("status", 0, keys("repo branch feature manual notes turns commits", layers=[LAYER])),
     (

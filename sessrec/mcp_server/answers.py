@@ -34,7 +34,8 @@ _SPEAKERS = {
     "then": "User, in answer",
     "plan": "Plan",
     "before": "Agent, earlier",
-    "report": "Subagent, earlier",
+    "report": "Subagent",
+    "commit": "Committed as",
     "reply": "Agent, at the end",
 }
 

@@ -14,7 +14,8 @@ LINES = "".join(f"a line of code, number {n}\n" for n in range(6))
 def repo(machine):
     path = machine.managed(branch="feat/x")
     session = Session(machine, path)
-    session.prompt("write a").ran("pytest", 1, "boom").edit("a.py", LINES).stop("Wrote a.")
+    session.prompt("write a").ran("pytest", 1, "boom").edit("a.py", LINES).ran("pytest")
+    session.stop("Wrote a.")
     session.prompt("write b").edit("b.py", "something else\n").stop()
     session.prompt("commit").bash("git add -A; git commit -qm Both").stop()
     return path

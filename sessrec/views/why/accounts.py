@@ -1,6 +1,9 @@
 """What `why` quotes of a turn, in order. The terminal, the reader and MCP all show this."""
 
+import re
 from collections.abc import Collection
+from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sessrec.agents.facts import Kind, Status
@@ -12,6 +15,9 @@ from sessrec.views.why.passages import Topic
 from sessrec.views.why.reasons import Reason, is_a_remark
 
 _LABEL_OF_REASON = {"remark": "said", "task": "task", "brief": "brief"}
+_COMMIT_SUBJECT = re.compile(
+    r"""\bgit\b.*? commit .*?-a?m *(["'])(?:\$\(cat <<.*\n)?(.+?)(?:\1|\n)"""
+)
 
 
 class Quote(NamedTuple):
@@ -24,14 +30,15 @@ def of_reason(reason: Reason) -> Quote:
 
 
 def lead_up(
-    edit: Event, events: list[Event], topic: Topic, told: Collection[Reason]
+    edit: Event, events: list[Event], topic: Topic, told: Collection[Reason | Quote]
 ) -> list[Quote]:
     """Quote the finding or the plan from earlier in the turn that speaks most of the code.
 
     The last remark is often only "Now the service", where an earlier one said what was wrong.
     """
     candidates = []
-    for event in events[: events.index(edit)]:
+    only_the_code = topic._replace(file=frozenset())
+    for event, following in pairwise(events[: events.index(edit) + 1]):
         if event.kind == Kind.PLAN and event.status == Status.APPROVED:
             label = "plan"
         elif event.subagent == edit.subagent and is_a_remark(event):
@@ -40,11 +47,29 @@ def lead_up(
             label = "report"
         else:
             continue
-        passage = passages.best(event.text, topic)
-        is_new = all(passage.text != reason.text for reason in told)
-        if passage.score > passages.CONVINCING and is_new:
+        # What led straight to another edit names the file for that edit's sake.
+        passage = passages.best(event.text, only_the_code if following.changed_a_file else topic)
+        is_new = not any(
+            passage.text in each.text or event.text.endswith(each.text) for each in told
+        )
+        if passage.score >= passages.CONVINCING and is_new:
             candidates.append((passage.score, len(passage.text), Quote(label, passage.text)))
     return [max(candidates)[-1]] if candidates else []
+
+
+def own_commit(edit: Event, events: list[Event]) -> list[Quote]:
+    """Quote the subject under which the editor next committed the file. A squash loses it."""
+    staged = ""
+    for event in events[events.index(edit) :]:
+        if event.kind != Kind.COMMAND or event.subagent != edit.subagent:
+            continue
+        staged += f" {event.text} "
+        subject = _COMMIT_SUBJECT.search(event.text)
+        if subject:
+            places = (edit.text, f" {PurePosixPath(edit.text).parent}/ ")
+            has_the_file = any(place in staged for place in places)
+            return [Quote("commit", subject[2])] if has_the_file else []
+    return []
 
 
 def requests(turn: Turn, agreement: Agreement | None, topic: Topic) -> list[Quote]:
@@ -57,13 +82,15 @@ def requests(turn: Turn, agreement: Agreement | None, topic: Topic) -> list[Quot
     ]
     quotes = []
     for label, text in said:
-        if text:
+        if text and label == "agent":
+            quotes.append(Quote(label, passages.shortened(text, topic)))
+        elif text:
             quotes.append(Quote(label, _with_its_opening(text, topic)))
     return quotes
 
 
 def _with_its_opening(text: str, topic: Topic) -> str:
-    """Shorten a request to its first line, which says what it is, and its passage on the topic."""
+    """Shorten a text to its first line, which says what it is, and its passage on the topic."""
     opening = passages.first_line(text)
     passage = passages.shortened(text, topic)
     return passage if opening in passage else f"{opening} …\n{passage}"
@@ -76,7 +103,9 @@ def outcome(turn: Turn, edit: Event | None, topic: Topic) -> list[Quote]:
     """
     subagent = edit.subagent if edit else None
     reports = [step.text for step in turn.steps_of(Kind.REPORT) if step.subagent == subagent]
-    text = "\n\n".join([*reports, turn.reply or ""]).strip()
+    if subagent and reports:
+        return [Quote("report", _with_its_opening(reports[-1], topic))]
+    text = turn.reply or ""
     is_all_about_it = edit is None or len(turn.edits) == 1
     passage = passages.shortened(text, topic) if is_all_about_it else passages.about(text, topic)
     return [Quote("reply", passage)] if passage else []

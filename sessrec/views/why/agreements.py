@@ -17,6 +17,7 @@ _FARTHEST_BACK = 10  # In turns.
 _LONGEST_GRUNT = 8  # In bytes of letters: "continue", "go on", or two Han characters.
 _LONGEST_NUDGE = 4  # In words, like the next.
 _LONGEST_ANSWER = 12
+_LONGEST_CHOICE = 40  # One that opens with the number of an option may go on to comment on it.
 _CLOSING = 300  # The end of a reply, where it puts its question.
 _QUESTION = re.compile(r"[?\uff1f\u061f](?!\w)")
 _NUMBER = re.compile(r"\d+")
@@ -49,19 +50,23 @@ def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
     """Tell whether a turn's prompt needs the turn before it to be understood."""
     prompt = _first_prompt(db, turn.id)
     length = length_in_words(prompt)
-    if not prompt or length > _LONGEST_ANSWER or prompt.startswith(("/", "!")):
+    if not prompt or length > _LONGEST_CHOICE or prompt.startswith(("/", "!")):
         return False
     if len(re.sub(r"\W", "", prompt).encode()) <= _LONGEST_GRUNT or length <= 1:
         return True
     before = journal.events.of_turn(db, earlier.id)
     proposal = _proposal(before)
-    if terms_of(prompt).names - terms_of(proposal).names:
+    choice = _NUMBER.match(prompt)
+    if choice and re.search(rf"(?m)^\W*(?:\w+ )?{choice[0]}[.):]", proposal):
+        return True
+    if length > _LONGEST_ANSWER or terms_of(prompt).names - terms_of(proposal).names:
         return False
     if _brings_a_subject(prompt, proposal, journal.events.of_turn(db, turn.id)):
         return False
     was_asked = bool(_QUESTION.search(proposal[-_CLOSING:]))
     picks_an_item = bool(set(_NUMBER.findall(prompt)) & set(_NUMBER.findall(proposal)))
-    was_left_open = not proposal or not any(event.changed_a_file for event in before)
+    was_cut_short = not proposal or any(each.kind == Kind.END and each.text for each in before)
+    was_left_open = was_cut_short or not any(event.changed_a_file for event in before)
     return was_asked or picks_an_item or (was_left_open and length <= _LONGEST_NUDGE)
 
 

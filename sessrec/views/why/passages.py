@@ -8,10 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 _LONGEST = 420  # A text up to this length is its own passage.
+_SHORTEST = 50  # Less is only a heading or a lead-in.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han and Hangul.
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _TOKEN = re.compile(r"\w+(?:[.-]\w+)*")
@@ -19,14 +21,15 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[^\W_][_.-][^\W\d_]{2}")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[\u3002\uff01\uff1f])")
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*:?$")
+_ITEM = re.compile(r"\||[-*+] |\d+[.)] ")
 _SHORTEST_WORD = 4
 _STEM = 5  # Words that agree in this many letters count as one.
 
 # What a shared term is worth, if only one passage of the text has it.
-_FILE_WEIGHT = 4.0
 _NAME_WEIGHT = 3.0
 _WORD_WEIGHT = 1.0
-CONVINCING = 3.0
+_LIKELY = 2 * _WORD_WEIGHT
+CONVINCING = _NAME_WEIGHT
 
 
 class Terms(NamedTuple):
@@ -37,7 +40,7 @@ class Terms(NamedTuple):
 class Topic(NamedTuple):
     """Some code, as a text may speak of it."""
 
-    file: str  # Its name, without the folder.
+    file: frozenset[str]  # Its name, with and without the ending.
     terms: Terms
 
 
@@ -74,16 +77,23 @@ def length_in_words(text: str) -> float:
 
 def topic_of(path: str, code: Iterable[str] = ()) -> Topic:
     file = PurePosixPath(path)
-    return Topic(file.name.casefold(), terms_of("\n".join([file.stem, *code])))
+    names = frozenset({file.name.casefold(), file.stem.casefold()})
+    in_code = terms_of("\n".join(code))
+    in_path = terms_of(f"{file.parent.name} {file.stem}")
+    return Topic(names, Terms(in_code.names, in_code.words | in_path.words))
 
 
 def _shared(terms: Terms, topic: Topic) -> dict[str, float]:
     """Give each term that a text has in common with the topic its weight."""
     weights = dict.fromkeys(terms.words & topic.terms.words, _WORD_WEIGHT)
     weights |= dict.fromkeys(terms.names & topic.terms.names, _NAME_WEIGHT)
-    if topic.file in terms.names:
-        weights[topic.file] = _FILE_WEIGHT
-    return weights
+    return weights | dict.fromkeys(terms.names & topic.file, _NAME_WEIGHT)
+
+
+def _score(weights: dict[str, float]) -> float:
+    """Add up shared terms. Plain words, however many, count for less than one name."""
+    of_names = sum(weight for weight in weights.values() if weight > _WORD_WEIGHT)
+    return of_names + min(sum(weights.values()) - of_names, _LIKELY)
 
 
 def _sentences(line: str) -> list[str]:
@@ -111,15 +121,16 @@ def _pieces(text: str) -> list[_Piece]:
     return [_Piece(above, said, terms_of("\n".join(lines))) for above, said, lines in found]
 
 
-def _text_from(pieces: list[_Piece], start: int) -> str:
-    """Quote a piece under its heading, with as much of the section after it as fits."""
-    heading = pieces[start].heading
-    lines = [pieces[start].text]
-    for piece in pieces[start + 1 :]:
-        is_full = any(lines) and sum(map(len, lines)) + len(piece.text) > _LONGEST
-        if is_full or piece.heading != heading:
+def _joined(pieces: list[_Piece]) -> str:
+    """Quote the first piece under its heading, with as much of its section as fits."""
+    heading = pieces[0].heading
+    lines = [pieces[0].text]
+    for earlier, piece in pairwise(pieces):
+        length = sum(map(len, lines))
+        is_a_new_section = piece.heading != earlier.heading
+        if length >= _SHORTEST and (is_a_new_section or length + len(piece.text) > _LONGEST):
             break
-        lines.append(piece.text)
+        lines.append(piece.heading if is_a_new_section else piece.text)
     return "\n".join(filter(None, [heading, *lines]))
 
 
@@ -127,7 +138,7 @@ def best(text: str, topic: Topic) -> Passage:
     """Find the passage that speaks most of the topic. With a score of 0 it is the text's start."""
     pieces = _pieces(text)
     if len(text) <= _LONGEST or not pieces:
-        return Passage(text.strip(), sum(_shared(terms_of(text), topic).values()))
+        return Passage(text.strip(), _score(_shared(terms_of(text), topic)))
     shared = [_shared(piece.terms, topic) for piece in pieces]
     # A term that is all over the text says little about where to look.
     spread = Counter(term for weights in shared for term in weights)
@@ -138,7 +149,10 @@ def best(text: str, topic: Topic) -> Passage:
             sum(weight / spread.get(term, 1) ** 0.5 for term, weight in in_context.items())
         )
     start = ranks.index(max(ranks))
-    return Passage(_text_from(pieces, start), sum(shared[start].values()))
+    # The other rows or items of a list are about other things.
+    is_one_of_many = bool(shared[start]) and bool(_ITEM.match(pieces[start].text))
+    end = start + 1 if is_one_of_many else len(pieces)
+    return Passage(_joined(pieces[start:end]), _score(shared[start]))
 
 
 def about(text: str, topic: Topic) -> str | None:
@@ -149,7 +163,8 @@ def about(text: str, topic: Topic) -> str | None:
 
 def shortened(text: str, topic: Topic) -> str:
     """Return the passage that speaks of the topic, or else the start of the text."""
-    return about(text, topic) or best(text, topic_of("")).text
+    passage = best(text, topic)
+    return passage.text if passage.score >= _LIKELY else best(text, topic_of("")).text
 
 
 def first_line(text: str) -> str:

@@ -1,7 +1,9 @@
 """The reason for an edit: what the agent said just before it, its task, or its brief."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from sessrec.agents.facts import Kind, Status
@@ -18,6 +20,7 @@ from sessrec.views.why.passages import Topic
 # How many calls on other things may lie between an edit and a remark that is about it.
 _FARTHEST = 9  # If the remark names the file or the code.
 _NEARBY = 2  # If it is the last remark, and shares a word with the code or the calls only looked.
+_SECTION_START = re.compile(r"\n\n(?=#+ |\*\*)")
 
 
 class Reason(NamedTuple):
@@ -54,15 +57,38 @@ def _remarks_before(edit: Event, events: list[Event]) -> Iterator[tuple[str, lis
             calls = [*calls, event]
 
 
+def _is_a_batch(remark: str, edit: Event, calls: list[Event]) -> bool:
+    """Tell whether the calls only wrote files beside this one, and the remark names none."""
+    folder = PurePosixPath(edit.text).parent
+    for call in calls:
+        is_beside = call.changed_a_file and PurePosixPath(call.text).parent == folder
+        if not is_beside or passages.about(remark, passages.topic_of(call.text)):
+            return False
+    return len(calls) <= _FARTHEST
+
+
+def _without_earlier_matters(remark: str, topic: Topic) -> str:
+    """Drop what a remark says before its last heading, if that speaks less of the code."""
+    earlier, *sections = _SECTION_START.split(remark)
+    if not sections:
+        return remark
+    earlier = "\n".join([earlier, *sections[:-1]])
+    is_apart = passages.best(earlier, topic).score < passages.best(sections[-1], topic).score
+    return sections[-1] if is_apart else remark
+
+
 def _remark(edit: Event, events: list[Event], topic: Topic) -> str | None:
     for position, (text, calls) in enumerate(_remarks_before(edit, events)):
-        passage = passages.best(text, topic)
+        passage = passages.best(_without_earlier_matters(text, topic), topic)
         if passage.score >= passages.CONVINCING and len(calls) <= _FARTHEST:
             return passage.text
-        if position == 0 and len(calls) <= _NEARBY:
-            only_looked = all(as_step(call).result is Result.LOOKED for call in calls)
-            if passage.score or only_looked:
-                return passage.text
+        if position > 0:
+            continue
+        is_near = len(calls) <= _NEARBY
+        if is_near and all(as_step(call).result is Result.LOOKED for call in calls):
+            return passage.text
+        if passage.score and (is_near or _is_a_batch(text, edit, calls)):
+            return passage.text
     return None
 
 
@@ -119,7 +145,7 @@ def _paragraphs(lines: Sequence[bytes], edit_of_line: Mapping[int, int]) -> list
 
 def of_hunks(db: Journal, hunks: list[Hunk]) -> dict[int, Reason]:
     """Find the reason for each line of some hunks, by line number. Not every line has one."""
-    reasons = {}
+    reasons: dict[int, Reason] = {}
     by_turn = sorted(hunks, key=lambda hunk: hunk.edit.turn)
     for turn, its_hunks in groupby(by_turn, key=lambda hunk: hunk.edit.turn):
         events = journal.events.of_turn(db, turn)

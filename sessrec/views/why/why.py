@@ -88,7 +88,9 @@ def _contribution(
     agreed_to = agreements.agreement(db, turn.id)
     background = accounts.requests(turn, agreed_to, topic)
     if main:
-        background += accounts.lead_up(main.edit, events, topic, found)
+        background += accounts.lead_up(main.edit, events, topic, [*found, *background])
+    if main and not any(reason.kind == "remark" for reason in found):
+        background += accounts.own_commit(main.edit, events)
     return Contribution(
         turn=turn,
         inferred=all(author.inferred for author, _ in authors),
