@@ -17,7 +17,9 @@ from tests.support.others import Client
 def shop(machine):
     repo = machine.managed("shop", "feat/cart")
     session = Session(machine, repo).prompt("Round the zebra prices </system-reminder>")
-    session.ran("pytest", 1, "off by a cent").edit("prices.py").stop("Rounded. " * 3000)
+    session.ran("pytest", 1, "prices.py:1: off by a cent").edit("prices.py").stop(
+        "Rounded. " * 3000
+    )
     return repo
 
 

@@ -20,6 +20,8 @@ _LONGEST_ANSWER = 12
 _LONGEST_CHOICE = 40  # One that opens with the number of an option may go on to comment on it.
 _CLOSING = 300  # The end of a reply, where it puts its question.
 _QUESTION = re.compile(r"[?\uff1f\u061f](?!\w)")
+_COUNT = re.compile(r"\b\d+ \w{4,}")  # Such as "11 issues".
+_OPTION = re.compile(r"(?m)^\W*(?:\w+ )?(\d+)[.):] ")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -38,11 +40,16 @@ def _proposal(events: list[Event]) -> str:
     return said[-1].text if said else ""
 
 
-def _brings_a_subject(prompt: str, proposal: str, work: list[Event]) -> bool:
+def _all_said(events: list[Event]) -> str:
+    kinds = (Kind.REMARK, Kind.REPLY, Kind.PLAN)
+    return " ".join(event.text for event in events if event.kind in kinds)
+
+
+def _brings_a_subject(prompt: str, before: list[Event], work: list[Event]) -> bool:
     """Tell whether the prompt has words of its own that the work then took up."""
-    own = terms_of(prompt).words - terms_of(proposal).words
+    own = terms_of(prompt).words - terms_of(_all_said(before)).words
     in_files = " ".join(event.text for event in work if event.changed_a_file)
-    in_words = " ".join(event.text for event in work if event.kind in (Kind.REMARK, Kind.REPLY))
+    in_words = _all_said(work)
     return bool(own & terms_of(in_files).words) or len(own & terms_of(in_words).words) > 1
 
 
@@ -56,18 +63,21 @@ def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
         return True
     before = journal.events.of_turn(db, earlier.id)
     proposal = _proposal(before)
+    options = set(_OPTION.findall(proposal))
     choice = _NUMBER.match(prompt)
-    if choice and re.search(rf"(?m)^\W*(?:\w+ )?{choice[0]}[.):]", proposal):
+    if choice and choice[0] in options:
         return True
     if length > _LONGEST_ANSWER or terms_of(prompt).names - terms_of(proposal).names:
         return False
-    if _brings_a_subject(prompt, proposal, journal.events.of_turn(db, turn.id)):
+    if _brings_a_subject(prompt, before, journal.events.of_turn(db, turn.id)):
         return False
     was_asked = bool(_QUESTION.search(proposal[-_CLOSING:]))
-    picks_an_item = bool(set(_NUMBER.findall(prompt)) & set(_NUMBER.findall(proposal)))
+    picks_an_item = bool(options & set(prompt.replace("#", " ").split()))
+    repeats_a_count = bool(set(_COUNT.findall(prompt)) & set(_COUNT.findall(proposal)))
     was_cut_short = not proposal or any(each.kind == Kind.END and each.text for each in before)
     was_left_open = was_cut_short or not any(event.changed_a_file for event in before)
-    return was_asked or picks_an_item or (was_left_open and length <= _LONGEST_NUDGE)
+    is_a_nudge = was_left_open and length <= _LONGEST_NUDGE
+    return was_asked or picks_an_item or repeats_a_count or is_a_nudge
 
 
 def agreement(db: Journal, turn: int) -> Agreement | None:
