@@ -21,7 +21,7 @@ _LONGEST_CHOICE = 40  # One that opens with the number of an option may go on to
 _CLOSING = 300  # The end of a reply, where it puts its question.
 _QUESTION = re.compile(r"[?\uff1f\u061f](?!\w)")
 _COUNT = re.compile(r"\b\d+ \w{4,}")  # Such as "11 issues".
-_OPTION = re.compile(r"(?m)^\W*(?:\w+ )?(\d+)[.):] ")
+_OPTION = re.compile(r"(?m)^\W*(?:\w+ )?(\d+)\b")  # A line of a list or a table.
 _NUMBER = re.compile(r"\d+")
 
 

@@ -112,4 +112,5 @@ def answered_by(db: Journal, edit: Event, events: list[Event]) -> Failure | None
     if not answered:
         return None
     latest = max(answered, key=lambda failure: failure.at)
-    return Failure(latest.text, latest.error_message, _failing_lines(latest.detail, edit.text))
+    cut = latest._replace(detail=_failing_lines(latest.detail, edit.text))
+    return Failure(latest.text, latest.error_message, cut.error_message)
