@@ -34,7 +34,7 @@ FLAGS = {
     "search": f"{COMMON} --repo --all --feature --project --agent --kind --since --until --limit",
     "why": f"{COMMON} --repo --since --until",
     "blame": f"{COMMON} --repo --since --until",
-    "export": f"{COMMON} --repo --format --output -o --session --since --until",
+    "export": f"{COMMON} --repo --format --output -o --write --dry-run --session --since --until",
     "forget": f"{COMMON} --turn --session --feature --repo --before --text --yes",
     "timeline": f"{COMMON} --repo --all --since --until",
     "sessions": f"{COMMON} --repo --all --since --until",

@@ -166,7 +166,8 @@ class Agent:
 class Answer:
     """The result of asking a model."""
 
-    output: Any = None
+    output: Any = None  # Structured output.
+    text: str = ""
     error: str | None = None
     usage: str | None = None
     logged_out: bool = False
@@ -184,7 +185,7 @@ class MemoryHost:
     context_limit: int  # In UTF-16 units.
     context_payload: Callable[[str], str]
     program: Callable[[], str | None]
-    arguments: Callable[[str, int, Json], list[str]]
+    arguments: Callable[[str, int, Json | None], list[str]]  # No schema asks for prose.
     environment: Callable[[Mapping[str, str], Path], dict[str, str]]  # Also given the project.
     read_answer: Callable[[Any], Answer]
 

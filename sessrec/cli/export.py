@@ -16,6 +16,7 @@ from sessrec.cli.common import (
     SessionOption,
     SinceOption,
     UntilOption,
+    chosen_config,
     the_record,
 )
 from sessrec.cli.completion import feature_names
@@ -38,12 +39,13 @@ def _chosen_format(given: str | None, output: Path | None) -> str:
 
 
 def _print(result: "Export", output: Path | None) -> None:
-    if result.text is None:
+    text = result.prompt or result.text
+    if text is None:
         say(f"Wrote {output}.", err=True)
         return
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # `> FILE` gives the same bytes as -o.
-    say(result.text.removesuffix("\n"))
+    say(text.removesuffix("\n"))
 
 
 def export(
@@ -68,6 +70,12 @@ def export(
             "--output", "-o", help="Write here instead of stdout.", metavar="FILE", readable=False
         ),
     ] = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Have your model write the story or the pr.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what --write would send, and call nothing.")
+    ] = False,
     session: SessionOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
@@ -84,7 +92,16 @@ def export(
         raise UsageError("nothing was chosen to export", fix)
     wanted = WorkFilter(repo, features or (), session, clock.parse_period(since, until))
     form = _chosen_format(form, output)
+    if dry_run and not write:
+        raise UsageError("--dry-run shows what --write would send", "Add --write.")
+    if write and form == "html":
+        raise UsageError("--write makes no page", "Pass --format pr or --format story.")
     file = None if output == Path("-") else output
     with the_record(config) as record:
-        result = exporting.export(record, wanted, form, file)
+        if write:
+            result = exporting.export_by_model(
+                record, chosen_config(config), wanted, form, file, dry_run
+            )
+        else:
+            result = exporting.export(record, wanted, form, file)
     present(result, as_json, lambda _: _print(result, output))

@@ -175,6 +175,11 @@ def safe(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
     text = visible(text).strip("\n")
     if not _MAY_ACT.search(text) and not as_code.search(text):
         return text
+    return rewritten(text, as_code)
+
+
+def rewritten(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
+    """Parse Markdown and write it out again, harmless and with every fence closed."""
     from markdown_it.tree import SyntaxTreeNode
 
     tokens = parser().parse(text)

@@ -1,6 +1,7 @@
 """Exporting the Story of chosen work as text or to a file."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError
@@ -17,8 +18,9 @@ class Export(ReadResult):
     feature: str
     format: str
     file: Path | None
-    text: str | None  # None if it went to a file.
+    text: str | None  # None if it went to a file, and in a dry run.
     features: list[str] = field(metadata={"only_if_set": True})  # If there are several.
+    prompt: str | None = field(default=None, metadata={"only_if_set": True})  # Of a dry run.
 
 
 def render(story: Story, format: str) -> str:
@@ -33,6 +35,11 @@ def render(story: Story, format: str) -> str:
     return pull_request.render(story)
 
 
+def _unwritable(file: Path, reason: str | None) -> SessrecError:
+    fix = "Give -o a file in a folder that exists and that you can write to."
+    return SessrecError(f"cannot write {file}: {reason}", fix)
+
+
 def _write(file: Path, text: str) -> None:
     try:
         if file.is_file() and not str(file).startswith("/dev/"):
@@ -42,16 +49,11 @@ def _write(file: Path, text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SessrecError(
-            f"cannot write {file}: {error.strerror}",
-            "Give -o a file in a folder that exists and that you can write to.",
-        ) from None
+        raise _unwritable(file, error.strerror) from None
 
 
-def export(record: Record, wanted: WorkFilter, format: str, file: Path | None) -> Export:
-    story = select(record, wanted)
-    text = render(story, format)
-    if file:
+def _deliver(story: Story, format: str, text: str | None, file: Path | None) -> Export:
+    if file and text is not None:
         _write(file, text)
     return Export(
         story.feature,
@@ -61,3 +63,26 @@ def export(record: Record, wanted: WorkFilter, format: str, file: Path | None) -
         features=story.features,
         more_coming=story.more_coming,
     )
+
+
+def export(record: Record, wanted: WorkFilter, format: str, file: Path | None) -> Export:
+    story = select(record, wanted)
+    return _deliver(story, format, render(story, format), file)
+
+
+def export_by_model(
+    record: Record, config: Path, wanted: WorkFilter, format: str, file: Path | None, dry_run: bool
+) -> Export:
+    """Have the user's model write the export. A dry run only returns the prompt."""
+    # Late, since other exports need none of it.
+    from sessrec.service.memory import use_config
+    from sessrec.service.writing_up import WriteUp
+
+    use_config(record, config)
+    write_up = WriteUp(record, wanted, format)
+    if dry_run:
+        return replace(_deliver(write_up.story, format, None, None), prompt=write_up.prompt.text)
+    # Checked first, since the answer is paid for.
+    if file and (file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK)):
+        raise _unwritable(file, "it is a folder, or its place is missing or read-only")
+    return _deliver(write_up.story, format, write_up.write(), file)

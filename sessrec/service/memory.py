@@ -69,7 +69,7 @@ def _how_to_turn_on(found: Project) -> str:
     return f"To turn it on: sessrec add {shell_word(found.home.top)} {' '.join(options)}"
 
 
-def _use_config(record: Record, file: Path) -> None:
+def use_config(record: Record, file: Path) -> None:
     """Use the config as it stands, so that a run by hand can try it before any sync."""
     config = load_or_empty(file)
 
@@ -81,7 +81,7 @@ def _use_config(record: Record, file: Path) -> None:
 
 
 def preview(record: Record, config: Path, repo: str | None) -> PromptPreview:
-    _use_config(record, config)
+    use_config(record, config)
     found = _project(record, _folder(record, repo))
     with catching_up.reading(record, []) as more_coming:
         evidence = consolidation.gather_evidence(record, found)
@@ -90,7 +90,7 @@ def preview(record: Record, config: Path, repo: str | None) -> PromptPreview:
 
 def run(record: Record, config: Path, repo: str | None, force: bool) -> tuple[str, RunResult]:
     """Consolidate now, and return the project's name and what came of it."""
-    _use_config(record, config)
+    use_config(record, config)
     folder = _folder(record, repo)
     found = _project(record, folder)
     if not found.on:

@@ -1,4 +1,4 @@
-"""Asking Claude Code for structured output, with no tools, hooks, project files or transcript."""
+"""Asking Claude Code for an answer, with no tools, hooks, project files or transcript."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from sessrec.agents.common import read_settings
 from sessrec.agents.facts import Json, count, string, table
 
 SYSTEM_PROMPT = "You keep a software project's memory files. Answer only with structured output."
+_PROSE_SYSTEM_PROMPT = "You write about software work, from evidence. Answer only with the text."
 
 _HAIKU_VARIABLE = "ANTHROPIC_DEFAULT_HAIKU_MODEL"
 # These tie a process to the session whose hook started it.
@@ -37,14 +38,15 @@ def program() -> str | None:
     return shutil.which("claude", path=os.pathsep.join(absolute_folders))
 
 
-def arguments(model: str, max_turns: int, schema: Json) -> list[str]:
+def arguments(model: str, max_turns: int, schema: Json | None) -> list[str]:
     words = ["-p", "--model", model, "--max-turns", str(max_turns), "--tools", ""]
     # Not --bare, which breaks subscription logins.
     words += ["--safe-mode", "--settings", '{"disableAllHooks":true}', "--strict-mcp-config"]
     words += ["--disable-slash-commands", "--no-session-persistence"]
-    words += ["--system-prompt", SYSTEM_PROMPT]
-    words += ["--output-format", "json", "--json-schema", json.dumps(schema)]
-    return words
+    words += ["--output-format", "json"]
+    if schema is None:
+        return [*words, "--system-prompt", _PROSE_SYSTEM_PROMPT]
+    return [*words, "--system-prompt", SYSTEM_PROMPT, "--json-schema", json.dumps(schema)]
 
 
 def environment(inherited: Mapping[str, str], top: Path) -> dict[str, str]:
@@ -87,9 +89,7 @@ def read_answer(output: Any) -> Answer:
     if result.get("is_error") or result.get("subtype") != "success":
         error = string(result, "result") or string(result, "subtype") or "an unknown error"
         return Answer(error=error, usage=usage, logged_out=error.startswith("Not logged in"))
-    if "structured_output" not in result:
-        return Answer(error="the model answered in prose", usage=usage)
-    return Answer(result["structured_output"], usage=usage)
+    return Answer(result.get("structured_output"), string(result, "result") or "", usage=usage)
 
 
 def context_payload(text: str) -> str:

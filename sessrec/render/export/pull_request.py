@@ -9,7 +9,7 @@ from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.story import Story
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
-_ACTS_ON_A_FORGE = re.compile(
+ACTS_ON_A_FORGE = re.compile(
     r"(?i)@\w[\w/-]*|(?:[\w.-]+/[\w.-]+)?[#!]\d+|\bGH-\d+|^/\w+"
     r"|https?://\S+/(?:issues|pull|merge_requests)/\d+"
 )
@@ -22,7 +22,7 @@ _MOST_DECISIONS = 6
 
 
 def _inline(text: str) -> str:
-    return prose.line(text, _ACTS_ON_A_FORGE)
+    return prose.line(text, ACTS_ON_A_FORGE)
 
 
 def _asked(story: Story) -> list[str]:
@@ -64,15 +64,25 @@ def _changed(story: Story) -> list[str]:
     account = story.account
     if account:
         start = excerpts.leading_blocks(account, _LONGEST_ACCOUNT)
-        blocks += ["In the agent's words:", prose.quoted(start, as_code=_ACTS_ON_A_FORGE)]
+        blocks += ["In the agent's words:", prose.quoted(start, as_code=ACTS_ON_A_FORGE)]
     return blocks + _files(story, commits) or ["No change is recorded."]
 
 
 def _decided(story: Story) -> list[str]:
-    lines = [decision_line(step, _ACTS_ON_A_FORGE) for step in story.decisions]
+    lines = [decision_line(step, ACTS_ON_A_FORGE) for step in story.decisions]
     if not lines:
         return []
     return ["## What was decided", bullets(lines, _MOST_DECISIONS, "decision")]
+
+
+def commits_section(story: Story) -> str:
+    lines = [_commit(commit) for commit in story.commits if not commit.is_merge]
+    return f"## Commits\n\n{bullets(lines, _MOST_COMMITS, 'commit')}" if lines else ""
+
+
+def checks_section(story: Story) -> str:
+    checks = check_list(story)
+    return f"## Checks\n\n{checks}" if checks else ""
 
 
 def render(story: Story) -> str:
