@@ -10,7 +10,7 @@ from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.story import Story
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
-_ACTS_ON_A_FORGE = re.compile(
+ACTS_ON_A_FORGE = re.compile(
     r"(?i)@\w[\w/-]*|(?:[\w.-]+/[\w.-]+)?[#!]\d+|\bGH-\d+|^/[\w:-]+"
     r"|https?://\S+/(?:issues|pull|merge_requests)/\d+(?:#[\w-]+)?"
 )
@@ -23,7 +23,7 @@ _MOST_DECISIONS = 6
 
 
 def _inline(text: str) -> str:
-    return prose.line(text, _ACTS_ON_A_FORGE)
+    return prose.line(text, ACTS_ON_A_FORGE)
 
 
 def _section(title: str, body: str) -> str:
@@ -58,7 +58,7 @@ def _edits_section(story: Story) -> str:
 
 
 def _decisions_section(story: Story) -> str:
-    lines = dict.fromkeys(decision_line(step, _ACTS_ON_A_FORGE) for step in story.decisions)
+    lines = dict.fromkeys(decision_line(step, ACTS_ON_A_FORGE) for step in story.decisions)
     return _section("Decisions", bullets(list(lines), _MOST_DECISIONS, "decision"))
 
 
