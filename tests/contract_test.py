@@ -38,7 +38,7 @@ FLAGS = {
     "forget": f"{COMMON} --turn --session --feature --repo --before --text --yes",
     "timeline": f"{COMMON} --repo --all --since --until",
     "sessions": f"{COMMON} --repo --all --since --until",
-    "resume": f"{COMMON} --print",
+    "resume": f"{COMMON} --with --print",
     "cost": f"{COMMON} --repo --all --since --until --by",
     "browse": f"{COMMON} --port --no-open",
     "versions": f"{COMMON} --repo",

@@ -152,6 +152,8 @@ class Agent:
     keeps_briefing: bool = False  # A resumed session still holds what it was told at its start.
     mcp: McpRegistry | None = None
     resume: Callable[[str], list[str]] | None = None  # The command that goes on with a session.
+    start: Callable[[str], list[str]] | None = None  # Opens an interactive session on a prompt.
+    own_environment: tuple[str, ...] = ()  # Flags that give its hooks the variables it starts with.
     formats: tuple[Transcripts, ...] = ()
 
     @property

@@ -36,6 +36,7 @@ class Kind(StrEnum):
     NAME = "name"  # The one that the user gave the session.
     TITLE = "title"  # The one that the client made up for it.
     PULL_REQUEST = "pull-request"  # `text` is its link, and `detail` its title if that is known.
+    HAND_OVER = "hand-over"  # Stored for the prompt of `resume --with`. `text` is the feature.
     REPLY = "reply"
     USAGE = "usage"
     HOOK_RUN = "hook-run"  # No part of a turn. `text` is the hook's command, and `tool` its event.

@@ -73,6 +73,11 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
 
 
+def inert(text: str) -> str:
+    """Escape recorded text, so that it can't close the agent's wrapper around context."""
+    return re.sub(r"(?i)<(?=\s*/?\s*system)", "&lt;", visible(text))
+
+
 def one_line(text: str) -> str:
     return visible(text).replace("\n", "\u240a")
 

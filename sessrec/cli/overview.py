@@ -10,6 +10,7 @@ import typer
 
 from sessrec.base import clock
 from sessrec.base.errors import SessrecError
+from sessrec.base.text import visible
 from sessrec.cli.common import (
     AllOption,
     ConfigOption,
@@ -116,25 +117,30 @@ def sessions(
 
 def resume(
     session: Annotated[str, typer.Argument(help="A session's id or name, or the start of one.")],
+    agent: Annotated[
+        str | None,
+        typer.Option("--with", metavar="AGENT", help="Start this agent on a brief of the work."),
+    ] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Only show the command.")] = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Start a session's agent again, in the folder that it ran in."""
-    from sessrec.service import overview
+    """Start a session's agent again in its folder, or hand its work to another agent."""
+    from sessrec.service import resuming
 
     with the_record(config) as record:
-        result = overview.resumption(record, session)
+        if agent is None:
+            result = resuming.resumption(record, session)
+        else:
+            result = resuming.hand_over(record, session, agent)
     if only_print or as_json:
-        present(result, as_json, lambda _: say(result.shell_line))
+        present(result, as_json, lambda _: print(visible(result.shell_line)))
         return
-    program = shutil.which(result.command[0])
-    if program is None:
-        problem = f"{result.command[0]} is not on your PATH"
-        raise SessrecError(problem, f"Install it, then run: {result.shell_line}")
-    program = os.path.abspath(program)
+    if shutil.which(result.program) is None:
+        fix = "Install it, then run this again. --print shows the command."
+        raise SessrecError(f"{result.program} is not on your PATH", fix)
     os.chdir(result.folder)
-    os.execve(program, result.command, os.environ | {"PWD": str(result.folder)})
+    os.execvpe(result.command[0], result.command, os.environ | {"PWD": str(result.folder)})
 
 
 @paged()

@@ -8,11 +8,10 @@ from pathlib import Path
 from sessrec.base import clock
 from sessrec.base.errors import SessrecError
 from sessrec.base.paths import absolute, real
-from sessrec.base.text import clipped, storable
+from sessrec.base.text import clipped, inert, storable
 from sessrec.config.load import load_settings
 from sessrec.config.registry import Repo
 from sessrec.git.checkouts import checkout_around
-from sessrec.memory.briefing import inert
 from sessrec.memory.recent import brief, step_in_brief
 from sessrec.render import stand_up
 from sessrec.service import catching_up, overview, reading, stories, why

@@ -14,13 +14,14 @@ from sessrec.git import diffs, history, tracking
 from sessrec.git.history import Commit
 from sessrec.memory import answer, lessons, staleness
 from sessrec.memory.project import Project
-from sessrec.memory.recent import SECRET_FILES, brief
+from sessrec.memory.recent import brief
 from sessrec.memory.store import StoredMemory
 from sessrec.record import journal
 from sessrec.record.commits.erased import without_erased
 from sessrec.record.files.notes_layout import NOTE_PATTERNS, STATE_FILE
 from sessrec.record.journal import Journal
 from sessrec.record.journal.memory_runs import Reach
+from sessrec.redaction.secret_files import SECRET_FILES
 from sessrec.views.filing import filing_table
 from sessrec.views.story.story import tell
 from sessrec.views.story.turns import Turn, load_turn

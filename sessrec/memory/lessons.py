@@ -3,9 +3,10 @@
 import re
 
 from sessrec.base.text import clipped, counted, one_line
-from sessrec.memory.recent import decisions, names_a_secret_file
+from sessrec.memory.recent import decisions
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
+from sessrec.redaction.secret_files import names_a_secret_file
 from sessrec.render.markdown import code
 from sessrec.shell.programs import Role, role_of
 from sessrec.shell.syntax import parse

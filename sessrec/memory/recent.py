@@ -1,29 +1,15 @@
 """Recorded turns in brief, for a model to read."""
 
 import re
-from fnmatch import fnmatch
 
 from sessrec.base.text import clipped
+from sessrec.redaction.secret_files import names_a_secret_file
 from sessrec.shell import evidence
 from sessrec.views.story.steps import Result, Step
 from sessrec.views.story.turns import Turn
 
 _MOST_REMARKS = 3
 _DECISION_LABELS = {"question": "Asked", "plan": "Plan", "declined": "The user declined"}
-
-# Their contents are never sent, whether or not redaction would recognise them.
-SECRET_FILES = tuple(
-    """.env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.gpg *.asc
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc .npmrc .pypirc .pgpass .htpasswd *.tfvars *.tfstate
-    credentials credentials.* .credentials.* secrets.* .secrets*""".split()
-)
-
-
-def names_a_secret_file(text: str) -> bool:
-    for name in set(re.findall(r"[\w.-]+", text.lower())):
-        if any(fnmatch(name, pattern) for pattern in SECRET_FILES):
-            return True
-    return False
 
 
 def _output(detail: str) -> str:

@@ -10,8 +10,8 @@ from sessrec.base.errors import SessrecError, UsageError
 from sessrec.render.export import activity, turning_points
 from sessrec.service import choosing, exporting, stories
 from sessrec.service.catching_up import reading
-from sessrec.service.overview import how_to_resume
 from sessrec.service.record import Record
+from sessrec.service.resuming import how_to_resume
 from sessrec.service.stories import PAGE, VIEWS, Pages
 from sessrec.views.story.turns import Turn
 from sessrec.web.visit import Page

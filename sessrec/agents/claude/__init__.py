@@ -62,6 +62,7 @@ AGENT = Agent(
         entry=lambda words: {"type": "stdio", "command": words[0], "args": words[1:], "env": {}},
         is_locked_by_a_folder=True,
     ),
+    start=lambda prompt: ["claude", prompt],
     resume=lambda session: ["claude", "--resume", session],
     formats=(TRANSCRIPTS,),
 )

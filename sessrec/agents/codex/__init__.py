@@ -32,6 +32,8 @@ AGENT = Agent(
     memory_events=("SessionStart", "Stop", "SessionEnd"),
     keeps_briefing=True,
     mcp=McpRegistry(lambda: locations.config_folder() / "config.toml", "mcp_servers"),
+    start=lambda prompt: ["codex", prompt],
+    own_environment=("--no-daemon",),  # Else hooks run in a server that all sessions share.
     resume=lambda session: ["codex", "resume", session],
     formats=(
         Transcripts(

@@ -44,6 +44,7 @@ AGENT = Agent(
             "tools": ["*"],
         },
     ),
+    start=lambda prompt: ["copilot", "--interactive", prompt],
     resume=lambda session: ["copilot", f"--resume={session}"],
     formats=(
         Transcripts(

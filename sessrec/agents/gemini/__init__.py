@@ -56,6 +56,7 @@ AGENT = Agent(
     briefing_event="BeforeAgent",
     keeps_briefing=True,
     mcp=McpRegistry(lambda: locations.config_folder() / "settings.json", "mcpServers"),
+    start=lambda prompt: ["gemini", "--prompt-interactive", prompt],
     resume=lambda session: ["gemini", "--resume", session],
     formats=(_DOCUMENTS, _LINES),
 )

@@ -25,6 +25,7 @@ AGENT = Agent(
         table="mcp",
         entry=lambda words: {"type": "local", "command": words},
     ),
+    start=lambda prompt: ["opencode", "--prompt", prompt],
     resume=lambda session: ["opencode", "--session", session],
     formats=(
         Transcripts(

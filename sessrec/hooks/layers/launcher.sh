@@ -133,7 +133,12 @@ brief() {
     if [ "$value" = resume ] && [ -n "$session" ] && [ -s "$told" ]; then
         tell_news "$1.items" | in_agents_form
     elif [ -f "$1.json" ]; then
-        in_agents_form "$1.json"
+        # `resume --with` has put the feature's brief in the prompt, so only memories are left.
+        case $SESSREC_HANDED_OVER:$value in
+        1:compact | 1:clear | 1:resume) in_agents_form "$1.json" ;;
+        1:*) [ ! -f "$context/default.json" ] || in_agents_form "$context/default.json" ;;
+        *) in_agents_form "$1.json" ;;
+        esac
         [ -z "$session" ] || cut -f 1 "$1.items" >"$told"
     elif [ -f "$told" ]; then
         true >"$told"

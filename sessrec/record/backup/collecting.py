@@ -24,7 +24,7 @@ from sessrec.record.journal.turns import WholeTurn
 
 def portable_key(event: Event) -> str:
     """Give the event's key without the turn's number, which differs between machines."""
-    if event.kind == "prompt" and event.key.endswith(f":{event.turn}"):
+    if event.kind in ("prompt", "hand-over") and event.key.endswith(f":{event.turn}"):
         return event.key.removesuffix(str(event.turn)) + THIS_TURN
     start = f"{event.kind}:{event.turn}:"
     if event.key.startswith(start):

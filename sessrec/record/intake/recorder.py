@@ -9,7 +9,7 @@ from sessrec.agents.facts import LABELS, NO_ID, Billing, Fact, Kind, Status
 from sessrec.base.paths import real
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
-from sessrec.record.intake import off_record, opencode_mending
+from sessrec.record.intake import hand_overs, off_record, opencode_mending
 from sessrec.record.intake.cleaning import Cleaner, shortened_command
 from sessrec.record.intake.event_writer import EventWriter
 from sessrec.record.intake.masks import Masks, is_masked_form
@@ -317,6 +317,8 @@ class Recorder:
 
         It is empty for what no hook takes for a prompt.
         """
+        if fact.kind is Kind.PROMPT and (feature := hand_overs.feature_in(text)):
+            return f"prompt:{_fingerprint(hand_overs.opening(feature))}:"  # Whatever is masked.
         if fact.hook_text:
             return f"prompt:{_fingerprint(self._redact(fact.hook_text))}:"
         if fact.kind is Kind.PROMPT:
@@ -354,6 +356,9 @@ class Recorder:
         self.cleaner.clean(fact)
         if fact.kind is Kind.COMMAND:
             text = shortened_command(text)
+        kind = fact.kind
+        if kind is Kind.PROMPT and (feature := hand_overs.feature_in(text)):
+            kind, text = Kind.HAND_OVER, feature
         repo = worktree = branch = head = None
         if place:
             repo, worktree, head = place.repo.id, place.worktree, place.head
@@ -363,7 +368,7 @@ class Recorder:
             session=turn.session,
             key=key,
             turn=turn.id,
-            kind=fact.kind.value,
+            kind=kind.value,
             status=fact.status.value,
             seen=self._source,
             at=at,

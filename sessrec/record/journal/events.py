@@ -85,7 +85,7 @@ def move_all_but_prompts(db: Journal, source: int, target: int) -> None:
     statement = """
         UPDATE OR REPLACE events
         SET turn = ?2, key = replace(key, kind || ':' || ?1 || ':', kind || ':' || ?2 || ':')
-        WHERE turn = ?1 AND kind != 'prompt'"""
+        WHERE turn = ?1 AND kind NOT IN ('prompt', 'hand-over')"""
     sql.run(db, statement, source, target)
 
 
@@ -108,6 +108,15 @@ def of_turn(db: Journal, turn: int) -> list[Event]:
 def of_sessions(db: Journal, repo: str, sessions: Iterable[int], since: int) -> list[Event]:
     query = f"{_SELECT} WHERE repo = ? AND at > ? AND session IN {LISTED}"
     return sql.rows(db, Event, query, repo, since, sql.listed(sessions))
+
+
+def hand_over(db: Journal, session: int) -> Event | None:
+    """Find the hand-over that the session began with. It has a prompt's key, which is indexed."""
+    query = f"""
+        SELECT {sql.columns(Event._fields)} FROM events
+        WHERE session = ? AND key BETWEEN 'prompt:' AND 'prompt;' AND +kind = 'hand-over'
+        ORDER BY +at"""
+    return sql.first(db, Event, query, session)
 
 
 def of_kind(db: Journal, turn: int, kind: str) -> list[Event]:
@@ -138,7 +147,7 @@ def read_without_a_turn(db: Journal, session: int, keyless_turn: int | None) -> 
 def of_unprompted_turns(db: Journal, session: int) -> list[Event]:
     query = f"""
         {_SELECT} WHERE session = ?1 AND turn NOT IN (
-            SELECT turn FROM events WHERE session = ?1 AND kind = 'prompt'
+            SELECT turn FROM events WHERE session = ?1 AND kind IN ('prompt', 'hand-over')
         ) ORDER BY at"""
     return sql.rows(db, Event, query, session)
 

@@ -130,7 +130,7 @@ def update_times(db: Journal, turns: Iterable[int]) -> None:
         UPDATE turns SET (started, ended) = (
             SELECT
                 coalesce(
-                    min(CASE kind WHEN 'prompt' THEN at END),
+                    min(CASE WHEN kind IN ('prompt', 'hand-over') THEN at END),
                     min(at - coalesce(duration, 0)),
                     started
                 ),

@@ -63,11 +63,6 @@ def of_session(db: Journal, session: int, period: Period = ALWAYS) -> list[Filin
     return sql.rows(db, Filing, query, session, *period)
 
 
-def latest(db: Journal, feature: int, most: int) -> list[Filing]:
-    query = f"{_SELECT} WHERE feature = ? ORDER BY at DESC LIMIT ?"
-    return sql.rows(db, Filing, query, feature, most)
-
-
 def without_section(db: Journal, feature: int) -> list[Filing]:
     query = f"""
         {_SELECT} WHERE feature = ?

@@ -12,6 +12,7 @@ from sessrec.record.journal import Journal
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table
 
+TRUNK_PREFIX = "session-"
 TRUNK_GAP = 2 * 3600 * SECOND  # A longer pause on a trunk begins a new feature.
 
 
@@ -32,7 +33,7 @@ def of_trunk_work(db: Journal, repo: str, start: int, end: int) -> str:
     near = filing_table.first_on_trunk_after(db, repo, start - TRUNK_GAP)
     if near and near.trunk and near.at < end + TRUNK_GAP:
         return near.trunk
-    return time.strftime("session-%Y%m%d-%H%M", time.localtime(start // SECOND))
+    return time.strftime(f"{TRUNK_PREFIX}%Y%m%d-%H%M", time.localtime(start // SECOND))
 
 
 def require(db: Journal, repo: str, name: str) -> FeatureRow:

@@ -1,6 +1,7 @@
 """The rules that choose the feature of a turn or a commit."""
 
 import re
+from functools import cache, partial
 from typing import NamedTuple
 
 from sessrec.record import journal
@@ -10,7 +11,7 @@ from sessrec.record.journal.commits import BY_JJ, IMPORTED, CommitRow
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.turns import TurnRow
 from sessrec.shell import effects
-from sessrec.views.filing import filing_table, names
+from sessrec.views.filing import filing_table, handed_over, names
 from sessrec.views.filing.renames import name_now
 from sessrec.views.links import link_table
 from sessrec.views.links.link_table import Evidence
@@ -40,6 +41,15 @@ class FilingRules:
         self._recordings = journal.recordings.of_repo(self._db, self._repo)
         self._renames = journal.branches.renames(self._db, self._repo)
         self._routes = journal.moves.routes(self._db, self._repo)
+        self._handed_over = cache(partial(handed_over.to_session, context))
+
+    def _by_hand_over(self, session: int, branch: str | None, at: int) -> Destination | None:
+        """Continue the feature that a session on a trunk was handed, however long it had lain."""
+        handed = self._handed_over(session) if self._context.is_trunk(branch) else None
+        if handed is None or not handed.since <= at < handed.until:
+            return None
+        trunk = handed.feature if handed.feature.startswith(names.TRUNK_PREFIX) else None
+        return Destination(self._routes.name_then(handed.feature, handed.since), trunk)
 
     def _by_recording(self, worktree: str | None, at: int) -> Destination | None:
         for recording in self._recordings:
@@ -121,6 +131,9 @@ class FilingRules:
             destination = self._by_merged_work(commit)
         if destination is None and main and main.turn and not maker:
             destination = self._by_main_turn(commit, main.turn, at)
+        if destination is None and main:
+            began = journal.turns.get(self._db, maker).started if maker else at
+            destination = self._by_hand_over(main.session, commit.branch, began)
         if destination is None:
             start = min(journal.turns.get(self._db, maker).started or at, at) if maker else at
             kept = self._kept_name(commit, maker)
@@ -155,6 +168,8 @@ class FilingRules:
                 about = self._fast_forwarded(events)
             branch = about or self._bookmark(turn) or branch
         destination = self._by_recording(decisive.worktree, decisive.at)
+        if destination is None:
+            destination = self._by_hand_over(turn.session, branch, turn.started)
         if destination is None:
             kept = journal.trunk_names.kept(self._db, self._repo, turn=turn.id)
             destination = self._by_branch(branch, decisive.at, turn.started, turn.ended, kept)

@@ -77,8 +77,8 @@ def task_in_hand(db: Journal, edit: Event) -> Task | None:
     return begun[0] if len(begun) == 1 else None
 
 
-def open_tasks(db: Journal, session: int) -> list[Task]:
-    return [task for task in tasks(db, session) if task.state not in _CLOSED]
+def open_tasks(db: Journal, session: int, at: int = FOREVER) -> list[Task]:
+    return [task for task in tasks(db, session, at) if task.state not in _CLOSED]
 
 
 def assignment(db: Journal, turn: int, subagent: str) -> Assignment:

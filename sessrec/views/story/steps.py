@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from sessrec.agents.facts import LABELS, TASKS
+from sessrec.agents.facts import LABELS, TASKS, Kind
 from sessrec.record.journal.events import Event
 from sessrec.shell import effects, evidence, outcomes
 from sessrec.shell.outcomes import Outcome, Verdict
@@ -239,7 +239,7 @@ def worth_telling(events: list[Event]) -> list[Event]:
         fuller = [each for each in reports[:position] if each.subagent == report.subagent]
         if any(report.text.strip() in each.text for each in fuller):
             repeated.add(report.id)
-    left_out = LABELS | TASKS
+    left_out = LABELS | TASKS | {Kind.HAND_OVER}
     return [event for event in events if event.kind not in left_out and event.id not in repeated]
 
 

@@ -1,0 +1,116 @@
+"""The brief on a feature, and handing it to another agent with `resume --with`."""
+
+import json
+import os
+import subprocess
+
+from tests.support import tools
+from tests.support.claude import bash, create
+from tests.support.machine import SCRIPTS, Session, wait_for, write
+from tests.support.mock_api import Reply, say
+from tests.support.others import Client
+
+GOAL = "Store the prices in whole cents"
+BRIEF = "Where the feature"
+
+
+def test_the_brief_and_its_command(machine):
+    repo = machine.managed(branch="feat/cents")
+    session = Session(machine, repo).prompt("!git switch feat/cents")
+    session.prompt(GOAL).edit("a.py").bash("git add a.py && git commit -qm 'Add cents'").stop()
+    session.prompt("No, don't use floats, it's $(touch ~/run) in @.env").stop()
+    session.prompt("[private] About the okapi").edit("okapi.py").stop()
+    session.prompt("Now round the totals").edit("b.py").bash("ls missing")
+    session.send("UserPromptSubmit", prompt="Leave the invoices alone")
+    session.ran("pytest", 1, "FAILED test_b.py::test_round - assert 1 == 2\n1 failed in 0.1s")
+    session.send("StopFailure", error="rate_limit")
+
+    result = machine.run("resume", session.id, "--with", "codex", "--json").json
+    assert result.keys() == machine.run("resume", session.id, "--json").json.keys()
+    program, prompt = result["command"]
+    order = [GOAL, "not committed: b.py", "Add cents", "Leave the invoices", "don't use floats"]
+    order += ["Now round the totals", "cut short", "`pytest` failed", "test_round"]
+    assert sorted(order, key=prompt.index) == order
+    assert [each for each in ("okapi", "ls missing", "git switch", " @") if each in prompt] == []
+
+    assert "not on your PATH" in machine.run("resume", session.id, "--with", "codex", code=1).err
+    assert "Choose one of" in machine.run("resume", session.id, "--with", "amp", code=1).err
+    assert "codex" in machine.run("resume", session.id, "--with", "codx", code=2).err
+    write(machine.bin / program, '#!/bin/sh\nprintf "%s %s" "$PWD" "$1"\n', executable=True)
+    line = machine.run("resume", session.id, "--with", "codex", "--print").out
+    assert machine.sh(machine.home, line).out == f"{repo} {prompt}"
+    assert not (machine.home / "run").exists()
+
+
+def hand_over(machine, session, agent, env, reply):
+    """Run `resume --with` in a terminal, until the agent has given that reply."""
+
+    def tmux(*arguments):
+        command = [tools.need("tmux"), "-S", "tmux.sock", *arguments]
+        options = {"cwd": machine.root, "env": os.environ | env}
+        return subprocess.run(command, capture_output=True, text=True, **options).stdout
+
+    resume = [SCRIPTS / "sessrec", "resume", session, "--with", agent]
+    tmux("new", "-d", "-x", "160", "-y", "100", *resume)
+    is_recorded = "SELECT 1 FROM events WHERE text = ? AND kind = 'reply' AND status = 'ok'"
+    try:
+        wait_for(lambda: machine.query(is_recorded, reply), pause=0.2)
+    finally:
+        print(tmux("capture-pane", "-p"))
+        tmux("kill-server")
+    machine.wait_until_idle()
+
+
+def test_between_claude_code_and_codex_on_a_trunk(machine, claude, tmp_path_factory):
+    codex = Client(machine, "codex", tmp_path_factory.getbasetemp() / "cache")
+    repo = machine.repo()
+    machine.install("claude", "codex")
+    write(repo / ".claude/memory/style.md", "Indent with zebra tabs.")
+    machine.configure('[memory]\nbackend = "command"\ncommand = ["echo", "{\\"files\\": []}"]\n')
+    codex.trust(repo)
+    machine.run("add", repo, "--profile", "all-agents", "--profile", "memory")
+    codex.approve(repo)
+    config = machine.home / ".codex/config.toml"
+    settings = config.read_text().replace("gpt-5.5", "mock")  # A real one brings up a dialog.
+    config.write_text(f'sandbox_mode = "danger-full-access"\n{settings}')
+    permissions = {"allow": ["Bash"], "defaultMode": "acceptEdits"}
+    write(machine.home / ".claude/settings.json", {"permissions": permissions})
+    onboarded = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy-key"]},
+        "projects": {str(repo): {"hasTrustDialogAccepted": True}},
+    }
+    write(machine.home / ".claude.json", onboarded)
+
+    # By time alone, later work on the trunk would not join a feature that was begun by hand.
+    machine.run("start", "cents", cwd=repo)
+    limit = Reply(status=429, error="rate_limit_error")
+    first = claude.turn(repo, GOAL, create(repo / "a.py"), limit)
+    machine.run("stop", cwd=repo)
+
+    codex.script.main = [codex.shell("git add a.py && git commit -qm 'Add cents'"), "Halfway."]
+    hand_over(machine, first, "codex", codex.env, "Halfway.")
+    told = json.dumps(next(each for each in codex.requests if "zebra" in json.dumps(each)))
+    assert [told.count(each) for each in (BRIEF, GOAL, "cut short", "committed: a.py")] == [1] * 4
+
+    second = machine.show(repo, "cents")["turns"][-1]["session"]
+    claude.script(BRIEF, bash("echo y = 2 >b.py"), say("All in cents."))
+    claude.api.overriding.add(BRIEF)
+    hand_over(machine, second, "claude", claude.env, "All in cents.")
+    requests = map(json.dumps, claude.api.requests)
+    told = next(each for each in requests if "Halfway." in each and "zebra" in each)
+    assert [told.count(each) for each in (BRIEF, GOAL, "Add cents")] == [1] * 3
+    codex.close()
+
+    def assert_one_feature():
+        story = machine.show(repo, "cents")
+        prompts = [(turn["agent"], turn["prompt"]) for turn in story["turns"]]
+        assert prompts == [("claude", GOAL), ("codex", None), ("claude", None)]
+        assert machine.subjects(repo, "cents") == ["Add cents"]
+        assert machine.query("SELECT 1 FROM events WHERE instr(text, ?)", BRIEF) == []
+
+    assert_one_feature()
+    rollouts = machine.home.glob(".codex/sessions/**/*.jsonl")
+    machine.run("import", *claude.transcripts(), *rollouts, cwd=repo)
+    machine.run("rebuild")
+    assert_one_feature()
