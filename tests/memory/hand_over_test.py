@@ -3,12 +3,14 @@
 import json
 import os
 import subprocess
+import time
 
 from tests.support import tools
 from tests.support.claude import bash, create
 from tests.support.machine import SCRIPTS, Session, wait_for, write
 from tests.support.mock_api import Reply, say
 from tests.support.others import Client
+from tests.support.transcripts import Transcript
 
 GOAL = "Store the prices in whole cents"
 BRIEF = "Where the feature"
@@ -31,7 +33,8 @@ def test_the_brief_and_its_command(machine):
     order = [GOAL, "not committed: b.py", "Add cents", "Leave the invoices", "don't use floats"]
     order += ["Now round the totals", "cut short", "`pytest` failed", "test_round"]
     assert sorted(order, key=prompt.index) == order
-    assert [each for each in ("okapi", "ls missing", "git switch", " @") if each in prompt] == []
+    unwanted = ("okapi", "ls missing", "git switch", " @")
+    assert [each for each in unwanted if each in prompt] == []
 
     assert "not on your PATH" in machine.run("resume", session.id, "--with", "codex", code=1).err
     assert "Choose one of" in machine.run("resume", session.id, "--with", "amp", code=1).err
@@ -40,6 +43,37 @@ def test_the_brief_and_its_command(machine):
     line = machine.run("resume", session.id, "--with", "codex", "--print").out
     assert machine.sh(machine.home, line).out == f"{repo} {prompt}"
     assert not (machine.home / "run").exists()
+
+
+def test_imported_trunk_work_continues_a_feature_that_has_lain_for_days(machine):
+    repo, day = machine.managed(), 86400
+    todos = [
+        {"content": "Pick a unit", "status": "completed"},
+        {"content": "Round the tax", "status": "pending"},
+    ]
+    refusal = (
+        "The user doesn't want to proceed with this tool use. The tool use was rejected."
+        " To tell you how to proceed, the user said:\nKeep the old table"
+    )
+    first = Transcript(repo, "main", time.time() - 9 * day).prompt(GOAL).edit("a.py")
+    first.call("TodoWrite", {"todos": todos})
+    first.call("Bash", {"command": "make drop"}, refusal, error=True)
+    machine.run("import", first.save(machine), cwd=repo)
+    feature = machine.trunk_feature(repo)
+    prompt = machine.run("resume", first.session, "--with", "claude", "--json").json["command"][-1]
+    assert "declined `make drop`, and said:\n  > Keep the old table" in prompt
+    assert ("Round the tax" in prompt, "Pick a unit" in prompt) == (True, False)
+
+    second = Transcript(repo, "main", time.time() - 6 * day).prompt(prompt).edit("b.py")
+    second.prompt("And the tax as well").edit("c.py")
+    later = Transcript(repo, "main", time.time() - 3 * day)
+    later.session = second.session
+    second.records += later.prompt("Something else altogether").edit("d.py").records
+    machine.run("import", second.save(machine), cwd=repo)
+    for _ in range(2):
+        turns = machine.show(repo, feature)["turns"]
+        assert [turn["prompt"] for turn in turns] == [GOAL, None, "And the tax as well"]
+        machine.run("rebuild")
 
 
 def hand_over(machine, session, agent, env, reply):
@@ -99,7 +133,7 @@ def test_between_claude_code_and_codex_on_a_trunk(machine, claude, tmp_path_fact
     hand_over(machine, second, "claude", claude.env, "All in cents.")
     requests = map(json.dumps, claude.api.requests)
     told = next(each for each in requests if "Halfway." in each and "zebra" in each)
-    assert [told.count(each) for each in (BRIEF, GOAL, "Add cents")] == [1] * 3
+    assert [told.count(each) for each in (BRIEF, GOAL, "Halfway.")] == [1] * 3
     codex.close()
 
     def assert_one_feature():
@@ -107,7 +141,8 @@ def test_between_claude_code_and_codex_on_a_trunk(machine, claude, tmp_path_fact
         prompts = [(turn["agent"], turn["prompt"]) for turn in story["turns"]]
         assert prompts == [("claude", GOAL), ("codex", None), ("claude", None)]
         assert machine.subjects(repo, "cents") == ["Add cents"]
-        assert machine.query("SELECT 1 FROM events WHERE instr(text, ?)", BRIEF) == []
+        for part in (BRIEF, "Take over"):
+            assert machine.query("SELECT 1 FROM events WHERE instr(text, ?)", part) == []
 
     assert_one_feature()
     rollouts = machine.home.glob(".codex/sessions/**/*.jsonl")

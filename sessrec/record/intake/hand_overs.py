@@ -5,11 +5,12 @@ The rest of the prompt quotes the record, so only the feature's name is stored.
 
 import re
 
+MARK = "[sessrec hand-over"
 _OPENING = re.compile(r"""[\s"']*\[sessrec hand-over of the feature (.+?)\]\s+Take over""")
 
 
 def opening(feature: str) -> str:
-    return f"[sessrec hand-over of the feature {feature}]\nTake over"
+    return f"{MARK} of the feature {feature}]\nTake over"
 
 
 def feature_in(prompt: str) -> str | None:

@@ -191,6 +191,8 @@ class Recorder:
         """Whether this is a label that repeats the last one, or may tell of a forgotten turn."""
         if fact.kind not in LABELS:
             return False
+        if text.startswith(hand_overs.MARK):  # A client named the session after its first prompt.
+            return True
         if fact.kind is Kind.TITLE and journal.turns.any_forgotten(self._db, turn.session):
             return True
         return labels.latest(self._db, turn.session, fact.kind, until=at) == text
