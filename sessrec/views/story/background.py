@@ -86,8 +86,8 @@ def task_description(db: Journal, edit: Event, task: Task) -> str:
     return description
 
 
-def open_tasks(db: Journal, session: int) -> list[Task]:
-    return [task for task in tasks(db, session) if task.state not in _CLOSED]
+def open_tasks(db: Journal, session: int, at: int = FOREVER) -> list[Task]:
+    return [task for task in tasks(db, session, at) if task.state not in _CLOSED]
 
 
 def assignment(db: Journal, turn: int, subagent: str) -> Assignment:
