@@ -62,6 +62,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
         "start": (filing.start, "checkout-page"),
         "stop": (filing.stop, ""),
         "move": (filing.move, "rounding cents"),
+        "title": (filing.title, 'rounding "Round totals to cents"'),
         "flush": (recording.flush, ""),
         "hook": (recording.hook, "generic prompt < event.json"),
     },

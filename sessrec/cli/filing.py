@@ -1,4 +1,4 @@
-"""start, stop and move."""
+"""start, stop, move and title."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,7 @@ from sessrec.cli.completion import feature_names
 from sessrec.cli.output import present, say
 
 if TYPE_CHECKING:
-    from sessrec.service.recording import MoveResult, StartResult, StopResult
+    from sessrec.service.recording import MoveResult, StartResult, StopResult, TitleResult
 
 
 def _print_start(result: "StartResult") -> None:
@@ -72,3 +72,23 @@ def move(
     with the_record(config) as record:
         result = recording.move(record, feature, new, session, repo)
     present(result, as_json, _print_move)
+
+
+def _print_title(result: "TitleResult") -> None:
+    outcome = "goes by the record's title again" if result.cleared else "is now titled"
+    say(f"{result.feature} {outcome}: {result.title}")
+
+
+def title(
+    feature: Annotated[str, typer.Argument(help="The feature.", autocompletion=feature_names)],
+    text: Annotated[str, typer.Argument(help='Its title, or "" to clear yours.')],
+    repo: RepoOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give a feature a title in your own words."""
+    from sessrec.service import recording
+
+    with the_record(config) as record:
+        result = recording.title(record, feature, text, repo)
+    present(result, as_json, _print_title)

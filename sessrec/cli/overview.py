@@ -52,10 +52,12 @@ def _print_timeline(result: "Timeline") -> None:
 
     if not result.days:
         say(f"{_NOTHING} --since 4w looks further back.")
+    elif not result.stand_up:
+        say("No work changed anything in that time. `sessrec sessions` lists the sessions.")
     elif not sys.stdout.isatty():
-        say(stand_up.render(result.days))
+        say(stand_up.render(result.stand_up))
     else:
-        for day in result.days:
+        for day in result.stand_up:
             say((stand_up.day_title(day), "yellow"))
             for entry in day.features:
                 _print_entry(entry)

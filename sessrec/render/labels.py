@@ -11,10 +11,10 @@ from sessrec.render.markdown import bullets, code
 from sessrec.views.costs.names import split_tier
 from sessrec.views.story.checks import Check, DeadEnd
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.requests import title_of_request
 from sessrec.views.story.steps import Step
 from sessrec.views.story.story import Story, Totals
 from sessrec.views.story.turns import Turn
+from sessrec.views.story.wording import title_of_request
 
 _LONGEST_PHRASE = 200
 _MOST_CHECKS = 8

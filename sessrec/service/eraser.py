@@ -131,6 +131,9 @@ class Eraser:
             journal.erasure.erase(self._db, self.selection)
             journal.notes.delete_saved_edits(self._db, [each.id for each in self._shown_in])
             drop_views(self._record)
+            for repo in [*self._repos, *self._record.registry.active()]:
+                with_work = filing_table.feature_names(self._db, repo.id)
+                journal.titles.erase_all_but(self._db, repo.id, with_work)
             # Its copies of memories go by themselves, since their files may be out of reach.
             for repo in self._repos:
                 for file, content in journal.memories.copies(self._db, repo.id).items():

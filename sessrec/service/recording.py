@@ -1,4 +1,4 @@
-"""flush, status, start, stop and move."""
+"""flush, status, start, stop, move and title."""
 
 import time
 from collections.abc import Collection
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec.base.clock import ALWAYS
-from sessrec.base.errors import SessrecError
+from sessrec.base.errors import SessrecError, UsageError
+from sessrec.base.text import storable, visible
 from sessrec.config.registry import Repo
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
@@ -15,12 +16,16 @@ from sessrec.record.intake import spool
 from sessrec.record.intake.places import Place
 from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.moves import Move
+from sessrec.record.journal.titles import Title
 from sessrec.service import choosing, new_clones
 from sessrec.service.catching_up import reading
 from sessrec.service.drain import drain
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table, names, recordings
 from sessrec.views.results import ReadResult, internal
+from sessrec.views.story.titles import load_title
+
+_LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,13 @@ class MoveResult:
     to: str
     merged: bool
     session: str | None
+
+
+@dataclass(frozen=True)
+class TitleResult:
+    feature: str
+    title: str
+    cleared: bool
 
 
 def flush(record: Record) -> FlushResult:
@@ -184,3 +196,24 @@ def move(
                 result = _move_session(record, source, session, new)
         drain(record)
     return result
+
+
+def title(record: Record, feature: str, text: str, repo: str | None) -> TitleResult:
+    """Give a feature the user's title. An empty text takes that away again."""
+    line = visible(" ".join(record.redact(storable(text)).split()))
+    if len(line) > _LONGEST_TITLE:
+        problem = f"a title can have {_LONGEST_TITLE} characters, and this has {len(line)}"
+        raise UsageError(problem, "Longer text can go in the feature's raw.md.")
+    db = record.db
+    with record.locked():
+        chosen = choosing.repo(record, repo)
+        drain(record, thoroughly=[chosen])
+        with journal.transaction(db):
+            row = names.require(db, chosen.id, feature)
+            # A restored title may come from a machine whose clock is ahead.
+            after_others = [each.at + 1 for each in journal.titles.of_repo(db, chosen.id)]
+            at = max([time.time_ns(), *after_others])
+            journal.titles.add(db, chosen.id, Title(at, row.name, line))
+            journal.titles.settle(db, chosen.id)
+        drain(record)
+        return TitleResult(row.name, load_title(db, row.id, row.name), cleared=not line)

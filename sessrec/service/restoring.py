@@ -102,7 +102,7 @@ def _result(record: Record, merger: Merger, strings: set[str], dry_run: bool) ->
         dry_run=dry_run,
         turns=merger.work.new_turns,
         commits=merger.work.new_commits,
-        texts=merger.counts["notes"] + merger.counts["edit"],
+        texts=merger.counts["notes"] + merger.counts["titles"] + merger.counts["edit"],
         memories=merger.counts["memory"],
         moves=merger.counts["moves"],
         forgotten_turns=len(merger.work.turns_to_forget),

@@ -16,6 +16,7 @@ from sessrec.views.filing.filing_table import Filing
 from sessrec.views.story import features, sessions
 from sessrec.views.story.steps import as_step
 from sessrec.views.story.story import Story, Work
+from sessrec.views.story.titles import load_title
 
 PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
@@ -96,7 +97,7 @@ class Pages:
 
 def of_feature(record: Record, repo: str, name: str) -> Pages:
     row = choosing.feature(record, choosing.repo(record, repo), name)
-    title = features.load_title(record.db, row.id, row.name)
+    title = load_title(record.db, row.id, row.name)
     return Pages(record, title, filing_table.of_feature(record.db, row.id))
 
 

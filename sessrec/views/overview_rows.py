@@ -37,9 +37,9 @@ class DayWork(NamedTuple):
     feature: int
     name: str
     turn: int | None
-    prompt: str | None
     sha: str | None
     subject: str | None
+    changed: bool
 
 
 class SessionWork(NamedTuple):
@@ -67,8 +67,7 @@ class Spending(NamedTuple):
 def work(db: Journal, scope: WorkScope) -> list[DayWork]:
     query = f"""
         SELECT f.at, f.repo, f.feature, n.name, f.turn,
-            (SELECT text FROM events WHERE turn = f.turn AND kind = 'prompt' ORDER BY at),
-            c.sha, c.subject
+            c.sha, c.subject, f.substance
         FROM filings f JOIN features n ON n.id = f.feature
         LEFT JOIN commits c ON c.id = f.checkpoint
         WHERE {_IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn, n.name, f.repo"""

@@ -2,10 +2,8 @@
 
 import re
 
-import pytest
 from markdown_it import MarkdownIt
 
-from sessrec.views.story.requests import title_of
 from tests.support.machine import Session
 
 
@@ -30,23 +28,6 @@ def test_the_summary_links_into_the_body(machine):
     assert machine.run("log", "--json", cwd=repo).json["features"][0]["title"] == (
         "Round totals to cents"
     )
-
-
-@pytest.mark.parametrize(
-    ("subjects", "prompts", "title"),
-    [
-        (["wip", "chore: bump version", "feat: add coupons"], ["Hello"], "Add coupons"),
-        (
-            [],
-            ["/init", "yes", "make the cart round totals. It is off."],
-            "Make the cart round totals",
-        ),
-        ([], ["Implement this plan:\n\n# Plan: Split the cart\n\nFirst..."], "Split the cart"),
-        (["wip"], ["commit"], "Wip"),
-    ],
-)
-def test_a_title_comes_from_what_says_something(subjects, prompts, title):
-    assert title_of(subjects, prompts) == title
 
 
 def test_a_branchs_name_is_no_markup(machine):

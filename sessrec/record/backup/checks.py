@@ -88,6 +88,9 @@ def check(record: AnyRecord, header: Header) -> None:
             _require(is_sound and record.length >= 4, "a forgotten string is malformed")
         case records.MoveRecord():
             _features(record.old, record.new)
+        case records.TitleRecord():
+            _features(record.name)
+            _times(record.at)
         case records.BranchRecord():
             _branches(record.new, record.old)
         case records.RecordingRecord():

@@ -99,6 +99,8 @@ class Collector:
         for move in journal.moves.of_repo(self._db, repo):
             move = move._replace(frees_name=bool(move.frees_name))
             yield records.MoveRecord(repo=repo, **move._asdict())
+        for at, name, text in journal.titles.of_repo(self._db, repo):
+            yield records.TitleRecord(repo=repo, at=at, name=name, text=self._redact(text))
         for naming in journal.branches.of_repo(self._db, repo):
             yield records.BranchRecord(repo=repo, **naming._asdict())
         for recording in journal.recordings.of_repo(self._db, repo):

@@ -27,6 +27,7 @@ from sessrec.record.journal.identities import Identity
 from sessrec.record.journal.moves import Move, Routes
 from sessrec.record.journal.rewrites import Rewrite
 from sessrec.record.journal.texts import Incoming, TextName
+from sessrec.record.journal.titles import Title
 
 
 def _repo_ids(db: Journal, registry: Registry, header: Header) -> dict[str, str]:
@@ -105,6 +106,11 @@ class Merger:
         match record:
             case records.MoveRecord():
                 self._take_move(self.repos[record.repo], record)
+            case records.TitleRecord():
+                title = Title(record.at, record.name, self._translator.clean(record.text))
+                self.counts["titles"] += journal.titles.add(
+                    self._db, self.repos[record.repo], title
+                )
             case records.BranchRecord():
                 repo = self.repos[record.repo]
                 journal.branches.add(self._db, repo, Naming(record.new, record.old, record.at))
@@ -176,6 +182,7 @@ class Merger:
         for repo, earlier in self._routes_before.items():
             journal.features.follow_moves(self._db, repo, earlier)
         for repo in self.repos.values():
+            journal.titles.settle(self._db, repo)
             journal.changes.mark(self._db, Subject.REPO, repo)
 
 
@@ -196,3 +203,4 @@ def attach(db: Journal, registry: Registry) -> None:
             earlier = journal.moves.routes(db, ours.repo)
             journal.identities.hand_over(db, theirs.repo, ours.repo)
             journal.features.follow_moves(db, ours.repo, earlier)
+            journal.titles.settle(db, ours.repo)

@@ -70,6 +70,15 @@ class MoveRecord:
 
 
 @dataclass(kw_only=True)
+class TitleRecord:
+    type: Literal["title"] = "title"
+    repo: str
+    at: int
+    name: str
+    text: str
+
+
+@dataclass(kw_only=True)
 class BranchRecord:
     type: Literal["branch"] = "branch"
     repo: str
@@ -217,6 +226,7 @@ AnyRecord = (
     CutoffRecord
     | ErasedRecord
     | MoveRecord
+    | TitleRecord
     | BranchRecord
     | RecordingRecord
     | RewriteRecord

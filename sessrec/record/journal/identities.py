@@ -6,7 +6,7 @@ from sessrec.record.journal import changes, commits, sql
 from sessrec.record.journal.sql import Journal
 
 _TABLES_BY_REPO = """arrivals branches commits cutoffs events hook_runs moves recordings rewrites
-    trunk_names versions""".split()
+    titles trunk_names versions""".split()
 
 
 class Identity(NamedTuple):

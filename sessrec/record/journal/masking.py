@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from sessrec.base.text import decode_exactly, encode
-from sessrec.record.journal import changes, commits, sql
+from sessrec.record.journal import changes, commits, sql, titles
 from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.sql import LISTED, Journal
 
@@ -24,6 +24,7 @@ _TEXT_COLUMNS = (
     "sessions.folder",
     "hook_runs.command",
     "notices.text",
+    "titles.text",
     "repos.problem",
 )
 # Text in these columns says what a thing is, so it can't be replaced.
@@ -114,6 +115,8 @@ def apply_to_other_text(db: Journal, mask: Mask) -> None:
     _define(db, mask)
     for column in _TEXT_COLUMNS:
         _apply_to_column(db, column)
+    for repo in sql.values(db, "SELECT DISTINCT repo FROM titles"):
+        titles.settle(db, repo)  # Their notes show them.
 
 
 def apply_to_earlier_versions(db: Journal, mask: Mask) -> None:

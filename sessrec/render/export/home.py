@@ -61,4 +61,5 @@ def abbreviated(story: Story) -> Story:
 
     work = _with_text_changed(story.work, shorten)
     shortened = tell(story.repo, story.feature, work)
-    return replace(shortened, features=story.features)
+    goal = story.opening and story.opening._replace(text=shorten(story.opening.text))
+    return replace(shortened, title=shorten(story.title), opening=goal, features=story.features)

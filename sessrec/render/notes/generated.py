@@ -16,8 +16,9 @@ from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.story import story
 from sessrec.views.story.checks import CheckHistory
-from sessrec.views.story.features import load_title, load_work
+from sessrec.views.story.features import load_work
 from sessrec.views.story.story import Work
+from sessrec.views.story.titles import load_goal, load_title
 from sessrec.views.story.turns import Turn, load_turn
 
 _LOADED_AT_ONCE = 500
@@ -76,7 +77,8 @@ def _summary(db: Journal, repo: Repo, feature: FeatureRow) -> bytes:
     history = story.history_of(each.synopsis for each in kept.values())
     with journal.transaction(db):
         work = [_revised(db, repo, filing, each, history) for filing, each in kept.items()]
-    return f"{summary.render(load_title(db, feature.id, feature.name), work, history)}\n".encode()
+    title = load_title(db, feature.id, feature.name)
+    return f"{summary.render(title, load_goal(db, feature.id), work, history)}\n".encode()
 
 
 def of_feature(db: Journal, repo: Repo, feature: FeatureRow) -> bytes:

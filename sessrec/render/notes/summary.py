@@ -17,7 +17,7 @@ from sessrec.render.markdown import code
 from sessrec.render.notes import sections
 from sessrec.views.story import story
 from sessrec.views.story.checks import CheckHistory, DeadEnd
-from sessrec.views.story.requests import first_request
+from sessrec.views.story.goals import Goal
 from sessrec.views.story.story import Synopsis, Work
 from sessrec.views.story.turns import Turn
 
@@ -32,7 +32,7 @@ class Highlights(NamedTuple):
     start: int
     end: int
     turn: int | None
-    line: str  # A turn's request, or a commit's entry. Like `decisions`, it is Markdown.
+    line: str  # A commit's entry. Like `decisions`, it is Markdown.
     decisions: list[tuple[bool, str]]  # Each with whether the user said anything.
     synopsis: Synopsis
 
@@ -42,11 +42,9 @@ def _highlights(work: Work) -> Highlights:
     if not isinstance(work, Turn):
         entry = f"[`{work.sha[:8]}`](#{anchor}) {prose.line(headline(work.subject))}"
         return Highlights(anchor, work.at, work.at, None, entry, [], Synopsis([], False))
-    request = first_request(work.texts("prompt"))
-    goal = prose.line(excerpts.goal(request, _LONGEST_GOAL)) if request else ""
     decisions = [(bool(step.detail), decision_line(step)) for step in work.steps if step.decision]
     synopsis = story.synopsis(work)
-    return Highlights(anchor, work.started_at, work.ended_at, work.id, goal, decisions, synopsis)
+    return Highlights(anchor, work.started_at, work.ended_at, work.id, "", decisions, synopsis)
 
 
 def dump_highlights(work: Work) -> bytes:
@@ -98,15 +96,15 @@ def _dead_end_entry(dead_end: DeadEnd, turns: dict[int | None, Highlights]) -> t
     return weight, f"{entry}. {how_it_ended(dead_end, most_files=3)}"
 
 
-def render(title: str, work: list[Highlights], history: CheckHistory) -> str:
+def render(title: str, goal: Goal | None, work: list[Highlights], history: CheckHistory) -> str:
     turns = [each for each in work if each.turn is not None]
     by_id = {turn.turn: turn for turn in turns}
     dead_ends = [_dead_end_entry(each, by_id) for each in history.dead_ends]
     commits = [(0, each.line) for each in work if each.turn is None]
     blocks = [f"## {prose.line(title)}", _dates_and_counts(work)]
-    opening = next((turn for turn in turns if turn.line), None)
-    if opening:
-        blocks.append(f"**Goal:** {opening.line} ({_link(opening)})")
+    if goal:
+        line = prose.line(excerpts.goal(goal.text, _LONGEST_GOAL))
+        blocks.append(f"**Goal:** {line} ({_link(by_id[goal.turn])})")
     blocks += _listing("Decisions", _decisions(turns), _MOST_DECISIONS)
     blocks += _listing("What broke", dead_ends, _MOST_DEAD_ENDS)
     blocks += _listing("Commits", commits, _MOST_COMMITS)

@@ -120,6 +120,8 @@ def file_all(context: RepoContext) -> None:
             filer.file_turn(work)
         else:
             filer.file_commit(work)
+    # Whether a session's name titles a feature depends on what else the session did.
+    filer.changed_features.update(filing_table.features_labelled_by(db, repo, turns))
     journal.changes.mark(db, Subject.FEATURE, repo, filer.changed_features)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sessrec.base.clock import ALWAYS, Period
-from sessrec.record.journal import features, sql
+from sessrec.record.journal import features, labels, sql
 from sessrec.record.journal.erasure import Selection
 from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.sql import LISTED, Journal
@@ -143,6 +143,16 @@ def features_of(db: Journal, work: Selection) -> list[FeatureRow]:
         UNION SELECT feature FROM filings WHERE checkpoint IN {LISTED}"""
     found = sql.values(db, query, sql.listed(work.turns), sql.listed(work.commits))
     return features.with_ids(db, found)
+
+
+def features_labelled_by(db: Journal, repo: str, turns: Iterable[int]) -> list[int]:
+    """Find the features in whose turns the sessions of these turns were named or titled."""
+    query = f"""
+        SELECT DISTINCT feature FROM filings WHERE +repo = ? AND turn IN (
+            SELECT turn FROM events WHERE {labels.IS_A_LABEL} AND kind != 'pull-request'
+            AND session IN (SELECT session FROM turns WHERE id IN {LISTED})
+        )"""
+    return sql.values(db, query, repo, sql.listed(turns))
 
 
 def work_under(db: Journal, its_features: Iterable[int]) -> Selection:

@@ -1,6 +1,6 @@
 """Loading the Story of filed work, and the list of features that `log` gives."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from sessrec.base.clock import ALWAYS, FOREVER, Period
@@ -15,10 +15,11 @@ from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.links import link_table
 from sessrec.views.results import ReadResult, Time
+from sessrec.views.story import goals
 from sessrec.views.story.commits import load_commit
-from sessrec.views.story.requests import title_of
 from sessrec.views.story.steps import Step, as_steps
 from sessrec.views.story.story import Story, Work, end_of, start_of, tell
+from sessrec.views.story.titles import Titles, load_title
 from sessrec.views.story.turns import load_turn
 
 _MOST_EARLIER_COMMANDS = 300  # So that a page of a long feature opens as quickly as any other.
@@ -53,24 +54,14 @@ def narrowed(story: Story, period: Period) -> Story:
     """Keep only the work that overlaps the period."""
     since, until = period
     kept = [work for work in story.work if end_of(work) >= since and start_of(work) <= until]
-    return replace(tell(story.repo, story.feature, kept), more_coming=story.more_coming)
+    return replace(_part_of(story, kept), more_coming=story.more_coming)
 
 
-def _first_column(db: Journal, query: str, feature: int) -> Iterator[str]:
-    for (text,) in db.execute(query, (feature,)):
-        yield text
-
-
-def load_title(db: Journal, feature: int, name: str) -> str:
-    """Find the title that the feature's Story has, reading no more of the work than that takes."""
-    subjects = """
-        SELECT c.subject FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
-        WHERE f.feature = ? AND c.subject != '' ORDER BY f.at"""
-    prompts = """
-        SELECT e.text FROM filings f CROSS JOIN events e ON e.turn = f.turn
-        WHERE f.feature = ? AND e.kind = 'prompt' ORDER BY f.at, f.checkpoint, f.turn, e.at"""
-    title = title_of(_first_column(db, subjects, feature), _first_column(db, prompts, feature))
-    return title or name
+def _part_of(story: Story, work: list[Work]) -> Story:
+    """Tell some of a Story's work. It keeps the title, and the goal if that is stated in it."""
+    part = tell(story.repo, story.feature, work)
+    has_goal = story.opening and any(turn.id == story.opening.turn for turn in part.turns)
+    return replace(part, title=story.title, opening=story.opening if has_goal else None)
 
 
 def _commands_before(db: Journal, feature: int, at: int) -> list[Step]:
@@ -113,6 +104,10 @@ def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) 
     first = filings[0]
     earlier = _commands_before(db, first.feature, first.at)
     story = tell(repos[first.repo].name, names[0], work, earlier)
+    story.title = load_title(db, first.feature, names[0])
+    turns = {each.turn: each.substance for each in filings if each.turn}
+    subjects = [commit.subject for commit in story.commits]
+    story.opening = goals.goal_of(goals.load_first_turns(db, turns.items()), subjects)
     story.features = names if len(names) > 1 else []
     return story
 
@@ -121,9 +116,11 @@ def load_feature(
     db: Journal, repo: Repo, row: FeatureRow, project: str | None = None, period: Period = ALWAYS
 ) -> Story:
     filings = filing_table.of_feature(db, row.id, period)
-    work = load_filings(db, {repo.id: repo}, filings).work if filings else []
-    chosen = [each for each in work if project is None or project in each.projects]
-    return tell(repo.name, row.name, chosen)
+    if not filings:
+        return replace(tell(repo.name, row.name, []), title=load_title(db, row.id, row.name))
+    whole = load_filings(db, {repo.id: repo}, filings)
+    chosen = [each for each in whole.work if project is None or project in each.projects]
+    return _part_of(whole, chosen)
 
 
 def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | None:
@@ -137,7 +134,8 @@ def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | Non
         if row.repo == repo.id and row.subject and not row.replaced:
             chosen.append(load_commit(db, repo, row.id))
     earlier = _commands_before(db, feature.id, start_of(chosen[0]))
-    return tell(repo.name, feature.name, chosen, earlier)
+    story = tell(repo.name, feature.name, chosen, earlier)
+    return replace(story, title=load_title(db, feature.id, feature.name))
 
 
 def _summary(db: Journal, story: Story) -> FeatureSummary:
@@ -154,10 +152,11 @@ def list_features(
     """Sum up each feature of the repos, latest first."""
     summaries = []
     for repo in repos:
+        titles = Titles(db, repo.id)
         spent = overview_rows.cost_by_feature(db, repo.id, period)
         for feature, name, turns, commits, last in filing_table.feature_totals(db, repo.id, period):
             if project is None:
-                title = load_title(db, feature, name)
+                title = titles.of(feature, name)
                 usd, unpriced = spent.get(feature, (None, ""))
                 money = costs.rounded(usd), sorted(set(unpriced.splitlines()))
                 row = FeatureSummary(repo.name, name, title, turns, commits, Time(last), *money)

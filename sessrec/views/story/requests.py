@@ -1,4 +1,4 @@
-"""Telling a prompt that asks for something from a "yes" or a "commit", and naming work by it."""
+"""Telling a prompt that asks for something from a "yes" or a "commit"."""
 
 import re
 from collections.abc import Iterable
@@ -18,13 +18,6 @@ _HOUSEKEEPING = _ASSENT | frozenset(
 _LONGEST_ASSENT = 7  # In words.
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
 _HEADING = re.compile(r"(?m)\A(?:.{0,80}:\s+)?#{1,3} +(?:(?:Implementation )?Plan: )?(.+)$")
-_COMMIT_TYPE = re.compile(r"\W*(?::\w+: *)?(?:(?P<type>[a-z]+)(?:\(.*?\))?!?: +)?")
-_MINOR_TYPES = ("chore", "docs", "style", "test", "ci", "build")
-_SAYS_LITTLE = re.compile(
-    r"(?i)(?:wip|fixup!|squash!|amend!|merge|bump|(?:fix )?typos?|checkpoint|initial commit)(?!\w)"
-    r"|(?:update|add) (?:the )?(?:changelog|readme)\S*$"
-)
-_LONGEST_TITLE = 80
 _REVERSAL = re.compile(
     r"(?i)\A\W*(?:no|nope|non|nein|wait|stop|actually|hmm+|but|don'?t|do not)\b"
     r"|\b(?:revert|undo|roll ?back|instead|scrap|on second thought|changed my mind|start over"
@@ -75,45 +68,3 @@ def is_a_complaint(prompt: str) -> bool:
 
 def first_request(prompts: Iterable[str]) -> str | None:
     return next(filter(None, map(request_in, prompts)), None)
-
-
-def _as_a_title(text: str) -> str:
-    title = " ".join(text.split())
-    if len(title) > _LONGEST_TITLE:
-        cut = title[:_LONGEST_TITLE]
-        title = f"{cut.rpartition(' ')[0] or cut}…"
-    first_word = title.partition(" ")[0]
-    if first_word.isalpha() and first_word.islower():  # Not a file's or a function's name.
-        title = title[0].upper() + title[1:]
-    return title.removesuffix(".")
-
-
-def title_of_request(request: str) -> str:
-    """Make a title of a plan's heading, or else of the request's first sentence."""
-    heading = _HEADING.match(request)
-    if heading:
-        return _as_a_title(heading[1])
-    sentence = re.match(r".{20,}?[.?!](?= )|.*", request)
-    return _as_a_title(sentence[0] if sentence else request)
-
-
-def title_of(subjects: Iterable[str], prompts: Iterable[str]) -> str | None:
-    """Make a title of the first commit that says something, or else of the first request.
-
-    Both are read lazily. It is the first, so that a title doesn't change as the work goes on.
-    """
-    lesser = []
-    for subject in subjects:
-        prefix = _COMMIT_TYPE.match(subject)
-        assert prefix is not None
-        words = subject[prefix.end() :] if subject[:1] not in "`\"'([._-" else subject
-        if prefix["type"] in _MINOR_TYPES or _SAYS_LITTLE.match(words) or len(words.split()) < 2:
-            lesser.append(words or subject)
-        else:
-            return _as_a_title(words)
-    for prompt in prompts:
-        request = request_in(prompt)
-        if request:
-            return title_of_request(request)
-        lesser.append(prompt)
-    return next(filter(None, map(_as_a_title, lesser)), None)

@@ -1,17 +1,19 @@
 """The list of sessions."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sessrec.config.registry import Repo
 from sessrec.record import journal
-from sessrec.record.journal import Journal
+from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.sql import LISTED
 from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import SessionWork, WorkScope
 from sessrec.views.results import ReadResult, Time, internal
-from sessrec.views.story import background
-from sessrec.views.story.requests import title_of
+from sessrec.views.story import background, goals, wording
+from sessrec.views.story.titles import load_title
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,28 @@ class SessionList(ReadResult):
     sessions: list[SessionSummary]  # Latest first.
 
 
-def _prompts(db: Journal, turns: list[int]) -> Iterator[str]:
-    for turn in turns:
-        yield from (event.text for event in journal.events.of_kind(db, turn, "prompt"))
+def _title_from_work(db: Journal, turns: list[int]) -> str | None:
+    """Title turns by their goal, the feature that they changed most, or their first prompt."""
+    query = f"""
+        SELECT f.turn, f.feature, n.name FROM filings f CROSS JOIN features n ON n.id = f.feature
+        WHERE f.turn IN {LISTED} AND f.substance ORDER BY f.at, n.name"""
+    changes = db.execute(query, (sql.listed(turns),)).fetchall()
+    changing = {turn for turn, _, _ in changes}
+    openings = goals.load_first_turns(db, ((turn, turn in changing) for turn in turns))
+    goal = goals.goal_of(openings, ())
+    if goal:
+        return wording.title_of_request(goal.text)
+    if changes:
+        [(feature, _)] = Counter(change[1:] for change in changes).most_common(1)
+        return load_title(db, *feature)
+    prompt = next((each.prompt.strip() for each in openings if each.prompt.strip()), None)
+    return wording.title_of_request(prompt) if prompt else None
 
 
 def title(db: Journal, session: int, turns: list[int]) -> str | None:
-    """Choose a session's title: the user's name for it, the client's, or one from its prompts."""
+    """Choose a session's title: the user's name for it, the client's, or one from its work."""
     given = background.given_name(db, session) or background.clients_title(db, session)
-    return " ".join(given.split()) if given else title_of((), _prompts(db, turns))
+    return " ".join(given.split()) if given else _title_from_work(db, turns)
 
 
 def in_scope(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> SessionList:

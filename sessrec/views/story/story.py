@@ -3,7 +3,7 @@
 Renderers present what it holds, and conclude nothing themselves.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from sessrec.base.text import counted
 from sessrec.shell.scope import Subject
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import ReadResult, internal
+from sessrec.views.story import goals, titles
 from sessrec.views.story.checks import CheckHistory
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.requests import first_request, request_in, title_of
+from sessrec.views.story.goals import Goal, Opening
 from sessrec.views.story.steps import Attempt, Result, Step, StepId
 from sessrec.views.story.turns import Turn
 
@@ -63,6 +64,7 @@ class Story(ReadResult):
     repo: str = internal()
     work: list[Work] = internal()  # The turns and the commits together, in time order.
     history: CheckHistory = internal()
+    opening: Goal | None = internal()  # The goal, with the turn that states it.
     # All that the work is from, if it is from several. `feature` is the first.
     features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
 
@@ -74,28 +76,31 @@ class Story(ReadResult):
 
     @property
     def goal(self) -> str | None:
-        """The first prompt that asks for something, or else the first prompt."""
-        prompts = [prompt for turn in self.turns for prompt in turn.texts("prompt")]
-        return first_request(prompts) or next(iter(prompts), None)
+        """The request or the plan that opens the work, if one does."""
+        return self.opening.text if self.opening else None
 
     @property
     def follow_ups(self) -> list[str]:
-        """The requests after the goal that led to a change or a commit."""
-        committing = {commit.turn for commit in self.commits if commit.is_by_agent}
-        requests: list[str | None] = []
-        for turn in self.turns:
-            if turn.edits or turn.id in committing:
-                requests += map(request_in, turn.texts("prompt"))
-        return self._besides_the_goal(requests)
+        """The requests besides the goal that led to a change, and were no answer to the agent."""
+        openings = list(_openings(self.turns, self.commits))
+        work = goals.describe(openings, (commit.subject for commit in self.commits))
+        asking = [each for each in openings if each.changed and each.place != goals.Place.ANSWER]
+        return self._besides_the_goal([goals.request_in(each.prompt, work) for each in asking])
 
     @property
     def later_goals(self) -> list[str]:
-        """The first request of each later session."""
-        by_session: dict[str, str | None] = {}
+        """The goal of each later session that changed something."""
+        by_session: dict[str, list[Turn]] = {}
         for turn in self.turns:
-            request = by_session.get(turn.session) or first_request(turn.texts("prompt"))
-            by_session[turn.session] = request
-        return self._besides_the_goal(by_session.values())
+            by_session.setdefault(turn.session, []).append(turn)
+        subjects = [commit.subject for commit in self.commits]
+        found = []
+        for turns in list(by_session.values())[1:]:
+            openings = goals.first_turns(_openings(turns, self.commits))
+            goal = goals.goal_of(openings, subjects)
+            if goal and any(each.changed for each in openings):
+                found.append(goal.text)
+        return self._besides_the_goal(found)
 
     def _besides_the_goal(self, requests: Collection[str | None]) -> list[str]:
         goal = self.goal
@@ -137,6 +142,20 @@ def _in_time_order(turns: list[Turn]) -> list[Step]:
     return sorted((step for turn in turns for step in turn.steps), key=lambda step: step.at)
 
 
+def _openings(turns: list[Turn], commits: list[RecordedCommit]) -> Iterator[Opening]:
+    """Describe the turns as far as they themselves show, for choosing a goal."""
+    committing = {commit.turn for commit in commits if commit.is_by_agent}
+    last_reply: dict[str, str] = {}
+    for turn in turns:
+        place = goals.place_after(last_reply.get(turn.session))
+        prompt = next(iter(turn.texts("prompt")), "")
+        plans = [plan.text for plan in turn.steps_of("plan") if plan.status != "declined"]
+        changed = bool(turn.edits) or turn.id in committing
+        yield Opening(turn.id, place, prompt, plans, turn.edits, changed)
+        if turn.replies:
+            last_reply[turn.session] = turn.replies[-1]
+
+
 def with_fixes(turn: Turn, fixes: Collection[StepId]) -> Turn:
     """Mark the turn's steps that a `CheckHistory` found to end a dead end."""
     steps = []
@@ -150,6 +169,7 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     """Make the Story of work that is in time order.
 
     `earlier` are commands from before it. They count only towards which steps pass now.
+    The title and the goal are from this work alone. Loading a feature puts in the feature's own.
     """
     steps = _in_time_order([each for each in work if isinstance(each, Turn)])
     history = CheckHistory(steps)
@@ -157,13 +177,13 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     told = [with_fixes(each, fixes) if isinstance(each, Turn) else each for each in work]
     commits = [each for each in told if isinstance(each, RecordedCommit)]
     turns = [each for each in told if isinstance(each, Turn)]
-    subjects = (commit.subject for commit in commits)
-    prompts = (prompt for turn in turns for prompt in turn.texts("prompt"))
+    subjects = [commit.subject for commit in commits]
+    goal = goals.goal_of(goals.first_turns(_openings(turns, commits)), subjects)
     priced = [turn.priced_usd for turn in turns if turn.priced_usd is not None]
     unpriced = sorted({model for turn in turns for model in turn.unpriced})
     cost = costs.rounded(sum(priced) if priced else None)
-    title = title_of(subjects, prompts) or name
-    return Story(name, title, commits, turns, cost, unpriced, repo, told, history)
+    title = titles.title_of_work([titles.Commit(each) for each in subjects], goal) or name
+    return Story(name, title, commits, turns, cost, unpriced, repo, told, history, goal)
 
 
 class Synopsis(NamedTuple):

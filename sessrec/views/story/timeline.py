@@ -12,10 +12,10 @@ from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import DayWork, WorkScope
 from sessrec.views.results import ReadResult, internal
+from sessrec.views.story import goals, wording
 from sessrec.views.story.checks import CheckHistory, DeadEnd
-from sessrec.views.story.features import load_title
-from sessrec.views.story.requests import request_in, title_of_request
 from sessrec.views.story.steps import as_step, as_steps
+from sessrec.views.story.titles import Titles, load_goal
 
 _EVENT = sql.columns(Event._fields, "e")
 # A command that may have run a check, or put the changes aside for one.
@@ -50,6 +50,7 @@ class FeatureDay:
     committed: list[CommitLine]
     failing: list[OpenFailure]  # The checks that failed on this day, and have not run since.
     shared_turns: int = internal()  # Not among `turns`, since another feature counts them.
+    changed: bool = internal()  # A file was changed, or a commit made.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,12 @@ class Day:
 @dataclass
 class Timeline(ReadResult):
     days: list[Day]  # Latest first.
+
+    @property
+    def stand_up(self) -> list[Day]:
+        """The days without the work that changed nothing."""
+        days = [Day(day.date, [each for each in day.features if each.changed]) for day in self.days]
+        return [day for day in days if day.features]
 
 
 def _ran_again_on_its_branch(db: Journal, dead_end: DeadEnd) -> bool:
@@ -90,12 +97,24 @@ def _still_failing(db: Journal, feature: int, since: int) -> list[OpenFailure]:
     return failing
 
 
-def _asked(work: list[DayWork]) -> list[Request]:
+def _asked(
+    db: Journal, work: list[DayWork], goal: goals.Goal | None, turns: set[int]
+) -> list[Request]:
+    """List the goal and the requests that led to a change, among these turns of a day's work."""
+    subjects = [each.subject for each in work if each.subject]
     asked: dict[str, Request] = {}
     for each in work:
-        request = request_in(each.prompt or "")
-        if request and each.turn:
-            text = title_of_request(request)
+        if each.turn is None or each.turn not in turns:
+            continue
+        request = None
+        if goal and goal.turn == each.turn:
+            request = goal.text
+        elif each.changed:
+            opening = goals.load_opening(db, each.turn, changed=True)
+            if opening.place is not goals.Place.ANSWER:
+                request = goals.request_in(opening.prompt, goals.describe([opening], subjects))
+        if request:
+            text = wording.title_of_request(request)
             asked.setdefault(text, Request(each.turn, text))
     return list(asked.values())
 
@@ -104,13 +123,16 @@ def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timel
     """Tell each day's work. A turn that is filed under several features counts under one."""
     by_day: dict[str, dict[int, list[DayWork]]] = {}
     counted_under: dict[int | None, int] = {}
+    titles_in = {repo: Titles(db, repo) for repo in scope.repos}
     titles: dict[int, str] = {}
+    goal_of: dict[int, goals.Goal | None] = {}
     failing: dict[int, list[OpenFailure]] = {}
     for each in overview_rows.work(db, scope):
         by_day.setdefault(clock.day(each.at), {}).setdefault(each.feature, []).append(each)
         counted_under.setdefault(each.turn, each.feature)
         if each.feature not in titles:
-            titles[each.feature] = load_title(db, each.feature, each.name)
+            titles[each.feature] = titles_in[each.repo].of(each.feature, each.name)
+            goal_of[each.feature] = load_goal(db, each.feature)
             failing[each.feature] = _still_failing(db, each.feature, scope.period.since)
     days = []
     for date in sorted(by_day, reverse=True):
@@ -128,10 +150,11 @@ def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timel
                 commits=len(commits),
                 cost_usd=money.usd,
                 unpriced=money.unpriced,
-                asked=_asked([each for each in work if each.turn in turns]),
+                asked=_asked(db, work, goal_of[feature], turns),
                 committed=commits,
                 failing=[each for each in failing[feature] if each.turn in filed],
                 shared_turns=len(filed) - len(turns),
+                changed=any(each.changed for each in work),
             )
             features.append(entry)
         days.append(Day(date, features))

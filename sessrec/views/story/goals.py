@@ -1,0 +1,144 @@
+"""The goal of some work: the request that opens it, or else its plan.
+
+A prompt is judged by where it stands and by what followed it. One from the middle of a discussion
+is no goal, so some work has none.
+"""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sessrec.record.journal import Journal, sql
+from sessrec.views.story import wording
+
+MOST_OPENING_TURNS = 20
+_FEWEST_WORDS = 3
+_LONGEST_LEAD_UP = 2  # The turns between a request and the first change, if nothing else ties them.
+_END_OF_A_REPLY = 200
+# Developers use git's words in every language.
+_GIT_WORDS = frozenset("branch commit git main master merge pr pull push rebase".split())
+_GIT_STEMS = wording.stems(" ".join(_GIT_WORDS))
+
+
+class Place(Enum):
+    """Where a turn stands in its session."""
+
+    FIRST = auto()  # The agent has said nothing yet.
+    ANSWER = auto()  # The agent has just asked something.
+    LATER = auto()
+
+
+class Opening(NamedTuple):
+    """What one of the first turns of some work shows of its purpose."""
+
+    turn: int
+    place: Place
+    prompt: str
+    plans: list[str]  # Those that were not declined.
+    edits: list[str]
+    changed: bool  # It changed a file, or made a commit.
+
+
+class Goal(NamedTuple):
+    turn: int
+    text: str
+
+
+def place_after(reply: str | None) -> Place:
+    """Tell where a turn stands from the agent's last reply before it."""
+    if reply is None:
+        return Place.FIRST
+    end = reply[-_END_OF_A_REPLY:]
+    return Place.ANSWER if "?" in end or "\uff1f" in end else Place.LATER
+
+
+def in_common(text: str, work: str) -> int:
+    """Count the words of a text that the work has too. `work` is from `describe`."""
+    return sum(stem in work for stem in wording.stems(text) - _GIT_STEMS)
+
+
+def describe(openings: Iterable[Opening], subjects: Iterable[str]) -> str:
+    """Join the paths and the commits' subjects that show what some work was about."""
+    paths = [path for opening in openings for path in opening.edits]
+    return "\n".join([*paths, *(wording.split_type(each)[1] for each in subjects)]).lower()
+
+
+def request_in(prompt: str, work: str) -> str | None:
+    """Return what a prompt asks for, unless it is too short to say, or only a chore for git."""
+    text = wording.typed_words(prompt)
+    if wording.heading(text):
+        return text
+    sentence = wording.first_sentence(text)
+    if not _GIT_WORDS.isdisjoint(wording.words(sentence)):
+        return text if in_common(sentence, work) >= 2 else None
+    count = len(wording.words(text))
+    return text if count >= _FEWEST_WORDS or (count > 1 and in_common(text, work)) else None
+
+
+def first_turns(openings: Iterable[Opening]) -> list[Opening]:
+    """Take turns up to the second that changed something. The first may only have prepared."""
+    taken: list[Opening] = []
+    for opening in openings:
+        taken.append(opening)
+        if sum(each.changed for each in taken) == 2 or len(taken) == MOST_OPENING_TURNS:
+            break
+    return taken
+
+
+def plan_of(openings: Iterable[Opening]) -> Goal | None:
+    """Find the first plan with a heading, whether the agent wrote it or the user pasted it."""
+    for opening in openings:
+        for text in (wording.typed_words(opening.prompt), *opening.plans):
+            if wording.heading(text):
+                return Goal(opening.turn, text)
+    return None
+
+
+def _opening_request(openings: Sequence[Opening], work: str) -> Goal | None:
+    first_change = next((at for at, each in enumerate(openings) if each.changed), None)
+    until = len(openings) - 1 if first_change is None else first_change
+    is_discussing = False
+    for position, opening in enumerate(openings):
+        request = request_in(opening.prompt, work)
+        if request is None:
+            continue
+        is_about_it = in_common(request, work) >= 2
+        if opening.place is Place.FIRST or wording.is_a_command(opening.prompt):
+            led_to_it = first_change is None or until - position <= _LONGEST_LEAD_UP
+            if led_to_it or is_about_it:
+                return Goal(opening.turn, request) if position <= until else None
+        elif opening.place is Place.LATER and not is_discussing and position == first_change:
+            names_the_work = in_common(wording.first_sentence(request), work) > 0
+            return Goal(opening.turn, request) if names_the_work else None
+        is_discussing = True
+    return None
+
+
+def goal_of(openings: Sequence[Opening], subjects: Iterable[str]) -> Goal | None:
+    """Choose the goal of work with these `first_turns` and these commits."""
+    return _opening_request(openings, describe(openings, subjects)) or plan_of(openings)
+
+
+def _reply_before(db: Journal, turn: int) -> str | None:
+    query = """
+        SELECT e.text FROM turns this
+        CROSS JOIN turns t ON t.session = this.session AND t.started < this.started
+        CROSS JOIN events e ON e.turn = t.id AND e.kind = 'reply'
+        WHERE this.id = ? ORDER BY t.started DESC, e.at DESC LIMIT 1"""
+    return sql.text(db, query, turn)
+
+
+def load_opening(db: Journal, turn: int, changed: bool) -> Opening:
+    query = """
+        SELECT kind, text FROM events WHERE turn = ? AND status != 'declined'
+        AND kind IN ('prompt', 'plan', 'edit', 'changed') ORDER BY at, id"""
+    found = db.execute(query, (turn,)).fetchall()
+    prompt = next((text for kind, text in found if kind == "prompt"), "")
+    plans = [text for kind, text in found if kind == "plan"]
+    edits = [text for kind, text in found if kind in ("edit", "changed")]
+    return Opening(turn, place_after(_reply_before(db, turn)), prompt, plans, edits, bool(changed))
+
+
+def load_first_turns(db: Journal, turns: Iterable[tuple[int, bool]]) -> list[Opening]:
+    """Load the `first_turns` of these, each given with whether it changed something."""
+    return first_turns(load_opening(db, turn, changed) for turn, changed in turns)

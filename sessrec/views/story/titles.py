@@ -1,0 +1,217 @@
+"""The title of a feature: the best that somebody wrote as one, or else what the work shows."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from sessrec.agents.facts import Kind
+from sessrec.record import journal
+from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.moves import fold
+from sessrec.views.story import goals, wording
+from sessrec.views.story.goals import Goal, Opening
+from sessrec.views.story.wording import as_a_title
+
+_PULL_NUMBER = re.compile(r" \(#(\d+)\)$")
+_FORGE_MERGE = re.compile(r"Merge pull request #\d+ |Merge branch '.+' into '.+'$")
+_GITS_OWN = re.compile(r"(?i)(?:wip|fixup!|squash!|amend!|merge|squashed commit)(?!\w)")
+_MINOR_TYPES = ("chore", "docs", "style", "test", "ci", "build")
+_TRUNK_NAME = re.compile(r"session-\d{8}-\d{4}")
+_GENERATED_ID = re.compile(r"(?=.*\d)(?=.*[^\W\d])\w{6,}")
+
+
+class Commit(NamedTuple):
+    subject: str
+    body: str = ""
+    size: int = 1  # The lines that it adds.
+    is_squash: bool = False
+
+
+class Label(NamedTuple):
+    text: str
+    detail: str
+    session: int
+    turn: int
+    at: int
+
+
+def _title_of_subject(subject: str) -> str | None:
+    """Make a title of a commit's or a pull request's subject, if it says something."""
+    text = wording.split_type(_PULL_NUMBER.sub("", subject))[1]
+    if _GITS_OWN.match(text) or len(wording.words(text)) < 2:
+        return None
+    return as_a_title(text)
+
+
+def title_of_work(commits: list[Commit], goal: Goal | None) -> str | None:
+    """Title work by a commit that holds most of it, or else its goal, or its largest commit."""
+    telling = [each for each in commits if _title_of_subject(each.subject)]
+    major = [each for each in telling if wording.split_type(each.subject)[0] not in _MINOR_TYPES]
+    largest = max(major or telling, key=lambda commit: commit.size, default=None)
+    holds_most = largest and 2 * largest.size > sum(each.size for each in major or commits)
+    if goal and not holds_most:
+        return wording.title_of_request(goal.text)
+    return _title_of_subject(largest.subject) if largest else None
+
+
+class _Feature:
+    """Reads no more of a feature than it takes to find its title."""
+
+    def __init__(self, db: Journal, feature: int, name: str) -> None:
+        self._db = db
+        self._id = feature
+        self._name = name
+
+    @cached_property
+    def _commits(self) -> list[Commit]:
+        query = """
+            SELECT c.subject, coalesce(c.body, ''), max(coalesce(c.added, 1), 1),
+                c.squashed IS NOT NULL
+            FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
+            WHERE f.feature = ? AND c.subject != '' ORDER BY f.at, c.sha"""
+        return sql.rows(self._db, Commit, query, self._id)
+
+    @cached_property
+    def _openings(self) -> list[Opening]:
+        query = """
+            SELECT turn, substance FROM filings WHERE feature = ? AND turn IS NOT NULL
+            ORDER BY at, checkpoint, turn LIMIT ?"""
+        turns = self._db.execute(query, (self._id, goals.MOST_OPENING_TURNS)).fetchall()
+        return goals.load_first_turns(self._db, turns)
+
+    @cached_property
+    def _work(self) -> str:
+        return goals.describe(self._openings, (commit.subject for commit in self._commits))
+
+    def goal(self) -> Goal | None:
+        return goals.goal_of(self._openings, (commit.subject for commit in self._commits))
+
+    def _labels(self, kind: Kind) -> list[Label]:
+        """List the labels that were given in the feature's turns, earliest first."""
+        query = f"""
+            SELECT text, detail, session, turn, at FROM events
+            WHERE {journal.labels.IS_A_LABEL} AND kind = ?2 AND session IN (
+                SELECT t.session FROM filings f CROSS JOIN turns t ON t.id = f.turn
+                WHERE f.feature = ?1
+            ) AND EXISTS (SELECT 1 FROM filings WHERE turn = events.turn AND +feature = ?1)
+            ORDER BY at, key"""
+        return sql.rows(self._db, Label, query, self._id, kind.value)
+
+    def _owns(self, pull: Label) -> bool:
+        """Tell whether a pull request is for this feature. A turn may open one for each of two."""
+        query = """
+            SELECT own.feature FROM filings own WHERE own.turn = ? ORDER BY (
+                SELECT max(at) FROM filings
+                WHERE feature = own.feature AND checkpoint IS NOT NULL AND at <= ?
+            ) DESC LIMIT 1"""
+        return sql.integer(self._db, query, pull.turn, pull.at) == self._id
+
+    def _by_pull_request(self) -> str | None:
+        """Take the pull request whose squash is the largest, or else the first."""
+        pulls = [each for each in self._labels(Kind.PULL_REQUEST) if each.detail]
+        if not pulls:
+            return None
+        sizes = {}
+        for commit in self._commits:
+            number = _PULL_NUMBER.search(commit.subject)
+            if number:
+                sizes[number[1]] = commit.size
+        pulls.sort(key=lambda pull: -sizes.get(pull.text.rpartition("/")[2], 0))
+        titles = (_title_of_subject(pull.detail) for pull in pulls if self._owns(pull))
+        return next(filter(None, titles), None)
+
+    def _by_merge(self) -> str | None:
+        """Take the largest squash, unless it is a small part of the work, or a forge's merge."""
+        by_size = sorted(self._commits, key=lambda commit: -commit.size)
+        subjects = []
+        for commit in by_size:
+            is_squash = commit.is_squash or _PULL_NUMBER.search(commit.subject)
+            if _FORGE_MERGE.match(commit.subject):
+                subjects.append(commit.body.strip().partition("\n")[0])
+            elif is_squash and 2 * commit.size >= by_size[0].size:
+                subjects.append(commit.subject)
+        written = [each for each in subjects if not each.startswith("See merge request")]
+        return next(filter(None, map(_title_of_subject, written)), None)
+
+    def _by_plan(self) -> str | None:
+        """Take the plan's heading, unless the plan only came after the work that was asked for."""
+        plan = goals.plan_of(self._openings)
+        if plan is None:
+            return None
+        title = wording.title_of_request(plan.text)
+        first_change = next((each for each in self._openings if each.changed), None)
+        turns = [each.turn for each in self._openings]
+        is_late = first_change and turns.index(plan.turn) > turns.index(first_change.turn)
+        return None if is_late and plan != self.goal() else title
+
+    def _speaks_for_it(self, label: Label) -> bool:
+        """Tell whether a session did most of this work, and its label is about no other."""
+        query = """
+            SELECT total(f.substance), total(f.substance AND t.session = ?)
+            FROM filings f CROSS JOIN turns t ON t.id = f.turn WHERE f.feature = ?"""
+        [(changes, its_changes)] = self._db.execute(query, (label.session, self._id))
+        if 2 * its_changes < changes:
+            return False
+        elsewhere = """
+            SELECT 1 FROM turns t CROSS JOIN filings f ON f.turn = t.id
+            WHERE t.session = ? AND +f.feature != ? AND f.substance"""
+        if not sql.exists(self._db, elsewhere, label.session, self._id):
+            return True
+        return goals.in_common(label.text, f"{self._work}\n{self._name.lower()}") > 0
+
+    def _by_session(self) -> str | None:
+        for kind in (Kind.NAME, Kind.TITLE):
+            latest = {label.session: label for label in self._labels(kind)}
+            for label in latest.values():
+                if self._speaks_for_it(label):
+                    return " ".join(label.text.split())
+        return None
+
+    def _by_name(self) -> str | None:
+        """Spell out a name of several words, if the work bears it out. Tools make names up."""
+        if _TRUNK_NAME.fullmatch(self._name):
+            return None
+        parts = re.split(r"[-_/ ]+", self._name)
+        text = " ".join(part for part in parts if not _GENERATED_ID.fullmatch(part))
+        stems = wording.stems(text)
+        if len(stems) < 2:
+            return None
+        prompts = " ".join(opening.prompt for opening in self._openings).lower()
+        is_borne_out = 2 * goals.in_common(text, f"{self._work}\n{prompts}") >= len(stems)
+        return as_a_title(text) if is_borne_out else None
+
+    def _by_work(self) -> str | None:
+        return title_of_work(self._commits, self.goal())
+
+    def title(self) -> str:
+        sources: list[Callable[[], str | None]] = [
+            self._by_pull_request,
+            self._by_merge,
+            self._by_plan,
+            self._by_session,
+            self._by_name,
+            self._by_work,
+        ]
+        return next(filter(None, (source() for source in sources)), self._name)
+
+
+class Titles:
+    """Gives the titles of one repo's features."""
+
+    def __init__(self, db: Journal, repo: str) -> None:
+        self._db = db
+        self._given = journal.titles.in_force(db, repo)
+
+    def of(self, feature: int, name: str) -> str:
+        return self._given.get(fold(name)) or _Feature(self._db, feature, name).title()
+
+
+def load_title(db: Journal, feature: int, name: str) -> str:
+    """Return one feature's title. If nothing says what the work was, that is its name."""
+    [row] = journal.features.with_ids(db, [feature])
+    return Titles(db, row.repo).of(feature, name)
+
+
+def load_goal(db: Journal, feature: int) -> Goal | None:
+    return _Feature(db, feature, "").goal()
