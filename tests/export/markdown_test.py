@@ -169,7 +169,7 @@ def test_recorded_text_stays_text(machine, repo, form):
 
 def test_pr_neither_notifies_people_nor_closes_issues(machine, repo):
     session = Session(machine, repo).prompt("Ask @dev first").stop()
-    session.prompt("This fixes #12").edit("a.py").stop()
+    session.prompt("This fixes #12 for good").edit("a.py").stop()
     html = MarkdownIt().render(export(machine, repo, "pr").out)
     assert "Ask <code>@dev</code> first" in html
     assert "This fixes <code>#12</code>" in html

@@ -27,6 +27,7 @@ def opening(prompt, place=Place.FIRST, changed=True, plans=()):
         ([opening("Now round the totals", Place.LATER)], "Now round the totals"),
         ([opening("The second way suits the totals", Place.ANSWER)], None),
         ([opening("That one seems easy enough", Place.LATER)], None),
+        ([opening("/execute docs/cart/PLAN.md")], None),
         ([opening("volvamos a main y haz pull")], None),
         ([opening("/todos", changed=False), opening("8", Place.ANSWER, plans=[PLAN])], PLAN),
         (

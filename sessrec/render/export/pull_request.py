@@ -28,7 +28,7 @@ def _inline(text: str) -> str:
 def _asked(story: Story) -> list[str]:
     goal = story.goal
     if goal is None:
-        return ["No request on record states the goal."]
+        return ["No prompt states the goal."]
     blocks = [f"> {_inline(excerpts.goal(goal, _LONGEST_REQUEST))}"]
     later = story.follow_ups
     if later:

@@ -16,7 +16,7 @@ _FEWEST_WORDS = 3
 _LONGEST_LEAD_UP = 2  # The turns between a request and the first change, if nothing else ties them.
 _END_OF_A_REPLY = 200
 # Developers use git's words in every language.
-_GIT_WORDS = frozenset("branch commit git main master merge pr pull push rebase".split())
+_GIT_WORDS = frozenset("branch commit git main master merge pr pull push rebase worktree".split())
 _GIT_STEMS = wording.stems(" ".join(_GIT_WORDS))
 
 
@@ -70,8 +70,8 @@ def request_in(prompt: str, work: str) -> str | None:
         return text
     sentence = wording.first_sentence(text)
     if not _GIT_WORDS.isdisjoint(wording.words(sentence)):
-        return text if in_common(sentence, work) >= 2 else None
-    count = len(wording.words(text))
+        return text if in_common(wording.without_paths(sentence), work) >= 2 else None
+    count = len(wording.words(wording.without_paths(text)))
     return text if count >= _FEWEST_WORDS or (count > 1 and in_common(text, work)) else None
 
 
@@ -114,9 +114,19 @@ def _opening_request(openings: Sequence[Opening], work: str) -> Goal | None:
     return None
 
 
+def _after_setting_up(openings: Sequence[Opening]) -> Sequence[Opening]:
+    """Pass over a bare command that did a job of its own, as `/init` does."""
+    if len(openings) < 2 or openings[1].place is not Place.LATER:
+        return openings
+    first, second, *rest = openings
+    is_bare = wording.is_a_command(first.prompt) and not wording.typed_words(first.prompt)
+    return [second._replace(place=first.place), *rest] if is_bare and first.changed else openings
+
+
 def goal_of(openings: Sequence[Opening], subjects: Iterable[str]) -> Goal | None:
     """Choose the goal of work with these `first_turns` and these commits."""
-    return _opening_request(openings, describe(openings, subjects)) or plan_of(openings)
+    work = describe(openings, subjects)
+    return _opening_request(_after_setting_up(openings), work) or plan_of(openings)
 
 
 def _reply_before(db: Journal, turn: int) -> str | None:

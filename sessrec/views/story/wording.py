@@ -7,6 +7,7 @@ _OPENING = 400  # Further on comes what was pasted.
 _STEM = 5
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
 _ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]*\]|https?://\S+")
+_PATH = re.compile(r"(?a)[\w@.-]*/[\w./-]+")
 # Chinese, Japanese and Thai have no spaces, so two characters count as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W\d_{_UNSPACED}]+")
@@ -24,6 +25,10 @@ def words(text: str) -> list[str]:
 def stems(text: str) -> set[str]:
     """Return the beginnings of a text's longer words, by which two texts can be compared."""
     return {word[:_STEM] for word in words(text) if len(word) > 3 or not word.isascii()}
+
+
+def without_paths(text: str) -> str:
+    return _PATH.sub(" ", text[:_OPENING])
 
 
 def is_a_command(prompt: str) -> bool:
