@@ -63,16 +63,22 @@ def describe(openings: Iterable[Opening], subjects: Iterable[str]) -> str:
     return "\n".join([*paths, *(wording.split_type(each)[1] for each in subjects)]).lower()
 
 
-def request_in(prompt: str, work: str) -> str | None:
-    """Return what a prompt asks for, unless it is too short to say, or only a chore for git."""
+def request_in(prompt: str, work: str, is_first: bool = False) -> str | None:
+    """Return what a prompt asks for, unless it is too short to say, or only a chore for git.
+
+    Two full words are enough in a session's first prompt, since that answers nothing.
+    """
     text = wording.typed_words(prompt)
     if wording.heading(text):
         return text
     sentence = wording.first_sentence(text)
     if not _GIT_WORDS.isdisjoint(wording.words(sentence)):
         return text if in_common(wording.without_paths(sentence), work) >= 2 else None
-    count = len(wording.words(wording.without_paths(text)))
-    return text if count >= _FEWEST_WORDS or (count > 1 and in_common(text, work)) else None
+    said = wording.without_paths(text)
+    count = len(wording.words(said))
+    if count >= _FEWEST_WORDS or (is_first and len(wording.stems(said)) > 1):
+        return text
+    return text if count > 1 and in_common(text, work) else None
 
 
 def first_turns(openings: Iterable[Opening]) -> list[Opening]:
@@ -99,7 +105,7 @@ def _opening_request(openings: Sequence[Opening], work: str) -> Goal | None:
     until = len(openings) - 1 if first_change is None else first_change
     is_discussing = False
     for position, opening in enumerate(openings):
-        request = request_in(opening.prompt, work)
+        request = request_in(opening.prompt, work, opening.place is Place.FIRST)
         if request is None:
             continue
         is_about_it = in_common(request, work) >= 2
