@@ -13,6 +13,7 @@ from sessrec.config.load import load_settings
 from sessrec.config.registry import Repo
 from sessrec.git.checkouts import checkout_around
 from sessrec.memory.recent import brief, decisions, step_in_brief
+from sessrec.redaction.secret_files import names_a_secret_file
 from sessrec.render import stand_up
 from sessrec.service import catching_up, overview, reading, stories, why
 from sessrec.service.record import Record
