@@ -1,7 +1,6 @@
 """Telling a prompt that asks for something from a "yes" or a "commit"."""
 
 import re
-from collections.abc import Iterable
 
 _ASSENT = frozenset(
     """y yes yeah yep yup ok okay k sure fine good great perfect right correct agreed approved lgtm
@@ -37,10 +36,6 @@ def _is_made_of(vocabulary: frozenset[str], prompt: str) -> bool:
     return len(words) <= _LONGEST_ASSENT and vocabulary.issuperset(words)
 
 
-def is_assent(prompt: str) -> bool:
-    return _is_made_of(_ASSENT, prompt)
-
-
 def request_in(prompt: str) -> str | None:
     """Return what a prompt asks for.
 
@@ -64,7 +59,3 @@ def is_a_reversal(prompt: str) -> bool:
 
 def is_a_complaint(prompt: str) -> bool:
     return not _HEADING.match(prompt) and bool(_COMPLAINT.search(prompt[:_OPENING]))
-
-
-def first_request(prompts: Iterable[str]) -> str | None:
-    return next(filter(None, map(request_in, prompts)), None)

@@ -80,33 +80,6 @@ class Story(ReadResult):
         return self.opening.text if self.opening else None
 
     @property
-    def follow_ups(self) -> list[str]:
-        """The requests besides the goal that led to a change, and were no answer to the agent."""
-        openings = list(_openings(self.turns, self.commits))
-        work = goals.describe(openings, (commit.subject for commit in self.commits))
-        asking = [each for each in openings if each.changed and each.place != goals.Place.ANSWER]
-        return self._besides_the_goal([goals.request_in(each.prompt, work) for each in asking])
-
-    @property
-    def later_goals(self) -> list[str]:
-        """The goal of each later session that changed something."""
-        by_session: dict[str, list[Turn]] = {}
-        for turn in self.turns:
-            by_session.setdefault(turn.session, []).append(turn)
-        subjects = [commit.subject for commit in self.commits]
-        found = []
-        for turns in list(by_session.values())[1:]:
-            openings = goals.first_turns(_openings(turns, self.commits))
-            goal = goals.goal_of(openings, subjects)
-            if goal and any(each.changed for each in openings):
-                found.append(goal.text)
-        return self._besides_the_goal(found)
-
-    def _besides_the_goal(self, requests: Collection[str | None]) -> list[str]:
-        goal = self.goal
-        return [request for request in dict.fromkeys(requests) if request and request != goal]
-
-    @property
     def decisions(self) -> list[Step]:
         """The decisions that the user made in their own words, in time order."""
         return [step for step in _in_time_order(self.turns) if step.is_decided_in_words]
