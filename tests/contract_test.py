@@ -80,6 +80,7 @@ def keys(text, **nested):
     return dict.fromkeys(text.split()) | nested
 
 
+HIT = keys("repo feature kind text marks turn commit at")
 LAYER = keys("layer state detail fix last_fired")
 CHANGE = keys("path action layers")
 SYNC = keys("dry_run changes refused", repos=[keys("name path findings", changes=[CHANGE])]) | {
@@ -121,8 +122,9 @@ READING = [
     ("restore ../kept", 0, RESTORED),
     ("rebuild", 0, keys("turns commits")),
     ("show x", 0, keys("feature title", commits=[COMMIT], turns=[TURN])),
-    ("search round", 0, {"hits": [keys("repo feature kind text marks turn commit at")]}),
-    ("search absent", 1, keys("hits")),
+    ("search round", 0, {"hits": [HIT], "near": None}),
+    ("search round absent", 1, {"hits": None, "near": [HIT]}),
+    ("search absent", 1, keys("hits near")),
     (
         "why a.py:1",
         0,

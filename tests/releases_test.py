@@ -44,7 +44,11 @@ def assert_the_record_is_whole(machine):
             match.pop("inferred", None)
         for memory in then.get("memories", []):
             memory.pop("age_days", None)  # It grows with each day since the release.
-        assert only_keys_of(then, sessrec(machine, f"{question} --json").json) == then, question
+        now = sessrec(machine, f"{question} --json").json
+        if "hits" in then:  # A turn now has one place, and the user's words rank first.
+            then["hits"] = [hit for hit in then["hits"] if hit["kind"] != "command"]
+            now["hits"].sort(key=lambda hit: hit["kind"])
+        assert only_keys_of(then, now) == then, question
 
 
 def users_text(machine):

@@ -38,14 +38,15 @@ def _marked(hit: "Hit") -> list[Cell]:
     return cells
 
 
-def _print_hit(hit: "Hit", everywhere: bool) -> None:
+def _print_hit(hit: "Hit", everywhere: bool, is_near: bool = False) -> None:
     where = f"{hit.repo} {hit.feature}" if everywhere else hit.feature
     which = hit.commit[:8] if hit.commit else f"turn {hit.turn}"
     command = f"sessrec show --turn {hit.turn}"
     if hit.commit:
         repo = f" --repo {shlex.quote(hit.repo)}" if everywhere else ""
         command = f"sessrec why {which}{repo}"
-    say((where, "bold"), (f" · {hit.kind} · {which} · {clock.day(hit.at)}", "dim"))
+    near = " · near" if is_near else ""
+    say((where, "bold"), (f" · {hit.kind} · {which} · {clock.day(hit.at)}{near}", "dim"))
     say("  ", *_marked(hit))
     say((f"  {command}", "dim"))
 
@@ -54,14 +55,18 @@ def _print_hit(hit: "Hit", everywhere: bool) -> None:
 def _print(result: "SearchResult", everywhere: bool) -> None:
     for hit in result.hits:
         _print_hit(hit, everywhere)
-    if not result.hits:
+    if result.near:
+        say(("Near, without all the words together:", "yellow"))
+    for hit in result.near:
+        _print_hit(hit, everywhere, is_near=True)
+    if not result.hits and not result.near:
         hint = "" if everywhere else " --all searches every repo."
         say(f"Nothing matches.{hint}", err=True)
 
 
 def search(
     words: Annotated[
-        list[str], typer.Argument(help='All must occur. "a b" is a phrase.', metavar="WORDS")
+        list[str], typer.Argument(help='Words, or a question. "a b" is a phrase.', metavar="WORDS")
     ],
     repo: RepoOption = None,
     everywhere: AllOption = False,
@@ -73,7 +78,8 @@ def search(
     kind: Annotated[
         str | None,
         typer.Option(
-            help="prompt, reply, remark, decision, command, error, subagent, commit or name."
+            help="prompt, reply, remark, decision, command, error, subagent, edit, commit, name"
+            " or title."
         ),
     ] = None,
     since: SinceOption = None,
@@ -82,7 +88,7 @@ def search(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Search prompts, replies, decisions, commands, errors and commits, best match first."""
+    """Search prompts, replies, decisions, commands, errors, paths and commits, best first."""
     from sessrec.service import reading
 
     request = reading.SearchRequest(

@@ -18,6 +18,7 @@ from sessrec.render import stand_up
 from sessrec.service import catching_up, overview, reading, stories, why
 from sessrec.service.record import Record
 from sessrec.views.results import why_more_is_coming
+from sessrec.views.search.hits import Hit
 from sessrec.views.story.story import Work
 from sessrec.views.story.turns import Turn
 from sessrec.views.why.why import Match
@@ -51,6 +52,11 @@ def _in_full(work: Work) -> str:
     if not isinstance(work, Turn):
         return _in_brief(work)
     return "\n".join([_heading(work), *filter(None, map(step_in_brief, work.steps))])
+
+
+def _of_hit(hit: Hit) -> str:
+    which = f"commit {hit.commit[:8]}" if hit.commit else f"turn {hit.turn}"
+    return f"{which}, feature {hit.feature}, {clock.day(hit.at)}, {hit.kind}: {hit.text}"
 
 
 def _of_match(match: Match) -> Iterator[str]:
@@ -118,15 +124,11 @@ class Enquiry:
         end = self._page * _HITS_ON_A_PAGE
         request = reading.SearchRequest(words, repo=self._repo.name, limit=end + 1)
         result = reading.search(self._record, request)
-        self._check_page(ceil(len(result.hits) / _HITS_ON_A_PAGE))
-        lines = []
-        for hit in result.hits[end - _HITS_ON_A_PAGE : end]:
-            which = f"commit {hit.commit[:8]}" if hit.commit else f"turn {hit.turn}"
-            lines.append(
-                f"{which}, feature {hit.feature}, {clock.day(hit.at)}, {hit.kind}: {hit.text}"
-            )
-        text = _cut("\n".join(lines), _PAGE_BYTES) or "Nothing matches."
-        return self._framed(text, len(result.hits) > end, result.more_coming)
+        lines = [_of_hit(hit) for hit in result.hits]
+        lines += [f"(near: not all the words together) {_of_hit(hit)}" for hit in result.near]
+        self._check_page(ceil(len(lines) / _HITS_ON_A_PAGE))
+        text = _cut("\n".join(lines[end - _HITS_ON_A_PAGE : end]), _PAGE_BYTES)
+        return self._framed(text or "Nothing matches.", len(lines) > end, result.more_coming)
 
     def why(self, place: str) -> str:
         is_own = self._repo is self._own

@@ -50,7 +50,10 @@ def serve(data: DataFolder, config: Path | None, here: Path) -> None:
 
     @tool
     def search(words: str, repo: _Repo = "", page: _Page = 1) -> str:
-        """Find earlier prompts, decisions, commands, errors and commits. Every word must occur."""
+        """Find earlier turns and commits by a question, words, a path or a pasted error.
+
+        Best first. Those marked near match only in part, and may still be the answer.
+        """
         return answer(repo, page, lambda enquiry: enquiry.search(words))
 
     @tool

@@ -17,7 +17,8 @@ from sessrec.views.filing import filing_table, names
 from sessrec.views.results import ReadResult
 from sessrec.views.search import hits as searching
 from sessrec.views.search.hits import SearchResult
-from sessrec.views.search.search_index import KINDS, Filters
+from sessrec.views.search.passages import KINDS
+from sessrec.views.search.search_index import Filters
 from sessrec.views.story import features
 from sessrec.views.story.features import FeatureList
 from sessrec.views.story.story import Story

@@ -29,7 +29,7 @@ def _drain_once(record: Record) -> None:
     with record.locked():
         drain(record, thoroughly=clones)
         # A little at a time, so that the backlog of an import never holds up recording.
-        search_index.index_some(record.db)
+        search_index.index_some(record.db, finished_only=True)
 
 
 def _drain_until_quiet(data: DataFolder) -> None:

@@ -142,7 +142,7 @@ def cost(page: Page, record: Record) -> Response:
 
 def search(page: Page, record: Record) -> Response:
     words = page.get("q")
-    hits = []
+    hits, near = [], []
     if words.strip() and record.registry.repos:
         # The last word may still be being typed.
         is_open = words[-1].isalnum() and len(words.split()[-1]) > 1
@@ -155,5 +155,5 @@ def search(page: Page, record: Record) -> Response:
             limit=_MOST_HITS,
         )
         result = reads.search(record, request)
-        hits, page.more_coming = result.hits, result.more_coming
-    return page.render("search.html", hits=hits, **_choices(record))
+        hits, near, page.more_coming = result.hits, result.near, result.more_coming
+    return page.render("search.html", hits=hits, near=near, **_choices(record))

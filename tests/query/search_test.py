@@ -4,6 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sessrec.base.paths import DataFolder
+from sessrec.service.record import open_record
+from sessrec.views.search import search_index
 from tests.support.machine import Session
 
 PASTED = {
@@ -19,6 +22,12 @@ PASTED = {
     "認証": "ユーザー認証を直す",
     "--force-with-lease": "Push with --force-with-lease",
     "migrat*": "Write the migration",
+    "authenticati*": "Check the authentication",
+    "key*": "Use the keyboard",
+    "moving helpers": "I moved the helper",
+    "wrap secret": "Call reWrapSecret",
+    "rewrapsecret": "Call reWrapSecret",
+    "검색": "상품 검색을 고치기",
     "invoices AND totals": "Fix totals of invoices",
 }
 
@@ -38,7 +47,7 @@ def found(machine, cwd, *words):
 
 def test_what_people_paste(machine, repo):
     session = Session(machine, repo)
-    for prompt in (*PASTED.values(), "bar foo, a phrase exact, 登山 记录"):
+    for prompt in (*dict.fromkeys(PASTED.values()), "bar foo, a phrase exact, 登山 记录"):
         session.prompt(prompt)
     for typed, prompt in PASTED.items():
         [hit] = found(machine, repo, typed)
@@ -48,7 +57,8 @@ def test_what_people_paste(machine, repo):
 @given(typed=st.text(st.sampled_from("\"'*^:(){}+-,\\%_ \0aNEAROT語\udc80"), min_size=1))
 def test_nothing_typed_is_query_syntax(machine, typed):
     repo = machine.home / "repo" if (machine.home / "repo").exists() else machine.managed()
-    assert machine.run("search", "--json", "--", typed, cwd=repo, code=1).json == {"hits": []}
+    result = machine.run("search", "--json", "--", typed, cwd=repo, code=1)
+    assert result.json == {"hits": [], "near": []}
 
 
 def test_kinds_filters_and_ranking(machine, repo):
@@ -64,20 +74,16 @@ def test_kinds_filters_and_ranking(machine, repo):
     def kinds(*flags):
         return [hit["kind"] for hit in found(machine, repo, "widget", *flags)]
 
-    assert sorted(kinds()) == ["command", "commit", "error", "prompt", "reply"]
-    assert (kinds()[0], kinds()[-1], len(kinds("--all")), len(kinds("--limit", "2"))) == (
-        "error",
-        "prompt",
-        6,
-        2,
-    )
+    assert sorted(kinds()) == ["commit", "prompt"]
+    assert (len(kinds("--all")), len(kinds("--limit", "1"))) == (3, 1)
+    assert (kinds("--kind", "error"), kinds("--kind", "command")) == (["error"], ["command"])
     assert (kinds("--kind", "reply"), kinds("--feature", "y"), kinds("--agent", "codex")) == (
         ["reply"],
         ["commit"],
         [],
     )
     assert (len(kinds("--since", "1h", "--until", "today")), kinds("--until", "yesterday")) == (
-        5,
+        2,
         [],
     )
     [hit] = found(machine, repo, "add", "widget")
@@ -103,6 +109,47 @@ def test_kinds_filters_and_ranking(machine, repo):
             in machine.run("search", "a", flag, wrong, cwd=repo, code=None).err
         )
     machine.run("search", "a", "--since", "soon", cwd=repo, code=2)
+
+
+def test_a_question_finds_whole_turns_and_then_near_ones(machine, repo):
+    session = Session(machine, repo)
+    session.prompt("Tidy up").stop("Why did we do that? I renamed the helper.")
+    session.prompt("Rename the helper").edit("src/taxRates.py").stop("Invoices still add up.")
+    session.prompt("Why did we do the other helper?").stop()
+    session.prompt("Why did we do the rest?").stop()
+
+    result = machine.run("search", "why did we do helper renaming?", "--json", cwd=repo).json
+    assert [(hit["turn"], hit["kind"]) for hit in result["hits"]] == [(2, "prompt"), (1, "reply")]
+    [near] = result["near"]
+    assert (near["turn"], near["text"][slice(*near["marks"][0])]) == (3, "helper")
+    [hit] = found(machine, repo, "invoice tax rate")
+    assert (hit["kind"], hit["text"]) == ("edit", "src/taxRates.py")
+    assert "· near" in machine.run("search", "invoice zebra", cwd=repo, code=1).out
+
+
+def test_a_questions_words_far_apart_in_a_long_turn_are_only_near(machine, repo):
+    session = Session(machine, repo)
+    session.prompt("Go on").ran(f"echo cache {'x ' * 80} expired {'x ' * 80} early").stop()
+    session.prompt("The cache expires too soon").stop()
+    session.prompt("Run it").ran("make", 2, "error: the cache has expired early").stop()
+
+    result = machine.run("search", "why did the cache expire early", "--json", cwd=repo).json
+    turns = {key: [hit["turn"] for hit in hits] for key, hits in result.items()}
+    assert turns == {"hits": [3], "near": [2, 1]}
+    assert len(found(machine, repo, "cache expire early")) == 2
+    assert len(found(machine, repo, "the cache expired ear*")) == 1
+
+
+def test_the_worker_leaves_a_running_turn_to_the_next_search(machine, repo):
+    session = Session(machine, repo).prompt("First zebra").stop().prompt("Second zebra")
+    for number in range(3):
+        session.ran(f"echo {number}")
+        machine.run("flush")
+        with open_record(DataFolder(machine.data)) as record:
+            search_index.index_some(record.db, finished_only=True)
+            written = record.db.execute("SELECT id, subject FROM search_docs").fetchall()
+        assert written == [(1, 1)]
+    assert len(found(machine, repo, "zebra")) == 2
 
 
 def test_a_project_filter(machine, repo):

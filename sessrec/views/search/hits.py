@@ -1,20 +1,22 @@
-"""Ranked search. Whatever is typed is taken as words, never as query syntax."""
+"""Ranked search: the turns and commits that have all the words, then the best that have some."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
-from sessrec.base.text import storable
 from sessrec.config.registry import Repo
 from sessrec.record.journal import Journal
-from sessrec.views.results import ReadResult, Time
-from sessrec.views.search import search_index
+from sessrec.record.journal.changes import Subject
+from sessrec.views.results import ReadResult, Time, internal
+from sessrec.views.search import passages, search_index, snippets, terms, words
 from sessrec.views.search.search_index import Filters, Found
+from sessrec.views.search.terms import Term
 from sessrec.views.story.features import load_work
 
 RANKED = 1000  # Of the matches, this many of the latest are ranked. Ranking all is too slow.
-_SNIPPET = 160
+_MOST_NEAR = 10
+_GIST = 'prompt name title "commit" decision reply edit'
+_REACH = 40  # Terms with no more words than this between them are close.
 
 
 @dataclass(frozen=True)
@@ -27,69 +29,127 @@ class Hit:
     turn: int | None
     commit: str | None
     at: Time
+    event: int | None = internal()  # The step that the snippet is from.
 
 
 @dataclass
 class SearchResult(ReadResult):
     hits: list[Hit]
+    near: list[Hit]  # The best of what has only some of the words together.
+    total: int = internal()  # Of the hits, shown or not. Counting stops at `RANKED`.
 
 
-def _phrases(typed: str) -> list[str]:
-    """Split a query into phrases.
+def _any_of(wanted: Iterable[Term]) -> str:
+    return " OR ".join(term.match for term in wanted)
 
-    What stands in double quotes is one, and so is `a.b()` or a path.
+
+def _all_of(wanted: Iterable[Term]) -> str:
+    return " AND ".join(term.match for term in wanted)
+
+
+def _together(wanted: list[Term], reach: int) -> str:
+    """Make the query for a sentence's terms: all in the gist of a turn, or close to each other.
+
+    A long turn has almost any few words somewhere among its remarks and commands. It would be a
+    hit for most questions, ahead of the right turn that lacks one word.
     """
-    phrases = []
-    for quoted, word in re.findall(r'"([^"]*)"|(\S+)', storable(typed)):
-        if re.search(r"[^\W_]", quoted or word):
-            phrases.append(quoted or word)
-    return phrases
+    in_the_gist = f"{{{_GIST}}}: ({_all_of(wanted)})"
+    phrases = " ".join(term.match for term in wanted if not term.is_prefix)
+    prefixes = [term.match for term in wanted if term.is_prefix]  # NEAR takes no alternatives.
+    if not phrases:
+        return in_the_gist
+    close = " AND ".join([f"NEAR({phrases}, {reach})", *prefixes])
+    return f"({in_the_gist}) OR ({close})"
 
 
-def _folded(text: str) -> str:
-    """Take case and accents out of a text, and keep its length."""
-    if text.isascii():
-        return text.lower()
-    return "".join(unicodedata.normalize("NFKD", character)[0].lower()[0] for character in text)
+def _once_each(matches: Iterable[Found], taken: Iterable[Found] = ()) -> list[Found]:
+    """Give each turn and commit one place, if it has none in `taken`.
+
+    A title is left out if its feature's own work was found, since most titles come from there.
+    """
+    matches = list(matches)
+    features = {(each.repo, each.feature) for each in matches if each.kind != Subject.FEATURE}
+    seen = {(each.turn, each.commit) for each in taken}
+    kept = []
+    for found in matches:
+        is_repeated = found.kind == Subject.FEATURE and (found.repo, found.feature) in features
+        if not is_repeated and (found.turn, found.commit) not in seen:
+            seen.add((found.turn, found.commit))
+            kept.append(found)
+    return kept
 
 
-def _pattern(phrases: Sequence[str]) -> re.Pattern[str]:
-    """Make a pattern that finds in folded text what the index took for a match."""
-    alternatives = []
-    for phrase in phrases:
-        words = re.findall(r"[^\W_]+", _folded(search_index.spaced(phrase)))
-        if words:
-            word_start = r"(?<![a-z0-9])" if words[0].isascii() else ""
-            alternatives.append(word_start + r"[\W_]*".join(words))
-    return re.compile("|".join(alternatives))
+class _Search:
+    def __init__(
+        self, db: Journal, repos: dict[str, Repo], typed: str, filters: Filters, project: str | None
+    ) -> None:
+        self._db = db
+        self._repos = repos
+        self._typed = typed
+        self._filters = filters
+        self._project = project
+        self.terms = terms.read(db, typed)
 
+    def _find(self, match: str, most: int) -> Iterator[Found]:
+        # A project is checked afterwards, so it needs every match.
+        matches = search_index.find(self._db, match, self._filters, None if self._project else most)
+        return (found for found in matches if found.repo in self._repos)
 
-def _snippet(text: str, pattern: re.Pattern[str]) -> str:
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    found = pattern.search(_folded(text))
-    match_start, match_end = found.span() if found else (0, 0)
-    start = max(min(match_start - _SNIPPET // 4, len(text) - _SNIPPET), 0)
-    end = max(start + _SNIPPET, match_end)
-    snippet = text[start:end]
-    if start > 0:
-        snippet = f"...{snippet}"
-    if end < len(text):
-        snippet = f"{snippet}..."
-    return snippet
+    def in_project(self, matches: Iterable[Found]) -> Iterator[Found]:
+        for found in matches:
+            if self._project:
+                work = load_work(self._db, self._repos[found.repo], found.turn, found.commit)
+                if self._project not in work.projects:
+                    continue
+            yield found
 
+    def with_all(self) -> list[Found]:
+        """Find what has every term. What has them just as typed, like a pasted error, is first."""
+        match = _all_of(self.terms)
+        if self.terms[1:] and terms.is_a_sentence(self._typed):
+            match = _together(self.terms, _REACH + len(words.WORD.findall(self._typed)))
+        matches = list(self._find(match, RANKED))
+        if len(matches) > 1 and len(self._typed.split()) > 1:
+            matches[:0] = self._find(terms.as_one_phrase(self._typed), RANKED)
+        return _once_each(matches)
 
-def _hit(db: Journal, repo: Repo, found: Found, pattern: re.Pattern[str]) -> Hit:
-    snippet = _snippet(search_index.text_of(db, found), pattern)
-    return Hit(
-        repo=repo.name,
-        feature=found.feature,
-        kind=found.kind,
-        text=snippet,
-        marks=[mark.span() for mark in pattern.finditer(_folded(snippet))],
-        turn=found.turn or found.committing_turn,
-        commit=found.sha,
-        at=Time(found.at),
-    )
+    def _is_rare(self, term: Term) -> bool:
+        return 0 < search_index.count(self._db, term.match, self._filters, RANKED) < RANKED
+
+    def with_some(self, hits: list[Found]) -> list[Found]:
+        """Find what has only some of the terms.
+
+        If some are rare and others not, it must have a rare one. Otherwise the latest matches of
+        a common word would crowd out the old turn that was asked for.
+        """
+        rare = [term for term in self.terms if self._is_rare(term)]
+        matches: list[Found] = []
+        if rare:
+            match = f"({_any_of(rare)}) AND ({_any_of(self.terms)})"
+            matches = _once_each(self._find(match, RANKED * len(rare)), hits)
+        return matches or _once_each(self._find(_any_of(self.terms), RANKED), hits)
+
+    def as_hit(self, found: Found) -> Hit | None:
+        """Load the best passage. There is none if it was erased since it was indexed."""
+        its_own = passages.by_repo(self._db, found.kind, found.subject).get(found.repo, [])
+        wanted = [each for each in its_own if self._filters.kind in (None, each.kind)]
+        if not wanted:
+            return None
+        snippet = snippets.best(wanted, self.terms)
+        return Hit(
+            repo=self._repos[found.repo].name,
+            feature=found.feature,
+            kind=snippet.passage.kind,
+            text=snippet.text,
+            marks=snippet.marks,
+            turn=found.turn or found.committing_turn,
+            commit=found.sha,
+            at=Time(found.at),
+            event=snippet.passage.event,
+        )
+
+    def first(self, matches: Iterable[Found], most: int) -> list[Hit]:
+        return list(islice(filter(None, map(self.as_hit, self.in_project(matches))), most))
 
 
 def search(
@@ -100,26 +160,13 @@ def search(
     project: str | None,
     limit: int,
 ) -> SearchResult:
-    # A project is checked afterwards, so it needs every match.
-    most = None if project else RANKED
-    phrases = _phrases(typed)
-    matches = search_index.find(db, phrases, filters, most)
-    if not matches and "AND" in phrases:
-        # It was meant as an operator after all, and every word is required anyway.
-        phrases = [phrase for phrase in phrases if phrase != "AND"]
-        matches = search_index.find(db, phrases, filters, most)
-    pattern = _pattern(phrases)
-    kinds_found = {(found.item, found.kind) for found in matches}
-    hits: list[Hit] = []
-    for found in matches:
-        repo = repos.get(found.repo)
-        if repo is None:
-            continue
-        if project and project not in load_work(db, repo, found.turn, found.commit).projects:
-            continue
-        if found.kind == "decision" and (found.item, "prompt") in kinds_found:
-            continue  # The user's answer matched, and is a hit of its own.
-        hits.append(_hit(db, repo, found, pattern))
-        if len(hits) == limit:
-            break
-    return SearchResult(hits)
+    """Find up to `limit` turns and commits. Near ones fill the room that the hits leave."""
+    asked = _Search(db, repos, typed, filters, project)
+    if not asked.terms:
+        return SearchResult([], [], 0)
+    with_all = asked.with_all()
+    hits = asked.first(with_all, limit)
+    room = min(limit - len(hits), _MOST_NEAR)
+    near = asked.first(asked.with_some(with_all), room) if room and asked.terms[1:] else []
+    # Counting a project's hits would load every one of them.
+    return SearchResult(hits, near, len(hits) if project else len(with_all))

@@ -1,47 +1,46 @@
-"""The full-text index. It holds no text of its own, only words that lead to `search_docs`.
+"""The full-text index, with one document for each turn, commit and feature's title.
 
-An item is an event's id, or a commit's id negated.
+It holds no text of its own, only stems that lead to `search_docs`.
 """
 
-import re
-import unicodedata
+import time
 import zlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from sessrec.record.journal import commits, events, sql, turns
+from sessrec.record.journal import sql, turns
 from sessrec.record.journal.changes import Reader, Subject
 from sessrec.record.journal.database import transaction
-from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
-from sessrec.views.story.steps import as_step, worth_telling
+from sessrec.views.search import passages, words
+from sessrec.views.search.passages import KINDS, WEIGHTS, Passage
 
-KINDS = ("prompt", "reply", "command", "error", "subagent", "commit", "remark", "decision", "name")
-_TALK = ("prompt", "reply", "remark", "question", "plan", "name")
-# These scripts put no spaces between words, so each character is a word and a word is a phrase.
-_UNSPACED = (
-    "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
-)
 _BATCH = 50
+_QUIET_NANOSECONDS = 3600 * 10**9  # After this long, a session's last turn is taken to be over.
 _TURNS = Reader("search", Subject.TURN)
 _COMMITS = Reader("search", Subject.COMMIT)
+_FEATURES = Reader("search", Subject.FEATURE)
+_READERS = (_TURNS, _COMMITS, _FEATURES)
+_COLUMNS = ", ".join(f'"{kind}"' for kind in KINDS)
+_INSERT = f"INSERT INTO search (rowid, {_COLUMNS}, repo) VALUES (?, {'?, ' * len(KINDS)}?)"
+_RANK = f"bm25(search, {', '.join(map(str, WEIGHTS.values()))}, 0)"
+# A feature's title leads to the feature's first turn or commit.
 _QUERY = f"""
-    SELECT m.rank, d.item, d.kind, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, l.turn
-    FROM search m CROSS JOIN search_docs d ON d.id = m.rowid
-    LEFT JOIN events v ON v.id = d.item
-    LEFT JOIN commits c ON c.id = -d.item
-    LEFT JOIN links l ON l.commit_id = c.id AND l.place = 1
-    CROSS JOIN filings f ON f.turn = v.turn OR f.checkpoint = c.id
+    SELECT {_RANK}, d.kind, d.subject, f.repo, e.name, f.at, f.turn, f.checkpoint, c.sha, l.turn
+    FROM search CROSS JOIN search_docs d ON d.id = search.rowid
+    CROSS JOIN filings f ON f.turn = iif(d.kind = 'turn', d.subject, NULL)
+        OR f.checkpoint = iif(d.kind = 'commit', d.subject, NULL)
+        OR f.id = iif(d.kind = 'feature',
+            (SELECT id FROM filings WHERE feature = d.subject ORDER BY at LIMIT 1), NULL)
     CROSS JOIN features e ON e.id = f.feature
-    LEFT JOIN sessions s ON s.id = coalesce(v.session, l.session)
-    WHERE search MATCH :match AND m.rank MATCH 'bm25(1, 0)'
-    AND (v.id IS NULL OR v.repo = f.repo OR v.kind IN {_TALK})
-    AND (:repo IS NULL OR +f.repo = :repo)
+    LEFT JOIN commits c ON c.id = f.checkpoint
+    LEFT JOIN links l ON l.commit_id = c.id AND l.place = 1
+    WHERE search MATCH :match AND +f.repo = d.repo
+    AND (:repo IS NULL OR d.repo = :repo)
     AND (:feature IS NULL OR e.name = :feature)
-    AND (:kind IS NULL OR d.kind = :kind)
-    AND (:agent IS NULL OR s.agent = :agent)
-    AND coalesce(v.at, f.at) BETWEEN :since AND :until
-    ORDER BY m.rowid DESC LIMIT :most"""
+    AND (:agent IS NULL OR :agent = (SELECT agent FROM sessions
+        WHERE id = coalesce((SELECT session FROM turns WHERE id = f.turn), l.session)))
+    AND +f.until >= :since AND +f.at <= :until
+    ORDER BY search.rowid DESC LIMIT :most"""
 
 
 class Filters(NamedTuple):
@@ -55,8 +54,8 @@ class Filters(NamedTuple):
 
 class Found(NamedTuple):
     rank: float  # Lower is better.
-    item: int
-    kind: str
+    kind: str  # Of the document: turn, commit or feature.
+    subject: int
     repo: str
     feature: str
     at: int
@@ -66,127 +65,94 @@ class Found(NamedTuple):
     committing_turn: int | None
 
 
-def spaced(text: str) -> str:
-    """Return the text as it is indexed."""
-    if text.isascii():
-        return text
-    return re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
+def _columns_of(found: list[Passage]) -> list[str]:
+    texts: dict[str, list[str]] = {kind: [] for kind in KINDS}
+    for kind, text in dict.fromkeys((passage.kind, passage.text) for passage in found):
+        texts[kind].append(text)
+    return ["\n".join(each) for each in texts.values()]
 
 
-def _texts_of_event(event: Event) -> dict[str, str]:
-    texts = {}
-    if event.kind in ("prompt", "reply", "command", "remark", "name"):
-        texts[event.kind] = event.text
-    if event.kind in ("question", "plan") or event.status == "declined":
-        texts["decision"] = f"{event.text}\n{event.detail}".strip()
-        texts["prompt"] = event.detail  # The user's own words.
-    elif as_step(event).failed:
-        texts["error"] = event.detail
-    elif event.kind in ("subagent", "report"):
-        texts["subagent"] = f"{event.text}\n{event.detail}".strip()
-    elif event.kind == "end":
-        texts["error"] = event.text
-    return texts
+def _index(db: Journal, kind: Subject, subjects: list[int]) -> None:
+    """Index turns, commits or features, and leave alone each document that is as it was."""
+    indexed = []
+    for subject in subjects:
+        query = "SELECT repo, checksum, id FROM search_docs WHERE kind = ? AND subject = ?"
+        stored = {row[:2]: row[2] for row in db.execute(query, (kind.value, subject))}
+        for repo, found in passages.by_repo(db, kind, subject).items():
+            columns = _columns_of(found)
+            checksum = zlib.crc32("\0".join(columns).encode())
+            if not any(columns) or stored.pop((repo, checksum), None):
+                continue
+            texts = [words.as_indexed(text) if text else None for text in columns]
+            statement = "INSERT INTO search_docs VALUES (NULL, ?, ?, ?, ?)"
+            number = sql.insert(db, statement, kind.value, subject, repo, checksum)
+            sql.run(db, _INSERT, number, *texts, repo)
+            indexed += [text for text in texts if text]
+        # The words of a document that is dropped stay in the index, and lead nowhere.
+        db.executemany("DELETE FROM search_docs WHERE id = ?", zip(stored.values()))
+    words.remember(db, indexed)
 
 
-def _texts_of_commit(db: Journal, commit: int) -> dict[str, str]:
-    row = commits.get(db, commit)
-    return {"commit": row.message.strip()} if row else {}
-
-
-def text_of(db: Journal, found: Found) -> str:
-    if found.item < 0:
-        return _texts_of_commit(db, -found.item).get(found.kind, "")
-    event = events.get(db, found.item)
-    return _texts_of_event(event).get(found.kind, "") if event else ""
-
-
-class _Doc(NamedTuple):
-    item: int
-    kind: str
-    words: str
-    repos: str
-
-    @property
-    def key(self) -> tuple[int, str, int]:
-        return self.item, self.kind, zlib.crc32(f"{self.repos} {self.words}".encode())
-
-
-def _replace_docs(db: Journal, turn: int | None, item: int | None, docs: list[_Doc]) -> None:
-    """Index the docs of a turn or of a commit, and leave alone those that are as they were."""
+def _take_turns(db: Journal, finished_only: bool) -> list[int]:
+    """Take a batch of the turns that have changed. Those that are passed over wait their turn."""
+    for turn in _TURNS.take(db, most=_BATCH):
+        query = "SELECT 1 FROM search_docs WHERE kind = 'turn' AND subject = ?"
+        if turns.is_forgotten(db, turn) and sql.exists(db, query, turn):
+            start_over(db)
+        sql.run(db, "INSERT OR IGNORE INTO search_waiting VALUES (?)", turn)
     query = """
-        SELECT item, kind, checksum, id FROM search_docs
-        WHERE turn IS ?1 AND item BETWEEN coalesce(?2, 0) AND coalesce(?2, 1 << 62)"""
-    stored = {row[:3]: row[3] for row in db.execute(query, (turn, item))}
-    for doc in docs:
-        if doc.words and stored.pop(doc.key, None) is None:
-            statement = "INSERT INTO search_docs (turn, item, kind, checksum) VALUES (?, ?, ?, ?)"
-            number = sql.insert(db, statement, turn, *doc.key)
-            statement = "INSERT INTO search (rowid, words, repos) VALUES (?, ?, ?)"
-            sql.run(db, statement, number, spaced(doc.words), doc.repos)
-    # The words of a doc that is dropped stay in the index, and lead nowhere.
-    db.executemany("DELETE FROM search_docs WHERE id = ?", zip(stored.values()))
-
-
-def _index_turn(db: Journal, turn: int) -> None:
-    if turns.is_forgotten(db, turn) and sql.exists(
-        db, "SELECT 1 FROM search_docs WHERE turn = ?", turn
-    ):
-        start_over(db)
-    its_events = events.of_turn(db, turn)
-    every_repo = ",".join(sorted({event.repo for event in its_events if event.repo}))
-    docs = []
-    names = [event for event in its_events if event.kind == "name"]
-    for event in worth_telling(its_events) + names:
-        # Talk belongs to every repo that its turn worked in.
-        repos = every_repo if event.kind in _TALK else event.repo or ""
-        docs += [_Doc(event.id, *each, repos) for each in _texts_of_event(event).items()]
-    _replace_docs(db, turn, None, docs)
-
-
-def _index_commit(db: Journal, commit: int) -> None:
-    row = commits.get(db, commit)
-    docs = [_Doc(-commit, "commit", row.message.strip(), row.repo)] if row else []
-    _replace_docs(db, None, -commit, docs)
+        SELECT w.turn FROM search_waiting w LEFT JOIN turns t ON t.id = w.turn
+        WHERE NOT ? OR t.ended < ?
+        OR EXISTS (SELECT 1 FROM turns WHERE session = t.session AND started > t.started)
+        LIMIT ?"""
+    taken = sql.values(db, query, finished_only, time.time_ns() - _QUIET_NANOSECONDS, _BATCH)
+    db.executemany("DELETE FROM search_waiting WHERE turn = ?", zip(taken))
+    return taken
 
 
 def is_behind(db: Journal) -> bool:
-    return _TURNS.is_behind(db) or _COMMITS.is_behind(db)
+    if sql.exists(db, "SELECT 1 FROM search_waiting"):
+        return True
+    return any(reader.is_behind(db) for reader in _READERS)
 
 
-def index_some(db: Journal) -> None:
-    """Index one batch of the changed turns and commits. Call with the drain lock held."""
-    if not is_behind(db):
-        return
+def index_some(db: Journal, finished_only: bool = False) -> None:
+    """Index one batch of what has changed. Call with the drain lock held.
+
+    `finished_only` leaves out titles and each session's running turn. They change with every
+    event, and a document can only be indexed whole.
+    """
     with transaction(db):
-        for turn in _TURNS.take(db, most=_BATCH):
-            _index_turn(db, turn)
-        for commit in _COMMITS.take(db, most=_BATCH):
-            _index_commit(db, commit)
+        _index(db, Subject.TURN, _take_turns(db, finished_only))
+        if _COMMITS.is_behind(db):
+            _index(db, Subject.COMMIT, _COMMITS.take(db, most=_BATCH))
+        if not finished_only and not _TURNS.is_behind(db):
+            _index(db, Subject.FEATURE, _FEATURES.take(db, most=_BATCH))
 
 
 def start_over(db: Journal) -> None:
-    """Drop every word, which deleting a doc does not, so that all is indexed again."""
+    """Drop every word, which deleting a document does not, so that all is indexed again."""
     sql.run(db, "INSERT INTO search (search) VALUES ('delete-all')")
     sql.run(db, "DELETE FROM search_docs")
-    _TURNS.start_over(db)
-    _COMMITS.start_over(db)
+    sql.run(db, "DELETE FROM search_words")
+    for reader in _READERS:
+        reader.start_over(db)
 
 
-def _as_phrase(typed: str) -> str:
-    """Quote a phrase, so that nothing in it is query syntax but a star at its end."""
-    plain = re.sub('["\0]', " ", spaced(typed))
-    star = "*" if plain.endswith("*") else ""
-    return f'"{plain}"{star}'
+def _in_scope(match: str, filters: Filters) -> str:
+    columns = f'"{filters.kind}"' if filters.kind else "- repo"
+    in_columns = f"{columns}: ({match})"
+    return f'{in_columns} AND repo: "{filters.repo}"' if filters.repo else in_columns
 
 
-def find(db: Journal, phrases: Sequence[str], filters: Filters, most: int | None) -> list[Found]:
-    """Find the latest `most` items that have all the phrases, best first."""
-    if not phrases:
-        return []
-    match = f"words: ({' '.join(map(_as_phrase, phrases))})"
-    if filters.repo:
-        match += f' AND repos: "{filters.repo}"'
-    parameters = filters._asdict() | {"match": match, "most": most or -1}
+def count(db: Journal, match: str, filters: Filters, most: int) -> int:
+    """Count the repo's documents that match an FTS5 query, up to `most`."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)"
+    return int(db.execute(query, (_in_scope(match, filters), most)).fetchone()[0])
+
+
+def find(db: Journal, match: str, filters: Filters, most: int | None) -> list[Found]:
+    """Find the latest `most` documents that match an FTS5 query, best first."""
+    parameters = filters._asdict() | {"match": _in_scope(match, filters), "most": most or -1}
     found = [Found(*row) for row in db.execute(_QUERY, parameters)]
     return sorted(found, key=lambda row: (row.rank, -row.at))
