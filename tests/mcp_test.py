@@ -62,6 +62,7 @@ def test_the_tools(machine, shop):
         }
         assert hints == dict.fromkeys(("search", "why", "show", "timeline"), True)
         assert "turn 1, feature cart" in server.call("search", words="zebra")
+        assert "together) turn 1," in server.call("search", words="why are zebras striped?")
         answer = server.call("why", place="prices.py:1")
         assert ("off by a cent" in answer, "</system" in answer) == (True, False)
         assert "User: Round the zebra" in server.call("show", feature="cart")

@@ -15,6 +15,7 @@ from sessrec.views.story.features import load_work
 
 RANKED = 1000  # Of the matches, this many of the latest are ranked. Ranking all is too slow.
 _MOST_NEAR = 10
+_MOST_NEAR_TERMS = 16  # Ranking reads all that the index has of each term.
 _GIST = 'prompt name title "commit" decision reply edit'
 _REACH = 40  # Terms with no more words than this between them are close.
 
@@ -113,21 +114,26 @@ class _Search:
             matches[:0] = self._find(terms.as_one_phrase(self._typed), RANKED)
         return _once_each(matches)
 
-    def _is_rare(self, term: Term) -> bool:
-        return 0 < search_index.count(self._db, term.match, self._filters, RANKED) < RANKED
-
     def with_some(self, hits: list[Found]) -> list[Found]:
         """Find what has only some of the terms.
 
         If some are rare and others not, it must have a rare one. Otherwise the latest matches of
         a common word would crowd out the old turn that was asked for.
         """
-        rare = [term for term in self.terms if self._is_rare(term)]
+        counts = {
+            term: search_index.count(self._db, term.match, self._filters, RANKED)
+            for term in self.terms
+        }
+        occurring = [term for term in self.terms if counts[term]]
+        rarest = sorted(occurring, key=counts.__getitem__)[:_MOST_NEAR_TERMS]
+        rare = [term for term in rarest if counts[term] < RANKED]
         matches: list[Found] = []
         if rare:
-            match = f"({_any_of(rare)}) AND ({_any_of(self.terms)})"
+            match = f"({_any_of(rare)}) AND ({_any_of(rarest)})"
             matches = _once_each(self._find(match, RANKED * len(rare)), hits)
-        return matches or _once_each(self._find(_any_of(self.terms), RANKED), hits)
+        if not matches and rare != rarest:
+            matches = _once_each(self._find(_any_of(rarest), RANKED), hits)
+        return matches
 
     def as_hit(self, found: Found) -> Hit | None:
         """Load the best passage. There is none if it was erased since it was indexed."""

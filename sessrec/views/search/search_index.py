@@ -126,7 +126,7 @@ def index_some(db: Journal, finished_only: bool = False) -> None:
         _index(db, Subject.TURN, _take_turns(db, finished_only))
         if _COMMITS.is_behind(db):
             _index(db, Subject.COMMIT, _COMMITS.take(db, most=_BATCH))
-        if not finished_only and not _TURNS.is_behind(db):
+        if not finished_only:
             _index(db, Subject.FEATURE, _FEATURES.take(db, most=_BATCH))
 
 
