@@ -134,6 +134,7 @@ class Fact:
     # For a prompt that no hook may have heard: its turn's commands and paths, to find that by.
     calls: tuple[str, ...] = ()
     pull_request: str | None = None  # The link of the one that a command opened.
+    may_be_automatic: bool = False  # For a name: its client also makes one of the first prompt.
     detail_is_clean: bool = False  # Set by the recorder, once it has redacted and cut `detail`.
 
     def __reduce__(self) -> tuple[type["Fact"], tuple[Any, ...]]:

@@ -50,6 +50,7 @@ class CodexReader(TurnReader):
         names = locations.names_of(self._path, self.session)
         facts = self.stamp([Fact(Kind.NAME, self.session, text=name) for name in names[-1:]])
         for fact in facts:
+            fact.may_be_automatic = True
             fact.turn = None  # A fork's latest turn may be a copy, which stays its parent's.
             fact.at = prompted_at + len(names)  # A nanosecond each keeps renames in their order.
         return facts

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sessrec.agents.facts import LABELS, NO_ID, Billing, Fact, Kind, Status
 from sessrec.base.paths import real
+from sessrec.base.text import one_line
 from sessrec.git.checkouts import checkout_around
 from sessrec.record import journal
 from sessrec.record.intake import hand_overs, off_record, opencode_mending
@@ -187,12 +188,20 @@ class Recorder:
             opened = Fact(Kind.PULL_REQUEST, fact.session, detail=title, branch=fact.branch, at=at)
             self._store(agent, opened, finder, turn, link, place, at, origin)
 
+    def _repeats_the_first_prompt(self, fact: Fact, turn: TurnRef, text: str) -> bool:
+        """Tell whether a name that may be the client's own is just how the session began."""
+        if not fact.may_be_automatic:
+            return False
+        first = journal.turns.of_session(self._db, turn.session)[0]
+        prompts = journal.events.of_kind(self._db, first.id, Kind.PROMPT)
+        return not prompts or one_line(prompts[0].text).startswith(one_line(text).rstrip(".\u2026"))
+
     def _is_unwanted(self, fact: Fact, turn: TurnRef, text: str, at: int) -> bool:
         """Whether this is a label that repeats the last one, or may tell of a forgotten turn."""
         if fact.kind not in LABELS:
             return False
-        if text.startswith(hand_overs.MARK):  # A client named the session after its first prompt.
-            return True
+        if text.startswith(hand_overs.MARK) or self._repeats_the_first_prompt(fact, turn, text):
+            return True  # The client named the session, and not the user.
         if fact.kind is Kind.TITLE and journal.turns.any_forgotten(self._db, turn.session):
             return True
         return labels.latest(self._db, turn.session, fact.kind, until=at) == text

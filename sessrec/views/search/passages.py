@@ -6,8 +6,8 @@ from sessrec.record.journal import commits, events, features, sql
 from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
-from sessrec.views.story.features import load_title
 from sessrec.views.story.steps import as_step, worth_telling
+from sessrec.views.story.titles import load_title
 
 # Each kind of passage is a column of the index, in this order. A word in it counts this much.
 WEIGHTS = {
