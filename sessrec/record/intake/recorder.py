@@ -192,8 +192,8 @@ class Recorder:
         """Tell whether a name that may be the client's own is just how the session began."""
         if not fact.may_be_automatic:
             return False
-        first = journal.turns.of_session(self._db, turn.session)[0]
-        prompts = journal.events.of_kind(self._db, first.id, Kind.PROMPT)
+        first = min(journal.turns.of_session(self._db, turn.session), default=turn.id)
+        prompts = journal.events.of_kind(self._db, first, Kind.PROMPT)
         return not prompts or one_line(prompts[0].text).startswith(one_line(text).rstrip(".\u2026"))
 
     def _is_unwanted(self, fact: Fact, turn: TurnRef, text: str, at: int) -> bool:
