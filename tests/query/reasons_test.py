@@ -87,6 +87,39 @@ def test_the_reason_belongs_to_the_edit(machine, repo):
     assert out.index("Wipe secrets") < out.index("/run-phase")
 
 
+def test_filler_gives_way(machine, repo):
+    stock = "Now I'll make both edits."
+    purpose = "Round at the end, or the cents drift"
+    others = [Work(repo).prompt("Tidy").say(stock).runs("ls").say("Done.") for _ in range(3)]
+    work = Work(repo).prompt("Mend the totals").say(stock).writes("stock.py")
+    work.say(purpose).writes("purpose.py")
+    work.say("Let me find the end of it:").runs("tail look.py").writes("look.py")
+    work.say("Refunds were counted twice.")
+    attempt = {"file_path": str(repo / "retry.py"), "old_string": "a", "new_string": "b"}
+    work.use("Edit", attempt, "String to replace not found in file.", error=True)
+    work.say("That did not match. Once more.").writes("retry.py").say("Done.")
+    record(machine, repo, *others, work)
+    expected = {
+        "stock.py": None,
+        "purpose.py": purpose,
+        "look.py": None,
+        "retry.py": "Refunds were counted twice.",
+    }
+    reasons = {file: match(machine, repo, f"{file}:1")["reason"] for file in expected}
+    assert {file: each and each["text"] for file, each in reasons.items()} == expected
+
+
+def test_a_passage_about_another_file_or_by_the_client_is_not_quoted():
+    topic = passages.topic_of("src/prices.test.ts", ["roundTotal(exactCents) // error messages"])
+    padding = "Nothing else has to be done.\n" * 20
+    other = "**Fix 1, `cart.ts`**: Pass `exactCents` to `roundTotal`.\n"
+    own = "**Fix 2, `prices.ts`**: Round once."
+    assert passages.about(padding + other + own, topic) == own
+    assert passages.about(padding + other, topic) is None
+    footer = "If you need specific details from before exiting plan mode (like error messages), ..."
+    assert "plan mode" not in passages.shortened(padding + footer, topic)
+
+
 def test_a_prompt_that_says_nothing_gets_what_it_answered(machine, repo):
     cases = [
         ("Mam to poprawić?", "jasne, zrób to wszystko", True),

@@ -243,3 +243,13 @@ def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int
     query = f"""
         {_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND worktree = ? AND at > ?"""
     return sql.rows(db, Event, query, repo, path, worktree, after)
+
+
+def remarks_around(db: Journal, event: Event, distance: int) -> list[tuple[int, str]]:
+    """List other sessions' remarks within `distance` ids of an event, each with its session."""
+    rows = db.execute(
+        "SELECT session, text FROM events"
+        " WHERE id BETWEEN ? AND ? AND kind = 'remark' AND session != ?",
+        (event.id - distance, event.id + distance, event.session),
+    )
+    return [(session, text) for session, text in rows]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sessrec.agents.facts import Kind, Status
 from sessrec.record.journal.events import Event
 from sessrec.views.story.turns import Turn
-from sessrec.views.why import passages
+from sessrec.views.why import filler, passages
 from sessrec.views.why.agreements import Agreement
 from sessrec.views.why.passages import Topic
-from sessrec.views.why.reasons import Reason, is_a_remark
+from sessrec.views.why.reasons import Reason, is_a_remark, only_announces_a_read
 
 _LABEL_OF_REASON = {"remark": "said", "task": "task", "brief": "brief"}
 _COMMIT_SUBJECT = re.compile(
@@ -46,6 +46,10 @@ def lead_up(
         elif event.kind == Kind.REPORT and edit.subagent is None:
             label = "report"
         else:
+            continue
+        if label == "before" and filler.is_for_another_file(event, events, edit):
+            continue
+        if label == "before" and only_announces_a_read(event, following, topic):
             continue
         # What led straight to another edit names the file for that edit's sake.
         passage = passages.best(event.text, only_the_code if following.changed_a_file else topic)

@@ -22,13 +22,18 @@ _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[^\W_][_.-][^\W\d_]{2}")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[\u3002\uff01\uff1f])")
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*:?$")
 _ITEM = re.compile(r"\||[-*+] |\d+[.)] ")
+_ITEM_LEAD = re.compile(r"(?:[-*+|] |\d+[.)] )?(\*\*.+?\*\*|`.+?`)")
+_FILE = re.compile(r"(/?)([\w-]+)[\w.-]*(\.[a-z]{1,4})(?![\w/(]|\.\w)")
+_TEST_AFFIX = re.compile(r"^test_|_(?:test|spec)$")
+# What Claude Code appends to a plan that it hands to a new session.
+_PLAN_FOOTER = re.compile(r"\nIf you need specific details from before exiting plan mode.*", re.S)
 _SHORTEST_WORD = 4
 _STEM = 5  # Words that agree in this many letters count as one.
 
 # What a shared term is worth, if only one passage of the text has it.
 _NAME_WEIGHT = 3.0
 _WORD_WEIGHT = 1.0
-_LIKELY = 2 * _WORD_WEIGHT
+LIKELY = 2 * _WORD_WEIGHT
 CONVINCING = _NAME_WEIGHT
 
 
@@ -40,8 +45,9 @@ class Terms(NamedTuple):
 class Topic(NamedTuple):
     """Some code, as a text may speak of it."""
 
-    file: frozenset[str]  # Its name, with and without the ending.
+    file: frozenset[str]  # Its name, with and without the ending, and that of what it tests.
     terms: Terms
+    ending: str
 
 
 class Passage(NamedTuple):
@@ -75,12 +81,18 @@ def length_in_words(text: str) -> float:
     return len(re.findall(r"\w[\w']*", _UNSPACED_RUN.sub(" ", text))) + unspaced / 2
 
 
+def _root(name: str) -> str:
+    """Reduce a file's name to the part that it has in common with its tests."""
+    return _TEST_AFFIX.sub("", name.casefold().split(".")[0])
+
+
 def topic_of(path: str, code: Iterable[str] = ()) -> Topic:
     file = PurePosixPath(path)
-    names = frozenset({file.name.casefold(), file.stem.casefold()})
+    root = _root(file.name)
+    names = frozenset({file.name.casefold(), file.stem.casefold(), root, root + file.suffix})
     in_code = terms_of("\n".join(code))
     in_path = terms_of(f"{file.parent.name} {file.stem}")
-    return Topic(names, Terms(in_code.names, in_code.words | in_path.words))
+    return Topic(names, Terms(in_code.names, in_code.words | in_path.words), file.suffix)
 
 
 def _shared(terms: Terms, topic: Topic) -> dict[str, float]:
@@ -93,13 +105,11 @@ def _shared(terms: Terms, topic: Topic) -> dict[str, float]:
 def _score(weights: dict[str, float]) -> float:
     """Add up shared terms. Plain words, however many, count for less than one name."""
     of_names = sum(weight for weight in weights.values() if weight > _WORD_WEIGHT)
-    return of_names + min(sum(weights.values()) - of_names, _LIKELY)
+    return of_names + min(sum(weights.values()) - of_names, LIKELY)
 
 
-def _sentences(line: str) -> list[str]:
-    if len(line) <= _LONGEST:
-        return [line]
-    return [sentence for sentence in _SENTENCE_END.split(line) if sentence]
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
 @lru_cache(maxsize=256)
@@ -117,7 +127,8 @@ def _pieces(text: str) -> list[_Piece]:
             heading = line.strip("#*: ")
             found.append((heading, "", [line]))
         elif length_in_words(line) > 1 or terms_of(line).names:
-            found += [(heading, sentence, [sentence]) for sentence in _sentences(line)]
+            parts = [line] if len(line) <= _LONGEST else sentences(line)
+            found += [(heading, part, [part]) for part in parts]
     return [_Piece(above, said, terms_of("\n".join(lines))) for above, said, lines in found]
 
 
@@ -126,7 +137,7 @@ def _joined(pieces: list[_Piece]) -> str:
     heading = pieces[0].heading
     lines = [pieces[0].text]
     for earlier, piece in pairwise(pieces):
-        length = sum(map(len, lines))
+        length = len(heading) + sum(map(len, lines))
         is_a_new_section = piece.heading != earlier.heading
         if length >= _SHORTEST and (is_a_new_section or length + len(piece.text) > _LONGEST):
             break
@@ -134,11 +145,28 @@ def _joined(pieces: list[_Piece]) -> str:
     return "\n".join(filter(None, [heading, *lines]))
 
 
+def _is_about_another_file(piece: _Piece, topic: Topic) -> bool:
+    """Tell whether a piece's lead-in, or else its heading, names files and none is the topic's."""
+    if not topic.ending or piece.terms.names & topic.file:
+        return False
+    lead = _ITEM_LEAD.match(piece.text)
+    for title in (lead[1] if lead else "", piece.heading):
+        files = _FILE.findall(title)
+        roots = {_root(name) for slash, name, ending in files if slash or ending == topic.ending}
+        if roots:
+            return not roots & topic.file
+    return False
+
+
 def best(text: str, topic: Topic) -> Passage:
     """Find the passage that speaks most of the topic. With a score of 0 it is the text's start."""
+    text = _PLAN_FOOTER.sub("", text)
     pieces = _pieces(text)
     if len(text) <= _LONGEST or not pieces:
         return Passage(text.strip(), _score(_shared(terms_of(text), topic)))
+    pieces = [piece for piece in pieces if not _is_about_another_file(piece, topic)]
+    if not pieces:
+        return Passage("", 0)
     shared = [_shared(piece.terms, topic) for piece in pieces]
     # A term that is all over the text says little about where to look.
     spread = Counter(term for weights in shared for term in weights)
@@ -162,9 +190,12 @@ def about(text: str, topic: Topic) -> str | None:
 
 
 def shortened(text: str, topic: Topic) -> str:
-    """Return the passage that speaks of the topic, or else the start of the text."""
+    """Return the passage that speaks of the topic, or else of its file, or else the start."""
     passage = best(text, topic)
-    return passage.text if passage.score >= _LIKELY else best(text, topic_of("")).text
+    only_the_file = topic._replace(terms=terms_of(""))
+    if passage.score >= LIKELY:
+        return passage.text
+    return best(text, only_the_file).text or first_line(text)
 
 
 def first_line(text: str) -> str:

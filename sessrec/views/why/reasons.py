@@ -14,7 +14,7 @@ from sessrec.record.journal.events import Event
 from sessrec.views.links.authorship import CommitLines, TrackedFile
 from sessrec.views.story import background
 from sessrec.views.story.steps import CALLS, Result, as_step
-from sessrec.views.why import passages
+from sessrec.views.why import filler, passages
 from sessrec.views.why.passages import Topic
 
 # How many calls on other things may lie between an edit and a remark that is about it.
@@ -42,7 +42,7 @@ def is_a_remark(event: Event) -> bool:
     return event.kind == Kind.REMARK or is_unsettled
 
 
-def _remarks_before(edit: Event, events: list[Event]) -> Iterator[tuple[str, list[Event]]]:
+def _remarks_before(edit: Event, events: list[Event]) -> Iterator[tuple[Event, list[Event]]]:
     """Yield the editor's own remarks, latest first, each with its calls on other things since."""
     calls: list[Event] = []
     for event in reversed(events[: events.index(edit)]):
@@ -50,7 +50,7 @@ def _remarks_before(edit: Event, events: list[Event]) -> Iterator[tuple[str, lis
         if event.subagent != edit.subagent:
             continue
         if is_a_remark(event):
-            yield event.text, calls
+            yield event, calls
         elif event.kind == Kind.PROMPT or len(calls) > _FARTHEST:
             return
         elif event.kind in CALLS and event.text != edit.text and not is_its_command:
@@ -77,19 +77,40 @@ def _without_earlier_matters(remark: str, topic: Topic) -> str:
     return sections[-1] if is_apart else remark
 
 
-def _remark(edit: Event, events: list[Event], topic: Topic) -> str | None:
-    for position, (text, calls) in enumerate(_remarks_before(edit, events)):
-        passage = passages.best(_without_earlier_matters(text, topic), topic)
+def _remark(db: Journal, edit: Event, events: list[Event], topic: Topic) -> str | None:
+    """Find the last remark that names the code, or that led to the edit and is no filler."""
+    is_the_last = True
+    for remark, calls in _remarks_before(edit, events):
+        passage = passages.best(_without_earlier_matters(remark.text, topic), topic)
+        position = events.index(remark)
+        is_weak = passage.score < passages.LIKELY
         if passage.score >= passages.CONVINCING and len(calls) <= _FARTHEST:
-            return passage.text
-        if position > 0:
-            continue
-        is_near = len(calls) <= _NEARBY
-        if is_near and all(as_step(call).result is Result.LOOKED for call in calls):
-            return passage.text
-        if passage.score and (is_near or _is_a_batch(text, edit, calls)):
-            return passage.text
+            is_elsewhere = not is_the_last and filler.is_for_another_file(remark, events, edit)
+            if not is_elsewhere and not only_announces_a_read(remark, events[position + 1], topic):
+                return passage.text
+        elif is_weak and filler.announces_a_retry(remark, events[:position]):
+            continue  # The remark before the first attempt stands in for it.
+        elif is_the_last and _led_to(edit, remark, calls, passage.score):
+            is_filler = is_weak and filler.is_stock(db, remark)
+            if not is_filler:
+                return passage.text
+        is_the_last = False
     return None
+
+
+def only_announces_a_read(remark: Event, following: Event, topic: Topic) -> bool:
+    """Tell whether a single sentence names just the file, before a read. Reads leave no event."""
+    names_more = passages.terms_of(remark.text).names & topic.terms.names - topic.file
+    is_one_sentence = len(passages.sentences(remark.text)) == 1
+    return is_a_remark(following) and is_one_sentence and not names_more
+
+
+def _led_to(edit: Event, remark: Event, calls: list[Event], score: float) -> bool:
+    """Tell whether a remark that names nothing of the code is for this edit, not for the calls."""
+    is_near = len(calls) <= _NEARBY
+    if all(as_step(call).result is Result.LOOKED for call in calls):
+        return is_near and not (calls and filler.announces(remark, calls[-1]))
+    return score > 0 and (is_near or _is_a_batch(remark.text, edit, calls))
 
 
 def _task(db: Journal, edit: Event, topic: Topic) -> str | None:
@@ -109,7 +130,7 @@ def _brief(db: Journal, edit: Event, topic: Topic) -> str | None:
 
 def reason_for(db: Journal, edit: Event, topic: Topic, events: list[Event]) -> Reason | None:
     """Find why an edit wrote the code of `topic`. `events` are all those of the edit's turn."""
-    if remark := _remark(edit, events, topic):
+    if remark := _remark(db, edit, events, topic):
         return Reason("remark", remark)
     if task := _task(db, edit, topic):
         return Reason("task", task)
