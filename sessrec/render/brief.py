@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sessrec.base.text import clipped, counted, first_few
 from sessrec.redaction.secret_files import names_a_secret_file
-from sessrec.views.story.standing import Failure, Standing
+from sessrec.views.story.requests import is_a_reversal
+from sessrec.views.story.standing import Failure, Standing, cut_short_by
 from sessrec.views.story.steps import Step
 
 GOAL = "### Goal"
@@ -55,12 +56,19 @@ class _Writer:
         return Entry(heading, self._redact(f"- {text}"), session or "")
 
     def goal(self) -> list[Entry]:
-        goal = self._story.goal
-        if not goal:
-            return []
-        asking = (turn for turn in self._story.turns if goal in (turn.prompt or ""))
-        session = next((turn.session for turn in asking), None)
-        return [self._entry(GOAL, f"The user asked:{self._quote(goal)}", session)]
+        entries = []
+        title = self._standing.written_title
+        if title:
+            entries.append(self._entry(GOAL, f"The work is titled:{self._quote(title)}", None))
+        askers = {
+            "The user asked": self._story.opening,
+            "In the session that stopped, the user asked": self._standing.session_goal,
+        }
+        for asker, goal in askers.items():
+            if goal:
+                text = f"{asker}:{self._quote(goal.text)}"
+                entries.append(self._entry(GOAL, text, self._sessions.get(goal.turn)))
+        return entries
 
     def done(self) -> list[Entry]:
         entries = []
@@ -69,6 +77,13 @@ class _Writer:
             text = f"Changed, and not committed: {first_few(files, _MOST_FILES)}"
             if others:
                 text += f". `git status` shows {counted(others, 'other file')} too"
+            entries.append(self._entry(DONE, text, self._last_session))
+        if self._standing.unaccounted:
+            names = first_few(self._standing.unaccounted, _MOST_FILES)
+            text = f"Edited in the last turn, after any commit below: {names}."
+            text += " `git status` here doesn't show them."
+            for sha in self._standing.commits_elsewhere:
+                text += f" Commit {sha[:8]}, filed elsewhere, holds work of that turn."
             entries.append(self._entry(DONE, text, self._last_session))
         for commit in reversed(self._story.commits):
             text = f"Commit {commit.sha[:8]}: {_line(commit.subject)}"
@@ -89,16 +104,17 @@ class _Writer:
     def corrections(self) -> list[Entry]:
         entries = []
         for step in reversed(self._standing.corrections):
-            is_told_elsewhere = step == self._standing.last_request or step.text == self._story.goal
-            if not is_told_elsewhere:
+            is_only_a_request = step == self._standing.last_request and not is_a_reversal(step.text)
+            if not is_only_a_request and step.text != self._story.goal:
                 text = f"In turn {step.turn}, the user {self._correction(step)}"
                 entries.append(self._entry(CORRECTED, text, self._sessions[step.turn]))
         return entries
 
     def _how_it_ended(self) -> list[str]:
-        turn, reason = self._standing.last_turn, self._standing.cut_short_by
+        turn = self._standing.last_turn
         if turn is None:
             return []
+        reason = cut_short_by(turn)
         if turn.replies and not reason:
             return [f"The agent's last reply, in turn {turn.id}:{self._quote(turn.replies[-1])}"]
         if reason:
@@ -115,9 +131,12 @@ class _Writer:
         entries = []
         request = self._standing.last_request
         if request:
-            is_the_goal = request.text.strip() == self._story.goal
+            goal = self._standing.session_goal or self._story.opening
+            is_the_goal = goal and request.text.strip() == goal.text
             words = " the goal above." if is_the_goal else self._quote(request.text)
             text = f"The last request, in turn {request.turn}:{words}"
+            if self._standing.lead_up:
+                text += f"\n  Just before it:{self._quote(self._standing.lead_up.text)}"
             entries.append(self._entry(OPEN, text, self._sessions[request.turn]))
         return entries + [
             self._entry(OPEN, text, self._last_session) for text in self._how_it_ended()

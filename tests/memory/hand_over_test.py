@@ -5,6 +5,9 @@ import os
 import subprocess
 import time
 
+from sessrec.views.story.standing import cut_short_by
+from sessrec.views.story.steps import Step
+from sessrec.views.story.turns import from_steps
 from tests.support import tools
 from tests.support.claude import bash, create
 from tests.support.machine import SCRIPTS, Session, wait_for, write
@@ -74,6 +77,52 @@ def test_imported_trunk_work_continues_a_feature_that_has_lain_for_days(machine)
         turns = machine.show(repo, feature)["turns"]
         assert [turn["prompt"] for turn in turns] == [GOAL, None, "And the tax as well"]
         machine.run("rebuild")
+
+
+def brief_of(machine, session):
+    return machine.run("resume", session, "--with", "codex", "--json").json["command"][-1]
+
+
+def test_a_trunk_session_is_briefed_on_its_own_job(machine):
+    repo = machine.managed()
+    other = Session(machine, repo).prompt("Paint the header in green").edit("header.py")
+    other.bash("git add header.py && git commit -qm 'Paint the header'").stop()
+    own = Session(machine, repo).prompt(GOAL).edit("a.py").stop()
+    other.prompt("No, use teal for the header instead").edit("header.py")
+    other.ran("pytest", 1, "FAILED test_header.py::test_teal\n1 failed in 0.1s")
+    other.stop()
+    own.prompt("commit").stop()
+    going_on = Session(machine, repo).prompt("continue").edit("b.py").stop()
+    for session in (own, going_on):
+        prompt = brief_of(machine, session.id)
+        assert GOAL in prompt
+        assert "header" not in prompt
+
+
+def test_chatter_links_titles_and_edits_that_are_gone(machine):
+    repo = machine.managed(branch="feat/cents")
+    session = Session(machine, repo).prompt("continue").edit("a.py")
+    for words in ("its loaded", "how do I get a code?", "getting 500 errors", "Keep the old table"):
+        session.send("UserPromptSubmit", prompt=words)
+    session.stop().prompt("I've reverted your changes - only round").stop()
+    assert "the user said:\n  > I've reverted" in brief_of(machine, session.id)
+    session.prompt("https://example.com/review").edit("gone.py").stop()
+    (repo / "gone.py").unlink()
+    machine.run("title", "cents", "Whole cents", cwd=repo)
+    prompt = brief_of(machine, session.id)
+    wanted = ("Keep the old", "titled:\n  > Whole cents", "below: gone.py", "before it:\n  > I've")
+    assert [each for each in wanted if each not in prompt] == []
+    assert [each for each in ("loaded", "a code?", "500 errors") if each in prompt] == []
+
+
+def test_an_interruption_after_the_reply_cuts_nothing_short():
+    interruption = Step("end", "Interrupted by the user.", at=3)
+    reply, call = Step("reply", "Done.", at=2), Step("command", "make", at=1)
+    for steps, is_cut_short in (([call, reply], False), ([call], True)):
+        turn = from_steps(
+            [*steps, interruption], id=1, agent="claude", session="s", started_at=0, ended_at=3
+        )
+        assert bool(cut_short_by(turn)) == is_cut_short
 
 
 def hand_over(machine, session, agent, env, reply):

@@ -20,6 +20,7 @@ _HEADING = re.compile(r"(?m)\A(?:.{0,80}:\s+)?#{1,3} +(?:(?:Implementation )?Pla
 _REVERSAL = re.compile(
     r"(?i)\A\W*(?:no|nope|non|nein|wait|stop|actually|hmm+|but|don'?t|do not)\b"
     r"|\b(?:revert|undo|roll ?back|instead|scrap|on second thought|changed my mind|start over"
+    r"|i(?:['\u2019]ve| have)? (?:reverted|undid|undone|rolled back)"
     r"|go back to|(?:that'?s|this is) not (?:what|right|it)|not what i|i (?:said|meant|told you)"
     r"|i (?:don'?t|do not|didn'?t) (?:want|like|ask)|you (?:should not|shouldn'?t|must not))\b"
 )
@@ -28,6 +29,18 @@ _COMPLAINT = re.compile(
     r"|(?:not|\w+n'?t) (?:work|show|appear|display|load|see|seem)\w*|you (?:forgot|missed)"
     r"|(?:an|this|the same) (?:error|bug))\b|\w*error:|traceback"
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\uff1f)|\n")
+_SUGGESTION = re.compile(r"(?i)\b(?:why not|how about|(?:can|could|would) (?:you|we)|please)\b")
+_REPORT = re.compile(
+    r"(?i)\A(?:\W*(?:ok|okay|hmm+|so|and|but|now|yes|no)\b)*\W*"
+    r"(?:it'?s|it (?:is|was|works|worked)|(?:i'?m |i am )?(?:getting|seeing)|i (?:get|got|see)"
+    r"|seems|looks like)\b"
+)
+_DIRECTION = re.compile(
+    r"(?i)\b(?:should\w*|must|needs?|want|prefer|better|please|let'?s|use|keep|leave|make|fix"
+    r"|only|never|always|instead|revert\w*|undo|don'?t|do not|not what)\b"
+)
+_LINKS = re.compile(r"(?:\s*https?://\S+)+\s*")
 _OPENING = 240  # Further on, in a plan or a pasted log, such words say nothing of the user's mind.
 
 
@@ -55,6 +68,23 @@ def request_in(prompt: str) -> str | None:
 def is_a_reversal(prompt: str) -> bool:
     """Tell by its English wording whether a prompt takes something back."""
     return not _HEADING.match(prompt) and bool(_REVERSAL.search(prompt[:_OPENING]))
+
+
+def is_only_a_link(prompt: str) -> bool:
+    return bool(_LINKS.fullmatch(prompt))
+
+
+def _asks_or_reports(sentence: str) -> bool:
+    if sentence.endswith(("?", "\uff1f")):
+        return not _SUGGESTION.search(sentence)
+    is_a_report = _REPORT.match(sentence) or _COMPLAINT.search(sentence)
+    return bool(is_a_report) and not _DIRECTION.search(sentence)
+
+
+def is_chatter(prompt: str) -> bool:
+    """Tell whether a prompt holds only questions and reports of what happened."""
+    sentences = [each.strip() for each in _SENTENCE_END.split(prompt[:_OPENING])]
+    return all(map(_asks_or_reports, filter(None, sentences)))
 
 
 def is_a_complaint(prompt: str) -> bool:

@@ -1,10 +1,11 @@
 """Where a feature stands, for whoever goes on with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from sessrec.agents.task_lists import Task
+from sessrec.base.clock import SECOND
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.off_record import REST_LEFT_OUT
@@ -12,14 +13,17 @@ from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
-from sessrec.views.story import background, features
-from sessrec.views.story.requests import is_a_reversal, request_in
-from sessrec.views.story.steps import Step
+from sessrec.views.links import link_table
+from sessrec.views.story import background, features, jobs, titles
+from sessrec.views.story.goals import Goal
+from sessrec.views.story.requests import is_a_reversal, is_chatter, is_only_a_link, request_in
+from sessrec.views.story.steps import Step, changed_files
 from sessrec.views.story.story import Story
-from sessrec.views.story.turns import Turn
+from sessrec.views.story.turns import Turn, load_turn
 
 _FIRST_TURNS = 3  # The goal is in one of them.
 _LATEST_COMMITS = 30
+_INTERRUPTED = "Interrupted"
 
 
 class Failure(NamedTuple):
@@ -30,21 +34,30 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class Standing:
-    story: Story  # Of a long feature, only the part that `_telling_filings` chooses.
+    story: Story  # On a trunk, only one job. Of long work, what `_telling_filings` chooses.
+    written_title: str | None  # The feature's, if the story has no goal and is all of it.
+    session_goal: Goal | None  # The last job's, if it isn't the story's.
     commit_count: int
     uncommitted: list[str]  # Of the files that the story's turns changed.
     other_uncommitted: int
+    unaccounted: list[str]  # Edited after the last commit, yet unchanged in the worktree.
+    commits_elsewhere: list[str]  # Those that may hold these edits.
     corrections: list[Step]  # Decisions and prompts, in time order.
     last_turn: Turn | None
     last_request: Step | None
+    lead_up: Step | None  # The request before it, if it is only a link.
     tasks: list[Task]  # The open ones.
     failures: list[Failure]
 
-    @property
-    def cut_short_by(self) -> str | None:
-        """How the last turn ended, if not by the agent's own choice."""
-        ending = self.last_turn.ended_early if self.last_turn else None
-        return None if ending == REST_LEFT_OUT else ending
+
+def cut_short_by(turn: Turn) -> str | None:
+    """Say what ended a turn before its time. An interruption after the reply did not."""
+    if not turn.ended_early or turn.ended_early == REST_LEFT_OUT:
+        return None
+    kinds = [step.kind for step in turn.steps if step.kind != "end" and not step.subagent]
+    had_finished = bool(turn.replies) and kinds[-1:] == ["reply"]
+    is_by_the_user = turn.ended_early.startswith(_INTERRUPTED)
+    return None if had_finished and is_by_the_user else turn.ended_early
 
 
 def _telling_filings(db: Journal, filings: list[Filing], latest: list[Filing]) -> list[Filing]:
@@ -66,7 +79,8 @@ def _corrections(story: Story) -> list[Step]:
     for turn in story.turns:
         for position, prompt in enumerate(turn.steps_of("prompt")):
             is_mid_turn = position > 0 or prompt.at > turn.started_at
-            if request_in(prompt.text) and (is_mid_turn or is_a_reversal(prompt.text)):
+            steps_in = is_mid_turn or is_a_reversal(prompt.text)
+            if steps_in and request_in(prompt.text) and not is_chatter(prompt.text):
                 steps.append(prompt)
     return sorted(steps, key=lambda step: step.at)
 
@@ -110,6 +124,41 @@ def _open_tasks(db: Journal, turns: list[Turn]) -> list[Task]:
     return []
 
 
+def _lead_up(context: RepoContext, request: Step | None) -> Step | None:
+    """Find what the session asked for just before a bare link, under whichever feature."""
+    if request is None or not is_only_a_link(request.text):
+        return None
+    db = context.db
+    before = journal.turns.before(db, journal.turns.get(db, request.turn))
+    if before is None or filing_table.feature_of_turn(db, context.repo.id, before.id) is None:
+        return None
+    return _last_request([load_turn(db, context.repo, before.id)])
+
+
+def _edited_since_committing(story: Story, turn: Turn) -> list[str]:
+    """List the files that the turn changed after the story's last commit."""
+    committed_at = max((commit.at for commit in story.commits), default=0)
+    since = committed_at + SECOND  # Git rounds a commit's time down.
+    return changed_files(step for step in turn.steps if step.at > since)
+
+
+def _commits_elsewhere(db: Journal, story: Story, turn: Turn) -> list[str]:
+    """List the commits that hold work of the turn and are not in the story."""
+    rows = journal.commits.with_ids(db, link_table.work_of(db, [turn.id]))
+    told = {commit.sha for commit in story.commits}
+    return [row.sha for row in rows if row.sha not in told and not row.replaced]
+
+
+def _only(story: Story, filings: list[Filing], db: Journal, goal: Goal | None) -> Story:
+    """Keep these turns and commits. The checks stay whole, since any session's pass counts."""
+    turn_ids = {filing.turn for filing in filings}
+    rows = journal.commits.with_ids(db, [filing.commit for filing in filings if filing.commit])
+    shas = {row.sha for row in rows}
+    turns = [turn for turn in story.turns if turn.id in turn_ids]
+    commits = [commit for commit in story.commits if commit.sha in shas]
+    return replace(story, turns=turns, commits=commits, opening=goal)
+
+
 def load(
     context: RepoContext,
     feature: FeatureRow,
@@ -120,7 +169,8 @@ def load(
     """Find where the feature stands, or None if nothing is filed under it.
 
     `top` is the worktree that it is being done in. `last_turn` is the turn to go on from, if
-    that need not be the feature's latest.
+    that need not be the feature's latest. Where it stopped is told of that turn's job alone. So
+    is all the rest on a trunk, where a feature holds unrelated jobs.
     """
     db = context.db
     filings = filing_table.of_feature(db, feature.id)
@@ -129,24 +179,43 @@ def load(
     of_turns = [filing for filing in filings if filing.turn]
     latest = of_turns[-most_turns:]
     since = latest[0].at if len(latest) < len(of_turns) else 0
-    latest += [filing for filing in of_turns if filing.turn == last_turn]
-    chosen = _telling_filings(db, filings, latest)
-    story = features.load_filings(db, {context.repo.id: context.repo}, chosen)
+    end = last_turn or (of_turns[-1].turn if of_turns else None)
+    job = jobs.job_of(db, filings, end) if end else jobs.Job(filings, None)
+    is_shared = any(filing.trunk for filing in filings) and len(job.filings) < len(filings)
+    told = sorted(job.filings, key=lambda filing: filing.at) if is_shared else filings
 
-    end = next((turn for turn in story.turns if turn.id == last_turn), None)
-    turns = [turn for turn in story.turns if end is None or turn.started_at <= end.started_at]
+    latest_of_job = [filing for filing in job.filings if filing.turn][-most_turns:]
+    wanted = {*latest, *latest_of_job, *_telling_filings(db, told, latest)}
+    chosen = [filing for filing in filings if filing in wanted]
+    whole = features.load_filings(db, {context.repo.id: context.repo}, chosen)
+    story = _only(whole, told, db, job.goal) if is_shared else whole
+
+    by_id = {turn.id: turn for turn in story.turns}
+    turns = [by_id[filing.turn] for filing in latest_of_job if filing.turn]
     turns = list(filter(_is_the_agents, turns))
+    # A new session on a branch is told all that is open there.
+    answering = turns if last_turn or is_shared else story.turns
+    answering_ids = {turn.id for turn in answering}
+    failures = [each for each in _failures(whole, since) if each.run.turn in answering_ids]
+
     dirty = [context.clean_path(path) for path in context.dirty_paths(top)] if top else []
     edited = {path for turn in story.turns for path in turn.edits}
     uncommitted = [path for path in dirty if path in edited]
+    last_edits = _edited_since_committing(story, turns[-1]) if turns and last_turn else []
+    request = _last_request(turns)
     return Standing(
         story=story,
-        commit_count=len(filings) - len(of_turns),
+        written_title=None if story.goal or is_shared else titles.load_written_title(db, feature),
+        session_goal=None if job.goal == story.opening else job.goal,
+        commit_count=sum(1 for filing in told if filing.commit),
         uncommitted=uncommitted,
         other_uncommitted=len(dirty) - len(uncommitted),
+        unaccounted=[path for path in last_edits if path not in dirty],
+        commits_elsewhere=_commits_elsewhere(db, story, turns[-1]) if last_edits else [],
         corrections=_corrections(story),
         last_turn=turns[-1] if turns else None,
-        last_request=_last_request(turns),
-        tasks=_open_tasks(db, turns),
-        failures=_failures(story, since),
+        last_request=request,
+        lead_up=_lead_up(context, request),
+        tasks=_open_tasks(db, answering),
+        failures=failures,
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sessrec.agents.facts import Kind
 from sessrec.record import journal
 from sessrec.record.journal import Journal, sql
+from sessrec.record.journal.features import FeatureRow
 from sessrec.record.journal.moves import fold
 from sessrec.views.story import goals, wording
 from sessrec.views.story.goals import Goal, Opening
@@ -184,16 +185,17 @@ class _Feature:
     def _by_work(self) -> str | None:
         return title_of_work(self._commits, self.goal())
 
-    def title(self) -> str:
+    def written_title(self) -> str | None:
         sources: list[Callable[[], str | None]] = [
             self._by_pull_request,
             self._by_merge,
             self._by_plan,
             self._by_session,
-            self._by_name,
-            self._by_work,
         ]
-        return next(filter(None, (source() for source in sources)), self._name)
+        return next(filter(None, (source() for source in sources)), None)
+
+    def title(self) -> str:
+        return self.written_title() or self._by_name() or self._by_work() or self._name
 
 
 class Titles:
@@ -211,6 +213,12 @@ def load_title(db: Journal, feature: int, name: str) -> str:
     """Return one feature's title. If nothing says what the work was, that is its name."""
     [row] = journal.features.with_ids(db, [feature])
     return Titles(db, row.repo).of(feature, name)
+
+
+def load_written_title(db: Journal, feature: FeatureRow) -> str | None:
+    """Return the feature's title if somebody wrote it as one."""
+    given = journal.titles.in_force(db, feature.repo).get(fold(feature.name))
+    return given or _Feature(db, feature.id, feature.name).written_title()
 
 
 def load_goal(db: Journal, feature: int) -> Goal | None:
