@@ -26,6 +26,9 @@ _LEAD_IN = re.compile(
     r"(?i)(?:^|(?<=[.!] ))(?:here(?:'s| is| are)|(?:a |in )?summary)[^.]{0,80}[:.]$"
 )
 
+_SECTION = re.compile(r"(?m)^(?=#+ )")
+_PURPOSE = re.compile(r"(?i)#+ +(?:context|goal|purpose|problem|summary|overview|background|why)")
+
 
 def beginning(text: str, most: int) -> str:
     text = text.strip()
@@ -88,12 +91,19 @@ def substance(text: str, most: int) -> str:
     return f"{cut.rpartition(' ')[0] or cut} …"
 
 
+def purpose(plan_body: str) -> str:
+    """Return the section in which a plan says what it is for, or else its first with any words."""
+    without_code = re.sub(r":\s*\n…", ": …", _FENCED.sub("…", plan_body))
+    sections = [each for each in _SECTION.split(without_code) if _sentences(each)]
+    return next(filter(_PURPOSE.match, sections), sections[0] if sections else "")
+
+
 def goal(request: str, most: int) -> str:
-    """Shorten a request to one line. For a whole plan, that is its heading and its first words."""
+    """Shorten a request to one line. For a whole plan, that is its heading and its purpose."""
     plan = re.match(r"(?s)(?:[^\n]{0,80}:\s+)?#{1,3} +(?:Plan: )?([^\n]+)(.*)", request)
     if plan is None:
         return substance(request, most)
-    return f"{plan[1].strip().rstrip('.')}. {substance(plan[2], most)}".strip()
+    return f"{plan[1].strip().rstrip('.')}. {substance(purpose(plan[2]), most)}".strip()
 
 
 def leading_blocks(text: str, most: int) -> str:

@@ -113,6 +113,8 @@ def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
     changed = excerpts.file_list(dead_end.changed, most_files)
     if dead_end.passing and changed:
         return f"It passed after changes to {changed}."
+    if dead_end.others_changed:
+        return "It passed after changes in another session."
     if dead_end.passing and dead_end.passed_as != dead_end.subject.label:
         # With no change to a file, the other command may be all the difference.
         passed = code(excerpts.headline(dead_end.passed_as, 80))

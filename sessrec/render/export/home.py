@@ -52,7 +52,10 @@ def without_local_folders(text: str, repo: str) -> str:
     """
     folder = r"(?:[\w.@+-]+/)"
     name = re.escape(repo.rpartition("/")[2])
-    top = rf"{_NOT_WITHIN_A_PATH}(?:{re.escape(repo)}|~/{folder}*?{name})"
+    paths = [rf"~/{folder}*?{name}"]
+    if repo.startswith(("/", "~/")):  # A bare name may be an everyday word.
+        paths.insert(0, re.escape(repo))
+    top = rf"{_NOT_WITHIN_A_PATH}(?:{'|'.join(paths)})"
     text = re.sub(rf"{top}/(?=[\w.])", "", text)
     text = re.sub(rf"{top}/?(?![\w-]|\.\w)", ".", text)
     return re.sub(rf"{_NOT_WITHIN_A_PATH}~/(?!\.){folder}+", "…/", text)
@@ -75,4 +78,6 @@ def abbreviated(story: Story) -> Story:
     work = _with_text_changed(story.work, shorten)
     shortened = tell(story.repo, story.feature, work)
     goal = story.opening and story.opening._replace(text=shorten(story.opening.text))
-    return replace(shortened, title=shorten(story.title), opening=goal, features=story.features)
+    jobs = _with_text_changed(story.jobs, shorten)
+    title = shorten(story.title)
+    return replace(shortened, title=title, opening=goal, jobs=jobs, features=story.features)

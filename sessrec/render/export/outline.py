@@ -27,6 +27,9 @@ def _users_words(text: str, most: int) -> str:
 def _goal(story: Story) -> Iterator[str]:
     if story.goal:
         yield _users_words(story.goal, _LONGEST_GOAL)
+    if story.jobs:
+        yield f"The work is {counted(len(story.jobs), 'job')}, each from its own session:"
+        yield bullets([prose.line(job.title) for job in story.jobs], _MOST_COMMITS, "job")
 
 
 def _turning_points(story: Story) -> Iterator[str]:

@@ -7,7 +7,9 @@ from sessrec.render.export import home
 from sessrec.render.labels import check_list, decision_line
 from sessrec.render.markdown import bullets, code
 from sessrec.views.story.commits import RecordedCommit
+from sessrec.views.story.steps import Step
 from sessrec.views.story.story import Story
+from sessrec.views.story.titles import Job, without_pull_number
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
 ACTS_ON_A_FORGE = re.compile(
@@ -17,6 +19,8 @@ ACTS_ON_A_FORGE = re.compile(
 _TRAILER = re.compile(r"(?m)^(?:[A-Z]\w*(?:-\w+)+: .*|\W*Generated with .*)$")
 _WRAPPED_LINE = re.compile(r"(?<=\S)\n *(?![-*\s]|\d+\. )")
 _LONGEST_REQUEST = 600
+_LONGEST_JOB = 300
+_MOST_JOBS = 20
 _MOST_COMMITS = 40
 _MOST_COMMITS_WITH_REASONS = 3
 _MOST_DECISIONS = 6
@@ -30,25 +34,37 @@ def _section(title: str, body: str) -> str:
     return f"## {title}\n\n{body}" if body else ""
 
 
+def _job_line(job: Job) -> str:
+    return _inline(excerpts.goal(job.goal.text, _LONGEST_JOB) if job.goal else job.title)
+
+
 def _request_section(story: Story) -> str:
+    if story.jobs:
+        return _section("Requests", bullets(list(map(_job_line, story.jobs)), _MOST_JOBS, "job"))
     if not story.goal:
         return ""
     return _section("Request", f"> {_inline(excerpts.goal(story.goal, _LONGEST_REQUEST))}")
 
 
-def _commit_line(commit: RecordedCommit, with_reason: bool) -> str:
-    line = f"{_inline(commit.subject)} ({code(commit.sha[:8])})"
+def _commit_line(namesakes: list[RecordedCommit], with_reason: bool) -> str:
+    """Put the commits that share a subject on one line."""
+    commit = namesakes[0]
+    shas = ", ".join(code(each.sha[:8]) for each in namesakes)
+    line = f"{_inline(commit.subject)} ({shas})"
     body = _WRAPPED_LINE.sub(" ", _TRAILER.sub("", commit.body).strip())
     return f"{line}: {_inline(excerpts.substance(body, 300))}" if body and with_reason else line
 
 
 def commits_section(story: Story) -> str:
     """List the work's own commits under a heading, or return "" if it has none."""
-    commits = story.own_commits
-    are_few = len(commits) <= _MOST_COMMITS_WITH_REASONS
-    lines = [_commit_line(commit, with_reason=are_few) for commit in commits]
+    by_subject: dict[str, list[RecordedCommit]] = {}
+    for commit in story.own_commits:
+        by_subject.setdefault(without_pull_number(commit.subject), []).append(commit)
+    are_few = len(by_subject) <= _MOST_COMMITS_WITH_REASONS
+    lines = [_commit_line(each, with_reason=are_few) for each in by_subject.values()]
     for subject, squash in story.squashed_only.items():
-        lines.append(f"{_inline(subject)} (within {code(squash.sha[:8])})")
+        if without_pull_number(subject) not in by_subject:
+            lines.append(f"{_inline(subject)} (within {code(squash.sha[:8])})")
     return _section("Commits", bullets(lines, _MOST_COMMITS, "commit"))
 
 
@@ -57,8 +73,16 @@ def _edits_section(story: Story) -> str:
     return _section("Edited, with no commit recorded", excerpts.file_list(edited))
 
 
+def _decision_line(step: Step) -> str:
+    if step.kind != "prompt":
+        return decision_line(step, ACTS_ON_A_FORGE)
+    words = excerpts.beginning(" ".join(step.text.split()), _LONGEST_JOB)
+    return f"Changes taken back \u2192 \u201c{_inline(words)}\u201d"
+
+
 def _decisions_section(story: Story) -> str:
-    lines = dict.fromkeys(decision_line(step, ACTS_ON_A_FORGE) for step in story.decisions)
+    steps = sorted([*story.decisions, *story.take_backs.values()], key=lambda step: step.at)
+    lines = dict.fromkeys(map(_decision_line, steps))
     return _section("Decisions", bullets(list(lines), _MOST_DECISIONS, "decision"))
 
 

@@ -59,8 +59,12 @@ def _heading_and_facts(point: TurningPoint) -> tuple[str, dict[str, str]]:
             return labels.decision_subject(step), {}
         case Change.REFUSAL:
             return f"The user declined {call}", {}
+        case Change.TAKING_BACK:
+            return "The user took changes back", {}
         case Change.UNDOING:
             return f"Changes were discarded with {call}", {"The agent had said": _quote(point.said)}
+    if not point.commits and point.taken_back_in:
+        return "A request led to changes", {}
     if not point.commits:
         return f"A request led to changes in {counted(len(point.changed), 'file')}", {}
     largest, *others = sorted(point.commits, key=lambda commit: -len(commit.files))
@@ -75,6 +79,8 @@ def worded(story: Story) -> list[Worded]:
         heading, facts = _heading_and_facts(point)
         if not point.commits or point.kind is not Change.WORK:
             facts["Changed next"] = excerpts.file_list(point.changed, _MOST_FILES)
+        if point.taken_back_in:
+            facts["Afterwards"] = f"The user took changes back in turn {point.taken_back_in}."
         known = {label: text for label, text in facts.items() if text}
         found.append(Worded(point.moment.at, point.moment.turn, point.words, heading, known))
     return found

@@ -24,8 +24,10 @@ class DeadEnd:
     # How many changes came before a run of it that gave no verdict, and so may have passed.
     unseen_run_after: int | None = None
     ran_again: bool = False  # Since its last failure, whole or in part, and whatever the verdict.
-    # Up to the passing run. Without one, only what was changed in a turn in which it failed.
+    # Up to the passing run, by sessions that had seen it fail. Without a passing run, only what
+    # was changed in a turn in which it failed.
     changed: dict[str, None] = field(default_factory=dict)
+    others_changed: bool = False  # Other sessions changed files before the passing run.
     diagnosis: str = ""  # What the agent said between the failure and its next change.
 
     @property
@@ -35,7 +37,7 @@ class DeadEnd:
     @property
     def is_worth_telling(self) -> bool:
         """False for a mistyped command, and for a complaint that the linter mended by itself."""
-        if self.passing and self.changed:
+        if self.passing and (self.changed or self.others_changed):
             return True
         if self.subject.purpose == "lint":
             return self.passing is None
@@ -43,6 +45,12 @@ class DeadEnd:
 
     def failed_in(self, turn: int) -> bool:
         return self.failures[-1].turn == turn
+
+    def was_seen_before(self, change: Step) -> bool:
+        """Tell whether the session that made a change had met this failure by then."""
+        return any(
+            each.session == change.session and each.at <= change.at for each in self.failures
+        )
 
     def is_repeated_by(self, step: Step) -> bool:
         return any(may_repeat(attempt.subject, self.subject) for attempt in step.attempts)
@@ -82,7 +90,7 @@ class CheckHistory:
         self._open: dict[str, list[DeadEnd]] = defaultdict(list)
         self._failed_in_turn: dict[int, dict[DeadEnd, None]] = defaultdict(dict)
         self._last_failure: dict[int, Step] = {}  # By turn.
-        self._changes: list[str] = []
+        self._changes: list[Step] = []
         self._runs: list[_Run] = []
         self.fixes: set[StepId] = set()  # The steps that pass now.
         for step in steps:
@@ -113,7 +121,7 @@ class CheckHistory:
                 outcome = Outcome.UNKNOWN
             if outcome == Outcome.FAILED or not subject.parts:
                 changed_since = self._changes[changes_before:]
-                is_outdated = any(_bears_on(subject, file) for file in changed_since)
+                is_outdated = any(_bears_on(subject, each.text) for each in changed_since)
                 is_current = outcome != Outcome.UNKNOWN and not is_outdated
                 checks.append(Check(subject, outcome, step, is_current))
         return checks
@@ -127,7 +135,7 @@ class CheckHistory:
 
     def _follow(self, step: Step) -> None:
         if step.changed_a_file:
-            self._changes.append(step.text)
+            self._changes.append(step)
         for dead_end in self._failed_in_turn.get(step.turn, ()):
             if dead_end.passing:
                 continue
@@ -190,7 +198,9 @@ class CheckHistory:
             dead_end.passing = passing
             dead_end.passed_as = subject.label
             changes = self._changes[dead_end.first_change : dead_end.unseen_run_after]
-            dead_end.changed = dict.fromkeys(changes)
+            own = [change.text for change in changes if dead_end.was_seen_before(change)]
+            dead_end.changed = dict.fromkeys(own)
+            dead_end.others_changed = len(own) < len(changes)
             self._open[_group(dead_end.subject)].remove(dead_end)
             if dead_end is not first and covers(first.subject, dead_end.subject):
                 first.failures += dead_end.failures

@@ -19,7 +19,7 @@ from sessrec.views.story import goals
 from sessrec.views.story.commits import load_commit
 from sessrec.views.story.steps import Step, as_steps
 from sessrec.views.story.story import Story, Work, end_of, start_of, tell
-from sessrec.views.story.titles import Titles, load_title
+from sessrec.views.story.titles import Titles, load_jobs, load_title
 from sessrec.views.story.turns import load_turn
 
 _MOST_EARLIER_COMMANDS = 300  # So that a page of a long feature opens as quickly as any other.
@@ -61,7 +61,8 @@ def _part_of(story: Story, work: list[Work]) -> Story:
     """Tell some of a Story's work. It keeps the title, and the goal if that is stated in it."""
     part = tell(story.repo, story.feature, work)
     has_goal = story.opening and any(turn.id == story.opening.turn for turn in part.turns)
-    return replace(part, title=story.title, opening=story.opening if has_goal else None)
+    part = replace(part, title=story.title, opening=story.opening if has_goal else None)
+    return part.with_jobs(story.jobs)
 
 
 def _commands_before(db: Journal, feature: int, at: int) -> list[Step]:
@@ -109,7 +110,7 @@ def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) 
     subjects = [commit.subject for commit in story.commits]
     story.opening = goals.goal_of(goals.load_first_turns(db, turns.items()), subjects)
     story.features = names if len(names) > 1 else []
-    return story
+    return story.with_jobs(load_jobs(db, first.feature, names[0]))
 
 
 def load_feature(

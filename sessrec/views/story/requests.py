@@ -23,6 +23,13 @@ _REVERSAL = re.compile(
     r"|go back to|(?:that'?s|this is) not (?:what|right|it)|not what i|i (?:said|meant|told you)"
     r"|i (?:don'?t|do not|didn'?t) (?:want|like|ask)|you (?:should not|shouldn'?t|must not))\b"
 )
+_UNDOING = re.compile(
+    r"(?i)(?:\b(?:i|we)(?:['\u2019]ve| have)? (?:just )?"
+    r"(?:reverted|undid|undone|rolled back|discarded)"
+    r"|(?:^|[.,!] |\b(?:please|let'?s|can you) )(?:revert|undo|roll ?back|discard|scrap))"
+    r" (?:all (?:of )?)?(?:your|that|it|everything|what you"
+    r"|(?:the|this|these|those) (?:last |latest )?(?:change|edit)s?)\b"
+)
 _COMPLAINT = re.compile(
     r"(?i)\b(?:still|wrong|incorrect|broken?|crash\w*|regression|fail(?:s|ed|ing)|no longer"
     r"|(?:not|\w+n'?t) (?:work|show|appear|display|load|see|seem)\w*|you (?:forgot|missed)"
@@ -52,8 +59,15 @@ def request_in(prompt: str) -> str | None:
     return text
 
 
+def undoes_changes(prompt: str) -> bool:
+    """Tell by its English wording whether a prompt reverts the agent's changes, or reports that."""
+    return not _HEADING.match(prompt) and bool(_UNDOING.search(prompt[:_OPENING]))
+
+
 def is_a_reversal(prompt: str) -> bool:
     """Tell by its English wording whether a prompt takes something back."""
+    if undoes_changes(prompt):
+        return True
     return not _HEADING.match(prompt) and bool(_REVERSAL.search(prompt[:_OPENING]))
 
 

@@ -78,6 +78,7 @@ class Step(NamedTuple):
     subagent: str | None = None
     at: int = 0
     turn: int = 0
+    session: int = 0
     result: Result = Result.PASSED
     outcome: str = Outcome.UNKNOWN  # A command's result, as `--json` gives it.
     attempts: Sequence[Attempt] = ()
@@ -243,6 +244,7 @@ def as_step(event: Event) -> Step:
         event.subagent,
         event.at,
         event.turn,
+        event.session,
     )
     return judged(step, event.outcome, event.verdicts or "")
 

@@ -12,7 +12,7 @@ from sessrec.base.text import counted
 from sessrec.shell.scope import Subject
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story import goals, titles
+from sessrec.views.story import goals, requests, titles
 from sessrec.views.story.checks import Check, CheckHistory
 from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.goals import Goal, Opening
@@ -65,8 +65,17 @@ class Story(ReadResult):
     work: list[Work] = internal()  # The turns and the commits together, in time order.
     history: CheckHistory = internal()
     opening: Goal | None = internal()  # The goal, with the turn that states it.
+    jobs: list[titles.Job] = internal()  # If there are several. The work then has no goal.
     # All that the work is from, if it is from several. `feature` is the first.
     features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
+
+    def with_jobs(self, jobs: list[titles.Job]) -> "Story":
+        """Add those of a feature's jobs that are in this work. Only a lone one gives the goal."""
+        turns = {turn.id for turn in self.turns}
+        own = [job for job in jobs if job.turn in turns]
+        if len(own) == 1:
+            return replace(self, opening=own[0].goal)
+        return replace(self, opening=None, jobs=own) if own else self
 
     @property
     def full_title(self) -> str:
@@ -83,6 +92,19 @@ class Story(ReadResult):
     def decisions(self) -> list[Step]:
         """The decisions that the user made in their own words, in time order."""
         return [step for step in _in_time_order(self.turns) if step.is_decided_in_words]
+
+    @property
+    def take_backs(self) -> dict[int, Step]:
+        """The prompts that undo changes, each by the session's last turn that had made some."""
+        found = {}
+        last_change: dict[str, int] = {}  # By session.
+        for turn in self.turns:
+            for prompt in turn.steps_of("prompt")[:1]:
+                if turn.session in last_change and requests.undoes_changes(prompt.text):
+                    found[last_change.pop(turn.session)] = prompt
+            if turn.edits:
+                last_change[turn.session] = turn.id
+        return found
 
     @property
     def account(self) -> str | None:
@@ -192,7 +214,7 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     unpriced = sorted({model for turn in turns for model in turn.unpriced})
     cost = costs.rounded(sum(priced) if priced else None)
     title = titles.title_of_work([titles.Commit(each) for each in subjects], goal) or name
-    return Story(name, title, commits, turns, cost, unpriced, repo, told, history, goal)
+    return Story(name, title, commits, turns, cost, unpriced, repo, told, history, goal, [])
 
 
 class Synopsis(NamedTuple):
@@ -207,7 +229,9 @@ class Synopsis(NamedTuple):
         steps = []
         for *fields, result, outcome, stored_attempts in stored_steps:
             attempts = [Attempt(Subject(*subject), verdict) for subject, verdict in stored_attempts]
-            steps.append(Step._make([*fields, Result(result), outcome, attempts]))
+            steps.append(
+                Step(*fields)._replace(result=Result(result), outcome=outcome, attempts=attempts)
+            )
         return cls(steps, is_provisional)
 
     def agrees_with(self, history: CheckHistory) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sessrec.agents.facts import Kind
+from sessrec.base.text import counted
 from sessrec.record import journal
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.moves import fold
@@ -36,9 +37,22 @@ class Label(NamedTuple):
     at: int
 
 
+class Job(NamedTuple):
+    """What one session did, in a feature that gathers several sessions' work on the trunk."""
+
+    title: str
+    turn: int  # The first that changed something.
+    goal: Goal | None
+    size: int  # The lines that its commits add.
+
+
+def without_pull_number(subject: str) -> str:
+    return _PULL_NUMBER.sub("", subject)
+
+
 def _title_of_subject(subject: str) -> str | None:
     """Make a title of a commit's or a pull request's subject, if it says something."""
-    text = wording.split_type(_PULL_NUMBER.sub("", subject))[1]
+    text = wording.split_type(without_pull_number(subject))[1]
     if _GITS_OWN.match(text) or len(wording.words(text)) < 2:
         return None
     return as_a_title(text)
@@ -84,7 +98,56 @@ class _Feature:
     def _work(self) -> str:
         return goals.describe(self._openings, (commit.subject for commit in self._commits))
 
+    def _job_of(self, session: int, turns: list[tuple[int, bool]]) -> Job | None:
+        """Describe a session's work, unless it only committed or carried on another's."""
+        handed_over = "SELECT 1 FROM events WHERE turn = ? AND +kind = ?"
+        if sql.exists(self._db, handed_over, turns[0][0], Kind.HAND_OVER.value):
+            return None
+        query = """
+            SELECT c.subject, '', max(coalesce(c.added, 1), 1), 0
+            FROM filings f CROSS JOIN commits c ON c.id = f.checkpoint
+            CROSS JOIN links l ON l.commit_id = c.id
+            WHERE f.feature = ? AND +l.session = ? AND l.place = 1 AND c.subject != ''
+            ORDER BY f.at, c.sha"""
+        commits = sql.rows(self._db, Commit, query, self._id, session)
+        openings = goals.load_first_turns(self._db, turns)
+        goal = goals.goal_of(openings, (commit.subject for commit in commits))
+        title = title_of_work(commits, goal)
+        if title is None or not (goal or any(opening.edits for opening in openings)):
+            return None
+        first_change = next(turn for turn, changed in turns if changed)
+        return Job(title, first_change, goal, sum(commit.size for commit in commits))
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """The jobs in time order, if there are several. A branch or a chosen name is one job."""
+        if not _TRUNK_NAME.fullmatch(self._name):
+            return []
+        query = """
+            SELECT t.session, f.turn, f.substance FROM filings f CROSS JOIN turns t ON t.id = f.turn
+            WHERE f.feature = ? ORDER BY f.at, f.turn"""
+        turns_of: dict[int, list[tuple[int, bool]]] = {}
+        for session, turn, changed in self._db.execute(query, (self._id,)):
+            turns_of.setdefault(session, []).append((turn, changed))
+        working = [each for each, turns in turns_of.items() if any(did for _, did in turns)]
+        if len(working) < 2:
+            return []
+        by_title: dict[str, Job] = {}
+        for session in working:
+            job = self._job_of(session, turns_of[session])
+            if job:
+                by_title.setdefault(job.title, job)
+        return list(by_title.values()) if len(by_title) > 1 else []
+
+    def _by_jobs(self) -> str | None:
+        if not self.jobs:
+            return None
+        largest = max(self.jobs, key=lambda job: job.size)
+        return f"{largest.title}, and {counted(len(self.jobs) - 1, 'more job')}"
+
     def goal(self) -> Goal | None:
+        if self.jobs:
+            return None
         return goals.goal_of(self._openings, (commit.subject for commit in self._commits))
 
     def _labels(self, kind: Kind) -> list[Label]:
@@ -186,6 +249,7 @@ class _Feature:
 
     def title(self) -> str:
         sources: list[Callable[[], str | None]] = [
+            self._by_jobs,
             self._by_pull_request,
             self._by_merge,
             self._by_plan,
@@ -214,4 +278,9 @@ def load_title(db: Journal, feature: int, name: str) -> str:
 
 
 def load_goal(db: Journal, feature: int) -> Goal | None:
-    return _Feature(db, feature, "").goal()
+    [row] = journal.features.with_ids(db, [feature])
+    return _Feature(db, feature, row.name).goal()
+
+
+def load_jobs(db: Journal, feature: int, name: str) -> list[Job]:
+    return _Feature(db, feature, name).jobs

@@ -26,6 +26,7 @@ class Change(Enum):
     PLAN = auto()
     WORK = auto()
     UNDOING = auto()
+    TAKING_BACK = auto()
     DEAD_END = auto()
 
 
@@ -39,6 +40,7 @@ class TurningPoint(NamedTuple):
     changed: Sequence[str] = ()  # In the rest of its turn.
     commits: Sequence[RecordedCommit] = ()
     dead_end: DeadEnd | None = None
+    taken_back_in: int | None = None  # The turn in which the user undid changes of this one.
 
 
 def _of_steps(turn: Turn) -> Iterator[TurningPoint]:
@@ -99,6 +101,7 @@ def _of_dead_ends(story: Story) -> Iterator[TurningPoint]:
 def _candidates(story: Story) -> list[TurningPoint]:
     points = list(_of_dead_ends(story))
     own_commits = story.own_commits
+    take_backs = {prompt.turn: prompt for prompt in story.take_backs.values()}
     latest: dict[str, Turn] = {}  # By session.
     # A plan is approved in one session, and may be the prompt and the plan of the next as well.
     plans: dict[str, TurningPoint] = {}
@@ -110,11 +113,25 @@ def _candidates(story: Story) -> list[TurningPoint]:
                 points.append(point)
         commits = [commit for commit in own_commits if commit.turn == turn.id]
         whole = _of_turn(turn, latest.get(turn.session), commits)
+        if turn.id in take_backs:
+            prompt = take_backs[turn.id]
+            whole = TurningPoint(
+                Change.TAKING_BACK, 110, prompt, prompt, prompt.text, changed=turn.edits
+            )
         if whole:
             points.append(whole)
         latest[turn.session] = turn
     others = [each for each in points if not any(plan and plan in each.words for plan in plans)]
-    return [*others, *plans.values()]
+    return _with_take_backs([*others, *plans.values()], story.take_backs)
+
+
+def _with_take_backs(points: list[TurningPoint], take_backs: dict[int, Step]) -> list[TurningPoint]:
+    """Mark the points whose changes the user undid, so that they don't stand as what was done."""
+    marked = []
+    for point in points:
+        prompt = take_backs.get(point.moment.turn)
+        marked.append(point._replace(changed=(), taken_back_in=prompt.turn) if prompt else point)
+    return marked
 
 
 def of_story(story: Story) -> list[TurningPoint]:
