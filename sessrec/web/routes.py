@@ -37,6 +37,14 @@ def _status_of(error: Exception) -> int:
     return 503 if isinstance(error, JournalError | OSError) else 404
 
 
+def _own_files(suffix: str) -> list[str]:
+    """Return the texts of the reader's styles or scripts, with the one for all screens first."""
+    folder = resources.files("sessrec.web") / "static"
+    files = [file for file in folder.iterdir() if file.name.endswith(suffix)]
+    files.sort(key=lambda file: (file.name != f"reader{suffix}", file.name))
+    return [file.read_text(encoding="utf-8") for file in files]
+
+
 def _static(path: str, media_type: str, *texts: str) -> Route:
     return Route(path, lambda request: Response("\n".join(texts), media_type=media_type))
 
@@ -58,11 +66,9 @@ def application(site: Site) -> Starlette:
         message = "there is no such page"
         return page_of(request).render("error.html", 404, message=message, fix="Check the address.")
 
-    own = resources.files("sessrec.web") / "static"
-    styles = templating.static_file("page.css"), (own / "reader.css").read_text(encoding="utf-8")
     routes = [
-        _static("/reader.css", "text/css", *styles),
-        _static("/reader.js", "text/javascript", (own / "reader.js").read_text(encoding="utf-8")),
+        _static("/reader.css", "text/css", templating.static_file("page.css"), *_own_files(".css")),
+        _static("/reader.js", "text/javascript", *_own_files(".js")),
         *(Route(path, answer) for path in _SCREENS),
     ]
     return Starlette(routes=routes, exception_handlers={404: no_such_screen})
