@@ -51,6 +51,12 @@ def span(nanoseconds: int) -> str:
     return f"{seconds} s"
 
 
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
 def ago(at: int | None) -> str:
     if at is None:
         return "never"

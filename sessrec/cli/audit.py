@@ -30,7 +30,7 @@ from sessrec.cli.progress import progress
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.hooks.audit.results import AuditResult, Captures, LayerReport, RepoReport
+    from sessrec.hooks.audit.results import AuditResult, LayerReport, RepoReport
     from sessrec.hooks.sync.results import ReportedFinding
     from sessrec.service.status import FleetStatus, StatusResult
 
@@ -46,18 +46,6 @@ def _layer_cell(layer: "LayerReport | None") -> Cell:
     if layer.layer == "git" or layer.layer in AGENTS:
         text += f", {clock.ago(layer.last_fired)}" if layer.last_fired else ", never fired"
     return text, state_colour(layer.state)
-
-
-def _in_words(captures: "Captures", layers: "list[LayerReport]") -> str:
-    is_outdated = any(layer.state == "outdated" for layer in layers)
-    if is_outdated and not captures.session_detail and not captures.commits:
-        return "not certain until `sessrec sync`"  # An earlier release's hooks may well record.
-    if not captures.session_detail:
-        return "commit skeleton only" if captures.commits else "nothing"
-    text = f"{', '.join(captures.session_detail)} session detail"
-    if captures.commits:
-        text += "; commit skeleton for the rest"
-    return text
 
 
 def _findings_of(layers: "list[LayerReport]") -> "list[ReportedFinding]":
@@ -111,9 +99,11 @@ def _print_tables(repos: "list[RepoReport]") -> None:
 
 def _print_captures(repos: "list[RepoReport]") -> None:
     from sessrec.cli.fleet import say_wrapped
+    from sessrec.hooks.audit.results import captures_in_words
     from sessrec.hooks.causes import grouped
 
-    for group in grouped((repo.name, _in_words(repo.captures, repo.layers)) for repo in repos):
+    captures = [(repo.name, captures_in_words(repo.captures, repo.layers)) for repo in repos]
+    for group in grouped(captures):
         say_wrapped((first_few(group.repos, _MOST_NAMED), "bold"), f": {group.items[0]}")
 
 
@@ -167,6 +157,7 @@ def _line(label: str, *cells: Cell) -> None:
 
 def _print_status(result: "StatusResult") -> None:
     from sessrec.cli.fleet import print_findings
+    from sessrec.hooks.audit.results import captures_in_words
 
     if result.manual:
         origin = f"started by hand {clock.ago(result.started_by_hand_at)}"
@@ -179,7 +170,7 @@ def _print_status(result: "StatusResult") -> None:
     if not result.notes.is_relative_to(result.settings.notes):
         _line("kept in", abbreviate(result.settings.notes))
     if result.captures:
-        _line("captures", _in_words(result.captures, result.layers))
+        _line("captures", captures_in_words(result.captures, result.layers))
     for layer in result.layers:
         _line(layer.layer, _layer_cell(layer))
     print_findings("", _findings_of(result.layers))

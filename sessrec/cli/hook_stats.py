@@ -1,6 +1,5 @@
 """The command `hooks stats`."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -29,12 +28,6 @@ _NOT_PORTED = (
 )
 
 
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
-
-
 def _amount(number: int, colour: str) -> Cell:
     return f"{number:,}", colour if number else "dim"
 
@@ -55,34 +48,18 @@ def _row(hook: "HookStats") -> list[Cell]:
         _amount(hook.refusals, "yellow"),
         _amount(hook.errors, "red"),
         _amount(hook.timeouts, "red"),
-        _duration(hook.median_seconds),
+        clock.duration(hook.median_seconds),
         clock.ago(hook.last_run) if hook.last_run else "-",
         (f"skipped: {hook.why_off}", "dim") if hook.why_off else ", ".join(hook.agents) or "-",
     ]
 
 
-def _total(same: "list[HookStats]") -> "HookStats":
-    """Add up one hook's runs in several repos. Medians can't be added, so the highest is taken."""
-    medians = [hook.median_seconds for hook in same if hook.median_seconds is not None]
-    return replace(
-        same[0],
-        runs=sum(hook.runs for hook in same),
-        refusals=sum(hook.refusals for hook in same),
-        errors=sum(hook.errors for hook in same),
-        timeouts=sum(hook.timeouts for hook in same),
-        median_seconds=max(medians, default=None),
-        last_run=max((hook.last_run for hook in same if hook.last_run), default=None),
-    )
-
-
 def _print_fleet(hooks: "list[HookStats]") -> None:
     from sessrec.cli.fleet import print_repos, say_wrapped
     from sessrec.hooks.causes import grouped
+    from sessrec.views.hook_stats import across_repos
 
-    by_id: dict[tuple[bool, str], list[HookStats]] = {}
-    for hook in hooks:
-        by_id.setdefault((not hook.ported, hook.id), []).append(hook)
-    rows = [[*_row(_total(same))[:-1], str(len(same))] for _, same in sorted(by_id.items())]
+    rows = [[*_row(total)[:-1], str(len(same))] for total, same in across_repos(hooks)]
     Table((*_HEADINGS[:-1], "Repos"), rows).print()
     ran = {hook.id for hook in hooks if hook.runs}
     failing = [hook for hook in hooks if hook.errors or hook.timeouts]

@@ -32,6 +32,19 @@ def commit_kind(commit: RecordedCommit) -> str:
     return "Merge" if commit.is_merge else "Commit"
 
 
+def short_count(number: int) -> str:
+    """Write a count as it is said: 950, 1.2K, 87M."""
+    amount = float(number)
+    unit = ""
+    for larger in "KMBT":
+        if round(amount) < 1000:
+            break
+        amount /= 1000
+        unit = larger
+    digits = 1 if amount < 10 else 0
+    return f"{round(amount, digits):g}{unit}"
+
+
 def token_counts(tokens: Tokens) -> str:
     counts = f"{tokens.input + tokens.cache_write:,} in, {tokens.output:,} out"
     if tokens.cache_read:

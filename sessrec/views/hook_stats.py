@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from sessrec.agents.facts import HookOutcome
@@ -89,3 +89,25 @@ def of_repo(
             others[row.command].append(row)
     found = [_of_hook(repo, hook, True, ported[hook], off.get(hook)) for hook in sorted(ported)]
     return found + [_of_hook(repo, command, False, others[command]) for command in sorted(others)]
+
+
+def _total(same: list[HookStats]) -> HookStats:
+    """Add up one hook's runs in several repos. Medians can't be added, so the highest is taken."""
+    medians = [hook.median_seconds for hook in same if hook.median_seconds is not None]
+    return replace(
+        same[0],
+        runs=sum(hook.runs for hook in same),
+        refusals=sum(hook.refusals for hook in same),
+        errors=sum(hook.errors for hook in same),
+        timeouts=sum(hook.timeouts for hook in same),
+        median_seconds=max(medians, default=None),
+        last_run=max((hook.last_run for hook in same if hook.last_run), default=None),
+    )
+
+
+def across_repos(hooks: list[HookStats]) -> list[tuple[HookStats, list[HookStats]]]:
+    """Return each hook's total, with its part in each repo. Ported hooks come first."""
+    by_id: dict[tuple[bool, str], list[HookStats]] = {}
+    for hook in hooks:
+        by_id.setdefault((not hook.ported, hook.id), []).append(hook)
+    return [(_total(same), same) for _, same in sorted(by_id.items())]

@@ -1,6 +1,5 @@
 """The screens that look across the record: the timeline, the sessions, the cost and the search."""
 
-import time
 from collections.abc import Iterator
 from datetime import date, timedelta
 from math import ceil
@@ -18,7 +17,7 @@ from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
-from sessrec.views.overview_rows import WorkScope
+from sessrec.views.overview_rows import Spending, WorkScope
 from sessrec.views.story import sessions
 from sessrec.views.story import timeline as timelines
 from sessrec.web.visit import Page, scope_of
@@ -27,7 +26,7 @@ _MOST_BARS = 60
 _WORK_ON_A_PAGE = 300  # Turns and commits. A page goes on to the end of that day.
 _CHARTED_DAYS = 60
 _COSTED_DAYS = 30
-_MOST_ROWS = 15
+_SESSIONS_ON_A_PAGE = 25
 _MOST_HITS = 30
 
 
@@ -50,10 +49,8 @@ class TimeBar(NamedTuple):
     is_marked: bool = False
 
 
-def _spans(period: Period) -> Iterator[Span]:
-    """Divide a period into days, or into spans of as many days as it takes to fit the chart."""
-    first = clock.date_of(period.since)
-    last = clock.date_of(min(period.until, time.time_ns()))
+def _spans(first: date, last: date) -> Iterator[Span]:
+    """Divide a range into days, or into spans of as many days as it takes to fit the chart."""
     length = max(ceil(((last - first).days + 1) / _MOST_BARS), 1)
     while first <= last:
         yield Span(first, min(first + timedelta(days=length - 1), last))
@@ -76,65 +73,122 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
     return scope._replace(period=clock.days_until(until, days))
 
 
-def _first_page(record: Record, scope: WorkScope) -> tuple[WorkScope, str | None]:
-    """Narrow a scope to the days that fill a page, and name the day before them that has work."""
+def _first_page(record: Record, scope: WorkScope) -> WorkScope:
+    """Narrow a scope to the latest days that fill a page."""
     reach = overview_rows.time_back(record.db, scope, _WORK_ON_A_PAGE)
     if reach is None:
-        return scope, None
+        return scope
     since = max(clock.whole_day(clock.date_of(reach)).since, scope.period.since)
-    earlier = scope._replace(period=Period(scope.period.since, since - 1))
-    before = overview_rows.time_back(record.db, earlier, 0)
-    shown = scope._replace(period=Period(since, scope.period.until))
-    return shown, clock.day(before) if before else None
+    return scope._replace(period=Period(since, scope.period.until))
 
 
-def _activity(record: Record, scope: WorkScope) -> list[TimeBar]:
+def _activity(record: Record, scope: WorkScope, days: list[date]) -> list[TimeBar]:
+    """Count the turns and commits from the earliest of these days to the latest."""
     bars = []
-    for span in _spans(scope.period):
-        turns, commits = overview_rows.counts_between(record.db, scope._replace(period=span.period))
+    for span in _spans(min(days), max(days)) if days else ():
+        since = max(span.period.since, scope.period.since)
+        until = min(span.period.until, scope.period.until)
+        within = scope._replace(period=Period(since, until))
+        turns, commits = overview_rows.counts_between(record.db, within)
         words = f"{counted(turns, 'turn')}, {counted(commits, 'commit')}"
         bars.append(TimeBar(span, turns, words, is_marked=bool(commits)))
     return bars
 
 
 def timeline(page: Page, record: Record) -> Response:
+    repos = record.registry.repos
     scope = scope_of(page, record)
-    with reading(record, [], costs=True) as page.more_coming:
-        shown, earlier = _first_page(record, scope)
-        days = timelines.of_period(record.db, record.registry.repos, shown).days
-        bars = _activity(record, _latest_days(record, scope, _CHARTED_DAYS)) if days else []
+    with reading(record, [repos[repo] for repo in scope.repos], costs=True) as page.more_coming:
+        dates = overview_rows.days_with_work(record.db, scope)
+        days = timelines.of_period(record.db, repos, _first_page(record, scope)).days
+        charted = dates
+        if not scope.period.since:
+            # The chart covers at least the days that are listed under it.
+            recent = [day for day in dates if (dates[0] - day).days < _CHARTED_DAYS]
+            charted = dates[: max(len(recent), len(days))]
         return page.render(
-            "timeline.html", days=days, bars=bars, earlier=earlier, **_choices(record)
+            "timeline.html",
+            days=days,
+            dates=dates,
+            charted=len(charted),
+            bars=_activity(record, scope, charted),
+            **_choices(record),
         )
 
 
 def session_list(page: Page, record: Record) -> Response:
+    """List whole sessions. The filters choose which are listed, and never a part of one."""
+    db, repos = record.db, record.registry.repos
     scope = scope_of(page, record)
+    everything = WorkScope(list(repos))
     with reading(record, [], costs=True) as page.more_coming:
-        shown, earlier = _first_page(record, scope)
-        listed = sessions.in_scope(record.db, record.registry.repos, shown).sessions
-        return page.render("sessions.html", sessions=listed, earlier=earlier, **_choices(record))
+        listed = overview_rows.all_sessions(db, everything.repos)
+        if scope != everything:
+            matching = set(overview_rows.sessions(db, scope))
+            listed = [session for session in listed if session in matching]
+        pages = max(ceil(len(listed) / _SESSIONS_ON_A_PAGE), 1)
+        number = min(page.number("page") or 1, pages)
+        skipped = (number - 1) * _SESSIONS_ON_A_PAGE
+        shown = listed[skipped : skipped + _SESSIONS_ON_A_PAGE]
+        return page.render(
+            "sessions.html",
+            sessions=[sessions.summary(db, repos, everything, session) for session in shown],
+            skipped=skipped,
+            total=len(listed),
+            number=number,
+            pages=pages,
+            **_choices(record),
+        )
+
+
+def _cost_bars(by_day: list[costs.CostRow]) -> list[TimeBar]:
+    days = [date.fromisoformat(row.key) for row in by_day]
+    bars = []
+    for span in _spans(min(days), max(days)) if days else ():
+        rows = [row for row in by_day if str(span.first) <= row.key <= str(span.last)]
+        usd = sum(row.cost_usd or 0 for row in rows)
+        unpriced = [model for row in rows for model in row.unpriced]
+        words = labels.money(usd or None, unpriced) or "nothing"
+        bars.append(TimeBar(span, usd, words, is_marked=bool(unpriced)))
+    return bars
+
+
+def _why_less(
+    record: Record, scope: WorkScope, spending: list[Spending]
+) -> dict[tuple[str, str], list[str]]:
+    """Say why features cost less here than on their own pages, by repo name and feature name."""
+    shared = {part.feature_id for part in spending if part.is_shared}
+    reasons = {}
+    for feature, part in {part.feature_id: part for part in spending}.items():
+        why = []
+        if overview_rows.has_turns_outside(record.db, feature, scope.period):
+            why.append("its turns on other dates")
+        if feature in shared:
+            why.append("other features' part of the turns that it shares")
+        reasons[record.registry.repos[part.repo].name, part.feature] = why
+    return reasons
 
 
 def cost(page: Page, record: Record) -> Response:
     repos = record.registry.repos
+    asked = scope_of(page, record)
     with reading(record, [], costs=True) as page.more_coming:
-        scope = _latest_days(record, scope_of(page, record), _COSTED_DAYS)
+        scope = _latest_days(record, asked, _COSTED_DAYS)
         spending = overview_rows.spending(record.db, scope)
+        earliest = overview_rows.earliest(record.db, asked)
+        why_less = _why_less(record, scope, spending)
         choices = _choices(record)
     by_day = costs.grouped(spending, repos, "day")
-    bars = []
-    for span in _spans(scope.period) if spending else ():
-        rows = [row for row in by_day.rows if str(span.first) <= row.key <= str(span.last)]
-        usd = sum(row.cost_usd or 0 for row in rows)
-        unpriced = [model for row in rows for model in row.unpriced]
-        bars.append(TimeBar(span, usd, labels.money(usd or None, unpriced) or "nothing"))
+    is_cut = earliest is not None and earliest < scope.period.since
     return page.render(
         "cost.html",
         total=by_day,
-        bars=bars,
+        bars=_cost_bars(by_day.rows),
         tables={by: costs.grouped(spending, repos, by).rows for by in ("repo", "model", "feature")},
-        most=_MOST_ROWS,
+        why_less=why_less,
+        earliest=earliest if is_cut else None,
+        has_work=earliest is not None,
+        costed_days=_COSTED_DAYS,
         list_prices=labels.LIST_PRICES,
         **choices,
     )

@@ -35,6 +35,9 @@ def templates() -> Environment:
     environment = templating.environment().overlay(loader=loader)
     environment.filters = environment.filters | {
         "money": labels.money,
+        "short_count": labels.short_count,
+        "duration": clock.duration,
+        "ago": clock.ago,
         "amounts": stand_up.amounts,
         "day_title": stand_up.day_title,
         "abbreviate": abbreviate,
@@ -48,6 +51,7 @@ class Page:
     path: str
     query: Mapping[str, str]
     more_coming: bool = False
+    bad_dates: str = ""  # What is wrong with the dates in the filters.
 
     def address(self, screen: str, anchor: str = "", **parameters: object) -> str:
         given = {name: storable(str(value)) for name, value in parameters.items() if value}
@@ -83,12 +87,26 @@ class Page:
     def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         warning = why_more_is_coming() if self.more_coming else ""
         text = templates().get_template(template).render(page=self, warning=warning, **values)
-        return HTMLResponse(visible(storable(text.lstrip())), status)
+        return HTMLResponse(visible(storable(text.lstrip())), 400 if self.bad_dates else status)
+
+
+def _period_of(page: Page) -> clock.Period:
+    """Read the filters' dates. Bad ones match nothing, and the form says what is wrong."""
+    ends = []
+    for label, name, default in (("From", "since", 0), ("To", "until", clock.FOREVER)):
+        text = page.get(name)
+        try:
+            ends.append(clock.parse(text, day_end=name == "until") if text else default)
+        except UsageError:
+            page.bad_dates = f"{label} ({text}) is not a date. Choose one, or leave it empty."
+    if not page.bad_dates and ends[0] > ends[1]:
+        since, until = page.get("since"), page.get("until")
+        page.bad_dates = f"From ({since}) is later than To ({until}). Change one of them."
+    return clock.Period(clock.FOREVER, clock.FOREVER) if page.bad_dates else clock.Period(*ends)
 
 
 def scope_of(page: Page, record: Record) -> WorkScope:
     """Read the repo, agent and dates from the filters that several screens share."""
     repo = page.get("repo")
     repos = [record.registry.find(repo).id] if repo else list(record.registry.repos)
-    period = clock.parse_period(page.get("since"), page.get("until"))
-    return WorkScope(repos, period, page.get("agent") or None)
+    return WorkScope(repos, _period_of(page), page.get("agent") or None)

@@ -82,3 +82,16 @@ def captures_of(layers: list[LayerReport]) -> Captures:
 def captures_as_synced(layers: list[str]) -> Captures:
     """Return what a repo records while its profile can't be read: what the last sync set up."""
     return Captures([name for name in AGENTS if name in layers], commits="git" in layers)
+
+
+def captures_in_words(captures: Captures, layers: list[LayerReport]) -> str:
+    """Say what a repo with these layers will record."""
+    is_outdated = any(layer.state == "outdated" for layer in layers)
+    if is_outdated and not captures.session_detail and not captures.commits:
+        return "not certain until `sessrec sync`"  # An earlier release's hooks may well record.
+    if not captures.session_detail:
+        return "commit skeleton only" if captures.commits else "nothing"
+    text = f"{', '.join(captures.session_detail)} session detail"
+    if captures.commits:
+        text += "; commit skeleton for the rest"
+    return text

@@ -10,7 +10,7 @@ from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.sql import LISTED
 from sessrec.views import overview_rows
 from sessrec.views.costs import totals as costs
-from sessrec.views.overview_rows import SessionWork, WorkScope
+from sessrec.views.overview_rows import WorkScope
 from sessrec.views.results import ReadResult, Time, internal
 from sessrec.views.story import background, goals, wording
 from sessrec.views.story.titles import load_title
@@ -59,26 +59,28 @@ def title(db: Journal, session: int, turns: list[int]) -> str | None:
     return " ".join(given.split()) if given else _title_from_work(db, turns)
 
 
+def summary(
+    db: Journal, repos: Mapping[str, Repo], scope: WorkScope, session: int
+) -> SessionSummary:
+    """Sum up the part of a session that is in scope."""
+    parts = overview_rows.work_of_session(db, scope, session)
+    first = parts[0]
+    turns = overview_rows.turns_of_session(db, scope, session)
+    money = costs.of_turns(db, turns)
+    return SessionSummary(
+        session=first.name,
+        agent=first.agent,
+        repo=repos[first.repo].name,
+        title=title(db, session, turns) or first.feature,
+        started_at=Time(first.started),
+        turns=len(turns),
+        features=list(dict.fromkeys(part.feature for part in parts)),
+        cost_usd=money.usd,
+        unpriced=money.unpriced,
+        short_id=journal.sessions.unique_start(db, first.name),
+    )
+
+
 def in_scope(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> SessionList:
-    by_session: dict[int, list[SessionWork]] = {}
-    for work in overview_rows.sessions(db, scope):
-        by_session.setdefault(work.session, []).append(work)
-    summaries = []
-    for session, parts in reversed(by_session.items()):
-        first = parts[0]
-        turns = overview_rows.turns_of_session(db, scope, session)
-        money = costs.of_turns(db, turns)
-        summary = SessionSummary(
-            session=first.name,
-            agent=first.agent,
-            repo=repos[first.repo].name,
-            title=title(db, session, turns) or first.feature,
-            started_at=Time(first.started),
-            turns=len(turns),
-            features=list(dict.fromkeys(part.feature for part in parts)),
-            cost_usd=money.usd,
-            unpriced=money.unpriced,
-            short_id=journal.sessions.unique_start(db, first.name),
-        )
-        summaries.append(summary)
-    return SessionList(summaries)
+    listed = overview_rows.sessions(db, scope)
+    return SessionList([summary(db, repos, scope, session) for session in listed])
