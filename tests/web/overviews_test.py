@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from playwright.sync_api import expect
 
 from sessrec.render.labels import short_count
 from tests.support.transcripts import Transcript
@@ -100,9 +101,10 @@ def test_a_commit_that_no_hook_saw_and_repos_that_are_not_recorded(machine, serv
     assert "No bars, since no turns" in timeline.text
 
     shutil.rmtree(gone)
-    machine.run("add", str(machine.repo("fresh")), "--no-sync")
+    fresh = machine.repo("fresh")
+    machine.configure(f'{machine.config.read_text()}\n[[repos]]\npath = "{fresh}"\n')
     layers = waiting.follow("Check every repo")
-    audit = machine.call("audit", "--json").json
+    audit = machine.run("audit", "--json", code=1).json
     troubled = [
         repo for repo in audit["repos"] if any(layer["state"] != "ok" for layer in repo["layers"])
     ]
@@ -111,3 +113,17 @@ def test_a_commit_that_no_hook_saw_and_repos_that_are_not_recorded(machine, serv
     assert layers.text.count("In 1 repo: gone") == 1
     assert "Layers of fresh" in layers.follow("fresh").text
     assert "Layers of gone" in layers.follow("gone").text
+
+
+def test_the_chart_by_keyboard(machine, serve, page):
+    repo = machine.managed("shop")
+    for day in (0, 3):
+        Transcript(repo, start=on_day(day)).prompt(f"Build part {day}").edit("a.py").save(machine)
+    machine.run("import")
+    page.goto(serve())
+    page.get_by_role("button", name="Apply").focus()
+    for key in ("Tab", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("2024-01-01: 1 turn, 0 commits")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("To", exact=True)).to_have_value("2024-01-01")
