@@ -50,17 +50,20 @@ def _ignore_options(top: Path) -> list[str]:
     return ["--no-ignore-revs-file", *(f"--ignore-revs-file={name}" for name in existing)]
 
 
-def blame(top: Path, path: str, length: int) -> list[BlamedCommit]:
-    """Blame a file of `length` lines in the work tree. Oldest first, and the uncommitted last.
+def blame(top: Path, path: str, length: int, revision: str | None = None) -> list[BlamedCommit]:
+    """Blame a file of `length` lines, in the work tree or at `revision`.
 
+    The oldest commit comes first, and the uncommitted lines last.
     Git isn't asked to follow moves, since it would take each repeated line for an older copy.
     In a partial clone it stops at the first version that is missing, and the rest is left out.
     """
-    options = ("--incremental", "--no-textconv", *_ignore_options(top))
+    # A commit's own diff is that commit's doing, even if the user has blame ignore it.
+    source = ["--no-ignore-revs-file", revision] if revision else _ignore_options(top)
+    options = ("--incremental", "--no-textconv", *source)
     try:
         output = ask(top, "blame", *options, "--", path)
     except GitError:
-        if not tracking.tracked(top, [path]) or not history.resolve(top, "HEAD"):
+        if not revision and not (tracking.tracked(top, [path]) and history.resolve(top, "HEAD")):
             return [BlamedCommit(None, paths={path}, lines=list(range(1, length + 1)))]
         if not history.is_partial(top):
             raise

@@ -12,7 +12,7 @@ from sessrec.base.errors import SessrecError, UsageError, describe, fix_for
 from sessrec.record.journal import JournalError
 from sessrec.render.export import templating
 from sessrec.service.record import Record, open_record
-from sessrec.web import code, layers, overviews, stories
+from sessrec.web import code, commits, layers, overviews, stories
 from sessrec.web.visit import Page, Site
 
 Screen = Callable[[Page, Record], Response]
@@ -27,6 +27,7 @@ _SCREENS: dict[str, Screen] = {
     "/feature/text": stories.text,
     "/session": stories.session,
     "/files": code.files,
+    "/commit": commits.commit,
     "/layers": layers.layers,
 }
 

@@ -239,6 +239,15 @@ def shell_changes(db: Journal, repo: str, path: str) -> list[Event]:
     return sql.rows(db, Event, query, repo, path, CHANGED)
 
 
+def any_changed(db: Journal, repo: str, path: str) -> bool:
+    """Tell whether a turn changed the file, or any file in the folder if `path` ends in a slash."""
+    last = f"{path}\U0010ffff" if path.endswith("/") else path
+    query = f"""
+        SELECT 1 FROM events INDEXED BY events_by_path
+        WHERE repo = ? AND text BETWEEN ? AND ? AND {_CHANGES_A_FILE}"""
+    return sql.exists(db, query, repo, path, last)
+
+
 def changes_of_file(db: Journal, repo: str, worktree: str, path: str, after: int) -> list[Event]:
     query = f"""
         {_SELECT} WHERE {_CHANGES_A_FILE} AND repo = ? AND text = ? AND worktree = ? AND at > ?"""

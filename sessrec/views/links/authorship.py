@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from sessrec.record.commits.matching import (
 from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, is_generated
+from sessrec.record.journal import Journal
 from sessrec.record.journal.commits import CommitRow
 from sessrec.record.journal.events import Event
 from sessrec.views.links import by_file, link_table, near_matches
@@ -43,6 +45,7 @@ class TrackedFile(NamedTuple):
     prefix: str  # What the journal's paths have before that: the submodule's folder and a slash.
     worktree: str  # As the journal names it.
     lines: list[bytes]
+    revision: str | None = None  # The commit that `lines` are from, if not the work tree.
 
     @property
     def is_binary(self) -> bool:
@@ -230,19 +233,19 @@ class _FileAuthors:
         return CommitLines(commit, row, authors)
 
 
-def of_file(context: RepoContext, file: TrackedFile, wanted: range) -> list[CommitLines]:
+def of_file(context: RepoContext, file: TrackedFile, wanted: Collection[int]) -> list[CommitLines]:
     """Find the authors of the file's lines, up to the last commit that has a `wanted` line.
 
     The oldest commit comes first, since a line's first copy is the one that its edit wrote.
     """
-    commits = blame.blame(file.checkout.top, file.path, len(file.lines))
+    commits = blame.blame(file.checkout.top, file.path, len(file.lines), file.revision)
     authors = _FileAuthors(context, file, commits)
     while commits and not any(number in wanted for number in commits[-1].lines):
         commits.pop()
     return [authors.of_commit(commit) for commit in commits]
 
 
-def untraced(file: TrackedFile, wanted: range, commits: list[CommitLines]) -> str | None:
+def untraced(file: TrackedFile, wanted: Collection[int], commits: list[CommitLines]) -> str | None:
     """Say which of the wanted lines a partial clone has no commit for, if there are any."""
     traced = {number for commit in commits for number in commit.authors}
     runs = consecutive_runs([number for number in wanted if number not in traced])
@@ -258,10 +261,12 @@ def untraced(file: TrackedFile, wanted: range, commits: list[CommitLines]) -> st
 
 def of_commit(context: RepoContext, top: Path, commit: Commit) -> list[Author]:
     """Find the turns whose work a commit is. A merge or a squash also has those of its branch."""
-    db = context.db
-    row = journal.commits.find(db, context.repo.id, commit.sha)
-    if row is None:
-        return _of_unrecorded(context, top, commit)
+    row = journal.commits.find(context.db, context.repo.id, commit.sha)
+    return of_recorded(context.db, row) if row else _of_unrecorded(context, top, commit)
+
+
+def of_recorded(db: Journal, row: CommitRow) -> list[Author]:
+    """Find the turns behind a commit that is on record, whether or not git still has it."""
     authors = []
     for source in link_table.sources(db, row):
         for link in link_table.of_commit(db, source.id):

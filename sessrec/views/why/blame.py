@@ -1,5 +1,6 @@
 """Finding the turn behind each line of a file."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sessrec.base.text import decode, storable
@@ -24,6 +25,11 @@ class BlamedLine:
     reason: Reason | None
     text: str = internal()
 
+    @property
+    def account(self) -> tuple[int | None, bool, Reason | None]:
+        """Give what neighbouring lines must share to be shown under one label."""
+        return self.turn, self.inferred, self.reason
+
 
 @dataclass(frozen=True)
 class TurnHeading:
@@ -42,7 +48,7 @@ class BlameResult(ReadResult):
     turns: dict[int, TurnHeading] = internal()
 
 
-def _heading(db: Journal, turn: int) -> TurnHeading:
+def heading(db: Journal, turn: int) -> TurnHeading:
     row = journal.turns.get(db, turn)
     session = journal.sessions.get(db, row.session)
     prompts = journal.events.of_kind(db, turn, "prompt")
@@ -52,27 +58,31 @@ def _heading(db: Journal, turn: int) -> TurnHeading:
     return TurnHeading(session.name, session.agent, row.started, prompt, request)
 
 
-def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
+def of_file(context: RepoContext, file: TrackedFile, only: Collection[int] = ()) -> BlameResult:
+    """Find the turn and the reason behind every line of a file, or `only` some."""
     result = BlameResult([], {})
-    every_line = range(1, len(file.lines) + 1)
-    commits = authorship.of_file(context, file, every_line)
-    result.missing = authorship.untraced(file, every_line, commits)
+    wanted = only or range(1, len(file.lines) + 1)
+    commits = authorship.of_file(context, file, wanted)
+    result.missing = authorship.untraced(file, wanted, commits)
     hunks = [hunk for commit in commits for hunk in reasons.hunks_of(context.db, file, commit)]
+    hunks = [hunk for hunk in hunks if any(number in wanted for number in hunk.lines)]
     reason_of_line = reasons.of_hunks(context.db, hunks)
     for commit in commits:
         sha = commit.blamed.sha
         for number, authors in commit.authors.items():
+            if number not in wanted:
+                continue
             text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))
             if not authors:
                 result.lines.append(BlamedLine(number, sha, None, None, None, False, None, text))
                 continue
             turn, _, inferred = authors[-1]
             if turn not in result.turns:
-                result.turns[turn] = _heading(context.db, turn)
-            heading = result.turns[turn]
+                result.turns[turn] = heading(context.db, turn)
+            writer = result.turns[turn]
             reason = reason_of_line.get(number)
             line = BlamedLine(
-                number, sha, turn, heading.session, heading.agent, inferred, reason, text
+                number, sha, turn, writer.session, writer.agent, inferred, reason, text
             )
             result.lines.append(line)
     result.lines.sort(key=lambda line: line.line)
@@ -81,7 +91,7 @@ def of_file(context: RepoContext, file: TrackedFile) -> BlameResult:
 
 def keep_turns_between(result: BlameResult, since: int, until: int) -> None:
     """Leave only the lines of the turns that began then."""
-    for turn, heading in list(result.turns.items()):
-        if not since <= heading.started_at <= until:
+    for turn, writer in list(result.turns.items()):
+        if not since <= writer.started_at <= until:
             del result.turns[turn]
     result.lines = [line for line in result.lines if line.turn in result.turns]
