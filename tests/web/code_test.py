@@ -41,6 +41,12 @@ def test_each_kind_of_commit_opens(machine, serve):
     session.edit("prices.py", ROUNDED).stop()
     session.prompt("Write a guide").edit("guide.md", "Prices are in cents.\n", with_text=False)
     session.stop()
+    session.prompt("Add tax").edit(
+        "tax.py", "def tax_on(amount):\n    return amount * RATE\n"
+    ).stop()
+    write(
+        repo / "tax.py", "def tax_on(amount):\n\n    return amount * RATE\n"
+    )  # As a formatter may.
     write(repo / "hand.txt", "Typed by a person, with no agent.\n")
     first = head(machine, repo, "git add -A; git commit -qm 'Round the total'")
     merge = head(machine, repo, f"git checkout -qb side {root}; git merge -q --no-ff feat/cart")
@@ -61,7 +67,9 @@ def test_each_kind_of_commit_opens(machine, serve):
         assert "hand.txt added No recorded turn" in text
         assert re.search(r"prices.py added Asked: Round the prices Turn 1 [^(]", text)
         assert ROUNDED.split("# ")[1].strip() in text
+        assert "1 + def tax_on(amount): 2 +~ 3 + return" in text
     assert "A merge" in text
+    assert "1 def tax_on(amount): ~ 2 3 return" in read("files", path="tax.py")
     assert "README.md added" in read("commit", sha=root)
     text = read("commit", sha=mixed)
     for said in ("A binary file", "over 1 MiB", "renamed from prices.py", "is cut", "1 of 22"):

@@ -26,9 +26,9 @@ class BlamedLine:
     text: str = internal()
 
     @property
-    def account(self) -> tuple[int | None, bool, Reason | None]:
+    def account(self) -> tuple[int | None, Reason | None]:
         """Give what neighbouring lines must share to be shown under one label."""
-        return self.turn, self.inferred, self.reason
+        return self.turn, self.reason
 
 
 @dataclass(frozen=True)

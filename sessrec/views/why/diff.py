@@ -22,14 +22,19 @@ Obstacle = Literal["symlink", "submodule", "secret", "binary", "huge", "absent"]
 
 @dataclass
 class Part:
-    """A hunk, or as much of one as has one turn, one reason and one certainty."""
+    """A hunk, or as much of one as has one turn and one reason."""
 
     rows: list[Row] = field(default_factory=list)
     origin: BlamedLine | None = None  # Its first added line, if that could be traced.
+    inferred: set[int] = field(default_factory=set)  # The added lines that are not certain.
 
     @property
     def adds(self) -> bool:
         return any(row.sign == "+" for row in self.rows)
+
+    @property
+    def is_inferred(self) -> bool:
+        return self.adds and all(row.new in self.inferred for row in self.rows if row.sign == "+")
 
 
 @dataclass
@@ -74,6 +79,8 @@ def _in_parts(rows: list[Row], origins: dict[int, BlamedLine]) -> Iterator[Part]
             part = Part(replaced)
         part.rows.append(row)
         part.origin = part.origin or origin
+        if origin and origin.inferred:
+            part.inferred.add(origin.line)
     if part.rows:
         yield part
 
