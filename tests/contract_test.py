@@ -41,7 +41,7 @@ FLAGS = {
     "sessions": f"{COMMON} --repo --all --since --until",
     "resume": f"{COMMON} --with --print",
     "cost": f"{COMMON} --repo --all --since --until --by",
-    "browse": f"{COMMON} --port --no-open",
+    "browse": f"{COMMON} --port --new-token --no-open",
     "versions": f"{COMMON} --repo",
     "backup": COMMON,
     "restore": f"{COMMON} --dry-run",

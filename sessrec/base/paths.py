@@ -233,6 +233,19 @@ class DataFolder:
         return self.root / "repos-awaited"
 
     @property
+    def reader_token(self) -> Path:
+        return self.root / "reader-token"
+
+    @property
+    def reader_port(self) -> Path:
+        return self.root / "reader-port"
+
+    @property
+    def reader_lock(self) -> Path:
+        """The lock that a reader holds while it serves on the kept port."""
+        return self.root / "reader.lock"
+
+    @property
     def machine_id(self) -> Path:
         return self.root / "machine-id"
 

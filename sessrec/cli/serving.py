@@ -13,7 +13,13 @@ from sessrec.cli.output import say
 
 
 def browse(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any free one.")] = 0,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Default: the same as last time. 0 is any free one."),
+    ] = None,
+    new_token: Annotated[
+        bool, typer.Option("--new-token", help="Renew the secret. Earlier URLs stop working.")
+    ] = False,
     no_open: Annotated[bool, typer.Option("--no-open", help="Don't start a browser.")] = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -23,16 +29,34 @@ def browse(
     import threading
     import webbrowser
 
-    from sessrec.web import server
+    from sessrec.web import secret, server
 
-    def announce(url: str) -> None:
+    def tell(message: str) -> None:
+        say(message, err=True)
+
+    def print_url(url: str) -> None:
         say(json.dumps({"url": url}) if as_json else url)
         sys.stdout.flush()
-        say("Anyone on this machine who has that URL can read the record. Ctrl-C stops.", err=True)
+
+    def announce(url: str) -> None:
+        print_url(url)
+        tell("Anyone on this machine who has that URL can read the record. Ctrl-C stops.")
         if not no_open:  # A browser in the terminal would not return.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    server.serve(DataFolder.find(), named_config(config), port, announce)
+    data = DataFolder.find()
+    named = named_config(config)
+    if new_token:
+        secret.renew(data)
+        tell("The token is renewed. Earlier URLs no longer work.")
+    running = server.running_at(data, port, tell)
+    if running is None:
+        server.serve(data, named, port, announce, tell)
+        return
+    print_url(running)
+    tell("The reader is already running there.")
+    if not no_open:
+        webbrowser.open(running)
 
 
 def mcp(

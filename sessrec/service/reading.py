@@ -100,6 +100,7 @@ class SearchRequest:
     kind: str | None = None
     period: Period = ALWAYS
     limit: int = 20
+    skip: int = 0  # The hits on earlier pages.
 
 
 def _check_agent(record: Record, agent: str) -> None:
@@ -131,7 +132,13 @@ def search(record: Record, request: SearchRequest) -> SearchResult:
         )
         project = choosing.project(repos, request.project)
         result = searching.search(
-            record.db, record.registry.repos, request.words, filters, project, request.limit
+            record.db,
+            record.registry.repos,
+            request.words,
+            filters,
+            project,
+            request.limit,
+            request.skip,
         )
     result.more_coming = more_coming
     return result

@@ -13,7 +13,6 @@ from sessrec.base.clock import Period
 from sessrec.base.text import counted
 from sessrec.record import journal
 from sessrec.render import labels
-from sessrec.service import reading as reads
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.views import overview_rows
@@ -28,7 +27,6 @@ _WORK_ON_A_PAGE = 300  # Turns and commits. A page goes on to the end of that da
 _CHARTED_DAYS = 60
 _COSTED_DAYS = 30
 _MOST_ROWS = 15
-_MOST_HITS = 30
 
 
 class Span(NamedTuple):
@@ -138,22 +136,3 @@ def cost(page: Page, record: Record) -> Response:
         list_prices=labels.LIST_PRICES,
         **choices,
     )
-
-
-def search(page: Page, record: Record) -> Response:
-    words = page.get("q")
-    hits, near = [], []
-    if words.strip() and record.registry.repos:
-        # The last word may still be being typed.
-        is_open = words[-1].isalnum() and len(words.split()[-1]) > 1
-        request = reads.SearchRequest(
-            words=f"{words}*" if is_open else words,
-            repo=page.get("repo") or None,
-            everywhere=not page.get("repo"),
-            agent=page.get("agent") or None,
-            period=scope_of(page, record).period,
-            limit=_MOST_HITS,
-        )
-        result = reads.search(record, request)
-        hits, near, page.more_coming = result.hits, result.near, result.more_coming
-    return page.render("search.html", hits=hits, near=near, **_choices(record))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import resources
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -9,10 +10,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sessrec.base.errors import SessrecError, UsageError, describe, fix_for
+from sessrec.base.paths import DataFolder
 from sessrec.record.journal import JournalError
 from sessrec.render.export import templating
 from sessrec.service.record import Record, open_record
-from sessrec.web import code, layers, overviews, stories
+from sessrec.web import code, layers, overviews, search, stories
 from sessrec.web.visit import Page, Site
 
 Screen = Callable[[Page, Record], Response]
@@ -21,7 +23,7 @@ _SCREENS: dict[str, Screen] = {
     "/": overviews.timeline,
     "/sessions": overviews.session_list,
     "/cost": overviews.cost,
-    "/search": overviews.search,
+    "/search": search.search,
     "/feature": stories.feature,
     "/feature/summary": stories.summary,
     "/feature/text": stories.text,
@@ -49,14 +51,15 @@ def _static(path: str, media_type: str, *texts: str) -> Route:
     return Route(path, lambda request: Response("\n".join(texts), media_type=media_type))
 
 
-def application(site: Site) -> Starlette:
+def application(data: DataFolder, config: Path | None) -> Starlette:
     def page_of(request: Request) -> Page:
+        site = Site(data, config, request.query_params["token"])  # The guard has checked it.
         return Page(site, request.url.path, dict(request.query_params))
 
     def answer(request: Request) -> Response:
         page = page_of(request)
         try:
-            with open_record(site.data) as record:
+            with open_record(data) as record:
                 return _SCREENS[page.path](page, record)
         except (SessrecError, OSError) as error:
             message, fix = describe(error), fix_for(error)

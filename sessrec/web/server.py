@@ -1,8 +1,6 @@
 """Serving the reader on loopback, to whoever has the token and to nobody else."""
 
-import errno
 import secrets
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,11 +11,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sessrec.base.errors import SessrecError
 from sessrec.base.paths import DataFolder
 from sessrec.base.text import encode
-from sessrec.web import routes
-from sessrec.web.visit import Site
+from sessrec.web import ports, routes, secret
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -37,15 +33,16 @@ class _Guard:
     The token is in each address, since a cookie would go to every other port of this host.
     """
 
-    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+    def __init__(self, app: ASGIApp, port: int, token: Callable[[], str]) -> None:
         self._app = app
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
-        self._token = encode(token)
+        self._token = token
 
     def _refusal(self, request: Request) -> PlainTextResponse | None:
         if request.headers.get("host") not in self._hosts:
             return PlainTextResponse("This is served only as 127.0.0.1 or localhost.", 403)
-        if not secrets.compare_digest(encode(request.query_params.get("token", "")), self._token):
+        given = request.query_params.get("token")
+        if not given or not secrets.compare_digest(encode(given), encode(self._token())):
             return PlainTextResponse("Open the whole URL that `sessrec browse` printed.", 403)
         return None
 
@@ -59,24 +56,30 @@ class _Guard:
         await answer(scope, receive, send_with_headers)
 
 
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
-        fix = "Give another with --port, or leave that out for any free one."
-        raise SessrecError(f"cannot listen on port {port}: {cause}", fix) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+def _url(port: int, token: str) -> str:
+    return f"http://127.0.0.1:{port}/?token={token}"
+
+
+def running_at(data: DataFolder, port: int | None, tell: Callable[[str], None]) -> str | None:
+    """Return the URL of the reader that already runs, unless another port is asked for."""
+    running = ports.of_running_reader(data)
+    if running is None or port not in (None, running):
+        return None
+    return _url(running, secret.source(data, tell)())
 
 
 def serve(
-    data: DataFolder, config: Path | None, port: int, announce: Callable[[str], None]
+    data: DataFolder,
+    config: Path | None,
+    port: int | None,
+    announce: Callable[[str], None],
+    tell: Callable[[str], None],
 ) -> None:
-    with _listen(port) as listener, suppress(KeyboardInterrupt):
-        port = listener.getsockname()[1]
-        site = Site(data, config, token=secrets.token_urlsafe(24))
-        app = _Guard(routes.application(site), port, site.token)
+    """Serve until Ctrl-C. `announce` gets the URL, and `tell` what the user should know of it."""
+    token = secret.source(data, tell)
+    with ports.listening(data, port, tell) as listener, suppress(KeyboardInterrupt):
+        port = ports.port_of(listener)
+        app = _Guard(routes.application(data, config), port, token)
         settings = uvicorn.Config(
             app,
             log_level="error",
@@ -86,5 +89,5 @@ def serve(
             proxy_headers=False,
             timeout_graceful_shutdown=2,
         )
-        announce(f"http://127.0.0.1:{port}/?token={site.token}")
+        announce(_url(port, token()))
         uvicorn.Server(settings).run(sockets=[listener])

@@ -56,9 +56,8 @@ class Page:
 
     def changed(self, **parameters: object) -> str:
         """Return this page's address, with some parameters set or taken out."""
-        known = {
-            name: value for name, value in self.query.items() if name not in ("screen", "anchor")
-        }
+        left_out = ("screen", "anchor", "mark", "snippet")
+        known = {name: value for name, value in self.query.items() if name not in left_out}
         return self.address(self.path.removeprefix("/"), "", **known | parameters)
 
     def place_of(

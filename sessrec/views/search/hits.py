@@ -31,6 +31,7 @@ class Hit:
     commit: str | None
     at: Time
     event: int | None = internal()  # The step that the snippet is from.
+    forms: list[str] = internal()  # The words that matched, as they are written.
 
 
 @dataclass
@@ -38,6 +39,7 @@ class SearchResult(ReadResult):
     hits: list[Hit]
     near: list[Hit]  # The best of what has only some of the words together.
     total: int = internal()  # Of the hits, shown or not. Counting stops at `RANKED`.
+    is_cut: bool = internal()  # Whether it did stop.
 
 
 def _any_of(wanted: Iterable[Term]) -> str:
@@ -90,6 +92,7 @@ class _Search:
         self._filters = filters
         self._project = project
         self.terms = terms.read(db, typed)
+        self.is_cut = False
 
     def _find(self, match: str, most: int) -> Iterator[Found]:
         # A project is checked afterwards, so it needs every match.
@@ -110,6 +113,7 @@ class _Search:
         if self.terms[1:] and terms.is_a_sentence(self._typed):
             match = _together(self.terms, _REACH + len(words.WORD.findall(self._typed)))
         matches = list(self._find(match, RANKED))
+        self.is_cut = len(matches) >= RANKED
         if len(matches) > 1 and len(self._typed.split()) > 1:
             matches[:0] = self._find(terms.as_one_phrase(self._typed), RANKED)
         return _once_each(matches)
@@ -152,6 +156,7 @@ class _Search:
             commit=found.sha,
             at=Time(found.at),
             event=snippet.passage.event,
+            forms=snippet.forms,
         )
 
     def first(self, matches: Iterable[Found], most: int) -> list[Hit]:
@@ -165,14 +170,15 @@ def search(
     filters: Filters,
     project: str | None,
     limit: int,
+    skip: int = 0,
 ) -> SearchResult:
-    """Find up to `limit` turns and commits. Near ones fill the room that the hits leave."""
+    """Find up to `limit` turns and commits after the first `skip`. Near ones fill the room left."""
     asked = _Search(db, repos, typed, filters, project)
     if not asked.terms:
-        return SearchResult([], [], 0)
+        return SearchResult([], [], 0, False)
     with_all = asked.with_all()
-    hits = asked.first(with_all, limit)
+    hits = asked.first(with_all[skip:], limit)
     room = min(limit - len(hits), _MOST_NEAR)
     near = asked.first(asked.with_some(with_all), room) if room and asked.terms[1:] else []
     # Counting a project's hits would load every one of them.
-    return SearchResult(hits, near, len(hits) if project else len(with_all))
+    return SearchResult(hits, near, len(hits) if project else len(with_all), asked.is_cut)

@@ -10,6 +10,7 @@ from sessrec.views.search.terms import Term
 
 _LENGTH = 160
 _LEAD = 40  # How much is shown before the first match.
+_MOST_FORMS = 20
 
 
 class _Match(NamedTuple):
@@ -22,6 +23,7 @@ class Snippet(NamedTuple):
     passage: Passage
     text: str
     marks: list[tuple[int, int]]
+    forms: list[str]  # How the terms are written, here and in the passages that were passed over.
 
 
 def _is_a_word_edge(text: str, place: int) -> bool:
@@ -72,11 +74,17 @@ def _marks(text: str, terms: Sequence[Term]) -> list[tuple[int, int]]:
 def best(passages: Sequence[Passage], terms: Sequence[Term]) -> Snippet:
     """Choose the snippet with the most terms. Among equals, the user's words come first."""
     most, chosen, snippet = -1, passages[0], ""
+    elsewhere = []
     for passage in sorted(passages, key=lambda each: KINDS.index(each.kind)):
         text = " ".join(unicodedata.normalize("NFC", passage.text).split())
-        shown, first = _densest(_matches(text, terms))
+        matches = _matches(text, terms)
+        elsewhere += [text[start:end] for start, end, _ in matches]
+        shown, first = _densest(matches)
         if shown > most:
             most, chosen, snippet = shown, passage, _cut_around(text, first)
         if most == len(terms):
             break
-    return Snippet(chosen, snippet, _marks(snippet, terms))
+    marks = _marks(snippet, terms)
+    written = [snippet[start:end] for start, end in marks] + elsewhere
+    forms = list(dict.fromkeys(form.lower().replace("|", " ") for form in written))[:_MOST_FORMS]
+    return Snippet(chosen, snippet, marks, sorted(forms, key=len, reverse=True))

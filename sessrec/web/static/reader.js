@@ -1,13 +1,39 @@
 "use strict";
-// Every screen works without this. It adds keys, copying, and search as you type.
+// Every screen works without this. It adds keys and copying, and keeps your place.
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 
+const cameBack = () => performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+
+function notice(text) {
+  return Object.assign(document.createElement("p"), { className: "notice", role: "status", textContent: text });
+}
+
+// Asks the server. If that fails, `problem` says why in words, and `page` is its error page, if any.
+async function ask(address) {
+  try {
+    const response = await fetch(address);
+    const text = await response.text();
+    if (response.ok) return { text };
+    if (response.status === 403) return { problem: "The token has changed. Open the URL that sessrec browse prints." };
+    const page = parsed(text);
+    return { page, problem: page.querySelector("main .text")?.textContent ?? "The reader failed. See its terminal." };
+  } catch {
+    return { problem: "The reader has stopped. Run sessrec browse, and try again." };
+  }
+}
+
+function parsed(html) {
+  return new DOMParser().parseFromString(html, "text/html");
+}
+
+// Returns the nodes of a part of another page, or a notice of why there are none.
 async function fetchPart(address, selector) {
-  const response = await fetch(address);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return [...(page.querySelector(selector) ?? page.querySelector("main") ?? page.body).childNodes];
+  const { text, page, problem } = await ask(address);
+  if (problem) return [...(page?.querySelector(`main ${selector}`)?.childNodes ?? [notice(problem)])];
+  const whole = parsed(text);
+  return [...(whole.querySelector(selector) ?? whole.querySelector("main") ?? whole.body).childNodes];
 }
 
 function setUpTheme() {
@@ -44,48 +70,52 @@ async function copy(event) {
   if (!control) return;
   event.preventDefault();
   control.dataset.label ??= control.textContent;
-  try {
-    const text = control.dataset.copy ?? (await (await fetch(control.href)).text());
-    await navigator.clipboard.writeText(text);
-    control.textContent = "Copied";
-  } catch {
-    if (control.href) location.href = control.href;
-    else control.textContent = "Not copied";
+  one("#not-copied")?.remove();
+  const { text, problem } = control.href ? await ask(control.href) : { text: control.dataset.copy };
+  control.textContent = "Not copied";
+  if (problem) {
+    control.parentElement.after(Object.assign(notice(`Not copied: ${problem}`), { id: "not-copied" }));
+  } else {
+    try {
+      await navigator.clipboard.writeText(text);
+      control.textContent = "Copied";
+    } catch {
+      if (control.href) location.href = control.href; // There it can be copied by hand.
+    }
   }
   setTimeout(() => (control.textContent = control.dataset.label), 1500);
 }
 
-function setUpSearch() {
-  const words = one("#words");
-  if (!words) return;
-  let latest = 0;
-  let timer;
-  const search = async () => {
-    const number = ++latest;
-    const address = `/search?${new URLSearchParams(new FormData(words.form))}`;
-    const hits = await fetchPart(address, "#hits");
-    if (number !== latest) return;
-    one("#hits").replaceChildren(...hits);
-    history.replaceState(null, "", address);
-  };
-  words.form.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(search, 90);
-  });
-}
-
-// A hit may be inside a fold.
 function openTheTarget() {
   const target = document.getElementById(location.hash.slice(1));
   if (location.hash === "#first" || location.hash === "#last") {
     goTo(all("[data-stop]").at(location.hash === "#first" ? 0 : -1));
   }
-  if (!target?.matches("article")) return;
-  const words = (new URLSearchParams(location.search).get("q") ?? "").toLowerCase().match(/[\p{L}\p{N}]+/gu);
-  for (const fold of words ? target.querySelectorAll("details") : []) {
-    fold.open ||= words.every((word) => fold.textContent.toLowerCase().includes(word));
-  }
-  goTo(target);
+  if (target?.matches("article")) goTo(target);
+}
+
+// Notes in the history which entry a link was followed from, and where on the screen it was.
+function rememberThePlace(event) {
+  const link = event.target.closest("a[href]");
+  if (!link) return;
+  const stop = link.closest("[data-stop]");
+  const place = stop && { link: stop.querySelector("a").href, top: stop.getBoundingClientRect().top };
+  history.replaceState({ ...history.state, place }, "");
+}
+
+function returnToThePlace() {
+  const place = history.state?.place;
+  const stop = place && all("[data-stop]").find((each) => each.querySelector("a")?.href === place.link);
+  if (!stop) return;
+  stop.focus({ preventScroll: true });
+  scrollBy(0, stop.getBoundingClientRect().top - place.top);
+}
+
+function afterBack(event) {
+  if (!event.persisted && !cameBack()) return;
+  // A browser brings back what was last chosen in a form, which led to another list than this.
+  for (const form of all("form")) form.reset();
+  if (one(".hit, .day")) returnToThePlace();
 }
 
 function goTo(stop) {
@@ -122,8 +152,9 @@ function onKey(event) {
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", copy);
+document.addEventListener("click", rememberThePlace);
+addEventListener("pageshow", afterBack);
 setUpTheme();
 showCopyButtons();
-setUpSearch();
 openTheTarget();
 loadSlowParts();
