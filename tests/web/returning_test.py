@@ -79,6 +79,7 @@ def test_hits_land_and_back_returns(machine, page):
         hit.scroll_into_view_if_needed()
         box = hit.bounding_box()
         hit.locator("a").click()
+        expect(page.locator("#found")).to_be_visible()
         page.go_back()
         expect(hit).to_be_focused()
         assert abs(hit.bounding_box()["y"] - box["y"]) < 2
@@ -92,6 +93,7 @@ def test_hits_land_and_back_returns(machine, page):
         page.goto(url)
         page.get_by_label("Repo").select_option("blog")
         page.get_by_role("button", name="Apply").click()
+        expect(page.locator("main")).to_contain_text("Nothing matches")
         page.go_back()
         expect(page.get_by_label("Repo")).to_have_value("")
 

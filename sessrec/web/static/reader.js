@@ -98,14 +98,14 @@ function openTheTarget() {
 function rememberThePlace(event) {
   const link = event.target.closest("a[href]");
   if (!link) return;
-  const stop = link.closest("[data-stop]");
+  const stop = link.closest(".hit, .day");
   const place = stop && { link: stop.querySelector("a").href, top: stop.getBoundingClientRect().top };
   history.replaceState({ ...history.state, place }, "");
 }
 
 function returnToThePlace() {
   const place = history.state?.place;
-  const stop = place && all("[data-stop]").find((each) => each.querySelector("a")?.href === place.link);
+  const stop = place && all(".hit, .day").find((each) => each.querySelector("a")?.href === place.link);
   if (!stop) return;
   stop.focus({ preventScroll: true });
   scrollBy(0, stop.getBoundingClientRect().top - place.top);
@@ -115,7 +115,7 @@ function afterBack(event) {
   if (!event.persisted && !cameBack()) return;
   // A browser brings back what was last chosen in a form, which led to another list than this.
   for (const form of all("form")) form.reset();
-  if (one(".hit, .day")) returnToThePlace();
+  returnToThePlace();
 }
 
 function goTo(stop) {
