@@ -25,6 +25,8 @@ _SCREENS = {
     "timeline": ("?", "repo1"),
     "feature": ("feature?repo=repo0&name=f3&", "please"),
     f"feature of {LONG:,} turns": (f"feature?repo=repo0&name=of{LONG}&", "please"),
+    f"failures in {LONG:,} turns": (f"feature?repo=repo0&name=of{LONG}&view=failures&", "exit 1"),
+    "feature's summary": ("feature/summary?repo=repo0&name=f3&", "Time in turns"),
     "sessions": ("sessions?", "repo1"),
     "session": ("session?id=s&", "Add part 1"),
     "search": ("search?q=please&", "please"),

@@ -1,7 +1,7 @@
 """Short phrases that the notes, the exports and the terminal all use."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sessrec.agents import TITLES
 from sessrec.agents.facts import Tokens
@@ -19,6 +19,7 @@ from sessrec.views.story.wording import title_of_request
 _LONGEST_PHRASE = 200
 _LONGEST_ANSWER = 400
 _MOST_CHECKS = 8
+_IN_FULL = "{:,}".format
 LIST_PRICES = "These are list prices, whatever your subscription costs."
 
 
@@ -32,17 +33,17 @@ def commit_kind(commit: RecordedCommit) -> str:
     return "Merge" if commit.is_merge else "Commit"
 
 
-def token_counts(tokens: Tokens) -> str:
-    counts = f"{tokens.input + tokens.cache_write:,} in, {tokens.output:,} out"
+def token_counts(tokens: Tokens, number: Callable[[int], str] = _IN_FULL) -> str:
+    counts = f"{number(tokens.input + tokens.cache_write)} in, {number(tokens.output)} out"
     if tokens.cache_read:
-        counts += f", {tokens.cache_read:,} cached"
+        counts += f", {number(tokens.cache_read)} cached"
     return counts
 
 
-def token_summary(turn: Turn) -> str:
+def token_summary(turn: Turn, number: Callable[[int], str] = _IN_FULL) -> str:
     if turn.tokens is None:
         return ""
-    return f"tokens: {token_counts(turn.tokens)}"
+    return f"tokens: {token_counts(turn.tokens, number)}"
 
 
 def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
@@ -66,10 +67,10 @@ def story_cost(story: Story) -> str:
     return money(story.cost_usd, story.unpriced)
 
 
-def token_line(whole: Totals) -> str:
+def token_line(whole: Totals, number: Callable[[int], str] = _IN_FULL) -> str:
     if whole.tokens is None:
         return "not recorded"
-    line = token_counts(whole.tokens)
+    line = token_counts(whole.tokens, number)
     if whole.turns_with_tokens < whole.turns:
         line += f" (recorded for {whole.turns_with_tokens:,} of {whole.turns:,} turns)"
     return line
@@ -140,3 +141,14 @@ def check_list(story: Story) -> str:
     checks = sorted(story.final_checks, key=lambda check: check.outcome == "passed")
     lines = dict.fromkeys(map(_check_line, checks))
     return bullets(list(lines), _MOST_CHECKS, "check")
+
+
+def short_count(n: int) -> str:
+    """Round a count for reading at a glance: 950, 1.2K, 87M."""
+    if n < 1000:
+        return str(n)
+    for unit, size in (("K", 1e3), ("M", 1e6), ("B", 1e9)):  # noqa: B007
+        if round(n / size) < 1000:
+            break
+    amount = n / size
+    return f"{round(amount, 1 if amount < 10 else 0):g}{unit}"

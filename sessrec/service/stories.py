@@ -1,6 +1,7 @@
 """A feature or a session, a page at a time, so that a long one opens as quickly as a short one."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from sessrec.base.errors import SessrecError, UsageError, unknown
@@ -20,6 +21,8 @@ from sessrec.views.story.titles import load_title
 
 PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
+_NEAR_PAGES = 2  # On each side of the open one. The outline names all their turns and commits.
+_ENOUGH_FOR_A_LINE = 600
 _CANDIDATES = {
     "prompts": "kind = 'prompt'",
     "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
@@ -31,6 +34,22 @@ class StoryEntry(NamedTuple):
     repo: str
     feature: str
     work: Work
+
+
+class OutlineLine(NamedTuple):
+    """A turn or a commit in the outline, or a far page, which goes by its first."""
+
+    at: int
+    turn: int | None
+    sha: str
+    text: str  # The start of the prompt, or the subject.
+    more: int  # How many others it stands for.
+    is_shown: bool  # On the open page.
+    is_in_view: bool
+
+
+def _work_of(group: list[Filing]) -> tuple[int | None, int | None]:
+    return group[0].turn, group[0].commit
 
 
 @dataclass
@@ -93,6 +112,45 @@ class Pages:
         for (filing, *_), work in zip(shown, story.work, strict=True):
             entries.append(StoryEntry(repos[filing.repo].name, names[filing.feature], work))
         return entries
+
+    def _first_prompts(self, turns: list[int]) -> dict[int | None, str]:
+        query = f"""
+            SELECT turn, substr(text, 1, {_ENOUGH_FOR_A_LINE}), min(at) FROM events
+            WHERE turn IN {sql.LISTED} AND +kind = 'prompt' AND text != '' GROUP BY turn"""
+        rows = self.record.db.execute(query, (sql.listed(turns),))
+        return {turn: text for turn, text, _ in rows}
+
+    def outline(self, listed: list[list[Filing]], page: int) -> list[OutlineLine]:
+        """Outline all the work in any view: in full near this page, else a line to a page."""
+        everything = features.by_work(self.filings)
+        in_view = {_work_of(group) for group in listed}
+        shown = {_work_of(group) for group in listed[(page - 1) * PAGE : page * PAGE]}
+        here = next((at for at, group in enumerate(everything) if _work_of(group) in shown), 0)
+        chosen = []
+        for position, group in enumerate(everything):
+            is_near = abs(position // PAGE - here // PAGE) <= _NEAR_PAGES
+            if is_near or position % PAGE == 0 or _work_of(group) in shown:
+                chosen.append(position)
+        filings = [everything[position][0] for position in chosen]
+        prompts = self._first_prompts([each.turn for each in filings if each.turn])
+        commit_ids = [each.commit for each in filings if each.commit]
+        commits = {row.id: row for row in journal.commits.with_ids(self.record.db, commit_ids)}
+        lines = []
+        for position, following in pairwise([*chosen, len(everything)]):
+            filing = everything[position][0]
+            work = _work_of(everything[position])
+            commit = commits.get(filing.commit or 0)
+            line = OutlineLine(
+                at=filing.at,
+                turn=filing.turn,
+                sha=commit.sha if commit else "",
+                text=(commit.subject if commit else prompts.get(filing.turn)) or "",
+                more=following - position - 1,
+                is_shown=work in shown,
+                is_in_view=work in in_view,
+            )
+            lines.append(line)
+        return lines
 
 
 def of_feature(record: Record, repo: str, name: str) -> Pages:

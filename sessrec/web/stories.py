@@ -12,9 +12,20 @@ from sessrec.service import choosing, exporting, stories
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
 from sessrec.service.resuming import how_to_resume
-from sessrec.service.stories import PAGE, VIEWS, Pages
+from sessrec.service.stories import PAGE, VIEWS, OutlineLine, Pages
 from sessrec.views.story.turns import Turn
 from sessrec.web.visit import Page
+
+
+def _address_of(page: Page, line: OutlineLine) -> str:
+    """Return where a line of the outline leads. It keeps the view if that has all it stands for."""
+    anchor = f"c{line.sha[:12]}" if line.sha else f"t{line.turn}"
+    if line.is_shown and not line.more:
+        return f"#{anchor}"
+    whose = {name: page.get(name) for name in ("repo", "name", "id")}
+    view = page.get("view") if line.is_in_view and not line.more else ""
+    screen = page.path.removeprefix("/")
+    return page.address(screen, anchor, **whose, view=view, turn=line.turn, commit=line.sha)
 
 
 def _paged(page: Page, work: Pages) -> dict[str, Any]:
@@ -27,6 +38,9 @@ def _paged(page: Page, work: Pages) -> dict[str, Any]:
     return {
         "title": work.title,
         "entries": work.entries(listed, number),
+        "outline": [(line, _address_of(page, line)) for line in work.outline(listed, number)],
+        "first": (number - 1) * PAGE + 1,
+        "listed": len(listed),
         "turns": len(work.turns),
         "commits": sum(filing.commit is not None for filing in work.filings),
         "cost": work.cost(),
@@ -51,7 +65,8 @@ def _summary(page: Page, work: Pages) -> dict[str, Any]:
     return {
         "story": story,
         "chart": activity.chart(story),
-        "points": turning_points.worded(story),
+        "points": turning_points.all_worded(story),
+        "commit_address": lambda sha: page.address("commit", repo=story.repo, sha=sha),
         "address_of": addresses.__getitem__,
         "links": {item.id: address for item, address in pairs if isinstance(item, Turn)},
     }

@@ -1,6 +1,6 @@
 """The templates and the static files, with the filters that the templates use."""
 
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -39,11 +39,12 @@ def environment() -> Environment:
         decision_subject=labels.decision_subject,
         edits_elsewhere=labels.edits_elsewhere,
         result=labels.result,
-        token_summary=labels.token_summary,
+        token_summary=partial(labels.token_summary, number=labels.short_count),
         turn_cost=labels.turn_cost,
         story_cost=labels.story_cost,
         start_of=start_of,
-        token_line=labels.token_line,
+        token_line=partial(labels.token_line, number=labels.short_count),
+        exact_token_line=labels.token_line,
         headline=excerpts.headline,
         substance=excerpts.substance,
         goal=excerpts.goal,

@@ -1,6 +1,7 @@
 """Putting a Story's turning points into words."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sessrec.base.text import counted, first_few
@@ -8,6 +9,7 @@ from sessrec.render import excerpts, labels, prose
 from sessrec.render.markdown import code
 from sessrec.views.story import turning_points
 from sessrec.views.story.checks import DeadEnd
+from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.story import Story
 from sessrec.views.story.turning_points import Change, TurningPoint
 
@@ -24,6 +26,8 @@ class Worded(NamedTuple):
     words: str  # The user's, as typed.
     heading: str
     facts: dict[str, str]  # By their labels.
+    files: list[str]  # All of them, if the facts name only a few.
+    commits: Sequence[RecordedCommit]
 
 
 def _quote(text: str) -> str:
@@ -73,14 +77,25 @@ def _heading_and_facts(point: TurningPoint) -> tuple[str, dict[str, str]]:
     return f"Committed: {prose.line(largest.subject)}", facts
 
 
+def _in_words(point: TurningPoint) -> Worded:
+    heading, facts = _heading_and_facts(point)
+    if not point.commits or point.kind is not Change.WORK:
+        facts["Changed next"] = excerpts.file_list(point.changed, _MOST_FILES)
+    if point.taken_back_in:
+        facts["Afterwards"] = f"The user took changes back in turn {point.taken_back_in}."
+    known = {label: text for label, text in facts.items() if text}
+    files = point.dead_end.changed if point.dead_end else point.changed
+    in_full = list(files) if len(files) > _MOST_FILES else []
+    moment = point.moment
+    return Worded(moment.at, moment.turn, point.words, heading, known, in_full, point.commits)
+
+
 def worded(story: Story) -> list[Worded]:
-    found = []
-    for point in turning_points.of_story(story):
-        heading, facts = _heading_and_facts(point)
-        if not point.commits or point.kind is not Change.WORK:
-            facts["Changed next"] = excerpts.file_list(point.changed, _MOST_FILES)
-        if point.taken_back_in:
-            facts["Afterwards"] = f"The user took changes back in turn {point.taken_back_in}."
-        known = {label: text for label, text in facts.items() if text}
-        found.append(Worded(point.moment.at, point.moment.turn, point.words, heading, known))
-    return found
+    """Put the chief turning points into words."""
+    return [_in_words(point) for point in turning_points.of_story(story)]
+
+
+def all_worded(story: Story) -> tuple[list[Worded], list[Worded]]:
+    """Put the chief turning points into words, and the lesser ones too."""
+    chief, lesser = turning_points.chief_and_lesser(story)
+    return [_in_words(point) for point in chief], [_in_words(point) for point in lesser]

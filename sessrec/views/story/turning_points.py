@@ -135,7 +135,16 @@ def _with_take_backs(points: list[TurningPoint], take_backs: dict[int, Step]) ->
 
 
 def of_story(story: Story) -> list[TurningPoint]:
-    """Return the turning points, in time order.
+    """Return the chief turning points, in time order."""
+    return chief_and_lesser(story)[0]
+
+
+def _in_time_order(points: list[TurningPoint]) -> list[TurningPoint]:
+    return sorted(points, key=lambda point: point.moment.at)
+
+
+def chief_and_lesser(story: Story) -> tuple[list[TurningPoint], list[TurningPoint]]:
+    """Return the few chief turning points and all the others, each in time order.
 
     The work is cut into stretches of equally many steps. Each gives its weightiest point before
     any gives a second, so that one busy hour doesn't take them all.
@@ -148,4 +157,5 @@ def of_story(story: Story) -> list[TurningPoint]:
         ranked.append((taken[stretch], point))
         taken[stretch] += 1
     ranked.sort(key=lambda entry: entry[0])
-    return sorted((point for _, point in ranked[:_MOST]), key=lambda point: point.moment.at)
+    points = [point for _, point in ranked]
+    return _in_time_order(points[:_MOST]), _in_time_order(points[_MOST:])
