@@ -85,7 +85,7 @@ def _still_failing(db: Journal, feature: int, since: int) -> list[OpenFailure]:
     """List the feature's checks that failed after that time, and have not run again to this day."""
     commands = f"""
         FROM filings f CROSS JOIN events e ON e.turn = f.turn
-        WHERE f.feature = ? AND f.at >= ? AND e.repo = f.repo AND {_MAY_CHECK}"""
+        WHERE f.feature = ? AND f.at >= ? AND +e.repo = f.repo AND {_MAY_CHECK}"""
     start = sql.integer(db, f"SELECT min(f.at) {commands} AND e.status = 'failed'", feature, since)
     if start is None:
         return []
