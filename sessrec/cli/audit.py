@@ -43,8 +43,10 @@ def _layer_cell(layer: "LayerReport | None") -> Cell:
     if layer is None:
         return "-", "dim"
     text = layer.state
-    if layer.layer == "git" or layer.layer in AGENTS:
-        text += f", {clock.ago(layer.last_fired)}" if layer.last_fired else ", never fired"
+    if layer.has_never_fired:
+        text += ", never fired"
+    elif layer.last_fired and (layer.layer == "git" or layer.layer in AGENTS):
+        text += f", {clock.ago(layer.last_fired)}"
     return text, state_colour(layer.state)
 
 

@@ -26,7 +26,7 @@ def _alike(repos: list[RepoReport]) -> list[Group[tuple[object, str]]]:
     """Group the repos that have the same states and record the same. Troubled ones come first."""
     pairs = []
     for repo in sorted(repos, key=lambda repo: repo.is_ok):
-        states = tuple((layer.layer, layer.state) for layer in repo.layers)
+        states = tuple((layer.layer, layer.state, layer.has_never_fired) for layer in repo.layers)
         pairs.append((repo.name, (states, captures_in_words(repo.captures, repo.layers))))
     return grouped(pairs)
 

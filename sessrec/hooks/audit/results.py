@@ -21,6 +21,11 @@ class LayerReport:
     last_fired: Time | None
     findings: list[ReportedFinding] = internal()  # Worst first.
 
+    @property
+    def has_never_fired(self) -> bool:
+        """Whether this is a layer of recording hooks, none of which has run yet."""
+        return (self.layer == "git" or self.layer in AGENTS) and not self.last_fired
+
 
 @dataclass(frozen=True)
 class Captures:

@@ -55,7 +55,9 @@ function setUpTheme() {
 // One at a time, so that a click never waits behind a hundred audits.
 async function loadSlowParts() {
   for (const place of all("[data-load]")) {
+    place.setAttribute("aria-busy", true);
     place.replaceChildren(...(await fetchPart(place.dataset.load, place.dataset.part ?? "body")));
+    place.removeAttribute("aria-busy");
     place.removeAttribute("data-load");
     showCopyButtons();
   }
