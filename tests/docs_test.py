@@ -10,7 +10,7 @@ from tests.support.interface import commands, flags, tables
 from tests.support.machine import Session
 from tests.support.tools import ROOT
 
-PAGES = {page: page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {page: page.read_text() for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 MANUAL = "\n".join(PAGES.values())
 
 

@@ -59,3 +59,12 @@ def test_a_subject_is_listed_once():
     commits = [work.commit("Add notes"), work.commit("Add notes (#8)", sha="b" * 40)]
     text = pull_request.commits_section(tell("repo", "notes", commits))
     assert text == "## Commits\n\n- Add notes (`aaaaaaaa`, `bbbbbbbb`)"
+
+
+def test_a_session_is_not_titled_by_the_jobs_of_others(machine):
+    repo = machine.managed()
+    for prompt in ("Round the cart totals", "Translate the login page", "/tidy"):
+        Session(machine, repo).prompt(prompt).edit(f"{len(prompt)}.py").stop()
+    sessions = machine.run("sessions", "--json", cwd=repo).json["sessions"]
+    assert [each["title"] for each in sessions if "more job" in each["title"]] == []
+    assert len({each["title"] for each in sessions}) == 3

@@ -13,7 +13,7 @@ from sessrec.views.costs import totals as costs
 from sessrec.views.overview_rows import WorkScope
 from sessrec.views.results import ReadResult, Time, internal
 from sessrec.views.story import background, goals, wording
-from sessrec.views.story.titles import load_title
+from sessrec.views.story.titles import load_jobs, load_title
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ class SessionList(ReadResult):
 
 
 def _title_from_work(db: Journal, turns: list[int]) -> str | None:
-    """Title turns by their goal, the feature that they changed most, or their first prompt."""
+    """Title turns by their goal, the feature that they changed most, or their first prompt.
+
+    Of a feature with several jobs, only their own counts.
+    """
     query = f"""
         SELECT f.turn, f.feature, n.name FROM filings f CROSS JOIN features n ON n.id = f.feature
         WHERE f.turn IN {LISTED} AND f.substance ORDER BY f.at, n.name"""
@@ -48,7 +51,12 @@ def _title_from_work(db: Journal, turns: list[int]) -> str | None:
         return wording.title_of_request(goal.text)
     if changes:
         [(feature, _)] = Counter(change[1:] for change in changes).most_common(1)
-        return load_title(db, *feature)
+        jobs = load_jobs(db, *feature)
+        if not jobs:
+            return load_title(db, *feature)
+        own_titles = [job.title for job in jobs if job.turn in changing]
+        if own_titles:
+            return own_titles[0]
     prompt = next((each.prompt.strip() for each in openings if each.prompt.strip()), None)
     return wording.title_of_request(prompt) if prompt else None
 
