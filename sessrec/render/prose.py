@@ -5,16 +5,13 @@ text, an image a link, and a heading a bold line.
 """
 
 import re
-from functools import cache, reduce
-from typing import TYPE_CHECKING
+from functools import reduce
+from itertools import groupby
+from urllib.parse import quote
 
 from sessrec.base.text import visible
-from sessrec.render import markdown
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-    from markdown_it.tree import SyntaxTreeNode
+from sessrec.render import markdown, markdown_tree
+from sessrec.render.markdown_tree import Node
 
 # Text with none of these is harmless as it is, which spares most replies the parser.
 _MAY_ACT = re.compile(
@@ -27,19 +24,12 @@ _SPECIAL = re.compile(
 )
 _STARTS_A_BLOCK = re.compile(r"[#>+=:-]|\d+(?=[.)])")
 _SAFE_LINK = re.compile(r"(?:https?://|mailto:)[^\s<>]+")
+_PLAIN_IN_A_LINK = "%/:?#@!$&'*+,;="
+_ACTIVE = ("Html", "InlineHtml", "Image", "Heading", "Definition")
 # A forge draws these, where others are only coloured.
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl")
-_DEEPEST = 40
+_MARKS = {"Emphasis": "*", "Strong": "**", "Strikethrough": "~~"}
 NOTHING = re.compile("(?!)")
-
-
-@cache
-def parser(allow_html: bool = False) -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # Late, since it is slow to import.
-
-    made = MarkdownIt("js-default", {"html": allow_html})
-    # A link's definition would hold for the whole document.
-    return made if allow_html else made.disable("reference")
 
 
 def _escaped(text: str) -> str:
@@ -67,76 +57,75 @@ class _Rewriter:
     def __init__(self, as_code: re.Pattern[str]) -> None:
         self._as_code = as_code
 
-    def blocks(self, nodes: list["SyntaxTreeNode"], gap: str = "\n\n") -> str:
-        return gap.join(map(self._block, nodes))
+    def blocks(self, nodes: list[Node], gap: str = "\n\n") -> str:
+        written: list[str] = []
+        # The text of a tight list's item stands in no paragraph.
+        for is_inline, run in groupby(nodes, key=lambda node: node.is_inline):
+            if is_inline:
+                written.append(self._paragraph(list(run)))
+            else:
+                written += map(self._block, run)
+        return gap.join(written)
 
-    def _block(self, node: "SyntaxTreeNode") -> str:
-        match node.type:
-            case "paragraph":
-                return "\n".join(map(_not_starting_a_block, self._inline(node).split("\n")))
-            case "heading":
-                heading = self._inline(node, is_bold=True).replace("\n", " ").strip()
+    def _paragraph(self, nodes: list[Node]) -> str:
+        return "\n".join(map(_not_starting_a_block, self._inline(nodes).split("\n")))
+
+    def _block(self, node: Node) -> str:
+        match node.kind:
+            case "Paragraph":
+                return self._paragraph(node.children)
+            case "Heading":
+                heading = self._inline(node.children, is_bold=True).replace("\n", " ").strip()
                 return f"**{heading}**" if heading else ""
-            case "blockquote":
+            case "BlockQuote":
                 return markdown.prefixed(self.blocks(node.children), "> ")
-            case "bullet_list" | "ordered_list":
+            case "List":
                 return self._list(node)
-            case "table":
+            case "Table":
                 return self._table(node)
-            case "hr":
+            case "Rule":
                 return "___"
-        language = re.match(r"[\w+#-]*", node.info.strip())
-        name = language[0] if language and language[0].lower() not in _DRAWN else ""
-        return markdown.fenced(node.content, "", name)
+        return markdown.fenced(node.plain_text(), "", _language_of(node))
 
-    def _list(self, node: "SyntaxTreeNode") -> str:
+    def _list(self, node: Node) -> str:
         blocks = [block for item in node.children for block in item.children]
-        is_tight = all(block.hidden for block in blocks if block.type == "paragraph")
+        is_tight = all(block.kind != "Paragraph" for block in blocks)
         gap = "\n" if is_tight else "\n\n"
         items = []
-        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-            marker = f"{number}. " if node.type == "ordered_list" else "- "
+        for position, item in enumerate(node.children):
+            marker = "- " if node.data is None else f"{node.data + position}. "
             indented = markdown.prefixed(self.blocks(item.children, gap), " " * len(marker))
             items.append((marker + indented[len(marker) :]).rstrip())
         return gap.join(items)
 
-    def _table(self, node: "SyntaxTreeNode") -> str:
+    def _table(self, node: Node) -> str:
         rows = []
-        for part in node.children:
-            for row in part.children:
-                rows.append([re.sub(r"\\?\|", r"\\|", self._inline(cell)) for cell in row.children])
+        for row in node.children:
+            cells = [self._inline(cell.children) for cell in row.children]
+            rows.append([re.sub(r"\\?\|", r"\\|", cell) for cell in cells])
         rows.insert(1, ["---"] * len(rows[0]))
         return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
-    def _inline(self, node: "SyntaxTreeNode", is_bold: bool = False) -> str:
-        written = []
-        addresses = []
-        for token in node.children[0].to_tokens()[0].children or ():
-            if token.type == "link_open":
-                address = str(token.attrs["href"])
-                addresses.append(address if _SAFE_LINK.fullmatch(address) else "")
-                written.append("[" if addresses[-1] else "")
-            elif token.type == "link_close":
-                written.append(_link_end(addresses.pop()))
-            elif not (is_bold and token.tag == "strong"):
-                written.append(self._token(token))
-        return reduce(_joined, written, "")
+    def _inline(self, nodes: list[Node], is_bold: bool = False) -> str:
+        return reduce(_joined, [self._span(node, is_bold) for node in nodes], "")
 
-    def _token(self, token: "Token") -> str:
-        match token.type:
-            case "text" | "text_special":
-                return self.text(token.content)
-            case "code_inline":
-                return markdown.code(token.content)
-            case "softbreak":
+    def _span(self, node: Node, is_bold: bool) -> str:
+        match node.kind:
+            case "Text":
+                return self.text(node.data)
+            case "Code":
+                return markdown.code(node.data)
+            case "SoftBreak":
                 return "\n"
-            case "hardbreak":
+            case "HardBreak":
                 return "  \n"
-            case "image":
-                label = self.text(f"image: {token.content}".removesuffix(": "))
-                address = str(token.attrs["src"])
-                return f"[{label}{_link_end(address)}" if _SAFE_LINK.fullmatch(address) else label
-        return token.markup
+            case "Link":
+                return _link(self._inline(node.children, is_bold), node.data)
+            case "Image":
+                label = f"image: {node.plain_text()}".removesuffix(": ")
+                return _link(self.text(label), node.data)
+        mark = "" if is_bold and node.kind == "Strong" else _MARKS[node.kind]
+        return mark + self._inline(node.children, is_bold) + mark
 
     def text(self, text: str) -> str:
         text = visible(text).replace("\n", " ")  # An entity can stand for any character.
@@ -148,22 +137,25 @@ class _Rewriter:
         return reduce(_joined, [*pieces, _escaped(text[done:])])
 
 
-def _link_end(address: str) -> str:
-    if not address:
-        return ""
-    return f"]({address.replace('(', '%28').replace(')', '%29')})"
+def _language_of(code_block: Node) -> str:
+    info = "" if code_block.data == "Indented" else code_block.data["Fenced"]
+    language = re.match(r"[\w+#-]*", info.strip())
+    return language[0] if language and language[0].lower() not in _DRAWN else ""
+
+
+def _link(label: str, address: str) -> str:
+    """Write a link, or only its label if the address could do harm."""
+    if not _SAFE_LINK.fullmatch(address):
+        return label
+    return f"[{label}]({quote(address, safe=_PLAIN_IN_A_LINK)})"
 
 
 def _acts(text: str) -> bool:
     """Tell whether a parser with all of Markdown switched on finds anything unsafe."""
-    definitions: dict[str, object] = {}
-    for block in parser(allow_html=True).parse(text, definitions):
-        for token in (block, *(block.children or ())):
-            if token.type in ("html_block", "html_inline", "image", "heading_open"):
-                return True
-            if token.type == "link_open" and not _SAFE_LINK.fullmatch(str(token.attrs["href"])):
-                return True
-    return bool(definitions)
+    if not _MAY_ACT.search(text):
+        return False
+    kinds, addresses = markdown_tree.survey(text)
+    return not kinds.isdisjoint(_ACTIVE) or not all(map(_SAFE_LINK.fullmatch, addresses))
 
 
 def safe(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
@@ -175,20 +167,25 @@ def safe(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
     text = visible(text).strip("\n")
     if not _MAY_ACT.search(text) and not as_code.search(text):
         return text
-    return rewritten(text, as_code)
+    return rewritten(markdown_tree.parse(text), as_code)
 
 
-def rewritten(text: str, as_code: re.Pattern[str] = NOTHING) -> str:
-    """Parse Markdown and write it out again, harmless and with every fence closed."""
-    from markdown_it.tree import SyntaxTreeNode
+def rewritten(blocks: list[Node], as_code: re.Pattern[str] = NOTHING) -> str:
+    """Write parsed Markdown out again, harmless and with every fence closed."""
+    written = _Rewriter(as_code).blocks(blocks)
+    return markdown.fenced(written, "") if _acts(written) else written
 
-    tokens = parser().parse(text)
-    levels = [token.level for block in tokens for token in (block, *(block.children or ()))]
-    if max(levels, default=0) < _DEEPEST:
-        written = _Rewriter(as_code).blocks(SyntaxTreeNode(tokens).children)
-        if not _MAY_ACT.search(written) or not _acts(written):
-            return written
-    return markdown.fenced(text, "")
+
+def heading(node: Node, as_code: re.Pattern[str] = NOTHING) -> str:
+    """Write a parsed heading out as a heading, with no markup but its code spans."""
+    marks = "#" * int(node.data["level"].removeprefix("H"))
+    pieces = []
+    for part in node.walk():
+        if part.kind in ("Text", "Code"):
+            pieces.append(part.data if part.kind == "Text" else f"`{part.data}`")
+        elif part.kind.endswith("Break"):
+            pieces.append(" ")
+    return f"{marks} {line(''.join(pieces), as_code)}"
 
 
 def quoted(text: str, indent: str = "", as_code: re.Pattern[str] = NOTHING) -> str:

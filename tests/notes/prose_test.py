@@ -1,6 +1,7 @@
 """An agent's Markdown is rendered, and acts on nothing around it."""
 
 import re
+from html import escape
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,3 +32,14 @@ def test_nothing_acts_outside_the_quote(text):
     inside, _, after = html.rpartition("</blockquote>\n")
     assert re.fullmatch(r"<h1>After \[a\](?:[^<]|</?code>)*</h1>\n", after)
     assert not re.search(r'<(?:h\d|img|script|/?details|!--|b\b)|href="(?!https:)|\x1b', inside)
+
+
+def test_what_only_looks_like_markup_keeps_its_characters():
+    line = "HEAD~1..HEAD~2, ~/a and b~ c, <T>, <a@b.invalid> and a[1]: b"
+    html = PARSER.render(prose.quoted(f"# Heading\n\n{line}\n\n[a]: b"))
+    assert f"<p>{escape(line)}</p>\n<p>[a]: b</p>" in html
+
+
+def test_text_that_nests_without_end_is_set_as_code():
+    text = "> " * 500 + "# a"
+    assert prose.safe(text) == f"```\n{text}\n```"

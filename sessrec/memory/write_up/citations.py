@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
-from sessrec.base.text import clipped
-from sessrec.render import prose
+from sessrec.base.text import clipped, visible
+from sessrec.render import markdown_tree
+from sessrec.render.markdown_tree import Node
 
 _TURNS = r"turns? #?\d+(?:(?:[,;&\u2013 -]|and|to|turns?)+#?\d+)*"
 # Models also write "[turn 3]" and "in turn 3". A bare "turns 404 into" is no citation.
@@ -24,20 +26,24 @@ class _Passage(NamedTuple):
     is_block_quote: bool
 
 
-def _passages(markdown: str) -> Iterator[_Passage]:
-    """List the prose. In code, quotation marks and brackets are blanked: they cite nothing."""
-    depth = 0
-    for block in prose.parser().parse(markdown):
-        if block.tag == "blockquote":
-            depth += block.nesting
-        pieces = []
-        for token in block.children or ():
-            if token.type == "code_inline":
-                pieces.append(re.sub(r'["\u201c\u201d(\[]', " ", token.content))
-            else:
-                pieces.append(" " if token.type.endswith("break") else token.content)
-        if pieces:
-            yield _Passage("".join(pieces), depth > 0)
+def _prose_of(node: Node) -> str:
+    """Give a node's text. In code, quotation marks and brackets are blanked: they cite nothing."""
+    if node.kind == "Code":
+        return re.sub(r'["\u201c\u201d(\[]', " ", node.data)
+    if node.kind == "Text":
+        return str(node.data)
+    return " " if node.kind.endswith("Break") else "".join(map(_prose_of, node.children))
+
+
+def _passages(nodes: list[Node], is_block_quote: bool = False) -> Iterator[_Passage]:
+    """List the prose among the nodes and below them."""
+    for is_inline, run in groupby(nodes, key=lambda node: node.is_inline):
+        if is_inline:
+            yield _Passage("".join(map(_prose_of, run)), is_block_quote)
+            continue
+        for block in run:
+            if block.kind != "CodeBlock":
+                yield from _passages(block.children, is_block_quote or block.kind == "BlockQuote")
 
 
 def _turns_in(citation: re.Match[str]) -> list[int]:
@@ -77,7 +83,7 @@ def problems(markdown: str, sent: Mapping[int | None, str]) -> list[str]:
     """List what is wrong with a model's text. It is empty if the text may be used."""
     if not markdown.strip():
         return ["it is empty"]
-    passages = list(_passages(markdown))
+    passages = list(_passages(markdown_tree.parse(visible(markdown))))
     cited = set()
     for passage in passages:
         for citation in _CITATION.finditer(_QUOTATION.sub(" ", passage.text)):

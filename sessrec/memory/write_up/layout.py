@@ -1,27 +1,26 @@
 """Setting a model's text in a document, with the title, the commits and the checks."""
 
 import re
+from itertools import groupby
 
 from sessrec.base.text import visible
-from sessrec.render import prose
+from sessrec.render import markdown_tree, prose
 from sessrec.render.export import pull_request
 from sessrec.views.story.story import Story
 
 
+def _is_heading(node: markdown_tree.Node) -> bool:
+    return node.kind == "Heading"
+
+
 def _harmless_blocks(markdown: str, as_code: re.Pattern[str]) -> list[str]:
     """Split Markdown into its headings and what lies between them, each made harmless."""
-    lines = markdown.split("\n")
-    tokens = prose.parser().parse(markdown)
     blocks = []
-    done = 0
-    for position, token in enumerate(tokens):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            start, end = token.map
-            blocks.append(prose.rewritten("\n".join(lines[done:start]), as_code))
-            marks = "#" * int(token.tag.removeprefix("h"))
-            blocks.append(f"{marks} {prose.line(tokens[position + 1].content, as_code)}")
-            done = end
-    blocks.append(prose.rewritten("\n".join(lines[done:]), as_code))
+    for is_heading, run in groupby(markdown_tree.parse(markdown), key=_is_heading):
+        if is_heading:
+            blocks += [prose.heading(node, as_code) for node in run]
+        else:
+            blocks.append(prose.rewritten(list(run), as_code))
     return [block for block in blocks if block]
 
 
