@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.git import setup
 from sessrec.git.command import ask
@@ -15,8 +15,7 @@ _LAYOUT = "%x00%H%x00%P%x00%an%x00%ae%x00%ce%x00%at%x00%ct%x00%s%x00%b"
 _NO_SUCH_OBJECT = (0, 1, 128)
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     sha: str
     parents: tuple[str, ...]
     author: str

@@ -19,12 +19,17 @@ class FilePatch:
     path: str | None = None  # None if it deletes it.
     added: list[list[bytes]] = field(default_factory=list)  # A list for each hunk.
 
+    @property
+    def names(self) -> set[str]:
+        return set(filter(None, (self.old_path, self.path)))
+
 
 @dataclass
 class Patch:
     sha: str
     files: list[FilePatch] = field(default_factory=list)
     is_whole: bool = True  # False if the clone lacks some of its files, which are left out.
+    renames_a_file: bool = False
 
 
 def _path(header: bytes) -> str | None:
@@ -33,34 +38,46 @@ def _path(header: bytes) -> str | None:
     return None if name == "/dev/null" else name[2:]
 
 
+def _read_header(patch: Patch, line: bytes) -> None:
+    if line.startswith(b"--- "):
+        patch.files.append(FilePatch(old_path=_path(line)))
+    elif line.startswith(b"+++ "):
+        patch.files[-1].path = _path(line)
+    elif line.startswith(b"rename from "):
+        patch.renames_a_file = True
+
+
 def _parse(lines: Iterable[bytes]) -> Iterator[Patch]:
     patch = Patch("")
     in_header = False  # A hunk's own lines can look like a header's.
     for line in lines:
-        if line.startswith(b"diff --git "):
-            in_header = True
-        elif line.startswith(b"@@"):
+        sign = line[:1]
+        if sign in b"+-" and not in_header:
+            if sign == b"+":
+                patch.files[-1].added[-1].append(line[1:].removesuffix(b"\n"))
+        elif sign == b"@":
             in_header = False
             patch.files[-1].added.append([])
-        elif in_header and line.startswith(b"--- "):
-            patch.files.append(FilePatch(old_path=_path(line)))
-        elif in_header and line.startswith(b"+++ "):
-            patch.files[-1].path = _path(line)
-        elif line.startswith(b"+"):
-            patch.files[-1].added[-1].append(line[1:].removesuffix(b"\n"))
         elif _COMMIT_ID.fullmatch(line):
             if patch.sha:
                 yield patch
             patch = Patch(decode_exactly(line).strip())
+        elif line.startswith(b"diff --git "):
+            in_header = True
+        else:
+            _read_header(patch, line)
     if patch.sha:
         yield patch
 
 
-def _diff(top: Path, shas: list[str], largest_file: int, patterns: list[str]) -> Iterator[Patch]:
+def _diff(
+    top: Path, shas: list[str], largest_file: int, patterns: list[str], renames: bool
+) -> Iterator[Patch]:
     with tempfile.TemporaryFile("w+") as listing:
         listing.writelines(f"{sha}\n" for sha in shas)
         listing.seek(0)
-        options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", "--find-renames", "--")
+        detection = "--find-renames" if renames else "--no-renames"
+        options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", detection, "--")
         settings = [*BETWEEN_COMMITS, f"core.bigFileThreshold={largest_file}"]
         yield from _parse(
             stream(top, "diff-tree", *options, *patterns, istream=listing, settings=settings)
@@ -78,7 +95,11 @@ def _absent_files(top: Path, sha: str) -> list[str]:
 
 
 def of_commits(
-    top: Path, shas: Iterable[str], largest_file: int, paths: Iterable[str] = ()
+    top: Path,
+    shas: Iterable[str],
+    largest_file: int,
+    paths: Iterable[str] = (),
+    renames: bool = True,
 ) -> Iterator[Patch]:
     """Yield each commit's patch, of all files or of `paths`. Binary and larger files are left out.
 
@@ -88,7 +109,7 @@ def of_commits(
     waiting = dict.fromkeys(shas)
     while waiting:
         try:
-            for patch in _diff(top, list(waiting), largest_file, patterns):
+            for patch in _diff(top, list(waiting), largest_file, patterns, renames):
                 waiting.pop(patch.sha)
                 yield patch
             return
@@ -98,6 +119,6 @@ def of_commits(
         sha = next(iter(waiting))
         del waiting[sha]
         absent = [f":(exclude,literal){path}" for path in _absent_files(top, sha)]
-        for patch in _diff(top, [sha], largest_file, patterns + absent):
+        for patch in _diff(top, [sha], largest_file, patterns + absent, renames):
             patch.is_whole = not absent
             yield patch

@@ -7,16 +7,21 @@ commit. What they prove is decided in views/links.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from sessrec.base import forked
 from sessrec.base.clock import SECOND
 from sessrec.base.text import encode
 from sessrec.git import diffs, history, merging, patches, refs
 from sessrec.git.history import Commit
-from sessrec.git.patches import FilePatch
+from sessrec.git.patches import FilePatch, Patch
 from sessrec.record import journal
+from sessrec.record.commits.ancestry import AddedByPath, Addition, Ancestry, Span, hashes_added_by
 from sessrec.record.commits.matching import (
     FEWEST_IN_A_BLOCK,
     LONG_BLOCK,
@@ -40,6 +45,7 @@ from sessrec.record.journal.lines import HashedEdit
 
 NEW_EDITS = Reader("links", Subject.EDIT)
 _MOVED_SHARE = 0.05
+_WORTH_A_PROCESS = 20  # Commits.
 
 
 class Carried(NamedTuple):
@@ -84,6 +90,28 @@ def stored(db: journal.Journal, commit: CommitRow) -> Carried:
     return Carried({edit: counts[edit.id] for edit in edits}, commit.added, commit.paths)
 
 
+@dataclass
+class _Found:
+    """The recorded lines in one commit, before it is asked whether an ancestor had them."""
+
+    commit: Commit
+    parents_time: int
+    added: int = 0
+    paths: set[str] = field(default_factory=set)  # The files with such lines.
+    written: defaultdict[HashedEdit, list[int]] = field(default_factory=lambda: defaultdict(list))
+    sure: defaultdict[HashedEdit, list[int]] = field(default_factory=lambda: defaultdict(list))
+    by_commands: Counter[int] = field(default_factory=Counter)  # Lines, by the change's event.
+
+    def span(self) -> Span | None:
+        """Say where an ancestor may have had the lines. None if all are newer than the parents."""
+        older = [edit for edit in self.written if edit.at < self.parents_time + SECOND]
+        if not older:
+            return None
+        since = min(edit.at for edit in older) // SECOND
+        paths = self.paths | {edit.path for edit in older}
+        return Span(self.commit.parents[0], since, frozenset(paths))
+
+
 class CommitMatcher:
     """Matches commits to edits. Only exact hashes count, which keeps an import quick."""
 
@@ -92,6 +120,7 @@ class CommitMatcher:
         self._db = context.db
         self._top = top_of_commits
         self._pool = EditPool(context)
+        self._ancestry = Ancestry(top_of_commits)
 
     def match(self, commits: Iterable[Commit]) -> Iterator[tuple[Commit, Carried]]:
         by_sha = {commit.sha: commit for commit in commits}
@@ -103,104 +132,107 @@ class CommitMatcher:
             return max(times, default=0) * SECOND
 
         plain = [sha for sha, commit in by_sha.items() if len(commit.parents) < 2]
-        for patch in patches.of_commits(self._top, plain, LARGEST_FILE):
-            commit = by_sha[patch.sha]
-            if not patch.is_whole:
-                self._context.incomplete_commits.add(commit.sha)
-            yield commit, self._of_patch(commit, patch.files, parents_time(commit))
+        all_found = []
+        with closing(self._hashed_patches(plain)) as hashed:
+            for patch, added in hashed:
+                self._ancestry.remember(patch, added)
+                commit = by_sha[patch.sha]
+                all_found.append(self._find(_Found(commit, parents_time(commit)), patch, added))
+        spans = [found.span() for found in all_found]
+        additions = self._ancestry.additions_in(set(filter(None, spans)))
+        for found, span in zip(all_found, spans, strict=True):
+            yield found.commit, self._carried(found, additions[span] if span else [])
         for commit in by_sha.values():
             if len(commit.parents) == 2:
                 resolving = self._resolving_edits(commit, parents_time(commit))
                 yield commit, Carried(dict.fromkeys(resolving, 0), None)
 
-    def _of_patch(self, commit: Commit, files: list[FilePatch], parents_time: int) -> Carried:
-        row = journal.commits.find(self._db, self._context.repo.id, commit.sha)
+    def _hashed_patches(self, shas: list[str]) -> Generator[tuple[Patch, AddedByPath], None, None]:
+        """Read and hash the commits' patches, on the other core if they are many."""
+        read = patches.of_commits(self._top, shas, LARGEST_FILE)
+        hashed = ((patch, hashes_added_by(patch)) for patch in read)
+        return forked.ahead(hashed) if len(shas) >= _WORTH_A_PROCESS else hashed
+
+    def _find(self, found: _Found, patch: Patch, added: AddedByPath) -> _Found:
+        """Fill in the lines of the patch that an edit or a command wrote."""
+        if not patch.is_whole:
+            self._context.incomplete_commits.add(patch.sha)
+        row = journal.commits.find(self._db, self._context.repo.id, patch.sha)
         sources = made_from(self._context, row)
+        commit = found.commit
         made = min(commit.authored * SECOND, *sources.values(), commit.committed * SECOND)
         self._pool.start_over()
-        written: dict[HashedEdit, list[Line]] = defaultdict(list)
-        inferred: Counter[int] = Counter()
-        paths = set()
-        added = 0
-        for file in files:
+        for file in patch.files:
             if file.path is None or is_generated(file.path):
                 continue
-            hunks = [list(map(Line.of, texts)) for texts in file.added]
-            lines = [line for hunk in hunks for line in hunk if line.hash is not None]
-            added += len(lines)
-            names = {file.path, file.old_path or file.path}
+            hashes = added[file.path]
+            found.added += len(hashes)
+            names = frozenset(map(self._context.clean_path, file.names))
+            if not self._pool.may_have_written(names, set(hashes)):
+                continue
             change = FileChange(
                 top=self._top,
                 sha=commit.sha,
                 parent=next(iter(commit.parents), None),
-                paths=frozenset(map(self._context.clean_path, names)),
+                paths=names,
                 path_in_git=file.path,
                 authored=(commit.authored + 1) * SECOND,
                 committed=commit.committed * SECOND,
                 # An imported commit's branch comes from this match, and so is no evidence for it.
                 branch=row.branch if row and row.action != IMPORTED else None,
                 creates_the_file=file.old_path is None,
-                repeated=repeated_among(lines),
+                repeated=repeated_among(hashes),
                 sources=sources,
                 oldest_edit=0 if row and row.squashed else made - LONGEST_WAIT,
             )
-            FileMatcher(self._pool, change).match(hunks)
-            for line in lines:
-                if line.writer:
-                    written[line.writer.edit].append(line)
-                    paths |= names
-            unmatched = [line for line in lines if not line.writer]
-            if unmatched:
-                named = NamedWrites(self._context, self._pool, change)
-                for event in filter(None, map(named.writer_of, unmatched)):
-                    inferred[event.id] += 1
-                    paths |= names
-        counts = inferred + Counter(self._first_held_here(commit, written, paths, parents_time))
-        edits = journal.events.with_ids(self._db, counts)
-        return Carried({edit: counts[edit.id] for edit in edits}, added, paths)
+            self._find_in_file(found, file, change)
+        return found
 
-    def _first_held_here(
-        self,
-        commit: Commit,
-        written: dict[HashedEdit, list[Line]],
-        paths: set[str],
-        parents_time: int,
-    ) -> dict[int, int]:
-        """Count each edit's lines, but for those that an ancestor of the commit had already.
+    def _find_in_file(self, found: _Found, file: FilePatch, change: FileChange) -> None:
+        hunks = [list(map(Line.of, texts)) for texts in file.added]
+        FileMatcher(self._pool, change).match(hunks)
+        unmatched = []
+        for line in chain.from_iterable(hunks):
+            if line.hash is None:
+                continue
+            if line.writer is None:
+                unmatched.append(line)
+                continue
+            found.written[line.writer.edit].append(line.hash)
+            if not line.writer.inferred:
+                found.sure[line.writer.edit].append(line.hash)
+        by_commands = []
+        if unmatched and any(map(self._pool.shell_changes, change.paths)):
+            named = NamedWrites(self._context, self._pool, change)
+            by_commands = [event.id for event in filter(None, map(named.writer_of, unmatched))]
+        found.by_commands.update(by_commands)
+        if by_commands or any(line.writer for line in chain.from_iterable(hunks)):
+            found.paths |= file.names
+
+    def _carried(self, found: _Found, additions: list[Addition]) -> Carried:
+        counts = found.by_commands.copy()
+        for edit in found.written:
+            counts[edit.event] += self._first_held_here(found, edit, additions)
+        edits = journal.events.with_ids(self._db, +counts)
+        return Carried({edit: counts[edit.id] for edit in edits}, found.added, found.paths)
+
+    def _first_held_here(self, found: _Found, edit: HashedEdit, additions: list[Addition]) -> int:
+        """Count the edit's lines, but for those that an ancestor of the commit had already.
 
         So a commit that moves, formats, copies or puts back a line doesn't carry it.
         """
-        older = [edit for edit in written if edit.at < parents_time + SECOND]
-        ancestors = []
-        if older:
-            since = min(edit.at for edit in older) // SECOND
-            files = paths | {edit.path for edit in older}
-            ancestors = list(self._added_since(commit.parents[0], since, files))
-        counts = {}
-        for edit, lines in written.items():
-            left = self._pool.hashes_of(edit).copy()
-            had_its_chance = False
-            for second, path, hashes in ancestors:
-                is_its_file = path == edit.path or edit.path not in paths
-                if is_its_file and second >= edit.at // SECOND:
-                    left -= hashes
-                    had_its_chance |= second * SECOND > edit.at
-            # A guess counts only in the file's first commit after the edit.
-            sure = [line for line in lines if line.writer and not line.writer.inferred]
-            held = Counter(line.hash or 0 for line in (sure if had_its_chance else lines))
-            counts[edit.event] = (held & left).total()
-        return {event: count for event, count in counts.items() if count}
-
-    def _added_since(
-        self, tip: str, since: int, paths: set[str]
-    ) -> Iterator[tuple[int, str, Counter[int]]]:
-        """Yield the time, the path and the added lines of each change to these files."""
-        times = history.times_of_changes(self._top, tip, since, paths)
-        for patch in patches.of_commits(self._top, times, LARGEST_FILE, paths):
-            for file in patch.files:
-                text = b"\n".join(line for hunk in file.added for line in hunk)
-                path = self._context.clean_path(file.path or "")
-                yield times[patch.sha], path, Counter(hashes_in(text))
+        left = self._pool.hashes_of(edit).copy()
+        had_its_chance = False
+        for second, path, hashes in additions:
+            is_its_file = (
+                edit.path not in found.paths or self._context.clean_path(path) == edit.path
+            )
+            if is_its_file and second >= edit.at // SECOND:
+                left -= Counter(filter(left.__contains__, hashes))
+                had_its_chance |= second * SECOND > edit.at
+        # A guess counts only in the file's first commit after the edit.
+        held = Counter(found.sure[edit] if had_its_chance else found.written[edit])
+        return (held & left).total()
 
     def _resolving_edits(self, merge: Commit, parents_time: int) -> list[Event]:
         """Find the changes to conflicting files that were made between a merge's parents and it."""

@@ -1,7 +1,6 @@
 """Keeping what was forgotten out of the commits that are read from git again."""
 
 import re
-from dataclasses import replace
 
 from sessrec.config.registry import Repo
 from sessrec.git import history
@@ -50,5 +49,5 @@ def without_erased(db: Journal, repo: Repo | None, commits: list[Commit]) -> lis
         if row is None:
             kept.append(commit)
         elif not row.forgotten:
-            kept.append(replace(commit, subject=row.subject or "", body=row.body or "", files=()))
+            kept.append(commit._replace(subject=row.subject or "", body=row.body or "", files=()))
     return kept

@@ -22,6 +22,7 @@ from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import SHORTEST_DISTINCTIVE, gist, hash_of, hashes_in
 from sessrec.record.journal import sql
 from sessrec.record.journal.commits import CommitRow
+from sessrec.record.journal.events import Event
 from sessrec.record.journal.lines import HashedEdit
 
 FEWEST_IN_A_BLOCK = 3  # So many distinctive lines are not the same by chance.
@@ -56,9 +57,9 @@ class Line:
 Hunk = list[Line]  # Next to each other in the file.
 
 
-def repeated_among(lines: Iterable[Line]) -> set[int]:
-    """Find the hashes that more than one of the lines has."""
-    copies = Counter(line.hash for line in lines)
+def repeated_among(hashes: Iterable[int | None]) -> set[int]:
+    """Find the hashes that stand more than once."""
+    copies = Counter(hashes)
     return {line_hash for line_hash, count in copies.items() if line_hash and count > 1}
 
 
@@ -116,6 +117,7 @@ class EditPool:
         self._db = context.db
         self._repo = context.repo
         self._by_path: dict[str, dict[int, list[HashedEdit]]] = {}
+        self._by_commands: dict[str, list[Event]] = {}
         self._by_event: dict[int, HashedEdit | None] = {}
         self._counts: dict[int, Counter[int]] = {}
         self._pairs: dict[int, set[tuple[int, int]]] = {}
@@ -168,6 +170,19 @@ class EditPool:
                     by_hash[line_hash].append(edit)
             self._by_path[path] = dict(by_hash)
         return self._by_path[path]
+
+    def shell_changes(self, path: str) -> list[Event]:
+        """Give the changes that commands made to the file."""
+        if path not in self._by_commands:
+            self._by_commands[path] = journal.events.shell_changes(self._db, self._repo.id, path)
+        return self._by_commands[path]
+
+    def may_have_written(self, paths: Iterable[str], hashes: set[int]) -> bool:
+        """Tell cheaply whether any of a file's new lines could be an edit's or a command's."""
+        for path in paths:
+            if self.shell_changes(path) or not self.of_file(path).keys().isdisjoint(hashes):
+                return True
+        return bool(self.in_any_file(hashes))
 
     def in_any_file(self, hashes: set[int]) -> dict[int, list[HashedEdit]]:
         """Give the edits that wrote each of these lines, but for lines that are too common."""
@@ -245,8 +260,13 @@ class FileMatcher:
                 edits = self.candidates(line_hash) if self._speaks_for_itself(line) else []
                 if edits:
                     self._assign(line, self._likeliest(edits, hunk, position))
+        left = set()
         for hunk in hunks:
-            self._match_in_other_files(hunk)
+            left |= {line_hash for _, line, line_hash in _unmatched(hunk) if line.is_distinctive}
+        everywhere = self.pool.in_any_file(left) if left else {}
+        for hunk in hunks:
+            if any(line.hash in everywhere for line in hunk):
+                self._match_in_other_files(hunk, everywhere)
 
     def match_by_neighbours(self, hunks: list[Hunk]) -> None:
         """Match the short and the repeated lines, first those that stand beside their edit."""
@@ -326,19 +346,19 @@ class FileMatcher:
                 origins.add(edit.path)
         return origins
 
-    def _match_in_other_files(self, hunk: Hunk) -> None:
+    def _match_in_other_files(self, hunk: Hunk, everywhere: dict[int, list[HashedEdit]]) -> None:
         """Match a file or a block that was moved. A few stray lines in common are chance."""
         wanted = {}
         for position, line, line_hash in _unmatched(hunk):
             if line.is_distinctive and not self.candidates(line_hash):
                 wanted[position] = line_hash
-        everywhere = self.pool.in_any_file(set(wanted.values())) if wanted else {}
-        if not everywhere:
-            return
         options: dict[int, list[HashedEdit]] = {}
         evidence: Counter[str] = Counter()
         for position, line_hash in wanted.items():
-            edits = everywhere.get(line_hash, [])
+            options[position] = []
+            edits = everywhere.get(line_hash)
+            if not edits:
+                continue
             options[position] = [edit for edit in edits if self._is_possible(edit, line_hash)]
             if len({edit.path for edit in edits}) <= _MOST_FILES:
                 evidence.update({edit.path for edit in options[position]})

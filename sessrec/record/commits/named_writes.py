@@ -91,7 +91,7 @@ class NamedWrites:
         change = self._change
         events = []
         for path in change.paths:
-            for event in journal.events.shell_changes(self._db, context.repo.id, path):
+            for event in self._pool.shell_changes(path):
                 is_here = change.sha or context.top_of(event.worktree or "") == change.top
                 began = event.at - (event.duration or 0)
                 if is_here and change.oldest_edit <= began < change.committed + SECOND:

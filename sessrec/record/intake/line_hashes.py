@@ -7,7 +7,6 @@ commas, semicolons, brackets and backslashes. What is left of it is called its g
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from fnmatch import fnmatch
 
 from sessrec.agents.changes import TextChange
 from sessrec.agents.facts import AddedLines
@@ -20,12 +19,11 @@ LONGEST_LINE = 2000  # A longer one is data, or minified.
 SHORTEST_DISTINCTIVE = 12
 _WHITE_SPACE = b" \t\r\f\v"
 LAYOUT = _WHITE_SPACE + b"'\"`,;()[]{}\\"
-_GENERATED = ("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map")
+_GENERATED = (".lock", "-lock.json", "-lock.yaml", "/go.sum", ".min.js", ".min.css", ".map")
 
 
 def is_generated(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return any(fnmatch(name, pattern) for pattern in _GENERATED)
+    return f"/{path}".endswith(_GENERATED)
 
 
 def gist(line: bytes) -> bytes:
@@ -41,8 +39,9 @@ def hash_of(line_gist: bytes) -> int:
 
 def hashes_in(text: bytes) -> list[int]:
     """Hash each line of the text that has a gist."""
-    gists = map(gist, text.split(b"\n"))
-    return [hash_of(line_gist) for line_gist in gists if line_gist]
+    lines = [line for line in text.split(b"\n") if len(line) <= LONGEST_LINE]
+    gists = b"\n".join(lines).translate(None, LAYOUT).split(b"\n")
+    return list(map(hash_of, filter(None, gists)))
 
 
 _ONLY_A_SECRET = gist(encode(REDACTED))

@@ -111,7 +111,7 @@ class _FileAuthors:
         self._pool = EditPool(context)
         self._is_matchable = not (file.is_binary or file.is_huge or is_generated(file.path))
         self._lines = list(map(Line.of, file.lines))
-        self._repeated = matching.repeated_among(self._lines)
+        self._repeated = matching.repeated_among(line.hash for line in self._lines)
         shas = [commit.sha for commit in commits if commit.sha]
         self._in_git = history.commits(self._top, shas, files=False)
         names = {file.path}
