@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from sessrec.base.text import decode_exactly
 from sessrec.git.command import GitError, ask, fields, stream, unquoted
 from sessrec.git.environment import BETWEEN_COMMITS
 
+_MOST_PATHS = 1000  # More would slow git down, and might not fit on a command line.
 _COMMIT_ID = re.compile(rb"[0-9a-f]{40,64}\n")
 
 
@@ -98,14 +99,15 @@ def of_commits(
     top: Path,
     shas: Iterable[str],
     largest_file: int,
-    paths: Iterable[str] = (),
+    paths: Collection[str] = (),
     renames: bool = True,
 ) -> Iterator[Patch]:
-    """Yield each commit's patch, of all files or of `paths`. Binary and larger files are left out.
+    """Yield each commit's patch, of all files or at least of `paths`.
 
-    One git reads them all, but it gives up at a file that a partial clone lacks.
+    Binary and larger files are left out. One git reads all the commits, but it gives up at a file
+    that a partial clone lacks.
     """
-    patterns = [f":(literal){path}" for path in paths]
+    patterns = [f":(literal){path}" for path in paths] if len(paths) <= _MOST_PATHS else []
     waiting = dict.fromkeys(shas)
     while waiting:
         try:

@@ -1,4 +1,4 @@
-"""Storing which edits each commit carries, and finding the past commits that carry some.
+"""Storing which edits each commit carries.
 
 A commit carries a line of an edit if it is the first in its history to hold that line. A merge
 carries the edits that resolved its conflicts. These are stored as facts, since git may lose the
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from sessrec.base import forked
 from sessrec.base.clock import SECOND
 from sessrec.base.text import encode
-from sessrec.git import diffs, history, merging, patches, refs
+from sessrec.git import diffs, history, merging, patches
 from sessrec.git.history import Commit
 from sessrec.git.patches import FilePatch, Patch
 from sessrec.record import journal
@@ -39,8 +39,8 @@ from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, hashes_in, is_generated
 from sessrec.record.journal import sql
 from sessrec.record.journal.changes import Reader, Subject
-from sessrec.record.journal.commits import IMPORTED, CommitRow, WhereMade
-from sessrec.record.journal.events import NAMED, Event
+from sessrec.record.journal.commits import IMPORTED, CommitRow
+from sessrec.record.journal.events import Event
 from sessrec.record.journal.lines import HashedEdit
 
 NEW_EDITS = Reader("links", Subject.EDIT)
@@ -168,7 +168,7 @@ class CommitMatcher:
             hashes = added[file.path]
             found.added += len(hashes)
             names = frozenset(map(self._context.clean_path, file.names))
-            if not self._pool.may_have_written(names, set(hashes)):
+            if not self._pool.may_have_written(names, hashes):
                 continue
             change = FileChange(
                 top=self._top,
@@ -265,7 +265,7 @@ class CommitMatcher:
         return 2 * len(its_hashes & hashes) >= len(its_hashes)
 
 
-def _store(context: RepoContext, sha: str, carried: Carried) -> None:
+def store(context: RepoContext, sha: str, carried: Carried) -> None:
     db = context.db
     row = journal.commits.find(db, context.repo.id, sha)
     if row is None or row.forgotten:
@@ -277,7 +277,7 @@ def _store(context: RepoContext, sha: str, carried: Carried) -> None:
         journal.commits.put(db, row._replace(added=carried.added))
 
 
-def _is_near(edit_times: list[int], first_made: int, last_made: int, wait: int) -> bool:
+def is_near(edit_times: list[int], first_made: int, last_made: int, wait: int) -> bool:
     """Tell whether any of the sorted times is at most `wait` before a commit."""
     position = bisect_left(edit_times, first_made - wait)
     return position < len(edit_times) and edit_times[position] <= last_made + SECOND
@@ -294,92 +294,9 @@ def match_new(context: RepoContext, new_commits: list[Commit]) -> None:
         shas = set()
         for row in journal.commits.select(db, later, repo.id, times[0] - SECOND):
             made = journal.commits.first_made(db, row)
-            if row.squashed or _is_near(times, made, row.at, LONGEST_WAIT):
+            if row.squashed or is_near(times, made, row.at, LONGEST_WAIT):
                 shas.add(row.sha)
         commits |= history.commits(repo.top, shas - commits.keys(), files=False)
     if commits and journal.lines.first_edit_at(db, repo.id) is not None:
         for commit, carried in CommitMatcher(context, repo.top).match(commits.values()):
-            _store(context, commit.sha, carried)
-
-
-class _PastCommits:
-    """Chooses the commits that are worth reading, so that the cost follows the sessions.
-
-    Those are the user's that came soon after any edit, or within a month of one of their files.
-    """
-
-    def __init__(self, context: RepoContext) -> None:
-        self._context = context
-        query = """
-            SELECT at - coalesce(duration, 0), text FROM events LEFT JOIN edit_lines ON event = id
-            WHERE repo = ? AND status = 'ok' AND kind IN ('edit', 'changed')
-            AND (event OR tool = ?) ORDER BY 1"""
-        self.edit_times: list[int] = []
-        self._times_by_path: dict[str, list[int]] = defaultdict(list)
-        for at, path in context.db.execute(query, (context.repo.id, NAMED)):
-            self.edit_times.append(at)
-            self._times_by_path[path].append(at)
-
-    def _is_worth_reading(self, commit: Commit) -> bool:
-        made = (commit.authored * SECOND, commit.committed * SECOND)
-        of_its_files = [self._times_by_path.get(path, []) for path in commit.files]
-        follows_its_files = any(_is_near(times, *made, LONGEST_WAIT) for times in of_its_files)
-        return follows_its_files or _is_near(self.edit_times, *made, SOON)
-
-    def under(self, tips: set[str]) -> list[Commit]:
-        """List those under `tips` that aren't on record, newest first."""
-        context, top = self._context, self._context.repo.top
-        shas = []
-        for commit in history.log_of_all(top, tips, self.edit_times[0] // SECOND):
-            made = (commit.authored * SECOND, commit.committed * SECOND)
-            is_in_time = _is_near(self.edit_times, *made, LONGEST_WAIT)
-            is_wanted = is_in_time and context.is_users(commit.author, commit.author_email)
-            if is_wanted and not journal.commits.find(context.db, context.repo.id, commit.sha):
-                shas.append(commit.sha)
-        with_files = history.commits(top, shas)
-        return [with_files[sha] for sha in shas if self._is_worth_reading(with_files[sha])]
-
-
-def _bring_in(context: RepoContext, commit: Commit, carried: Carried) -> None:
-    """Put the commit on record, if it delivers some turn's work.
-
-    Git doesn't know the branch that it was made on, so it gets that of its main edit.
-    """
-    last_edit = max(edit.at - (edit.duration or 0) for edit in carried.lines)
-    # A rebase keeps the author's time. An amend does too, but may add later edits.
-    made = commit.authored if last_edit // SECOND <= commit.authored else commit.committed
-    at = max(made * SECOND, last_edit + 1)
-    turns = carried.delivered_by_turn(at)
-    if not turns:
-        return
-    edits = [edit for edit in carried.lines if edit.turn in turns]
-    main = max(edits, key=lambda edit: (carried.lines[edit], edit.at))
-    where = WhereMade(context.repo.id, at, main.worktree or "", main.branch)
-    journal.commits.add(context.db, where, commit.sha, IMPORTED)
-    _store(context, commit.sha, carried)
-
-
-def search_history(context: RepoContext) -> None:
-    """Put the user's past commits on record that deliver recorded edits, whoever ran git."""
-    db, top = context.db, context.repo.top
-    past = _PastCommits(context)
-    if not past.edit_times:
-        return
-    tips = refs.tips_related_to_head(top)
-    current = {"HEAD"}
-    for ref, sha in tips.items():
-        if ref.startswith("refs/heads/") or ref in context.trunk_refs:
-            current.add(sha)
-    matcher = CommitMatcher(context, top)
-    on_current = past.under(current)
-    for commit, carried in matcher.match(on_current):
-        if carried.lines:
-            _bring_in(context, commit, carried)
-    # The rest is mostly earlier versions of those. Only what no other commit has is kept.
-    logged = {entry.sha for entry in refs.reflogs(top, ["HEAD"]).get("HEAD", [])}
-    elsewhere = past.under({*tips.values(), *logged} - current)
-    seen = set(on_current)
-    is_carried = "SELECT 1 FROM commit_edits WHERE event = ?"
-    for commit, carried in matcher.match(each for each in elsewhere if each not in seen):
-        if not all(sql.exists(db, is_carried, edit.id) for edit in carried.lines):
-            _bring_in(context, commit, carried)
+            store(context, commit.sha, carried)

@@ -32,9 +32,9 @@ class Candidates:
         # A removed worktree takes its reflog along, but the stamped HEADs lead to its commits.
         heads = list({run.event.head for run in runs if run.event.head})[:_MOST_HEADS]
         anyones = history.log(top, since, f"--exclude={jj.OWN_REFS}", "--all", "--reflog", *heads)
-        commits = [
-            each for each in anyones[::-1] if context.is_users(each.author, each.author_email)
-        ]
+        latest = max(run.end for run in runs) // SECOND
+        in_time = [each for each in anyones[::-1] if min(each.authored, each.committed) <= latest]
+        commits = [each for each in in_time if context.is_users(each.author, each.author_email)]
         reachable = history.rev_list(top, since, "--branches", "--remotes", "--tags")
         self._reachable = set(reachable)
 

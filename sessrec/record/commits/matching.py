@@ -5,7 +5,7 @@ once in its file speaks for itself. A short or a repeated one is judged by the l
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -103,9 +103,9 @@ class FileChange:
 
         Whoever resolves a conflict may type such a line again, but is not its author.
         """
-        if line_hash is None or line_hash in self.repeated:
+        if not self.sources or line_hash is None or line_hash in self.repeated:
             return False
-        if at <= min(self.sources.values(), default=FOREVER):
+        if at <= min(self.sources.values()):
             return False
         return self._in_git_since.get(line_hash, FOREVER) < at
 
@@ -177,12 +177,12 @@ class EditPool:
             self._by_commands[path] = journal.events.shell_changes(self._db, self._repo.id, path)
         return self._by_commands[path]
 
-    def may_have_written(self, paths: Iterable[str], hashes: set[int]) -> bool:
-        """Tell cheaply whether any of a file's new lines could be an edit's or a command's."""
+    def may_have_written(self, paths: Iterable[str], hashes: Collection[int]) -> bool:
+        """Tell cheaply whether an edit or a command could have written any of a file's lines."""
         for path in paths:
             if self.shell_changes(path) or not self.of_file(path).keys().isdisjoint(hashes):
                 return True
-        return bool(self.in_any_file(hashes))
+        return bool(self.in_any_file(set(hashes)))
 
     def in_any_file(self, hashes: set[int]) -> dict[int, list[HashedEdit]]:
         """Give the edits that wrote each of these lines, but for lines that are too common."""

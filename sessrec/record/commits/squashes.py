@@ -22,7 +22,7 @@ from sessrec.record.journal.commits import CommitRow, WhereMade
 _SIMILAR = 0.8  # The share of added lines that two diffs must have in common.
 _IDENTICAL = 2.0  # Outranks any share.
 _FEWEST_LINES = 3
-_MOST_LINES = 20_000
+_MOST_LINES = 40_000
 _MOST_FINGERPRINTED = 30
 _MOST_PULLED = 500
 _BRANCH_STAYS_OPEN = 180 * 86400 * SECOND
@@ -43,7 +43,7 @@ class BranchDiff(NamedTuple):
 
 def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
     digest = hashlib.sha256()
-    lines: set[int] = set()
+    added: list[bytes] = []
     blobs = b""
     is_empty = True
     for line in diffs.diff_lines(context.repo.top, old, new):
@@ -55,10 +55,10 @@ def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
         elif not line.startswith(b"@@"):
             digest.update(b"".join(line.split()) + b"\n")
             adds = line.startswith(b"+") and not line.startswith(b"+++ ")
-            if adds and len(lines) < _MOST_LINES:
-                lines.update(hashes_in(line[1:]))
+            if adds and len(added) < _MOST_LINES:
+                added.append(line[1:])
     patch = None if is_empty else digest.hexdigest()[:32]
-    return _Fingerprint(patch, frozenset(lines))
+    return _Fingerprint(patch, frozenset(hashes_in(b"".join(added))))
 
 
 def keep_fingerprint(context: RepoContext, row: CommitRow) -> None:

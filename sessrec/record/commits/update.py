@@ -7,6 +7,7 @@ from sessrec.record.commits import (
     commands,
     describing,
     jj_changes,
+    past_commits,
     rewrites,
     shell_changes,
     squashes,
@@ -36,6 +37,6 @@ def update(context: RepoContext, search_history: bool) -> list[Naming]:
     shell_changes.attribute(context, new_commands)
     carried_lines.match_new(context, [new.commit for new in new_commits])
     if search_history:
-        carried_lines.search_history(context)
+        past_commits.search_history(context)
         describing.describe_new(context, caught.has_reflog)
     return caught.namings
