@@ -14,6 +14,7 @@ from benchmarks import (
     exporting,
     hooks,
     importing,
+    later_commits,
     one_more_turn,
     porting,
     processes,
@@ -27,7 +28,7 @@ from benchmarks import (
 GROUPS: dict[str, tuple[Callable[[Path], list[results.Row]], ...]] = {
     "hooks": (hooks.measure, porting.measure),
     "sync": (syncing.measure,),
-    "import": (importing.measure, importing.measure_small_records),
+    "import": (importing.measure, importing.measure_small_records, later_commits.measure),
     "turn": (one_more_turn.measure, disk.measure),
     "read": (reading.measure, exporting.measure),
     "backup": (backups.measure,),

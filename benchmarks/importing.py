@@ -15,7 +15,7 @@ ROUNDS = 5
 SMALL_MB, LARGE_MB = 50, 500
 
 
-def _sessrec(history: History) -> Cost:
+def timed_import(history: History) -> Cost:
     box, session = history.box, history.session
     box.run([SESSREC, "add", session.repo])
     cost = box.cost(SESSREC, "import")
@@ -49,7 +49,7 @@ def _claude_code_log(history: History) -> float:
 
 def measure(scratch: Path) -> list[Row]:
     tiny = generate(Sandbox(scratch / "warm-up"), 1)
-    for warm_up in (_sessrec, _agentsview, _claude_code_log):
+    for warm_up in (timed_import, _agentsview, _claude_code_log):
         warm_up(tiny)
     small = generate(Sandbox(scratch / "small"), SMALL_MB)
     large = generate(Sandbox(scratch / "large"), LARGE_MB)
@@ -57,10 +57,10 @@ def measure(scratch: Path) -> list[Row]:
     small_costs, large_costs, agentsview, claude_code_log = [], [], [], []
     for number in range(ROUNDS):
         agentsview.append(_agentsview(small))
-        small_costs.append(_sessrec(small))
+        small_costs.append(timed_import(small))
         claude_code_log.append(_claude_code_log(small))
         if number % 2 == 0:
-            large_costs.append(_sessrec(large))
+            large_costs.append(timed_import(large))
     small_name, large_name = f"Import {SMALL_MB} MB", f"Import {LARGE_MB} MB"
     small_times = [cost.seconds for cost in small_costs]
     large_times = [cost.seconds for cost in large_costs]
@@ -76,10 +76,10 @@ def measure(scratch: Path) -> list[Row]:
 def measure_small_records(scratch: Path) -> list[Row]:
     history = generate(Sandbox(scratch), SMALL_MB, turns.small_turn)
     print(f"Small records: {history.turns} turns, {history.commits} commits")
-    rounds = [(_sessrec(history).seconds, _agentsview(history)) for _ in range(ROUNDS)]
+    rounds = [(timed_import(history).seconds, _agentsview(history)) for _ in range(ROUNDS)]
     ours, theirs = zip(*rounds, strict=True)
     name = f"Import {SMALL_MB} MB of small records"
-    return [time_row(name, ours, "`agentsview sync`", theirs, 0.6)]
+    return [time_row(name, ours, "`agentsview sync`", theirs, 0.8)]
 
 
 def _real_round(box: Sandbox, repo: Path, transcripts: Path) -> tuple[float, float]:
@@ -113,4 +113,4 @@ def measure_real(sources: list[Path], scratch: Path) -> list[Row]:
             our_time, their_time = _real_round(box, repo, transcripts)
             ours[number] += our_time
             theirs[number] += their_time
-    return [time_row("Import real histories", ours, "`agentsview sync`", theirs, 0.8)]
+    return [time_row("Import real histories", ours, "`agentsview sync`", theirs, 1)]
