@@ -86,11 +86,12 @@ def take_pictures(machine, repo):
     with machine.spawn("browse", "--no-open") as reader, sync_playwright() as playwright:
         try:
             chromium = playwright.chromium.launch(**browser.launch_options())
-            page = chromium.new_page(viewport={"width": 1000, "height": 886})
+            page = chromium.new_page(viewport={"width": 1240, "height": 955})
             page.goto(reader.stdout.readline().strip())
             page.click(f"a[href*='{FEATURE}']")
             page.wait_for_load_state("networkidle")
             page.screenshot(path=ROOT / "docs/browse.png")
+            page.set_viewport_size({"width": 1000, "height": 838})
             page.goto(exported.as_uri())
             page.screenshot(path=ROOT / "docs/export.png")
         finally:
