@@ -42,7 +42,7 @@ def guard_in(repo):
 
 
 def test_the_manuals_walk_from_one_repo_to_a_second_machine(machine, monkeypatch):
-    page = (ROOT / "docs/porting.md").read_text()
+    page = (ROOT / "docs/teams.md").read_text()
     walk = page.split("## From one repo to a team")[1].split("\n## ")[0]
     pin_it, join, update, go_back = re.findall(r"(?ms)^```sh\n(.*?)^```", walk)
     [lines] = re.findall(r"(?ms)^```toml\n(.*?)^```", walk)
