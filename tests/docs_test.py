@@ -34,6 +34,7 @@ def test_every_command_is_documented_with_its_own_flags():
         assert [word for word in wanted if word not in own] == [], name
 
 
+@pytest.mark.usefixtures("either_git")
 def test_the_readmes_config_gives_the_output_beside_it(machine):
     [config] = blocks("README.md", "toml")
     [shown] = blocks("README.md", "console")
