@@ -104,6 +104,29 @@ def test_lines_that_are_put_back_bring_no_commit_in(machine, past, day):
     assert turns_by_subject(machine, past.repo) == {"First": [1]}
 
 
+def test_lines_that_are_put_back_after_two_renames_bring_no_commit_in(machine, past):
+    written = block("agents", 10)
+    past.edit(1, written, name="draft.py")
+    past.commit(1.1, "First", **{"b.py": written})
+    past.git(1.2, f"git mv b.py c.py; {COMMIT} Rename")
+    past.commit(1.3, "Out", **{"c.py": "start = 1\n"})
+    past.commit(1.4, "Back", **{"c.py": written})
+    past.run_import()
+    assert turns_by_subject(machine, past.repo) == {"First": [1]}
+
+
+def test_each_of_many_commits_gets_its_own_turn(machine, past):
+    """With so many, their patches are read in a second process."""
+    content = ""
+    for turn in range(1, 26):
+        past.edit(turn, block(f"step{turn}"))
+        content += block(f"step{turn}")
+        past.commit(turn + 0.1, f"Step{turn}", **{"a.py": content})
+    past.commit(26, "Reorder", **{"a.py": "".join(sorted(content.splitlines(keepends=True)))})
+    past.run_import()
+    assert turns_by_subject(machine, past.repo) == {f"Step{n}": [n] for n in range(1, 26)}
+
+
 def test_a_late_commit_that_an_earlier_import_brought_in_leaves_the_feature(machine, past):
     past.edit(1, IMPORT)
     past.commit(1.1, "Work", **{"a.py": IMPORT})
