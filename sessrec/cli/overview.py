@@ -25,7 +25,7 @@ from sessrec.cli.output import paged, present, say, wrapped
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.views.costs.totals import CostReport
+    from sessrec.views.costs.report import CostReport
     from sessrec.views.story.sessions import SessionList
     from sessrec.views.story.timeline import FeatureDay, Timeline
 

@@ -23,7 +23,7 @@ from sessrec.cli.output import paged, present, say
 from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
-    from sessrec.views.story.features import FeatureList
+    from sessrec.views.story.feature_list import FeatureList
     from sessrec.views.story.story import Story
 
 _NO_MATCH = "Nothing that is recorded passes these filters."

@@ -46,7 +46,7 @@ def blame(
     from sessrec.cli.blame_view import print_blame
     from sessrec.service.why import blame
 
-    start, end = clock.parse_period(since, until)
+    period = clock.parse_period(since, until)
     with the_record(config) as record:
-        result = blame(record, file, repo, start, end)
+        result = blame(record, file, repo, period)
     present(result, as_json, print_blame)

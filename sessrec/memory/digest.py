@@ -14,8 +14,8 @@ from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.render.labels import decision_line
 from sessrec.render.markdown import code
-from sessrec.views.story.features import list_features
-from sessrec.views.story.steps import as_step
+from sessrec.views.story.feature_list import list_features
+from sessrec.views.story.steps import IS_A_DECISION, as_step
 
 _MOST_LINES = 8  # In each section.
 
@@ -32,7 +32,7 @@ def _decisions(db: Journal, repo: Repo) -> list[str]:
     """List the latest decisions that the user put into words."""
     query = f"""
         SELECT {sql.columns(Event._fields)} FROM events WHERE repo = ? AND detail != ''
-        AND (kind IN ('question', 'plan') OR status = 'declined') ORDER BY at DESC LIMIT ?"""
+        AND {IS_A_DECISION} ORDER BY at DESC LIMIT ?"""
     events = sql.rows(db, Event, query, repo.id, _MOST_LINES)
     return [decision_line(as_step(event)) for event in events]
 

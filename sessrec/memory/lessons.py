@@ -8,10 +8,8 @@ from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.redaction.secret_files import names_a_secret_file
 from sessrec.render.markdown import code
-from sessrec.shell.programs import Role, role_of
-from sessrec.shell.syntax import parse
 from sessrec.views.story.requests import is_a_complaint, is_a_reversal
-from sessrec.views.story.steps import as_step, short_name
+from sessrec.views.story.steps import acting_calls, as_step, short_name
 from sessrec.views.story.turns import Turn
 
 _MOST_FAILURES = 2000
@@ -29,9 +27,7 @@ _SAYING_NOTHING = frozenset(
 
 def _gist(command: str) -> str:
     """Shorten a command to what it does, without its `cd`, its redirections and its filters."""
-    calls = parse(command).calls
-    acting = [call for call in calls if role_of(call) is not Role.LOOK and not call.is_piped_into]
-    return one_line(" && ".join(map(short_name, acting)))
+    return one_line(" && ".join(map(short_name, acting_calls(command))))
 
 
 def _says_something(cause: str) -> bool:

@@ -61,7 +61,7 @@ class _Writer:
         if title:
             entries.append(self._entry(GOAL, f"The work is titled:{self._quote(title)}", None))
         askers = {
-            "The user asked": self._story.opening,
+            "The user asked": self._story.goal,
             "In the session that stopped, the user asked": self._standing.session_goal,
         }
         for asker, goal in askers.items():
@@ -103,9 +103,10 @@ class _Writer:
 
     def corrections(self) -> list[Entry]:
         entries = []
+        goal = self._story.goal.text if self._story.goal else None
         for step in reversed(self._standing.corrections):
             is_only_a_request = step == self._standing.last_request and not is_a_reversal(step.text)
-            if not is_only_a_request and step.text != self._story.goal:
+            if not is_only_a_request and step.text != goal:
                 text = f"In turn {step.turn}, the user {self._correction(step)}"
                 entries.append(self._entry(CORRECTED, text, self._sessions[step.turn]))
         return entries
@@ -131,7 +132,7 @@ class _Writer:
         entries = []
         request = self._standing.last_request
         if request:
-            goal = self._standing.session_goal or self._story.opening
+            goal = self._standing.session_goal or self._story.goal
             is_the_goal = goal and request.text.strip() == goal.text
             words = " the goal above." if is_the_goal else self._quote(request.text)
             text = f"The last request, in turn {request.turn}:{words}"

@@ -9,14 +9,13 @@ from sessrec.config.registry import Repo
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
-from sessrec.views.costs import rates, stray_keys
-from sessrec.views.costs import totals as costs
-from sessrec.views.costs.totals import GROUPINGS, CostReport
-from sessrec.views.overview_rows import WorkScope
+from sessrec.views.costs import rates, report, stray_keys
+from sessrec.views.costs.report import GROUPINGS, CostReport
 from sessrec.views.story import sessions
 from sessrec.views.story import timeline as timelines
 from sessrec.views.story.sessions import SessionList
 from sessrec.views.story.timeline import Timeline
+from sessrec.views.work_scope import WorkScope
 
 _USUAL_DAYS = 7
 
@@ -63,7 +62,8 @@ def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by:
         raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
     repos = repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
-        result = costs.report(record.db, repos, WorkScope(list(repos), period), by)
+        spending = report.spending(record.db, WorkScope(list(repos), period))
+        result = report.grouped(spending, repos, by)
         result.warnings = _price_warnings(record)
     result.more_coming = more_coming
     return result

@@ -20,7 +20,7 @@ from sessrec.views.search.hits import SearchResult
 from sessrec.views.search.passages import KINDS
 from sessrec.views.search.search_index import Filters
 from sessrec.views.story import features
-from sessrec.views.story.features import FeatureList
+from sessrec.views.story.feature_list import FeatureList, list_features
 from sessrec.views.story.story import Story
 
 
@@ -33,7 +33,7 @@ def log(
 ) -> FeatureList:
     repos = choosing.repos(record, repo, everywhere)
     with reading(record, repos, costs=True) as more_coming:
-        result = features.list_features(record.db, repos, choosing.project(repos, project), period)
+        result = list_features(record.db, repos, choosing.project(repos, project), period)
     result.more_coming = more_coming
     return result
 

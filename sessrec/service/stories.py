@@ -15,9 +15,9 @@ from sessrec.views.costs.totals import Money
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.story import features, sessions
-from sessrec.views.story.steps import as_step
+from sessrec.views.story.steps import IS_A_DECISION, is_a_failure
 from sessrec.views.story.story import Story, Work
-from sessrec.views.story.titles import load_title
+from sessrec.views.story.titles import Heading
 
 PAGE = 30
 VIEWS = ("everything", "prompts", "decisions", "failures")
@@ -25,7 +25,7 @@ _NEAR_PAGES = 2  # On each side of the open one. The outline names all their tur
 _ENOUGH_FOR_A_LINE = 600
 _CANDIDATES = {
     "prompts": "kind = 'prompt'",
-    "decisions": "(kind IN ('question', 'plan') OR status = 'declined')",
+    "decisions": IS_A_DECISION,
     "failures": "status = 'failed'",
 }
 
@@ -75,7 +75,7 @@ class Pages:
             SELECT {sql.columns(Event._fields)} FROM events
             WHERE turn IN {sql.LISTED} AND {_CANDIDATES[view]}"""
         events = sql.rows(self.record.db, Event, query, sql.listed(self.turns))
-        return {event.turn for event in events if view != "failures" or as_step(event).failed}
+        return {event.turn for event in events if view != "failures" or is_a_failure(event)}
 
     def in_view(self, view: str) -> list[list[Filing]]:
         """List the turns and commits that a view shows, each once, as the group of its filings."""
@@ -107,7 +107,7 @@ class Pages:
             return []
         rows = journal.features.with_ids(db, {filing.feature for filing in filings})
         names = {row.id: row.name for row in rows}
-        story = features.load_filings(db, repos, filings)
+        story = features.tell_filings(db, repos, filings)
         entries = []
         for (filing, *_), work in zip(shown, story.work, strict=True):
             entries.append(StoryEntry(repos[filing.repo].name, names[filing.feature], work))
@@ -155,7 +155,7 @@ class Pages:
 
 def of_feature(record: Record, repo: str, name: str) -> Pages:
     row = choosing.feature(record, choosing.repo(record, repo), name)
-    title = load_title(record.db, row.id, row.name)
+    title = Heading(record.db, row).title()
     return Pages(record, title, filing_table.of_feature(record.db, row.id))
 
 

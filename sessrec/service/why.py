@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from sessrec.base.clock import ALWAYS, FOREVER, Period
+from sessrec.base.clock import ALWAYS, Period
 from sessrec.base.errors import SessrecError, suggest
 from sessrec.base.paths import abbreviate, absolute, real
 from sessrec.git import history
@@ -42,7 +42,7 @@ def _no_such_file(file: Path) -> SessrecError:
 
 
 def _open(record: Record, file: Path) -> tuple[RepoContext, TrackedFile]:
-    """Work in a submodule that isn't listed itself is recorded with the repo around it."""
+    """Read a file, and find the repo that records it. That may be the one around a submodule."""
     if not file.is_file():
         raise _no_such_file(file)
     file = real(file)
@@ -108,9 +108,7 @@ def _about(record: Record, target: str, repo: str | None) -> WhyResult:
     return _about_lines(record, absolute(place["file"], folder), first, int(place["last"] or first))
 
 
-def blame(
-    record: Record, path: str, repo: str | None, since: int = 0, until: int = FOREVER
-) -> BlameResult:
+def blame(record: Record, path: str, repo: str | None, period: Period = ALWAYS) -> BlameResult:
     context, file = _open(record, absolute(path, _start_folder(record, repo)))
     fix = f"For the turns that changed it: sessrec why {shlex.quote(path)}"
     if file.is_binary:
@@ -119,7 +117,7 @@ def blame(
         raise SessrecError(f"{path} is over {LARGEST_FILE >> 20} MiB, too large to match", fix)
     with reading(record, [context.repo]) as more_coming:
         result = blaming.of_file(context, file)
-    if since or until < FOREVER:
-        blaming.keep_turns_between(result, since, until)
+    if period != ALWAYS:
+        blaming.keep_turns_between(result, period)
     result.more_coming = more_coming
     return result

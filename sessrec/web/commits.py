@@ -69,10 +69,8 @@ def _diffs(page: Page, context: RepoContext, checkout: Checkout, commit: Commit)
 def _turns(context: RepoContext, authors: list[Author]) -> list[tuple[int, TurnHeading, bool]]:
     """List the authors' turns, earliest first, each with whether its part is only inferred."""
     certain = {author.turn for author in authors if not author.inferred}
-    turns = [
-        (turn, blame.heading(context.db, turn), turn not in certain)
-        for turn in {author.turn for author in authors}
-    ]
+    headings = blame.headings(context.db, (author.turn for author in authors))
+    turns = [(turn, heading, turn not in certain) for turn, heading in headings.items()]
     return sorted(turns, key=lambda entry: entry[1].started_at)
 
 

@@ -1,4 +1,4 @@
-"""The screens that look across the record: the timeline, the sessions, the cost and the search."""
+"""The screens that look across the record: the timeline, the sessions and the cost."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -14,11 +14,11 @@ from sessrec.record import journal
 from sessrec.render import labels
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
-from sessrec.views import overview_rows
-from sessrec.views.costs import totals as costs
-from sessrec.views.overview_rows import Spending, WorkScope
+from sessrec.views import work_scope
+from sessrec.views.costs import report as costs
 from sessrec.views.story import sessions
 from sessrec.views.story import timeline as timelines
+from sessrec.views.work_scope import WorkScope
 from sessrec.web.visit import Page, scope_of
 
 _MOST_BARS = 60
@@ -64,7 +64,7 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
     """Narrow a scope that has no start to the days that end with the latest work."""
     if scope.period.since:
         return scope
-    latest = overview_rows.time_back(record.db, scope, 0)
+    latest = work_scope.time_back(record.db, scope, 0)
     if latest is None:
         return scope
     until = min(clock.whole_day(clock.date_of(latest)).until, scope.period.until)
@@ -73,7 +73,7 @@ def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
 
 def _first_page(record: Record, scope: WorkScope) -> WorkScope:
     """Narrow a scope to the latest days that fill a page."""
-    reach = overview_rows.time_back(record.db, scope, _WORK_ON_A_PAGE)
+    reach = work_scope.time_back(record.db, scope, _WORK_ON_A_PAGE)
     if reach is None:
         return scope
     since = max(clock.whole_day(clock.date_of(reach)).since, scope.period.since)
@@ -87,7 +87,7 @@ def _activity(record: Record, scope: WorkScope, days: list[date]) -> list[TimeBa
         since = max(span.period.since, scope.period.since)
         until = min(span.period.until, scope.period.until)
         within = scope._replace(period=Period(since, until))
-        turns, commits = overview_rows.counts_between(record.db, within)
+        turns, commits = work_scope.counts_between(record.db, within)
         words = f"{counted(turns, 'turn')}, {counted(commits, 'commit')}"
         bars.append(TimeBar(span, turns, words, is_marked=bool(commits)))
     return bars
@@ -97,7 +97,7 @@ def timeline(page: Page, record: Record) -> Response:
     repos = record.registry.repos
     scope = scope_of(page, record)
     with reading(record, [repos[repo] for repo in scope.repos], costs=True) as page.more_coming:
-        dates = overview_rows.days_with_work(record.db, scope)
+        dates = work_scope.days_with_work(record.db, scope)
         days = timelines.of_period(record.db, repos, _first_page(record, scope)).days
         charted = dates
         if not scope.period.since:
@@ -120,9 +120,9 @@ def session_list(page: Page, record: Record) -> Response:
     scope = scope_of(page, record)
     everything = WorkScope(list(repos))
     with reading(record, [], costs=True) as page.more_coming:
-        listed = overview_rows.all_sessions(db, everything.repos)
+        listed = sessions.of_repos(db, everything.repos)
         if scope != everything:
-            matching = set(overview_rows.sessions(db, scope))
+            matching = set(sessions.with_work_in(db, scope))
             listed = [session for session in listed if session in matching]
         pages = max(ceil(len(listed) / _SESSIONS_ON_A_PAGE), 1)
         number = min(page.number("page") or 1, pages)
@@ -152,14 +152,14 @@ def _cost_bars(by_day: list[costs.CostRow]) -> list[TimeBar]:
 
 
 def _why_less(
-    record: Record, scope: WorkScope, spending: list[Spending]
+    record: Record, scope: WorkScope, spending: list[costs.Spending]
 ) -> dict[tuple[str, str], list[str]]:
     """Say why features cost less here than on their own pages, by repo name and feature name."""
     shared = {part.feature_id for part in spending if part.is_shared}
     reasons = {}
     for feature, part in {part.feature_id: part for part in spending}.items():
         why = []
-        if overview_rows.has_turns_outside(record.db, feature, scope.period):
+        if costs.has_turns_outside(record.db, feature, scope.period):
             why.append("its turns on other dates")
         if feature in shared:
             why.append("other features' part of the turns that it shares")
@@ -172,8 +172,8 @@ def cost(page: Page, record: Record) -> Response:
     asked = scope_of(page, record)
     with reading(record, [], costs=True) as page.more_coming:
         scope = _latest_days(record, asked, _COSTED_DAYS)
-        spending = overview_rows.spending(record.db, scope)
-        earliest = overview_rows.earliest(record.db, asked)
+        spending = costs.spending(record.db, scope)
+        earliest = work_scope.earliest(record.db, asked)
         why_less = _why_less(record, scope, spending)
         choices = _choices(record)
     by_day = costs.grouped(spending, repos, "day")

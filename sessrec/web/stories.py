@@ -65,7 +65,7 @@ def _summary(page: Page, work: Pages) -> dict[str, Any]:
     return {
         "story": story,
         "chart": activity.chart(story),
-        "points": turning_points.all_worded(story),
+        "points": turning_points.worded(story),
         "commit_address": lambda sha: page.address("commit", repo=story.repo, sha=sha),
         "address_of": addresses.__getitem__,
         "links": {item.id: address for item, address in pairs if isinstance(item, Turn)},

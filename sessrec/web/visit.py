@@ -17,8 +17,8 @@ from sessrec.base.text import storable, visible
 from sessrec.render import labels, stand_up
 from sessrec.render.export import templating
 from sessrec.service.record import Record
-from sessrec.views.overview_rows import WorkScope
 from sessrec.views.results import why_more_is_coming
+from sessrec.views.work_scope import WorkScope
 
 
 @dataclass(frozen=True)

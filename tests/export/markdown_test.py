@@ -151,7 +151,7 @@ def test_a_busy_start_does_not_take_every_turning_point():
     steps += [Step("edit", "a.py")] * 40
     steps.append(Step("plan", "# Read in batches", status="approved"))
     steps = [step._replace(at=at) for at, step in enumerate(steps)]
-    points = turning_points.worded(tell("repo", "x", [work.turn(steps)]))
+    points, _ = turning_points.worded(tell("repo", "x", [work.turn(steps)]))
     assert len(points) == 12
     assert (points[0].heading, points[0].words) == ("The user declined `rm -r cache0`", "Keep it")
     assert points[-1].heading == "Plan approved: Read in batches"

@@ -12,8 +12,9 @@ from sessrec.agents.claude.transcript import ClaudeReader
 from sessrec.agents.codex.transcript import CodexReader
 from sessrec.agents.facts import Kind
 from sessrec.agents.task_lists import Task
-from sessrec.record.journal import events
-from sessrec.views.story import background
+from sessrec.base.clock import FOREVER
+from sessrec.record.journal import events, labels
+from sessrec.views.story.tasks import TaskHistory
 from tests.support.machine import Session, write
 from tests.support.transcripts import Transcript
 
@@ -137,8 +138,19 @@ def test_import_keeps_names_tasks_pull_requests_and_subagents_once(machine):
     assert transcript.session in machine.run("resume", "Pennies", "--print", cwd=repo).out
     with closing(sqlite3.connect(machine.data / "journal.db")) as db:
         (edit,) = events.of_kind(db, turn["id"], "edit")
-        assert background.task_in_hand(db, edit).title == "Round in the cart"
-        assert background.open_tasks(db, edit.session) == [Task("pending", "2", "Tell the docs")]
-        assert background.clients_title(db, edit.session) == "Price rounding"
-        assert background.pull_requests(db, edit.session) == [(link, "Round prices", edit.turn)]
-        assert background.assignment(db, edit.turn, "a1") == ("Hunt", "Find floats", "Found two.")
+        tasks = TaskHistory(db, edit.session)
+        assert tasks.in_hand(edit).title == "Round in the cart"
+        assert tasks.as_of(FOREVER) == [
+            Task("completed", "1", "Round in the cart"),
+            Task("pending", "2", "Tell the docs"),
+        ]
+        assert labels.latest(db, edit.session, Kind.TITLE) == "Price rounding"
+        pulls = labels.of_session(db, edit.session, Kind.PULL_REQUEST)
+        assert {(pull.text, pull.turn) for pull in pulls} == {(link, edit.turn)}
+        assert "Round prices" in [pull.detail for pull in pulls]
+        calls = events.of_kind(db, edit.turn, Kind.SUBAGENT)
+        assert [(call.text, call.detail) for call in calls if call.launched == "a1"] == [
+            ("Hunt", "Find floats")
+        ]
+        reports = events.of_kind(db, edit.turn, Kind.REPORT)
+        assert [each.text for each in reports if each.subagent == "a1"] == ["Found two."]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sessrec.base.paths import real
-from sessrec.views.story.story import Story, tell
+from sessrec.views.story.story import Story
 
 _NOT_WITHIN_A_PATH = r"(?<![\w.~-])"
 _NAME = r"[\w-]+(?:\.[\w-]+)*"
@@ -75,9 +75,9 @@ def abbreviated(story: Story) -> Story:
     def shorten(text: str) -> str:
         return pattern.sub("~", text) if "/" in text else text
 
-    work = _with_text_changed(story.work, shorten)
-    shortened = tell(story.repo, story.feature, work)
-    goal = story.opening and story.opening._replace(text=shorten(story.opening.text))
-    jobs = _with_text_changed(story.jobs, shorten)
-    title = shorten(story.title)
-    return replace(shortened, title=title, opening=goal, jobs=jobs, features=story.features)
+    return replace(
+        story.retold(_with_text_changed(story.work, shorten)),
+        title=shorten(story.title),
+        goal=_with_text_changed(story.goal, shorten),
+        jobs=_with_text_changed(story.jobs, shorten),
+    )

@@ -26,17 +26,19 @@ def _users_words(text: str, most: int) -> str:
 
 def _goal(story: Story) -> Iterator[str]:
     if story.goal:
-        yield _users_words(story.goal, _LONGEST_GOAL)
+        yield _users_words(story.goal.text, _LONGEST_GOAL)
     if story.jobs:
         yield f"The work is {counted(len(story.jobs), 'job')}, each from its own session:"
         yield bullets([prose.line(job.title) for job in story.jobs], _MOST_COMMITS, "job")
 
 
 def _turning_points(story: Story) -> Iterator[str]:
-    for number, point in enumerate(turning_points.worded(story), 1):
+    chief, _ = turning_points.worded(story)
+    goal = story.goal.text if story.goal else ""
+    for number, point in enumerate(chief, 1):
         yield f"### {number}. {point.heading}"
         yield f"{clock.moment(point.at)}, turn {point.turn}"
-        if point.words.strip() not in ("", story.goal):
+        if point.words.strip() not in ("", goal):
             yield _users_words(point.words, _LONGEST_QUOTE)
         if point.facts:
             yield "\n".join(f"- **{label}:** {text}" for label, text in point.facts.items())

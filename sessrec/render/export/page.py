@@ -29,7 +29,7 @@ def render(story: Story) -> str:
     page = template.render(
         story=story,
         title=story.full_title,
-        points=turning_points.all_worded(story),
+        points=turning_points.worded(story),
         links={work.id: f"#item-{at}" for at, work in items if isinstance(work, Turn)},
         days=groupby(items, key=lambda item: clock.day(start_of(item[1]))),
         whole=story.totals,

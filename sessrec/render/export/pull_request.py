@@ -10,6 +10,7 @@ from sessrec.views.story.commits import RecordedCommit
 from sessrec.views.story.steps import Step
 from sessrec.views.story.story import Story
 from sessrec.views.story.titles import Job, without_pull_number
+from sessrec.views.story.turning_points import take_backs
 
 # In a pull request, prose such as "@name" notifies someone and "fixes #1" closes an issue.
 ACTS_ON_A_FORGE = re.compile(
@@ -43,7 +44,7 @@ def _request_section(story: Story) -> str:
         return _section("Requests", bullets(list(map(_job_line, story.jobs)), _MOST_JOBS, "job"))
     if not story.goal:
         return ""
-    return _section("Request", f"> {_inline(excerpts.goal(story.goal, _LONGEST_REQUEST))}")
+    return _section("Request", f"> {_inline(excerpts.goal(story.goal.text, _LONGEST_REQUEST))}")
 
 
 def _commit_line(namesakes: list[RecordedCommit], with_reason: bool) -> str:
@@ -81,7 +82,7 @@ def _decision_line(step: Step) -> str:
 
 
 def _decisions_section(story: Story) -> str:
-    steps = sorted([*story.decisions, *story.take_backs.values()], key=lambda step: step.at)
+    steps = sorted([*story.decisions, *take_backs(story).values()], key=lambda step: step.at)
     lines = dict.fromkeys(map(_decision_line, steps))
     return _section("Decisions", bullets(list(lines), _MOST_DECISIONS, "decision"))
 

@@ -90,12 +90,7 @@ def _in_words(point: TurningPoint) -> Worded:
     return Worded(moment.at, moment.turn, point.words, heading, known, in_full, point.commits)
 
 
-def worded(story: Story) -> list[Worded]:
-    """Put the chief turning points into words."""
-    return [_in_words(point) for point in turning_points.of_story(story)]
-
-
-def all_worded(story: Story) -> tuple[list[Worded], list[Worded]]:
-    """Put the chief turning points into words, and the lesser ones too."""
+def worded(story: Story) -> tuple[list[Worded], list[Worded]]:
+    """Put the turning points into words. Return the chief ones, and the lesser ones."""
     chief, lesser = turning_points.chief_and_lesser(story)
     return [_in_words(point) for point in chief], [_in_words(point) for point in lesser]

@@ -6,8 +6,8 @@ from sessrec.record.journal import commits, events, features, sql
 from sessrec.record.journal.changes import Subject
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.sql import Journal
-from sessrec.views.story.steps import as_step, worth_telling
-from sessrec.views.story.titles import load_title
+from sessrec.views.story.steps import is_a_failure, worth_telling
+from sessrec.views.story.titles import Heading
 
 # Each kind of passage is a column of the index, in this order. A word in it counts this much.
 WEIGHTS = {
@@ -45,7 +45,7 @@ def _texts_of_event(event: Event) -> dict[str, str]:
     if event.kind in ("question", "plan") or event.status == "declined":
         texts["decision"] = f"{event.text}\n{event.detail}".strip()
         texts["prompt"] = event.detail  # The user's own words.
-    elif as_step(event).failed:
+    elif is_a_failure(event):
         texts["error"] = event.detail
     elif event.kind in ("subagent", "report"):
         texts["subagent"] = f"{event.text}\n{event.detail}".strip()
@@ -80,4 +80,4 @@ def by_repo(db: Journal, kind: str, subject: int) -> dict[str, list[Passage]]:
         commit = commits.get(db, subject)
         return {commit.repo: [Passage("commit", commit.message.strip())]} if commit else {}
     rows = features.with_ids(db, [subject])
-    return {row.repo: [Passage("title", load_title(db, row.id, row.name))] for row in rows}
+    return {row.repo: [Passage("title", Heading(db, row).title())] for row in rows}

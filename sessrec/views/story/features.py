@@ -1,7 +1,7 @@
-"""Loading the Story of filed work, and the list of features that `log` gives."""
+"""Loading the Story of filed work."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from sessrec.base.clock import ALWAYS, FOREVER, Period
 from sessrec.config.registry import Repo
@@ -9,43 +9,26 @@ from sessrec.record import journal
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.features import FeatureRow
-from sessrec.views import overview_rows
-from sessrec.views.costs import totals as costs
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.links import link_table
-from sessrec.views.results import ReadResult, Time
 from sessrec.views.story import goals
 from sessrec.views.story.commits import load_commit
+from sessrec.views.story.goals import Goal
 from sessrec.views.story.steps import Step, as_steps
 from sessrec.views.story.story import Story, Work, end_of, start_of, tell
-from sessrec.views.story.titles import Titles, load_jobs, load_title
+from sessrec.views.story.titles import Heading
 from sessrec.views.story.turns import load_turn
 
 _MOST_EARLIER_COMMANDS = 300  # So that a page of a long feature opens as quickly as any other.
 
 
-@dataclass(frozen=True)
-class FeatureSummary:
-    repo: str
-    feature: str
-    title: str
-    turns: int
-    commits: int
-    last_activity: Time
-    cost_usd: float | None
-    unpriced: list[str]  # The models that `cost_usd` leaves out.
-
-
-@dataclass
-class FeatureList(ReadResult):
-    features: list[FeatureSummary]
-
-
-def load_work(db: Journal, repo: Repo, turn: int | None, commit: int | None) -> Work:
-    """Load the turn or the commit that a filing stands for."""
+def load_work(
+    db: Journal, repo: Repo, turn: int | None, commit: int | None, also_in: Collection[str] = ()
+) -> Work:
+    """Load the turn or the commit that a filing stands for. `also_in` is as for `load_turn`."""
     if turn is not None:
-        return load_turn(db, repo, turn)
+        return load_turn(db, repo, turn, also_in)
     assert commit is not None
     return load_commit(db, repo, commit)
 
@@ -54,15 +37,7 @@ def narrowed(story: Story, period: Period) -> Story:
     """Keep only the work that overlaps the period."""
     since, until = period
     kept = [work for work in story.work if end_of(work) >= since and start_of(work) <= until]
-    return replace(_part_of(story, kept), more_coming=story.more_coming)
-
-
-def _part_of(story: Story, work: list[Work]) -> Story:
-    """Tell some of a Story's work. It keeps the title, and the goal if that is stated in it."""
-    part = tell(story.repo, story.feature, work)
-    has_goal = story.opening and any(turn.id == story.opening.turn for turn in part.turns)
-    part = replace(part, title=story.title, opening=story.opening if has_goal else None)
-    return part.with_jobs(story.jobs)
+    return story.retold(kept)
 
 
 def _commands_before(db: Journal, feature: int, at: int) -> list[Step]:
@@ -89,7 +64,15 @@ def by_work(filings: Iterable[Filing]) -> list[list[Filing]]:
     return list(groups.values())
 
 
-def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Story:
+def goal_of(db: Journal, filings: list[Filing]) -> Goal | None:
+    """Find the goal of some filed work, which need not be a whole feature."""
+    turns = {each.turn: each.substance for each in filings if each.turn}
+    commits = journal.commits.with_ids(db, [each.commit for each in filings if each.commit])
+    subjects = [commit.subject or "" for commit in commits]
+    return goals.goal_of(goals.load_first_turns(db, turns.items()), subjects)
+
+
+def tell_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Story:
     """Load work from any features and repos as one Story. `filings` must not be empty."""
     rows = journal.features.with_ids(db, {filing.feature for filing in filings})
     name_of = {row.id: row.name for row in rows}
@@ -98,19 +81,26 @@ def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) 
     for group in by_work(filings):
         its_repos = {filing.repo for filing in group}
         repo = repos[min(its_repos)]
-        if group[0].turn:
-            work.append(load_turn(db, repo, group[0].turn, its_repos))
-        else:
-            work.append(load_work(db, repo, None, group[0].commit))
+        work.append(load_work(db, repo, group[0].turn, group[0].commit, its_repos))
     first = filings[0]
     earlier = _commands_before(db, first.feature, first.at)
     story = tell(repos[first.repo].name, names[0], work, earlier)
-    story.title = load_title(db, first.feature, names[0])
-    turns = {each.turn: each.substance for each in filings if each.turn}
-    subjects = [commit.subject for commit in story.commits]
-    story.opening = goals.goal_of(goals.load_first_turns(db, turns.items()), subjects)
     story.features = names if len(names) > 1 else []
-    return story.with_jobs(load_jobs(db, first.feature, names[0]))
+    return story
+
+
+def load_filings(db: Journal, repos: Mapping[str, Repo], filings: list[Filing]) -> Story:
+    """Load work as one Story, with its first feature's title, and its own goal or jobs."""
+    story = tell_filings(db, repos, filings)
+    heading = Heading(db, FeatureRow(filings[0].feature, filings[0].repo, story.feature))
+    story.title = heading.title()
+    turns = {turn.id for turn in story.turns}
+    jobs = [job for job in heading.jobs if job.turn in turns]
+    if len(jobs) > 1:
+        story.jobs = jobs
+    else:
+        story.goal = jobs[0].goal if jobs else goal_of(db, filings)
+    return story
 
 
 def load_feature(
@@ -118,10 +108,11 @@ def load_feature(
 ) -> Story:
     filings = filing_table.of_feature(db, row.id, period)
     if not filings:
-        return replace(tell(repo.name, row.name, []), title=load_title(db, row.id, row.name))
+        return replace(tell(repo.name, row.name, []), title=Heading(db, row).title())
     whole = load_filings(db, {repo.id: repo}, filings)
-    chosen = [each for each in whole.work if project is None or project in each.projects]
-    return _part_of(whole, chosen)
+    if project is None:
+        return whole
+    return whole.retold([each for each in whole.work if project in each.projects])
 
 
 def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | None:
@@ -136,35 +127,4 @@ def load_turn_and_its_commits(db: Journal, repo: Repo, turn: int) -> Story | Non
             chosen.append(load_commit(db, repo, row.id))
     earlier = _commands_before(db, feature.id, start_of(chosen[0]))
     story = tell(repo.name, feature.name, chosen, earlier)
-    return replace(story, title=load_title(db, feature.id, feature.name))
-
-
-def _summary(db: Journal, story: Story) -> FeatureSummary:
-    whole = story.totals
-    money = costs.of_turns(db, [turn.id for turn in story.turns])
-    return FeatureSummary(
-        story.repo, story.feature, story.title, whole.turns, whole.commits, Time(whole.last), *money
-    )
-
-
-def list_features(
-    db: Journal, repos: Iterable[Repo], project: str | None = None, period: Period = ALWAYS
-) -> FeatureList:
-    """Sum up each feature of the repos, latest first."""
-    summaries = []
-    for repo in repos:
-        titles = Titles(db, repo.id)
-        spent = overview_rows.cost_by_feature(db, repo.id, period)
-        for feature, name, turns, commits, last in filing_table.feature_totals(db, repo.id, period):
-            if project is None:
-                title = titles.of(feature, name)
-                usd, unpriced = spent.get(feature, (None, ""))
-                money = costs.rounded(usd), sorted(set(unpriced.splitlines()))
-                row = FeatureSummary(repo.name, name, title, turns, commits, Time(last), *money)
-                summaries.append(row)
-                continue
-            in_project = load_feature(db, repo, FeatureRow(feature, repo.id, name), project, period)
-            if in_project.work:
-                summaries.append(_summary(db, in_project))
-    summaries.sort(key=lambda summary: -summary.last_activity)
-    return FeatureList(summaries)
+    return replace(story, title=Heading(db, feature).title())

@@ -44,14 +44,6 @@ class Goal(NamedTuple):
     text: str
 
 
-def place_after(reply: str | None) -> Place:
-    """Tell where a turn stands from the agent's last reply before it."""
-    if reply is None:
-        return Place.FIRST
-    end = reply[-_END_OF_A_REPLY:]
-    return Place.ANSWER if "?" in end or "\uff1f" in end else Place.LATER
-
-
 def in_common(text: str, work: str) -> int:
     """Count the words of a text that the work has too. `work` is from `describe`."""
     return sum(stem in work for stem in wording.stems(text) - _GIT_STEMS)
@@ -79,16 +71,6 @@ def request_in(prompt: str, work: str, is_first: bool = False) -> str | None:
     if count >= _FEWEST_WORDS or (is_first and len(wording.stems(said)) > 1):
         return text
     return text if count > 1 and in_common(text, work) else None
-
-
-def first_turns(openings: Iterable[Opening]) -> list[Opening]:
-    """Take turns up to the second that changed something. The first may only have prepared."""
-    taken: list[Opening] = []
-    for opening in openings:
-        taken.append(opening)
-        if sum(each.changed for each in taken) == 2 or len(taken) == MOST_OPENING_TURNS:
-            break
-    return taken
 
 
 def plan_of(openings: Iterable[Opening]) -> Goal | None:
@@ -121,7 +103,7 @@ def _opening_request(openings: Sequence[Opening], work: str) -> Goal | None:
 
 
 def _after_setting_up(openings: Sequence[Opening]) -> Sequence[Opening]:
-    """Pass over a bare command that did a job of its own, as `/init` does."""
+    """Drop a first turn that is a bare command with a job of its own, as `/init` is."""
     if len(openings) < 2 or openings[1].place is not Place.LATER:
         return openings
     first, second, *rest = openings
@@ -130,18 +112,23 @@ def _after_setting_up(openings: Sequence[Opening]) -> Sequence[Opening]:
 
 
 def goal_of(openings: Sequence[Opening], subjects: Iterable[str]) -> Goal | None:
-    """Choose the goal of work with these `first_turns` and these commits."""
+    """Choose the goal of work from its first turns and the subjects of its commits."""
     work = describe(openings, subjects)
     return _opening_request(_after_setting_up(openings), work) or plan_of(openings)
 
 
-def _reply_before(db: Journal, turn: int) -> str | None:
+def _place_of(db: Journal, turn: int) -> Place:
+    """Find where a turn stands in its session, from the agent's last reply before it."""
     query = """
         SELECT e.text FROM turns this
         CROSS JOIN turns t ON t.session = this.session AND t.started < this.started
         CROSS JOIN events e ON e.turn = t.id AND e.kind = 'reply'
         WHERE this.id = ? ORDER BY t.started DESC, e.at DESC LIMIT 1"""
-    return sql.text(db, query, turn)
+    reply = sql.text(db, query, turn)
+    if reply is None:
+        return Place.FIRST
+    end = reply[-_END_OF_A_REPLY:]
+    return Place.ANSWER if "?" in end or "\uff1f" in end else Place.LATER
 
 
 def load_opening(db: Journal, turn: int, changed: bool) -> Opening:
@@ -152,9 +139,17 @@ def load_opening(db: Journal, turn: int, changed: bool) -> Opening:
     prompt = next((text for kind, text in found if kind == "prompt"), "")
     plans = [text for kind, text in found if kind == "plan"]
     edits = [text for kind, text in found if kind in ("edit", "changed")]
-    return Opening(turn, place_after(_reply_before(db, turn)), prompt, plans, edits, bool(changed))
+    return Opening(turn, _place_of(db, turn), prompt, plans, edits, bool(changed))
 
 
 def load_first_turns(db: Journal, turns: Iterable[tuple[int, bool]]) -> list[Opening]:
-    """Load the `first_turns` of these, each given with whether it changed something."""
-    return first_turns(load_opening(db, turn, changed) for turn, changed in turns)
+    """Load turns up to the second that changed something, since the first may only have prepared.
+
+    Each turn is given with whether it changed something.
+    """
+    taken: list[Opening] = []
+    for turn, changed in turns:
+        taken.append(load_opening(db, turn, changed))
+        if sum(each.changed for each in taken) == 2 or len(taken) == MOST_OPENING_TURNS:
+            break
+    return taken

@@ -1,22 +1,21 @@
-"""Telling a prompt that asks for something from a "yes" or a "commit"."""
+"""Classifying a prompt by its English wording: a request, a reversal, a complaint or chatter."""
 
 import re
 
-_ASSENT = frozenset(
+from sessrec.views.story import wording
+
+# The words of a "yes", a greeting or a chore.
+_ROUTINE = frozenset(
     """y yes yeah yep yup ok okay k sure fine good great perfect right correct agreed approved lgtm
     go on ahead for with continue proceed resume next retry try again do it that this them both all
     so please pls plz thanks thank you sounds looks lets let s make apply implement fix the plan
     option first second third one a b c and then now
-    oui ja si sí sim da 好 好的 是 继续 はい 네 да""".split()
-)
-_HOUSEKEEPING = _ASSENT | frozenset(
-    """commit push pull merge rebase git changes change your my recent these everything to main
+    oui ja si sí sim da 好 好的 是 继续 はい 네 да
+    commit push pull merge rebase git changes change your my recent these everything to main
     master pr create open can we update changelog hi hello hey there clear exit
     what whats is until done finished remaining tasks steps work keep going carry""".split()
 )
-_LONGEST_ASSENT = 7  # In words.
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
-_HEADING = re.compile(r"(?m)\A(?:.{0,80}:\s+)?#{1,3} +(?:(?:Implementation )?Plan: )?(.+)$")
+_LONGEST_ROUTINE = 7  # In words.
 _REVERSAL = re.compile(
     r"(?i)\A\W*(?:no|nope|non|nein|wait|stop|actually|hmm+|but|don'?t|do not)\b"
     r"|\b(?:revert|undo|roll ?back|instead|scrap|on second thought|changed my mind|start over"
@@ -51,37 +50,33 @@ _LINKS = re.compile(r"(?:\s*https?://\S+)+\s*")
 _OPENING = 240  # Further on, in a plan or a pasted log, such words say nothing of the user's mind.
 
 
-def _is_made_of(vocabulary: frozenset[str], prompt: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", prompt[:200].lower())
-    return len(words) <= _LONGEST_ASSENT and vocabulary.issuperset(words)
+def asks_for_something(prompt: str) -> bool:
+    """Tell whether a prompt is more than a "yes", a "commit", a `!` line or a bare `/command`."""
+    text = wording.typed_words(prompt)
+    if wording.is_a_command(prompt) and len(text.split()) < 2 and text.isascii():
+        return False
+    words = re.findall(r"[^\W\d_]+", text[:200].lower())
+    is_routine = len(words) <= _LONGEST_ROUTINE and _ROUTINE.issuperset(words)
+    return not is_routine and text != "[image]"
 
 
-def request_in(prompt: str) -> str | None:
-    """Return what a prompt asks for.
-
-    None for a "yes", a "commit", a `!` line or a bare `/command`.
-    """
-    text = prompt.strip()
-    command = _SLASH_COMMAND.match(text)
-    if command:
-        text = text[command.end() :]
-        if len(text.split()) < 2 and text.isascii():
-            return None
-    if text.startswith("!") or text == "[image]" or _is_made_of(_HOUSEKEEPING, text):
-        return None
-    return text
+def _opens_with(pattern: re.Pattern[str], prompt: str) -> bool:
+    """Search the start of a prompt, unless it is a pasted plan."""
+    return not wording.has_a_heading(prompt) and bool(pattern.search(prompt[:_OPENING]))
 
 
 def undoes_changes(prompt: str) -> bool:
-    """Tell by its English wording whether a prompt reverts the agent's changes, or reports that."""
-    return not _HEADING.match(prompt) and bool(_UNDOING.search(prompt[:_OPENING]))
+    """Tell whether a prompt reverts the agent's changes, or reports that."""
+    return _opens_with(_UNDOING, prompt)
 
 
 def is_a_reversal(prompt: str) -> bool:
-    """Tell by its English wording whether a prompt takes something back."""
-    if undoes_changes(prompt):
-        return True
-    return not _HEADING.match(prompt) and bool(_REVERSAL.search(prompt[:_OPENING]))
+    """Tell whether a prompt takes something back."""
+    return undoes_changes(prompt) or _opens_with(_REVERSAL, prompt)
+
+
+def is_a_complaint(prompt: str) -> bool:
+    return _opens_with(_COMPLAINT, prompt)
 
 
 def is_only_a_link(prompt: str) -> bool:
@@ -99,7 +94,3 @@ def is_chatter(prompt: str) -> bool:
     """Tell whether a prompt holds only questions and reports of what happened."""
     sentences = [each.strip() for each in _SENTENCE_END.split(prompt[:_OPENING])]
     return all(map(_asks_or_reports, filter(None, sentences)))
-
-
-def is_a_complaint(prompt: str) -> bool:
-    return not _HEADING.match(prompt) and bool(_COMPLAINT.search(prompt[:_OPENING]))

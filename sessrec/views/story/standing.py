@@ -14,11 +14,18 @@ from sessrec.record.journal.features import FeatureRow
 from sessrec.views.filing import filing_table
 from sessrec.views.filing.filing_table import Filing
 from sessrec.views.links import link_table
-from sessrec.views.story import background, features, jobs, titles
+from sessrec.views.story import features, goals
 from sessrec.views.story.goals import Goal
-from sessrec.views.story.requests import is_a_reversal, is_chatter, is_only_a_link, request_in
-from sessrec.views.story.steps import Step, changed_files
+from sessrec.views.story.requests import (
+    asks_for_something,
+    is_a_reversal,
+    is_chatter,
+    is_only_a_link,
+)
+from sessrec.views.story.steps import IS_A_DECISION, Step, changed_files
 from sessrec.views.story.story import Story
+from sessrec.views.story.tasks import TaskHistory
+from sessrec.views.story.titles import Heading, was_handed_over
 from sessrec.views.story.turns import Turn, load_turn
 
 _FIRST_TURNS = 3  # The goal is in one of them.
@@ -65,7 +72,7 @@ def _telling_filings(db: Journal, filings: list[Filing], latest: list[Filing]) -
     turns = [filing.turn for filing in filings if filing.turn]
     stepped_in = f"""
         SELECT turn FROM events WHERE turn IN {sql.LISTED}
-        AND (kind IN ('prompt', 'question', 'plan') OR status = 'declined')
+        AND (kind = 'prompt' OR {IS_A_DECISION})
         GROUP BY turn HAVING count(*) > 1 ORDER BY min(at) DESC LIMIT ?"""
     chosen = {*turns[:_FIRST_TURNS], *sql.values(db, stepped_in, sql.listed(turns), len(latest))}
     commits = [filing for filing in filings if filing.commit]
@@ -80,7 +87,7 @@ def _corrections(story: Story) -> list[Step]:
         for position, prompt in enumerate(turn.steps_of("prompt")):
             is_mid_turn = position > 0 or prompt.at > turn.started_at
             steps_in = is_mid_turn or is_a_reversal(prompt.text)
-            if steps_in and request_in(prompt.text) and not is_chatter(prompt.text):
+            if steps_in and asks_for_something(prompt.text) and not is_chatter(prompt.text):
                 steps.append(prompt)
     return sorted(steps, key=lambda step: step.at)
 
@@ -103,14 +110,14 @@ def _is_the_agents(turn: Turn) -> bool:
     if prompt.startswith("!"):
         return False
     has_acted = any(step.text for step in turn.steps if step.kind != "prompt")
-    return has_acted or request_in(prompt) is not None
+    return has_acted or asks_for_something(prompt)
 
 
 def _last_request(turns: list[Turn]) -> Step | None:
     """Find the latest prompt that opened a turn and says more than "continue"."""
     for turn in reversed(turns):
         for prompt in turn.steps_of("prompt")[:1]:
-            if request_in(prompt.text):
+            if asks_for_something(prompt.text):
                 return prompt
     return None
 
@@ -118,9 +125,9 @@ def _last_request(turns: list[Turn]) -> Step | None:
 def _open_tasks(db: Journal, turns: list[Turn]) -> list[Task]:
     """List what is open on the latest task list, unless another session has changed files since."""
     for turn in reversed(turns):
-        session = journal.turns.get(db, turn.id).session
-        if turn.edits or background.tasks(db, session, turn.ended_at):
-            return background.open_tasks(db, session, turn.ended_at)
+        tasks = TaskHistory(db, journal.turns.get(db, turn.id).session).as_of(turn.ended_at)
+        if turn.edits or tasks:
+            return [task for task in tasks if task.state not in ("completed", "cancelled")]
     return []
 
 
@@ -150,13 +157,47 @@ def _commits_elsewhere(db: Journal, story: Story, turn: Turn) -> list[str]:
 
 
 def _only(story: Story, filings: list[Filing], db: Journal, goal: Goal | None) -> Story:
-    """Keep these turns and commits. The checks stay whole, since any session's pass counts."""
+    """Narrow a Story to these filings, but keep all its checks, since any session's pass counts."""
     turn_ids = {filing.turn for filing in filings}
     rows = journal.commits.with_ids(db, [filing.commit for filing in filings if filing.commit])
     shas = {row.sha for row in rows}
     turns = [turn for turn in story.turns if turn.id in turn_ids]
     commits = [commit for commit in story.commits if commit.sha in shas]
-    return replace(story, turns=turns, commits=commits, opening=goal)
+    return replace(story, turns=turns, commits=commits, goal=goal)
+
+
+def _goal_of(db: Journal, filings: list[Filing]) -> Goal | None:
+    goal = features.goal_of(db, filings)
+    return goal if goal and asks_for_something(goal.text) else None
+
+
+def _opens_without_a_request(db: Journal, turn: int) -> bool:
+    """Tell whether the turn is its session's first, and says no more than "continue"."""
+    is_first = journal.turns.before(db, journal.turns.get(db, turn)) is None
+    return is_first and not asks_for_something(goals.load_opening(db, turn, False).prompt)
+
+
+def _job_of(db: Journal, filings: list[Filing], turn: int) -> tuple[list[Filing], Goal | None]:
+    """Find the filings and the goal of the job that a turn is part of.
+
+    That is its session's work in the feature, after that of any sessions that it only continues.
+    """
+    session = journal.turns.get(db, turn).session
+    of_session = set(filing_table.of_session(db, session))
+    own = [each for each in filings if each in of_session]
+    goal = _goal_of(db, own)
+    first = next(each for each in own if each.turn)
+    assert first.turn is not None
+    is_going_on = goal is None and _opens_without_a_request(db, first.turn)
+    if not is_going_on and not was_handed_over(db, first.turn):
+        return own, goal
+
+    others = [each for each in filings if each not in of_session]
+    earlier_turns = [each.turn for each in others if each.turn and each.at < first.at]
+    if not earlier_turns:
+        return own, goal
+    earlier, earlier_goal = _job_of(db, others, earlier_turns[-1])
+    return earlier + own, earlier_goal or goal
 
 
 def load(
@@ -169,8 +210,8 @@ def load(
     """Find where the feature stands, or None if nothing is filed under it.
 
     `top` is the worktree that it is being done in. `last_turn` is the turn to go on from, if
-    that need not be the feature's latest. Where it stopped is told of that turn's job alone. So
-    is all the rest on a trunk, where a feature holds unrelated jobs.
+    that need not be the feature's latest. The last request and reply come from that turn's job.
+    On a trunk, where a feature holds unrelated jobs, everything comes from that job.
     """
     db = context.db
     filings = filing_table.of_feature(db, feature.id)
@@ -180,15 +221,15 @@ def load(
     latest = of_turns[-most_turns:]
     since = latest[0].at if len(latest) < len(of_turns) else 0
     end = last_turn or (of_turns[-1].turn if of_turns else None)
-    job = jobs.job_of(db, filings, end) if end else jobs.Job(filings, None)
-    is_shared = any(filing.trunk for filing in filings) and len(job.filings) < len(filings)
-    told = sorted(job.filings, key=lambda filing: filing.at) if is_shared else filings
+    job, goal = _job_of(db, filings, end) if end else (filings, None)
+    is_shared = any(filing.trunk for filing in filings) and len(job) < len(filings)
+    told = sorted(job, key=lambda filing: filing.at) if is_shared else filings
 
-    latest_of_job = [filing for filing in job.filings if filing.turn][-most_turns:]
+    latest_of_job = [filing for filing in job if filing.turn][-most_turns:]
     wanted = {*latest, *latest_of_job, *_telling_filings(db, told, latest)}
     chosen = [filing for filing in filings if filing in wanted]
     whole = features.load_filings(db, {context.repo.id: context.repo}, chosen)
-    story = _only(whole, told, db, job.goal) if is_shared else whole
+    story = _only(whole, told, db, goal) if is_shared else whole
 
     by_id = {turn.id: turn for turn in story.turns}
     turns = [by_id[filing.turn] for filing in latest_of_job if filing.turn]
@@ -205,8 +246,8 @@ def load(
     request = _last_request(turns)
     return Standing(
         story=story,
-        written_title=None if story.goal or is_shared else titles.load_written_title(db, feature),
-        session_goal=None if job.goal == story.opening else job.goal,
+        written_title=None if story.goal or is_shared else Heading(db, feature).written_title(),
+        session_goal=None if goal == story.goal else goal,
         commit_count=sum(1 for filing in told if filing.commit),
         uncommitted=uncommitted,
         other_uncommitted=len(dirty) - len(uncommitted),

@@ -20,6 +20,7 @@ StepId = tuple[int | str, ...]
 _LONGEST_BARE_ANSWER = 16  # In bytes, which compare better across scripts than words do.
 
 CALLS = ("command", "edit", "changed", "subagent", "tool")
+IS_A_DECISION = "(kind IN ('question', 'plan') OR status = 'declined')"  # In SQL, of an event.
 # How clients word it when a hook, a rule or a missing permission keeps a call from running.
 _REFUSAL = re.compile(
     r"(?i)(?:Error: )?(?:PreToolUse:\S+ hook|Hook PreToolUse|Tool execution (?:blocked|denied)"
@@ -154,6 +155,12 @@ def short_name(call: Call) -> str:
     return f"git {git[0]}" if git else label_of(call.words)
 
 
+def acting_calls(command: str) -> list[Call]:
+    """List the calls of a command line that do something, without its `cd` and its filters."""
+    calls = parse(command).calls
+    return [call for call in calls if role_of(call) is not Role.LOOK and not call.is_piped_into]
+
+
 def _verdicts(command: str, exit_code: int | None, output: str, stored: str) -> list[Verdict]:
     """Return the stored verdicts, less any failure that the kept output doesn't bear out.
 
@@ -174,9 +181,8 @@ def _verdicts(command: str, exit_code: int | None, output: str, stored: str) -> 
 
 
 def _subject_of_line(command: str, parts: list[Subject]) -> Subject | None:
-    """Describe the line as a whole, for an outcome that belongs to none of its runs alone."""
-    calls = parse(command).calls
-    acting = [call for call in calls if role_of(call) is not Role.LOOK and not call.is_piped_into]
+    """Name a whole command line, for an outcome that belongs to none of its runs alone."""
+    acting = acting_calls(command)
     if not acting or (len(acting) == 1 and parts):
         return None
     label = " && ".join(dict.fromkeys(map(short_name, acting)))
@@ -247,6 +253,11 @@ def as_step(event: Event) -> Step:
         event.session,
     )
     return judged(step, event.outcome, event.verdicts or "")
+
+
+def is_a_failure(event: Event) -> bool:
+    """Tell whether a call ran and failed, and was more than a look that found nothing."""
+    return event.status == "failed" and as_step(event).failed
 
 
 def worth_telling(events: list[Event]) -> list[Event]:

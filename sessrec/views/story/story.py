@@ -3,7 +3,7 @@
 Renderers present what it holds, and conclude nothing themselves.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,11 +12,11 @@ from sessrec.base.text import counted
 from sessrec.shell.scope import Subject
 from sessrec.views.costs import totals as costs
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story import goals, requests, titles
 from sessrec.views.story.checks import Check, CheckHistory
 from sessrec.views.story.commits import RecordedCommit
-from sessrec.views.story.goals import Goal, Opening
+from sessrec.views.story.goals import Goal
 from sessrec.views.story.steps import Attempt, Result, Step, StepId
+from sessrec.views.story.titles import Job
 from sessrec.views.story.turns import Turn
 
 Work = Turn | RecordedCommit
@@ -31,8 +31,7 @@ def end_of(work: Work) -> int:
     return work.ended_at if isinstance(work, Turn) else work.at
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(NamedTuple):
     turns: int
     commits: int
     sessions: int
@@ -64,18 +63,21 @@ class Story(ReadResult):
     repo: str = internal()
     work: list[Work] = internal()  # The turns and the commits together, in time order.
     history: CheckHistory = internal()
-    opening: Goal | None = internal()  # The goal, with the turn that states it.
-    jobs: list[titles.Job] = internal()  # If there are several. The work then has no goal.
+    goal: Goal | None = internal()  # The request or the plan that opens the work.
+    jobs: list[Job] = internal()  # If there are several. The work then has no goal.
     # All that the work is from, if it is from several. `feature` is the first.
     features: list[str] = field(default_factory=list, metadata={"only_if_set": True})
 
-    def with_jobs(self, jobs: list[titles.Job]) -> "Story":
-        """Add those of a feature's jobs that are in this work. Only a lone one gives the goal."""
-        turns = {turn.id for turn in self.turns}
-        own = [job for job in jobs if job.turn in turns]
-        if len(own) == 1:
-            return replace(self, opening=own[0].goal)
-        return replace(self, opening=None, jobs=own) if own else self
+    def retold(self, work: Sequence[Work]) -> "Story":
+        """Make the Story of other work, such as a part of this, with the same title and goal."""
+        return replace(
+            tell(self.repo, self.feature, work),
+            title=self.title,
+            goal=self.goal,
+            jobs=self.jobs,
+            features=self.features,
+            more_coming=self.more_coming,
+        )
 
     @property
     def full_title(self) -> str:
@@ -84,31 +86,13 @@ class Story(ReadResult):
         return f"{self.title}, and {counted(others, 'more feature')}" if others > 0 else self.title
 
     @property
-    def goal(self) -> str | None:
-        """The request or the plan that opens the work, if one does."""
-        return self.opening.text if self.opening else None
-
-    @property
     def decisions(self) -> list[Step]:
         """The decisions that the user made in their own words, in time order."""
         return [step for step in _in_time_order(self.turns) if step.is_decided_in_words]
 
     @property
-    def take_backs(self) -> dict[int, Step]:
-        """The prompts that undo changes, each by the session's last turn that had made some."""
-        found = {}
-        last_change: dict[str, int] = {}  # By session.
-        for turn in self.turns:
-            for prompt in turn.steps_of("prompt")[:1]:
-                if turn.session in last_change and requests.undoes_changes(prompt.text):
-                    found[last_change.pop(turn.session)] = prompt
-            if turn.edits:
-                last_change[turn.session] = turn.id
-        return found
-
-    @property
     def account(self) -> str | None:
-        """The agent's reply, if one turn did all the work. Else each speaks of only a part."""
+        """The agent's reply, if one turn did all the work, so that it covers all of it."""
         working = [turn for turn in self.turns if turn.edits]
         if len(working) != 1 or any(working[0].id not in each.turns for each in self.commits):
             return None
@@ -116,7 +100,7 @@ class Story(ReadResult):
 
     @property
     def own_commits(self) -> list[RecordedCommit]:
-        """The commits without merges, which bring in other work, or a squash that repeats them."""
+        """The work's own commits: no merges, and no squash that only repeats the others."""
         commits = [commit for commit in self.commits if not commit.is_merge]
         return [commit for commit in commits if not _is_a_squash(commit, commits)] or commits
 
@@ -163,7 +147,7 @@ class Story(ReadResult):
 
 
 def _is_a_squash(commit: RecordedCommit, others: list[RecordedCommit]) -> bool:
-    """Tell a squash by its diff, or by a message that lists the subjects of several commits."""
+    """Tell whether a commit is a squash, by its diff or by a message that lists other subjects."""
     lines = {line.strip("* ") for line in commit.body.split("\n")}
     return commit.inferred or len(lines & {other.subject for other in others}) > 1
 
@@ -171,20 +155,6 @@ def _is_a_squash(commit: RecordedCommit, others: list[RecordedCommit]) -> bool:
 def _in_time_order(turns: list[Turn]) -> list[Step]:
     """Return all steps by their time, which differs from turn order when sessions overlap."""
     return sorted((step for turn in turns for step in turn.steps), key=lambda step: step.at)
-
-
-def _openings(turns: list[Turn], commits: list[RecordedCommit]) -> Iterator[Opening]:
-    """Describe the turns as far as they themselves show, for choosing a goal."""
-    committing = {commit.turn for commit in commits if commit.is_by_agent}
-    last_reply: dict[str, str] = {}
-    for turn in turns:
-        place = goals.place_after(last_reply.get(turn.session))
-        prompt = next(iter(turn.texts("prompt")), "")
-        plans = [plan.text for plan in turn.steps_of("plan") if plan.status != "declined"]
-        changed = bool(turn.edits) or turn.id in committing
-        yield Opening(turn.id, place, prompt, plans, turn.edits, changed)
-        if turn.replies:
-            last_reply[turn.session] = turn.replies[-1]
 
 
 def with_fixes(turn: Turn, fixes: Collection[StepId]) -> Turn:
@@ -200,7 +170,7 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     """Make the Story of work that is in time order.
 
     `earlier` are commands from before it. They count only towards which steps pass now.
-    The title and the goal are from this work alone. Loading a feature puts in the feature's own.
+    The Story is titled by `name` and has no goal, until `features.load_filings` looks them up.
     """
     steps = _in_time_order([each for each in work if isinstance(each, Turn)])
     history = CheckHistory(steps)
@@ -208,13 +178,10 @@ def tell(repo: str, name: str, work: Sequence[Work], earlier: Sequence[Step] = (
     told = [with_fixes(each, fixes) if isinstance(each, Turn) else each for each in work]
     commits = [each for each in told if isinstance(each, RecordedCommit)]
     turns = [each for each in told if isinstance(each, Turn)]
-    subjects = [commit.subject for commit in commits]
-    goal = goals.goal_of(goals.first_turns(_openings(turns, commits)), subjects)
     priced = [turn.priced_usd for turn in turns if turn.priced_usd is not None]
     unpriced = sorted({model for turn in turns for model in turn.unpriced})
     cost = costs.rounded(sum(priced) if priced else None)
-    title = titles.title_of_work([titles.Commit(each) for each in subjects], goal) or name
-    return Story(name, title, commits, turns, cost, unpriced, repo, told, history, goal, [])
+    return Story(name, name, commits, turns, cost, unpriced, repo, told, history, None, [])
 
 
 class Synopsis(NamedTuple):
@@ -229,13 +196,11 @@ class Synopsis(NamedTuple):
         steps = []
         for *fields, result, outcome, stored_attempts in stored_steps:
             attempts = [Attempt(Subject(*subject), verdict) for subject, verdict in stored_attempts]
-            steps.append(
-                Step(*fields)._replace(result=Result(result), outcome=outcome, attempts=attempts)
-            )
+            steps.append(Step._make([*fields, Result(result), outcome, attempts]))
         return cls(steps, is_provisional)
 
     def agrees_with(self, history: CheckHistory) -> bool:
-        """Tell whether the turn was told for good, and as the whole history tells it."""
+        """Tell whether the turn's section can stay: it is final, and marks the right fixes."""
         for step in self.steps:
             if step.attempts and (step.identity in history.fixes) != (step.result is Result.FIXED):
                 return False

@@ -8,18 +8,29 @@ from sessrec.base import clock
 from sessrec.config.registry import Repo
 from sessrec.record.journal import Journal, sql
 from sessrec.record.journal.events import Event
-from sessrec.views import overview_rows
+from sessrec.record.journal.features import FeatureRow
 from sessrec.views.costs import totals as costs
-from sessrec.views.overview_rows import DayWork, WorkScope
 from sessrec.views.results import ReadResult, internal
 from sessrec.views.story import goals, wording
 from sessrec.views.story.checks import CheckHistory, DeadEnd
 from sessrec.views.story.steps import as_step, as_steps
-from sessrec.views.story.titles import Titles, load_goal
+from sessrec.views.story.titles import Heading
+from sessrec.views.work_scope import IN_SCOPE, WorkScope
 
 _EVENT = sql.columns(Event._fields, "e")
 # A command that may have run a check, or put the changes aside for one.
 _MAY_CHECK = "e.kind = 'command' AND (e.verdicts IS NOT '' OR instr(e.text, 'stash'))"
+
+
+class DayWork(NamedTuple):
+    at: int
+    repo: str
+    feature: int
+    name: str
+    turn: int | None
+    sha: str | None
+    subject: str | None
+    changed: bool
 
 
 class Request(NamedTuple):
@@ -68,6 +79,16 @@ class Timeline(ReadResult):
         """The days without the work that changed nothing."""
         days = [Day(day.date, [each for each in day.features if each.changed]) for day in self.days]
         return [day for day in days if day.features]
+
+
+def _work(db: Journal, scope: WorkScope) -> list[DayWork]:
+    query = f"""
+        SELECT f.at, f.repo, f.feature, n.name, f.turn,
+            c.sha, c.subject, f.substance
+        FROM filings f JOIN features n ON n.id = f.feature
+        LEFT JOIN commits c ON c.id = f.checkpoint
+        WHERE {IN_SCOPE} ORDER BY f.at, f.checkpoint, f.turn, n.name, f.repo"""
+    return sql.rows(db, DayWork, query, *scope.parameters())
 
 
 def _ran_again_on_its_branch(db: Journal, dead_end: DeadEnd) -> bool:
@@ -123,16 +144,16 @@ def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timel
     """Tell each day's work. A turn that is filed under several features counts under one."""
     by_day: dict[str, dict[int, list[DayWork]]] = {}
     counted_under: dict[int | None, int] = {}
-    titles_in = {repo: Titles(db, repo) for repo in scope.repos}
     titles: dict[int, str] = {}
     goal_of: dict[int, goals.Goal | None] = {}
     failing: dict[int, list[OpenFailure]] = {}
-    for each in overview_rows.work(db, scope):
+    for each in _work(db, scope):
         by_day.setdefault(clock.day(each.at), {}).setdefault(each.feature, []).append(each)
         counted_under.setdefault(each.turn, each.feature)
         if each.feature not in titles:
-            titles[each.feature] = titles_in[each.repo].of(each.feature, each.name)
-            goal_of[each.feature] = load_goal(db, each.feature)
+            heading = Heading(db, FeatureRow(each.feature, each.repo, each.name))
+            titles[each.feature] = heading.title()
+            goal_of[each.feature] = heading.goal()
             failing[each.feature] = _still_failing(db, each.feature, scope.period.since)
     days = []
     for date in sorted(by_day, reverse=True):

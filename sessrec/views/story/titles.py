@@ -1,7 +1,6 @@
-"""The title of a feature: the best that somebody wrote as one, or else what the work shows."""
+"""Finding a feature's title: the best that somebody wrote as one, or else what the work shows."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,9 +24,9 @@ _GENERATED_ID = re.compile(r"(?=.*\d)(?=.*[^\W\d])\w{6,}")
 
 class Commit(NamedTuple):
     subject: str
-    body: str = ""
-    size: int = 1  # The lines that it adds.
-    is_squash: bool = False
+    body: str
+    size: int  # The lines that it adds.
+    is_squash: bool
 
 
 class Label(NamedTuple):
@@ -47,6 +46,12 @@ class Job(NamedTuple):
     size: int  # The lines that its commits add.
 
 
+def was_handed_over(db: Journal, turn: int) -> bool:
+    """Tell whether a turn began with the brief from `resume --with`."""
+    query = "SELECT 1 FROM events WHERE turn = ? AND +kind = ?"
+    return sql.exists(db, query, turn, Kind.HAND_OVER.value)
+
+
 def without_pull_number(subject: str) -> str:
     return _PULL_NUMBER.sub("", subject)
 
@@ -59,7 +64,7 @@ def _title_of_subject(subject: str) -> str | None:
     return as_a_title(text)
 
 
-def title_of_work(commits: list[Commit], goal: Goal | None) -> str | None:
+def _title_of_work(commits: list[Commit], goal: Goal | None) -> str | None:
     """Title work by a commit that holds most of it, or else its goal, or its largest commit."""
     telling = [each for each in commits if _title_of_subject(each.subject)]
     major = [each for each in telling if wording.split_type(each.subject)[0] not in _MINOR_TYPES]
@@ -70,13 +75,12 @@ def title_of_work(commits: list[Commit], goal: Goal | None) -> str | None:
     return _title_of_subject(largest.subject) if largest else None
 
 
-class _Feature:
-    """Reads no more of a feature than it takes to find its title."""
+class Heading:
+    """A feature's title, goal and jobs. It reads no more of the feature than those take."""
 
-    def __init__(self, db: Journal, feature: int, name: str) -> None:
+    def __init__(self, db: Journal, feature: FeatureRow) -> None:
         self._db = db
-        self._id = feature
-        self._name = name
+        self._id, self._repo, self._name = feature
 
     @cached_property
     def _commits(self) -> list[Commit]:
@@ -101,8 +105,7 @@ class _Feature:
 
     def _job_of(self, session: int, turns: list[tuple[int, bool]]) -> Job | None:
         """Describe a session's work, unless it only committed or carried on another's."""
-        handed_over = "SELECT 1 FROM events WHERE turn = ? AND +kind = ?"
-        if sql.exists(self._db, handed_over, turns[0][0], Kind.HAND_OVER.value):
+        if was_handed_over(self._db, turns[0][0]):
             return None
         query = """
             SELECT c.subject, '', max(coalesce(c.added, 1), 1), 0
@@ -113,7 +116,7 @@ class _Feature:
         commits = sql.rows(self._db, Commit, query, self._id, session)
         openings = goals.load_first_turns(self._db, turns)
         goal = goals.goal_of(openings, (commit.subject for commit in commits))
-        title = title_of_work(commits, goal)
+        title = _title_of_work(commits, goal)
         if title is None or not (goal or any(opening.edits for opening in openings)):
             return None
         first_change = next(turn for turn, changed in turns if changed)
@@ -121,7 +124,7 @@ class _Feature:
 
     @cached_property
     def jobs(self) -> list[Job]:
-        """The jobs in time order, if there are several. A branch or a chosen name is one job."""
+        """The jobs in time order, if the feature is on a trunk and has several."""
         if not _TRUNK_NAME.fullmatch(self._name):
             return []
         query = """
@@ -246,10 +249,15 @@ class _Feature:
         return as_a_title(text) if is_borne_out else None
 
     def _by_work(self) -> str | None:
-        return title_of_work(self._commits, self.goal())
+        return _title_of_work(self._commits, self.goal())
+
+    def _by_user(self) -> str | None:
+        return journal.titles.in_force(self._db, self._repo).get(fold(self._name))
 
     def written_title(self) -> str | None:
-        sources: list[Callable[[], str | None]] = [
+        """Return the best title that somebody wrote as one, if there is any."""
+        sources = [
+            self._by_user,
             self._by_jobs,
             self._by_pull_request,
             self._by_merge,
@@ -259,36 +267,15 @@ class _Feature:
         return next(filter(None, (source() for source in sources)), None)
 
     def title(self) -> str:
+        """Return the title. If nothing says what the work was, that is the feature's name."""
         return self.written_title() or self._by_name() or self._by_work() or self._name
 
 
-class Titles:
-    """Gives the titles of one repo's features."""
-
-    def __init__(self, db: Journal, repo: str) -> None:
-        self._db = db
-        self._given = journal.titles.in_force(db, repo)
-
-    def of(self, feature: int, name: str) -> str:
-        return self._given.get(fold(name)) or _Feature(self._db, feature, name).title()
-
-
 def load_title(db: Journal, feature: int, name: str) -> str:
-    """Return one feature's title. If nothing says what the work was, that is its name."""
     [row] = journal.features.with_ids(db, [feature])
-    return Titles(db, row.repo).of(feature, name)
-
-
-def load_written_title(db: Journal, feature: FeatureRow) -> str | None:
-    """Return the feature's title if somebody wrote it as one."""
-    given = journal.titles.in_force(db, feature.repo).get(fold(feature.name))
-    return given or _Feature(db, feature.id, feature.name).written_title()
+    return Heading(db, FeatureRow(feature, row.repo, name)).title()
 
 
 def load_goal(db: Journal, feature: int) -> Goal | None:
     [row] = journal.features.with_ids(db, [feature])
-    return _Feature(db, feature, row.name).goal()
-
-
-def load_jobs(db: Journal, feature: int, name: str) -> list[Job]:
-    return _Feature(db, feature, name).jobs
+    return Heading(db, row).goal()

@@ -43,6 +43,19 @@ class TurningPoint(NamedTuple):
     taken_back_in: int | None = None  # The turn in which the user undid changes of this one.
 
 
+def take_backs(story: Story) -> dict[int, Step]:
+    """Map each turn whose changes the user undid to the later prompt that says so."""
+    found = {}
+    last_change: dict[str, int] = {}  # By session.
+    for turn in story.turns:
+        for prompt in turn.steps_of("prompt")[:1]:
+            if turn.session in last_change and requests.undoes_changes(prompt.text):
+                found[last_change.pop(turn.session)] = prompt
+        if turn.edits:
+            last_change[turn.session] = turn.id
+    return found
+
+
 def _of_steps(turn: Turn) -> Iterator[TurningPoint]:
     """Find a turn's decisions in words, its approved plans and the changes that it discarded."""
     for position, step in enumerate(turn.steps):
@@ -74,7 +87,7 @@ def _of_turn(
     if not turn.steps:
         return None
     first = turn.steps[0]
-    words = "\n\n".join(filter(requests.request_in, turn.texts("prompt")))
+    words = "\n\n".join(filter(requests.asks_for_something, turn.texts("prompt")))
     point = TurningPoint(Change.WORK, 60, first, first, words, "", turn.edits, commits)
     refusal = _refusal_at_end(previous)
     if refusal and words:
@@ -101,7 +114,8 @@ def _of_dead_ends(story: Story) -> Iterator[TurningPoint]:
 def _candidates(story: Story) -> list[TurningPoint]:
     points = list(_of_dead_ends(story))
     own_commits = story.own_commits
-    take_backs = {prompt.turn: prompt for prompt in story.take_backs.values()}
+    undone = take_backs(story)
+    undoing = {prompt.turn: prompt for prompt in undone.values()}
     latest: dict[str, Turn] = {}  # By session.
     # A plan is approved in one session, and may be the prompt and the plan of the next as well.
     plans: dict[str, TurningPoint] = {}
@@ -113,8 +127,8 @@ def _candidates(story: Story) -> list[TurningPoint]:
                 points.append(point)
         commits = [commit for commit in own_commits if commit.turn == turn.id]
         whole = _of_turn(turn, latest.get(turn.session), commits)
-        if turn.id in take_backs:
-            prompt = take_backs[turn.id]
+        if turn.id in undoing:
+            prompt = undoing[turn.id]
             whole = TurningPoint(
                 Change.TAKING_BACK, 110, prompt, prompt, prompt.text, changed=turn.edits
             )
@@ -122,21 +136,16 @@ def _candidates(story: Story) -> list[TurningPoint]:
             points.append(whole)
         latest[turn.session] = turn
     others = [each for each in points if not any(plan and plan in each.words for plan in plans)]
-    return _with_take_backs([*others, *plans.values()], story.take_backs)
+    return _with_take_backs([*others, *plans.values()], undone)
 
 
-def _with_take_backs(points: list[TurningPoint], take_backs: dict[int, Step]) -> list[TurningPoint]:
+def _with_take_backs(points: list[TurningPoint], undone: dict[int, Step]) -> list[TurningPoint]:
     """Mark the points whose changes the user undid, so that they don't stand as what was done."""
     marked = []
     for point in points:
-        prompt = take_backs.get(point.moment.turn)
+        prompt = undone.get(point.moment.turn)
         marked.append(point._replace(changed=(), taken_back_in=prompt.turn) if prompt else point)
     return marked
-
-
-def of_story(story: Story) -> list[TurningPoint]:
-    """Return the chief turning points, in time order."""
-    return chief_and_lesser(story)[0]
 
 
 def _in_time_order(points: list[TurningPoint]) -> list[TurningPoint]:

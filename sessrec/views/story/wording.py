@@ -49,6 +49,10 @@ def first_sentence(text: str) -> str:
     return found[0] if found else text
 
 
+def has_a_heading(text: str) -> bool:
+    return bool(_HEADING.match(text))
+
+
 def heading(plan: str) -> str | None:
     """Return the heading with which a plan opens, unless it only heads the first section."""
     found = _HEADING.match(plan.strip())

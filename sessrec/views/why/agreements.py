@@ -4,13 +4,13 @@ That is told from the prompt's shape and from what is around it, so it holds in 
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from sessrec.agents.facts import Kind
 from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.events import Event
-from sessrec.record.journal.turns import TurnRow
 from sessrec.views.why.passages import length_in_words, terms_of
 
 _FARTHEST_BACK = 10  # In turns.
@@ -28,11 +28,6 @@ _NUMBER = re.compile(r"\d+")
 class Agreement(NamedTuple):
     request: str | None  # The last prompt that asked for something.
     proposal: str | None  # What the agent said just before the user answered.
-
-
-def _first_prompt(db: Journal, turn: int) -> str:
-    prompts = journal.events.of_kind(db, turn, Kind.PROMPT)
-    return prompts[0].text if prompts else ""
 
 
 def _proposal(events: list[Event]) -> str:
@@ -53,15 +48,14 @@ def _brings_a_subject(prompt: str, before: list[Event], work: list[Event]) -> bo
     return bool(own & terms_of(in_files).words) or len(own & terms_of(in_words).words) > 1
 
 
-def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
+def _leans_on(db: Journal, prompt: str, turn: int, earlier: int) -> bool:
     """Tell whether a turn's prompt needs the turn before it to be understood."""
-    prompt = _first_prompt(db, turn.id)
     length = length_in_words(prompt)
-    if not prompt or length > _LONGEST_CHOICE or prompt.startswith(("/", "!")):
+    if length > _LONGEST_CHOICE or prompt.startswith(("/", "!")):
         return False
     if len(re.sub(r"\W", "", prompt).encode()) <= _LONGEST_GRUNT or length <= 1:
         return True
-    before = journal.events.of_turn(db, earlier.id)
+    before = journal.events.of_turn(db, earlier)
     proposal = _proposal(before)
     options = set(_OPTION.findall(proposal))
     choice = _NUMBER.match(prompt)
@@ -69,7 +63,7 @@ def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
         return True
     if length > _LONGEST_ANSWER or terms_of(prompt).names - terms_of(proposal).names:
         return False
-    if _brings_a_subject(prompt, before, journal.events.of_turn(db, turn.id)):
+    if _brings_a_subject(prompt, before, journal.events.of_turn(db, turn)):
         return False
     was_asked = bool(_QUESTION.search(proposal[-_CLOSING:]))
     picks_an_item = bool(options & set(prompt.replace("#", " ").split()))
@@ -80,18 +74,40 @@ def _leans_on(db: Journal, turn: TurnRow, earlier: TurnRow) -> bool:
     return was_asked or picks_an_item or repeats_a_count or is_a_nudge
 
 
-def agreement(db: Journal, turn: int) -> Agreement | None:
-    """Find what a turn's prompt answered, or None if the prompt stands alone."""
-    row = journal.turns.get(db, turn)
-    earlier = journal.turns.before(db, row)
-    if earlier is None or not _leans_on(db, row, earlier):
+class Agreements:
+    """Finds what prompts answered. It judges each turn once, since a run of answers shares them."""
+
+    def __init__(self, db: Journal) -> None:
+        self._db = db
+        self._answered = cache(self._find_answered)
+        self.prompt = cache(self._first_prompt)
+
+    def _first_prompt(self, turn: int) -> str:
+        prompts = journal.events.of_kind(self._db, turn, Kind.PROMPT)
+        return prompts[0].text if prompts else ""
+
+    def _find_answered(self, turn: int) -> int | None:
+        """Return the turn before this one, unless this one's prompt stands alone."""
+        earlier = journal.turns.before(self._db, journal.turns.get(self._db, turn))
+        if earlier is None:
+            return None
+        prompt = self.prompt(turn)
+        return earlier.id if not prompt or _leans_on(self._db, prompt, turn, earlier.id) else None
+
+    def _request(self, turn: int) -> str | None:
+        """Find the latest prompt that stands alone, from this turn back."""
+        for _ in range(_FARTHEST_BACK):
+            earlier = self._answered(turn)
+            if earlier is None:
+                return self.prompt(turn) or None
+            turn = earlier
         return None
-    proposal = _proposal(journal.events.of_turn(db, earlier.id)) or None
-    request = None
-    for _ in range(_FARTHEST_BACK):
-        row, earlier = earlier, journal.turns.before(db, earlier)
-        prompt = _first_prompt(db, row.id)
-        if earlier is None or (prompt and not _leans_on(db, row, earlier)):
-            request = prompt or None
-            break
-    return Agreement(request, proposal) if request or proposal else None
+
+    def of_turn(self, turn: int) -> Agreement | None:
+        """Find what a turn's prompt answered, or None if the prompt stands alone."""
+        earlier = self._answered(turn) if self.prompt(turn) else None
+        if earlier is None:
+            return None
+        request = self._request(earlier)
+        proposal = _proposal(journal.events.of_turn(self._db, earlier)) or None
+        return Agreement(request, proposal) if request or proposal else None

@@ -1,8 +1,9 @@
 """Finding the turn behind each line of a file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from sessrec.base.clock import Period
 from sessrec.base.text import decode, storable
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
@@ -10,7 +11,8 @@ from sessrec.record.journal import Journal
 from sessrec.views.links import authorship
 from sessrec.views.links.authorship import TrackedFile
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.why import agreements, reasons
+from sessrec.views.why import reasons
+from sessrec.views.why.agreements import Agreements
 from sessrec.views.why.reasons import Reason
 
 
@@ -27,7 +29,7 @@ class BlamedLine:
 
     @property
     def account(self) -> tuple[int | None, Reason | None]:
-        """Give what neighbouring lines must share to be shown under one label."""
+        """The turn and the reason. Neighbouring lines that share them get one label."""
         return self.turn, self.reason
 
 
@@ -48,50 +50,49 @@ class BlameResult(ReadResult):
     turns: dict[int, TurnHeading] = internal()
 
 
-def heading(db: Journal, turn: int) -> TurnHeading:
-    row = journal.turns.get(db, turn)
-    session = journal.sessions.get(db, row.session)
-    prompts = journal.events.of_kind(db, turn, "prompt")
-    prompt = prompts[0].text if prompts else None
-    agreement = agreements.agreement(db, turn)
-    request = agreement.request if agreement else None
-    return TurnHeading(session.name, session.agent, row.started, prompt, request)
+def headings(db: Journal, turns: Iterable[int]) -> dict[int, TurnHeading]:
+    agreements = Agreements(db)
+    found = {}
+    for turn in dict.fromkeys(turns):
+        row = journal.turns.get(db, turn)
+        session = journal.sessions.get(db, row.session)
+        prompt = agreements.prompt(turn) or None
+        agreement = agreements.of_turn(turn)
+        request = agreement.request if agreement else None
+        found[turn] = TurnHeading(session.name, session.agent, row.started, prompt, request)
+    return found
 
 
 def of_file(context: RepoContext, file: TrackedFile, only: Collection[int] = ()) -> BlameResult:
     """Find the turn and the reason behind every line of a file, or `only` some."""
-    result = BlameResult([], {})
     wanted = only or range(1, len(file.lines) + 1)
     commits = authorship.of_file(context, file, wanted)
-    result.missing = authorship.untraced(file, wanted, commits)
     hunks = [hunk for commit in commits for hunk in reasons.hunks_of(context.db, file, commit)]
     hunks = [hunk for hunk in hunks if any(number in wanted for number in hunk.lines)]
     reason_of_line = reasons.of_hunks(context.db, hunks)
-    for commit in commits:
-        sha = commit.blamed.sha
-        for number, authors in commit.authors.items():
-            if number not in wanted:
-                continue
-            text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))
-            if not authors:
-                result.lines.append(BlamedLine(number, sha, None, None, None, False, None, text))
-                continue
-            turn, _, inferred = authors[-1]
-            if turn not in result.turns:
-                result.turns[turn] = heading(context.db, turn)
-            writer = result.turns[turn]
-            reason = reason_of_line.get(number)
-            line = BlamedLine(
-                number, sha, turn, writer.session, writer.agent, inferred, reason, text
-            )
-            result.lines.append(line)
-    result.lines.sort(key=lambda line: line.line)
-    return result
+    traced = [
+        (number, commit.blamed.sha, authors)
+        for commit in commits
+        for number, authors in commit.authors.items()
+        if number in wanted
+    ]
+    turns = headings(context.db, (authors[-1].turn for _, _, authors in traced if authors))
+    lines = []
+    for number, sha, authors in sorted(traced):
+        text = storable(decode(file.lines[number - 1].removesuffix(b"\r")))
+        if not authors:
+            lines.append(BlamedLine(number, sha, None, None, None, False, None, text))
+            continue
+        turn, _, inferred = authors[-1]
+        session, agent = turns[turn].session, turns[turn].agent
+        reason = reason_of_line.get(number)
+        lines.append(BlamedLine(number, sha, turn, session, agent, inferred, reason, text))
+    return BlameResult(lines, turns, missing=authorship.untraced(file, wanted, commits))
 
 
-def keep_turns_between(result: BlameResult, since: int, until: int) -> None:
-    """Leave only the lines of the turns that began then."""
+def keep_turns_between(result: BlameResult, period: Period) -> None:
+    """Leave only the lines of the turns that began in the period."""
     for turn, writer in list(result.turns.items()):
-        if not since <= writer.started_at <= until:
+        if not period.since <= writer.started_at <= period.until:
             del result.turns[turn]
     result.lines = [line for line in result.lines if line.turn in result.turns]

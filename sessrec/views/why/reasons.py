@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
@@ -12,8 +13,8 @@ from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.events import Event
 from sessrec.views.links.authorship import CommitLines, TrackedFile
-from sessrec.views.story import background
 from sessrec.views.story.steps import CALLS, Result, as_step
+from sessrec.views.story.tasks import TaskHistory
 from sessrec.views.why import filler, passages
 from sessrec.views.why.passages import Topic
 
@@ -106,35 +107,36 @@ def only_announces_a_read(remark: Event, following: Event, topic: Topic) -> bool
 
 
 def _led_to(edit: Event, remark: Event, calls: list[Event], score: float) -> bool:
-    """Tell whether a remark that names nothing of the code is for this edit, not for the calls."""
+    """Tell whether a remark that names no code introduces this edit, and not the calls between."""
     is_near = len(calls) <= _NEARBY
     if all(as_step(call).result is Result.LOOKED for call in calls):
         return is_near and not (calls and filler.announces(remark, calls[-1]))
     return score > 0 and (is_near or _is_a_batch(remark.text, edit, calls))
 
 
-def _task(db: Journal, edit: Event, topic: Topic) -> str | None:
-    task = background.task_in_hand(db, edit)
+def _task(tasks: TaskHistory, edit: Event, topic: Topic) -> str | None:
+    task = tasks.in_hand(edit)
     if task is None:
         return None
-    description = background.task_description(db, edit, task)
-    return f"{task.title}\n{passages.shortened(description, topic)}".strip()
+    return f"{task.title}\n{passages.shortened(tasks.description(task, edit.at), topic)}".strip()
 
 
-def _brief(db: Journal, edit: Event, topic: Topic) -> str | None:
-    if edit.subagent is None:
-        return None
-    description, brief, _ = background.assignment(db, edit.turn, edit.subagent)
-    return f"{description or ''}\n{passages.shortened(brief or '', topic)}".strip()
+def _brief(edit: Event, events: list[Event], topic: Topic) -> str | None:
+    """Quote what the subagent that made the edit was asked to do."""
+    for call in events:
+        if edit.subagent and call.kind == Kind.SUBAGENT and call.launched == edit.subagent:
+            return f"{call.text}\n{passages.shortened(call.detail, topic)}".strip()
+    return None
 
 
-def reason_for(db: Journal, edit: Event, topic: Topic, events: list[Event]) -> Reason | None:
-    """Find why an edit wrote the code of `topic`. `events` are all those of the edit's turn."""
+def reason_for(db: Journal, hunk: Hunk, events: list[Event], tasks: TaskHistory) -> Reason | None:
+    """Find why a hunk was written. `events` are those of its turn, and `tasks` of its session."""
+    edit, _, topic = hunk
     if remark := _remark(db, edit, events, topic):
         return Reason("remark", remark)
-    if task := _task(db, edit, topic):
+    if task := _task(tasks, edit, topic):
         return Reason("task", task)
-    if brief := _brief(db, edit, topic):
+    if brief := _brief(edit, events, topic):
         return Reason("brief", brief)
     return None
 
@@ -167,11 +169,12 @@ def _paragraphs(lines: Sequence[bytes], edit_of_line: Mapping[int, int]) -> list
 def of_hunks(db: Journal, hunks: list[Hunk]) -> dict[int, Reason]:
     """Find the reason for each line of some hunks, by line number. Not every line has one."""
     reasons: dict[int, Reason] = {}
+    tasks_of = cache(partial(TaskHistory, db))
     by_turn = sorted(hunks, key=lambda hunk: hunk.edit.turn)
     for turn, its_hunks in groupby(by_turn, key=lambda hunk: hunk.edit.turn):
         events = journal.events.of_turn(db, turn)
         for hunk in its_hunks:
-            reason = reason_for(db, hunk.edit, hunk.topic, events)
+            reason = reason_for(db, hunk, events, tasks_of(hunk.edit.session))
             if reason:
                 reasons |= dict.fromkeys(hunk.lines, reason)
     return reasons

@@ -13,10 +13,11 @@ from sessrec.views.filing import filing_table
 from sessrec.views.links import authorship, link_table
 from sessrec.views.links.authorship import Author, TrackedFile
 from sessrec.views.results import ReadResult, internal
+from sessrec.views.story.tasks import TaskHistory
 from sessrec.views.story.turns import Turn, load_turn
-from sessrec.views.why import accounts, agreements, failures, passages, reasons
+from sessrec.views.why import accounts, failures, passages, reasons
 from sessrec.views.why.accounts import Quote
-from sessrec.views.why.agreements import Agreement
+from sessrec.views.why.agreements import Agreement, Agreements
 from sessrec.views.why.failures import Failure
 from sessrec.views.why.reasons import Hunk, Reason
 
@@ -57,7 +58,7 @@ class WhyResult(ReadResult):
 
 
 def _hunks_in_commit(events: list[Event], row: CommitRow | None) -> list[Hunk]:
-    """Stand in for the hunks of a whole commit with a turn's edits of its files."""
+    """Make a hunk without lines of each edit that a turn made to a commit's files."""
     paths = row.paths if row else ()
     edits = [event for event in events if event.changed_a_file and event.text in paths]
     return [Hunk(edit, [], passages.topic_of(edit.text)) for edit in edits]
@@ -77,15 +78,16 @@ def _contribution(
     if not lines:
         hunks = _hunks_in_commit(events, row)
     found: dict[Reason, list[int]] = {}
+    tasks = TaskHistory(db, journal.turns.get(db, turn.id).session)
     for hunk in hunks:
-        reason = reasons.reason_for(db, hunk.edit, hunk.topic, events)
+        reason = reasons.reason_for(db, hunk, events, tasks)
         if reason:
             found.setdefault(reason, []).extend(hunk.lines)
     found = dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
     # The rest is told of the largest hunk. A whole commit has none, and gets the turn's openings.
     main = max(hunks, key=lambda hunk: len(hunk.lines)) if hunks and lines else None
     topic = main.topic if main else passages.topic_of("")
-    agreed_to = agreements.agreement(db, turn.id)
+    agreed_to = Agreements(db).of_turn(turn.id)
     background = accounts.requests(turn, agreed_to, topic)
     if main:
         background += accounts.lead_up(main.edit, events, topic, [*found, *background])
@@ -216,7 +218,7 @@ def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
 
 
 def keep_turns_between(result: WhyResult, period: Period) -> None:
-    """Leave only the turns that began then, and the matches that have one."""
+    """Leave only the turns that began in the period, and the matches that have one."""
     kept = []
     for match in result.matches:
         turns = [turn for turn in match.turns if period.since <= turn.started_at <= period.until]
