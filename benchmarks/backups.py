@@ -10,7 +10,7 @@ from benchmarks.sandbox import SESSREC, Cost, Sandbox
 
 
 def _costs(root: Path, repo_count: int) -> tuple[Cost, Cost]:
-    """The restore is into an empty journal, and writes every raw.md."""
+    """Measure a backup, and a restore into an empty journal that writes every raw.md."""
     box = Sandbox(root)
     repos = fill_record(box, Filler(7), repo_count)
     file = root / "backup"

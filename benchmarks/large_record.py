@@ -24,7 +24,7 @@ def new_lines(filler: Filler) -> str:
 
 
 def _turn(filler: Filler, repo: Path, prompt: str) -> Iterator[tuple[str, Any]]:
-    """A prompt, an edit, a command that fails one time in seven, and a reply."""
+    """Yield a prompt, an edit, a command that fails one time in seven, and a reply."""
     yield "user", prompt
     added = new_lines(filler)
     edit = {"file_path": f"{repo}/{filler.path()}", "old_string": "pass\n", "new_string": added}
@@ -61,7 +61,7 @@ def write_session(
 
 
 def fill_record(box: Sandbox, filler: Filler, repo_count: int) -> list[Path]:
-    """1,000 turns in each repo."""
+    """Make the repos, and import 1,000 turns into each."""
     repos = [box.new_repo(f"repo{number}") for number in range(repo_count)]
     box.run([SESSREC, "add", *repos])
     folder = box.root / "transcripts"

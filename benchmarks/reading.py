@@ -16,7 +16,7 @@ _LONG_FILE, _ITS_COMMITS, _ITS_TURNS = "long.py", 40, 200
 
 
 def _record_a_long_file(box: Sandbox, repo: Path, filler: Filler) -> None:
-    """2,000 lines, written by many turns and committed by hand."""
+    """Record a file of 2,000 lines, written by many turns and committed by hand."""
     box.git(repo, "checkout", "--quiet", "-b", "feat/live")
     for number in range(_ITS_TURNS):
         added = new_lines(filler)

@@ -113,7 +113,7 @@ def _mcp_rows(box: Sandbox, repo: Path, start: Callable[[], float]) -> list[Row]
 
 
 def measure(box: Sandbox, repo: Path, filler: Filler, empty_app: Path) -> list[Row]:
-    """On the record that `reading` has built."""
+    """Time the screens and the tools on the record that `reading` has built."""
     folder = box.root / "two-more"
     folder.mkdir(exist_ok=True)
     for count in (LONG, SHORT):

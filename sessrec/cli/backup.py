@@ -1,4 +1,4 @@
-"""backup, restore, rebuild and versions."""
+"""The commands `backup`, `restore`, `rebuild` and `versions`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""forget."""
+"""The `forget` command."""
 
 import sys
 from functools import partial
@@ -75,7 +75,7 @@ def _print_result(result: "ForgetResult", of_text: bool) -> None:
 
 
 def _is_one_choice(narrowed: list[str | None], alone: list[str | None], repo: str | None) -> bool:
-    """Whether the options name one thing to erase.
+    """Tell whether the options name one thing to erase.
 
     `--repo` stands by itself, or with an option that it narrows.
     """

@@ -1,4 +1,4 @@
-"""What is most worth remembering: what the user corrected, and errors that keep coming back."""
+"""Finding what is most worth remembering: what the user corrected, and recurring errors."""
 
 import re
 

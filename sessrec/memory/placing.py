@@ -65,7 +65,7 @@ def gather(db: Journal, project: Project) -> None:
     """Bring the project's real files into its own folder in the data folder."""
     if not project.is_private:
         return
-    store = project.data.memories / project.id
+    store = project.store
     _adopt(db, project, store)
     files = _in_work_tree(project.place)
     for file in files:
@@ -78,4 +78,4 @@ def gather(db: Journal, project: Project) -> None:
 def link(project: Project) -> None:
     """Bring the work tree's link up to date."""
     if project.is_private:
-        placement.of_memories(project.home.top, project.data.memories / project.id).show()
+        placement.of_memories(project.home.top, project.store).show()

@@ -40,15 +40,15 @@ class Project:
 
     @property
     def is_private(self) -> bool:
-        """Whether they belong in the data folder: not if another's symlink leads them elsewhere."""
+        """Whether the memories go in the data folder: not if a foreign symlink leads elsewhere."""
         if self.place.is_symlink() and not links.store_behind(self.place):
             return False
         return is_inside(self.place, self.home.top)
 
     def possible_stores(self) -> list[Path]:
-        """List its own folder in the data folder, and then those that it may have had before.
+        """List the project's folder in the data folder, then those that it may have had before.
 
-        Its id changes when it is added, removed or copied.
+        A project's id changes when it is added, removed or copied.
         """
         ids = [
             self.known_id,
@@ -60,7 +60,7 @@ class Project:
 
     @property
     def folder(self) -> Path:
-        """The real folder. It is `place` until there is one in the data folder."""
+        """The folder that holds the memories: `place`, until there is one in the data folder."""
         stores = self.possible_stores() if self.is_private else []
         return next(filter(Path.is_dir, stores), self.place)
 
@@ -77,16 +77,21 @@ class Project:
 
     @property
     def known_id(self) -> str:
-        """Its id, which is empty until memory has first been at work here."""
+        """The project's id, which is empty until memory has first been at work here."""
         return self.repo.id if self.repo else first_line(self.state_folder / "id")
 
     @cached_property
     def id(self) -> str:
-        """Its id, made now if need be. Call with the drain lock held."""
+        """The project's id, made now if need be. Call with the drain lock held."""
         if not self.known_id:
             self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.state_folder / "id").write_text(f"{secrets.token_hex(8)}\n")
         return self.known_id
+
+    @property
+    def store(self) -> Path:
+        """The project's own folder in the data folder. Call with the drain lock held."""
+        return self.data.memories / self.id
 
 
 def _has_agent_folder(folder: Path, home: Checkout, here: Checkout) -> bool:

@@ -28,7 +28,9 @@ def _is_again(memory: MemoryFile, removal: Removal) -> bool:
     return has_its_words or memory.file.lower() == removal.file.lower()
 
 
-def forbid(db: Journal, project: str, memory: MemoryFile, news: list[tuple[int, str]]) -> bool:
+def is_forbidden(
+    db: Journal, project: str, memory: MemoryFile, news: list[tuple[int, str]]
+) -> bool:
     """Tell whether the user removed this memory, and nothing since gives cause to write it again.
 
     `news` is the evidence, each piece with its time.

@@ -38,6 +38,7 @@ def last_erasure(data: DataFolder) -> str | None:
 
 
 def note_erasure(data: DataFolder) -> None:
+    """Have a model's answer that is under way dropped, since it may quote what is erased."""
     write_text(data.root / _ERASURE_FILE, f"{time.time_ns()}\n")
 
 

@@ -1,4 +1,4 @@
-"""A project's memory folder. Call with the drain lock held, unless it is only to read."""
+"""Reading and writing a project's memories. Writing needs the drain lock."""
 
 import hashlib
 import os
@@ -119,7 +119,7 @@ class Store:
             problem = f"{path} is reached through a symlink, so nothing is written there"
             raise SessrecError(problem, _REAL_FOLDER)
         placing.gather(self.db, project)
-        folder = project.data.memories / project.id if project.is_private else project.place
+        folder = project.store if project.is_private else project.place
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), open(folder / ".gitignore", "x") as file:
             file.write(f"{MEMORY_HEADER}\n*\n")
@@ -170,7 +170,8 @@ class Store:
     def _take_arrival(self, name: TextName, arrival: Incoming) -> None:
         """Merge one memory from a backup into the folder.
 
-        Of two that were written apart the later gets the name, and the user's is kept too.
+        If both copies have changed, the later one gets the name. One that the user wrote is kept
+        beside it.
         """
         here = {stored.memory.file: stored for stored in self.read()}.get(name.name)
         if here is None:

@@ -9,7 +9,7 @@ from sessrec.render.labels import money
 from sessrec.render.markdown import code, words
 from sessrec.views.story.timeline import Day, FeatureDay
 
-MOST_LINES = 5  # Of each kind, for one feature on one day.
+_MOST_LINES = 5  # Of each kind, for one feature on one day.
 
 
 def day_title(day: Day) -> str:
@@ -23,9 +23,9 @@ def amounts(entry: FeatureDay) -> str:
 
 
 def capped(lines: list[str]) -> list[str]:
-    if len(lines) <= MOST_LINES + 1:
+    if len(lines) <= _MOST_LINES + 1:
         return lines
-    return [*lines[:MOST_LINES], f"and {len(lines) - MOST_LINES} more"]
+    return [*lines[:_MOST_LINES], f"and {len(lines) - _MOST_LINES} more"]
 
 
 def _entry(entry: FeatureDay) -> list[str]:

@@ -1,4 +1,4 @@
-"""backup."""
+"""The `backup` command."""
 
 from dataclasses import dataclass
 from pathlib import Path

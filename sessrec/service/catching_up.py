@@ -1,4 +1,4 @@
-"""Before a read: taking in what is waiting, unless somebody else is at it for long."""
+"""Bringing the record up to date before a read, unless another process holds the lock for long."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -44,7 +44,7 @@ def catch_up(
 ) -> bool:
     """Drain and look for missed commits in `repos`. Return whether anything is left waiting.
 
-    That is so if the lock was held too long, or if the data folder is read-only.
+    Something is if the lock was held too long, or if the data folder is read-only.
     `visit` goes through those repos even if nothing seems new, and `index` completes the search
     index. With nothing to do, no lock is taken.
     """

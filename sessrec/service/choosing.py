@@ -19,6 +19,7 @@ from sessrec.service.record import Record
 from sessrec.views.filing import filing_table, names
 
 _MOST_CANDIDATES = 12
+WHERE_TURNS_ARE_NAMED = "`sessrec show FEATURE`, `why`, `blame` and `search` print turns' numbers."
 
 
 def not_recorded(path: Path) -> SessrecError:

@@ -40,7 +40,7 @@ def gather_evidence(record: Record, found: Project) -> Evidence:
 
 
 class _Consolidation:
-    """Make it with the drain lock held, and run it without, since a model is slow."""
+    """One run of the backend. Make it with the drain lock held, and run it without: it is slow."""
 
     def __init__(self, record: Record, found: Project, trigger: str) -> None:
         self._record = record
@@ -65,7 +65,7 @@ class _Consolidation:
                 raise answer.Refused("something was forgotten meanwhile")
             memories = []
             for memory in answer.memories(reply.output, self._settings.max_files, record.redact):
-                if not removals.forbid(self._db, self._project.id, memory, found.news):
+                if not removals.is_forbidden(self._db, self._project.id, memory, found.news):
                     memories.append(replace(memory, commits=found.commits, turns=found.turns))
             store = Store(self._db, self._project, record.redact)
             written, left = store.write(memories, off_limits, found.stale)
@@ -113,7 +113,7 @@ class _Consolidation:
     def _begin(self, force: bool) -> int | str:
         """Record a new run and return its id, or say why there can't be one yet.
 
-        A crash counts too.
+        It is recorded first, so that a run that crashes counts towards the limits too.
         """
         project_id = self._project.id
         with journal.transaction(self._db):

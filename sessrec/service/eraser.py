@@ -46,11 +46,6 @@ def refresh_briefing(record: Record, store: Store) -> None:
         briefing.refresh(record.db, store.project, record.redact)
 
 
-def stop_consolidations(record: Record) -> None:
-    """Have a consolidation that is under way drop its answer, which may quote what is erased."""
-    runs.note_erasure(record.data)
-
-
 def files_under(folders: Iterable[Path]) -> list[Path]:
     return sorted({file for folder in folders for file in moving.files_under(real(folder))})
 
@@ -62,7 +57,7 @@ def files_among_notes(record: Record) -> list[Path]:
 
 
 def drop_views(record: Record) -> None:
-    """Drop what was made of the changed work. Call inside the transaction that changes it."""
+    """File changed work again and empty the search index. Call in the change's transaction."""
     for repo in record.changed_repos():
         filer.file_all(RepoContext(record.db, record.registry.repos[repo], record.redact))
     search_index.start_over(record.db)
@@ -96,7 +91,7 @@ class Eraser:
         self._repos = list({shown.repo.id: shown.repo for shown in self.features}.values())
         self._stores = memory_stores(record, [repo.top for repo in self._repos])
 
-    def _is_drawn_from_it(self, content: bytes) -> bool:
+    def _is_drawn_from_selection(self, content: bytes) -> bool:
         memory = memory_file.parse("", decode(content))
         from_commits = any(sha.startswith(tuple(memory.commits)) for sha in self._shas)
         return from_commits or not set(memory.turns).isdisjoint(self.selection.turns)
@@ -106,7 +101,7 @@ class Eraser:
         files = []
         for store in self._stores:
             for stored in store.read():
-                if self._is_drawn_from_it(encode(stored.text)):
+                if self._is_drawn_from_selection(encode(stored.text)):
                     files.append(store.project.file(stored.memory.file))
         return files
 
@@ -137,14 +132,14 @@ class Eraser:
             # Its copies of memories go by themselves, since their files may be out of reach.
             for repo in self._repos:
                 for file, content in journal.memories.copies(self._db, repo.id).items():
-                    if file == DIGEST or self._is_drawn_from_it(content):
+                    if file == DIGEST or self._is_drawn_from_selection(content):
                         journal.memories.delete_copy(self._db, repo.id, file)
 
     def _clear_memories(self, store: Store) -> None:
         for stored in store.read():
             if stored.owner == "sessrec" and stored.memory.file == DIGEST:
                 (store.project.folder / DIGEST).unlink()  # It quotes the record.
-            elif self._is_drawn_from_it(encode(stored.text)):
+            elif self._is_drawn_from_selection(encode(stored.text)):
                 store.withhold(stored.text)
         previous = store.project.folder / PREVIOUS
         if not previous.is_symlink() and not previous.parent.is_symlink():
@@ -153,17 +148,20 @@ class Eraser:
         refresh_briefing(self._record, store)
 
     def _clear_memories_without_a_repo(self, repo: Repo) -> None:
-        """Delete sessrec's own that are drawn from it, since nobody can judge them any more."""
+        """Delete sessrec's memories of the selection in a repo that is gone.
+
+        Elsewhere they are withheld for the user to judge, which nobody will do here.
+        """
         for file in files_under([repo.memory_store]):
             content = file.read_bytes()
-            is_drawn_from_it = file.name == DIGEST or self._is_drawn_from_it(content)
-            if file.parent.name == PREVIOUS or (is_drawn_from_it and is_ours(self._db, content)):
+            is_affected = file.name == DIGEST or self._is_drawn_from_selection(content)
+            if file.parent.name == PREVIOUS or (is_affected and is_ours(self._db, content)):
                 file.unlink()
 
     def erase(self) -> list[str]:
         """Erase the selection, within `local_backups.erasing`, and return what went wrong."""
         saved_edits = self.saved_edits()
-        stop_consolidations(self._record)
+        runs.note_erasure(self._record.data)
         self._clear_journal()
         self._clear_spool()
         for file in saved_edits:

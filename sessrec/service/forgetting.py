@@ -1,4 +1,4 @@
-"""forget: choosing what is to go, asking, and erasing it."""
+"""The `forget` command: choosing what is to go, asking, and erasing it."""
 
 import time
 from collections.abc import Callable
@@ -20,8 +20,6 @@ from sessrec.service.quotations import Quotations
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table, names
 from sessrec.views.results import internal
-
-NOWHERE = "that string is nowhere in the record, the notes or the memories"
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,7 @@ def _select(record: Record, request: ForgetRequest) -> Selection:
     db = record.db
     if request.turn is not None:
         if not journal.turns.exists(db, request.turn):
-            fix = "`sessrec show FEATURE`, `why`, `blame` and `search` print turns' numbers."
-            raise SessrecError(f"there is no turn {request.turn}", fix)
+            raise SessrecError(f"there is no turn {request.turn}", choosing.WHERE_TURNS_ARE_NAMED)
         return journal.erasure.of_turn(db, request.turn)
     if request.session:
         ids = journal.sessions.ids_by_name(db)
@@ -94,7 +91,7 @@ def require_all_gone(problems: list[str]) -> None:
 
 
 def _unrestored(record: Record) -> list[str]:
-    """Name the backup of a lost journal, which has to stay as it is until it is restored."""
+    """Report the backup of a lost journal as a problem, since it must stay until restored."""
     backup = journal.safekeeping.backup_to_restore(record.data)
     return [f"{abbreviate(backup)} may hold it, and has yet to be restored"] if backup else []
 
@@ -112,7 +109,7 @@ def _finish_earlier_forget(record: Record) -> ForgetResult:
     """Clear the journal's older copies, which may hold a string that is nowhere else any more."""
     if not record.data.unfinished_erasure.exists():
         fix = "Case and spacing count. `sessrec search --all WORDS` shows how it is written."
-        raise SessrecError(NOWHERE, fix)
+        raise SessrecError("that string is nowhere in the record, the notes or the memories", fix)
     with local_backups.erasing(record):
         pass
     return ForgetResult(0, 0, [], only_finished_earlier=True)

@@ -1,4 +1,4 @@
-"""The backups that sessrec keeps by itself. One goes only once a newer one is whole on disk."""
+"""The backups that sessrec makes by itself. None is deleted until a newer one is whole on disk."""
 
 import time
 from collections import Counter
@@ -15,7 +15,7 @@ from sessrec.record.backup.collecting import Collector
 from sessrec.record.journal.identities import Identity
 from sessrec.service.record import Record
 
-KEPT = 3
+_KEPT = 3
 
 
 def _unlisted_projects(record: Record) -> list[Identity]:
@@ -41,7 +41,7 @@ def write(record: Record, path: Path) -> Counter[str]:
 
 
 def _spare_backups(data: DataFolder) -> list[Path]:
-    """List those that hold no more than the journal does, latest first."""
+    """List the backups that hold no more than the journal does, latest first."""
     of_a_lost_journal = journal.safekeeping.backup_to_restore(data)
     return [each for each in data.local_backups() if each != of_a_lost_journal]
 
@@ -60,7 +60,7 @@ def add_one(record: Record) -> None:
         identity.refresh(record.db, record.registry.repos.values())
     with locked(record.data.backup_lock):
         _write_new(record)
-        for old in _spare_backups(record.data)[KEPT:]:
+        for old in _spare_backups(record.data)[_KEPT:]:
             old.unlink()
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from sessrec.base.files import read_exactly, replace_if_unchanged
 from sessrec.base.paths import abbreviate, is_inside
 from sessrec.base.text import counted
+from sessrec.memory import runs
 from sessrec.memory.project import PREVIOUS
 from sessrec.memory.store import Store
 from sessrec.record import journal
@@ -24,6 +25,8 @@ from sessrec.service.record import Record
 
 
 class Masking:
+    """Applies one mask to all that is stored."""
+
     def __init__(self, record: Record, mask: Mask, in_users_text: bool) -> None:
         """With `in_users_text`, what the user wrote in raw.md and in memories is changed too."""
         self._record = record
@@ -59,7 +62,7 @@ class Masking:
         return [data.worker_log, *spool.payloads_at_rest(data)]
 
     def files_holding_it(self) -> list[Path]:
-        """List the files that hold it now, among them the user's own beside the notes."""
+        """List the files that the mask would change, among them the user's own beside the notes."""
         memories = [self._record.data.memories, *(store.project.place for store in self._stores)]
         files = [*self._files_in_data_folder(), *eraser.files_among_notes(self._record)]
         files += journal.safekeeping.damaged_journals(self._record.data)
@@ -71,7 +74,7 @@ class Masking:
         return journal.masking.changes_other_text(self._db, self._mask)
 
     def memories(self) -> list[Path]:
-        """List the memory files that hold it."""
+        """List the memory files that the mask would change."""
         files = [each.project.file(one.memory.file) for each in self._stores for one in each.read()]
         return sorted(filter(self._holds_it, files))
 
@@ -82,7 +85,7 @@ class Masking:
         eraser.refresh_briefing(self._record, store)
 
     def _may_change(self, file: Path) -> bool:
-        """Whether it is a file of sessrec's among the notes, and git would not show the change."""
+        """Tell whether a file among the notes is sessrec's, and git would not show a change."""
         is_note = any(file.match(pattern) for pattern in NOTE_PATTERNS)
         if not is_note or (file.name == RAW_NOTES and not self._in_users_text):
             return False
@@ -101,8 +104,8 @@ class Masking:
         return problems + self._write_notes()
 
     def apply(self) -> list[str]:
-        """Mask it everywhere, within `local_backups.erasing`, and return what went wrong."""
-        eraser.stop_consolidations(self._record)
+        """Mask the text everywhere, and return what went wrong. Call in `local_backups.erasing`."""
+        runs.note_erasure(self._record.data)
         with journal.transaction(self._db):
             journal.masking.apply(self._db, self._mask, self.work)
             eraser.drop_views(self._record)
@@ -120,7 +123,7 @@ class Masking:
         return problems
 
     def leftovers(self) -> list[str]:
-        """Say where it still is."""
+        """Name each place that still holds text which the mask would change."""
         left = [f"{abbreviate(file)} still holds it" for file in self.files_holding_it()]
         column = journal.masking.name_holding(self._db, self._mask)
         if column:

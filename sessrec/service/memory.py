@@ -1,4 +1,4 @@
-"""memory run, list and forget."""
+"""The commands `memory run`, `memory list` and `memory forget`."""
 
 from dataclasses import dataclass
 from datetime import date

@@ -20,7 +20,7 @@ from sessrec.views.work_scope import WorkScope
 _USUAL_DAYS = 7
 
 
-def repos_meant(record: Record, name: str | None, everywhere: bool) -> dict[str, Repo]:
+def _repos_meant(record: Record, name: str | None, everywhere: bool) -> dict[str, Repo]:
     """Return the chosen repos by their ids. Outside any repo, that is all of them."""
     is_outside = record.registry.around(record.here) is None
     chosen = choosing.repos(record, name, not name and (everywhere or is_outside))
@@ -28,10 +28,10 @@ def repos_meant(record: Record, name: str | None, everywhere: bool) -> dict[str,
 
 
 def timeline(record: Record, repo: str | None, period: Period) -> Timeline:
-    """Tell the work of a period day by day. Without a start, the period is seven days long."""
+    """Sum up the work of a period day by day. Without a start, the period is seven days long."""
     if not period.since:
         period = clock.days_until(period.until, _USUAL_DAYS)
-    repos = repos_meant(record, repo, everywhere=True)
+    repos = _repos_meant(record, repo, everywhere=True)
     with reading(record, list(repos.values()), costs=True) as more_coming:
         result = timelines.of_period(record.db, repos, WorkScope(list(repos), period))
     result.more_coming = more_coming
@@ -41,7 +41,7 @@ def timeline(record: Record, repo: str | None, period: Period) -> Timeline:
 def list_sessions(
     record: Record, repo: str | None, everywhere: bool, period: Period
 ) -> SessionList:
-    repos = repos_meant(record, repo, everywhere)
+    repos = _repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
         result = sessions.in_scope(record.db, repos, WorkScope(list(repos), period))
     result.more_coming = more_coming
@@ -60,7 +60,7 @@ def _price_warnings(record: Record) -> list[str]:
 def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by: str) -> CostReport:
     if by not in GROUPINGS:
         raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
-    repos = repos_meant(record, repo, everywhere)
+    repos = _repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
         spending = report.spending(record.db, WorkScope(list(repos), period))
         result = report.grouped(spending, repos, by)

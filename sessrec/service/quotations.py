@@ -57,7 +57,7 @@ def _users_part(file: Path) -> str:
 
 
 class Quotations:
-    """Make one before the selection is erased, and call `settle` afterwards."""
+    """The user's copies of some work. Make one before erasing it, and call `settle` afterwards."""
 
     def __init__(self, record: Record, selection: Selection, request: str) -> None:
         """`request` names what was asked for, so that the same command can finish the job."""
@@ -102,7 +102,7 @@ class Quotations:
         return "\n".join(ERASED if number in quoted else line for number, line in enumerate(lines))
 
     def settle(self) -> list[Path]:
-        """List the files that still quote it. Once none does, erase it from earlier versions."""
+        """List the files that still quote the work. If none does, clear the earlier versions."""
         candidates = eraser.files_among_notes(self._record) if self._quoted else []
         for file in candidates:
             if file.name == RAW_NOTES:  # Other work may have said the same.

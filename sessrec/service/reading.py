@@ -85,8 +85,8 @@ def show_turn(record: Record, turn: int, repo: str | None) -> Story:
                 result.more_coming = more_coming
                 return result
         where = f" in {here.name}" if repo and here else ""
-        fix = "`sessrec show FEATURE`, `why`, `blame` and `search` print turns' numbers."
-        raise SessrecError(f"there is no turn {turn}{where}, or it has been forgotten", fix)
+        problem = f"there is no turn {turn}{where}, or it has been forgotten"
+        raise SessrecError(problem, choosing.WHERE_TURNS_ARE_NAMED)
 
 
 @dataclass(frozen=True)

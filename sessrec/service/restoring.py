@@ -83,7 +83,7 @@ def _merge(record: Record, path: Path, shown: Path) -> Merger:
 
 
 def _forgotten_strings(record: Record, merger: Merger) -> set[str]:
-    """Find the strings that were forgotten there, and that this journal still holds."""
+    """Find the strings that the backup says were forgotten, and that this journal still holds."""
     found: set[str] = set()
 
     def collect(text: str) -> str:
@@ -112,8 +112,8 @@ def _result(record: Record, merger: Merger, strings: set[str], dry_run: bool) ->
     )
 
 
-def _erase_as_there(record: Record, merger: Merger, strings: set[str]) -> list[str]:
-    """Erase what the backup has tombstones of, and return what went wrong."""
+def _erase_forgotten(record: Record, merger: Merger, strings: set[str]) -> list[str]:
+    """Erase what the backup says was forgotten, and return what went wrong."""
     work = Selection(merger.work.turns_to_forget, merger.work.commits_to_forget)
     if not (work.turns or work.commits or strings):
         return []
@@ -151,7 +151,7 @@ def restore(record: Record, path: Path, dry_run: bool) -> RestoreResult:
             return result
         # If this is cut short, the same restore finds what is still to be erased.
         record.redact.use(record.registry.redact_patterns, merger.erased)
-        problems = _erase_as_there(record, merger, strings)
+        problems = _erase_forgotten(record, merger, strings)
         for erased in merger.new_erased:
             journal.erased_texts.store(record.db, erased)
         report = drain(record, thoroughly=record.registry.active())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessrec.agents import TITLES
-from sessrec.base.clock import ALWAYS
 from sessrec.base.errors import SessrecError, UsageError, unknown
 from sessrec.base.paths import shell_word
 from sessrec.base.text import inert
@@ -28,6 +27,7 @@ from sessrec.views.story.standing import Standing
 
 _BRIEF_CHARACTERS = 12_000
 _MOST_TURNS = 200
+_FOLDER_IS_GONE = ("the folder that the session ran in is gone", "Put it back, or clone it again.")
 _ONLY_MEMORIES = "SESSREC_HANDED_OVER=1"  # The launcher then leaves the brief out of its briefing.
 
 
@@ -48,7 +48,7 @@ def _folder_of(record: Record, session: SessionRow) -> Path:
     """Find the folder that a session began in or, if that is gone or unknown, its repo."""
     began_in = sql.text(record.db, "SELECT folder FROM sessions WHERE id = ?", session.id)
     folders = [Path(began_in)] if began_in else []
-    for filing in filing_table.of_session(record.db, session.id, ALWAYS)[:1]:
+    for filing in filing_table.of_session(record.db, session.id)[:1]:
         events = journal.events.of_turn(record.db, filing.turn or 0)
         folders += [Path(event.worktree) for event in events[:1] if event.worktree]
         if filing.repo in record.registry.repos:
@@ -56,9 +56,7 @@ def _folder_of(record: Record, session: SessionRow) -> Path:
     for folder in folders:
         if folder.is_dir():
             return folder
-    raise SessrecError(
-        "the folder that the session ran in is gone", "Put it back, or clone it again."
-    )
+    raise SessrecError(*_FOLDER_IS_GONE)
 
 
 def how_to_resume(record: Record, session: SessionRow) -> Resumption:
@@ -111,9 +109,7 @@ def _worktree_of(context: RepoContext, filing: Filing) -> Path:
         top = context.top_of(worktree or "")
         if top:
             return top
-    raise SessrecError(
-        "the folder that the session ran in is gone", "Put it back, or clone it again."
-    )
+    raise SessrecError(*_FOLDER_IS_GONE)
 
 
 def _prompt(context: RepoContext, session: SessionRow, standing: Standing, top: Path) -> str:

@@ -1,7 +1,6 @@
 """The screen of a commit: its diff from git, beside the reasons from the record."""
 
 import re
-from math import ceil
 from typing import Any
 
 from markupsafe import Markup
@@ -42,15 +41,14 @@ def _diffs(page: Page, context: RepoContext, checkout: Checkout, commit: Commit)
     """Read one page of the commit's files, or one page of the file that the address names."""
     changes = commit_diff.changes(checkout.top, commit)
     path = page.get("path")
-    number = page.number("page") or 1
-    pages = max(ceil(len(changes) / _FILES_ON_A_PAGE), 1)
+    number, pages = page.page_among(len(changes), _FILES_ON_A_PAGE)
     if path:
+        number = page.number("page") or 1
         shown = [change for change in changes if storable(change.path) == path]
         wanted = range((number - 1) * _ROWS_ON_A_PAGE, number * _ROWS_ON_A_PAGE)
         if not shown:
             raise SessrecError(f"this commit does not change {path!r}", "Check the address.")
     else:
-        number = min(number, pages)
         shown = changes[(number - 1) * _FILES_ON_A_PAGE : number * _FILES_ON_A_PAGE]
         wanted = range(_ROWS_AMONG_FILES)
     return {

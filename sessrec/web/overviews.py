@@ -10,7 +10,6 @@ from starlette.responses import Response
 from sessrec.base import clock
 from sessrec.base.clock import Period
 from sessrec.base.text import counted
-from sessrec.record import journal
 from sessrec.render import labels
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
@@ -19,7 +18,7 @@ from sessrec.views.costs import report as costs
 from sessrec.views.story import sessions
 from sessrec.views.story import timeline as timelines
 from sessrec.views.work_scope import WorkScope
-from sessrec.web.visit import Page, scope_of
+from sessrec.web.visit import Page, filter_choices, scope_of
 
 _MOST_BARS = 60
 _WORK_ON_A_PAGE = 300  # Turns and commits. A page goes on to the end of that day.
@@ -53,11 +52,6 @@ def _spans(first: date, last: date) -> Iterator[Span]:
     while first <= last:
         yield Span(first, min(first + timedelta(days=length - 1), last))
         first += timedelta(days=length)
-
-
-def _choices(record: Record) -> dict[str, list[str]]:
-    repos = sorted({repo.name for repo in record.registry.repos.values()})
-    return {"repos": repos, "agents": sorted(journal.sessions.agents(record.db))}
 
 
 def _latest_days(record: Record, scope: WorkScope, days: int) -> WorkScope:
@@ -110,7 +104,7 @@ def timeline(page: Page, record: Record) -> Response:
             dates=dates,
             charted=len(charted),
             bars=_activity(record, scope, charted),
-            **_choices(record),
+            **filter_choices(record),
         )
 
 
@@ -124,8 +118,7 @@ def session_list(page: Page, record: Record) -> Response:
         if scope != everything:
             matching = set(sessions.with_work_in(db, scope))
             listed = [session for session in listed if session in matching]
-        pages = max(ceil(len(listed) / _SESSIONS_ON_A_PAGE), 1)
-        number = min(page.number("page") or 1, pages)
+        number, pages = page.page_among(len(listed), _SESSIONS_ON_A_PAGE)
         skipped = (number - 1) * _SESSIONS_ON_A_PAGE
         shown = listed[skipped : skipped + _SESSIONS_ON_A_PAGE]
         return page.render(
@@ -135,7 +128,7 @@ def session_list(page: Page, record: Record) -> Response:
             total=len(listed),
             number=number,
             pages=pages,
-            **_choices(record),
+            **filter_choices(record),
         )
 
 
@@ -175,7 +168,7 @@ def cost(page: Page, record: Record) -> Response:
         spending = costs.spending(record.db, scope)
         earliest = work_scope.earliest(record.db, asked)
         why_less = _why_less(record, scope, spending)
-        choices = _choices(record)
+        choices = filter_choices(record)
     by_day = costs.grouped(spending, repos, "day")
     is_cut = earliest is not None and earliest < scope.period.since
     return page.render(

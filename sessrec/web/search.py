@@ -5,11 +5,10 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from sessrec.base.errors import UsageError, describe
-from sessrec.record import journal
 from sessrec.service import reading
 from sessrec.service.record import Record
 from sessrec.views.search.hits import SearchResult
-from sessrec.web.visit import Page, scope_of
+from sessrec.web.visit import Page, filter_choices, scope_of
 
 _HITS_ON_A_PAGE = 30
 
@@ -49,10 +48,8 @@ def _results(page: Page, record: Record) -> dict[str, object]:
 
 
 def search(page: Page, record: Record) -> Response:
-    repos = sorted({repo.name for repo in record.registry.repos.values()})
-    agents = sorted(journal.sessions.agents(record.db))
     try:
         status, values = 200, _results(page, record)
     except UsageError as error:
         status, values = 400, {"problem": describe(error)}
-    return page.render("search.html", status, repos=repos, agents=agents, **values)
+    return page.render("search.html", status, **filter_choices(record), **values)

@@ -1,7 +1,6 @@
 """The screens of a feature and of a session."""
 
 from contextlib import suppress
-from math import ceil
 from typing import Any
 
 from starlette.responses import PlainTextResponse, Response
@@ -31,8 +30,7 @@ def _address_of(page: Page, line: OutlineLine) -> str:
 def _paged(page: Page, work: Pages) -> dict[str, Any]:
     view = page.get("view") or VIEWS[0]
     listed = work.in_view(view)
-    pages = max(ceil(len(listed) / PAGE), 1)
-    number = min(page.number("page") or 1, pages)
+    number, pages = page.page_among(len(listed), PAGE)
     if page.get("turn") or page.get("commit"):
         number = work.page_of(listed, page.number("turn"), page.get("commit"))
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -14,6 +15,7 @@ from sessrec.base import clock
 from sessrec.base.errors import UsageError
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.base.text import storable, visible
+from sessrec.record import journal
 from sessrec.render import labels, stand_up
 from sessrec.render.export import templating
 from sessrec.service.record import Record
@@ -29,7 +31,7 @@ class Site:
 
 
 @cache
-def templates() -> Environment:
+def _templates() -> Environment:
     """Load the reader's templates, beside those of the HTML export, whose macros they use."""
     loader = ChoiceLoader([PackageLoader("sessrec.web"), PackageLoader("sessrec.render.export")])
     environment = templating.environment().overlay(loader=loader)
@@ -83,9 +85,14 @@ class Page:
             raise UsageError(f"{name} must be a number", "Check the address.")
         return int(text) if text else None
 
+    def page_among(self, count: int, size: int) -> tuple[int, int]:
+        """Return the number of the page that is asked for, and how many pages the items fill."""
+        pages = max(ceil(count / size), 1)
+        return min(self.number("page") or 1, pages), pages
+
     def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         warning = why_more_is_coming() if self.more_coming else ""
-        text = templates().get_template(template).render(page=self, warning=warning, **values)
+        text = _templates().get_template(template).render(page=self, warning=warning, **values)
         return HTMLResponse(visible(storable(text.lstrip())), 400 if self.bad_dates else status)
 
 
@@ -102,6 +109,11 @@ def _period_of(page: Page) -> clock.Period:
         since, until = page.get("since"), page.get("until")
         page.bad_dates = f"From ({since}) is later than To ({until}). Change one of them."
     return clock.Period(clock.FOREVER, clock.FOREVER) if page.bad_dates else clock.Period(*ends)
+
+
+def filter_choices(record: Record) -> dict[str, list[str]]:
+    repos = sorted({repo.name for repo in record.registry.repos.values()})
+    return {"repos": repos, "agents": sorted(journal.sessions.agents(record.db))}
 
 
 def scope_of(page: Page, record: Record) -> WorkScope:

@@ -26,9 +26,9 @@ _TRAILERS = re.compile(r"(?m)^[A-Z]\w*(?:-\w+)+: .*$")
 
 
 class _Kind(Enum):
-    """When a kind of note gets room, lowest first, and how many characters.
+    """A kind of note, with a rank and a length for its short form, and the same for its long form.
 
-    Each has a rank and a length for its short form, and then the same for its long form.
+    Lower ranks get room first. Lengths are in characters.
     """
 
     PROMPT = (0, 400, 1, 2000)

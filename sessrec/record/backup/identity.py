@@ -1,4 +1,4 @@
-"""Knowing a repo, and a worktree, on another machine."""
+"""Recognising a repo, and naming a worktree, across machines."""
 
 import hashlib
 import re
@@ -78,7 +78,7 @@ def with_shared_roots_marked(repos: Sequence[Identity]) -> list[Identity]:
 
 
 def _have_parted(theirs: Identity, ours: Identity) -> bool:
-    """Whether each trunk has a latest commit that the other lacks."""
+    """Tell whether each trunk has a latest commit that the other lacks."""
     their_commits, our_commits = theirs.history.split(), ours.history.split()
     if not their_commits or not our_commits:
         return False
@@ -86,9 +86,9 @@ def _have_parted(theirs: Identity, ours: Identity) -> bool:
 
 
 def _is_same_project(theirs: Identity, ours: Identity) -> bool:
-    """Compare two repos that have one first commit, and of which at least one has no remote.
+    """Tell whether two repos with the same first commit are one, when no remote can say.
 
-    Projects that were made from one template share that commit too, so it proves nothing.
+    Projects that were made from one template share their first commit too, so it proves nothing.
     """
     if theirs.shares_root or ours.shares_root or _have_parted(theirs, ours):
         return False

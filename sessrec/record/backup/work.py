@@ -48,7 +48,11 @@ def _hidden(text: str) -> tuple[int, int]:
     return text.count(ERASED), text.count(REDACTED)
 
 
-def _commit_rank(commit: CommitRow) -> tuple[object, ...]:
+def _preference(commit: CommitRow) -> tuple[object, ...]:
+    """Rank two machines' rows for one commit: the more masked first, then the better witnessed.
+
+    It only chooses which facts to keep. Links are worked out from those afterwards.
+    """
     return (
         _hidden(f"{commit.subject}{commit.body}{commit.author}{commit.files}"),
         bool(commit.hooked),
@@ -184,7 +188,7 @@ class WorkMerger:
             return
         merged = new
         if old:
-            best = new if old.subject is None or _commit_rank(new) > _commit_rank(old) else old
+            best = new if old.subject is None or _preference(new) > _preference(old) else old
             counted = [row.added for row in (old, new) if row.added is not None]
             merged = best._replace(
                 id=old.id, replaced=old.replaced or new.replaced, added=max(counted, default=None)

@@ -31,7 +31,7 @@ def replace(db: Journal, turns: Iterable[int], costs: Iterable[TurnCost]) -> Non
 
 
 def take_changed_sessions(db: Journal) -> list[int]:
-    """List those that need pricing, earliest first: a fork's cost depends on its parent's."""
+    """List the sessions that need pricing, earliest first: a fork's cost needs its parent's."""
     query = f"""
         SELECT DISTINCT session FROM turns t
         WHERE id IN {LISTED} AND (forgotten OR EXISTS (SELECT 1 FROM usage WHERE turn = t.id))

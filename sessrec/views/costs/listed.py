@@ -30,7 +30,7 @@ def _spellings(clause: Any) -> Iterator[str]:
 
 
 def _is_called(model: ModelInfo, name: str) -> bool:
-    """Whether the entry is for that very model. The list also takes names that only start alike."""
+    """Tell whether an entry is for that model. The list also takes names that only start alike."""
     own = {_RELEASE.sub("", plain(each)) for each in (model.id, *_spellings(model.match))}
     return _RELEASE.sub("", plain(name)) in own
 

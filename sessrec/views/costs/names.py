@@ -11,11 +11,9 @@ _EFFORT = "none|minimal|low|medium|high|xhigh"
 _REWRITES = (
     (r"\[\w+\]$", ""),  # A context size.
     (r"^.*/", ""),  # A provider or a gateway.
-    (
-        r"^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen)\.",
-        "",
-    ),  # Bedrock's region and maker,
-    (r"(?:-v\d+)?:\d+$", ""),  # and its revision.
+    # Bedrock's region and maker, and its revision.
+    (r"^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen)\.", ""),
+    (r"(?:-v\d+)?:\d+$", ""),
     (r"(?<=\d)\.(?=\d)", "-"),
     (_DATE.pattern, ""),
     (r"(?:-latest|@latest|@default)$", ""),

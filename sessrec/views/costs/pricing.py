@@ -8,19 +8,19 @@ from sessrec.views.costs import cost_table, names
 from sessrec.views.costs.cost_table import TurnCost
 from sessrec.views.costs.rates import PriceList, usd_of
 
-UNKNOWN_MODEL = "unknown"
+_UNKNOWN_MODEL = "unknown"
 
 
 def _of_turn(turn: WholeTurn, calls: list[ModelCall], prices: PriceList) -> list[TurnCost]:
     by_model: dict[str, list[ModelCall]] = {}
     for call in calls:
         if any(call.tokens):
-            model = names.with_tier(call.model or turn.model or UNKNOWN_MODEL, call.tier)
+            model = names.with_tier(call.model or turn.model or _UNKNOWN_MODEL, call.tier)
             by_model.setdefault(model, []).append(call)
     costs = []
     for model, its_calls in by_model.items():
         unstated = [call for call in its_calls if call.usd is None]
-        rates = prices.rates(model, turn.started) if unstated and model != UNKNOWN_MODEL else {}
+        rates = prices.rates(model, turn.started) if unstated and model != _UNKNOWN_MODEL else {}
         usd = None
         if rates or not unstated:
             usd = sum(call.usd or usd_of(call, rates) for call in its_calls)
@@ -56,9 +56,8 @@ def _price_session(db: Journal, session: int, prices: PriceList) -> None:
     # A fork's total includes the turns that it began with, which count in their own session.
     inherited = cost_table.of_turns(db, journal.turns.inherited_by(db, session))
     counted = sum(cost.usd or 0 for cost in inherited)
-    is_whole = all(
-        cost.usd is not None for cost in inherited
-    )  # All that the total covers is known.
+    # Whether all that the next total covers is known.
+    is_whole = all(cost.usd is not None for cost in inherited)
     last_run = None
     settled: list[TurnCost] = []
     since_a_total: list[TurnCost] = []

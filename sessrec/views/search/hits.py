@@ -66,7 +66,7 @@ def _together(wanted: list[Term], reach: int) -> str:
 
 
 def _once_each(matches: Iterable[Found], taken: Iterable[Found] = ()) -> list[Found]:
-    """Give each turn and commit one place, if it has none in `taken`.
+    """Keep the first match of each turn and commit, unless `taken` has one.
 
     A title is left out if its feature's own work was found, since most titles come from there.
     """

@@ -94,7 +94,7 @@ def _index(db: Journal, kind: Subject, subjects: list[int]) -> None:
 
 
 def _take_turns(db: Journal, finished_only: bool) -> list[int]:
-    """Take a batch of the turns that have changed. Those that are passed over wait their turn."""
+    """Take a batch of the turns that have changed. The others are kept for a later batch."""
     for turn in _TURNS.take(db, most=_BATCH):
         query = "SELECT 1 FROM search_docs WHERE kind = 'turn' AND subject = ?"
         if turns.is_forgotten(db, turn) and sql.exists(db, query, turn):
@@ -131,7 +131,7 @@ def index_some(db: Journal, finished_only: bool = False) -> None:
 
 
 def start_over(db: Journal) -> None:
-    """Drop every word, which deleting a document does not, so that all is indexed again."""
+    """Empty the index, so that all is indexed again. Deleting a document would leave its words."""
     sql.run(db, "INSERT INTO search (search) VALUES ('delete-all')")
     sql.run(db, "DELETE FROM search_docs")
     sql.run(db, "DELETE FROM search_words")

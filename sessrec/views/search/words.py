@@ -10,7 +10,7 @@ from sessrec.record.journal.stemming import stems
 
 WORD = re.compile(r"[^\W_]+")
 # These scripts put no spaces between words, so each character is a word and a word is a phrase.
-UNSPACED = (
+_UNSPACED = (
     "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
 )
 # The place between two parts of a name, as in `reWrapKey` or `IPNSRecord`.
@@ -22,7 +22,7 @@ def spaced(text: str) -> str:
     """Put spaces around the characters of scripts that have none."""
     if text.isascii():
         return text
-    return re.sub(UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
 
 
 def _without_accent(character: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ class DeadEnd:
 
     subject: Subject
     failures: list[Step]
-    answered: Step  # The last before anything was changed. An earlier one may be a typing mistake.
+    answered: Step  # The last failure before any change. An earlier one may be a typing mistake.
     first_change: int  # How many changes to files came before it.
     passing: Step | None = None
     passed_as: str = ""  # The command that passed, which may be a wider one.
@@ -36,7 +36,7 @@ class DeadEnd:
 
     @property
     def is_worth_telling(self) -> bool:
-        """False for a mistyped command, and for a complaint that the linter mended by itself."""
+        """Whether this is more than a mistyped command, or a fault that a linter mended itself."""
         if self.passing and (self.changed or self.others_changed):
             return True
         if self.subject.purpose == "lint":
@@ -169,7 +169,7 @@ class CheckHistory:
             self._runs.append(_Run(attempt, step, len(self._changes), dead_end))
 
     def _note_failure(self, subject: Subject, step: Step, covered: list[DeadEnd]) -> DeadEnd:
-        """Add a failure to a dead end of that very check, so that its own pass will end it."""
+        """Add a failure to the open dead end of the same check, or else start one."""
         dead_end = next((each for each in covered if covers(each.subject, subject)), None)
         if dead_end is None:
             dead_end = DeadEnd(subject, [], step, len(self._changes))
@@ -190,7 +190,7 @@ class CheckHistory:
                 each.unseen_run_after = len(self._changes)
 
     def _close(self, dead_ends: list[DeadEnd], passing: Step, subject: Subject) -> None:
-        """End dead ends with a pass. The later ones that the first covers are told as its part."""
+        """End dead ends with a pass. Those that the first one covers are merged into it."""
         if not dead_ends:
             return
         first = dead_ends[0]

@@ -58,7 +58,7 @@ class Standing:
 
 
 def cut_short_by(turn: Turn) -> str | None:
-    """Say what ended a turn before its time. An interruption after the reply did not."""
+    """Return why a turn was cut short, if it was. An interruption after the reply doesn't count."""
     if not turn.ended_early or turn.ended_early == REST_LEFT_OUT:
         return None
     kinds = [step.kind for step in turn.steps if step.kind != "end" and not step.subagent]
@@ -81,7 +81,7 @@ def _telling_filings(db: Journal, filings: list[Filing], latest: list[Filing]) -
 
 
 def _corrections(story: Story) -> list[Step]:
-    """List the decisions in words, what was typed in mid-turn, and prompts that take back."""
+    """List the user's worded decisions, prompts in mid-turn, and prompts that reverse something."""
     steps = list(story.decisions)
     for turn in story.turns:
         for position, prompt in enumerate(turn.steps_of("prompt")):
@@ -93,7 +93,7 @@ def _corrections(story: Story) -> list[Step]:
 
 
 def _failures(story: Story, since: int) -> list[Failure]:
-    """List the checks that still fail. One from before `since` may have passed unseen."""
+    """List the checks that failed after `since` and still fail. Earlier work isn't all loaded."""
     changes = [step.at for turn in story.turns for step in turn.steps if step.changed_a_file]
     last_change = max(changes, default=0)
     failures = []
@@ -105,7 +105,7 @@ def _failures(story: Story, since: int) -> list[Failure]:
 
 
 def _is_the_agents(turn: Turn) -> bool:
-    """Tell whether the agent had a part in the turn, as it has none in a `!` line."""
+    """Tell whether the agent had a part in the turn. It has none in a `!` line."""
     prompt = turn.prompt or ""
     if prompt.startswith("!"):
         return False

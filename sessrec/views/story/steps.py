@@ -102,7 +102,7 @@ class Step(NamedTuple):
 
     @property
     def identity(self) -> StepId:
-        """What tells a command from others, also in a `Synopsis`. Its time alone may be shared."""
+        """A key for a command that also holds in a `Synopsis`. Several may share one time."""
         return self.turn, self.at, *(attempt.subject.label for attempt in self.attempts)
 
     @property

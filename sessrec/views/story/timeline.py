@@ -92,7 +92,7 @@ def _work(db: Journal, scope: WorkScope) -> list[DayWork]:
 
 
 def _ran_again_on_its_branch(db: Journal, dead_end: DeadEnd) -> bool:
-    """Tell whether any feature has run the check since. The trunk's work is split into many."""
+    """Tell whether a failed check ran again on its branch, which may have several features."""
     failure = dead_end.failures[-1]
     query = f"""
         SELECT {_EVENT} FROM events failure CROSS JOIN events e
@@ -141,7 +141,7 @@ def _asked(
 
 
 def of_period(db: Journal, repos: Mapping[str, Repo], scope: WorkScope) -> Timeline:
-    """Tell each day's work. A turn that is filed under several features counts under one."""
+    """Sum up each day's work. A turn that is filed under several features counts under one."""
     by_day: dict[str, dict[int, list[DayWork]]] = {}
     counted_under: dict[int | None, int] = {}
     titles: dict[int, str] = {}

@@ -175,7 +175,7 @@ class Heading:
         return sql.integer(self._db, query, pull.turn, pull.at) == self._id
 
     def _by_pull_request(self) -> str | None:
-        """Take the pull request whose squash is the largest, or else the first."""
+        """Return the title of the pull request with the largest squash, or else of the first."""
         pulls = [each for each in self._labels(Kind.PULL_REQUEST) if each.detail]
         if not pulls:
             return None
@@ -189,7 +189,7 @@ class Heading:
         return next(filter(None, titles), None)
 
     def _by_merge(self) -> str | None:
-        """Take the largest squash, unless it is a small part of the work, or a forge's merge."""
+        """Return the title in a forge's merge or in a squash that is a large part of the work."""
         by_size = sorted(self._commits, key=lambda commit: -commit.size)
         subjects = []
         for commit in by_size:
@@ -202,7 +202,7 @@ class Heading:
         return next(filter(None, map(_title_of_subject, written)), None)
 
     def _by_plan(self) -> str | None:
-        """Take the plan's heading, unless the plan only came after the work that was asked for."""
+        """Return the plan's heading, unless the plan came after the work that was asked for."""
         plan = goals.plan_of(self._openings)
         if plan is None:
             return None
@@ -236,7 +236,7 @@ class Heading:
         return None
 
     def _by_name(self) -> str | None:
-        """Spell out a name of several words, if the work bears it out. Tools make names up."""
+        """Make a title of the feature's name, if the work has its words too. Tools invent names."""
         if _TRUNK_NAME.fullmatch(self._name):
             return None
         parts = re.split(r"[-_/ ]+", self._name)

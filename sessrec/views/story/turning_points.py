@@ -140,7 +140,7 @@ def _candidates(story: Story) -> list[TurningPoint]:
 
 
 def _with_take_backs(points: list[TurningPoint], undone: dict[int, Step]) -> list[TurningPoint]:
-    """Mark the points whose changes the user undid, so that they don't stand as what was done."""
+    """Mark the points whose changes the user undid, and leave those changes out."""
     marked = []
     for point in points:
         prompt = undone.get(point.moment.turn)

@@ -9,11 +9,10 @@ from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import Journal
 from sessrec.views.links import authorship
-from sessrec.views.links.authorship import TrackedFile
+from sessrec.views.links.authorship import CommitLines, TrackedFile
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.why import reasons
 from sessrec.views.why.agreements import Agreements
-from sessrec.views.why.reasons import Reason
+from sessrec.views.why.reasons import Reason, Reasons, hunks_of
 
 
 @dataclass(frozen=True)
@@ -63,13 +62,23 @@ def headings(db: Journal, turns: Iterable[int]) -> dict[int, TurnHeading]:
     return found
 
 
+def _reasons_by_line(
+    db: Journal, file: TrackedFile, commits: list[CommitLines], wanted: Collection[int]
+) -> dict[int, Reason | None]:
+    reasons = Reasons(db)
+    found: dict[int, Reason | None] = {}
+    for commit in commits:
+        for hunk in hunks_of(db, file, commit):
+            if any(number in wanted for number in hunk.lines):
+                found |= dict.fromkeys(hunk.lines, reasons.of_hunk(hunk))
+    return found
+
+
 def of_file(context: RepoContext, file: TrackedFile, only: Collection[int] = ()) -> BlameResult:
     """Find the turn and the reason behind every line of a file, or `only` some."""
     wanted = only or range(1, len(file.lines) + 1)
     commits = authorship.of_file(context, file, wanted)
-    hunks = [hunk for commit in commits for hunk in reasons.hunks_of(context.db, file, commit)]
-    hunks = [hunk for hunk in hunks if any(number in wanted for number in hunk.lines)]
-    reason_of_line = reasons.of_hunks(context.db, hunks)
+    reason_of_line = _reasons_by_line(context.db, file, commits, wanted)
     traced = [
         (number, commit.blamed.sha, authors)
         for commit in commits

@@ -22,7 +22,7 @@ def is_stock(db: Journal, remark: Event) -> bool:
         return False
     words_of_session: dict[int, set[str]] = defaultdict(set)
     for session, text in journal.events.remarks_around(db, remark, _EVENTS_AROUND):
-        words_of_session[session] |= terms_of(text).words
+        words_of_session[session] |= terms_of(text).words & terms.words
     enough = max(_FEWEST_SESSIONS, _SMALLEST_SHARE * len(words_of_session))
     return all(
         sum(word in words for words in words_of_session.values()) >= enough for word in terms.words

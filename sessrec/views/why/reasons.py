@@ -1,9 +1,8 @@
 """The reason for an edit: what the agent said just before it, its task, or its brief."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -78,7 +77,9 @@ def _without_earlier_matters(remark: str, topic: Topic) -> str:
     return sections[-1] if is_apart else remark
 
 
-def _remark(db: Journal, edit: Event, events: list[Event], topic: Topic) -> str | None:
+def _remark(
+    edit: Event, events: list[Event], topic: Topic, is_stock: Callable[[Event], bool]
+) -> str | None:
     """Find the last remark that names the code, or that led to the edit and is no filler."""
     is_the_last = True
     for remark, calls in _remarks_before(edit, events):
@@ -92,7 +93,7 @@ def _remark(db: Journal, edit: Event, events: list[Event], topic: Topic) -> str 
         elif is_weak and filler.announces_a_retry(remark, events[:position]):
             continue  # The remark before the first attempt stands in for it.
         elif is_the_last and _led_to(edit, remark, calls, passage.score):
-            is_filler = is_weak and filler.is_stock(db, remark)
+            is_filler = is_weak and is_stock(remark)
             if not is_filler:
                 return passage.text
         is_the_last = False
@@ -129,16 +130,24 @@ def _brief(edit: Event, events: list[Event], topic: Topic) -> str | None:
     return None
 
 
-def reason_for(db: Journal, hunk: Hunk, events: list[Event], tasks: TaskHistory) -> Reason | None:
-    """Find why a hunk was written. `events` are those of its turn, and `tasks` of its session."""
-    edit, _, topic = hunk
-    if remark := _remark(db, edit, events, topic):
-        return Reason("remark", remark)
-    if task := _task(tasks, edit, topic):
-        return Reason("task", task)
-    if brief := _brief(edit, events, topic):
-        return Reason("brief", brief)
-    return None
+class Reasons:
+    """Finds why hunks were written. What several of them share is read once."""
+
+    def __init__(self, db: Journal) -> None:
+        self.events_of = cache(partial(journal.events.of_turn, db))
+        self._tasks_of = cache(partial(TaskHistory, db))
+        self._is_stock = cache(partial(filler.is_stock, db))
+
+    def of_hunk(self, hunk: Hunk) -> Reason | None:
+        edit, _, topic = hunk
+        events = self.events_of(edit.turn)
+        if remark := _remark(edit, events, topic, self._is_stock):
+            return Reason("remark", remark)
+        if task := _task(self._tasks_of(edit.session), edit, topic):
+            return Reason("task", task)
+        if brief := _brief(edit, events, topic):
+            return Reason("brief", brief)
+        return None
 
 
 def hunks_of(db: Journal, file: TrackedFile, commit: CommitLines) -> list[Hunk]:
@@ -164,17 +173,3 @@ def _paragraphs(lines: Sequence[bytes], edit_of_line: Mapping[int, int]) -> list
             paragraphs.append([])
         paragraphs[-1].append(number)
     return paragraphs
-
-
-def of_hunks(db: Journal, hunks: list[Hunk]) -> dict[int, Reason]:
-    """Find the reason for each line of some hunks, by line number. Not every line has one."""
-    reasons: dict[int, Reason] = {}
-    tasks_of = cache(partial(TaskHistory, db))
-    by_turn = sorted(hunks, key=lambda hunk: hunk.edit.turn)
-    for turn, its_hunks in groupby(by_turn, key=lambda hunk: hunk.edit.turn):
-        events = journal.events.of_turn(db, turn)
-        for hunk in its_hunks:
-            reason = reason_for(db, hunk, events, tasks_of(hunk.edit.session))
-            if reason:
-                reasons |= dict.fromkeys(hunk.lines, reason)
-    return reasons

@@ -13,13 +13,12 @@ from sessrec.views.filing import filing_table
 from sessrec.views.links import authorship, link_table
 from sessrec.views.links.authorship import Author, TrackedFile
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story.tasks import TaskHistory
 from sessrec.views.story.turns import Turn, load_turn
-from sessrec.views.why import accounts, failures, passages, reasons
+from sessrec.views.why import accounts, failures, passages
 from sessrec.views.why.accounts import Quote
 from sessrec.views.why.agreements import Agreement, Agreements
 from sessrec.views.why.failures import Failure
-from sessrec.views.why.reasons import Hunk, Reason
+from sessrec.views.why.reasons import Hunk, Reason, Reasons, hunks_of
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,14 @@ def _contribution(
 ) -> Contribution:
     """Explain one turn's lines. `authors` and `hunks` are that turn's own."""
     db = context.db
-    events = journal.events.of_turn(db, turn.id)
+    reasons = Reasons(db)
+    events = reasons.events_of(turn.id)
     lines = [number for _, number in authors if number]
     if not lines:
         hunks = _hunks_in_commit(events, row)
     found: dict[Reason, list[int]] = {}
-    tasks = TaskHistory(db, journal.turns.get(db, turn.id).session)
     for hunk in hunks:
-        reason = reasons.reason_for(db, hunk, events, tasks)
+        reason = reasons.of_hunk(hunk)
         if reason:
             found.setdefault(reason, []).extend(hunk.lines)
     found = dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
@@ -199,7 +198,7 @@ def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult
                 other_lines.append(number)
         if asked_about:
             subject = commit.blamed.subject if commit.blamed.sha else ""
-            hunks = _within(reasons.hunks_of(context.db, file, commit), lines)
+            hunks = _within(hunks_of(context.db, file, commit), lines)
             _add(result, context, commit.blamed.sha, subject, authors, hunks, other_lines)
     return result
 
