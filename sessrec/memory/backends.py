@@ -20,7 +20,7 @@ from sessrec.base.text import decode, encode, storable
 from sessrec.config.memory import MemorySettings
 from sessrec.memory import answer
 
-_RUNNING_VARIABLE = "CLAUDE_CONSOLIDATION_RUNNING"
+RUNNING_VARIABLE = "CLAUDE_CONSOLIDATION_RUNNING"
 _MOST_OUTPUT_BYTES = 4 << 20
 _FENCED = re.compile(r"(?is)(`{3,})(?:json|markdown|md|text)?\r?\n(.*)\n\1")
 
@@ -68,7 +68,7 @@ def _run(
             stdout=output,
             stderr=errors,
             cwd=folder,
-            env={**environment, _RUNNING_VARIABLE: "1"},
+            env={**environment, RUNNING_VARIABLE: "1"},
             start_new_session=True,
         )
         try:
