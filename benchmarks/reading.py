@@ -1,6 +1,7 @@
 """The reading commands and the servers on a large journal, beside an empty Typer app."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def _blame_row(box: Sandbox, repo: Path, empty_app: Path) -> Row:
         empty = box.run([sys.executable, empty_app]).seconds
         baseline.append(empty + box.run(["git", "blame", _LONG_FILE], repo).seconds)
         done = box.run([SESSREC, "blame", _LONG_FILE], repo)
-        expect("prompts in the output of blame", done.output.count("Add part"), _ITS_TURNS)
+        prompts = set(re.findall(r"Add part \d+", done.output))  # A later turn may quote one again.
+        expect("prompts in the output of blame", len(prompts), _ITS_TURNS)
         ours.append(done.seconds)
     return time_row("blame, 2,000 lines", ours, "empty Typer app and `git blame`", baseline, 2)
 

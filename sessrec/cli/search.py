@@ -89,9 +89,9 @@ def search(
     as_json: JsonOption = False,
 ) -> int:
     """Search prompts, replies, decisions, commands, errors, paths and commits, best first."""
-    from sessrec.service import reading
+    from sessrec.service import searching
 
-    request = reading.SearchRequest(
+    request = searching.SearchRequest(
         words=" ".join(words),
         repo=repo,
         everywhere=everywhere,
@@ -103,6 +103,6 @@ def search(
         limit=limit,
     )
     with the_record(config) as record:
-        result = reading.search(record, request)
+        result = searching.search(record, request)
     present(result, as_json, partial(_print, everywhere=everywhere))
     return 0 if result.hits else 1

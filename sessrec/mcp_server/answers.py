@@ -15,7 +15,7 @@ from sessrec.git.checkouts import checkout_around
 from sessrec.memory.recent import brief, decisions, step_in_brief
 from sessrec.redaction.secret_files import names_a_secret_file
 from sessrec.render import stand_up
-from sessrec.service import catching_up, overview, reading, stories, why
+from sessrec.service import catching_up, overview, reading, searching, stories, why
 from sessrec.service.record import Record
 from sessrec.views.results import why_more_is_coming
 from sessrec.views.search.hits import Hit
@@ -144,8 +144,8 @@ class Enquiry:
         if not words.strip():
             raise SessrecError("give some words to search for", "")
         end = self._page * _HITS_ON_A_PAGE
-        request = reading.SearchRequest(words, repo=self._repo.name, limit=end + 1)
-        result = reading.search(self._record, request)
+        request = searching.SearchRequest(words, repo=self._repo.name, limit=end + 1)
+        result = searching.search(self._record, request)
         lines = [_of_hit(hit) for hit in result.hits]
         lines += [f"(near: not all the words together) {_of_hit(hit)}" for hit in result.near]
         self._check_page(ceil(len(lines) / _HITS_ON_A_PAGE))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from sessrec.base.errors import UsageError, describe
-from sessrec.service import reading
+from sessrec.service import searching
 from sessrec.service.record import Record
 from sessrec.views.search.hits import SearchResult
 from sessrec.web.visit import Page, filter_choices, scope_of
@@ -13,26 +13,26 @@ from sessrec.web.visit import Page, filter_choices, scope_of
 _HITS_ON_A_PAGE = 30
 
 
-def _find(record: Record, request: reading.SearchRequest) -> SearchResult:
+def _find(record: Record, request: searching.SearchRequest) -> SearchResult:
     """Search for words of which the last may be half typed.
 
     One letter, or a word with a space after it, is first taken as whole.
     """
     typed = request.words.rstrip()
     if not typed[-1].isalnum():
-        return reading.search(record, request)
+        return searching.search(record, request)
     if typed != request.words or len(typed.split()[-1]) == 1:
-        as_whole = reading.search(record, request)
+        as_whole = searching.search(record, request)
         if as_whole.total:
             return as_whole
-    return reading.search(record, replace(request, words=f"{typed}*"))
+    return searching.search(record, replace(request, words=f"{typed}*"))
 
 
 def _results(page: Page, record: Record) -> dict[str, object]:
     if not (page.get("q").strip() and record.registry.repos):
         return {}
     number = page.number("page") or 1
-    request = reading.SearchRequest(
+    request = searching.SearchRequest(
         words=page.get("q"),
         repo=page.get("repo") or None,
         everywhere=not page.get("repo"),
