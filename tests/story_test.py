@@ -6,6 +6,8 @@ to tests/golden.
 
 import os
 import re
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -189,3 +191,15 @@ def test_a_turn_under_two_features_is_shown_and_counted_once(machine, serve):
     page = screen(url, f"session?id={session.id}")
     assert (page.count("<article"), "a.py" in page, "b.md" in page) == (1, True, True)
     assert "The most: 1 turn," in screen(url, "?repo=")
+
+
+def test_recording_loads_nothing_that_only_reading_needs():
+    recording = "sessrec.service.working, sessrec.render.notes.publish"
+    script = f"import sys, {recording}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "sessrec.views.story.story" in loaded.split()
+    only_for_reading = re.compile(
+        r"sessrec\.(?:web|mcp_server|memory|render\.export|views\.why|views\.work_scope"
+        r"|views\.search\.hits|views\.costs\.report|views\.story\.(?:feature_list|requests))\b"
+    )
+    assert only_for_reading.findall(loaded) == []

@@ -112,13 +112,18 @@ def _file(page: Page, record: Record, repo: Repo, path: str) -> Response:
     chosen = page.number("line")
     answer = why.why(record, f"{file}:{chosen}", None) if chosen else None
     code = markup.highlighted_lines([line.text for line in blamed.lines], path)
+    address = page.address("files", repo=repo.name, path=path)
     return page.render(
         "file.html",
         repo=repo.name,
         path=path,
         crumbs=_crumbs(path),
         lines=list(zip(blamed.lines, code, strict=True)),
+        address=address,
+        link=lambda line: f"{address}&line={line}#L{line}",
         turns=blamed.turns,
+        written=sum(line.turn is not None for line in blamed.lines),
+        inferred=sum(line.inferred for line in blamed.lines),
         chosen=chosen,
         answer=answer,
         missing=blamed.missing,

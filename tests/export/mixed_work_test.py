@@ -1,5 +1,7 @@
 """Write-ups of work that is not one straight job."""
 
+from dataclasses import replace
+
 import pytest
 
 from sessrec.render import excerpts
@@ -68,3 +70,8 @@ def test_a_session_is_not_titled_by_the_jobs_of_others(machine):
     sessions = machine.run("sessions", "--json", cwd=repo).json["sessions"]
     assert [each["title"] for each in sessions if "more job" in each["title"]] == []
     assert len({each["title"] for each in sessions}) == 3
+
+
+def test_an_export_with_its_homes_shortened_still_says_that_more_is_coming():
+    story = replace(tell("repo", "notes", [work.commit("Add notes")]), more_coming=True)
+    assert home.abbreviated(story).more_coming
