@@ -1,8 +1,8 @@
 """The reason for an edit: what the agent said just before it, its task, or its brief."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -12,8 +12,8 @@ from sessrec.record import journal
 from sessrec.record.journal import Journal
 from sessrec.record.journal.events import Event
 from sessrec.views.links.authorship import CommitLines, TrackedFile
-from sessrec.views.story import background
 from sessrec.views.story.steps import CALLS, Result, as_step
+from sessrec.views.story.tasks import TaskHistory
 from sessrec.views.why import filler, passages
 from sessrec.views.why.passages import Topic
 
@@ -77,7 +77,9 @@ def _without_earlier_matters(remark: str, topic: Topic) -> str:
     return sections[-1] if is_apart else remark
 
 
-def _remark(db: Journal, edit: Event, events: list[Event], topic: Topic) -> str | None:
+def _remark(
+    edit: Event, events: list[Event], topic: Topic, is_stock: Callable[[Event], bool]
+) -> str | None:
     """Find the last remark that names the code, or that led to the edit and is no filler."""
     is_the_last = True
     for remark, calls in _remarks_before(edit, events):
@@ -91,7 +93,7 @@ def _remark(db: Journal, edit: Event, events: list[Event], topic: Topic) -> str 
         elif is_weak and filler.announces_a_retry(remark, events[:position]):
             continue  # The remark before the first attempt stands in for it.
         elif is_the_last and _led_to(edit, remark, calls, passage.score):
-            is_filler = is_weak and filler.is_stock(db, remark)
+            is_filler = is_weak and is_stock(remark)
             if not is_filler:
                 return passage.text
         is_the_last = False
@@ -106,37 +108,46 @@ def only_announces_a_read(remark: Event, following: Event, topic: Topic) -> bool
 
 
 def _led_to(edit: Event, remark: Event, calls: list[Event], score: float) -> bool:
-    """Tell whether a remark that names nothing of the code is for this edit, not for the calls."""
+    """Tell whether a remark that names no code introduces this edit, and not the calls between."""
     is_near = len(calls) <= _NEARBY
     if all(as_step(call).result is Result.LOOKED for call in calls):
         return is_near and not (calls and filler.announces(remark, calls[-1]))
     return score > 0 and (is_near or _is_a_batch(remark.text, edit, calls))
 
 
-def _task(db: Journal, edit: Event, topic: Topic) -> str | None:
-    task = background.task_in_hand(db, edit)
+def _task(tasks: TaskHistory, edit: Event, topic: Topic) -> str | None:
+    task = tasks.in_hand(edit)
     if task is None:
         return None
-    description = background.task_description(db, edit, task)
-    return f"{task.title}\n{passages.shortened(description, topic)}".strip()
+    return f"{task.title}\n{passages.shortened(tasks.description(task, edit.at), topic)}".strip()
 
 
-def _brief(db: Journal, edit: Event, topic: Topic) -> str | None:
-    if edit.subagent is None:
-        return None
-    description, brief, _ = background.assignment(db, edit.turn, edit.subagent)
-    return f"{description or ''}\n{passages.shortened(brief or '', topic)}".strip()
-
-
-def reason_for(db: Journal, edit: Event, topic: Topic, events: list[Event]) -> Reason | None:
-    """Find why an edit wrote the code of `topic`. `events` are all those of the edit's turn."""
-    if remark := _remark(db, edit, events, topic):
-        return Reason("remark", remark)
-    if task := _task(db, edit, topic):
-        return Reason("task", task)
-    if brief := _brief(db, edit, topic):
-        return Reason("brief", brief)
+def _brief(edit: Event, events: list[Event], topic: Topic) -> str | None:
+    """Quote what the subagent that made the edit was asked to do."""
+    for call in events:
+        if edit.subagent and call.kind == Kind.SUBAGENT and call.launched == edit.subagent:
+            return f"{call.text}\n{passages.shortened(call.detail, topic)}".strip()
     return None
+
+
+class Reasons:
+    """Finds why hunks were written. What several of them share is read once."""
+
+    def __init__(self, db: Journal) -> None:
+        self.events_of = cache(partial(journal.events.of_turn, db))
+        self._tasks_of = cache(partial(TaskHistory, db))
+        self._is_stock = cache(partial(filler.is_stock, db))
+
+    def of_hunk(self, hunk: Hunk) -> Reason | None:
+        edit, _, topic = hunk
+        events = self.events_of(edit.turn)
+        if remark := _remark(edit, events, topic, self._is_stock):
+            return Reason("remark", remark)
+        if task := _task(self._tasks_of(edit.session), edit, topic):
+            return Reason("task", task)
+        if brief := _brief(edit, events, topic):
+            return Reason("brief", brief)
+        return None
 
 
 def hunks_of(db: Journal, file: TrackedFile, commit: CommitLines) -> list[Hunk]:
@@ -162,16 +173,3 @@ def _paragraphs(lines: Sequence[bytes], edit_of_line: Mapping[int, int]) -> list
             paragraphs.append([])
         paragraphs[-1].append(number)
     return paragraphs
-
-
-def of_hunks(db: Journal, hunks: list[Hunk]) -> dict[int, Reason]:
-    """Find the reason for each line of some hunks, by line number. Not every line has one."""
-    reasons: dict[int, Reason] = {}
-    by_turn = sorted(hunks, key=lambda hunk: hunk.edit.turn)
-    for turn, its_hunks in groupby(by_turn, key=lambda hunk: hunk.edit.turn):
-        events = journal.events.of_turn(db, turn)
-        for hunk in its_hunks:
-            reason = reason_for(db, hunk.edit, hunk.topic, events)
-            if reason:
-                reasons |= dict.fromkeys(hunk.lines, reason)
-    return reasons

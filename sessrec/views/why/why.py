@@ -14,11 +14,11 @@ from sessrec.views.links import authorship, link_table
 from sessrec.views.links.authorship import Author, TrackedFile
 from sessrec.views.results import ReadResult, internal
 from sessrec.views.story.turns import Turn, load_turn
-from sessrec.views.why import accounts, agreements, failures, passages, reasons
+from sessrec.views.why import accounts, failures, passages
 from sessrec.views.why.accounts import Quote
-from sessrec.views.why.agreements import Agreement
+from sessrec.views.why.agreements import Agreement, Agreements
 from sessrec.views.why.failures import Failure
-from sessrec.views.why.reasons import Hunk, Reason
+from sessrec.views.why.reasons import Hunk, Reason, Reasons, hunks_of
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class WhyResult(ReadResult):
 
 
 def _hunks_in_commit(events: list[Event], row: CommitRow | None) -> list[Hunk]:
-    """Stand in for the hunks of a whole commit with a turn's edits of its files."""
+    """Make a hunk without lines of each edit that a turn made to a commit's files."""
     paths = row.paths if row else ()
     edits = [event for event in events if event.changed_a_file and event.text in paths]
     return [Hunk(edit, [], passages.topic_of(edit.text)) for edit in edits]
@@ -72,20 +72,21 @@ def _contribution(
 ) -> Contribution:
     """Explain one turn's lines. `authors` and `hunks` are that turn's own."""
     db = context.db
-    events = journal.events.of_turn(db, turn.id)
+    reasons = Reasons(db)
+    events = reasons.events_of(turn.id)
     lines = [number for _, number in authors if number]
     if not lines:
         hunks = _hunks_in_commit(events, row)
     found: dict[Reason, list[int]] = {}
     for hunk in hunks:
-        reason = reasons.reason_for(db, hunk.edit, hunk.topic, events)
+        reason = reasons.of_hunk(hunk)
         if reason:
             found.setdefault(reason, []).extend(hunk.lines)
     found = dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
     # The rest is told of the largest hunk. A whole commit has none, and gets the turn's openings.
     main = max(hunks, key=lambda hunk: len(hunk.lines)) if hunks and lines else None
     topic = main.topic if main else passages.topic_of("")
-    agreed_to = agreements.agreement(db, turn.id)
+    agreed_to = Agreements(db).of_turn(turn.id)
     background = accounts.requests(turn, agreed_to, topic)
     if main:
         background += accounts.lead_up(main.edit, events, topic, [*found, *background])
@@ -197,7 +198,7 @@ def of_lines(context: RepoContext, file: TrackedFile, lines: range) -> WhyResult
                 other_lines.append(number)
         if asked_about:
             subject = commit.blamed.subject if commit.blamed.sha else ""
-            hunks = _within(reasons.hunks_of(context.db, file, commit), lines)
+            hunks = _within(hunks_of(context.db, file, commit), lines)
             _add(result, context, commit.blamed.sha, subject, authors, hunks, other_lines)
     return result
 
@@ -216,7 +217,7 @@ def of_commit(context: RepoContext, top: Path, commit: Commit) -> WhyResult:
 
 
 def keep_turns_between(result: WhyResult, period: Period) -> None:
-    """Leave only the turns that began then, and the matches that have one."""
+    """Leave only the turns that began in the period, and the matches that have one."""
     kept = []
     for match in result.matches:
         turns = [turn for turn in match.turns if period.since <= turn.started_at <= period.until]
