@@ -1,6 +1,8 @@
 """Locks between processes. The system releases one if its holder dies."""
 
 import fcntl
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from sessrec.base.errors import SessrecError
 
 LONG_WAIT_SECONDS = 600
+_POLL_SECONDS = 0.02
 
 
 class LockIsHeld(SessrecError):
@@ -18,28 +21,35 @@ class LockIsHeld(SessrecError):
         )
 
 
+def _try_to_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 @contextmanager
 def locked(path: Path, timeout: float = LONG_WAIT_SECONDS) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path, timeout=timeout, mode=0o600)
+    """Hold the lock on this file, or raise LockIsHeld after waiting `timeout` seconds for it."""
+    deadline = time.monotonic() + timeout
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
-        lock.acquire(poll_interval=0.02)
-    except Timeout:
-        raise LockIsHeld(path, timeout) from None
-    try:
+        while not _try_to_lock(descriptor, fcntl.LOCK_EX):
+            if time.monotonic() >= deadline:
+                raise LockIsHeld(path, timeout)
+            time.sleep(_POLL_SECONDS)
         yield
     finally:
-        lock.release()
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # Closing is not enough while a forked child lives.
+        os.close(descriptor)
 
 
 def is_held(path: Path) -> bool:
-    """Whether someone has the lock right now. Every read asks, so it doesn't import filelock."""
+    """Tell whether someone has the lock right now."""
     try:
         with open(path, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+            return not _try_to_lock(file.fileno(), fcntl.LOCK_SH)
     except FileNotFoundError:
-        pass
-    return False
+        return False

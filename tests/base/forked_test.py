@@ -11,7 +11,7 @@ import pytest
 
 from sessrec.base import forked
 from sessrec.base.errors import UsageError
-from sessrec.base.locks import locked
+from sessrec.base.locks import is_held, locked
 from sessrec.record.intake import batches
 from tests.ingest.transcripts_test import OLD_STYLE, gist, old_style
 from tests.support.machine import SETTINGS, write
@@ -94,10 +94,9 @@ def test_items_are_made_here_if_there_is_no_process_to_spare(monkeypatch):
 
 def test_shared_work_keeps_its_order_and_the_parents_lock(machine):
     lock = machine.home / "lock"
-    taking = [sys.executable, "-c", f"import filelock; filelock.FileLock('{lock}').acquire(0)"]
     with locked(lock):
         done = list(forked.mapped(lambda number: (number, os.getpid()), range(10), own_every=5))
-        assert b"Timeout" in subprocess.run(taking, capture_output=True).stderr
+        assert is_held(lock)
     assert [number for number, _ in done] == list(range(10))
     assert [number for number, process in done if process == os.getpid()] == [4, 9]
 

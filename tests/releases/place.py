@@ -10,8 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from filelock import FileLock
-
+from sessrec.base.locks import locked
 from tests.support.machine import Machine
 
 ROOT = Path("/tmp/sessrec-release")
@@ -32,7 +31,7 @@ QUESTIONS = (
 @contextlib.contextmanager
 def release_machine():
     """Its `env` is where the release was installed. It leads to the present code."""
-    with FileLock(f"{ROOT}-{os.getuid()}.lock"):
+    with locked(Path(f"{ROOT}-{os.getuid()}.lock")):
         shutil.rmtree(ROOT, ignore_errors=True)
         ROOT.mkdir(mode=0o700)
         (ROOT / "env").symlink_to(sys.prefix)
