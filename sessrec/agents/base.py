@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -10,8 +9,7 @@ from sessrec.agents import TITLES
 from sessrec.agents.facts import Fact, HookReport, Json
 
 
-@dataclass(frozen=True)
-class HookEvent:
+class HookEvent(NamedTuple):
     """An event that sessrec registers a hook for."""
 
     name: str
@@ -21,8 +19,7 @@ class HookEvent:
     is_last: bool = False  # Of a session.
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(NamedTuple):
     """A reason, outside sessrec's own entries, why the agent won't run them."""
 
     state: str
@@ -33,8 +30,7 @@ class Obstacle:
     for_ported: bool | None = None  # It stops only the user's ported hooks, or only sessrec's own.
 
 
-@dataclass(frozen=True)
-class McpRegistry:
+class McpRegistry(NamedTuple):
     """Where an agent keeps the user's MCP servers."""
 
     file: Callable[[], Path]
@@ -80,8 +76,7 @@ class Source(NamedTuple):
     folder: str | None = None  # The one that it began in, if that can be told without reading on.
 
 
-@dataclass(frozen=True)
-class Transcripts:
+class Transcripts(NamedTuple):
     """One of the formats in which an agent keeps its sessions."""
 
     agent: str
@@ -106,8 +101,7 @@ class Transcripts:
     is_resumable: bool = True  # A reading can go on where the last one stopped.
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(NamedTuple):
     name: str  # Also the name of its layer.
     programs: tuple[str, ...]
     config_folder: Callable[[], Path]
@@ -141,13 +135,10 @@ class Agent:
     folder_variable: str | None = None  # Names the project, if its hooks run somewhere else.
     # Given its hook file, and the folder that the file serves or None for the user's own.
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
-    # Did this agent send a payload that came through another agent's hook?
-    sent: Callable[[Json], bool] = lambda payload: False
     # Its names for a session's start, a turn's end and a session's end, for the `memory` layer.
     memory_events: tuple[str, ...] = ()
-    context_key: str | None = (
-        None  # Of a start-up hook's answer, if it isn't in Claude Code's form.
-    )
+    # The key for context in a start-up hook's answer, if that isn't in Claude Code's form.
+    context_key: str | None = None
     briefing_event: str | None = None  # Its prompt event, if the briefing must wait for that.
     keeps_briefing: bool = False  # A resumed session still holds what it was told at its start.
     mcp: McpRegistry | None = None
@@ -164,8 +155,7 @@ class Agent:
         return self.config_folder().exists() or any(map(shutil.which, self.programs))
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """The result of asking a model."""
 
     output: Any = None  # Structured output.
@@ -175,8 +165,7 @@ class Answer:
     logged_out: bool = False
 
 
-@dataclass(frozen=True)
-class MemoryHost:
+class MemoryHost(NamedTuple):
     """The agent whose sessions are consolidated, and whose client can do the consolidating."""
 
     agent: Agent

@@ -145,8 +145,7 @@ class Fact:
 _fields_of = attrgetter(*Fact.__match_args__)
 
 
-@dataclass(frozen=True)
-class HookReport:
+class HookReport(NamedTuple):
     session: str
     cwd: str | None
     transcripts: tuple[str, ...]

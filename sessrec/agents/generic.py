@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from sessrec.agents import builders, changes, common, task_lists
 from sessrec.agents.base import HookEvent
@@ -176,4 +175,4 @@ def read_named(event: str, payload: Json) -> HookReport:
     name = string(payload, "agent") or "generic"
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,39}", name):
         raise Unreadable("an agent's name is letters, digits, dots and dashes")
-    return replace(read(event, payload), agent=name)
+    return read(event, payload)._replace(agent=name)

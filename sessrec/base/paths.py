@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.base.errors import SessrecError
 
@@ -124,8 +124,7 @@ class ReadOnlyFolder(SessrecError):
         )
 
 
-@dataclass(frozen=True)
-class DataFolder:
+class DataFolder(NamedTuple):
     """sessrec's private folder. The launcher knows `spool`, `awake`, `stalled` and `spool-full`."""
 
     root: Path

@@ -5,8 +5,8 @@ Starting git for this would cost more than all the rest of a sync.
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.base.files import read_bytes, read_text
 from sessrec.base.paths import real
@@ -15,8 +15,7 @@ from sessrec.git.command import run
 _HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     """A work tree. All three paths have their symlinks resolved."""
 
     top: Path

@@ -4,8 +4,8 @@ import os
 import re
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.base.files import signature
 from sessrec.base.text import storable
@@ -16,8 +16,7 @@ FRONT_FOLDER = "sessrec/git-hooks"  # In the git folder. Its scripts call the re
 _REFLOG_RECORD = re.compile(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
 
 
-@dataclass(frozen=True)
-class ReflogEntry:
+class ReflogEntry(NamedTuple):
     sha: str
     time: int  # In seconds.
     message: str

@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -133,7 +132,7 @@ def ask(settings: MemorySettings, prompt: str, folder: Path, top: Path) -> Answe
     except (_NoAnswer, OSError) as error:
         return Answer(error=describe(error))
     if reply.output is None and not reply.error:
-        return replace(reply, error="the model answered in prose")
+        return reply._replace(error="the model answered in prose")
     return reply
 
 
@@ -145,4 +144,4 @@ def ask_for_text(settings: MemorySettings, prompt: str, folder: Path, top: Path)
         reply = _ask_client(settings, prompt, folder, top, schema=None)
     except (_NoAnswer, OSError) as error:
         return Answer(error=describe(error))
-    return replace(reply, text=_unfenced(storable(reply.text)))
+    return reply._replace(text=_unfenced(storable(reply.text)))

@@ -3,7 +3,7 @@
 import pytest
 
 from sessrec.agents.base import Source
-from sessrec.agents.table import FORMATS
+from sessrec.agents.formats import FORMATS
 from sessrec.record.intake.batches import ParsedAhead, batches_of
 from sessrec.record.intake.cleaning import Cleaner
 from sessrec.record.intake.parsing import Pass, TranscriptFile

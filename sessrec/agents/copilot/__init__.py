@@ -29,7 +29,6 @@ AGENT = Agent(
     project_variable="COPILOT_PROJECT_DIR",
     session_variable="COPILOT_AGENT_SESSION_ID",
     obstacles=trust.obstacles,
-    sent=hooks.is_from_copilot,
     read_hook=hooks.read,
     memory_events=("sessionStart", "agentStop", "sessionEnd"),
     context_key="additionalContext",

@@ -17,14 +17,6 @@ _BORROWED_TOOLS = {"Bash": "bash", "Write": "create", "Edit": "edit", "Agent": "
 _MACHINE_TEXT = ("<system_notification>", "You have not yet marked the task as complete")
 
 
-def is_from_copilot(payload: Json) -> bool:
-    # Not by COPILOT_CLI, which a real Claude Code started from Copilot's shell inherits.
-    if "timestamp" not in payload or "prompt_id" in payload:
-        return False
-    path = string(payload, "transcript_path")
-    return path is None or path.endswith("events.jsonl")
-
-
 def _tool_call(session: str, payload: Json) -> list[Fact]:
     tool = common.required(payload, "toolName", "tool_name")
     tool = _BORROWED_TOOLS.get(tool, tool)

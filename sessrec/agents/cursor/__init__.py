@@ -36,7 +36,6 @@ AGENT = Agent(
     in_projects=True,
     session_variable="CURSOR_CONVERSATION_ID",
     folder_variable="CURSOR_PROJECT_DIR",
-    sent=lambda payload: "cursor_version" in payload,
     read_hook=hooks.read,
     memory_events=("sessionStart", "stop", "sessionEnd"),
     context_key="additional_context",

@@ -1,6 +1,5 @@
 """Gemini CLI. It turns git's hooks off, so its commits come from the reflog."""
 
-from dataclasses import replace
 from functools import partial
 
 from sessrec.agents.base import Agent, HookEvent, McpRegistry, Transcripts
@@ -17,8 +16,7 @@ _LINES = Transcripts(
     folder_among=locations.folder_among,
 )
 # Before 0.39.
-_DOCUMENTS = replace(
-    _LINES,
+_DOCUMENTS = _LINES._replace(
     suffix=".json",
     stored=partial(locations.stored_transcripts, ".json"),
     recognises=lambda record: "projectHash" in record and "messages" in record,

@@ -12,8 +12,9 @@ import re2
 from sessrec.agents.base import Source, Transcripts
 from sessrec.agents.common import is_under
 from sessrec.agents.facts import Unreadable
+from sessrec.agents.formats import FORMATS
 from sessrec.agents.lines import BUFFER_BYTES, open_lines
-from sessrec.agents.table import CLAUDE_TRANSCRIPTS, FORMATS
+from sessrec.agents.table import CLAUDE_TRANSCRIPTS
 from sessrec.base.errors import describe
 from sessrec.base.paths import real
 from sessrec.base.text import encode, storable

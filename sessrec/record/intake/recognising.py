@@ -9,9 +9,9 @@ from pathlib import Path
 from sessrec.agents import database
 from sessrec.agents.base import Transcripts
 from sessrec.agents.facts import Json, Unreadable
+from sessrec.agents.formats import FORMATS
 from sessrec.agents.json_input import MAX_BYTES, json_document, json_object
 from sessrec.agents.lines import open_lines
-from sessrec.agents.table import FORMATS
 
 _FIRST_LINES = 200
 _SUFFIXES = (*{each.suffix for each in FORMATS}, ".zst")
