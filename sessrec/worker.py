@@ -4,6 +4,7 @@ python -m sessrec.worker DATA_FOLDER PROCESS_ID
 """
 
 import gc
+import os
 import sys
 
 
@@ -12,10 +13,9 @@ def main(folder: str, process_id: str) -> int:
     gc.set_threshold(100_000)
     from sessrec.service.working import work
 
-    status = work(folder, process_id)
-    gc.freeze()  # Spares the collections at exit.
-    return status
+    return work(folder, process_id)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    # Every file is closed by then, and taking the modules apart would cost as much as a hook.
+    os._exit(main(*sys.argv[1:]))

@@ -1,12 +1,11 @@
 """The patch format of the `apply_patch` tool, which Codex, Copilot CLI, OpenCode and Amp have."""
 
-import re
-
 from sessrec.agents import changes, patch_sections
 from sessrec.agents.changes import NO_LINES, Precision, TextChange
+from sessrec.base.patterns import lazy_pattern
 
 # Only what is known to quote nothing of the patch or the file.
-_FAULT = re.compile(
+_FAULT = lazy_pattern(
     r"(?:apply_patch verification failed|Failed to (?:apply|parse) patch)"
     r"(?:(?:: Error)?: (?:invalid hunk at line \d+|invalid patch|Failed to find context"
     r"|(?:Failed to (?:find expected lines in|read)|File already exists:) [^\n]*))?"

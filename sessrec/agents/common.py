@@ -16,9 +16,12 @@ from sessrec.agents.facts import Json, Unreadable, string, table
 from sessrec.agents.lines import open_lines
 from sessrec.base.files import read_text
 from sessrec.base.paths import LAUNCHER_NAME, real
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
-_COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
+_COMMIT_LINE = lazy_pattern(
+    r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] "
+)
 _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
 

@@ -2,7 +2,9 @@
 
 import re
 
-_HEADER = re.compile(r"(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to): (.*\S).*")
+from sessrec.base.patterns import lazy_pattern
+
+_HEADER = lazy_pattern(r"(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to): (.*\S).*")
 
 
 def _is_a_context_line(line: re.Match[str], last_header: re.Match[str]) -> bool:

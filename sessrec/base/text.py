@@ -6,10 +6,12 @@ This is the only module that knows about encodings and byte order marks.
 import re
 from collections.abc import Iterable, Sequence
 
+from sessrec.base.patterns import lazy_pattern
+
 _BYTE_ORDER_MARK = "\ufeff"
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 # Control characters but for tab and newline, line separators, direction overrides and surrogates.
-_UNSAFE = re.compile(
+_UNSAFE = lazy_pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _SAFE_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))

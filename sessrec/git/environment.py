@@ -1,8 +1,9 @@
 """What git inherits from sessrec's caller, and which of the user's settings are overruled."""
 
 import os
-import re
 import shlex
+
+from sessrec.base.patterns import lazy_pattern
 
 # These describe the installation. Most other GIT_* variables describe the caller's repo.
 _OF_THE_INSTALLATION = frozenset(
@@ -12,7 +13,7 @@ _OF_THE_INSTALLATION = frozenset(
 # Git sets these for a hook to the author of one commit, who may be anybody.
 _OF_THE_USER = frozenset({"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"})
 # An agent turns hooks off for its own shell. Where they are installed must not depend on that.
-_ABOUT_HOOKS = re.compile(r"(?i)core\.hookspath$|hook\.")
+_ABOUT_HOOKS = lazy_pattern(r"(?i)core\.hookspath$|hook\.")
 
 # Each setting that changes the output of a command that sessrec runs, at the value it expects.
 SETTINGS = (

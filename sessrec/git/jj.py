@@ -1,13 +1,13 @@
 """What jj leaves in the git repo that it shares a folder with. jj itself is never run."""
 
-import re
 from pathlib import Path
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.git.command import ask, fields
 
 REFLOG_MESSAGE = "export from jj"
 OWN_REFS = "refs/jj/*"  # They hold every snapshot of the working copy.
-_CHANGE_ID = re.compile(r"(?m)^change-id ([k-z]+)$")
+_CHANGE_ID = lazy_pattern(r"(?m)^change-id ([k-z]+)$")
 _TO_LETTERS = str.maketrans("0123456789abcdef", "zyxwvutsrqponmlk")
 
 

@@ -1,24 +1,24 @@
 """What git's reflogs say happened. This only parses; `commits/catchup.py` acts on it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.git import jj
 from sessrec.git.refs import ReflogEntry
 
-_MADE = re.compile(
+_MADE = lazy_pattern(
     r"(?P<amend>commit \(amend\)):"
     r"|(?P<cherry_pick>(?:commit \(cherry-pick\)|cherry-pick)):(?! fast-forward$)"
     r"|(?P<merge>commit \(merge\):|(?:merge (?P<merged>\S+)|merge|pull)[^:]*: Merge made by)"
     r"|(?P<commit>commit|commit \(initial\)|revert|am):"
 )
 # Under `pull --rebase` these start with the whole pull command, which may hold a URL.
-_REBASE_STAGE = re.compile(r"(?:rebase|pull)\b.*? \((start|finish|abort|squash|fixup)\): (.*)")
-_FINISHED = re.compile(r"(?:rebase|pull)\b.*?(?:\(finish\)|finished): refs/heads/\S+ onto (\w+)$")
-_RENAMED = re.compile(r"[Bb]ranch: renamed refs/heads/(\S+) to refs/heads/(\S+)$")
-_CHECKOUT = re.compile(r"checkout: moving from (\S+) to (\S+)$")
-_NO_BRANCH = re.compile(r"[0-9a-f]{7,64}|.*[~^].*|HEAD")
+_REBASE_STAGE = lazy_pattern(r"(?:rebase|pull)\b.*? \((start|finish|abort|squash|fixup)\): (.*)")
+_FINISHED = lazy_pattern(r"(?:rebase|pull)\b.*?(?:\(finish\)|finished): refs/heads/\S+ onto (\w+)$")
+_RENAMED = lazy_pattern(r"[Bb]ranch: renamed refs/heads/(\S+) to refs/heads/(\S+)$")
+_CHECKOUT = lazy_pattern(r"checkout: moving from (\S+) to (\S+)$")
+_NO_BRANCH = lazy_pattern(r"[0-9a-f]{7,64}|.*[~^].*|HEAD")
 
 
 @dataclass(frozen=True)

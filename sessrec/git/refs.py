@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sessrec.base.files import signature
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import storable
 from sessrec.git.checkouts import Checkout, head_ref
 from sessrec.git.command import fields, run
 
 FRONT_FOLDER = "sessrec/git-hooks"  # In the git folder. Its scripts call the repo's own hooks.
-_REFLOG_RECORD = re.compile(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
+_REFLOG_RECORD = lazy_pattern(r"(?s)(?P<sha>\w+) (?P<ref>\S+)@\{(?P<time>\d+)\} (?P<message>.*)")
 
 
 class ReflogEntry(NamedTuple):

@@ -30,7 +30,7 @@ _PROGRAMS = word_set(
 )
 _WITHIN_A_COMMAND = r"(?: --?[a-z-]++|&&|;|\$|=\S*+|\b(?:env|sudo|make)) \Z"
 _COMMAND_SYNTAX = r" (?:--?[A-Za-z]|[.~]{0,2}/|\$\w)|\w/\w|\w\.(?:sh|py|js|ts|rb|php)\b"
-_SENTENCE_OR_CODE = r"[.,](?: |$)| [^\w\s\x80-\U0010ffff]++(?: |$)| (?:if|else|or|and|then) "
+_SENTENCE_OR_CODE = r"[.,](?: |$)| (?:(?=[\x00-\x7f])[^\w\s])++(?: |$)| (?:if|else|or|and|then) "
 
 
 def grouped_span(text: str, start: int) -> Span | None:

@@ -1,7 +1,6 @@
 """Replace the secrets in a text and leave everything around them as it was."""
 
 import functools
-import html
 import json
 import re
 from bisect import bisect_left, bisect_right
@@ -30,6 +29,8 @@ def _spellings(character: str) -> str:
     """Return a pattern for one character: plain, behind backslashes, or as an escape code."""
     if character.isascii() and character.isalnum():
         return character
+    import html  # Late, since it is slow and most secrets have only letters and digits.
+
     data = character.encode("utf-8", "surrogatepass")
     percent_code = "".join(f"%(?:25)?{byte:02x}" for byte in data)
     unicode_code = rf"\\u{ord(character):04x}"

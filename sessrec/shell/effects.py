@@ -3,13 +3,14 @@
 import re
 from itertools import pairwise
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.programs import Role, git_arguments, role_of, without_prefixes
 from sessrec.shell.syntax import parse
 from sessrec.shell.writes import writes_in
 
 _COMMITTING = ("commit", "cherry-pick", "revert", "merge", "am")
-_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
-_CREATING_OPTION = re.compile(r"-\w?[bBcC]|--create|--orphan")
+_MESSAGE_OPTION = lazy_pattern(r"-[a-z]*m|--message")
+_CREATING_OPTION = lazy_pattern(r"-\w?[bBcC]|--create|--orphan")
 
 
 def is_look_around(command: str) -> bool:

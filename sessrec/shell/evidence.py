@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.runners import RUNNERS, Runner
 
 Level = Literal["failed", "passed", "fault"]
@@ -12,15 +13,15 @@ _LEVELS: tuple[Level, ...] = ("failed", "passed", "fault")
 _LONGEST_LINE = 300
 _MOST_LINES = 2000  # From each end.
 # What `grep -n`, mise, turbo, `pnpm -r` and `docker compose` put before each line.
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"\d+[:-]|\[[\w:./-]+\] |[\w@/.-]+:[\w:-]+: |[\w@/.-]+ [a-z][\w:-]+: |[a-z][\w.-]* +\| "
 )
-_ASSERTION = re.compile(
+_ASSERTION = lazy_pattern(
     r"E {2,}\S|Assertion\w*(?: \[\w+\])?:|(?:[eE]rror: )?expect\(|assertion .*failed"
     r"|(?:Expected|Received|expected|got):? |\S+_test\.go:\d+: |\u00d7 "
 )
 # A passing test may log these too.
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)|(?:error|fatal|panic)(?:\[\w+\])?: "
     r"|thread '.*' .*panicked|.*: (?:command )?not found"
 )

@@ -5,16 +5,17 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.programs import without_prefixes
 from sessrec.shell.syntax import Call, parse
 
 SCRIPT_SUFFIXES = tuple(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php".split())
-_TOP = re.compile(
+_TOP = lazy_pattern(
     r"\$\{\w+_PROJECT_DIR(?::?-[^}]*)?\}|\$\w+_PROJECT_DIR\b"
     r"|(?:\$\(|`)git rev-parse --show-toplevel(?: 2>/dev/null)?[)`]|\$\{SESSREC_TOP-\.\}"
 )
-_HOME = re.compile(r"^\$(?:HOME|\{HOME\})/")
-_INTERPRETER = re.compile(
+_HOME = lazy_pattern(r"^\$(?:HOME|\{HOME\})/")
+_INTERPRETER = lazy_pattern(
     r"(?:ba|da|z)?sh|python[\d.]*|node|bun|deno|tsx|ts-node|ruby|perl|php|source|\.|uv|npx"
 )
 _BUILT_IN = frozenset(
@@ -22,7 +23,7 @@ _BUILT_IN = frozenset(
     return set shift source test trap true type umask unset wait""".split()
 )
 _OUTPUT_OPTION = r"(?m)^(?:-o|--(?:out|log|append)[\w-]*)[=\n](.+)"
-_ASKS_FIRST = re.compile(r"\[\[? +(?:! +)?-[efxrs] |\btest +-[efxrs] |\bcommand -v |\bwhich ")
+_ASKS_FIRST = lazy_pattern(r"\[\[? +(?:! +)?-[efxrs] |\btest +-[efxrs] |\bcommand -v |\bwhich ")
 
 
 class NeededScript(NamedTuple):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell import evidence
 from sessrec.shell.evidence import Sign
 from sessrec.shell.programs import Role, is_probe, role_of
@@ -15,7 +16,7 @@ from sessrec.shell.syntax import Call, CommandLine, parse
 
 _SEARCHES = ("grep", "egrep", "rg")
 _PRINTERS = (*_SEARCHES, "cat", "bat", "head", "tail", "less", "sed", "awk", "gh", "curl")
-_NAMED_TASK = re.compile(
+_NAMED_TASK = lazy_pattern(
     r'^\[([\w:.-]+)\] |(?:script|task) ["`](\S+)["`]|[\[ ]([\w:-]+)\] Error|Recipe `(\S+)`'
 )
 _HARDLY_FAILS = ("cd", "pushd", "popd", "echo", "printf", "true", "sleep", "set", "source", ".")

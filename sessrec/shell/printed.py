@@ -2,10 +2,11 @@
 
 import re
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.programs import without_prefixes
 from sessrec.shell.syntax import UNKNOWN, Call, unescaped
 
-_PLACEHOLDER = re.compile(r"(%[-+ #\d.]*[a-zA-Z%])")
+_PLACEHOLDER = lazy_pattern(r"(%[-+ #\d.]*[a-zA-Z%])")
 
 
 def _echoed(arguments: list[str]) -> str:

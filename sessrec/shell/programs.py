@@ -1,26 +1,26 @@
 """Telling apart the calls that only read, those that do chores, and those that run something."""
 
-import re
 from enum import Enum, auto
 from itertools import takewhile
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.syntax import Call
 
 # Each runs the program that follows its own options.
 _PREFIXES = frozenset("env time timeout gtimeout sudo nice nohup exec stdbuf xargs rtk".split())
-_PREFIX_OPTION = re.compile(r"-.*|[\d.]+[smh]?|\w+=.*|\{\}")
+_PREFIX_OPTION = lazy_pattern(r"-.*|[\d.]+[smh]?|\w+=.*|\{\}")
 _LOOKS = frozenset(
     """ls ll cat bat head tail wc pwd cd pushd popd grep egrep rg ag find fd tree stat file which
     type echo printf less more sort uniq cut tr nl du df date whoami basename dirname realpath
     readlink true : sed jq diff cmp column ps pgrep lsof xxd od hexdump""".split()
 )
 _WRITING_OPTIONS = {
-    "find": re.compile(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)"),
-    "fd": re.compile(r"-[xX]|--exec.*"),
-    "sed": re.compile(r"-\w*i.*|--in-place.*"),
-    "sort": re.compile(r"-\w*o.*|--output.*"),
-    "xxd": re.compile(r"-r"),
-    "tree": re.compile(r"-o"),
+    "find": lazy_pattern(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)"),
+    "fd": lazy_pattern(r"-[xX]|--exec.*"),
+    "sed": lazy_pattern(r"-\w*i.*|--in-place.*"),
+    "sort": lazy_pattern(r"-\w*o.*|--output.*"),
+    "xxd": lazy_pattern(r"-r"),
+    "tree": lazy_pattern(r"-o"),
 }
 _GIT_LOOKS = frozenset("status diff log show blame grep ls-files rev-parse shortlog".split())
 _GIT_OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree")
@@ -37,7 +37,7 @@ _CHORE_VERBS = frozenset(
     show use logs""".split()
 )
 # Questions to programs that can also do other things.
-_QUESTIONS = re.compile(
+_QUESTIONS = lazy_pattern(
     r"(?:command -[vV]|test [-!]\S*|hash|whereis|printenv|awk"
     r"|git (?:check-ignore|cat-file|ls-tree|ls-remote|merge-base|show-ref|rev-list|describe"
     r"|config --get\S*|remote (?:-v|get-url)|\S+ (?:list|--list|--show-current))"

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.programs import Role, role_of, without_prefixes
 from sessrec.shell.runners import RUNNERS, Purpose, Runner
 from sessrec.shell.syntax import Call, parse
@@ -15,17 +16,17 @@ _TASK_RUNNERS = frozenset(
 _NOT_TASKS = ("run", "run-script", "task", "workspace", "workspaces")
 # These choose the package or the folder that a task is run in.
 PLACING_OPTIONS = ("--filter", "-F", "--workspace", "-w", "--prefix", "--cwd", "--dir", "-C")
-_SCRIPT = re.compile(r"(?:\./|(?:\./)?(?:bin|scripts?|\.?ci)/)\S+|\S+\.(?:sh|py|[cm]?[jt]s|rb)")
-_INTERPRETER = re.compile(r"(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|uv|poetry|run")
+_SCRIPT = lazy_pattern(r"(?:\./|(?:\./)?(?:bin|scripts?|\.?ci)/)\S+|\S+\.(?:sh|py|[cm]?[jt]s|rb)")
+_INTERPRETER = lazy_pattern(r"(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|uv|poetry|run")
 _PURPOSE_IN_A_NAME = (
-    (Purpose.TYPES, re.compile(r"\b(?:type ?check|check types|types|tsc|mypy)\b")),
-    (Purpose.LINT, re.compile(r"\b(?:lint|clippy|vet|rubocop|flake8|pylint|shellcheck)\b")),
-    (Purpose.TEST, re.compile(r"\b(?:tests?|specs?|e2e|coverage|tox|nox|ctest)\b")),
-    (Purpose.ANY, re.compile(r"\b(?:checks?|verify|validate|ci|pre commit)\b")),
-    (Purpose.BUILD, re.compile(r"\b(?:build|compile)\b")),
+    (Purpose.TYPES, lazy_pattern(r"\b(?:type ?check|check types|types|tsc|mypy)\b")),
+    (Purpose.LINT, lazy_pattern(r"\b(?:lint|clippy|vet|rubocop|flake8|pylint|shellcheck)\b")),
+    (Purpose.TEST, lazy_pattern(r"\b(?:tests?|specs?|e2e|coverage|tox|nox|ctest)\b")),
+    (Purpose.ANY, lazy_pattern(r"\b(?:checks?|verify|validate|ci|pre commit)\b")),
+    (Purpose.BUILD, lazy_pattern(r"\b(?:build|compile)\b")),
 )
 # Checks that have no row of their own, so that only an exit code can speak for them.
-_OTHER_CHECKS = re.compile(
+_OTHER_CHECKS = lazy_pattern(
     r"(?:tox|nox|ctest|rubocop|flake8|pylint|shellcheck|pre-commit run|ty check"
     r"|(?:swift|deno|flutter|dart|bazel|sbt|zig|ng) (?:test|build|check|lint))(?= |$)"
 )

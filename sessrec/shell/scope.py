@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.runners import Purpose
 from sessrec.shell.runs import PLACING_OPTIONS, Run
 
@@ -31,8 +32,8 @@ _ALSO_NARROWING = {
 _EVERYTHING = ("", ".", "--", "run", "verify", "discover", "+nightly")
 _ALL_TESTS = ("test", "tests", "spec")
 # A task with such a name runs all of its runner's work. `test:e2e` runs only a part.
-_GENERAL_TASK = re.compile(r"(?:run.)?(?:tests?|lint|type.?check|check)(?::fix|\.sh)?")
-_WHOLE_SUITE = re.compile(r"(?:ci|verify|validate|pre-commit run|tox|nox)(?:\.sh)?")
+_GENERAL_TASK = lazy_pattern(r"(?:run.)?(?:tests?|lint|type.?check|check)(?::fix|\.sh)?")
+_WHOLE_SUITE = lazy_pattern(r"(?:ci|verify|validate|pre-commit run|tox|nox)(?:\.sh)?")
 _TARGET_SEPARATORS = ("/", "::", ".", ":", "[")
 
 

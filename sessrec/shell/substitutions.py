@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import re2
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.syntax import UNKNOWN, unescaped
 
-_SUBSTITUTION = re.compile(
+_SUBSTITUTION = lazy_pattern(
     r"(?<![a-zA-Z_])s([/|#@,!:~%+=;])((?:\\.|(?!\1)[^\\\n])*)\1((?:\\[\s\S]|(?!\1)[^\\\n])*)\1(\w*)"
 )
-_INSERTION = re.compile(r"(?m)(?:^|[\d$/])\s*[aic](?:\\\n?| |(?<=\d.))((?:\\\n|.)+)")
-_REFERENCE = re.compile(r"(\\[\s\S]|\$\{?\d\}?|\$?&)")
+_INSERTION = lazy_pattern(r"(?m)(?:^|[\d$/])\s*[aic](?:\\\n?| |(?<=\d.))((?:\\\n|.)+)")
+_REFERENCE = lazy_pattern(r"(\\[\s\S]|\$\{?\d\}?|\$?&)")
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 

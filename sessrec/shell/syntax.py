@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
@@ -20,7 +22,7 @@ _LONGEST_WITH_A_HEREDOC = 1 << 20
 _DEEPEST = 100
 UNKNOWN = "\0"  # Stands in a text for what a variable or another program puts there.
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
-_EXPANDED_IN_A_HEREDOC = re.compile(
+_EXPANDED_IN_A_HEREDOC = lazy_pattern(
     r"\\([$`\\\n])|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|\$[\w@*#?$!]\w*|`[^`]*`"
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.shell import printed
 from sessrec.shell.folders import resolved
 from sessrec.shell.programs import git_arguments, without_prefixes
@@ -15,10 +16,10 @@ from sessrec.shell.syntax import UNKNOWN, Call, parse
 
 _EDITORS = ("sed", "gsed", "perl")
 _COPIERS = ("cp", "mv", "install")
-_IN_PLACE = re.compile(r"-[Ernspla0wuz]*i.*|--in-place.*")
-_SCRIPT_OPTION = re.compile(r"-[Ernspla0wuz]*e|--expression|-f")
-_COPY_OPTION = re.compile(r"-[mogSt]|-Dm")
-_COPIES_NOTHING_CERTAIN = re.compile(r"-[a-zA-Z]*[dn][a-zA-Z]*|--no-clobber|--directory")
+_IN_PLACE = lazy_pattern(r"-[Ernspla0wuz]*i.*|--in-place.*")
+_SCRIPT_OPTION = lazy_pattern(r"-[Ernspla0wuz]*e|--expression|-f")
+_COPY_OPTION = lazy_pattern(r"-[mogSt]|-Dm")
+_COPIES_NOTHING_CERTAIN = lazy_pattern(r"-[a-zA-Z]*[dn][a-zA-Z]*|--no-clobber|--directory")
 _APPLIES_NOTHING = frozenset("--check --stat --numstat --dry-run -R --reverse --cached".split())
 # These seldom fail without saying so under their own name.
 _DEPENDABLE = frozenset("cd pushd mkdir cat echo printf tee touch chmod sed cp mv rm".split())

@@ -1,13 +1,12 @@
 """Commands that Claude Code left running, whose end is told by a later call or a notification."""
 
-import re
-
 from sessrec.agents.claude.prompts import text_in_tag
 from sessrec.agents.common import exit_code, first_string
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
+from sessrec.base.patterns import lazy_pattern
 
 READING_TOOLS = ("BashOutput", "TaskOutput")
-_ENDED = re.compile(r"(?s)Background command .*(?:\(|failed with )exit code (\d{1,9})\)?\s*")
+_ENDED = lazy_pattern(r"(?s)Background command .*(?:\(|failed with )exit code (\d{1,9})\)?\s*")
 _MOST_REMEMBERED = 50
 
 

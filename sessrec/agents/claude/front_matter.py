@@ -1,16 +1,16 @@
 """The hooks in the front matter of skills, commands and subagents."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from sessrec.agents.base import HookTable
 from sessrec.agents.common import settings_text
 from sessrec.agents.facts import Json, table
+from sessrec.base.patterns import lazy_pattern
 
 _PLACES = ("skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md")
-_FRONT_MATTER = re.compile(r"(?ms)\A\s*---\s*\n(.*?)^---")
-_HOOKS_KEY = re.compile(r"""(?ms)^["']?hooks["']?\s*:.*?(?=^[\w"']|\Z)""")
+_FRONT_MATTER = lazy_pattern(r"(?ms)\A\s*---\s*\n(.*?)^---")
+_HOOKS_KEY = lazy_pattern(r"""(?ms)^["']?hooks["']?\s*:.*?(?=^[\w"']|\Z)""")
 
 
 def _hooks_in(file: Path) -> Json:

@@ -3,16 +3,16 @@
 sessrec's own hooks are left out, and so are ported ones, whose runs the runner has noted.
 """
 
-import re
 import zlib
 
 from sessrec.agents.common import content_text, nanoseconds, objects_in
 from sessrec.agents.facts import Fact, HookOutcome, Json, Kind, count, string, table
 from sessrec.agents.our_commands import is_ported, launcher_source, ported_id
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import encode
 
-_REFUSED_CALL = re.compile(r"(?s)(?P<event>\w+):\S+ hook error: \[(?P<command>.+?)\]: ")
-_REFUSING_ANSWER = re.compile(
+_REFUSED_CALL = lazy_pattern(r"(?s)(?P<event>\w+):\S+ hook error: \[(?P<command>.+?)\]: ")
+_REFUSING_ANSWER = lazy_pattern(
     r'"(?:permissionDecision|decision)"\s*:\s*"(?:deny|block)"|"continue"\s*:\s*false'
 )
 _OUTCOMES = {

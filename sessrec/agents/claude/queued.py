@@ -6,15 +6,15 @@ says which message it means, and task notifications share the queue and may leav
 So the queue can't be replayed entry by entry: a `remove` stands for all that the user had typed.
 """
 
-import re
 from typing import NamedTuple
 
 from sessrec.agents.claude import prompts
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.common import nanoseconds
 from sessrec.agents.facts import Fact, Json, Kind, string
+from sessrec.base.patterns import lazy_pattern
 
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")  # It waits for a turn of its own.
+_SLASH_COMMAND = lazy_pattern(r"/[\w:-]+(?:\s|$)")  # It waits for a turn of its own.
 
 
 class _Message(NamedTuple):

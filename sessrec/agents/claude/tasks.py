@@ -1,12 +1,11 @@
 """The calls with which Claude Code keeps its task list."""
 
-import re
-
 from sessrec.agents import task_lists
 from sessrec.agents.facts import Fact, Json, string
+from sessrec.base.patterns import lazy_pattern
 
 TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
-_CREATED = re.compile(r"Task #(\S+) created")
+_CREATED = lazy_pattern(r"Task #(\S+) created")
 
 
 def done(session: str, tool: str, arguments: Json, response: Json, output: str) -> list[Fact]:

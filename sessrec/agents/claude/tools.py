@@ -1,13 +1,12 @@
 """Claude Code's tool calls as facts, the same from a hook and from a transcript."""
 
-import re
-
 from sessrec.agents import changes
 from sessrec.agents.changes import TextChange
 from sessrec.agents.claude.hook_runs import with_hook_named
 from sessrec.agents.claude.prompts import text_in_tag
 from sessrec.agents.common import first_string, objects_in, reported_commits
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
+from sessrec.base.patterns import lazy_pattern
 
 KINDS = {
     "Bash": Kind.COMMAND,
@@ -21,8 +20,8 @@ KINDS = {
     "ExitWorktree": Kind.TOOL,
 }
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "description", "pattern", "url", "name")
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
-_USERS_WORDS = re.compile(r"[tT]he user said:|provided the following reason for the rejection:")
+_EXIT_CODE = lazy_pattern(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_USERS_WORDS = lazy_pattern(r"[tT]he user said:|provided the following reason for the rejection:")
 # The client writes this in the user's name when they would rather talk a question over.
 _WANTS_TO_TALK = "The user wants to clarify these questions."
 _NEVER_RAN = (
@@ -31,7 +30,7 @@ _NEVER_RAN = (
     "[Request interrupted by user",
     "[Tool call skipped: ",
 )
-_COMMIT_ID = re.compile(r"^[0-9a-f]{7,64}$")
+_COMMIT_ID = lazy_pattern(r"^[0-9a-f]{7,64}$")
 
 
 def _change_as_asked(arguments: Json) -> TextChange | None:

@@ -29,7 +29,6 @@ from sessrec.record.commits.matching import (
     made_from,
     repeated_among,
 )
-from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, hashes_in, is_generated
 from sessrec.record.journal import sql
@@ -151,6 +150,8 @@ class CommitMatcher:
                     paths |= names
             unmatched = [line for line in lines if not line.writer]
             if unmatched:
+                from sessrec.record.commits.named_writes import NamedWrites  # Late, for RE2.
+
                 named = NamedWrites(self._context, self._pool, change)
                 for event in filter(None, map(named.writer_of, unmatched)):
                     inferred[event.id] += 1

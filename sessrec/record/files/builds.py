@@ -6,7 +6,6 @@ program. Where a setting is too intricate to judge, the build is taken to reach 
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch, translate
@@ -70,6 +69,8 @@ def _listed(settings: str, dotted_key: str) -> list[str]:
     keys = dotted_key.split(".")
     if keys[1] not in settings:
         return []
+    import tomllib
+
     found: Any = tomllib.loads(settings)
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
@@ -131,6 +132,8 @@ def _settings_files(top: Path, place: Path) -> Iterator[Path]:
 
 
 def _sources(build: Build, file: Path) -> list[str]:
+    import tomllib  # Late, since every turn loads this module.
+
     try:
         settings = read_text(file) if file.is_file() else None
         return build.sources(settings or "")

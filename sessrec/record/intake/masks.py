@@ -1,7 +1,6 @@
 """All that is kept out of stored text: secrets, the user's patterns and forgotten strings."""
 
 import hashlib
-import html
 import json
 import os
 import re
@@ -34,6 +33,8 @@ def _spellings_of(character: str) -> str:
     """Make a pattern for one character, as Markdown, JSON, HTML, a URL or a shell may write it."""
     if character.isascii() and character.isalnum():
         return character
+    import html  # Late, since few users have forgotten a string.
+
     forms = {character, html.escape(character), f"&#{ord(character)};"}
     forms |= {json.dumps(character)[1:-1], "".join(f"%{byte:02X}" for byte in encode(character))}
     if character in "*_":  # A formatter swaps one mark of emphasis for the other.
@@ -52,6 +53,8 @@ def erasing(text: str) -> Mask:
 
 def forgotten_in(text: str, forgotten: Iterable[ErasedText]) -> set[str]:
     """Find the forgotten strings that the text holds, as they were given to `forget`."""
+    import html
+
     readings = {text, html.unescape(unquote(text.replace("\\", "")))}
     found = {erased.found_in(reading) for erased in forgotten for reading in readings}
     return set(filter(None, found))
