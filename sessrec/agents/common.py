@@ -20,7 +20,7 @@ from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
 _COMMIT_LINE = lazy_pattern(
-    r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] "
+    r"\n\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] "
 )
 _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
@@ -128,9 +128,8 @@ def exit_code(value: Any) -> int | None:
 
 
 def reported_commits(output: str) -> list[str]:
-    if "] " not in output:  # Far quicker than the pattern.
-        return []
-    return _COMMIT_LINE.findall(output)
+    """List the ids in the lines that `git commit` prints, such as `[main 1a2b3c4] Subject`."""
+    return _COMMIT_LINE.findall(f"\n{output}")
 
 
 def settings_text(file: Path) -> str:

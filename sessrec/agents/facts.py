@@ -101,6 +101,8 @@ class WrittenFile(NamedTuple):
 
 @dataclass(slots=True)
 class Fact:
+    """One thing that a hook or a transcript reports. `kind` says which fields apply."""
+
     kind: Kind
     session: str
     turn: str | None = None  # The agent's id for the turn.

@@ -28,6 +28,8 @@ FORMAT = 1
 
 @dataclass
 class Repo:
+    """A repo that has been synced, with the settings that recording needs."""
+
     id: str
     name: str
     listed: str  # Its path in the config.
@@ -97,6 +99,8 @@ class Repo:
 
 @dataclass
 class Registry:
+    """Every synced repo by its id, and the settings that they share."""
+
     config: str | None = None
     redact_patterns: list[str] = field(default_factory=list)
     repos: dict[str, Repo] = field(default_factory=dict)

@@ -21,36 +21,44 @@ _CHECKOUT = lazy_pattern(r"checkout: moving from (\S+) to (\S+)$")
 _NO_BRANCH = lazy_pattern(r"[0-9a-f]{7,64}|.*[~^].*|HEAD")
 
 
-@dataclass(frozen=True)
+@dataclass
 class RefUpdate:
+    """One entry of a reflog, parsed."""
+
     time: int  # In seconds.
     branch: str | None
     old: str | None
     new: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Made(RefUpdate):
+    """A new commit was made."""
+
     action: str
     merged: str | None
     undone: str | None = None  # The branch's tip before a reset that came just before this.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rebased(RefUpdate):
+    """A rebase has finished."""
+
     onto: str
     squashed: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Moved(RefUpdate):
     """The branch moved to commits that already existed, as in a pull."""
 
     by_jj: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Named(RefUpdate):
+    """A branch was created or renamed."""
+
     former: str  # Empty if the branch was created rather than renamed.
 
 

@@ -248,6 +248,17 @@ def _shell_default_span(kind: NameKind, text: str, name_end: int) -> Span | None
     return default.span(1)
 
 
+def _is_defined(name: str, value: Value, text: str, match: re.Match[str]) -> bool:
+    """Tell whether the words before a name, such as `#define`, give it this value."""
+    word = value.preview
+    is_plain_word = match["space"] and not value.quote and not regex(r"\d").search(word)
+    is_sentence = is_plain_word and (word.isupper() or not name.isupper())
+    if is_sentence or match["loose"] == "(":
+        return False
+    before = text_before(text, match.start("name_end") - len(name), 80)
+    return bool(regex(_DEFINITION).search(before))
+
+
 def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
     """Return the value in a definition with no `=`, as in `define('DB_PASSWORD', 'x')`."""
     value = peek_value(text, match.end())
@@ -259,12 +270,9 @@ def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
         or (kind_of(word) and word.isupper())
     ):
         return None
-    before = text_before(text, match.start("name_end") - len(name), 80)
     is_setter = match["loose"] == "(" and name.startswith(("set", "with"))
     is_header = kind in (NameKind.AUTHORIZATION, NameKind.COOKIE) and " " in word
-    is_defined = match["loose"] != "(" and regex(_DEFINITION).search(before)
-    if match["space"] and not value.quote and not regex(r"\d").search(word):
-        is_defined = is_defined and name.isupper() and not word.isupper()  # Else it is a sentence.
+    is_defined = _is_defined(name, value, text, match)
     if not (is_setter or is_header or is_defined or name.startswith("--")) or word == "not set":
         return None
     if is_label(word, is_field=not name.isupper()):
@@ -287,14 +295,29 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
     return _assigned_span(kind, name, separator, text, match.end())
 
 
-def find_named_secrets(text: str) -> Iterator[Span]:
+def _starts_of(hints: set[str], lowered: str) -> list[int]:
+    """List where the hints occur, in order. That is much quicker than a search for the pattern."""
+    starts = []
+    for hint in hints:
+        start = lowered.find(hint)
+        while start >= 0:
+            starts.append(start)
+            start = lowered.find(hint, start + 1)
+    return sorted(starts)
+
+
+def find_named_secrets(text: str, hints: set[str]) -> Iterator[Span]:
+    """Yield the values that follow a secret's name, given the `hints` that the text has."""
+    hints = hints.intersection(NAME_HINTS)
+    if not hints:
+        return
     lowered = lower_in_place(text)
     names = regex(_NAME_AND_SEPARATOR)
     position = 0
-    while True:
-        match = names.search(lowered, position)
+    for start in _starts_of(hints, lowered):
+        match = names.match(lowered, start) if start >= position else None
         if not match:
-            return
+            continue
         position = match.start("name_end")
         name = name_ending_at(text, position)
         kind = kind_in_context(name, text, position - len(name))

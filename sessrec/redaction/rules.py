@@ -42,7 +42,6 @@ _PLACES = (
     ("secret", rf"""{_STORE} \w[\w:.-]{{0,80}}+ ["']?(?=\w*?\d)(\w[^\s"']*+)"""),
 )
 _FINDERS = (
-    (NAME_HINTS, find_named_secrets),
     (("private key",), find_pem_keys),
     (("private-lines",), find_putty_keys),
     (("secret",), find_kubernetes_values),
@@ -51,6 +50,7 @@ _FINDERS = (
 _HINTS = {
     *(hint for hint, _ in _PLACES),
     *(hint for hints, _ in _FINDERS for hint in hints),
+    *NAME_HINTS,
     *COMMAND_HINTS,
 }
 
@@ -68,6 +68,7 @@ def _find_by_syntax(text: str) -> Iterator[Span]:
     for hints, finder in _FINDERS:
         if not present.isdisjoint(hints):
             yield from finder(text)
+    yield from find_named_secrets(text, present)
     yield from find_command_passwords(text, present)
 
 

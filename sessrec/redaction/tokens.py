@@ -8,7 +8,6 @@ calls it a key.
 import enum
 import functools
 import itertools
-import re
 from collections.abc import Iterator
 
 from sessrec.redaction.name_kinds import split_name
@@ -54,6 +53,7 @@ _SHORTEST_RUN = b"1" * 15
 _SHORTEST_UNNAMED = 20
 _LONGEST = 400  # Anything longer is data, such as an image.
 _TOKEN_CHARACTER = r"[\w+/-]"
+_VARIED = r"[0-9A-Z](?:(?<=\d)|\w?[A-Z])"  # A digit, or two capitals close together.
 _ESCAPE_BEFORE = r"(?<=\\)[nrt]|(?<=%)[0-9A-F]{2}|"
 # The further parts of a dotted token, and the padding of base64.
 _REST_OF_TOKEN = r"(?:\.(?=[\w-]*?[A-Z\d])[\w-]{6,}+)*+(?:={1,2}+(?!\w)|(?:%3D){1,2}+)?"
@@ -218,11 +218,15 @@ def _skip(pattern: str, text: str, position: int) -> int:
 def long_runs(text: str) -> list[Span]:
     """Return each run of token characters that is long and varied enough to hold a token."""
     classes = character_classes(text, _TOKEN_CHARACTER, _TOKEN_CHARACTER)
-    if _SHORTEST_RUN not in classes:
-        return []
-    is_varied = regex(r"[0-9A-Z](?:(?<=\d)|\w?[A-Z])").search
-    runs = [run.span() for run in re.finditer(_SHORTEST_RUN + b"1*+", classes)]
-    return [(start, end) for start, end in runs if is_varied(text, start, end)]
+    classes += b" "  # So that the last run has an end too.
+    runs = []
+    start = classes.find(_SHORTEST_RUN)
+    while start >= 0:
+        end = classes.find(b" ", start)
+        if regex(_VARIED).search(text, start, end):
+            runs.append((start, end))
+        start = classes.find(_SHORTEST_RUN, end)
+    return runs
 
 
 def find_random_tokens(text: str, runs: list[Span]) -> Iterator[Span]:

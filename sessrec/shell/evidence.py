@@ -1,13 +1,15 @@
 """Finding the runners' verdicts in a command's output, and the lines that say what went wrong."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from sessrec.base.patterns import lazy_pattern
 from sessrec.shell.runners import RUNNERS, Runner
 
 Level = Literal["failed", "passed", "fault"]
+_Claim = tuple[Runner, Level, str]  # A sign without its position.
 
 _LEVELS: tuple[Level, ...] = ("failed", "passed", "fault")
 _LONGEST_LINE = 300
@@ -42,35 +44,44 @@ def _pattern(runner: Runner) -> re.Pattern[str]:
     return re.compile("|".join(groups))
 
 
-@cache
-def _any_of(runners: tuple[Runner, ...]) -> re.Pattern[str]:
-    """Join the runners' patterns into one, so that most lines are dismissed in a single match."""
-    patterns = [getattr(runner, level) for runner in runners for level in _LEVELS]
-    return re.compile("|".join(filter(None, patterns)))
-
-
 def _without_label(line: str) -> str:
     label = _LABEL.match(line)
     return line[label.end() :].lstrip() if label else ""
 
 
-def find(lines: list[str], runners: tuple[Runner, ...] = RUNNERS) -> list[Sign]:
-    """Find the lines that state a verdict or a fault, in order. One can be several runners'."""
-    anyone = _any_of(runners)
-    found = []
-    for position, whole in enumerate(lines):
-        if _MOST_LINES <= position < len(lines) - _MOST_LINES:
-            continue
-        line = whole.strip()[:_LONGEST_LINE]
+@cache
+def _line_reader(runners: tuple[Runner, ...]) -> Callable[[str], list[_Claim]]:
+    """Return a function that lists what these runners would mean by a line."""
+    # Most lines are no runner's, and one joined pattern dismisses them in a single match.
+    patterns = [getattr(runner, level) for runner in runners for level in _LEVELS]
+    anyone = re.compile("|".join(filter(None, patterns)))
+
+    @lru_cache(maxsize=4096)  # A check prints much the same each time that it runs.
+    def claims_on(line: str) -> list[_Claim]:
         if not anyone.match(line):
             line = _without_label(line)
             if not line or not anyone.match(line):
-                continue
+                return []
+        claims = []
         for runner in runners:
             match = _pattern(runner).match(line)
             if match:
                 level = next(level for level in _LEVELS if level == match.lastgroup)
-                found.append(Sign(runner, level, line, position))
+                claims.append((runner, level, line))
+        return claims
+
+    return claims_on
+
+
+def find(lines: list[str], runners: tuple[Runner, ...] = RUNNERS) -> list[Sign]:
+    """Find the lines that state a verdict or a fault, in order. One can be several runners'."""
+    claims_on = _line_reader(runners)
+    found = []
+    for position, line in enumerate(lines):
+        if _MOST_LINES <= position < len(lines) - _MOST_LINES:
+            continue
+        for claim in claims_on(line.strip()[:_LONGEST_LINE]):
+            found.append(Sign(*claim, position))
     return found
 
 

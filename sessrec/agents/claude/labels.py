@@ -51,9 +51,9 @@ class Labels:
         self._early = {}
         if self._name and position.turn != self._answer.get("turn"):
             due[Kind.NAME] = self._name
-        here = position.new_fact(Kind.NAME)
+        branch = position.current_branch()
         at = max(position.at, self._answer.get("at", 0))
-        self._answer = {"at": at, "turn": here.turn, "cwd": here.cwd, "branch": here.branch}
+        self._answer = {"at": at, "turn": position.turn, "cwd": position.cwd, "branch": branch}
         return [self._fact(kind, text) for kind, text in due.items()]
 
     def _fact(self, kind: Kind, text: str) -> Fact:

@@ -69,13 +69,13 @@ class ClaudePosition:
         if branch and self.branch:
             self.switched = [self.branch, branch]
 
+    def current_branch(self) -> str | None:
+        branch = self.switched[1] if self.switched else self.branch
+        return None if branch == "HEAD" else branch
+
     def stamp(self, fact: Fact) -> Fact:
-        branch = self.branch
-        if self.switched:
-            branch = self.switched[1]
-        if branch == "HEAD":
-            branch = None
-        fact.branch = branch
+        """Give a fact this position's turn, folder, time and branch."""
+        fact.branch = self.current_branch()
         # On every fact, since a reading can stop between a slash command and its answer.
         fact.hook_turn = self.hook_turn
         fact.turn = self.turn

@@ -10,6 +10,12 @@ from sessrec.agents.common import content_text, nanoseconds
 from sessrec.agents.facts import Fact, Json, string, table
 
 
+def time_of_repeated(record: Json) -> int | None:
+    """Return the time of the record that a progress record repeats, or else its own."""
+    repeated = table(table(record, "data"), "message")
+    return nanoseconds(string(repeated, "timestamp") or string(record, "timestamp"))
+
+
 class SubagentProgress:
     def __init__(self, position: ClaudePosition) -> None:
         self._position = position
@@ -21,7 +27,7 @@ class SubagentProgress:
         blocks = table(repeated, "message").get("content")
         if data.get("type") != "agent_progress" or not isinstance(blocks, list):
             return []
-        at = nanoseconds(string(repeated, "timestamp") or string(record, "timestamp"))
+        at = time_of_repeated(record)
         facts = []
         for block in blocks:
             if not isinstance(block, dict):

@@ -101,8 +101,7 @@ class ClaudeReader:
         if isinstance(kind, str) and kind in labels.RECORDS:
             return self._labels.feed(record)
         if kind == "progress":
-            self._calls.note_progress(record)
-            return self._usage.of_progress(record) + self._subagent_progress.feed(record)
+            return self._progress(record)
         if kind == "cost-state":
             return self._cost_so_far(record)
         if kind == "call-started":
@@ -132,6 +131,13 @@ class ClaudeReader:
         latest = reply[-1]
         latest.status = Status.PENDING
         return [latest]
+
+    def _progress(self, record: Json) -> list[Fact]:
+        data = table(record, "data")
+        if "agentId" not in data and "message" not in data:  # Most tell of a hook or a command.
+            return []
+        self._calls.note_progress(record)
+        return self._usage.of_progress(record) + self._subagent_progress.feed(record)
 
     def _call_started(self, record: Json) -> None:
         """Note the start of a call, which may be all that a killed client wrote of it."""

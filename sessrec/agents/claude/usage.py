@@ -6,7 +6,7 @@ file. Every report of a call has the same key, so the journal keeps one.
 
 from sessrec.agents import builders
 from sessrec.agents.claude.position import ClaudePosition
-from sessrec.agents.common import nanoseconds
+from sessrec.agents.claude.progress import time_of_repeated
 from sessrec.agents.facts import Billing, Fact, Json, Kind, Tokens, count, string, table
 
 _REPLY_STEPS = ("message", "fallback_message")
@@ -82,14 +82,13 @@ class UsageReader:
         if model == "<synthetic>":
             return []
         subagent = string(data, "agentId") or "inline"
-        at = nanoseconds(string(repeated, "timestamp") or string(record, "timestamp"))
         calls = self.of_message(repeated)
         if calls:
             self._models[subagent] = model
         calls += self.of_result(repeated)
         for call in calls:
             call.subagent = subagent
-            call.at = at or call.at
+            call.at = time_of_repeated(record) or call.at
         return calls
 
     def of_result(self, record: Json) -> list[Fact]:
