@@ -1,6 +1,6 @@
 """The coding agents that sessrec records. No code outside this package names one."""
 
-# Apart from their table, so that showing the record needs none of their code.
+# By the name of each one's package. They are here so that showing the record loads none of those.
 TITLES = {
     "claude": "Claude Code",
     "codex": "Codex",

@@ -120,14 +120,12 @@ class Agent(NamedTuple):
     # Given a plugin or the agent's folder: the hooks of the skills and the like in it.
     hooks_in_skills: Callable[[Path], Iterable[HookTable]] = lambda folder: []
     runs_git_hooks: bool = True
-    approves_each_hook: bool = False
     runs_equal_hooks_once: bool = False  # So the user's and the repo's can both be in place.
     command_key: str = "command"
     timeout_key: str = "timeout"
     timeouts_per_second: int = 1
     shell: str = "bash"  # The one that runs its hooks.
     project_variable: str | None = None  # For its hooks: the folder that it was started in.
-    fills_in_variables: bool = False  # In a hook's command, before the shell sees it.
     # What a linked worktree needs: nothing, the hook file's folder, or the file itself.
     in_worktrees: Literal["nothing", "folder", "file"] = "file"
     in_projects: bool = False  # It reads hooks only from the folder that it starts in.

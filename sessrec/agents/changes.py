@@ -5,7 +5,7 @@ This text is file content. It never reaches the journal: only hashes of the new 
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Precision(IntEnum):
@@ -40,14 +40,16 @@ def of_file(before: object, after: object) -> TextChange | None:
     return TextChange(before, after, Precision.EXACT)
 
 
-def of_replacements(pairs: Iterable[tuple[object, object]]) -> TextChange | None:
-    """Describe an edit that is given as pairs of old and new text."""
+def of_replacements(arguments: dict[str, Any], old_key: str, new_key: str) -> TextChange | None:
+    """Describe an edit whose arguments have an old and a new text, or a list of such `edits`."""
+    listed = arguments.get("edits")
+    edits = [edit for edit in listed if isinstance(edit, dict)] if isinstance(listed, list) else []
     olds = []
     news = []
-    for old, new in pairs:
-        if isinstance(old, str) and isinstance(new, str):
-            olds.append(old)
-            news.append(new)
+    for edit in edits or [arguments]:
+        if isinstance(edit.get(old_key), str) and isinstance(edit.get(new_key), str):
+            olds.append(edit[old_key])
+            news.append(edit[new_key])
     if not news:
         return None
     return TextChange("\n".join(olds), "\n".join(news), Precision.FRAGMENTS)

@@ -15,13 +15,11 @@ from sessrec.agents.base import HookTable
 from sessrec.agents.facts import Json, Unreadable, string, table
 from sessrec.agents.lines import open_lines
 from sessrec.base.files import read_text
-from sessrec.base.paths import LAUNCHER_NAME, real
+from sessrec.base.paths import LAUNCHER_NAME, is_inside, real
 from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
-_COMMIT_LINE = lazy_pattern(
-    r"\n\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] "
-)
+_COMMIT_LINE = lazy_pattern(r"\n\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
 _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
 
@@ -101,6 +99,11 @@ def first_string(record: Json, *keys: str) -> str | None:
     return None
 
 
+def joined_strings(record: Json, *keys: str) -> str:
+    """Join those of these fields that hold text, as a command's stdout and stderr."""
+    return "\n".join(filter(None, (string(record, key) for key in keys)))
+
+
 def required(payload: Json, *keys: str) -> str:
     value = first_string(payload, *keys)
     if value is None:
@@ -113,6 +116,11 @@ def transcripts_named_in(payload: Json) -> tuple[str, ...]:
     if path is None:
         return ()
     return (path,)
+
+
+def file_name_of(session: str) -> str:
+    """Return a session's id without any character that could lead to another folder."""
+    return re.sub(r"[^\w-]", "", session)
 
 
 def checksum(text: str) -> str:
@@ -193,4 +201,4 @@ def is_under(path: Any, folders: Iterable[Path]) -> bool:
     if not isinstance(path, str) or not os.path.isabs(path) or "\0" in path:
         return False
     resolved = real(path)
-    return any(resolved.is_relative_to(folder) for folder in folders)
+    return any(is_inside(resolved, folder) for folder in folders)

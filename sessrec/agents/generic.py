@@ -55,9 +55,7 @@ def _change(payload: Json) -> TextChange | None:
     written = changes.of_file(payload.get("original"), payload.get("content"))
     if written and written.precision is Precision.EXACT:
         return written
-    edits = common.objects_in(payload.get("edits")) or [payload]
-    pairs = [(edit.get("old"), edit.get("new")) for edit in edits]
-    return changes.of_replacements(pairs) or written
+    return changes.of_replacements(payload, "old", "new") or written
 
 
 def _edits(session: str, payload: Json) -> list[Fact]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from sessrec.agents import claude
+from sessrec.agents import TITLES, claude
 from sessrec.agents.base import Agent
 from sessrec.agents.facts import HookReport, Json, Unreadable, string
 
-_NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "amp")
+_NAMES = [name for name in TITLES if name != "vscode"]  # Its chats are only imported.
 
 
 @cache

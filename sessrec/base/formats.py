@@ -20,9 +20,9 @@ class Unparsable(Exception):
 
 
 class Format(ABC):
-    # An item can be told to be ours by looking at it, with no receipt.
     """A way in which sessrec's items sit inside a file."""
 
+    # An item can be told to be ours by looking at it, with no receipt.
     self_evident = True
     # An edited item may hold the user's own work, so only --force takes it out.
     holds_user_edits = True

@@ -40,10 +40,6 @@ class GitError(SessrecError):
         self.complaint = complaint
 
 
-def _no_git() -> SessrecError:
-    return SessrecError("git could not be run", "Install git and put it on PATH.")
-
-
 def fields(output: str) -> list[str]:
     """Split what a command printed with `-z`."""
     return [field for field in output.split("\0") if field]
@@ -57,22 +53,27 @@ def unquoted(path: str) -> str:
     return decode_exactly(unescaped)
 
 
+def _prepare_environment() -> None:
+    forget_callers_repo()  # Also keeps GIT_PYTHON_* from GitPython.
+    program.put_on_path()
+
+
+def _start_of_command(folder: Path, settings: Sequence[str]) -> list[str]:
+    command = ["git", "-C", str(folder)]
+    for setting in settings:
+        command += ["-c", setting]
+    return command
+
+
 def run(folder: Path, *arguments: str, accept: Sequence[int] = (0,)) -> str:
     """Run git directly and return its output. Any exit status outside `accept` is a GitError."""
-    forget_callers_repo()
-    program.put_on_path()
-    command = ["git", "-C", str(folder), "--no-optional-locks"]
-    for setting in SETTINGS:
-        command += ["-c", setting]
-    try:
-        done = subprocess.run(
-            [*command, *arguments],
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            env=os.environ | OFFLINE,
-        )
-    except FileNotFoundError:
-        raise _no_git() from None
+    _prepare_environment()
+    done = subprocess.run(
+        [*_start_of_command(folder, SETTINGS), "--no-optional-locks", *arguments],
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | OFFLINE,
+    )
     if done.returncode not in accept:
         raise GitError(folder, arguments[0], decode_exactly(done.stderr))
     return decode_exactly(done.stdout).removesuffix("\n")
@@ -85,22 +86,15 @@ def unattended(
 
     It reaches remotes only by `protocols`. It has no terminal, so ssh can't ask anything either.
     """
-    forget_callers_repo()
-    program.put_on_path()
-    command = ["git", "-C", str(folder)]
-    for setting in (*SETTINGS, *_NOTHING_ELSE_RUNS):
-        command += ["-c", setting]
-    try:
-        process = subprocess.Popen(
-            [*command, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | _NO_PROMPTS | {"GIT_ALLOW_PROTOCOL": ":".join(protocols)},
-            start_new_session=True,
-        )
-    except FileNotFoundError:
-        raise _no_git() from None
+    _prepare_environment()
+    process = subprocess.Popen(
+        [*_start_of_command(folder, (*SETTINGS, *_NOTHING_ELSE_RUNS)), *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | _NO_PROMPTS | {"GIT_ALLOW_PROTOCOL": ":".join(protocols)},
+        start_new_session=True,
+    )
     with process:
         try:
             output, complaint = process.communicate(stdin, timeout=_UNATTENDED_SECONDS)
@@ -118,8 +112,7 @@ def _through_gitpython(
     top: Path, command: str, *arguments: str, settings: Sequence[str] = (), **options: Any
 ) -> Any:
     """Run git by GitPython's command interface. Its commit objects can't hold SHA-256 ids."""
-    forget_callers_repo()  # Also keeps GIT_PYTHON_* from it.
-    program.put_on_path()
+    _prepare_environment()
     from git import Git
 
     git = Git()

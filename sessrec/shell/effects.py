@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from sessrec.base.patterns import lazy_pattern
-from sessrec.shell.programs import Role, git_arguments, role_of, without_prefixes
+from sessrec.shell.programs import Role, git_arguments, role_of, with_values_apart, without_prefixes
 from sessrec.shell.syntax import parse
 from sessrec.shell.writes import writes_in
 
@@ -26,10 +26,7 @@ def _git_calls(command: str, *subcommands: str) -> list[list[str]]:
     found = []
     for arguments in map(git_arguments, parse(command).calls):
         if arguments and arguments[0] in subcommands:
-            words = []
-            for argument in arguments:
-                words += argument.split("=", 1) if argument.startswith("--") else [argument]
-            found.append(words)
+            found.append(with_values_apart(arguments))
     return found
 
 

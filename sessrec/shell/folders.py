@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sessrec.shell.programs import Role, role_of, without_prefixes
+from sessrec.shell.programs import Role, role_of, with_values_apart, without_prefixes
 from sessrec.shell.syntax import parse
 
 _FOLDER_OPTIONS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "--work-tree")
@@ -26,9 +26,7 @@ def resolved(path: str, folder: str) -> str:
 
 def _paths_in(arguments: list[str], folder: str) -> list[str]:
     """List the folder that a call works in, and the arguments that have a slash, as paths."""
-    words = []
-    for argument in arguments:
-        words += argument.split("=", 1) if argument.startswith("--") else [argument]
+    words = with_values_apart(arguments)
     paths = []
     for previous, word in zip(["", *words], words, strict=False):
         if previous in _FOLDER_OPTIONS and not word.isdigit():

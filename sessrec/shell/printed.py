@@ -3,7 +3,7 @@
 import re
 
 from sessrec.base.patterns import lazy_pattern
-from sessrec.shell.programs import without_prefixes
+from sessrec.shell.programs import program_and_arguments
 from sessrec.shell.syntax import UNKNOWN, Call, unescaped
 
 _PLACEHOLDER = lazy_pattern(r"(%[-+ #\d.]*[a-zA-Z%])")
@@ -47,8 +47,7 @@ def input_of(call: Call) -> str:
 
 def output_of(call: Call) -> str:
     """Return the text that the call prints, with `UNKNOWN` for what can't be told."""
-    path, *words = without_prefixes(call)
-    program = path.rpartition("/")[2]
+    program, words = program_and_arguments(call)
     arguments = [call.as_expanded(word) for word in words if word != "--"]
     if program == "echo":
         return _echoed(arguments)

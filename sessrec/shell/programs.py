@@ -67,6 +67,20 @@ def without_prefixes(call: Call) -> list[str]:
     return words[start:]
 
 
+def program_and_arguments(call: Call) -> tuple[str, list[str]]:
+    """Return the name of the program behind any wrappers, without its folder, and its arguments."""
+    path, *arguments = without_prefixes(call)
+    return path.rpartition("/")[2], arguments
+
+
+def with_values_apart(arguments: list[str]) -> list[str]:
+    """Return the arguments with each `--name=value` as two words."""
+    words = []
+    for argument in arguments:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
+    return words
+
+
 def git_arguments(call: Call) -> list[str]:
     """Return git's arguments from the subcommand on. Empty if the call doesn't run git."""
     names = [word.rpartition("/")[2] for word in call.words]
@@ -118,8 +132,7 @@ def is_probe(call: Call) -> bool:
         return True
     if any(file != "/dev/null" for file in call.writes):
         return False
-    path, *arguments = without_prefixes(call)
-    program = path.rpartition("/")[2]
+    program, arguments = program_and_arguments(call)
     if program == "git":
         arguments = git_arguments(call)
     return bool(_QUESTIONS.match(" ".join([program, *arguments])))

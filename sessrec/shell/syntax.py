@@ -84,6 +84,11 @@ def _parser() -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
+def _tree_of(line: str) -> "Node":
+    # One byte for each character, so that the tree's offsets are those of the text.
+    return _parser().parse(line.encode("ascii", "replace")).root_node
+
+
 def _unheard(calls: list[Call]) -> list[Call]:
     for call in calls:
         call.is_heard = False
@@ -132,16 +137,14 @@ class _Reader:
 
     def read(self) -> CommandLine:
         longest = _LONGEST_WITH_A_HEREDOC if "<<" in self._line else _LONGEST_LINE
-        # One byte for each character, so that the tree's offsets are those of the text.
-        source = self._line[:longest].encode("ascii", "replace")
-        root = _parser().parse(source).root_node
+        root = _tree_of(self._line[:longest])
         calls = self._sequence(root)
         is_whole = len(self._line) <= longest and not root.has_error
         return CommandLine(calls, self._is_understood and is_whole)
 
     def words(self) -> list["Word"]:
         found = []
-        waiting = [_parser().parse(self._line.encode("ascii", "replace")).root_node]
+        waiting = [_tree_of(self._line)]
         while waiting:
             node = waiting.pop()
             waiting += node.children[::-1]
@@ -156,7 +159,7 @@ class _Reader:
             before: tuple[str, ...] = ()
             for part in filter(None, parts):
                 text = self._word(part)
-                found.append(Word(part.start_byte, part.end_byte, text, node.type, before))
+                found.append(Word(part.start_byte, part.end_byte, text, before))
                 before += (text,)
         return sorted(found)
 
@@ -355,7 +358,6 @@ class Word(NamedTuple):
     start: int
     end: int
     text: str  # Without its quoting.
-    within: str  # "command", "variable_assignment", or "unary_expression" as in `[ -f WORD ]`.
     before: tuple[str, ...]  # The earlier words of its command.
 
 
@@ -373,7 +375,7 @@ class Expansion(NamedTuple):
 def expansions(line: str, variable: re.Pattern[str]) -> list[Expansion]:
     """Find where the shell would put in the value of such a variable, the last place first."""
     found = []
-    waiting = [_parser().parse(line.encode("ascii", "replace")).root_node]
+    waiting = [_tree_of(line)]
     while waiting:
         node = waiting.pop()
         is_variable = node.type in ("simple_expansion", "expansion")

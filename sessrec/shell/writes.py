@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sessrec.base.patterns import lazy_pattern
 from sessrec.shell import printed
 from sessrec.shell.folders import resolved
-from sessrec.shell.programs import git_arguments, without_prefixes
+from sessrec.shell.programs import git_arguments, program_and_arguments
 from sessrec.shell.runs import runs_in
 from sessrec.shell.syntax import UNKNOWN, Call, parse
 
@@ -84,8 +84,7 @@ def _copies(call: Call, arguments: list[str], folder: str) -> Iterator[Write]:
 
 
 def _writes_of(call: Call, folder: str) -> Iterator[Write]:
-    path, *arguments = without_prefixes(call)
-    program = path.rpartition("/")[2]
+    program, arguments = program_and_arguments(call)
     if call.output:
         how = How.APPENDS if call.appends else How.REPLACES
         yield Write(call.output, how, printed.output_of(call), call)

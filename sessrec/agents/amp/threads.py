@@ -42,7 +42,7 @@ def _call(session: str, tool: str, arguments: Json, result: Json) -> list[Fact]:
         change = changes.of_file(None, arguments.get("content"))
         return [builders.edit_fact(session, tool, path, change)]
     if tool == "edit_file" and path:
-        replaced = changes.of_replacements([(arguments.get("old_str"), arguments.get("new_str"))])
+        replaced = changes.of_replacements(arguments, "old_str", "new_str")
         change = changes.of_unified_diff(result.get("diff")) or replaced
         return [builders.edit_fact(session, tool, path, change)]
     if tool == "undo_edit" and path:  # Its diff has lines that the agent didn't write.

@@ -1,7 +1,7 @@
 """Commands that Claude Code left running, whose end is told by a later call or a notification."""
 
 from sessrec.agents.claude.prompts import text_in_tag
-from sessrec.agents.common import exit_code, first_string
+from sessrec.agents.common import exit_code, first_string, joined_strings
 from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
 from sessrec.base.patterns import lazy_pattern
 
@@ -41,5 +41,4 @@ class BackgroundCommands:
         code = exit_code(task.get("exitCode"))
         if key is None or code is None:
             return []
-        streams = [string(task, name) for name in ("output", "stdout", "stderr")]
-        return [_result(session, key, code, "\n".join(filter(None, streams)))]
+        return [_result(session, key, code, joined_strings(task, "output", "stdout", "stderr"))]

@@ -29,8 +29,7 @@ def _tool_call(session: str, event: str, payload: Json) -> list[Fact]:
     if event == "PostToolUseFailure":
         tools.mark_failed(fact, string(payload, "error") or "")
     elif tool in tools.KINDS:
-        streams = (string(response, "stdout"), string(response, "stderr"))
-        tools.mark_succeeded(fact, "\n".join(filter(None, streams)), response)
+        tools.mark_succeeded(fact, common.joined_strings(response, "stdout", "stderr"), response)
     else:
         return []
     return [fact]

@@ -6,7 +6,7 @@ calls' ids make each one event.
 
 from sessrec.agents.claude import tools
 from sessrec.agents.claude.position import ClaudePosition
-from sessrec.agents.common import content_text, nanoseconds
+from sessrec.agents.common import content_text, nanoseconds, objects_in
 from sessrec.agents.facts import Fact, Json, string, table
 
 
@@ -24,14 +24,12 @@ class SubagentProgress:
     def feed(self, record: Json) -> list[Fact]:
         data = table(record, "data")
         repeated = table(data, "message")
-        blocks = table(repeated, "message").get("content")
-        if data.get("type") != "agent_progress" or not isinstance(blocks, list):
+        blocks = objects_in(table(repeated, "message").get("content"))
+        if data.get("type") != "agent_progress" or not blocks:
             return []
         at = time_of_repeated(record)
         facts = []
         for block in blocks:
-            if not isinstance(block, dict):
-                continue
             if block.get("type") == "tool_use":
                 self._begin(block, string(data, "agentId") or "inline", at)
             elif block.get("type") == "tool_result":

@@ -38,10 +38,7 @@ def _change_as_asked(arguments: Json) -> TextChange | None:
     content = arguments.get("content")
     if isinstance(content, str):
         return changes.of_file(None, content)
-    edits = objects_in(arguments.get("edits")) or [arguments]
-    return changes.of_replacements(
-        (edit.get("old_string"), edit.get("new_string")) for edit in edits
-    )
+    return changes.of_replacements(arguments, "old_string", "new_string")
 
 
 def _change_as_done(asked: TextChange | None, output: str, response: Json) -> TextChange | None:

@@ -14,7 +14,7 @@ from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
 from sessrec.agents.claude.queued import QueuedMessages
 from sessrec.agents.claude.usage import UsageReader
-from sessrec.agents.common import content_text, nanoseconds
+from sessrec.agents.common import content_text, nanoseconds, objects_in
 from sessrec.agents.facts import (
     RECORD_KEY,
     UNSETTLED,
@@ -49,16 +49,6 @@ def recognises(record: Json) -> bool:
     if kind in ("user", "assistant"):
         return "message" in record
     return kind in _IGNORED_TYPES or kind in ("attachment", "progress")
-
-
-def _tool_results(content: Any) -> list[Json]:
-    if not isinstance(content, list):
-        return []
-    results = []
-    for block in content:
-        if isinstance(block, dict) and block.get("type") == "tool_result":
-            results.append(block)
-    return results
 
 
 class ClaudeReader:
@@ -165,7 +155,8 @@ class ClaudeReader:
         return [prompt]
 
     def _user(self, record: Json, message: Json) -> list[Fact]:
-        results = _tool_results(message["content"])
+        blocks = objects_in(message["content"])
+        results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results and not self._position.subagent:
             facts = self._release_reply(certain=True)
             return facts + self._user_text(record, prompts.typed_text(message["content"]))
@@ -252,9 +243,7 @@ class ClaudeReader:
         blocks = message["content"]
         if isinstance(blocks, str):
             blocks = [{"type": "text", "text": blocks}]
-        for block in blocks:
-            if not isinstance(block, dict):
-                continue
+        for block in objects_in(blocks):
             kind = block.get("type")
             if kind == "tool_use":
                 facts += self._hold_call(block, message_id)

@@ -7,6 +7,7 @@ file. Every report of a call has the same key, so the journal keeps one.
 from sessrec.agents import builders
 from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import time_of_repeated
+from sessrec.agents.common import objects_in
 from sessrec.agents.facts import Billing, Fact, Json, Kind, Tokens, count, string, table
 
 _REPLY_STEPS = ("message", "fallback_message")
@@ -19,13 +20,6 @@ def _tokens(usage: Json) -> Tokens:
         count(usage, "cache_read_input_tokens"),
         count(usage, "cache_creation_input_tokens"),
     )
-
-
-def _iterations(usage: Json) -> list[Json]:
-    listed = usage.get("iterations")
-    if not isinstance(listed, list):
-        return []
-    return [each for each in listed if isinstance(each, dict)]
 
 
 class UsageReader:
@@ -53,7 +47,7 @@ class UsageReader:
         model = string(message, "model")
         reply = self._call(key, model, usage, is_itemised=False)
         others: list[Fact] = []
-        iterations = _iterations(usage)
+        iterations = objects_in(usage.get("iterations"))
         for number, iteration in enumerate(iterations):
             its_model = string(iteration, "model") or model
             inherited = {"service_tier": usage.get("service_tier")}

@@ -24,7 +24,6 @@ AGENT = Agent(
     # 3 seconds is the most that SessionEnd takes without a warning.
     handler=lambda command: {"type": "command", "command": command, "timeout": 3},
     hook_tables=trust.hook_tables,
-    approves_each_hook=True,
     in_worktrees="folder",
     session_variable="CODEX_THREAD_ID",
     obstacles=trust.obstacles,

@@ -39,9 +39,8 @@ def _tool_call(session: str, payload: Json) -> list[Fact]:
 
 def _facts(session: str, event: str, payload: Json) -> list[Fact]:
     if event == "UserPromptSubmit":
-        return [
-            Fact(Kind.PROMPT, session, text=prompts.typed_text(common.required(payload, "prompt")))
-        ]
+        prompt = prompts.typed_text(common.required(payload, "prompt"))
+        return [Fact(Kind.PROMPT, session, text=prompt)]
     if event == "PostToolUse":
         return _tool_call(session, payload)
     if event == "Stop":

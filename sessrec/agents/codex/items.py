@@ -39,17 +39,13 @@ def _edits(session: str, item: Json) -> list[Fact]:
     for path in entries:
         entry = table(entries, path)
         by_path[string(entry, "move_path") or path] = _change(entry)
-    facts = []
-    for path, change in by_path.items():
-        facts.append(builders.edit_fact(session, "apply_patch", path, change))
-    return facts
+    return [
+        builders.edit_fact(session, "apply_patch", path, change) for path, change in by_path.items()
+    ]
 
 
 def _spawn(session: str, item: Json) -> Fact:
-    agents = item.get("receiver_agents")
-    agent: Json = {}
-    if isinstance(agents, list) and agents:
-        agent = common.as_object(agents[0])
+    agent = next(iter(common.objects_in(item.get("receiver_agents"))), {})
     title = string(agent, "agent_nickname")
     fact = builders.subagent_fact(session, "spawn_agent", title, string(item, "prompt"))
     fact.launched = string(agent, "thread_id")

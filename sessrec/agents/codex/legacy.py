@@ -8,7 +8,7 @@ from pathlib import Path
 from sessrec.agents import builders, common
 from sessrec.agents.codex import items, outputs
 from sessrec.agents.codex.transcript import CodexReader
-from sessrec.agents.facts import Fact, Json, Kind, string, table
+from sessrec.agents.facts import Fact, Json, string, table
 
 # The client sends these in the user's name.
 _INJECTED = ("<", "# AGENTS.md instructions")
@@ -69,11 +69,9 @@ class AnyRolloutReader(CodexReader):
 
     def _close_turn(self) -> list[Fact]:
         """Give out what was said last in a turn, as its reply if no event marks the turn's end."""
-        facts = self._release_remark()
-        if not self.position.get("has_tasks") and self.position.get("is_legacy"):
-            for fact in facts:
-                fact.kind = Kind.REPLY
-        return facts
+        if self.position.get("is_legacy") and not self.position.get("has_tasks"):
+            return self._held.as_reply()
+        return self._held.as_remark()
 
     def _prompt(self, text: str) -> list[Fact]:
         turn_id = self.position.get("announced")

@@ -15,7 +15,7 @@ from sessrec.agents.facts import (
     string,
     table,
 )
-from sessrec.agents.turn_reader import TurnReader
+from sessrec.agents.turn_reader import HeldText, TurnReader
 
 _RECORDED_ITEMS = ("UserMessage", "CommandExecution", "FileChange", "CollabAgentToolCall")
 
@@ -34,13 +34,13 @@ class CodexReader(TurnReader):
         self._workdirs: dict[str, str | None] = {}
         self._calls_with_an_item: set[str] = set()
         self._awaited_answers: dict[str, list[str | None]] = self.position.setdefault("asked", {})
-        self._held_remark: list[Fact] = []  # The turn's last message is its reply instead.
+        self._held = HeldText()
 
     def state(self) -> Json:
         return self.position | {"commands": list(self._commands)}
 
     def finish(self) -> list[Fact]:
-        return self._release_remark() + self._name()
+        return self._held.as_remark() + self._name()
 
     def _name(self) -> list[Fact]:
         """Make the fact for the session's present name, placed at its latest prompt."""
@@ -54,11 +54,6 @@ class CodexReader(TurnReader):
             fact.turn = None  # A fork's latest turn may be a copy, which stays its parent's.
             fact.at = prompted_at + len(names)  # A nanosecond each keeps renames in their order.
         return facts
-
-    def _release_remark(self) -> list[Fact]:
-        remark = self._held_remark
-        self._held_remark = []
-        return remark
 
     def feed(self, record: Json) -> list[Fact]:
         payload = record.get("payload")
@@ -104,7 +99,7 @@ class CodexReader(TurnReader):
                 return self._task_complete(payload)
             case "turn_aborted":
                 end = builders.end_fact(self.session, "Interrupted by the user.")
-                return self._release_remark() + self.stamp([end])
+                return self._held.as_remark() + self.stamp([end])
         return []
 
     def _function_call(self, call_id: str, name: str | None, arguments: Json) -> list[Fact]:
@@ -162,7 +157,7 @@ class CodexReader(TurnReader):
 
     def _task_complete(self, payload: Json) -> list[Fact]:
         reply = string(payload, "last_agent_message")
-        remarks = [remark for remark in self._release_remark() if remark.text != reply]
+        remarks = [remark for remark in self._held.as_remark() if remark.text != reply]
         facts = builders.reply_facts(self.session, reply)
         error = string(table(payload, "error"), "message")
         if error:
@@ -185,11 +180,9 @@ class CodexReader(TurnReader):
         command = self._commands.pop(call_id, None)
         rejected = outputs.rejected_tool(output)
         if rejected and call_id not in self._calls_with_an_item:
-            call = (
-                [builders.command_fact(self.session, rejected, command, None, "")]
-                if command
-                else []
-            )
+            call = []
+            if command:
+                call.append(builders.command_fact(self.session, rejected, command, None, ""))
             return self._stamp_call([builders.declined_fact(call, self.session, rejected)], call_id)
         failure = outputs.patch_failure(output)
         if failure:
@@ -247,9 +240,9 @@ class CodexReader(TurnReader):
     def _item(self, turn_id: str | None, item: Json) -> list[Fact]:
         item_id = string(item, "id")
         if item.get("type") == "AgentMessage":
-            earlier = self._release_remark()
+            earlier = self._held.as_remark()
             said = common.content_text(item.get("content"))
-            self._held_remark = self.stamp(builders.remark_facts(self.session, said))
+            self._held.hold(self.stamp(builders.remark_facts(self.session, said)))
             return earlier
         self._commands.pop(item_id or "", None)
         self._calls_with_an_item.add(item_id or "")

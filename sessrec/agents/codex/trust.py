@@ -11,7 +11,8 @@ from sessrec.agents.base import HookTable, Obstacle
 from sessrec.agents.codex.locations import config_folder
 from sessrec.agents.common import read_settings, settings_text
 from sessrec.agents.facts import Json, table
-from sessrec.base.paths import RUNNER_NAME, real
+from sessrec.agents.our_commands import is_ported
+from sessrec.base.paths import real
 
 SYSTEM_FOLDER = Path("/etc/codex")
 _HANDLER_KEYS = ("type", "command", "async", "statusMessage")
@@ -44,7 +45,7 @@ def _approval_hash(event_name: str, group: Json, handler: Json) -> str:
 def _our_hooks(file: Path, ported: bool = False) -> Iterator[tuple[str, str]]:
     """Yield the key and the hash under which Codex keeps its approval of each of our hooks."""
     for event, position, group, handler in common.our_handlers(file):
-        if (RUNNER_NAME in handler["command"]) == ported:
+        if is_ported(handler["command"]) == ported:
             snake_case_event = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
             key = f"{file}:{snake_case_event}:{position}"
             yield key, _approval_hash(snake_case_event, group, handler)

@@ -1,7 +1,6 @@
 """Where Copilot CLI keeps its own files."""
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,8 +15,7 @@ def config_folder() -> Path:
 
 
 def usual_transcript(session: str) -> Path:
-    folder_name = re.sub(r"[^\w-]", "", session)
-    return config_folder() / "session-state" / folder_name / "events.jsonl"
+    return config_folder() / "session-state" / common.file_name_of(session) / "events.jsonl"
 
 
 def stored_transcripts() -> Iterable[Path]:

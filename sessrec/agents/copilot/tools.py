@@ -49,7 +49,7 @@ def _edit(session: str, tool: str, arguments: Json) -> Fact:
     if tool == "create":  # It fails if the file is there.
         change = changes.of_file("", arguments.get("file_text"))
     else:
-        change = changes.of_replacements([(arguments.get("old_str"), arguments.get("new_str"))])
+        change = changes.of_replacements(arguments, "old_str", "new_str")
     return builders.edit_fact(session, tool, string(arguments, "path") or "", change)
 
 

@@ -254,6 +254,6 @@ class CopilotReader(TurnReader):
                 result.change = change
                 continue
             [edit] = self.stamp([builders.edit_fact(self.session, "apply_patch", path, change)])
-            edit.key = f"{result.key}:{number}"
+            edit.key = builders.numbered_key(str(result.key), number)
             facts.append(edit)
         return facts

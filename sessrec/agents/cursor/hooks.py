@@ -10,27 +10,18 @@ _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "Delete")
 
 def _command(session: str, tool: str, arguments: Json, payload: Json) -> Fact:
     result = common.as_object(payload.get("tool_output"))
-    streams = []
-    for key in ("stdout", "output", "stderr"):
-        text = string(result, key)
-        if text:
-            streams.append(text)
+    output = common.joined_strings(result, "stdout", "output", "stderr")
     command = string(arguments, "command") or ""
     code = common.exit_code(result.get("exitCode"))
-    fact = builders.command_fact(session, tool, command, code, "\n".join(streams))
+    fact = builders.command_fact(session, tool, command, code, output)
     milliseconds = count(payload, "duration")
     if milliseconds:
         fact.duration = milliseconds * 1_000_000
     return fact
 
 
-def _replacements(edits: list[Json]) -> TextChange | None:
-    pairs = [(edit.get("old_string"), edit.get("new_string")) for edit in edits]
-    return changes.of_replacements(pairs)
-
-
 def _change(tool: str, arguments: Json, is_own_hook: bool) -> TextChange | None:
-    replaced = _replacements(common.objects_in(arguments.get("edits")) or [arguments])
+    replaced = changes.of_replacements(arguments, "old_string", "new_string")
     if replaced:
         return replaced
     # `afterFileEdit` reports the same edit apart, and without the lines that stayed. As exact,
@@ -41,7 +32,7 @@ def _change(tool: str, arguments: Json, is_own_hook: bool) -> TextChange | None:
 
 
 def _file_edit(session: str, payload: Json) -> Fact:
-    change = _replacements(common.objects_in(payload.get("edits")))
+    change = changes.of_replacements(payload, "old_string", "new_string")
     return builders.edit_fact(session, "Write", common.required(payload, "file_path"), change)
 
 
@@ -96,16 +87,9 @@ def _facts(session: str, event: str, payload: Json, is_own_hook: bool) -> list[F
     return []
 
 
-def _working_folder(payload: Json) -> str | None:
-    cwd = string(payload, "cwd") or string(table(payload, "tool_input"), "working_directory")
-    if cwd:
-        return cwd
-    roots = payload.get("workspace_roots")
-    if isinstance(roots, list):
-        for root in roots:
-            if isinstance(root, str):
-                return root
-    return None
+def _first_root(payload: Json) -> str | None:
+    roots = common.as_list(payload.get("workspace_roots"))
+    return next((root for root in roots if isinstance(root, str)), None)
 
 
 def _own_event_name(event: str) -> str:
@@ -117,7 +101,9 @@ def _own_event_name(event: str) -> str:
 
 def read(event: str, payload: Json) -> HookReport:
     session = common.required(payload, "conversation_id")
-    cwd = _working_folder(payload)
+    root = _first_root(payload)
+    cwd = string(payload, "cwd") or string(table(payload, "tool_input"), "working_directory")
+    cwd = cwd or root
     is_own_hook = event[:1].islower()  # Claude Code's names start with a capital.
     event = _own_event_name(string(payload, "hook_event_name") or event)
     facts = _facts(session, event, payload, is_own_hook)
@@ -125,8 +111,7 @@ def read(event: str, payload: Json) -> HookReport:
     builders.set_origin(facts, turn, cwd, string(payload, "tool_use_id"))
     for fact in facts:
         fact.model = string(payload, "model")
-    roots = [
-        root for root in common.as_list(payload.get("workspace_roots")) if isinstance(root, str)
-    ]
-    logs = common.transcripts_named_in(payload) or log.usual_paths(session, roots[:1])
+    logs = common.transcripts_named_in(payload)
+    if root and not logs:
+        logs = log.usual_paths(session, root)
     return HookReport(session, cwd, logs, tuple(facts))

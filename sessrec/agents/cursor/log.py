@@ -1,7 +1,7 @@
 """Cursor's log of a session. It has no times, ids or results, but has the prompts of `-p`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from sessrec.agents import builders, changes, common
@@ -26,13 +26,11 @@ def stored(session: str = "*") -> Iterator[Path]:
     yield from _projects().glob(f"*/agent-transcripts/*/{session}.jsonl")
 
 
-def usual_paths(session: str, folders: Iterable[str]) -> tuple[str, ...]:
-    name = re.sub(r"[^\w-]", "", session)
-    paths = []
-    for folder in folders:
-        logs = _projects() / _slug(folder) / "agent-transcripts"
-        paths += [logs / f"{name}.jsonl", logs / name / f"{name}.jsonl"]
-    return tuple(map(str, paths))
+def usual_paths(session: str, folder: str) -> tuple[str, ...]:
+    """Return the two places where versions of Cursor keep the log of a session in this folder."""
+    name = common.file_name_of(session)
+    logs = _projects() / _slug(folder) / "agent-transcripts"
+    return str(logs / f"{name}.jsonl"), str(logs / name / f"{name}.jsonl")
 
 
 def folder_among(log: Path, folders: list[Path]) -> Path | None:
@@ -57,8 +55,8 @@ def _call(session: str, block: Json) -> list[Fact]:
         fact.workdir = string(arguments, "working_directory")
         return [fact]
     if tool in ("Write", "StrReplace", "Edit", "Delete") and path:
-        pair = (arguments.get("old_string"), arguments.get("new_string"))
-        change = changes.of_replacements([pair]) or changes.of_file(None, arguments.get("contents"))
+        replaced = changes.of_replacements(arguments, "old_string", "new_string")
+        change = replaced or changes.of_file(None, arguments.get("contents"))
         return [builders.edit_fact(session, tool, path, change)]
     if tool == "Task":
         title = string(arguments, "description")

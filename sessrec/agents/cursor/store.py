@@ -88,9 +88,9 @@ def _call(session: str, tool: str, message: Json) -> list[Fact]:
         fact.workdir = string(arguments, "cwd")
         return [fact]
     if tool in _EDIT_TOOLS and path:
-        pair = (arguments.get("old_string"), arguments.get("new_string"))
+        replaced = changes.of_replacements(arguments, "old_string", "new_string")
         whole = changes.of_file(message.get("before"), message.get("after"))
-        return [builders.edit_fact(session, tool, path, whole or changes.of_replacements([pair]))]
+        return [builders.edit_fact(session, tool, path, whole or replaced)]
     return []
 
 

@@ -44,7 +44,6 @@ AGENT = Agent(
     hook_tables=trust.hook_tables,
     timeouts_per_second=1000,
     project_variable="GEMINI_PROJECT_DIR",
-    fills_in_variables=True,
     runs_git_hooks=False,
     in_projects=True,
     obstacles=trust.obstacles,

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -32,7 +31,7 @@ def project_of(transcript: Path) -> str:
 
 def subagent_files(transcript: Path) -> list[Path]:
     session = string(common.first_record(transcript), "sessionId") or ""
-    folder_name = re.sub(r"[^\w-]", "", session)
+    folder_name = common.file_name_of(session)
     if not folder_name:
         return []
     return sorted((transcript.parent / folder_name).glob("*.jsonl"))

@@ -52,7 +52,7 @@ def _as_asked(tool: str, arguments: Json, output: str) -> TextChange | None:
         return changes.of_file("", arguments.get("content"))
     if tool == "write_file":
         return changes.of_file(None, arguments.get("content"))
-    return changes.of_replacements([(arguments.get("old_string"), arguments.get("new_string"))])
+    return changes.of_replacements(arguments, "old_string", "new_string")
 
 
 def call_facts(

@@ -38,9 +38,7 @@ def records_of_document(source: Source) -> list[Json]:
 
 
 def _response_to(call: Json) -> Json:
-    results = call.get("result")
-    if not isinstance(results, list) or not results or not isinstance(results[0], dict):
-        return {}
+    results = common.objects_in(call.get("result")) or [{}]
     return table(table(results[0], "functionResponse"), "response")
 
 

@@ -9,7 +9,8 @@ from sessrec.agents.base import HookTable, Obstacle
 from sessrec.agents.common import read_commented_settings
 from sessrec.agents.facts import Json, table
 from sessrec.agents.gemini.locations import config_folder
-from sessrec.base.paths import RUNNER_NAME, real
+from sessrec.agents.our_commands import is_ported
+from sessrec.base.paths import real
 
 _ON_MACOS = sys.platform == "darwin"
 SYSTEM_FOLDER = Path("/Library/Application Support/GeminiCli" if _ON_MACOS else "/etc/gemini-cli")
@@ -53,8 +54,8 @@ def _disabled_by_name(file: Path, configs: dict[Path, Json]) -> list[Obstacle]:
         for source, config in configs.items():
             if handler.get("name", handler["command"]) in common.as_list(config.get("disabled")):
                 problem = f"hooksConfig.disabled turns the {event} hook off"
-                is_ported = RUNNER_NAME in handler["command"]
-                found.append(Obstacle("shadowed", source, problem, "take it out", None, is_ported))
+                ported = is_ported(handler["command"])
+                found.append(Obstacle("shadowed", source, problem, "take it out", None, ported))
     return found
 
 

@@ -17,7 +17,6 @@ AGENT = Agent(
     events=generic.EVENTS,
     layout="plugin",
     plugin=Path(__file__).with_name("plugin.js"),
-    in_projects=False,
     session_variable="OPENCODE_SESSION_ID",
     read_hook=generic.read,
     mcp=McpRegistry(

@@ -39,8 +39,7 @@ def _change(arguments: Json, details: Json) -> TextChange | None:
     if "content" in arguments:
         before = "" if details.get("exists") is False else None
         return changes.of_file(before, arguments["content"])
-    edits = common.objects_in(arguments.get("edits")) or [arguments]
-    return changes.of_replacements((edit.get("oldString"), edit.get("newString")) for edit in edits)
+    return changes.of_replacements(arguments, "oldString", "newString")
 
 
 def _call(session: str, tool: str, state: Json) -> list[Fact]:

@@ -16,7 +16,7 @@ def _edit(session: str, tool: str, arguments: Json) -> list[Fact]:
     path = string(arguments, "filePath")
     if path is None:
         return []
-    replaced = changes.of_replacements([(arguments.get("oldString"), arguments.get("newString"))])
+    replaced = changes.of_replacements(arguments, "oldString", "newString")
     written = changes.of_file(None, common.first_string(arguments, "content", "code"))
     return [builders.edit_fact(session, tool, path, replaced or written)]
 
