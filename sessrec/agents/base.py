@@ -20,7 +20,7 @@ class HookEvent(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """A reason, outside sessrec's own entries, why the agent won't run them."""
+    """A reason why the agent won't run sessrec's hooks, though they are installed."""
 
     state: str
     file: Path
@@ -82,26 +82,30 @@ class Transcripts(NamedTuple):
     agent: str
     suffix: str
     reader: Callable[[Path, Json], TranscriptReader]
-    stored: Callable[[], Iterable[Path]]  # All of the user's, but for companions.
-    # Given one of a file's first records. For a database, that lists its "tables".
+    stored: Callable[[], Iterable[Path]]  # Lists the user's files, without subagents'.
+    # Tells by one of a file's first records whether it is in this format. For a database, the
+    # record lists its "tables".
     recognises: Callable[[Json], bool]
     sessions_in: Callable[[Path], list[Source]] = lambda path: [Source(path)]
-    # For a format that is not a record on each line. It is read from its start every time.
+    # Reads a format that has no record on each line. Such a file is read whole every time.
     records: Callable[[Source], Iterable[Json]] | None = None
     companions: Callable[[Path], list[Path]] = lambda path: []  # Its subagents' files.
-    is_bookkeeping: Callable[[Path], bool] = lambda path: False  # Among transcripts, but none.
-    # For a session that is spread over many files: the folder of them all.
+    is_bookkeeping: Callable[[Path], bool] = lambda path: False  # Such a file is no transcript.
+    # Returns the folder that holds all the files of a session that is spread over many.
     spread_under: Callable[[Path], Path] | None = None
-    of_session: Callable[[str], Iterable[Path]] = lambda name: []  # Given a safe file name.
-    # Where only a digest of the folder is kept: which of these it is.
+    # Finds a session's files by its id, which must be safe as a file name.
+    of_session: Callable[[str], Iterable[Path]] = lambda name: []
+    # Picks a session's folder from a list, for a format that keeps only a digest of it.
     folder_among: Callable[[Path, list[Path]], Path | None] | None = None
-    # Where the file's place shows it: whether it may have begun in or under one of these folders.
+    # Tells from a file's path whether its session may have begun in or under one of these folders.
     may_be_under: Callable[[Path, list[Path]], bool] | None = None
     names_branches: bool = False  # On every record. Otherwise the reflog is asked.
     is_resumable: bool = True  # A reading can go on where the last one stopped.
 
 
 class Agent(NamedTuple):
+    """How to install hooks in an agent, read what they send, and find its transcripts."""
+
     name: str  # Also the name of its layer.
     programs: tuple[str, ...]
     config_folder: Callable[[], Path]
@@ -115,9 +119,9 @@ class Agent(NamedTuple):
     plugin: Path | None = None
     known_events: frozenset[str] = frozenset()
     shared_hook_files: tuple[str, ...] = ()  # The team's, which sessrec reads but never writes.
-    # Given a checkout's top: the repo's hooks, the user's, the system's and the plugins'.
+    # Lists the hooks in effect at a checkout's top: the repo's, user's, system's and plugins'.
     hook_tables: Callable[[Path], list[HookTable]] = lambda top: []
-    # Given a plugin or the agent's folder: the hooks of the skills and the like in it.
+    # Lists the hooks of the skills, commands and subagents in a plugin or in the agent's folder.
     hooks_in_skills: Callable[[Path], Iterable[HookTable]] = lambda folder: []
     runs_git_hooks: bool = True
     runs_equal_hooks_once: bool = False  # So the user's and the repo's can both be in place.
@@ -131,7 +135,7 @@ class Agent(NamedTuple):
     in_projects: bool = False  # It reads hooks only from the folder that it starts in.
     session_variable: str | None = None  # Set for its shell, and so for git's hooks.
     folder_variable: str | None = None  # Names the project, if its hooks run somewhere else.
-    # Given its hook file, and the folder that the file serves or None for the user's own.
+    # Lists what stops a hook file from working. The folder is None for the user's own file.
     obstacles: Callable[[Path, Path | None], list[Obstacle]] = lambda file, folder: []
     # Its names for a session's start, a turn's end and a session's end, for the `memory` layer.
     memory_events: tuple[str, ...] = ()

@@ -24,6 +24,7 @@ _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
 
 def nanoseconds(timestamp: str | None) -> int | None:
+    """Parse an ISO 8601 time. None if it is malformed or implausible."""
     try:
         seconds = datetime.fromisoformat(timestamp or "").timestamp()
     except (ValueError, OverflowError, OSError):
@@ -105,6 +106,7 @@ def joined_strings(record: Json, *keys: str) -> str:
 
 
 def required(payload: Json, *keys: str) -> str:
+    """Return the first of these fields that holds text, or raise Unreadable."""
     value = first_string(payload, *keys)
     if value is None:
         raise Unreadable(f"a payload without {keys[0]}")
@@ -189,6 +191,7 @@ def our_handlers(file: Path) -> Iterator[tuple[str, str, Json, Json]]:
 
 
 def first_record(file: Path) -> Json:
+    """Parse the first line of a transcript. The result is empty if that can't be read."""
     try:
         with open_lines(file, buffering=io.DEFAULT_BUFFER_SIZE) as lines:
             line = lines.readline(_MAX_FIRST_LINE_BYTES)
@@ -198,6 +201,7 @@ def first_record(file: Path) -> Json:
 
 
 def is_under(path: Any, folders: Iterable[Path]) -> bool:
+    """Tell whether a recorded value is an absolute path that leads into one of the folders."""
     if not isinstance(path, str) or not os.path.isabs(path) or "\0" in path:
         return False
     resolved = real(path)

@@ -18,6 +18,8 @@ MADE_KEY = f"{NO_ID}made:"  # Likewise, where a reader made one that every readi
 
 
 class Kind(StrEnum):
+    """What a fact tells of. The journal stores these values."""
+
     PROMPT = "prompt"
     RESUME = "resume"  # Machine text woke the agent, so what follows continues an earlier turn.
     COMMAND = "command"
@@ -48,6 +50,8 @@ TASKS = frozenset({Kind.TASK_LIST, Kind.TASK})
 
 
 class Status(StrEnum):
+    """How a call, a question or a plan ended."""
+
     OK = "ok"
     FAILED = "failed"
     PENDING = "pending"
@@ -58,6 +62,8 @@ class Status(StrEnum):
 
 
 class HookOutcome(StrEnum):
+    """How one run of a hook ended."""
+
     PASSED = "passed"
     REFUSED = "refused"
     FAILED = "failed"
@@ -74,7 +80,7 @@ class Tokens(NamedTuple):
 
     @property
     def stand_in_key(self) -> str:
-        """The key of a call that is told of with no id. Another report of it has the same input."""
+        """A key for a call that has no id, made of the input counts, which its reports share."""
         return f"input:{self.input}:{self.cache_read}:{self.cache_write}"
 
 
@@ -148,6 +154,8 @@ _fields_of = attrgetter(*Fact.__match_args__)
 
 
 class HookReport(NamedTuple):
+    """What one hook's payload tells: its session, its transcripts and its facts."""
+
     session: str
     cwd: str | None
     transcripts: tuple[str, ...]
@@ -161,7 +169,7 @@ class Unreadable(ValueError):
 
 
 def string(record: Json, key: str) -> str | None:
-    """Return the field if it is text and not empty. Like the three below, it never raises."""
+    """Return the field if it is text and not empty, and else None."""
     value = record.get(key)
     if isinstance(value, str) and value:
         return value
@@ -169,6 +177,7 @@ def string(record: Json, key: str) -> str | None:
 
 
 def table(record: Json, key: str) -> Json:
+    """Return the field if it is an object, and else an empty one."""
     value = record.get(key)
     if isinstance(value, dict):
         return value
@@ -176,6 +185,7 @@ def table(record: Json, key: str) -> Json:
 
 
 def count(record: Json, key: str) -> int:
+    """Return the field if it is a plausible count, and else 0."""
     value = record.get(key)
     if isinstance(value, (int, float)) and 0 <= value < 2**40:
         return int(value)

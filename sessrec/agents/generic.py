@@ -170,6 +170,7 @@ def read(event: str, payload: Json) -> HookReport:
 
 
 def read_named(event: str, payload: Json) -> HookReport:
+    """Read an event from another tool, which may give its own name as `agent`."""
     name = string(payload, "agent") or "generic"
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,39}", name):
         raise Unreadable("an agent's name is letters, digits, dots and dashes")

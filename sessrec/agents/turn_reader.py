@@ -12,6 +12,8 @@ from sessrec.agents.facts import MADE_KEY, RECORD_KEY, Fact, Json, Kind
 
 
 class TurnReader:
+    """A base for transcript readers, which keeps the current session, turn, folder and time."""
+
     def __init__(self, path: Path, state: Json) -> None:
         # Stored in users' journals between readings, so its keys can't be renamed.
         self.position: Json = {"session": path.stem} | state
@@ -86,11 +88,13 @@ class HeldText:
         self._facts: list[Fact] = []
 
     def as_remark(self) -> list[Fact]:
+        """Give out the held text as remarks."""
         facts = self._facts
         self._facts = []
         return facts
 
     def as_reply(self) -> list[Fact]:
+        """Give out the held text as the turn's reply."""
         facts = self.as_remark()
         for fact in facts:
             fact.kind = Kind.REPLY

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 
 def detach() -> None:
+    """Leave the caller's terminal session, and lower this process's priority."""
     with suppress(OSError):
         os.setsid()  # Where the launcher had no `setsid` program.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)

@@ -41,6 +41,7 @@ def moment(at: int) -> str:
 
 
 def span(nanoseconds: int) -> str:
+    """Format a length of time in its largest fitting unit, such as `3 h`."""
     seconds = max(nanoseconds, 0) // SECOND
     if seconds >= 2 * _DAY:
         return f"{seconds // _DAY} d"

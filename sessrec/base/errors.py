@@ -58,6 +58,7 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> str:
 
 
 def fix_for(error: SessrecError | OSError) -> str:
+    """Return what the user should do about an error."""
     if isinstance(error, SessrecError):
         return error.fix
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

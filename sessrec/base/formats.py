@@ -36,7 +36,7 @@ class Format(ABC):
         """Set or remove these items, and leave the rest as it was. Empty text is a new file."""
 
     def is_blank(self, text: str) -> bool:
-        """True if the text is only what `write` puts around the items of a new file."""
+        """Tell whether the text is only what `write` puts around the items of a new file."""
         return not text.strip()
 
     def label(self, key: str) -> str:

@@ -88,7 +88,7 @@ def user_data_folder() -> Path:
 
 
 def editor_folders(*names: str) -> list[Path]:
-    """Where editors of VS Code's family keep a user's state, on Linux and on macOS."""
+    """List where editors of VS Code's family keep a user's state, on Linux and on macOS."""
     parents = (user_config_folder(), Path.home() / "Library/Application Support")
     return [parent / name / "User" for parent in parents for name in names]
 

@@ -12,6 +12,7 @@ _KEPT_LINES = 200
 
 
 def log_failure(data: DataFolder, error: Exception, redact: Callable[[str], str]) -> None:
+    """Add a line about an error to the worker's log. A bug's message is left out."""
     what = whereabouts(error)
     if isinstance(error, SessrecError | OSError):
         what = redact(str(error))

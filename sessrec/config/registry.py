@@ -194,6 +194,7 @@ def _know_folders(repos: list[Repo]) -> None:
 
 
 def load(data: DataFolder) -> Registry:
+    """Read the registry, which is empty before the first sync."""
     text = read_text(data.registry)
     if text is None:
         return Registry(data=data)

@@ -61,6 +61,7 @@ def _git_dir_of(top: Path) -> Path | None:
 
 
 def checkout_at(top: Path) -> Checkout | None:
+    """Return the work tree whose top is exactly this folder, if there is one."""
     git_dir = _git_dir_of(top)
     if git_dir is None:
         return None
@@ -93,6 +94,7 @@ def is_bare(folder: Path) -> bool:
 
 
 def linked_checkouts(common_dir: Path) -> list[Checkout]:
+    """List the worktrees that `git worktree add` made for this repo and that still exist."""
     checkouts = []
     for git_dir in sorted(common_dir.glob("worktrees/*")):
         dot_git = git_dir / first_line(git_dir / "gitdir")

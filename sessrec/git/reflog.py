@@ -89,6 +89,7 @@ def _branch_update(branch: str, entry: ReflogEntry, old: str | None) -> RefUpdat
 
 
 def of_branch(branch: str, entries: Sequence[ReflogEntry]) -> Iterator[RefUpdate]:
+    """Parse a branch's log."""
     old = None
     undone = None
     for entry in entries:

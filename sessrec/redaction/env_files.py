@@ -27,7 +27,7 @@ _LONGEST_ORDINARY_WORD = 11
 
 
 def is_env_file(name: str) -> bool:
-    """True for file names such as `.env.local`, `prod.env` and `.envrc`, but not for templates."""
+    """Tell whether a file's name is like `.env.local` or `prod.env`, and not a template's."""
     name = name.lower()
     if not regex(_ENV_FILE).fullmatch(name) or name.endswith(_CODE_SUFFIXES):
         return False
@@ -35,7 +35,7 @@ def is_env_file(name: str) -> bool:
 
 
 def _is_distinctive(value: str) -> bool:
-    """True if masking the value everywhere would spare ordinary words and numbers."""
+    """Tell whether masking the value everywhere would spare ordinary words and numbers."""
     if len(value) < _SHORTEST or is_placeholder(value):
         return False
     if value.isdigit():

@@ -55,6 +55,7 @@ def _last_two_words(name: str) -> tuple[str, str]:
 
 
 def is_harmless(name: str) -> bool:
+    """Tell whether a name rules a secret out, as `TOKEN_FILE` and `publicKey` do."""
     previous, last = _last_two_words(name)
     if last in _DESCRIPTIONS and (previous, last) != ("secret", "id"):
         return True
@@ -128,7 +129,7 @@ def kind_in_context(name: str, text: str, name_start: int) -> NameKind | None:
 
 
 def names_a_secret(value: str) -> bool:
-    """True for `new_password` or `API_KEY`, which are variables rather than their contents."""
+    """Tell whether a value is itself the name of a secret, such as `new_password` or `API_KEY`."""
     if not regex(r"[A-Za-z_]++$").match(value):
         return False
     return not _SECRET_NOUNS.isdisjoint(split_name(value))

@@ -78,7 +78,7 @@ def _words(value: str) -> list[str]:
 
 
 def _repeats_its_name(name: str, value: str, is_field: bool) -> bool:
-    """True for `resetPassword: "Reset"` and for the constant `Password = "Password"`."""
+    """Tell whether a value only repeats its name, as in `resetPassword: "Reset"`."""
     if value.islower() or not value.isascii() or not value.replace(" ", "").isalpha():
         return False
     if not is_field:
@@ -88,10 +88,11 @@ def _repeats_its_name(name: str, value: str, is_field: bool) -> bool:
     return set(split_name(value)) <= set(split_name(name))
 
 
-def is_label(value: str, is_field: bool) -> bool:
-    """True for "Forgot your password?", and for a lone "Password" in a field of a mapping.
+def _is_form_text(value: str, is_field: bool) -> bool:
+    """Tell whether a value is text from a form, such as "Forgot your password?".
 
-    In an assignment a lone word is a weak password, and so is one in lower case anywhere.
+    A lone "Password" counts only in a field of a mapping. In an assignment a lone word is a weak
+    password, and so is one in lower case anywhere.
     """
     if any(character.isdigit() for character in value) and " " not in value:
         return False
@@ -147,7 +148,7 @@ def _is_label(name: str, separator: str, value: str) -> bool:
     if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
         return False
     is_type = is_field and value in ("string", "str")  # As in the example of an API's request.
-    return is_type or is_label(value, is_field)
+    return is_type or _is_form_text(value, is_field)
 
 
 def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
@@ -235,7 +236,7 @@ def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Spa
     content = text[start:end]
     if is_placeholder(content) or not could_be_secret(kind, content):
         return None
-    if " " in content and is_label(content, is_field=True):
+    if " " in content and _is_form_text(content, is_field=True):
         return None
     return start, end
 
@@ -275,7 +276,7 @@ def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
     is_defined = _is_defined(name, value, text, match)
     if not (is_setter or is_header or is_defined or name.startswith("--")) or word == "not set":
         return None
-    if is_label(word, is_field=not name.isupper()):
+    if _is_form_text(word, is_field=not name.isupper()):
         return None
     return _assigned_span(kind, name, "=", text, match.end())
 

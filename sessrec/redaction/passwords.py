@@ -59,7 +59,7 @@ def _is_heading(cell: str) -> bool:
 
 
 def _is_in_password_column(text: str, start: int) -> bool:
-    """True if a row above, in a table or a CSV file, calls this column a password."""
+    """Tell whether a row above, in a table or a CSV file, calls this column a password."""
     if not text[max(start - 20, 0) : start].rstrip(" `\"'*").endswith(tuple(_CELL_BORDERS)):
         return False
     *rows_above, row = text_before(text, start, 1500).split("\n")
@@ -77,6 +77,7 @@ def _is_in_password_column(text: str, start: int) -> bool:
 
 
 def _is_announced(before: str) -> bool:
+    """Tell whether the text ends where a password is expected, as after `password: `."""
     for words, mark, lead in _LEADS:
         if not regex(mark).search(before):
             continue
@@ -87,7 +88,7 @@ def _is_announced(before: str) -> bool:
 
 
 def _is_password(likeness: Likeness, text: str, start: int, end: int) -> bool:
-    """True if the word's surroundings say enough for a word of this likeness."""
+    """Judge a word by its surroundings. The fainter its likeness, the more they must say."""
     before = text_before(text, start, 160).lower().replace("\\\n", " ")
     after = text[end : end + 80].lower()
     if after.startswith("/") or (before.endswith("/") and regex(r"/[^\s/]*+/\Z").search(before)):
@@ -130,6 +131,7 @@ def _words_with_digit_or_symbol(text: str) -> Iterator[Span]:
 
 
 def find_passwords(text: str) -> Iterator[Span]:
+    """Yield the words that look like a password and whose surroundings suggest one."""
     for start, end in _words_with_digit_or_symbol(text):
         if text[start] in "-*" or text[start - 1] == "\\":
             lead = regex(_NO_PART_OF_A_WORD).match(text, start, end)

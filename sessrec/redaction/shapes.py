@@ -85,13 +85,13 @@ def is_hexadecimal(value: str) -> bool:
 
 
 def is_licence_key(value: str) -> bool:
-    """True for four or more even groups of capitals with digits among them."""
+    """Tell whether a value is four or more even groups of capitals with digits among them."""
     is_grouped = regex(r"[A-Z\d]{4}(?:-[A-Z\d]{4}){3,}+|[A-Z\d]{5}(?:-[A-Z\d]{5}){3,}+").fullmatch
     return bool(is_grouped(value) and regex(r"\d[A-Z]").search(value))
 
 
 def is_id(value: str) -> bool:
-    """True if the value's own form says that it is an id, as with `msg_...` or an IPFS CID."""
+    """Tell whether a value has the form of a known kind of id, such as `msg_...`."""
     prefix = regex(r"([a-z]++)[_-]").match(value)
     if prefix and prefix[1] in ID_PREFIXES:
         return True
@@ -99,7 +99,7 @@ def is_id(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    """True for 16 or more characters that chance has put together, unlike `getUserByIdV2`."""
+    """Tell whether a value is 16 or more random characters, unlike `getUserByIdV2`."""
     value = value[:PREVIEW]
     if len(value) < 16 or not regex(r"[\w+/=.~%-]++").fullmatch(value):
         return False

@@ -230,6 +230,7 @@ def long_runs(text: str) -> list[Span]:
 
 
 def find_random_tokens(text: str, runs: list[Span]) -> Iterator[Span]:
+    """Yield the parts of the long `runs` that look random and that nothing calls an id."""
     for run_start, run_end in runs:
         run_start = _skip(_ESCAPE_BEFORE, text, run_start)
         if run_end - run_start > _LONGEST:

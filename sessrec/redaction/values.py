@@ -72,6 +72,7 @@ def _value_end(text: str, start: int, quote: str, limit: int) -> int:
 
 
 def peek_value(text: str, position: int) -> Value:
+    """Read the start of the value at `position`, and its opening quote if it has one."""
     start = position
     quote = ""
     opening = regex(_OPENING_QUOTE).match(text, position)
@@ -88,7 +89,7 @@ def value_span(text: str, value: Value) -> Span:
 
 
 def is_placeholder(value: str) -> bool:
-    """True for variables, templates, masks and paths, which only point at a secret."""
+    """Tell whether a value only points at a secret, as a variable, a template or a path does."""
     value = value[:PREVIEW].strip()
     if not value or value.startswith(REDACTED):
         return True
@@ -100,7 +101,7 @@ def has_letter_and_digit(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    """True if a long value switches between digits and cases more often than words do."""
+    """Tell whether a long value switches between digits and cases more often than words do."""
     value = value[:PREVIEW]
     if len(value) < 16 or not regex(r"[\w+/=.~%:|-]++$").match(value):
         return False
@@ -133,7 +134,7 @@ def text_before(text: str, position: int, length: int) -> str:
 
 
 def closes_a_string(text: str, value: Value) -> bool:
-    """True if the value's quote ends a string that began earlier, as in `grep 'password=' src`."""
+    """Tell whether the value's quote ends an earlier string, as in `grep 'password=' src`."""
     if not value.quote or value.preview[:1].isalnum():
         return False
     line = text_before(text, value.start - len(value.quote), PREVIEW).rpartition("\n")[2]
@@ -150,6 +151,7 @@ def lower_in_place(text: str) -> str:
 
 
 def name_ending_at(text: str, end: int) -> str:
+    """Return the name that ends at this position."""
     # Matched backwards from its end, since a name may begin well before its hint.
     start = max(end - _LONGEST_NAME, 0)
     backwards = regex(_NAME_BACKWARDS).match(text[start:end][::-1])

@@ -16,7 +16,7 @@ def _any_of(anywhere: str, stems: str, words: str) -> str:
 
 
 def mentions(text: str, *kinds: str) -> bool:
-    """True if the lower-case text has a word of any of these kinds."""
+    """Tell whether the lower-case text has a word of any of these kinds."""
     return any(regex(kind).search(text) for kind in kinds)
 
 

@@ -33,6 +33,7 @@ def _drain_once(record: Record) -> None:
 
 
 def _drain_until_quiet(data: DataFolder) -> None:
+    """Drain again and again, until neither the spool nor a transcript has anything new."""
     tried: dict[Path, str] = {}
     while True:
         with suppress(OSError):
@@ -77,6 +78,7 @@ def _back_up_if_due(data: DataFolder) -> None:
 
 
 def work(folder: str, process_id: str) -> int:
+    """Run the worker on this data folder, and return its exit status."""
     data = DataFolder(Path(folder))
     detach()
     try:

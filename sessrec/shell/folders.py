@@ -15,6 +15,7 @@ class Stop(NamedTuple):
 
 
 def resolved(path: str, folder: str) -> str:
+    """Resolve a word to a path from `folder`. It is empty if the word has an unknown variable."""
     for home in ("$HOME", "${HOME}"):
         path = path.replace(home, "~")
     if path == "~" or path.startswith("~/"):

@@ -118,6 +118,7 @@ def _is_a_bare_ok(found: Sign, run: Run, lines: list[str]) -> bool:
 
 
 def _verdict_from(found: list[Sign], run: Run, is_cut: bool) -> Verdict:
+    """Judge a run by the signs that it printed. With `is_cut`, a filter may have hidden some."""
     summaries = [each for each in found if each.level != "fault"]
     own = [each for each in summaries if each.runner is run.runner]
     if run.runner and run.runner.sums_up_once:
@@ -247,7 +248,7 @@ def suspects(command: str, verdicts: list[Verdict]) -> list[Call]:
 
 
 def _with_the_blame(command: str, verdicts: list[Verdict]) -> list[Verdict]:
-    """Lay a failing exit code on a run, if no other call can have caused it."""
+    """Mark a run as failed if no other call can have caused the line's failing exit code."""
     if any(verdict.outcome in (Outcome.FAILED, Outcome.SKIPPED) for verdict in verdicts):
         return verdicts
     culprits = suspects(command, verdicts)
@@ -260,7 +261,7 @@ def _with_the_blame(command: str, verdicts: list[Verdict]) -> list[Verdict]:
 
 
 def _along_the_chain(command: str, verdicts: list[Verdict]) -> list[Verdict]:
-    """Apply what `&&` proves: no run follows a failure, and all before a run succeeded."""
+    """Correct the verdicts by `&&`: runs after a failure were skipped, and earlier ones passed."""
     calls = parse(command).calls
     by_call = {id(run.call): each for run, each in zip(runs_in(command), verdicts, strict=True)}
     outcomes = {call: verdict.outcome for call, verdict in by_call.items()}
@@ -278,6 +279,7 @@ def _along_the_chain(command: str, verdicts: list[Verdict]) -> list[Verdict]:
 
 
 def judge(command: str, exit_code: int | None, output: str) -> Judgement:
+    """Judge a command line and each of its runs. `exit_code` is None if the agent gave none."""
     line = parse(command)
     runs = runs_in(command)
     printed = _Output(command, output if runs else "")

@@ -36,6 +36,8 @@ _CHECKS_NOTHING = frozenset(
 
 
 class Run(NamedTuple):
+    """A call that runs a program, as opposed to one that only reads or does a chore."""
+
     call: Call
     name: str  # The runner's, the task's or the script's. For any other program, all its words.
     arguments: list[str]
@@ -135,6 +137,7 @@ def _run_of(call: Call, folder: str | None) -> Run:
 
 @lru_cache(maxsize=4096)
 def runs_in(command: str) -> list[Run]:
+    """List the runs of a command line, in order."""
     runs = []
     folder = None
     for call in parse(command).calls:

@@ -38,6 +38,8 @@ _TARGET_SEPARATORS = ("/", "::", ".", ":", "[")
 
 
 class Subject(NamedTuple):
+    """What a run checked: its runner or task, and the files and tests that it was limited to."""
+
     label: str  # As it is shown.
     names: Sequence[str]  # Two subjects that share one are the same check.
     purpose: str | None = None  # None if it is no check.

@@ -20,6 +20,8 @@ _QUIET.log_errors = False
 
 
 class Substitution(NamedTuple):
+    """One `s/pattern/replacement/` command."""
+
     pattern: "re2._Regexp[str]"
     replacement: str
     most: int  # In one line. 0 is any number.

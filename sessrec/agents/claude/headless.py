@@ -30,6 +30,7 @@ _SESSION_VARIABLES = (
 
 
 def program() -> str | None:
+    """Find the client's executable."""
     folders = os.get_exec_path()
     # A GUI's PATH may lack the installer's folders.
     folders.append(os.path.expanduser("~/.local/bin"))
@@ -39,6 +40,7 @@ def program() -> str | None:
 
 
 def arguments(model: str, max_turns: int, schema: Json | None) -> list[str]:
+    """Return the client's arguments for one answer, with no tools, hooks or saved session."""
     words = ["-p", "--model", model, "--max-turns", str(max_turns), "--tools", ""]
     # Not --bare, which breaks subscription logins.
     words += ["--safe-mode", "--settings", '{"disableAllHooks":true}', "--strict-mcp-config"]
@@ -50,6 +52,7 @@ def arguments(model: str, max_turns: int, schema: Json | None) -> list[str]:
 
 
 def environment(inherited: Mapping[str, str], top: Path) -> dict[str, str]:
+    """Return the client's environment, without the variables of the session that started us."""
     variables = {"CLAUDE_CODE_MAX_RETRIES": "2"}
     # The client runs away from the project, so it can't see what `haiku` stands for there.
     for file in (SHARED_FILE, LOCAL_FILE):
@@ -79,6 +82,7 @@ def _describe_usage(result: Json) -> str:
 
 
 def read_answer(output: Any) -> Answer:
+    """Read the answer or the error from the JSON that the client printed."""
     result = output
     if isinstance(output, list) and output:
         # With "verbose" in the user's settings, the result is the last of a list.

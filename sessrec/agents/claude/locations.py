@@ -33,7 +33,7 @@ def _project_name(folder: Path) -> str:
 
 
 def is_workflow_journal(path: Path) -> bool:
-    """Whether this is a workflow's own log, which lies among its subagents' transcripts."""
+    """Tell whether this is a workflow's own log, which lies among its subagents' transcripts."""
     return path.match("workflows/*/journal.jsonl")
 
 

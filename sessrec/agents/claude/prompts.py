@@ -85,6 +85,7 @@ def typed_text(content: Any) -> str:
 
 
 def slash_command(text: str) -> str | None:
+    """Return the slash command as the user typed it, if the text is the client's record of one."""
     if not text.startswith(("<command-name>", "<command-message>")):
         return None
     name = text_in_tag(text, "command-name") or ""

@@ -100,6 +100,7 @@ def _is_on(value: object) -> bool:
 
 
 def obstacles(hook_file: Path, folder: Path | None) -> list[Obstacle]:
+    """List what would stop Claude Code from running the hooks in this file."""
     key = rejected_key(read_settings(hook_file))
     if key:
         problem = f"Claude Code ignores the whole file, because {key} is not valid"
@@ -135,6 +136,7 @@ def _enabled_plugins(top: Path) -> list[Path]:
 
 
 def hook_tables(top: Path) -> list[HookTable]:
+    """List the hooks in effect in a checkout: those of settings files, skills and plugins."""
     tables = common.hook_tables(_own_files(top) + _managed_files())
     for folder in dict.fromkeys([top / ".claude", config_folder()]):
         tables += front_matter.hook_tables(folder)

@@ -88,6 +88,7 @@ def _commits_made(output: str, response: Json) -> list[str]:
 
 
 def mark_succeeded(fact: Fact, output: str, response: Json) -> None:
+    """Complete a pending call's fact with what its result tells."""
     fact.status = Status.OK
     if fact.tool == "Bash":
         # A command left running, or cut short, has no exit code.

@@ -113,6 +113,7 @@ class ClaudeReader:
         return message
 
     def _release_reply(self, certain: bool) -> list[Fact]:
+        """Give out the held text as the reply. Unless `certain`, only its last part, as pending."""
         reply = self._held_reply
         self._held_reply = []
         if certain or not reply:

@@ -8,6 +8,7 @@ from sessrec.agents.facts import Fact, Json, string, table
 
 
 def command_line(words: object) -> str:
+    """Return a command as one line, whether Codex gave it as text or as a list of words."""
     if isinstance(words, str):
         return words
     if not isinstance(words, list):

@@ -102,6 +102,7 @@ def hook_tables(top: Path) -> list[HookTable]:
 
 
 def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
+    """List what would stop Codex from running the hooks in this file."""
     config = _read_config(config_folder() / "config.toml")
     switch = _switched_off(folder)
     if switch:

@@ -107,7 +107,7 @@ def changes_by_path(completion: Json) -> dict[str, TextChange]:
 
 
 def make_exact(facts: list[Fact], completion: Json) -> None:
-    """Put the diff's whole lines in place of what the call's arguments told."""
+    """Replace each edit's change with the diff in the call's completion, which has whole lines."""
     for fact in facts:
         is_exact = fact.change and fact.change.precision is Precision.EXACT
         if fact.kind is Kind.EDIT and not is_exact:
@@ -116,6 +116,7 @@ def make_exact(facts: list[Fact], completion: Json) -> None:
 
 
 def unsuccessful(facts: list[Fact], session: str, tool: str, error: str) -> Fact:
+    """Turn a call's facts into one that was declined or that failed, as its error says."""
     if error.startswith(_REJECTED):
         return builders.declined_fact(facts, session, tool, error.partition(_FEEDBACK)[2])
     return builders.failure_fact(facts, session, tool, error)

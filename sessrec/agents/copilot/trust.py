@@ -34,6 +34,7 @@ def hook_tables(top: Path) -> list[HookTable]:
 
 
 def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
+    """List what would stop Copilot CLI from running the hooks in this file."""
     for source in (file, *_settings_files(folder)):
         switch = read_commented_settings(source).get("disableAllHooks")
         if switch is True:

@@ -67,6 +67,7 @@ def hook_tables(top: Path) -> list[HookTable]:
 
 
 def obstacles(file: Path, folder: Path | None) -> list[Obstacle]:
+    """List what would stop Gemini CLI from running the hooks in this file."""
     user_file = config_folder() / "settings.json"
     files = _settings_files(folder)
     configs = {source: table(read_commented_settings(source), "hooksConfig") for source in files}
