@@ -253,3 +253,17 @@ def test_an_sqlite_that_is_too_old_is_named(machine, monkeypatch):
     repo = machine.managed()
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     assert "3.32 or later" in machine.run("log", code=1, cwd=repo).err
+
+
+def test_an_ordinary_turn_loads_neither_other_agents_nor_slow_libraries(machine):
+    repo = machine.managed(branch="feat/quick")
+    machine.hold_worker()
+    Session(machine, repo).prompt("Round the prices").edit("a.py").ran("pytest").stop()
+
+    worker = [sys.executable, "-X", "importtime", "-m", "sessrec.worker", machine.data, "1"]
+    report = subprocess.run(worker, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+
+    assert machine.query("SELECT count(*) FROM turns") == [(1,)]
+    assert {name.split(".")[2] for name in loaded if name.endswith(".transcript")} == {"claude"}
+    assert loaded & {"html", "markdown_it", "pydantic", "re2", "tomllib"} == set()
