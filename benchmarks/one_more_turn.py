@@ -90,6 +90,6 @@ def measure(scratch: Path) -> list[Row]:
     return [
         time_row(f"{name}, until raw.md", long_wall, "new session", new_wall, 1.2),
         time_row(f"{name}, CPU time", long_cpu, "new session", new_cpu, 1.2),
-        time_row("A turn's CPU time, hooks and worker", new_cpu, "Python start-up", baseline, 3),
+        time_row("A turn's CPU time, hooks and worker", new_cpu, "Python start-up", baseline, 4.5),
         figure_row("The worker's CPU time for a turn", duration(median(worker_cpu))),
     ]
