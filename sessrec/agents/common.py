@@ -15,14 +15,16 @@ from sessrec.agents.base import HookTable
 from sessrec.agents.facts import Json, Unreadable, string, table
 from sessrec.agents.lines import open_lines
 from sessrec.base.files import read_text
-from sessrec.base.paths import LAUNCHER_NAME, real
+from sessrec.base.paths import LAUNCHER_NAME, is_inside, real
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import decode, line_of_stray_byte, storable
 
-_COMMIT_LINE = re.compile(r"(?m)^\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
+_COMMIT_LINE = lazy_pattern(r"\n\[(?:detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ")
 _MAX_FIRST_LINE_BYTES = 4 * 1024 * 1024
 
 
 def nanoseconds(timestamp: str | None) -> int | None:
+    """Parse an ISO 8601 time. None if it is malformed or implausible."""
     try:
         seconds = datetime.fromisoformat(timestamp or "").timestamp()
     except (ValueError, OverflowError, OSError):
@@ -98,7 +100,13 @@ def first_string(record: Json, *keys: str) -> str | None:
     return None
 
 
+def joined_strings(record: Json, *keys: str) -> str:
+    """Join those of these fields that hold text, as a command's stdout and stderr."""
+    return "\n".join(filter(None, (string(record, key) for key in keys)))
+
+
 def required(payload: Json, *keys: str) -> str:
+    """Return the first of these fields that holds text, or raise Unreadable."""
     value = first_string(payload, *keys)
     if value is None:
         raise Unreadable(f"a payload without {keys[0]}")
@@ -110,6 +118,11 @@ def transcripts_named_in(payload: Json) -> tuple[str, ...]:
     if path is None:
         return ()
     return (path,)
+
+
+def file_name_of(session: str) -> str:
+    """Return a session's id without any character that could lead to another folder."""
+    return re.sub(r"[^\w-]", "", session)
 
 
 def checksum(text: str) -> str:
@@ -125,9 +138,8 @@ def exit_code(value: Any) -> int | None:
 
 
 def reported_commits(output: str) -> list[str]:
-    if "] " not in output:  # Far quicker than the pattern.
-        return []
-    return _COMMIT_LINE.findall(output)
+    """List the ids in the lines that `git commit` prints, such as `[main 1a2b3c4] Subject`."""
+    return _COMMIT_LINE.findall(f"\n{output}")
 
 
 def settings_text(file: Path) -> str:
@@ -179,6 +191,7 @@ def our_handlers(file: Path) -> Iterator[tuple[str, str, Json, Json]]:
 
 
 def first_record(file: Path) -> Json:
+    """Parse the first line of a transcript. The result is empty if that can't be read."""
     try:
         with open_lines(file, buffering=io.DEFAULT_BUFFER_SIZE) as lines:
             line = lines.readline(_MAX_FIRST_LINE_BYTES)
@@ -188,7 +201,8 @@ def first_record(file: Path) -> Json:
 
 
 def is_under(path: Any, folders: Iterable[Path]) -> bool:
+    """Tell whether a recorded value is an absolute path that leads into one of the folders."""
     if not isinstance(path, str) or not os.path.isabs(path) or "\0" in path:
         return False
     resolved = real(path)
-    return any(resolved.is_relative_to(folder) for folder in folders)
+    return any(is_inside(resolved, folder) for folder in folders)

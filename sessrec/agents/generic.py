@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from sessrec.agents import builders, changes, common, task_lists
 from sessrec.agents.base import HookEvent
@@ -56,9 +55,7 @@ def _change(payload: Json) -> TextChange | None:
     written = changes.of_file(payload.get("original"), payload.get("content"))
     if written and written.precision is Precision.EXACT:
         return written
-    edits = common.objects_in(payload.get("edits")) or [payload]
-    pairs = [(edit.get("old"), edit.get("new")) for edit in edits]
-    return changes.of_replacements(pairs) or written
+    return changes.of_replacements(payload, "old", "new") or written
 
 
 def _edits(session: str, payload: Json) -> list[Fact]:
@@ -173,7 +170,8 @@ def read(event: str, payload: Json) -> HookReport:
 
 
 def read_named(event: str, payload: Json) -> HookReport:
+    """Read an event from another tool, which may give its own name as `agent`."""
     name = string(payload, "agent") or "generic"
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,39}", name):
         raise Unreadable("an agent's name is letters, digits, dots and dashes")
-    return replace(read(event, payload), agent=name)
+    return read(event, payload)._replace(agent=name)

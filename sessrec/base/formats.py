@@ -20,9 +20,9 @@ class Unparsable(Exception):
 
 
 class Format(ABC):
-    # An item can be told to be ours by looking at it, with no receipt.
     """A way in which sessrec's items sit inside a file."""
 
+    # An item can be told to be ours by looking at it, with no receipt.
     self_evident = True
     # An edited item may hold the user's own work, so only --force takes it out.
     holds_user_edits = True
@@ -36,7 +36,7 @@ class Format(ABC):
         """Set or remove these items, and leave the rest as it was. Empty text is a new file."""
 
     def is_blank(self, text: str) -> bool:
-        """True if the text is only what `write` puts around the items of a new file."""
+        """Tell whether the text is only what `write` puts around the items of a new file."""
         return not text.strip()
 
     def label(self, key: str) -> str:

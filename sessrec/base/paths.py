@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.base.errors import SessrecError
 
@@ -88,7 +88,7 @@ def user_data_folder() -> Path:
 
 
 def editor_folders(*names: str) -> list[Path]:
-    """Where editors of VS Code's family keep a user's state, on Linux and on macOS."""
+    """List where editors of VS Code's family keep a user's state, on Linux and on macOS."""
     parents = (user_config_folder(), Path.home() / "Library/Application Support")
     return [parent / name / "User" for parent in parents for name in names]
 
@@ -124,8 +124,7 @@ class ReadOnlyFolder(SessrecError):
         )
 
 
-@dataclass(frozen=True)
-class DataFolder:
+class DataFolder(NamedTuple):
     """sessrec's private folder. The launcher knows `spool`, `awake`, `stalled` and `spool-full`."""
 
     root: Path

@@ -5,8 +5,8 @@ Starting git for this would cost more than all the rest of a sync.
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sessrec.base.files import read_bytes, read_text
 from sessrec.base.paths import real
@@ -15,8 +15,7 @@ from sessrec.git.command import run
 _HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     """A work tree. All three paths have their symlinks resolved."""
 
     top: Path
@@ -62,6 +61,7 @@ def _git_dir_of(top: Path) -> Path | None:
 
 
 def checkout_at(top: Path) -> Checkout | None:
+    """Return the work tree whose top is exactly this folder, if there is one."""
     git_dir = _git_dir_of(top)
     if git_dir is None:
         return None
@@ -94,6 +94,7 @@ def is_bare(folder: Path) -> bool:
 
 
 def linked_checkouts(common_dir: Path) -> list[Checkout]:
+    """List the worktrees that `git worktree add` made for this repo and that still exist."""
     checkouts = []
     for git_dir in sorted(common_dir.glob("worktrees/*")):
         dot_git = git_dir / first_line(git_dir / "gitdir")

@@ -78,7 +78,7 @@ def _words(value: str) -> list[str]:
 
 
 def _repeats_its_name(name: str, value: str, is_field: bool) -> bool:
-    """True for `resetPassword: "Reset"` and for the constant `Password = "Password"`."""
+    """Tell whether a value only repeats its name, as in `resetPassword: "Reset"`."""
     if value.islower() or not value.isascii() or not value.replace(" ", "").isalpha():
         return False
     if not is_field:
@@ -88,10 +88,11 @@ def _repeats_its_name(name: str, value: str, is_field: bool) -> bool:
     return set(split_name(value)) <= set(split_name(name))
 
 
-def is_label(value: str, is_field: bool) -> bool:
-    """True for "Forgot your password?", and for a lone "Password" in a field of a mapping.
+def _is_form_text(value: str, is_field: bool) -> bool:
+    """Tell whether a value is text from a form, such as "Forgot your password?".
 
-    In an assignment a lone word is a weak password, and so is one in lower case anywhere.
+    A lone "Password" counts only in a field of a mapping. In an assignment a lone word is a weak
+    password, and so is one in lower case anywhere.
     """
     if any(character.isdigit() for character in value) and " " not in value:
         return False
@@ -147,7 +148,7 @@ def _is_label(name: str, separator: str, value: str) -> bool:
     if name.isupper() or name.startswith("-"):  # A variable or a flag is given the real thing.
         return False
     is_type = is_field and value in ("string", "str")  # As in the example of an API's request.
-    return is_type or is_label(value, is_field)
+    return is_type or _is_form_text(value, is_field)
 
 
 def _quoted_span(kind: NameKind, name: str, separator: str, text: str, value: Value) -> Span | None:
@@ -235,7 +236,7 @@ def _element_span(kind: NameKind, text: str, name_start: int, start: int) -> Spa
     content = text[start:end]
     if is_placeholder(content) or not could_be_secret(kind, content):
         return None
-    if " " in content and is_label(content, is_field=True):
+    if " " in content and _is_form_text(content, is_field=True):
         return None
     return start, end
 
@@ -246,6 +247,17 @@ def _shell_default_span(kind: NameKind, text: str, name_end: int) -> Span | None
     if not default or is_placeholder(default[1]) or not could_be_secret(kind, default[1]):
         return None
     return default.span(1)
+
+
+def _is_defined(name: str, value: Value, text: str, match: re.Match[str]) -> bool:
+    """Tell whether the words before a name, such as `#define`, give it this value."""
+    word = value.preview
+    is_plain_word = match["space"] and not value.quote and not regex(r"\d").search(word)
+    is_sentence = is_plain_word and (word.isupper() or not name.isupper())
+    if is_sentence or match["loose"] == "(":
+        return False
+    before = text_before(text, match.start("name_end") - len(name), 80)
+    return bool(regex(_DEFINITION).search(before))
 
 
 def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) -> Span | None:
@@ -259,15 +271,12 @@ def _defined_span(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
         or (kind_of(word) and word.isupper())
     ):
         return None
-    before = text_before(text, match.start("name_end") - len(name), 80)
     is_setter = match["loose"] == "(" and name.startswith(("set", "with"))
     is_header = kind in (NameKind.AUTHORIZATION, NameKind.COOKIE) and " " in word
-    is_defined = match["loose"] != "(" and regex(_DEFINITION).search(before)
-    if match["space"] and not value.quote and not regex(r"\d").search(word):
-        is_defined = is_defined and name.isupper() and not word.isupper()  # Else it is a sentence.
+    is_defined = _is_defined(name, value, text, match)
     if not (is_setter or is_header or is_defined or name.startswith("--")) or word == "not set":
         return None
-    if is_label(word, is_field=not name.isupper()):
+    if _is_form_text(word, is_field=not name.isupper()):
         return None
     return _assigned_span(kind, name, "=", text, match.end())
 
@@ -287,14 +296,29 @@ def _secret_after(kind: NameKind, name: str, text: str, match: re.Match[str]) ->
     return _assigned_span(kind, name, separator, text, match.end())
 
 
-def find_named_secrets(text: str) -> Iterator[Span]:
+def _starts_of(hints: set[str], lowered: str) -> list[int]:
+    """List where the hints occur, in order. That is much quicker than a search for the pattern."""
+    starts = []
+    for hint in hints:
+        start = lowered.find(hint)
+        while start >= 0:
+            starts.append(start)
+            start = lowered.find(hint, start + 1)
+    return sorted(starts)
+
+
+def find_named_secrets(text: str, hints: set[str]) -> Iterator[Span]:
+    """Yield the values that follow a secret's name, given the `hints` that the text has."""
+    hints = hints.intersection(NAME_HINTS)
+    if not hints:
+        return
     lowered = lower_in_place(text)
     names = regex(_NAME_AND_SEPARATOR)
     position = 0
-    while True:
-        match = names.search(lowered, position)
+    for start in _starts_of(hints, lowered):
+        match = names.match(lowered, start) if start >= position else None
         if not match:
-            return
+            continue
         position = match.start("name_end")
         name = name_ending_at(text, position)
         kind = kind_in_context(name, text, position - len(name))

@@ -14,7 +14,7 @@ from sessrec.agents.claude.position import ClaudePosition
 from sessrec.agents.claude.progress import SubagentProgress
 from sessrec.agents.claude.queued import QueuedMessages
 from sessrec.agents.claude.usage import UsageReader
-from sessrec.agents.common import content_text, nanoseconds
+from sessrec.agents.common import content_text, nanoseconds, objects_in
 from sessrec.agents.facts import (
     RECORD_KEY,
     UNSETTLED,
@@ -49,16 +49,6 @@ def recognises(record: Json) -> bool:
     if kind in ("user", "assistant"):
         return "message" in record
     return kind in _IGNORED_TYPES or kind in ("attachment", "progress")
-
-
-def _tool_results(content: Any) -> list[Json]:
-    if not isinstance(content, list):
-        return []
-    results = []
-    for block in content:
-        if isinstance(block, dict) and block.get("type") == "tool_result":
-            results.append(block)
-    return results
 
 
 class ClaudeReader:
@@ -101,8 +91,7 @@ class ClaudeReader:
         if isinstance(kind, str) and kind in labels.RECORDS:
             return self._labels.feed(record)
         if kind == "progress":
-            self._calls.note_progress(record)
-            return self._usage.of_progress(record) + self._subagent_progress.feed(record)
+            return self._progress(record)
         if kind == "cost-state":
             return self._cost_so_far(record)
         if kind == "call-started":
@@ -124,6 +113,7 @@ class ClaudeReader:
         return message
 
     def _release_reply(self, certain: bool) -> list[Fact]:
+        """Give out the held text as the reply. Unless `certain`, only its last part, as pending."""
         reply = self._held_reply
         self._held_reply = []
         if certain or not reply:
@@ -132,6 +122,13 @@ class ClaudeReader:
         latest = reply[-1]
         latest.status = Status.PENDING
         return [latest]
+
+    def _progress(self, record: Json) -> list[Fact]:
+        data = table(record, "data")
+        if "agentId" not in data and "message" not in data:  # Most tell of a hook or a command.
+            return []
+        self._calls.note_progress(record)
+        return self._usage.of_progress(record) + self._subagent_progress.feed(record)
 
     def _call_started(self, record: Json) -> None:
         """Note the start of a call, which may be all that a killed client wrote of it."""
@@ -159,7 +156,8 @@ class ClaudeReader:
         return [prompt]
 
     def _user(self, record: Json, message: Json) -> list[Fact]:
-        results = _tool_results(message["content"])
+        blocks = objects_in(message["content"])
+        results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results and not self._position.subagent:
             facts = self._release_reply(certain=True)
             return facts + self._user_text(record, prompts.typed_text(message["content"]))
@@ -246,9 +244,7 @@ class ClaudeReader:
         blocks = message["content"]
         if isinstance(blocks, str):
             blocks = [{"type": "text", "text": blocks}]
-        for block in blocks:
-            if not isinstance(block, dict):
-                continue
+        for block in objects_in(blocks):
             kind = block.get("type")
             if kind == "tool_use":
                 facts += self._hold_call(block, message_id)

@@ -34,7 +34,6 @@ from sessrec.record.commits.matching import (
     made_from,
     repeated_among,
 )
-from sessrec.record.commits.named_writes import NamedWrites
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE, hashes_in, is_generated
 from sessrec.record.journal import sql
@@ -203,6 +202,8 @@ class CommitMatcher:
                 found.sure[line.writer.edit].append(line.hash)
         by_commands = []
         if unmatched and any(map(self._pool.shell_changes, change.paths)):
+            from sessrec.record.commits.named_writes import NamedWrites  # Late, for RE2.
+
             named = NamedWrites(self._context, self._pool, change)
             by_commands = [event.id for event in filter(None, map(named.writer_of, unmatched))]
         found.by_commands.update(by_commands)
