@@ -1,12 +1,8 @@
-"""Using a second core for work that only reads. Threads would spend the gain on the GIL.
-
-It takes about a fifth to a third off the time of `sync`, `audit` and `import`.
-"""
+"""Using a second core for work that only reads. Threads would spend the gain on the GIL."""
 
 import errno
 import fcntl
 import os
-import pickle
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -25,6 +21,8 @@ def _can_fork() -> bool:
 
 
 def _produce(items: Iterator[object], reading: int, writing: int) -> NoReturn:
+    import pickle
+
     try:
         os.close(reading)  # So that the next write ends this process if its parent is gone.
         with open(writing, "wb") as pipe:
@@ -60,6 +58,8 @@ def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
 
     `items` must write nothing and leave the journal alone. What it changes in memory may be lost.
     """
+    import pickle  # Late, since a turn's worker seldom has enough to share.
+
     started = _start(items) if _can_fork() else None
     if started is None:
         yield from items

@@ -1,14 +1,14 @@
 """Git's three-way merge, for texts that are in no repo."""
 
-import re
 import tempfile
 from pathlib import Path
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import encode
 from sessrec.git.command import run
 
 _MARK = 61  # Characters, so that no line of the texts passes for one of git's marks.
-_CONFLICT = re.compile(
+_CONFLICT = lazy_pattern(
     rf"(?ms)^<{{{_MARK}}}[^\n]*\n(.*?)^\|{{{_MARK}}}.*?^={{{_MARK}}}\n(.*?)^>{{{_MARK}}}[^\n]*\n"
 )
 

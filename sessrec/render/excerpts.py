@@ -4,30 +4,31 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import first_few
 from sessrec.render.markdown import code
 
 _MOST_FILES = 12
 _MOST_FOLDERS = 5
-_FENCED = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
-_LINE_MARKUP = re.compile(r"^(?:[>\s]*(?:[-*+]|\d+[.)]) +(?:\[.\] )?|[>\s]+)|\*\*")
+_FENCED = lazy_pattern(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
+_LINE_MARKUP = lazy_pattern(r"^(?:[>\s]*(?:[-*+]|\d+[.)]) +(?:\[.\] )?|[>\s]+)|\*\*")
 # A heading, a rule, a table's row, or the frame of a box.
-_NO_SENTENCE = re.compile(r"#+ |\||[\W_]*$|`?\u2605")
-_PLEASANTRY = re.compile(
+_NO_SENTENCE = lazy_pattern(r"#+ |\||[\W_]*$|`?\u2605")
+_PLEASANTRY = lazy_pattern(
     r"(?i)(?:(?:all )?(?:done|set|good|green|clean)|perfect|great|excellent|ok(?:ay)?|sure|got it"
     r"|(?:you're|you are) (?:absolutely )?right|good (?:catch|question|point))"
     r"(?:[.!,]+| [-\u2014]) *"
 )
 # An agent's reply often opens with its checks, and comes to the matter afterwards.
-_ALL_CLEAR = re.compile(
+_ALL_CLEAR = lazy_pattern(
     r"(?i)(?:all|\d+) [^.:]{0,50}\b(?:pass\w*|clean|green)\b[^.:]{0,50}\. (?=.{40})"
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy_pattern(
     r"(?i)(?:^|(?<=[.!] ))(?:here(?:'s| is| are)|(?:a |in )?summary)[^.]{0,80}[:.]$"
 )
 
-_SECTION = re.compile(r"(?m)^(?=#+ )")
-_PURPOSE = re.compile(r"(?i)#+ +(?:context|goal|purpose|problem|summary|overview|background|why)")
+_SECTION = lazy_pattern(r"(?m)^(?=#+ )")
+_PURPOSE = lazy_pattern(r"(?i)#+ +(?:context|goal|purpose|problem|summary|overview|background|why)")
 
 
 def beginning(text: str, most: int) -> str:

@@ -6,16 +6,17 @@ ours, even to grep.
 
 import re
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import counted, one_line, visible
 
-_ACTIVE_CHARACTER = re.compile(r"[\\`*\[<|~$]")
+_ACTIVE_CHARACTER = lazy_pattern(r"[\\`*\[<|~$]")
 # Each starts with a literal, which `re` can skip ahead to.
 _ACTIVE_RUNS = tuple(
     map(re.compile, (r"&[#\w]+;", r"_(?<![^\W_]_)", r"_(?![^\W_])", "://", r"www\."))
 )
-_ACTIVE_START = re.compile(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
+_ACTIVE_START = lazy_pattern(r"(?m)^(?:[ \t#>+=:-]|\d+[.)])")
 # These are plain text, unless what follows makes a link of them or what precedes an emphasis.
-_OUR_MASKS = re.compile(r"(?<!_)\[(?:REDACTED|FORGOTTEN)\](?![(\[:_])")
+_OUR_MASKS = lazy_pattern(r"(?<!_)\[(?:REDACTED|FORGOTTEN)\](?![(\[:_])")
 _LONGEST_INLINE = 160
 
 

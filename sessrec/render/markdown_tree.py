@@ -3,18 +3,19 @@
 The parser is pulldown-cmark, since one written in Python took a quarter of an import's time.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyromark
 from pyromark import Options
 
+from sessrec.base.patterns import lazy_pattern
+
 _PARSER = pyromark.Markdown(options=Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH)
 # The parser has no switch for HTML, for definitions or for striking out between single tildes.
 # So control characters break up the first two, and stand in for the third.
-_HTML_OR_DEFINITION = re.compile(r"<(?!https?://)|\](?=:)")
-_SINGLE_TILDE = re.compile(r"~(?<![~\\]~)(?!~)")
+_HTML_OR_DEFINITION = lazy_pattern(r"<(?!https?://)|\](?=:)")
+_SINGLE_TILDE = lazy_pattern(r"~(?<![~\\]~)(?!~)")
 _BREAK = "\x01"
 _TILDE = "\x02"
 _INLINE = set("Text Code SoftBreak HardBreak Emphasis Strong Strikethrough Link Image".split())

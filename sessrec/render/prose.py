@@ -9,27 +9,28 @@ from functools import reduce
 from itertools import groupby
 from urllib.parse import quote
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import visible
 from sessrec.render import markdown, markdown_tree
 from sessrec.render.markdown_tree import Node
 
 # Text with none of these is harmless as it is, which spares most replies the parser.
-_MAY_ACT = re.compile(
+_MAY_ACT = lazy_pattern(
     r"(?m)<[A-Za-z/!?]|\][(\[:]|!\[|\[[!^]|#(?:\s|$)|^[ \t>]*[=-]+[ \t]*$|\t|\$\$"
     r"|(?:```|~~~) *(?:mermaid|math|\w+json|stl)"
 )
-_SPECIAL = re.compile(
+_SPECIAL = lazy_pattern(
     r"[\\`*~|$]|(?<![^\W_])_|_(?![^\W_])|!$|&(?=[#\w]+;)"
     r"|\[(?!(?:REDACTED|FORGOTTEN|x| )\](?![(\[:]))"
 )
-_STARTS_A_BLOCK = re.compile(r"[#>+=:-]|\d+(?=[.)])")
-_SAFE_LINK = re.compile(r"(?:https?://|mailto:)[^\s<>]+")
+_STARTS_A_BLOCK = lazy_pattern(r"[#>+=:-]|\d+(?=[.)])")
+_SAFE_LINK = lazy_pattern(r"(?:https?://|mailto:)[^\s<>]+")
 _PLAIN_IN_A_LINK = "%/:?#@!$&'*+,;="
 _ACTIVE = ("Html", "InlineHtml", "Image", "Heading", "Definition")
 # A forge draws these, where others are only coloured.
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl")
 _MARKS = {"Emphasis": "*", "Strong": "**", "Strikethrough": "~~"}
-NOTHING = re.compile("(?!)")
+NOTHING = lazy_pattern("(?!)")
 
 
 def _escaped(text: str) -> str:

@@ -23,7 +23,7 @@ from sessrec.service.drain import drain
 from sessrec.service.record import Record
 from sessrec.views.filing import filing_table, names, recordings
 from sessrec.views.results import ReadResult, internal
-from sessrec.views.story.titles import load_title
+from sessrec.views.story.titles import Heading
 
 _LONGEST_TITLE = 200
 
@@ -216,4 +216,4 @@ def title(record: Record, feature: str, text: str, repo: str | None) -> TitleRes
             journal.titles.add(db, chosen.id, Title(at, row.name, line))
             journal.titles.settle(db, chosen.id)
         drain(record)
-        return TitleResult(row.name, load_title(db, row.id, row.name), cleared=not line)
+        return TitleResult(row.name, Heading(db, row).title(), cleared=not line)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from sessrec.record.commits import carried_lines
+from sessrec.record.commits import recorded_commits
 from tests.support import tools
 from tests.support.machine import Session, write
 from tests.support.transcripts import Transcript
@@ -284,7 +284,7 @@ def test_import_says_when_git_fails_and_can_be_run_again(machine, past, failing)
 
 def test_a_crash_in_linking_fails_import_and_rebuild(machine, past, monkeypatch):
     past.edit(1, block("agents"))
-    monkeypatch.setattr(carried_lines, "match_new", lambda *_: 1 / 0)
+    monkeypatch.setattr(recorded_commits, "match_new", lambda *_: 1 / 0)
     assert "a bug; see" in past.run_import(code=1).err
     assert "a bug; see" in machine.run("rebuild", code=1).err
     (machine.data / "worker.log").unlink()

@@ -8,7 +8,8 @@ import re
 from collections import defaultdict
 
 from sessrec.base.clock import SECOND
-from sessrec.git import history, jj, patches, refs
+from sessrec.base.patterns import lazy_pattern
+from sessrec.git import history, jj, refs
 from sessrec.git.history import Commit
 from sessrec.record import journal
 from sessrec.record.commits import squashes
@@ -17,7 +18,7 @@ from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LARGEST_FILE
 from sessrec.record.journal.commits import BY_JJ, CommitRow, WhereMade
 
-_RUNS_JJ = re.compile(r"\bjj\s")
+_RUNS_JJ = lazy_pattern(r"\bjj\s")
 
 
 def _bookmarks(context: RepoContext, commits: list[Commit]) -> dict[str, str]:
@@ -40,6 +41,8 @@ def _bookmarks(context: RepoContext, commits: list[Commit]) -> dict[str, str]:
 
 
 def _added_lines(context: RepoContext, commit: Commit) -> set[tuple[str | None, bytes]]:
+    from sessrec.git import patches  # Late, since every turn loads this module.
+
     lines = set()
     for patch in patches.of_commits(context.repo.top, [commit.sha], LARGEST_FILE):
         for file in patch.files:

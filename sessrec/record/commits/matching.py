@@ -18,6 +18,7 @@ from sessrec.base.files import read_bytes
 from sessrec.base.text import encode
 from sessrec.git import history
 from sessrec.record import journal
+from sessrec.record.commits.carried_lines import FEWEST_IN_A_BLOCK, LONG_BLOCK
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import SHORTEST_DISTINCTIVE, gist, hash_of, hashes_in
 from sessrec.record.journal import sql
@@ -25,11 +26,6 @@ from sessrec.record.journal.commits import CommitRow
 from sessrec.record.journal.events import Event
 from sessrec.record.journal.lines import HashedEdit
 
-FEWEST_IN_A_BLOCK = 3  # So many distinctive lines are not the same by chance.
-LONG_BLOCK = 8
-_DAY = 86400 * SECOND
-SOON = 3 * _DAY  # From a Friday's edit to Monday's commit.
-LONGEST_WAIT = 30 * _DAY
 _MOST_FILES = 2  # A line that edits have put in more files is boilerplate.
 _MOST_COPIES = 20  # Of one line in all files. One with more is too common to say anything.
 _NEARBY = 4  # Lines on each side.

@@ -17,7 +17,8 @@ from sessrec.base.clock import SECOND
 from sessrec.base.text import decode, encode, storable
 from sessrec.git import history
 from sessrec.record import journal
-from sessrec.record.commits.matching import LONGEST_WAIT, SOON, EditPool, FileChange, Line
+from sessrec.record.commits.carried_lines import LONGEST_WAIT, SOON
+from sessrec.record.commits.matching import EditPool, FileChange, Line
 from sessrec.record.context import RepoContext
 from sessrec.record.intake.line_hashes import LAYOUT, gist, hashes_in
 from sessrec.record.journal.events import NAMED, Event

@@ -6,8 +6,8 @@ from sessrec.base.clock import SECOND
 from sessrec.git import history, refs
 from sessrec.git.history import Commit
 from sessrec.record import journal
-from sessrec.record.commits.carried_lines import Carried, CommitMatcher, is_near, store
-from sessrec.record.commits.matching import LONGEST_WAIT, SOON
+from sessrec.record.commits.carried_lines import LONGEST_WAIT, SOON, Carried, is_near, store
+from sessrec.record.commits.commit_matcher import CommitMatcher
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import sql
 from sessrec.record.journal.commits import IMPORTED, WhereMade

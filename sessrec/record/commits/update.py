@@ -1,13 +1,12 @@
 """Asking git for a repo's new commits, and for the files that its commands changed."""
 
 from sessrec.record.commits import (
-    carried_lines,
     catchup,
     command_links,
     commands,
     describing,
     jj_changes,
-    past_commits,
+    recorded_commits,
     rewrites,
     shell_changes,
     squashes,
@@ -35,8 +34,10 @@ def update(context: RepoContext, search_history: bool) -> list[Naming]:
     squashes.infer(context, new_commits, caught.trunk_moves)
     new_commits += describing.describe_new(context, caught.has_reflog)  # Pulled squash merges.
     shell_changes.attribute(context, new_commands)
-    carried_lines.match_new(context, [new.commit for new in new_commits])
+    recorded_commits.match_new(context, [new.commit for new in new_commits])
     if search_history:
+        from sessrec.record.commits import past_commits  # Late, since only `import` searches.
+
         past_commits.search_history(context)
         describing.describe_new(context, caught.has_reflog)
     return caught.namings

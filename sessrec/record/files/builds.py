@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from sessrec.base.files import read_text
 from sessrec.base.paths import is_inside, real, relative
+from sessrec.base.patterns import lazy_pattern
 
 # From the text of a build's settings file to the paths or globs that it reads, relative to it.
 Sources = Callable[[str], list[str]]
@@ -110,7 +111,7 @@ BUILDS = (
     Build("Poetry", "pyproject.toml", _included_by("tool.poetry.include")),
     Build("scikit-build-core", "pyproject.toml", _included_by("tool.scikit-build.sdist.include")),
 )
-_SETTINGS_FILE = re.compile("|".join(translate(build.file) for build in BUILDS))
+_SETTINGS_FILE = lazy_pattern("|".join(translate(build.file) for build in BUILDS))
 
 
 def _names_in(folder: Path) -> list[str]:

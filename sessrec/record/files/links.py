@@ -4,7 +4,6 @@ A whole folder is one link. Where the repo has other files in its place, each fi
 """
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,13 +13,14 @@ from pathlib import Path
 from sessrec.base.files import TEMP_SUFFIX, read_exactly, replace_if_unchanged
 from sessrec.base.formats import Blocks, opening_marker
 from sessrec.base.paths import relative
+from sessrec.base.patterns import lazy_pattern
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
 from sessrec.record.files import builds
 from sessrec.record.files.notes_layout import is_our_gitignore, pattern_for
 
 # In any data folder, so that links are still known after that has moved.
-_STORE = re.compile(r"/.*/(?:notes|memory)/[0-9a-f]{16}(?=/|$)")
+_STORE = lazy_pattern(r"/.*/(?:notes|memory)/[0-9a-f]{16}(?=/|$)")
 _BLOCK = "links"
 
 

@@ -5,16 +5,17 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import encode
 from sessrec.record.journal.texts import digest_of
 
 _TURNS_LINE = re.compile(rb"(?m)^turns: \[[\d, ]*\]")
 DIGEST = "digest.md"  # The memory that is made from the record, with no model.
 TYPES = ("feedback", "user", "project", "reference")  # The most important to a session first.
-_PLAIN_SCALAR = re.compile(r"[A-Za-z][\w ,.()/'-]*")
+_PLAIN_SCALAR = lazy_pattern(r"[A-Za-z][\w ,.()/'-]*")
 _YAML_WORDS = frozenset("y n yes no on off true false null".split())
-_FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
-_BEFORE_A_KEY = re.compile(r"(?m)^(?=[\w\"'][\w\"' -]*:)")
+_FRONT_MATTER = lazy_pattern(r"(?s)---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
+_BEFORE_A_KEY = lazy_pattern(r"(?m)^(?=[\w\"'][\w\"' -]*:)")
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 Redaction always comes first, since a cut could part a secret from the name that gives it away.
 """
 
-import re
 from collections.abc import Callable, Iterable
 
 from sessrec.agents.facts import Fact, Kind, Status
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import clipped, consecutive_runs
 from sessrec.record.intake.line_hashes import added_by, is_generated
 from sessrec.record.intake.shell_writes import written_by
@@ -21,8 +21,8 @@ TELLING_LINES = 20
 _LONGEST_TELLING_LINE = 300
 _GAP = "[...]"
 _NOT_DONE = (Status.FAILED, Status.DECLINED, Status.CANCELLED)
-_PULL_REQUEST_LINK = re.compile(r"(?m)^https://\S+/pull/\d+$")
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_PULL_REQUEST_LINK = lazy_pattern(r"(?m)^https://\S+/pull/\d+$")
+_TERMINAL_CODES = lazy_pattern(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
 def _shown(output: str) -> str:

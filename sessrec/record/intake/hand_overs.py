@@ -3,10 +3,10 @@
 The rest of the prompt quotes the record, so only the feature's name is stored.
 """
 
-import re
+from sessrec.base.patterns import lazy_pattern
 
 MARK = "[sessrec hand-over"
-_OPENING = re.compile(r"""[\s"']*\[sessrec hand-over of the feature (.+?)\]\s+Take over""")
+_OPENING = lazy_pattern(r"""[\s"']*\[sessrec hand-over of the feature (.+?)\]\s+Take over""")
 
 
 def opening(feature: str) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sessrec.base.files import read_text, signature
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import encode, storable
 from sessrec.git import tracking
 from sessrec.record.journal import ERASED
@@ -19,7 +20,7 @@ from sessrec.record.journal.erased_texts import ErasedText
 from sessrec.record.journal.masking import Mask
 
 PATTERNS = "patterns"  # The source that stands for all of `[redact]`. The others are env files.
-_ANY_MASK = re.compile(r"\[(?:REDACTED|FORGOTTEN)\]")
+_ANY_MASK = lazy_pattern(r"\[(?:REDACTED|FORGOTTEN)\]")
 _ENV_FILE_GLOBS = ("*env*", ".dev.vars*")
 _SHORT = 200  # Characters. Paths and short commands come again and again.
 

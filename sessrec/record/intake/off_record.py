@@ -10,6 +10,7 @@ from pathlib import Path
 from sessrec.agents.facts import Fact, Kind
 from sessrec.base.files import read_text
 from sessrec.base.paths import DataFolder
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import storable
 from sessrec.record import journal
 from sessrec.record.intake import spool, watching
@@ -22,7 +23,7 @@ _SESSION_FIELDS = "session_id|sessionId|conversation_id|session"
 _TRANSCRIPT_FIELDS = "transcript_path|transcriptPath"
 REST_LEFT_OUT = "The rest of this turn is off the record."
 # A client may put quotes or a picture's label before it, and a slash command has to come first.
-_PRIVATE = re.compile(r"""[\s"']*(?:/\S+\s+)?(?:\[image[^]]*\]\s*)*\[private\]""", re.IGNORECASE)
+_PRIVATE = lazy_pattern(r"""[\s"']*(?:/\S+\s+)?(?:\[image[^]]*\]\s*)*\[private\]""", re.IGNORECASE)
 
 
 def is_private(fact: Fact) -> bool:

@@ -1,13 +1,13 @@
 """Which managed repo, worktree and branch a hook's stamp or a path belongs to."""
 
 import os
-import re
 from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
 from sessrec.base.clock import SECOND
 from sessrec.base.paths import DataFolder, real
+from sessrec.base.patterns import lazy_pattern
 from sessrec.config.registry import Registry, Repo, follow_move
 from sessrec.git import reflog, refs
 from sessrec.git.checkouts import Checkout, checkout_around, checkout_at
@@ -58,7 +58,7 @@ class BranchHistory:
         return latest.during if latest.second == second else latest.afterwards
 
 
-_AGENT_WORKTREE = re.compile(r".*/(?:\.\w+/worktrees|\.worktrees)/[^/]+")
+_AGENT_WORKTREE = lazy_pattern(r".*/(?:\.\w+/worktrees|\.worktrees)/[^/]+")
 
 
 class Place(NamedTuple):

@@ -2,17 +2,17 @@
 
 import glob
 import os
-import re
 from collections.abc import Callable, Iterator
 
 from sessrec.agents import apply_patch, changes
 from sessrec.agents.changes import Precision, TextChange
 from sessrec.agents.facts import Fact, WrittenFile
+from sessrec.base.patterns import lazy_pattern
 from sessrec.record.intake.line_hashes import added_by, is_generated
 from sessrec.shell.syntax import UNKNOWN
 from sessrec.shell.writes import How, Write, took_place, writes_in
 
-_DIFF_HEADER = re.compile(r"(?m)^--- .*\n\+\+\+ (?:b/)?([^\t\n]+).*\n")
+_DIFF_HEADER = lazy_pattern(r"(?m)^--- .*\n\+\+\+ (?:b/)?([^\t\n]+).*\n")
 
 
 def _start_folder(fact: Fact, last_folder: str) -> str:

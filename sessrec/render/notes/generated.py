@@ -18,7 +18,7 @@ from sessrec.views.story import story
 from sessrec.views.story.checks import CheckHistory
 from sessrec.views.story.features import load_work
 from sessrec.views.story.story import Work
-from sessrec.views.story.titles import load_goal, load_title
+from sessrec.views.story.titles import Heading
 from sessrec.views.story.turns import Turn, load_turn
 
 _LOADED_AT_ONCE = 500
@@ -77,8 +77,8 @@ def _summary(db: Journal, repo: Repo, feature: FeatureRow) -> bytes:
     history = story.history_of(each.synopsis for each in kept.values())
     with journal.transaction(db):
         work = [_revised(db, repo, filing, each, history) for filing, each in kept.items()]
-    title = load_title(db, feature.id, feature.name)
-    return f"{summary.render(title, load_goal(db, feature.id), work, history)}\n".encode()
+    heading = Heading(db, feature)
+    return f"{summary.render(heading.title(), heading.goal(), work, history)}\n".encode()
 
 
 def of_feature(db: Journal, repo: Repo, feature: FeatureRow) -> bytes:

@@ -1,9 +1,9 @@
 """The rules that choose the feature of a turn or a commit."""
 
-import re
 from functools import cache, partial
 from typing import NamedTuple
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.record import journal
 from sessrec.record.context import RepoContext
 from sessrec.record.journal import sql
@@ -16,7 +16,7 @@ from sessrec.views.filing.renames import name_now
 from sessrec.views.links import link_table
 from sessrec.views.links.link_table import Evidence
 
-_MERGE_SUBJECT = re.compile(r"Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'")
+_MERGE_SUBJECT = lazy_pattern(r"Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'")
 
 
 class Destination(NamedTuple):

@@ -16,9 +16,9 @@ from sessrec.git.history import Commit
 from sessrec.git.refs import current_branch
 from sessrec.record import journal
 from sessrec.record.commits import matching
-from sessrec.record.commits.carried_lines import CommitMatcher
+from sessrec.record.commits.carried_lines import FEWEST_IN_A_BLOCK
+from sessrec.record.commits.commit_matcher import CommitMatcher
 from sessrec.record.commits.matching import (
-    FEWEST_IN_A_BLOCK,
     EditPool,
     FileChange,
     FileMatcher,

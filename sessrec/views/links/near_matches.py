@@ -142,6 +142,8 @@ def match(matcher: FileMatcher, hunks: list[Hunk], redact: Callable[[str], str])
             if is_unmatched:
                 _match_rewrapped(list(run), matcher)
     matcher.match_by_neighbours(hunks)
-    _match_fragments(_without_writer(hunks), matcher)
+    unmatched = _without_writer(hunks)
+    if unmatched:
+        _match_fragments(unmatched, matcher)
     for hunk in hunks:
         _follow_neighbours(hunk)

@@ -2,6 +2,7 @@
 
 import re
 
+from sessrec.base.patterns import lazy_pattern
 from sessrec.views.story import wording
 
 # The words of a "yes", a greeting or a chore.
@@ -16,37 +17,37 @@ _ROUTINE = frozenset(
     what whats is until done finished remaining tasks steps work keep going carry""".split()
 )
 _LONGEST_ROUTINE = 7  # In words.
-_REVERSAL = re.compile(
+_REVERSAL = lazy_pattern(
     r"(?i)\A\W*(?:no|nope|non|nein|wait|stop|actually|hmm+|but|don'?t|do not)\b"
     r"|\b(?:revert|undo|roll ?back|instead|scrap|on second thought|changed my mind|start over"
     r"|i(?:['\u2019]ve| have)? (?:reverted|undid|undone|rolled back)"
     r"|go back to|(?:that'?s|this is) not (?:what|right|it)|not what i|i (?:said|meant|told you)"
     r"|i (?:don'?t|do not|didn'?t) (?:want|like|ask)|you (?:should not|shouldn'?t|must not))\b"
 )
-_UNDOING = re.compile(
+_UNDOING = lazy_pattern(
     r"(?i)(?:\b(?:i|we)(?:['\u2019]ve| have)? (?:just )?"
     r"(?:reverted|undid|undone|rolled back|discarded)"
     r"|(?:^|[.,!] |\b(?:please|let'?s|can you) )(?:revert|undo|roll ?back|discard|scrap))"
     r" (?:all (?:of )?)?(?:your|that|it|everything|what you"
     r"|(?:the|this|these|those) (?:last |latest )?(?:change|edit)s?)\b"
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy_pattern(
     r"(?i)\b(?:still|wrong|incorrect|broken?|crash\w*|regression|fail(?:s|ed|ing)|no longer"
     r"|(?:not|\w+n'?t) (?:work|show|appear|display|load|see|seem)\w*|you (?:forgot|missed)"
     r"|(?:an|this|the same) (?:error|bug))\b|\w*error:|traceback"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\uff1f)|\n")
-_SUGGESTION = re.compile(r"(?i)\b(?:why not|how about|(?:can|could|would) (?:you|we)|please)\b")
-_REPORT = re.compile(
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|(?<=\uff1f)|\n")
+_SUGGESTION = lazy_pattern(r"(?i)\b(?:why not|how about|(?:can|could|would) (?:you|we)|please)\b")
+_REPORT = lazy_pattern(
     r"(?i)\A(?:\W*(?:ok|okay|hmm+|so|and|but|now|yes|no)\b)*\W*"
     r"(?:it'?s|it (?:is|was|works|worked)|(?:i'?m |i am )?(?:getting|seeing)|i (?:get|got|see)"
     r"|seems|looks like)\b"
 )
-_DIRECTION = re.compile(
+_DIRECTION = lazy_pattern(
     r"(?i)\b(?:should\w*|must|needs?|want|prefer|better|please|let'?s|use|keep|leave|make|fix"
     r"|only|never|always|instead|revert\w*|undo|don'?t|do not|not what)\b"
 )
-_LINKS = re.compile(r"(?:\s*https?://\S+)+\s*")
+_LINKS = lazy_pattern(r"(?:\s*https?://\S+)+\s*")
 _OPENING = 240  # Further on, in a plan or a pasted log, such words say nothing of the user's mind.
 
 

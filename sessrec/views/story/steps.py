@@ -1,12 +1,12 @@
 """Turning a recorded event into a step, with what it came to and what it tried."""
 
-import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from sessrec.agents.facts import LABELS, TASKS, Kind
+from sessrec.base.patterns import lazy_pattern
 from sessrec.record.journal.events import Event
 from sessrec.shell import effects, evidence, outcomes
 from sessrec.shell.outcomes import Outcome, Verdict
@@ -22,14 +22,14 @@ _LONGEST_BARE_ANSWER = 16  # In bytes, which compare better across scripts than 
 CALLS = ("command", "edit", "changed", "subagent", "tool")
 IS_A_DECISION = "(kind IN ('question', 'plan') OR status = 'declined')"  # In SQL, of an event.
 # How clients word it when a hook, a rule or a missing permission keeps a call from running.
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"(?i)(?:Error: )?(?:PreToolUse:\S+ hook|Hook PreToolUse|Tool execution (?:blocked|denied)"
     r"|(?:\w+ ){0,4}(?:blocked|denied|rejected) by (?:\S+ ){0,3}(?:hook|policy|rule)"
     r"|Permission (?:to use|for this|denied and could not)|Claude requested permissions"
     r"|This .{0,80}requires? approval|[^\n]{0,300} was blocked\. For security"
     r"|The user has specified a rule)"
 )
-_LOOKING_TOOL = re.compile(
+_LOOKING_TOOL = lazy_pattern(
     r"(?i)read|view|grep|rg|glob|ls|list|read_(?:many_)?files?|list_dir(?:ectory)?"
     r"|(?:grep|file)_search|search_file_content"
 )

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sessrec.agents.facts import Kind
+from sessrec.base.patterns import lazy_pattern
 from sessrec.base.text import counted
 from sessrec.record import journal
 from sessrec.record.journal import Journal, sql
@@ -14,12 +15,12 @@ from sessrec.views.story import goals, wording
 from sessrec.views.story.goals import Goal, Opening
 from sessrec.views.story.wording import as_a_title
 
-_PULL_NUMBER = re.compile(r" \(#(\d+)\)$")
-_FORGE_MERGE = re.compile(r"Merge pull request #\d+ |Merge branch '.+' into '.+'$")
-_GITS_OWN = re.compile(r"(?i)(?:wip|fixup!|squash!|amend!|merge|squashed commit)(?!\w)")
+_PULL_NUMBER = lazy_pattern(r" \(#(\d+)\)$")
+_FORGE_MERGE = lazy_pattern(r"Merge pull request #\d+ |Merge branch '.+' into '.+'$")
+_GITS_OWN = lazy_pattern(r"(?i)(?:wip|fixup!|squash!|amend!|merge|squashed commit)(?!\w)")
 _MINOR_TYPES = ("chore", "docs", "style", "test", "ci", "build")
-_TRUNK_NAME = re.compile(r"session-\d{8}-\d{4}")
-_GENERATED_ID = re.compile(r"(?=.*\d)(?=.*[^\W\d])\w{6,}")
+_TRUNK_NAME = lazy_pattern(r"session-\d{8}-\d{4}")
+_GENERATED_ID = lazy_pattern(r"(?=.*\d)(?=.*[^\W\d])\w{6,}")
 
 
 class Commit(NamedTuple):
@@ -269,13 +270,3 @@ class Heading:
     def title(self) -> str:
         """Return the title. If nothing says what the work was, that is the feature's name."""
         return self.written_title() or self._by_name() or self._by_work() or self._name
-
-
-def load_title(db: Journal, feature: int, name: str) -> str:
-    [row] = journal.features.with_ids(db, [feature])
-    return Heading(db, FeatureRow(feature, row.repo, name)).title()
-
-
-def load_goal(db: Journal, feature: int) -> Goal | None:
-    [row] = journal.features.with_ids(db, [feature])
-    return Heading(db, row).goal()

@@ -2,19 +2,21 @@
 
 import re
 
+from sessrec.base.patterns import lazy_pattern
+
 _LONGEST_TITLE = 80
 _OPENING = 400  # Further on comes what was pasted.
 _STEM = 5
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
-_ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]*\]|https?://\S+")
-_PATH = re.compile(r"(?a)[\w@.-]*/[\w./-]+")
+_SLASH_COMMAND = lazy_pattern(r"/[\w:-]+(?:\s+|$)")
+_ATTACHMENT = lazy_pattern(r"(?i)\[(?:image|pasted text)[^\]\n]*\]|https?://\S+")
+_PATH = lazy_pattern(r"(?a)[\w@.-]*/[\w./-]+")
 # Chinese, Japanese and Thai have no spaces, so two characters count as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W\d_{_UNSPACED}]+")
-_SENTENCE = re.compile(r".{20,}?[.?!](?= )|.{8,}?[\u3002\uff1f\uff01]|.*")
-_HEADING = re.compile(r"(?:.{0,80}[:\uff1a]\s+)?(#{1,3}) +(?:(?:Implementation )?Plan: )?(.+)")
-_CODE_BLOCK = re.compile(r"(?s)```.*?(?:```|\Z)")
-_COMMIT_TYPE = re.compile(r"(?::\w+: *|[^\x00-\x7f\w]+ +)?(?:([a-z]+)(?:\(.*?\))?!?: +)?")
+_WORD = lazy_pattern(rf"[{_UNSPACED}]{{1,2}}|[^\W\d_{_UNSPACED}]+")
+_SENTENCE = lazy_pattern(r".{20,}?[.?!](?= )|.{8,}?[\u3002\uff1f\uff01]|.*")
+_HEADING = lazy_pattern(r"(?:.{0,80}[:\uff1a]\s+)?(#{1,3}) +(?:(?:Implementation )?Plan: )?(.+)")
+_CODE_BLOCK = lazy_pattern(r"(?s)```.*?(?:```|\Z)")
+_COMMIT_TYPE = lazy_pattern(r"(?::\w+: *|[^\x00-\x7f\w]+ +)?(?:([a-z]+)(?:\(.*?\))?!?: +)?")
 
 
 def words(text: str) -> list[str]:
