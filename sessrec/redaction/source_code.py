@@ -46,6 +46,8 @@ def is_code(name: str, separator: str, value: str, after: str) -> bool:
     """Tell `password=args.pw` and `password: str` from `password=hunter2`."""
     if name.isupper() and separator == "=":  # The shell's form, in which nearly all is literal.
         return bool(regex(_REFERENCE).match(value))
+    if value.endswith("):") and is_code(name, separator, value[:-2], "):"):
+        return True  # The last of a function's parameters, before its return type.
     if value.lower() in CODE_WORDS or value.lstrip("&").startswith(("(", "[", "{")):
         return True
     if regex(_CALL).match(value) or regex(_SMALL_NUMBER).match(value):

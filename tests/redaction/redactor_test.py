@@ -117,6 +117,7 @@ def test_awkward_values(template, secret):
         "token = get_token()",
         "token = tokens[0]",
         "password: str",
+        "function open(privateKey: Uint8Array): Promise<Vault>",
         "password = new_password",
         "docker://image:latest/a@sha256:" + noise(64, HEX),
         "auth = base64.b64encode(pair.encode()).decode()",
