@@ -76,6 +76,7 @@ class _Listing:
     entry: RepoEntry
     path: Path
     checkout: Checkout | None
+    glob: str | None = None
 
 
 def is_glob(entry: RepoEntry, file: Path) -> bool:
@@ -184,7 +185,7 @@ def _choose_listings(file: Path, entries: list[RepoEntry]) -> list[_Listing]:
                 # A glob meets a repo again through its worktrees.
                 met_already = key in listings and listings[key].entry is entry
                 if not met_already:
-                    listings[key] = _Listing(entry, checkout.top, checkout)
+                    listings[key] = _Listing(entry, checkout.top, checkout, entry.path)
     return list(listings.values())
 
 
@@ -223,23 +224,26 @@ def _tell_apart(repos: list[ListedRepo], named_by_user: set[Path]) -> list[Liste
 def _list_repos(
     file: Path, settings: Settings, profiles: dict[str, ResolvedProfile]
 ) -> list[ListedRepo]:
+    defaults = settings.defaults
     repos = []
     named_by_user = set()
+    # Once for each entry, since a glob's repos share theirs.
+    profile_of = {id(each): _profile_of(each, defaults, profiles) for each in settings.repos}
     for listing in _choose_listings(file, settings.repos):
         entry = listing.entry
         if entry.name:
             named_by_user.add(listing.path)
         if not entry.enabled or (entry.optional and not os.path.exists(listing.path)):
             continue
-        profile = _profile_of(entry, settings.defaults, profiles)
+        profile = profile_of[id(entry)]
         repo = ListedRepo(
             name=entry.name or listing.path.name,
             path=listing.path,
             checkout=listing.checkout,
-            options=_options(entry, settings.defaults, profile),
+            options=_options(entry, defaults, profile),
             profile=profile,
             global_layers=tuple(settings.global_layers),
-            glob=entry.path if is_glob(entry, file) else None,
+            glob=listing.glob,
         )
         repos.append(repo)
     return _tell_apart(repos, named_by_user)

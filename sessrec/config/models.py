@@ -18,7 +18,6 @@ from pydantic import (
     create_model,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from sessrec.config.memory import MemorySettings
 from sessrec.redaction.user_patterns import check_pattern
@@ -272,15 +271,7 @@ class Memory(_StrictTable):
         return self
 
 
-class _Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        defer_build=True,
-        env_prefix="SESSREC_",
-        env_nested_delimiter="__",
-        env_ignore_empty=True,
-        extra="forbid",
-    )
-
+class _Settings(_StrictTable):
     defaults: Defaults = Field(default_factory=Defaults)
     repos: list[RepoEntry] = []
     profiles: dict[str, Profile] = {}
@@ -294,18 +285,6 @@ class _Settings(BaseSettings):
     @property
     def global_layers(self) -> list[str]:
         return list(getattr(self, "global").layers)
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # The file arrives as keyword arguments, and the environment outranks it.
-        return env_settings, init_settings
 
 
 # `global` is a keyword, so it can't be declared in a class body.

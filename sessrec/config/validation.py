@@ -7,15 +7,15 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from pydantic_settings import SettingsError
 
 from sessrec.base.errors import UsageError, describe, fix_for, suggest
 from sessrec.base.files import read_text
 from sessrec.base.text import decode_exactly, line_of_stray_byte, split_mark
+from sessrec.config.models import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
@@ -204,19 +204,24 @@ def _parse_toml(file: Path, text: str) -> dict[str, Any]:
         raise UsageError(f"{file}: not valid TOML: {reason}", _CORRECT_IT) from None
 
 
+def _has_overrides() -> bool:
+    """Tell whether a variable such as SESSREC_MEMORY__MODEL is set."""
+    starts = tuple(f"sessrec_{section}" for section in Settings.model_fields)
+    return any(name.lower().startswith(starts) for name in os.environ)
+
+
 def parse(file: Path, text: str, model: type[Model]) -> Model:
     document = _parse_toml(file, text)
     _refuse_permissions(file, document, [])
-    # Checked here because BaseSettings takes keys such as `_env_file` as instructions.
+    # Checked here because pydantic-settings takes keys such as `_env_file` as instructions.
     for key in document:
         if key not in model.model_fields:
             raise mistake(file, [key], _unknown_key(model, [key]))
     try:
+        if model is Settings and _has_overrides():
+            from sessrec.config import overrides  # Late, since its library loads asyncio and ssl.
+
+            return cast(Model, overrides.settings_from(document))
         return model(**document)
     except ValidationError as error:
         raise _report(file, model, error.errors()) from None
-    except SettingsError as error:
-        raise UsageError(
-            f"a SESSREC_ variable is not valid: {error}",
-            "Write a list as JSON, for example SESSREC_DEFAULTS__TRUNKS='[\"main\"]'.",
-        ) from None
