@@ -3,7 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from sessrec.base.files import read_bytes
+from sessrec.git.checkouts import Checkout
 from sessrec.git.command import fields, run
+
+_HEADERS_WITH_WHOLE_PATHS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # Version 4 shortens them.
+# The mark of a split index or of a sparse one, with the first byte of its length.
+_ENTRIES_ELSEWHERE = (b"link\0", b"sdir\0")
 
 
 def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[str]:
@@ -13,6 +19,23 @@ def tracked(top: Path, paths: Iterable[str], ignore_case: bool = False) -> list[
     if not patterns:
         return []
     return fields(run(top, "ls-files", "-z", "--", *patterns))
+
+
+def _index_lacks(checkout: Checkout, path: str) -> bool:
+    """Tell whether the index's bytes show that a path is not in it. In doubt, this is false."""
+    index = read_bytes(checkout.git_dir / "index") or b""
+    if not index.startswith(_HEADERS_WITH_WHOLE_PATHS):
+        return False
+    if any(mark in index for mark in _ENTRIES_ELSEWHERE):
+        return False
+    return path.isascii() and path.encode() not in index  # macOS has two spellings of accents.
+
+
+def is_tracked(checkout: Checkout, path: str) -> bool:
+    """Tell whether git tracks a file. For most that sessrec writes, this starts no process."""
+    if _index_lacks(checkout, path):
+        return False
+    return path in tracked(checkout.top, [path])
 
 
 def unignored(top: Path, paths: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -52,10 +52,11 @@ def _has_carried_hooks(repo: SurveyedRepo) -> bool:
     return not agents.isdisjoint(repo.listed.global_layers)
 
 
-def _check(planned: RepoSync) -> list[Finding]:
+def _check(planned: RepoSync) -> None:
     if planned.surveyed.listed:
-        return repo_checks.of_repo(planned)
-    return _orphaned(planned.surveyed)
+        planned.checked = repo_checks.of_repo(planned)
+    else:
+        planned.checked = _orphaned(planned.surveyed)
 
 
 def _notes_on_profiles(config: Config) -> list[Finding]:

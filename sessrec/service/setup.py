@@ -68,12 +68,7 @@ def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Rep
         # A repo that has memory files already gives them to its very next session.
         may_have_gained_memory = repo.written and "memory" in repo.entry.layers
         has_a_past = may_be_awaited or repo.surveyed.is_a_new_member
-        if (
-            has_new_settings
-            or may_have_gained_memory
-            or has_a_past
-            or placement.is_unsettled(repo.entry)
-        ):
+        if has_new_settings or may_have_gained_memory or has_a_past or repo.is_unsettled:
             repos.append(repo.entry)
     return repos
 

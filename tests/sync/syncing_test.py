@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sessrec.base.text import split_mark
 from sessrec.hooks.planner.formats import json_document
 from sessrec.hooks.planner.receipt import apply_patch, make_patch
+from tests.support import tools
 from tests.support.machine import SETTINGS, Session, snapshot, write
 
 THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "fmt é", "odd": [1]}]}
@@ -164,6 +165,43 @@ def test_a_tracked_file_is_never_changed(machine, setup):
     machine.run("add", repo, "--force", code=1)
     assert (machine.states(), machine.status(repo)) == ({"claude": "blocked"}, "")
     assert not list(machine.home.glob("elsewhere/*"))
+
+
+@pytest.mark.parametrize(
+    "reshape",
+    [
+        "true",
+        "git update-index --index-version 4",
+        "git update-index --split-index",
+        "git sparse-checkout set --cone --sparse-index src",
+    ],
+    ids=["plain", "version 4", "split", "sparse"],
+)
+def test_a_tracked_file_that_is_absent_is_known_in_any_kind_of_index(machine, reshape):
+    repo = machine.repo()
+    write(repo / SETTINGS, "{}")
+    write(repo / ".claude/settings.json", "{}")
+    machine.sh(repo, f"git add -A; git commit -qm team; {reshape}; rm -rf .claude")
+    assert "git tracks this file" in machine.run("add", repo, code=1).out
+    assert not (repo / SETTINGS).exists()
+
+
+def test_a_first_sync_starts_git_once_for_a_repo_and_flushes_only_the_users_text(
+    machine, monkeypatch
+):
+    plain, with_excludes = machine.repo("plain"), machine.repo("with-excludes")
+    write(with_excludes / ".git/info/exclude", "mine\n")
+    machine.configure('[[repos]]\npath = "~/*"')
+    log = machine.root / "calls"
+    (machine.bin / "git").unlink()
+    script = f'#!/bin/sh\necho "$2" >>{log}\nexec {tools.SYSTEM_GIT} "$@"\n'
+    write(machine.bin / "git", script, executable=True)
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append(os.fstat(file).st_ino))
+    machine.run("sync")
+    assert log.read_text().split().count(str(plain)) == 1
+    excludes = [(repo / ".git/info/exclude").stat().st_ino for repo in (plain, with_excludes)]
+    assert [inode in flushed for inode in excludes] == [False, True]
 
 
 def test_dry_run_shows_the_diff_and_writes_nothing(machine):

@@ -16,6 +16,7 @@ from sessrec.hooks.layers import git_hooks
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.sync import subjects
 from sessrec.hooks.sync.syncing import RepoSync
 from sessrec.record.files import links, placement
 from sessrec.record.files.notes_layout import is_ours
@@ -145,6 +146,7 @@ def of_repo(planned: RepoSync) -> list[Finding]:
     target, plan, listed = planned.target, planned.plan, planned.surveyed.listed
     if planned.failure or not target or not plan or not listed:
         return planned.failure
+    subjects.add_gists(target, plan)
     findings = _against_last_sync(planned, plan) + _idle_globs(planned) + _others_hooks(target)
     findings += hook_health.of_hooks_that_are_off(target)
     if planned.entry:

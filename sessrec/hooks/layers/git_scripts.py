@@ -127,6 +127,8 @@ def _lefthook_slot_is_free(target: Target, top: Path, event: str) -> bool:
 
 def _slot(target: Target, top: Path, folder: Path, event: str) -> HookSlot:
     hook = folder / event
+    if not os.path.lexists(hook) and not target.is_tracked(hook):
+        return HookSlot(hook)
     is_husky_folder = folder.name == "_" and (folder / "h").exists()
     if is_husky_folder and hook.exists():
         return _husky_slot(target, hook)
@@ -238,9 +240,8 @@ def lacks_lfs_call(hook: Path, event: str) -> bool:
     """
     if event not in ("post-checkout", "post-commit", "post-merge") or hook.name != event:
         return False
-    theirs = text_without_our_blocks(hook)
     uses_lfs = "git lfs pre-push" in _read_script(hook.with_name("pre-push"))
-    return uses_lfs and "git lfs" not in theirs
+    return uses_lfs and "git lfs" not in text_without_our_blocks(hook)
 
 
 class GitScript(NamedTuple):

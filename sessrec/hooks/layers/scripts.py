@@ -140,7 +140,6 @@ def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
     scripts = own_copy.outside_plugins(target)
     started_directly = _started_directly(target)
     in_work_tree = _for_the_work_tree(target, agent_parts)
-    target.learn_if_tracked(sorted(in_work_tree))
     for script in target.scripts:
         executable = script.executable or script.to in started_directly
         items = {WHOLE: scripts.own_text(script)}

@@ -1,7 +1,6 @@
 """One repo as the layers see it."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -138,16 +137,7 @@ class Target:
         checkout = self.holder_of(path)
         if checkout is None:
             return False
-        name = relative(path, checkout.top)
-        return name in tracking.tracked(checkout.top, [name])
-
-    def learn_if_tracked(self, names: Iterable[str]) -> None:
-        """Fill the cache of `is_tracked` for files that do not exist yet, with one call of git."""
-        top = self.home.top
-        new = [name for name in names if not os.path.lexists(top / name)]
-        own = [name for name in new if self.holder_of(top / name) == self.home]
-        tracked = tracking.tracked(top, own)
-        self._tracked |= {top / name: name in tracked for name in own}
+        return tracking.is_tracked(checkout, relative(path, checkout.top))
 
     def is_tracked(self, path: Path) -> bool:
         if path not in self._tracked:

@@ -13,6 +13,16 @@ from sessrec.hooks.planner.compare import FilePlan, Scope
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.receipt import FileRecord, Receipt, ReceiptFile
 
+# What `git init` puts in info/exclude.
+_GITS_OWN_EXCLUDES = """\
+# git ls-files --others --exclude-from=.git/info/exclude
+# Lines that start with '#' are comments.
+# For a project mostly in C, the following would be a good set of
+# exclude patterns (uncomment them if you want to use them):
+# *.[oa]
+# *~
+"""
+
 
 @dataclass
 class Plan:
@@ -100,6 +110,11 @@ def _remove_bytecode(script: Path) -> None:
         cache.rmdir()
 
 
+def _is_worth_a_flush(file: FilePlan) -> bool:
+    """Tell whether a power cut could cost the user anything. A flush takes milliseconds."""
+    return file.old != _GITS_OWN_EXCLUDES
+
+
 def _write_files(plan: Plan, written: list[FilePlan]) -> None:
     for file in plan.files:
         if file.before:
@@ -107,7 +122,7 @@ def _write_files(plan: Plan, written: list[FilePlan]) -> None:
         if not file.writes:
             continue
         try:
-            replace_if_unchanged(file.path, file.old, file.new, file.mode)
+            replace_if_unchanged(file.path, file.old, file.new, file.mode, _is_worth_a_flush(file))
         except OSError as error:
             _fail(plan, file, error)
         else:

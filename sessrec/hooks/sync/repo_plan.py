@@ -12,7 +12,6 @@ from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
 from sessrec.hooks.planner.parts import Wanted
 from sessrec.hooks.planner.receipt import Receipt, ReceiptFile
 from sessrec.hooks.recipe import takeover
-from sessrec.hooks.sync import subjects
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
@@ -90,5 +89,4 @@ def plan(target: Target, force: bool = False) -> Plan:
     files = _in_writing_order(files, ignore_files)
     result = Plan(scope, receipt_file, receipt, files, wanted.findings)
     _sum_up_new_worktrees(target, receipt, result)
-    subjects.add_gists(target, result)
     return result

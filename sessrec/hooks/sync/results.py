@@ -11,7 +11,6 @@ from sessrec.hooks.planner.compare import FilePlan
 from sessrec.hooks.planner.findings import Finding, Gist
 from sessrec.hooks.sync import subjects
 from sessrec.hooks.sync.syncing import GlobalSync, RepoSync
-from sessrec.record.files import placement
 from sessrec.views.results import internal
 
 
@@ -167,7 +166,7 @@ def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
         sync=synced,
         summary=_summary(synced),
         kept=_kept(old) if old and synced.surveyed.listed is None else [],
-        unlinked=list(placement.why_unlinked(new).values()) if new and synced.written else [],
+        unlinked=list(synced.unlinked.values()) if synced.written else [],
     )
 
 

@@ -3,10 +3,10 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any
 
 from sessrec.base import forked
 from sessrec.base.errors import SessrecError, describe
@@ -24,7 +24,7 @@ from sessrec.hooks.planner.compare import FilePlan
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import registration, repo_plan
 from sessrec.hooks.sync.survey import SurveyedRepo
-from sessrec.record.files import notes_layout
+from sessrec.record.files import notes_layout, placement
 
 Progress = Callable[[], None]
 _ATTEMPTS = 20
@@ -38,7 +38,9 @@ class RepoSync:
     plan: Plan | None = None
     entry: Repo | None = None  # Its settings after this sync.
     failure: list[Finding] = field(default_factory=list)
-    checked: list[Finding] = field(default_factory=list)  # What the caller's own check found.
+    checked: list[Finding] = field(default_factory=list)  # What an audit's checks found.
+    unlinked: dict[str, str] = field(default_factory=dict)  # See `placement.why_unlinked`.
+    is_unsettled: bool = False  # Its work tree has notes or memories that a drain would take out.
     written: list[FilePlan] = field(default_factory=list)
 
     @property
@@ -59,25 +61,13 @@ class RepoSync:
         self.failure = self.surveyed.findings_for_each_layer(state, detail, fix)
 
 
-Check = Callable[[RepoSync], list[Finding]]
+Check = Callable[[RepoSync], None]
 
 
 @dataclass
 class GlobalSync:
     written: list[FilePlan] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-
-
-class _Inspection(NamedTuple):
-    """What planning a repo sends back from a child process.
-
-    The surveyed repo is left out, since it must remain the object that the registry holds.
-    """
-
-    plan: Plan | None
-    entry: Repo | None
-    failure: list[Finding]
-    checked: list[Finding]
 
 
 def _new_repo_sync(surveyed: SurveyedRepo, data: DataFolder) -> RepoSync:
@@ -105,10 +95,23 @@ def _make_plan(repo_sync: RepoSync, force: bool) -> None:
         repo_sync.fail(error)
 
 
-def _inspect_repo(repo_sync: RepoSync, force: bool, check: Check) -> _Inspection:
+def _look_at_notes(repo_sync: RepoSync) -> None:
+    if repo_sync.entry is None or repo_sync.plan is None:
+        return
+    repo_sync.is_unsettled = placement.is_unsettled(repo_sync.entry)
+    if repo_sync.plan.changes:
+        repo_sync.unlinked = placement.why_unlinked(repo_sync.entry)
+
+
+def _inspect_repo(repo_sync: RepoSync, force: bool, check: Check) -> dict[str, Any]:
+    """Plan and check a repo, and return the fields that a child process has to send back.
+
+    The surveyed repo is left out, since it must remain the object that the registry holds.
+    """
     _make_plan(repo_sync, force)
-    checked = check(repo_sync)
-    return _Inspection(repo_sync.plan, repo_sync.entry, repo_sync.failure, checked)
+    check(repo_sync)
+    fields = vars(repo_sync).items()
+    return {name: value for name, value in fields if name not in ("surveyed", "target")}
 
 
 def _own_every(repos: Sequence[SurveyedRepo]) -> int:
@@ -116,7 +119,7 @@ def _own_every(repos: Sequence[SurveyedRepo]) -> int:
     new_count = sum(surveyed.known is None for surveyed in repos)
     # A repo that is new to us has all its files to be written, which this process does meanwhile.
     if 2 * new_count > len(repos):
-        return 5
+        return 3
     return 2
 
 
@@ -125,20 +128,16 @@ def inspect(
     data: DataFolder,
     done: Progress,
     force: bool = False,
-    check: Check = lambda repo_sync: [],
+    check: Check = _look_at_notes,
 ) -> Iterator[RepoSync]:
-    """Yield each repo's plan, with what `check` finds in it. Nothing is written."""
+    """Yield each repo's plan, with what `check` adds to it. Nothing is written."""
     setup.version()  # Asked once, for both processes.
     repo_syncs = [_new_repo_sync(surveyed, data) for surveyed in repos]
     inspect_repo = partial(_inspect_repo, force=force, check=check)
     inspections = forked.mapped(inspect_repo, repo_syncs, own_every=_own_every(repos))
     for repo_sync, inspection in zip(repo_syncs, inspections, strict=True):
-        repo_sync.plan = inspection.plan
-        repo_sync.entry = inspection.entry
-        repo_sync.failure = inspection.failure
-        repo_sync.checked = inspection.checked
         done()
-        yield repo_sync
+        yield replace(repo_sync, **inspection)
 
 
 def _keep_notes_hidden(known: Repo | None) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from sessrec.base.formats import Unparsable
@@ -77,18 +78,23 @@ def _escaped(surrogate: re.Match[str]) -> str:
     return f"\\u{ord(surrogate[0]):04x}"
 
 
+@cache
+def _indented(on_one_line: str, indent: str) -> str:
+    """Indent a JSON text. Python is slow at that, and most repos get the same one."""
+    return json.dumps(json.loads(on_one_line), indent=indent, ensure_ascii=False)
+
+
 def _render(text: str, members: list[_Member], value: Any) -> tuple[str, str]:
     """Return `value` in the file's own style, and the white space that goes before a member."""
     first_gap = "\n  "
     if members:
         first_gap = text[text.index("{") + 1 : members[0].start]
+    gap = " "
+    rendered = json.dumps(value, ensure_ascii=False)
     if "\n" in first_gap:
         indent = first_gap.rpartition("\n")[2]
         gap = newline_of(text) + indent
-        rendered = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", gap)
-    else:
-        gap = " "
-        rendered = json.dumps(value, ensure_ascii=False)
+        rendered = _indented(rendered, indent).replace("\n", gap)
     return _SURROGATE.sub(_escaped, rendered), gap
 
 
