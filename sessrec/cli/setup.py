@@ -10,7 +10,7 @@ import typer
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.cli.common import ConfigOption, ForceOption, JsonOption, ReposArgument, chosen_config
 from sessrec.cli.completion import repo_names
-from sessrec.cli.output import note, present, print_json, say
+from sessrec.cli.output import present, print_json, say
 from sessrec.cli.progress import progress
 
 if TYPE_CHECKING:
@@ -87,8 +87,6 @@ def sync(
     if check:
         return sync_report.show_check(setup.check(repos or []), as_json)
     result = setup.preview(repos or []) if dry_run else setup.sync(repos or [])
-    for notice in setup.notices:
-        note(notice)
     return sync_report.show(result, as_json, is_named=bool(repos))
 
 

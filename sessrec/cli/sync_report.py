@@ -6,7 +6,7 @@ from pathlib import Path
 from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import counted, first_few
 from sessrec.cli.fleet import MOST_SUBJECTS, print_causes, print_findings, print_repos, say_wrapped
-from sessrec.cli.output import present, print_json, say
+from sessrec.cli.output import note, present, print_json, say
 from sessrec.git.checkouts import checkout_around
 from sessrec.hooks.causes import RepoFindings, grouped, without_path
 from sessrec.hooks.sync.results import LayerChanges, PlannedChange, RepoChanges, SyncResult
@@ -120,6 +120,8 @@ def _print(result: SyncResult, is_named: bool) -> None:
 
 def show(result: SyncResult, as_json: bool, is_named: bool = False) -> int:
     """Print the result, and return the exit status. Repos that were named get their detail."""
+    for notice in result.notices:
+        note(notice)
     for refusal in result.refusals:
         say(("skipped: ", "red"), f"{refusal}\n  {refusal.fix}", err=True)
     present(result, as_json, lambda result: _print(result, is_named))

@@ -4,10 +4,10 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sessrec.base.errors import SessrecError, UsageError, unknown
+from sessrec.base.errors import SessrecError, UsageError, describe, unknown
 from sessrec.base.files import signature, write_text
 from sessrec.base.locks import LONG_WAIT_SECONDS, locked
 from sessrec.base.paths import DataFolder, abbreviate
@@ -73,6 +73,24 @@ def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Rep
     return repos
 
 
+def _mask_the_record(data: DataFolder) -> list[str]:
+    """Mask what is stored by the registry's patterns, and return what to tell the user."""
+    from sessrec.record import journal
+    from sessrec.record.intake.masks import PATTERNS
+    from sessrec.service.drain import drain
+    from sessrec.service.masking import Masking
+    from sessrec.service.record import open_record
+
+    with open_record(data) as record, record.locked():
+        report = drain(record)
+        if PATTERNS in record.new_masks():
+            raise SessrecError("; ".join(report.failures), "sessrec flush")
+        notices = journal.notices.untold(record.db)
+        journal.notices.clear(record.db)
+        masking = Masking(record, record.redact.only_for([PATTERNS]), in_users_text=False)
+        return notices + [f"A secret is not masked: {each}" for each in masking.leftovers()]
+
+
 def _moved(registry: Registry, paths: Sequence[Path]) -> dict[Path, Path]:
     """Map the old path of each listed repo that has moved to its new one among `paths`."""
     moves = {}
@@ -118,18 +136,10 @@ class Setup:
     file: Path  # The config.
     force: bool
     progress: Callable[[int], AbstractContextManager[Progress]]
-    notices: list[str] = field(default_factory=list)  # What new patterns have masked.
 
-    def _drain(
-        self,
-        thoroughly: Sequence[Repo] = (),
-        must_finish: bool = False,
-        has_new_masks: bool = False,
-    ) -> None:
-        is_waiting = spool.waiting(self.data) or self.data.stalled.exists()
-        if not (thoroughly or is_waiting or (has_new_masks and self.data.journal.exists())):
+    def _drain(self, thoroughly: Sequence[Repo] = (), must_finish: bool = False) -> None:
+        if not (thoroughly or spool.waiting(self.data) or self.data.stalled.exists()):
             return
-        from sessrec.record import journal
         from sessrec.service.catching_up import PATIENCE_SECONDS
         from sessrec.service.drain import drain
         from sessrec.service.record import open_record
@@ -139,9 +149,19 @@ class Setup:
         # A damaged journal is for `audit` to report. It must not stop hooks being mended.
         with suppress(SessrecError), open_record(self.data) as record, record.locked(timeout):
             drain(record, thoroughly)
-            if has_new_masks:
-                self.notices = journal.notices.untold(record.db)
-                journal.notices.clear(record.db)
+
+    def _update_record(
+        self, synced: Sequence[RepoSync], new_patterns: Collection[str], result: SyncResult
+    ) -> None:
+        """Write the notes that a sync calls for, and mask what its new patterns match."""
+        self._drain(_needing_new_notes(self.data, synced))
+        if not new_patterns or not self.data.journal.exists():
+            return
+        try:
+            result.notices = _mask_the_record(self.data)
+        except (SessrecError, OSError) as error:
+            message = f"masking what is stored by the new [redact] patterns: {describe(error)}"
+            result.refuse(SessrecError(message, "sessrec flush  # once that is put right"))
 
     def _drain_before_removal(self) -> None:
         """Record waiting events and move notes out of the work trees before repos are unlisted."""
@@ -236,9 +256,10 @@ class Setup:
             repos = select(survey(config.repos, registry), names)
             synced, launcher_changes = self._sync_repos(config, repos, registry)
             everywhere = self._sync_global(config, registry, is_due=not names)
-        has_new_masks = patterns != config.settings.redact.patterns
-        self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
-        return sync_result(synced, launcher_changes, everywhere, refusals=_unfetched(config, names))
+        refusals = _unfetched(config, names)
+        result = sync_result(synced, launcher_changes, everywhere, refusals=refusals)
+        self._update_record(synced, set(registry.redact_patterns) - set(patterns), result)
+        return result
 
     def sync_new_clones(self, tops: Collection[Path]) -> list[Repo]:
         """Sync those of `tops` that a glob with `auto_sync` lists, and change nothing else."""
@@ -281,11 +302,11 @@ class Setup:
             synced, launcher_changes = self._sync_repos(config, added, registry)
             registration.rename_others(self.data, registry, everything)
             everywhere = self._sync_global(config, registry)
-        has_new_masks = patterns != config.settings.redact.patterns
-        self._drain(_needing_new_notes(self.data, synced), has_new_masks=has_new_masks)
-        return sync_result(
+        result = sync_result(
             synced, launcher_changes, everywhere, config_written=written, refusals=refusals
         )
+        self._update_record(synced, set(registry.redact_patterns) - set(patterns), result)
+        return result
 
     def remove(self, names: Sequence[str]) -> SyncResult:
         from sessrec.config import edit

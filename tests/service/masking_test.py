@@ -42,6 +42,41 @@ def test_a_new_pattern_reaches_all_that_is_stored_at_the_next_sync(machine):
     assert machine.notes(repo, "x") == notes, "reading it again doubles nothing"
 
 
+def record_then_add_a_pattern(machine):
+    repo = machine.managed(branch="feat/x")
+    Transcript(repo).prompt("Bill ACME-7731 today").edit("a.py").say("Done.").save(machine)
+    machine.run("import")
+    machine.configure(machine.config.read_text() + "\n[redact]\npatterns = ['ACME-\\d+']\n")
+    return repo
+
+
+def test_a_sync_fails_if_it_cannot_mask_and_its_fix_works(machine):
+    record_then_add_a_pattern(machine)
+    (machine.data / "backup.lock").unlink(missing_ok=True)
+    (machine.data / "backup.lock").mkdir()
+    result = machine.run("sync", "--json", code=1)
+    assert "[redact] patterns" in result.json["refused"][0]
+    assert "backup.lock" in result.err
+    assert "sessrec flush" in result.err
+    (machine.data / "backup.lock").rmdir()
+    machine.flush()
+    assert holders(machine, "ACME-7731") == []
+
+
+def test_a_sync_fails_if_the_journal_to_mask_is_damaged(machine):
+    record_then_add_a_pattern(machine)
+    write(machine.data / "journal.db", "no database " * 100)
+    assert "[redact] patterns" in machine.run("sync", code=1).err
+
+
+def test_an_add_says_what_it_masked_and_what_still_holds_a_match(machine):
+    repo = record_then_add_a_pattern(machine)
+    write(machine.notes_folder(repo) / "x/draft.md", "ACME-7731")
+    said = machine.run("add", machine.repo("other")).err
+    assert "masked in 1 turn" in said
+    assert "draft.md still holds it" in said
+
+
 def test_the_secrets_of_untracked_env_files_are_masked_anywhere(machine):
     repo = machine.managed(branch="feat/x")
     write(repo / ".gitignore", ".env\nsecrets/\n")

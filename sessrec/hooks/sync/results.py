@@ -81,6 +81,11 @@ class SyncResult:
     synced: list[Repo] = internal()
     new: list[Repo] = internal()  # Those of them that had never been synced.
     settings_changed: bool = False  # In a dry run, those of the registry that are no repo's.
+    notices: list[str] = field(default_factory=list, metadata={"internal": True})  # Of masking.
+
+    def refuse(self, error: SessrecError) -> None:
+        self.refusals.append(error)
+        self.refused.append(str(error))
 
     @property
     def is_ok(self) -> bool:
