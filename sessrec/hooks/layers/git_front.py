@@ -24,10 +24,10 @@ _SERVER_EVENTS = ("pre-receive", "update", "post-receive", "post-update", "push-
 
 # Git is asked at each run, since a manager may set core.hooksPath at any time.
 _CALL_THEIRS = (
-    "folder=$(git config --path --get-all core.hooksPath"
+    "sessrec_folder=$(git config --path --get-all core.hooksPath"
     f' | grep -v "/{FRONT_FOLDER}$" | tail -n 1);'
-    " hook=${folder:-$(git rev-parse --git-common-dir)/hooks}/$0;"
-    ' [ ! -x "$hook" ] || exec "$hook" "$@"'
+    " sessrec_hook=${sessrec_folder:-$(git rev-parse --git-common-dir)/hooks}/$0;"
+    ' [ ! -x "$sessrec_hook" ] || exec "$sessrec_hook" "$@"'
 )
 
 

@@ -33,8 +33,8 @@ _REPLAY_INPUT = '[ -z "$sessrec_input" ] || exec <<SESSREC_INPUT\n$sessrec_input
 
 # Lefthook pastes git's arguments in unquoted, and leaves the placeholder of one that is absent.
 _LEFTHOOK_ARGUMENTS = (
-    'set --; for word in "{1}" "{2}" "{3}"; do'
-    ' case $word in ""|"{"?"}") ;; *) set -- "$@" "$word" ;; esac; done'
+    'set --; for sessrec_word in "{1}" "{2}" "{3}"; do'
+    ' case $sessrec_word in ""|"{"?"}") ;; *) set -- "$@" "$sessrec_word" ;; esac; done'
 )
 _LEAVING = re.compile(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])")
 _NEWER_GIT = "sessrec sync  # once git is 2.54 or later"

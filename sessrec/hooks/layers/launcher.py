@@ -74,7 +74,7 @@ def _agent_values() -> dict[str, str]:
     }
 
 
-def _template(name: str) -> str:
+def template(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
@@ -96,11 +96,11 @@ def render(data: DataFolder, python: str = sys.executable, script: str = "launch
         "ORIGINALS_FOLDER": ORIGINALS_FOLDER,
         "SPARE_FOLDER": SPARE_FOLDER,
         "TEMP_SUFFIX": TEMP_SUFFIX,
-        "READ_GIT_FOLDERS": _template("git_folders.sh").strip().replace("\n", "\n    "),
+        "READ_GIT_FOLDERS": template("git_folders.sh").strip().replace("\n", "\n    "),
+        "RUNNER_BASICS": template("runner_basics.sh").strip(),
         **_agent_values(),
     }
-    template = _template(script)
-    return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template)
+    return re.sub(r"@([A-Z_]+)@", lambda placeholder: values[placeholder[1]], template(script))
 
 
 def spare_runner_parts(target: Target) -> list[FilePart]:

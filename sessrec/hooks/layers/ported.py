@@ -87,9 +87,11 @@ def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
     The spare one keeps a guard on where the data folder is absent, as in a container.
     """
     spare = f"$(git rev-parse --git-common-dir 2>/dev/null)/{SPARE_RUNNER}"
-    choice = f'runner={shlex.quote(str(data.runner))}; [ -x "$runner" ] || runner={spare}'
+    usual = shlex.quote(str(data.runner))
+    runner = '"$sessrec_runner"'
+    choice = f"sessrec_runner={usual}; [ -x {runner} ] || sessrec_runner={spare}"
     must_answer = "SESSREC_MUST_ANSWER=1 " if _must_answer(hook) else ""
-    start = f'{choice}; [ ! -x "$runner" ] || {must_answer}exec "$runner" {call}'
+    start = f"{choice}; [ ! -x {runner} ] || {must_answer}exec {runner} {call}"
     return f"{start}; {_without_the_runner(caller, hook)}"
 
 

@@ -9,6 +9,13 @@
 # A run leaves NAME.start and NAME.end in the folder `runs`, and their mtimes time it.
 # Like the launcher, this uses built-ins wherever it can.
 
+@RUNNER_BASICS@
+
+# Every variable that this script or a hook's file assigns.
+set_aside agent can_refuse common copy data event file gitdir hook id ids is_skipped keys list \
+    message mode must_answer note outcome part python repo said scope scopes seconds shown_as \
+    source spare spec started status timeout top typo updates variable watcher word
+
 data=@DATA@
 python=@PYTHON@
 mode=$1
@@ -160,24 +167,6 @@ unless_skipped() {
     [ -z "$is_skipped" ] || leave_out
 }
 
-# Tells whether the checkout has one of these paths or globs. The shell has no `**`, so git is asked.
-has_one_of() {
-    for pattern; do
-        case $pattern in *'**'*)
-            found=$(git ls-files -co --exclude-standard -- ":(glob)$pattern" ":(glob)$pattern/**") ||
-                return 0
-            [ -z "$found" ] || return 0
-            continue
-            ;;
-        esac
-        usual_ifs=$IFS IFS=''
-        for found in "$pattern" $pattern; do [ ! -e "$found" ] || break; done
-        IFS=$usual_ifs
-        [ ! -e "$found" ] || return 0
-    done
-    return 1
-}
-
 # Adds the scope $1. If paths follow, the checkout must have one of them.
 add_scope() {
     scope=$1
@@ -229,14 +218,6 @@ give_up() {
     exit 0
 }
 
-# Gives up unless one of these scripts is there. An interpreter that lacks its script exits 2,
-# which an agent would take for a refusal.
-need() {
-    for script; do [ ! -e "$script" ] || return 0; done
-    case ${1##*/} in *[\"\\]*) give_up 'its script is missing' ;; esac
-    give_up "${1##*/} is missing"
-}
-
 # Gives up if the work tree has other code than the profile's at one of these paths.
 need_unchanged() {
     for file; do
@@ -248,8 +229,14 @@ need_unchanged() {
     done
 }
 
+# Call it in a subshell.
+become_hook() {
+    restore_variables
+    exec "$@"
+}
+
 run_for_git() {
-    "$@"
+    (become_hook "$@")
     status=$?
     if [ $status -eq 0 ]; then
         note_end passed
@@ -294,7 +281,7 @@ stop() {
 # a pipe would wait for whatever the hook leaves running.
 attend() {
     if [ -z "$note" ]; then
-        "$@"
+        (become_hook "$@")
         status=$?
         return
     fi
@@ -302,7 +289,7 @@ attend() {
     trap 'stop INT' INT
     trap 'stop HUP' HUP
     # In the background, or a signal would not be handled until the hook had ended.
-    { "$@" <&3 3<&- >>"$note.out" & } 3<&0
+    { become_hook "$@" <&3 3<&- >>"$note.out" & } 3<&0
     wait $! 2>/dev/null
     status=$?
     case $status in 0) outcome=passed ;; 2) outcome=refused ;; *) outcome=failed ;; esac

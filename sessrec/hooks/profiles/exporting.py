@@ -15,7 +15,7 @@ from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError
 from sessrec.config.models import Hook
 from sessrec.config.profiles import ResolvedProfile
-from sessrec.hooks.layers import hook_lines, own_copy, script_paths, script_reading
+from sessrec.hooks.layers import hook_lines, launcher, own_copy, script_paths, script_reading
 from sessrec.shell import needs
 
 _RUNNER = "hooks/run.sh"
@@ -51,11 +51,6 @@ def _json_file(content: Json) -> PluginFile:
     return PluginFile(json.dumps(content, indent=2) + "\n")
 
 
-def _as_glob(pattern: str) -> str:
-    """Quote a path for the shell, apart from its wildcards."""
-    return "./" + re.sub(r"[^\w./*?\[\]!-]", lambda found: f"\\{found[0]}", pattern)
-
-
 def _definitions(hook: Hook) -> list[Hook]:
     """Return the definitions that were merged into a hook. Each has its own conditions."""
     return [each for each in hook.twins if each.enabled]
@@ -64,10 +59,7 @@ def _definitions(hook: Hook) -> list[Hook]:
 def _condition(hook: Hook) -> str:
     """Return a shell test for a definition's `os` and `if_exists`, or "" if it has neither."""
     systems = [f'[ "$(uname -s)" = {_SYSTEMS[name]} ]' for name in hook.os]
-    files = [
-        f"any_in_repo {shlex.quote(each)}" if "**" in each else f"any_exists {_as_glob(each)}"
-        for each in hook.if_exists
-    ]
+    files = [shlex.join(["has_one_of", *hook.if_exists])] if hook.if_exists else []
     return " && ".join(f"{{ {' || '.join(tests)}; }}" for tests in (systems, files) if tests)
 
 
@@ -177,6 +169,7 @@ class _Exporter:
         else:
             runnable = self._own_copy.use_by(hook_lines.shell_line(hook)).runnable
         steps += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+        steps.append("restore_variables")
         for name, value in hook.env.items():
             if self._why_value_is_private(name, value):
                 steps.append(f"[ -n \"${name}\" ] || give_up '{name} is not set'")
@@ -189,9 +182,10 @@ class _Exporter:
         for hook in hooks:
             if hook.type == "command":
                 steps = [f"    {step}" for step in self._steps(hook)]
-                lines += [f'if [ "$id" = {hook.id} ]; then', *steps, "fi", ""]
+                lines += [f'if [ "$sessrec_id" = {hook.id} ]; then', *steps, "fi", ""]
         template = Path(__file__).with_name("plugin_runner.sh").read_text(encoding="utf-8")
-        return PluginFile(template.replace("# @HOOKS@", "\n".join(lines)))
+        text = template.replace("@RUNNER_BASICS@", launcher.template("runner_basics.sh").strip())
+        return PluginFile(text.replace("@HOOKS@", "\n".join(lines)))
 
     def scripts(self, hooks: list[Hook]) -> tuple[dict[str, PluginFile], list[Left]]:
         """Return the plugin's copies of these hooks' files, and the files that stay behind."""

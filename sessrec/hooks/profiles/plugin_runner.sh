@@ -2,13 +2,17 @@
 # Starts one of this plugin's hooks, by its id, at the top of the checkout.
 # Written by `sessrec profile export`; changes here are not kept.
 
-id=$1
+@RUNNER_BASICS@
+
+set_aside folder here plugin repo top
+
+sessrec_id=$1
 plugin=$(CDPATH='' cd "$(dirname "$0")/.." && pwd) || exit 1
 
 # Ends a run that cannot take place. Claude Code shows why, and follows the hook's `onFailure`.
 give_up() {
     cat >/dev/null
-    echo "The hook $id did not run, as $1." >&2
+    echo "The hook $sessrec_id did not run, as $1." >&2
     exit 1
 }
 
@@ -18,22 +22,7 @@ pass() {
     exit 0
 }
 
-case ,$SESSREC_SKIP, in *,"$id",*) pass ;; esac
-
-any_exists() {
-    for file; do [ ! -e "$file" ] || return 0; done
-    return 1
-}
-
-# For a pattern with `**`, which sh lacks.
-any_in_repo() {
-    [ -n "$(git ls-files --cached --others --exclude-standard -- ":(glob)$1" ":(glob)$1/**")" ]
-} 2>/dev/null
-
-# An interpreter that lacks its script exits 2, which would pass for a refusal.
-need() {
-    any_exists "$@" || give_up "${1##*/} is missing"
-}
+case ,$SESSREC_SKIP, in *[,\ ]"$sessrec_id"[,\ ]*) pass ;; esac
 
 # Prints the top of the checkout around the folder $1, or that folder if it is in none.
 top_of() {
@@ -60,5 +49,5 @@ export CLAUDE_PROJECT_DIR="$top" SESSREC_TOP="$top" SESSREC_SCRIPTS="$plugin/scr
 export PYTHONDONTWRITEBYTECODE=1 # The plugin may be in a work tree.
 unset CLAUDE_PLUGIN_ROOT
 
-# @HOOKS@
+@HOOKS@
 give_up 'this plugin does not have it'
