@@ -31,7 +31,7 @@ from sessrec.cli.tables import Table
 
 if TYPE_CHECKING:
     from sessrec.hooks.audit.results import AuditResult, LayerReport, RepoReport
-    from sessrec.hooks.sync.results import ReportedFinding
+    from sessrec.hooks.planner.findings import Finding
     from sessrec.service.status import FleetStatus, StatusResult
 
 _MOST_NAMED = 3
@@ -50,7 +50,7 @@ def _layer_cell(layer: "LayerReport | None") -> Cell:
     return text, state_colour(layer.state)
 
 
-def _findings_of(layers: "list[LayerReport]") -> "list[ReportedFinding]":
+def _findings_of(layers: "list[LayerReport]") -> "list[Finding]":
     findings = []
     for layer in layers:
         findings += layer.findings

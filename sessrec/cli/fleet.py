@@ -6,7 +6,7 @@ from pathlib import Path
 from sessrec.base.text import counted, first_few
 from sessrec.cli.output import Cell, say, state_colour, text_and_colour, wrapped
 from sessrec.hooks.causes import ANY_PATH, Cause, Problem, RepoFindings, causes
-from sessrec.hooks.sync.results import ReportedFinding
+from sessrec.hooks.planner.findings import Finding
 
 MOST_SUBJECTS = 6
 
@@ -60,6 +60,6 @@ def print_causes(repos: Iterable[RepoFindings], in_detail: bool) -> None:
             _print_cause(cause, in_detail)
 
 
-def print_findings(where: str, findings: Sequence[ReportedFinding]) -> None:
+def print_findings(where: str, findings: Sequence[Finding]) -> None:
     """Print findings in full, such as those that belong to no repo."""
     print_causes([RepoFindings(where, Path(), findings)], in_detail=True)

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from sessrec.base.paths import abbreviate, real, shell_word
-from sessrec.hooks.planner.findings import OWN_FILES, STATES, Gist
-from sessrec.hooks.sync.results import ReportedFinding
+from sessrec.hooks.planner.findings import OWN_FILES, STATES, Finding, Gist
 
 Item = TypeVar("Item")
 
 ANY_PATH = "<repo>"
 _ANY_NAME = "<name>"
-_WORST_FIRST = (*STATES, "ok")
 _AMOUNT = re.compile(r"\b\d[\d,]* (?:\w+ (ago)|(time|run|session|commit)s?)\b")
 
 
@@ -47,7 +45,7 @@ def without_path(text: str, top: Path) -> str:
 class RepoFindings(NamedTuple):
     name: str
     path: Path
-    findings: Sequence[ReportedFinding]
+    findings: Sequence[Finding]
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ def _without_amount(match: re.Match[str]) -> str:
     return "some time ago" if match[1] else f"some {match[2]}s"
 
 
-def _symptoms(finding: ReportedFinding, repo: RepoFindings, in_detail: bool) -> list[_Symptom]:
+def _symptoms(finding: Finding, repo: RepoFindings, in_detail: bool) -> list[_Symptom]:
     if finding.gists and (finding.is_about_own_file or not in_detail):
         return [_Symptom(gist, finding.layer, gist.problem) for gist in finding.gists]
     text = finding.detail
@@ -109,7 +107,7 @@ def _worth_telling(symptoms: list[_Symptom]) -> list[_Symptom]:
 
 
 def _severity(group: Group[Problem]) -> int:
-    return _WORST_FIRST.index(group.items[0].state)
+    return STATES.index(group.items[0].state)
 
 
 def _problems(group: Group[_Symptom]) -> list[Problem]:
@@ -122,7 +120,7 @@ def _problems(group: Group[_Symptom]) -> list[Problem]:
             problem.layers.append(symptom.layer)
         if subject and subject not in problem.subjects:
             problem.subjects.append(subject)
-    return sorted(problems.values(), key=lambda problem: _WORST_FIRST.index(problem.state))
+    return sorted(problems.values(), key=lambda problem: STATES.index(problem.state))
 
 
 def causes(repos: Iterable[RepoFindings], in_detail: bool = False) -> list[Cause]:

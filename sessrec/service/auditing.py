@@ -23,7 +23,6 @@ from sessrec.hooks.audit.results import (
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import syncing
-from sessrec.hooks.sync.results import reported
 from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
 from sessrec.hooks.sync.syncing import Progress, RepoSync
 from sessrec.record import journal
@@ -213,8 +212,8 @@ def audit(
     notes = [finding for finding in checks.of_no_repo if finding.state == "ok"]
     return AuditResult(
         repos=checks.repo_reports(),
-        findings=reported(findings),
+        findings=findings,
         notes=[note.detail for note in notes],
-        notes_by_layer=reported(notes),
+        notes_by_layer=notes,
         more_coming=more_coming,
     )

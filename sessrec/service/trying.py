@@ -12,17 +12,17 @@ from sessrec.hooks.audit.hook_trials import HookTrials, RepoTrials
 from sessrec.hooks.audit.results import RepoReport
 from sessrec.hooks.layers import launcher
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.sync.results import ReportedFinding, reported
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
 from sessrec.service.auditing import Audit
 
 
-def _runner_findings(data: DataFolder) -> list[ReportedFinding]:
+def _runner_findings(data: DataFolder) -> list[Finding]:
     files = [file for file in launcher.plan(data).files if file.path == data.runner]
-    return reported([finding for file in files for finding in file.findings])
+    return [finding for file in files for finding in file.findings]
 
 
-def _problems(report: RepoReport) -> list[ReportedFinding]:
+def _problems(report: RepoReport) -> list[Finding]:
     found = [each for layer in report.layers for each in layer.findings if each.state != "ok"]
     return list(dict.fromkeys(found))
 

@@ -21,10 +21,10 @@ from sessrec.git import setup
 from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, hook_warnings, ported
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.formats import json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry
 from sessrec.hooks.planner.parts import FilePart
-from sessrec.hooks.sync.results import ReportedFinding
 from sessrec.hooks.sync.survey import select, survey
 from sessrec.shell import needs
 
@@ -61,7 +61,7 @@ class RepoHooks:
     hooks: list[ListedHook]
     path: Path = field(metadata=_INTERNAL)
     problem: str | None = None  # Why its profile can't be read.
-    findings: list[ReportedFinding] = field(default_factory=list)  # The audit's, on ported hooks.
+    findings: list[Finding] = field(default_factory=list)  # The audit's, on ported hooks.
 
 
 @dataclass(frozen=True)

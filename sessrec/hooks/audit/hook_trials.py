@@ -26,9 +26,8 @@ from sessrec.hooks.audit.sample_events import Invocation
 from sessrec.hooks.audit.throwaway import Copy
 from sessrec.hooks.layers import ported
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.planner.findings import obstacle_findings
+from sessrec.hooks.planner.findings import Finding, obstacle_findings
 from sessrec.hooks.planner.formats.json_hooks import ported_key
-from sessrec.hooks.sync.results import ReportedFinding
 from sessrec.views.results import internal
 
 _PATIENCE_SECONDS = 60  # For a hook that has no `timeout`.
@@ -53,7 +52,7 @@ class Trial:
 class RepoTrials:
     name: str
     runs: list[Trial]
-    findings: list[ReportedFinding]  # What the audit has against the repo's ported hooks.
+    findings: list[Finding]  # What the audit has against the repo's ported hooks.
     notes: list[str]
     path: Path = internal()
 
@@ -199,7 +198,7 @@ def _sample_file(hook: Hook, top: Path) -> Path | None:
 class _Bench:
     """Tries the hooks of one repo."""
 
-    def __init__(self, target: Target, findings: list[ReportedFinding], scratch: Path) -> None:
+    def __init__(self, target: Target, findings: list[Finding], scratch: Path) -> None:
         self._target = target
         self._findings = findings
         self._scratch = scratch
@@ -312,7 +311,7 @@ class _Bench:
                 yield self._try(wanted, folder)
 
 
-def of_repo(target: Target, findings: list[ReportedFinding]) -> RepoTrials:
+def of_repo(target: Target, findings: list[Finding]) -> RepoTrials:
     """Try a repo's hooks. `findings` are the audit's, about them and about the runner."""
     with tempfile.TemporaryDirectory(prefix="sessrec-", ignore_cleanup_errors=True) as scratch:
         bench = _Bench(target, findings, real(scratch))

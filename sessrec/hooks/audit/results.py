@@ -6,10 +6,7 @@ from pathlib import Path
 from sessrec.agents.table import AGENTS
 from sessrec.hooks.causes import RepoFindings
 from sessrec.hooks.planner.findings import STATES, Finding
-from sessrec.hooks.sync.results import ReportedFinding, reported
 from sessrec.views.results import ReadResult, Time, internal
-
-_WORST_FIRST = (*STATES, "ok")
 
 
 @dataclass(frozen=True)
@@ -19,7 +16,7 @@ class LayerReport:
     detail: str | None
     fix: str | None
     last_fired: Time | None
-    findings: list[ReportedFinding] = internal()  # Worst first.
+    findings: list[Finding] = internal()  # Worst first.
 
     @property
     def has_never_fired(self) -> bool:
@@ -52,9 +49,9 @@ class RepoReport:
 @dataclass
 class AuditResult(ReadResult):
     repos: list[RepoReport]
-    findings: list[ReportedFinding]  # Like the notes, those that belong to no repo.
+    findings: list[Finding]  # Like the notes, those that belong to no repo.
     notes: list[str]
-    notes_by_layer: list[ReportedFinding] = internal()
+    notes_by_layer: list[Finding] = internal()
 
     @property
     def is_ok(self) -> bool:
@@ -63,7 +60,7 @@ class AuditResult(ReadResult):
 
 def layer_report(layer: str, all_findings: list[Finding], last_fired: int | None) -> LayerReport:
     findings = [finding for finding in all_findings if finding.layer == layer]
-    findings.sort(key=lambda finding: _WORST_FIRST.index(finding.state))
+    findings.sort(key=lambda finding: STATES.index(finding.state))
     details = dict.fromkeys(finding.detail for finding in findings)
     fixes = dict.fromkeys(finding.fix for finding in findings if finding.fix)
     return LayerReport(
@@ -72,7 +69,7 @@ def layer_report(layer: str, all_findings: list[Finding], last_fired: int | None
         detail="; ".join(details) or None,
         fix="\n".join(fixes) or None,
         last_fired=Time(last_fired) if last_fired else None,
-        findings=reported(findings),
+        findings=findings,
     )
 
 

@@ -1,6 +1,6 @@
 """What the planner and the audit have to say about a layer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +17,10 @@ STATES = (
     "outdated",
     "unapproved",
     "orphaned",
+    "ok",
 )
 OWN_FILES = "sessrec's own files"
+_INTERNAL = {"internal": True}  # `--json` leaves such a field out.
 
 
 class Gist(NamedTuple):
@@ -37,12 +39,17 @@ class Finding:
     state: str
     detail: str
     fix: str | None = None
-    mended: bool = False  # The plan's changes put it right.
-    external: bool = False  # The layer is as configured; the cause is elsewhere.
-    notice: str | None = None  # What to tell the user once it is mended.
-    items: tuple[str, ...] = ()  # The items of a file that it is about, unless it is the whole.
-    gists: tuple[Gist, ...] = ()
-    is_about_own_file: bool = False  # The file is in sessrec's folder in the git folder.
+    # The plan's changes put it right.
+    mended: bool = field(default=False, metadata=_INTERNAL)
+    # The layer is as configured; the cause is elsewhere.
+    external: bool = field(default=False, metadata=_INTERNAL)
+    # What to tell the user once it is mended.
+    notice: str | None = field(default=None, metadata=_INTERNAL)
+    # The file's items that it is about, if not the whole.
+    items: tuple[str, ...] = field(default=(), metadata=_INTERNAL)
+    gists: tuple[Gist, ...] = field(default=(), metadata=_INTERNAL)
+    # The file is in sessrec's part of the git folder.
+    is_about_own_file: bool = field(default=False, metadata=_INTERNAL)
 
 
 def edit_command(file: Path) -> str:

@@ -8,20 +8,10 @@ from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
 from sessrec.config.registry import Repo
 from sessrec.hooks.planner.compare import FilePlan
-from sessrec.hooks.planner.findings import Finding, Gist
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import subjects
 from sessrec.hooks.sync.syncing import GlobalSync, RepoSync
 from sessrec.views.results import internal
-
-
-@dataclass(frozen=True)
-class ReportedFinding:
-    layer: str
-    state: str
-    detail: str
-    fix: str | None
-    gists: tuple[Gist, ...] = field(default=(), metadata={"internal": True})
-    is_about_own_file: bool = field(default=False, metadata={"internal": True})
 
 
 @dataclass(frozen=True)
@@ -41,7 +31,7 @@ class PlannedChange(FileChange):
 @dataclass(frozen=True)
 class LayerChanges:
     changes: list[FileChange]
-    findings: list[ReportedFinding]  # Those that the changes did not put right.
+    findings: list[Finding]  # Those that the changes did not put right.
     is_troubled: bool = internal()
     notices: list[str] = internal()  # About hooks that ours have replaced.
 
@@ -99,15 +89,6 @@ class SyncResult:
         return self.is_ok and not elsewhere and not any(repo.changed for repo in self.repos)
 
 
-def reported(findings: Iterable[Finding]) -> list[ReportedFinding]:
-    return [
-        ReportedFinding(
-            each.layer, each.state, each.detail, each.fix, each.gists, each.is_about_own_file
-        )
-        for each in findings
-    ]
-
-
 def _change(file: FilePlan, dry_run: bool) -> FileChange:
     if not dry_run:
         return FileChange(file.path, file.action, file.layers)
@@ -121,7 +102,7 @@ def _layer_changes(synced: RepoSync | GlobalSync, dry_run: bool) -> LayerChanges
     notices = {finding.notice for finding in synced.findings if finding.notice}
     return LayerChanges(
         changes=[_change(file, dry_run) for file in synced.written],
-        findings=reported(left),
+        findings=left,
         is_troubled=any(finding.state != "ok" and not finding.external for finding in left),
         notices=sorted(notices),
     )
