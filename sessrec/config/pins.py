@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError, UsageError
@@ -53,17 +54,27 @@ class Pin:
         return None
 
 
-@dataclass(frozen=True)
-class Reading:
+@dataclass(kw_only=True)
+class ImportReport:
+    """The hooks that an import took from a source, and what to tell the user about it."""
+
+    hooks: list[Json] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)  # Files, each with the reason.
+    needs: list[str] = field(default_factory=list)
+    permissions_left: int = 0
+    remarks: list[str] = field(default_factory=list)
+
+    def reported(self) -> dict[str, Any]:
+        """Return the fields above, to build another kind of report from."""
+        return {each.name: getattr(self, each.name) for each in fields(ImportReport)}
+
+
+@dataclass
+class Reading(ImportReport):
     """What one version of sessrec took from a commit."""
 
     version: str
-    hooks: list[Json]
     scripts: list[str]
-    left: list[str]
-    needs: list[str]
-    permissions_left: int
-    remarks: list[str]
 
 
 @dataclass(frozen=True)

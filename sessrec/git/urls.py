@@ -1,7 +1,6 @@
 """Recognising the URLs of git remotes, and showing them without their passwords."""
 
 import re
-from pathlib import Path
 from urllib.parse import unquote
 
 PROTOCOLS = ("https", "http", "ssh", "git", "file")
@@ -13,10 +12,6 @@ _LOGIN = re.compile(r"(?s)(?:[\w+.-]+::)?(?:([\w+.-]+)://)?(.*)@")
 def is_remote(text: str) -> bool:
     """Tell whether git would take this for a URL, as opposed to a path."""
     return _SCP_LIKE.match(text) is not None
-
-
-def is_bare_repo(path: Path) -> bool:
-    return (path / "HEAD").is_file() and (path / "objects").is_dir() and path.name != ".git"
 
 
 def is_safe(url: str) -> bool:

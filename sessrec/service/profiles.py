@@ -10,9 +10,10 @@ from sessrec.base.errors import SessrecError, UsageError, suggest, unknown
 from sessrec.base.paths import absolute, real
 from sessrec.config.load import Config, load_or_empty, load_pins
 from sessrec.config.models import Hook
+from sessrec.config.pins import ImportReport
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git import urls
-from sessrec.git.checkouts import checkout_around
+from sessrec.git.checkouts import checkout_around, is_bare
 from sessrec.hooks.profiles import imported, importing
 from sessrec.hooks.profiles.hook_files import AGENT_FOLDERS, HookSource
 from sessrec.hooks.profiles.imported import ProfileUpdate
@@ -46,16 +47,11 @@ class ProfileList:
     profiles: list[ProfileView]
 
 
-@dataclass(frozen=True)
-class ProfileImportResult:
+@dataclass
+class ProfileImportResult(ImportReport):
     profile: str
     file: Path
-    hooks: list[Json]
     scripts: list[str]
-    left: list[str]
-    needs: list[str]
-    permissions_left: int
-    remarks: list[str]
     url: str | None = None
     rev: str | None = None
     commit: str | None = None
@@ -143,21 +139,11 @@ def _source_folder(config: Config, source: str) -> Path:
 
 def _import_url(config: Path, url: str, name: str, rev: str | None) -> ProfileImportResult:
     pin, reading = pins.create(config, name, url, rev)
-    remarks = list(reading.remarks)
     if pin.shown_url != pin.url:
-        remarks.append("The URL in the config holds your login. Take it out before you share it.")
+        remark = "The URL in the config holds your login. Take it out before you share it."
+        reading.remarks.append(remark)
     return ProfileImportResult(
-        profile=name,
-        file=config,
-        hooks=reading.hooks,
-        scripts=reading.scripts,
-        left=reading.left,
-        needs=reading.needs,
-        permissions_left=reading.permissions_left,
-        remarks=remarks,
-        url=pin.shown_url,
-        rev=pin.rev,
-        commit=pin.commit,
+        name, config, reading.scripts, pin.shown_url, pin.rev, pin.commit, **reading.reported()
     )
 
 
@@ -169,7 +155,7 @@ def import_hooks(
     path = absolute(source)
     if urls.is_remote(source) and not os.path.exists(path):
         return _import_url(config_file, source, name, rev)
-    if urls.is_bare_repo(path):
+    if is_bare(path):
         return _import_url(config_file, str(path), name, rev)
     if rev is not None:
         return _import_url(config_file, str(_source_folder(config, source)), name, rev)
@@ -177,16 +163,7 @@ def import_hooks(
     found = importing.read(folder)
     file = config.file.parent / "profiles" / f"{name}.toml"
     imported.create(found, folder, file)
-    return ProfileImportResult(
-        profile=name,
-        file=file,
-        hooks=found.hooks,
-        scripts=list(found.files),
-        left=found.left,
-        needs=found.needs,
-        permissions_left=found.permissions_left,
-        remarks=found.remarks,
-    )
+    return ProfileImportResult(name, file, list(found.files), **found.reported())
 
 
 def update(

@@ -78,15 +78,7 @@ def _read_source(pin: Pin, place: Place) -> Imported:
 def _store(found: Imported, place: Place) -> Reading:
     for name, copy in found.files.items():
         imported.write_file(place.files / name, copy)
-    reading = Reading(
-        version=__version__,
-        hooks=found.hooks,
-        scripts=list(found.files),
-        left=found.left,
-        needs=found.needs,
-        permissions_left=found.permissions_left,
-        remarks=found.remarks,
-    )
+    reading = Reading(__version__, list(found.files), **found.reported())
     write_text(place.reading_file, json.dumps(vars(reading), indent=2, default=str) + "\n")
     return reading
 

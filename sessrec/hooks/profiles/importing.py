@@ -17,6 +17,7 @@ from sessrec.base.paths import abbreviate, is_inside, real, relative
 from sessrec.base.text import decode_exactly, encode, first_few
 from sessrec.config import hook_ids
 from sessrec.config.models import Hook
+from sessrec.config.pins import ImportReport
 from sessrec.config.profiles import FILE_IN_FOLDER
 from sessrec.config.script_files import files_under, why_left_behind
 from sessrec.git import refs
@@ -46,13 +47,8 @@ class FileCopy(NamedTuple):
 
 
 @dataclass
-class Imported:
-    hooks: list[Json] = field(default_factory=list)
+class Imported(ImportReport):
     files: dict[str, FileCopy] = field(default_factory=dict)  # By their paths in a repo.
-    left: list[str] = field(default_factory=list)  # Files, each with the reason.
-    needs: list[str] = field(default_factory=list)
-    permissions_left: int = 0
-    remarks: list[str] = field(default_factory=list)
 
 
 def _without_nulls(value: Any) -> Any:

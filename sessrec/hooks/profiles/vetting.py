@@ -5,7 +5,6 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
-from sessrec.agents.facts import Json
 from sessrec.base.files import read_text
 from sessrec.base.text import decode
 from sessrec.config.models import is_inside_repo
@@ -53,10 +52,6 @@ def _why_not(path: str, content: bytes) -> str | None:
     return None
 
 
-def _grants(hook: Json) -> bool:
-    return str(hook.get("event")).lower() == "permissionrequest"
-
-
 def keys_left(top: Path) -> list[str]:
     """Name the keys of a fetched profile.toml that have no effect."""
     try:
@@ -77,7 +72,4 @@ def vetted(found: Imported) -> Imported:
             left.append(f"{path} ({reason})")
         else:
             files[path] = copy
-    for hook in filter(_grants, found.hooks):
-        left.append(f"a {hook['event']} hook (permissions never travel)")
-    hooks = [hook for hook in found.hooks if not _grants(hook)]
-    return replace(found, hooks=hooks, files=files, left=left)
+    return replace(found, files=files, left=left)
