@@ -23,7 +23,6 @@ from sessrec.cli import (
     importing,
     memory,
     overview,
-    plugin_export,
     profiles,
     reading,
     recording,
@@ -49,7 +48,7 @@ _JOBS: dict[str, dict[str, tuple[Callable[..., int | None], str]]] = {
     "Port hooks": {
         "profile list": (profiles.list_all, ""),
         "profile show": (profiles.show, "all-agents"),
-        "profile export": (plugin_export.export, "team -o tools/team-hooks"),
+        "profile export": (profiles.export, "team -o tools/team-hooks"),
         "profile import": (profiles.import_hooks, "shop --name team"),
         "profile update": (profiles.update, "team"),
         "hooks list": (hooks.list_all, "shop"),

@@ -1,4 +1,4 @@
-"""profile list, show, import and update."""
+"""profile list, show, import, update and export."""
 
 import os
 import re
@@ -14,9 +14,10 @@ from sessrec.config.pins import ImportReport
 from sessrec.config.profiles import FILE_IN_FOLDER, ResolvedProfile
 from sessrec.git import urls
 from sessrec.git.checkouts import checkout_around, is_bare
-from sessrec.hooks.profiles import imported, importing
+from sessrec.hooks.profiles import exporting, imported, importing, plugin_folder
 from sessrec.hooks.profiles.hook_files import AGENT_FOLDERS, HookSource
 from sessrec.hooks.profiles.imported import ProfileUpdate
+from sessrec.redaction.redactor import make_redactor
 from sessrec.service import pins
 from sessrec.service.pins import PinUpdate
 
@@ -57,6 +58,18 @@ class ProfileImportResult(ImportReport):
     commit: str | None = None
 
 
+@dataclass(frozen=True)
+class PluginExport:
+    profile: str
+    folder: Path
+    plugin: str  # As `claude plugin install` takes it.
+    version: str
+    hooks: list[str]
+    files: list[str]
+    left: list[exporting.Left]
+    settings: Json  # For a repo's .claude/settings.json.
+
+
 def _hook_view(hook: Hook) -> Json:
     unused = {key for key in ("also", "projects") if not getattr(hook, key)}
     return hook.model_dump(mode="json", exclude_none=True, exclude=unused)
@@ -85,18 +98,21 @@ def list_profiles(config: Path) -> ProfileList:
     return ProfileList(list(map(_view, loaded.profiles.values())))
 
 
-def _find(config: Path, name: str) -> ResolvedProfile:
-    profiles = load_or_empty(config).profiles
-    if name not in profiles:
-        raise SessrecError(unknown("profile", name, profiles), "See: sessrec profile list")
-    return profiles[name]
+def _find(config: Config, name: str) -> ResolvedProfile:
+    if name not in config.profiles:
+        raise SessrecError(unknown("profile", name, config.profiles), "See: sessrec profile list")
+    return config.profiles[name]
 
 
-def show(config: Path, name: str) -> ProfileView:
+def _usable(config: Config, name: str) -> ResolvedProfile:
     profile = _find(config, name)
     if profile.problem:
         raise profile.problem
-    return _view(profile)
+    return profile
+
+
+def show(config: Path, name: str) -> ProfileView:
+    return _view(_usable(load_or_empty(config), name))
 
 
 def _check_new_name(config: Config, name: str) -> None:
@@ -173,10 +189,35 @@ def update(
     if name in pinned:
         defined_in, pin = pinned[name]
         return pins.update(name, defined_in, pin, rev, dry_run)
-    file = _find(config, name).file
+    file = _find(load_or_empty(config), name).file
     if rev is not None:
         raise UsageError(f"{name!r} has no `url`, so it has no revs", "Leave out --rev.")
     if file is None:
         raise UsageError(f"{name!r} is built in", "Only an imported profile has a source.")
     folder = real(file).parent if real(file).name == FILE_IN_FOLDER else file.with_suffix("")
     return imported.update(name, folder, dry_run, force)
+
+
+def _place_in_repo(folder: Path) -> str:
+    """Return a folder's path from the top of its repo. Outside one, that is only its name."""
+    tops = [parent for parent in folder.parents if (parent / ".git").exists()]
+    return f"./{folder.relative_to(tops[0] if tops else folder.parent)}"
+
+
+def export(config_file: Path, name: str, output: str) -> PluginExport:
+    config = load_or_empty(config_file)
+    profile = _usable(config, name)
+    plugin = exporting.as_plugin(profile, make_redactor(config.settings.redact.patterns))
+    folder = real(absolute(output))
+    files = plugin_folder.write(folder, plugin.files)
+    full_name = f"{plugin.name}@{plugin.marketplace}"
+    source = {"source": "directory", "path": _place_in_repo(folder)}
+    settings = {
+        "extraKnownMarketplaces": {plugin.marketplace: {"source": source}},
+        "enabledPlugins": {full_name: True},
+        # Without this, the first `claude -p` on a machine runs before the plugin is there.
+        "env": {"CLAUDE_CODE_SYNC_PLUGIN_INSTALL": "1"},
+    }
+    return PluginExport(
+        name, folder, full_name, plugin.version, plugin.hooks, files, plugin.left, settings
+    )

@@ -2,9 +2,10 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 
 from sessrec.config.models import Hook
-from sessrec.shell import syntax
+from sessrec.shell import needs, syntax
 
 _PROJECT_VARIABLE = re.compile(r"[A-Z]+_PROJECT_DIR")
 _PLUGIN_VARIABLE = re.compile(r"CLAUDE_PLUGIN_(?:ROOT|DATA)")
@@ -47,6 +48,12 @@ def with_plugin_at(line: str, folder: str | None) -> str:
 def line_to_read(hook: Hook) -> str:
     """Return a hook's line with each script under the path that the profile gives it."""
     return with_plugin_at(shell_line(hook), hook.plugin_root)
+
+
+def scripts_started_directly(hooks: Iterable[Hook]) -> set[str]:
+    """Return the scripts that hooks start without an interpreter, which need a run bit."""
+    scripts = [script for hook in hooks for script in needs.scripts_run_by(line_to_read(hook))]
+    return {script.path for script in scripts if script.is_direct}
 
 
 def with_quoted_plugin(line: str) -> str:

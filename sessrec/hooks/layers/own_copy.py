@@ -224,20 +224,20 @@ class Scripts:
 
 
 @cache
-def of_profile(scripts: tuple[ScriptFile, ...]) -> Scripts:
+def _of_profile(scripts: tuple[ScriptFile, ...]) -> Scripts:
     return Scripts(scripts)
 
 
-def outside_plugins(target: Target) -> Scripts:
+def outside_plugins(scripts: Iterable[ScriptFile], hooks: Iterable[Hook]) -> Scripts:
     """Return the scripts that are no plugin's. A plugin's stay as they are, in the own copy."""
-    roots = [PLUGINS_FOLDER, *(hook.plugin_root for hook in target.hooks if hook.plugin_root)]
+    roots = [PLUGINS_FOLDER, *(hook.plugin_root for hook in hooks if hook.plugin_root)]
     folders = tuple(f"{root}/" for root in roots)
-    return of_profile(tuple(each for each in target.scripts if not each.to.startswith(folders)))
+    return _of_profile(tuple(each for each in scripts if not each.to.startswith(folders)))
 
 
 def runnable(target: Target, hook: Hook) -> Runnable:
     """Return the line that the runner starts for a hook, and the scripts that it needs."""
-    scripts = outside_plugins(target)
+    scripts = outside_plugins(target.scripts, target.hooks)
     if hook.plugin_root:
         return scripts.for_a_plugin(hook, [script.to for script in target.scripts])
     return scripts.use_by(hook_lines.shell_line(hook)).runnable

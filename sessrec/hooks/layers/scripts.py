@@ -14,11 +14,10 @@ from sessrec.base.paths import is_inside, relative, shell_word
 from sessrec.config.script_files import ScriptFile
 from sessrec.git.checkouts import Checkout
 from sessrec.hooks.layers import own_copy, ported
-from sessrec.hooks.layers.hook_lines import line_to_read, shell_line
+from sessrec.hooks.layers.hook_lines import scripts_started_directly, shell_line
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
-from sessrec.shell.needs import scripts_run_by
 
 # In the git folder, which every worktree shares and `git clean` spares.
 SPARE_FOLDER = "sessrec/scripts"
@@ -110,13 +109,9 @@ def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
         if hook.source != "git" and (hook.source, hook.id) not in started:
             theirs.append(shell_line(hook))
     off = tuple(shell_line(hook) for hook in target.all_hooks if hook not in target.hooks)
-    return own_copy.outside_plugins(target).for_the_work_tree(tuple(ours), tuple(theirs), off)
-
-
-def _started_directly(target: Target) -> set[str]:
-    """Return the scripts that hooks start without an interpreter, which need a run bit."""
-    needed = [each for hook in target.hooks for each in scripts_run_by(line_to_read(hook))]
-    return {script.path for script in needed if script.is_direct}
+    return own_copy.outside_plugins(target.scripts, target.hooks).for_the_work_tree(
+        tuple(ours), tuple(theirs), off
+    )
 
 
 def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[FilePart]:
@@ -137,8 +132,8 @@ def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
     """Return the own copy of each script, and the copies that the work trees need."""
     result = Wanted()
     folder = spare_folder(target)
-    scripts = own_copy.outside_plugins(target)
-    started_directly = _started_directly(target)
+    scripts = own_copy.outside_plugins(target.scripts, target.hooks)
+    started_directly = scripts_started_directly(target.hooks)
     in_work_tree = _for_the_work_tree(target, agent_parts)
     for script in target.scripts:
         executable = script.executable or script.to in started_directly

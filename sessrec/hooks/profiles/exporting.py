@@ -16,7 +16,6 @@ from sessrec.base.errors import SessrecError
 from sessrec.config.models import Hook
 from sessrec.config.profiles import ResolvedProfile
 from sessrec.hooks.layers import hook_lines, launcher, own_copy, script_paths, script_reading
-from sessrec.shell import needs
 
 _RUNNER = "hooks/run.sh"
 _SYSTEMS = {"linux": "Linux", "macos": "Darwin"}  # As `uname` has them.
@@ -63,22 +62,13 @@ def _condition(hook: Hook) -> str:
     return " && ".join(f"{{ {' || '.join(tests)}; }}" for tests in (systems, files) if tests)
 
 
-def _started_directly(hook: Hook) -> set[str]:
-    """Return the scripts that a hook starts without an interpreter, which need a run bit."""
-    line = hook_lines.line_to_read(hook)
-    return {script.path for script in needs.scripts_run_by(line) if script.is_direct}
-
-
 class _Exporter:
     """Decides what of a profile a plugin can have, and writes that as text."""
 
     def __init__(self, profile: ResolvedProfile, redact: Callable[[str], str]) -> None:
         self._redact = redact
         self._scripts = {script.to: script for script in profile.scripts}
-        roots = tuple(f"{hook.plugin_root}/" for hook in profile.hooks if hook.plugin_root)
-        # A plugin's scripts find each other by a variable, so they are not rewritten.
-        outside_plugins = tuple(each for each in profile.scripts if not each.to.startswith(roots))
-        self._own_copy = own_copy.of_profile(outside_plugins)
+        self._own_copy = own_copy.outside_plugins(profile.scripts, profile.hooks)
         self._private = {
             path: reason
             for path, script in self._scripts.items()
@@ -190,7 +180,7 @@ class _Exporter:
     def scripts(self, hooks: list[Hook]) -> tuple[dict[str, PluginFile], list[Left]]:
         """Return the plugin's copies of these hooks' files, and the files that stay behind."""
         used = {path for hook in hooks for path in self._files_of(hook)}
-        started = {path for hook in hooks for path in _started_directly(hook)}
+        started = hook_lines.scripts_started_directly(hooks)
         files = {}
         left = []
         for path, script in self._scripts.items():
