@@ -41,11 +41,12 @@ def _try_repo(data: DataFolder, repo: SurveyedRepo, report: RepoReport) -> RepoT
 
 def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
     """List the hooks that are installed, and say what keeps ported ones from running."""
-    result = hook_list.list_hooks(data, config_file, names)
     config = load(config_file)
+    chosen = select(survey(config.repos, registries.load(data)), names)
+    result = hook_list.of_repos(chosen, data, config_file)
     readable = {repo.name: repo for repo in result.repos if not repo.problem}
-    repos = [each for each in survey(config.repos, registries.load(data)) if each.name in readable]
-    with_hooks = [repo for repo in repos if repo.listed and "hooks" in repo.layers]
+    repos = [repo for repo in chosen if repo.listed and repo.name in readable]
+    with_hooks = [repo for repo in repos if "hooks" in repo.layers]
     for report in Audit(config, with_hooks, data, done=lambda: None).repo_reports():
         of_hooks = [each for each in _problems(report) if each.layer == "hooks"]
         readable[report.name].findings.extend(of_hooks)

@@ -7,11 +7,10 @@ from starlette.responses import Response
 
 from sessrec.base.clock import ALWAYS
 from sessrec.base.paths import config_file
-from sessrec.hooks.audit import hook_list
 from sessrec.hooks.audit.results import RepoReport, captures_in_words
 from sessrec.hooks.causes import ANY_PATH, Group, RepoFindings, causes, grouped
 from sessrec.record.journal import JournalError
-from sessrec.service import auditing, hook_stats
+from sessrec.service import auditing, hook_stats, trying
 from sessrec.service.record import Record
 from sessrec.views.hook_stats import HookStats, across_repos
 from sessrec.web.visit import Page
@@ -51,7 +50,7 @@ def layers(page: Page, record: Record) -> Response:
     in_detail = len(audit.repos) == 1
     of_repos = [repo.findings() for repo in audit.repos]
     of_no_repo = RepoFindings("", Path(), audit.findings + audit.notes_by_layer)
-    listed = hook_list.list_hooks(data, config, names).repos if names else []
+    listed = trying.list_hooks(data, config, names).repos if names else []
     return page.render(
         "layers.html",
         audit=audit,

@@ -11,11 +11,8 @@ from sessrec.agents.base import Agent, HookTable
 from sessrec.agents.common import settings_text
 from sessrec.agents.facts import string, table
 from sessrec.agents.table import AGENTS
-from sessrec.base.files import read_text
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute, is_inside
-from sessrec.config import registry as registries
-from sessrec.config.load import load
 from sessrec.config.models import Hook
 from sessrec.git import setup
 from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, hook_warnings, ported
@@ -25,7 +22,7 @@ from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.formats import json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry
 from sessrec.hooks.planner.parts import FilePart
-from sessrec.hooks.sync.survey import select, survey
+from sessrec.hooks.sync.survey import SurveyedRepo
 from sessrec.shell import needs
 
 OURS = "sessrec"
@@ -224,19 +221,12 @@ def _of_git_config(target: Target) -> Iterator[ListedHook]:
             yield listed
 
 
-def _script_text(file: Path) -> str:
-    try:
-        return read_text(file) or ""
-    except OSError:
-        return ""
-
-
 def _our_lines(target: Target, script: GitScript) -> Iterator[ListedHook]:
     """Yield sessrec's lines in a script, and in the file of ours that it reads, if any."""
-    text = _script_text(script.file)
-    sourced = f"sessrec/{script.event}.sh"
+    text = git_scripts.text_of(script.file)
+    sourced = git_hooks.sourced_file(script.event)
     if re.search(rf"(?m)^[^#\n]*{re.escape(sourced)}", text):
-        text += "\n" + _script_text(target.home.common_dir / sourced)
+        text += "\n" + git_scripts.text_of(target.home.common_dir / sourced)
     # The scripts in sessrec's own folder also have a line that calls the repo's script.
     is_the_repos = not is_inside(script.file, target.home.common_dir / "sessrec")
     for line in map(str.strip, text.splitlines()):
@@ -352,15 +342,15 @@ def _of_repo(target: Target, config_file: Path) -> list[ListedHook]:
     return [*for_agents, *for_git, *_switched_off(target, config_file)]
 
 
-def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
-    repos = []
+def of_repos(repos: Sequence[SurveyedRepo], data: DataFolder, config_file: Path) -> HookList:
+    present = []
     absent = []
-    for repo in select(survey(load(config_file).repos, registries.load(data)), names):
+    for repo in repos:
         if repo.checkout and repo.listed:
             target = Target(repo.name, repo.checkout, repo.listed, data)
             hooks = _of_repo(target, config_file)
-            problem = repo.listed.profile.problem
-            repos.append(RepoHooks(repo.name, hooks, repo.path, str(problem) if problem else None))
+            problem = str(repo.listed.profile.problem or "") or None
+            present.append(RepoHooks(repo.name, hooks, repo.path, problem))
         elif repo.listed:
             absent.append(f"{repo.name}: {repo.absence()[0]}")
-    return HookList(repos, absent)
+    return HookList(present, absent)

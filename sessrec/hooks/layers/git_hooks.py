@@ -108,7 +108,7 @@ def _lefthook_part(path: Path, hooks: list[GitHook]) -> FilePart:
     return FilePart(hooks[0].layer, path, "yaml-blocks", {event: block})
 
 
-def _sourced_file(event: str) -> str:
+def sourced_file(event: str) -> str:
     """Name the file in the git folder that a script of someone else's reads our hooks from."""
     return f"sessrec/{event}.sh"
 
@@ -119,7 +119,7 @@ def _line_to_add(target: Target, hook: GitHook) -> str:
     It names no one's home folder, does nothing without sessrec, and leaves git's input to be read.
     """
     if hook.id:
-        file = f'"$(git rev-parse --git-common-dir)/{_sourced_file(hook.event)}"'
+        file = f'"$(git rev-parse --git-common-dir)/{sourced_file(hook.event)}"'
         return f'sessrec_hooks={file}; [ ! -f "$sessrec_hooks" ] || . "$sessrec_hooks"'
     program = re.sub(r"^~/", '"$HOME"/', shell_word(target.data.launcher))
     return f'{program} git {hook.event} "$@" </dev/null {GUARD}'
@@ -140,7 +140,7 @@ def _was_added_by_hand(script: Path, hook: GitHook) -> bool:
 
 def _reads_sourced_file(script: Path, event: str) -> bool:
     before_exec = _LEAVING.split(_lines_that_run(script))[0]
-    return _sourced_file(event) in before_exec
+    return sourced_file(event) in before_exec
 
 
 def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wanted:
@@ -152,7 +152,7 @@ def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wa
     sourced = [hook for hook in absent if hook.id]
     if sourced:
         text = _shell_block(event, [hook.line for hook in sourced])
-        file = target.home.common_dir / _sourced_file(event)
+        file = target.home.common_dir / sourced_file(event)
         result.parts.append(FilePart("hooks", file, "own-file", {WHOLE: text}))
     for hook in absent:
         if hook.is_optional or (hook.id and is_run and _reads_sourced_file(slot.path, event)):
@@ -168,9 +168,7 @@ def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wa
 
 def _cut_off_findings(slot: HookSlot, layer: str, event: str) -> list[Finding]:
     """Report an `exit` or `exec` that someone has put above our block."""
-    if not os.access(slot.path, os.R_OK) or not slot.path.is_file():
-        return []
-    text = read_text(slot.path) or ""
+    text = git_scripts.text_of(slot.path)
     above, marker, _ = text.partition(opening_marker(f"{layer} {event}"))
     if not marker:
         return []

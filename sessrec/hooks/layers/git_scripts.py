@@ -43,12 +43,16 @@ def _read_script(path: Path) -> str:
         return ""
 
 
-def text_without_our_blocks(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """Return a script's text to search in. It is empty if the file can't be read."""
     try:
-        text = read_text(path) or ""
+        return read_text(path) or ""
     except OSError:
         return ""
-    return re.sub(r"(?ms)^# >>> sessrec .*?^# <<< sessrec [^\n]*", "", text)
+
+
+def text_without_our_blocks(path: Path) -> str:
+    return re.sub(r"(?ms)^# >>> sessrec .*?^# <<< sessrec [^\n]*", "", text_of(path))
 
 
 def is_shell_script(path: Path) -> bool:

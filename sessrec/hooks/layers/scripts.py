@@ -109,9 +109,8 @@ def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
         if hook.source != "git" and (hook.source, hook.id) not in started:
             theirs.append(shell_line(hook))
     off = tuple(shell_line(hook) for hook in target.all_hooks if hook not in target.hooks)
-    return own_copy.outside_plugins(target.scripts, target.hooks).for_the_work_tree(
-        tuple(ours), tuple(theirs), off
-    )
+    scripts = own_copy.outside_plugins(target.scripts, target.hooks)
+    return scripts.for_the_work_tree(tuple(ours), tuple(theirs), off)
 
 
 def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[FilePart]:
