@@ -39,7 +39,7 @@ GIT_EVENTS_THAT_CANNOT_REFUSE = (
     "post-rewrite",
 )
 # At these, the files of the commit or the push are known.
-GIT_EVENTS_WITH_FILES = (
+_GIT_EVENTS_WITH_FILES = (
     "pre-commit",
     "pre-merge-commit",
     "prepare-commit-msg",
@@ -58,8 +58,8 @@ def _check_git_hook(file: Path, location: Location, hook: Hook) -> None:
     if unused_keys:
         problem = f"a git hook takes only these keys: {', '.join(_GIT_KEYS)}"
         raise mistake(file, [*location, min(unused_keys)], problem)
-    if (hook.projects or hook.files) and hook.event not in GIT_EVENTS_WITH_FILES:
-        problem = f"of git's hooks, only these take it: {', '.join(GIT_EVENTS_WITH_FILES)}"
+    if (hook.projects or hook.files) and hook.event not in _GIT_EVENTS_WITH_FILES:
+        problem = f"of git's hooks, only these take it: {', '.join(_GIT_EVENTS_WITH_FILES)}"
         raise mistake(file, [*location, "files" if hook.files else "projects"], problem)
 
 

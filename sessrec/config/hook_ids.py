@@ -29,7 +29,7 @@ def digest_of(hook: Hook) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:4]
 
 
-def derived_id(hook: Hook) -> str:
+def _derived_id(hook: Hook) -> str:
     """Make an id that depends on no other hook, and on no setting such as `timeout` or `also`."""
     return f"{readable_name(hook)}-{digest_of(hook)}"
 
@@ -51,16 +51,16 @@ def side_by_side(profiles: Sequence[tuple[str, Sequence[Hook]]]) -> tuple[Hook, 
             if _is_named_by_user(hook) and hook.id.lower() in map(str.lower, taken):
                 hook = hook.model_copy(update={"id": first_free(f"{name}-{hook.id}", taken)})
             hooks.append(hook)
-    return each_once(hooks)
+    return _each_once(hooks)
 
 
 def with_ids(hooks: Sequence[Hook]) -> list[Hook]:
     """Give an id to each hook that the user gave none."""
-    return [hook.model_copy(update={"id": hook.id or derived_id(hook)}) for hook in hooks]
+    return [hook.model_copy(update={"id": hook.id or _derived_id(hook)}) for hook in hooks]
 
 
 def _is_named_by_user(hook: Hook) -> bool:
-    return not hook.id.startswith(derived_id(hook))
+    return not hook.id.startswith(_derived_id(hook))
 
 
 def _merged(earlier: Hook, later: Hook) -> Hook:
@@ -82,7 +82,7 @@ def _merged(earlier: Hook, later: Hook) -> Hook:
     return merged
 
 
-def each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
+def _each_once(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
     """Merge the hooks that are the same, and make sure that no two others share an id."""
     by_identity: dict[str, Hook] = {}
     for hook in hooks:
@@ -106,4 +106,4 @@ def overriding(inherited: Sequence[Hook], own: Sequence[Hook]) -> tuple[Hook, ..
     switched_off = {hook.identity() for hook in own if not hook.enabled}
     kept = [hook for hook in inherited if hook.id not in own_ids]
     kept = [hook for hook in kept if hook.identity() not in switched_off]
-    return each_once([*kept, *with_ids(own)])
+    return _each_once([*kept, *with_ids(own)])

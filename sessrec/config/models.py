@@ -84,10 +84,9 @@ Environment = dict[
 ]
 IgnoreFile = Literal["exclude", "gitignore"]
 _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
-_IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
-
-
 _Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_OtherAgent = Literal["codex", "gemini", "copilot"]
+_IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
 
 
 class _StrictTable(BaseModel):
@@ -145,7 +144,7 @@ class Hook(_StrictTable):
         default=None, description='With "block", a hook that cannot answer refuses the call.'
     )
     env: Environment = Field(default={}, description="Variables to set for the command.")
-    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+    also: list[_OtherAgent] = Field(
         default=[], description="Other agents to run a Claude Code hook in."
     )
     projects: list[RepoPath] = Field(default=[], description="Only for events in these folders.")
@@ -199,7 +198,7 @@ class Profile(_StrictTable):
     url: Text | None = Field(default=None, description="A git remote to take hooks from.")
     rev: Text | None = Field(default=None, description="What `profile update` follows there.")
     commit: Text | None = Field(default=None, description="The full id of the commit to use.")
-    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+    also: list[_OtherAgent] = Field(
         default=[], description="Other agents to run each of its Claude Code hooks in."
     )
     scripts: list[Script] = []

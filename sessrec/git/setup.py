@@ -15,12 +15,7 @@ def version() -> tuple[int, ...]:
 
 def config(folder: Path, pattern: str) -> dict[str, str]:
     """Read the settings in force whose lower-case names match. The last value of each wins."""
-    output = run(folder, "config", "-z", "--get-regexp", pattern, accept=(0, 1))
-    settings = {}
-    for entry in fields(output):
-        name, _, value = entry.partition("\n")
-        settings[name] = value
-    return settings
+    return {name: value for _, name, value in config_with_files(folder, pattern)}
 
 
 def quoted(value: str) -> str:

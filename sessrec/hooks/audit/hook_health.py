@@ -3,7 +3,6 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from sessrec.config import conditions
 from sessrec.config.load import ListedRepo, mistyped_ids
 from sessrec.config.models import Hook
 from sessrec.config.registry import Repo
-from sessrec.hooks.audit import occasions
+from sessrec.hooks.audit import occasions, silence
 from sessrec.hooks.layers import hook_lines, ported, scripts
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding
@@ -38,17 +37,11 @@ class Installed(NamedTuple):
     at: int
 
 
-def _changed_at(path: Path) -> int:
-    with suppress(OSError):
-        return path.stat().st_mtime_ns
-    return 0
-
-
 def installed(repo: Repo) -> list[Installed]:
     found = []
     for path in sorted(Path(repo.common, ported.HOOKS_FOLDER).glob("[!.]*.*")):
         caller, hook, *_ = path.name.split(".")
-        found.append(Installed(caller, hook, _changed_at(path)))
+        found.append(Installed(caller, hook, silence.modified_at(path)))
     return found
 
 
@@ -56,7 +49,9 @@ def _script_changed_at(target: Target, hook: Hook) -> int:
     """Return when one of the profile's scripts that the hook names was last installed."""
     line = hook_lines.shell_line(hook)
     named = [script.to for script in target.scripts if Path(script.to).name in line]
-    return max((_changed_at(scripts.spare_folder(target) / path) for path in named), default=0)
+    return max(
+        (silence.modified_at(scripts.spare_folder(target) / path) for path in named), default=0
+    )
 
 
 def _trouble(latest_first: list[HookRun]) -> str | None:

@@ -25,7 +25,7 @@ from sessrec.hooks.planner.parts import FilePart
 from sessrec.hooks.sync.survey import SurveyedRepo
 from sessrec.shell import needs
 
-OURS = "sessrec"
+_OURS = "sessrec"
 OUT_OF_DATE = "it is out of date. Run: sessrec sync"
 _UNWANTED = "the profile no longer wants it here, but it runs until: sessrec sync"
 _INTERNAL = {"internal": True}
@@ -88,7 +88,7 @@ def _is_written(part: FilePart) -> bool:
 
 
 def _mark_as_ours(target: Target, listed: ListedHook) -> None:
-    listed.owner = OURS
+    listed.owner = _OURS
     if not os.access(target.data.launcher, os.X_OK):
         listed.add_problem("sessrec's launcher is missing")
 
@@ -173,7 +173,7 @@ def of_agent(target: Target, agent: Agent, folder: Path) -> Iterator[ListedHook]
     if agent.layout == "plugin":
         folders = ((folder / agent.hook_file).parent, agent.config_folder() / "plugins")
         for file in sorted(file for each in folders for file in each.glob("*.[jt]s")):
-            owner = OURS if file.stem == OURS else None
+            owner = _OURS if file.stem == _OURS else None
             yield ListedHook(agent.name, "plugin", None, file.name, file, owner=owner)
     for found in agent.hook_tables(folder if agent.in_projects else target.home.top):
         for entry in json_hooks.entries_of(found.hooks, agent.layout == "flat"):
@@ -250,7 +250,7 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
     """Yield sessrec's jobs in lefthook's local file."""
     file = target.home.top / git_scripts.LEFTHOOK_FILE
     text = settings_text(file)
-    if OURS not in text:
+    if _OURS not in text:
         return
     import yaml
 
@@ -262,7 +262,7 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
         jobs = table(table(events, event), "commands")
         for name in jobs:
             line = (string(table(jobs, name), "run") or "").replace("{0}", '"$@"')
-            if name.partition("-")[0] == OURS:
+            if name.partition("-")[0] == _OURS:
                 yield _of_git_line(target, event, line, file, sync_wrote_it=True)
 
 

@@ -15,6 +15,7 @@ from sessrec.base.text import counted
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import jj
 from sessrec.hooks.planner.findings import Finding
+from sessrec.hooks.planner.receipt import RECEIPT_FILE
 from sessrec.record import journal
 from sessrec.record.intake import parsing, past, transcripts, watching
 from sessrec.record.intake.parsing import TranscriptFile
@@ -26,20 +27,21 @@ _LAG = 30 * SECOND
 _MOST_TRANSCRIPTS = 20
 
 
-def _changed_at(path: Path) -> int:
+def modified_at(path: Path) -> int:
+    """Return a file's mtime in nanoseconds, or 0 if it can't be read."""
     with suppress(OSError):
         return os.stat(path).st_mtime_ns
     return 0
 
 
-def installed_at(repo: Repo) -> int:
+def _installed_at(repo: Repo) -> int:
     """Return when a sync last changed the repo's layers."""
-    return _changed_at(Path(repo.common) / "sessrec/installed.json") or repo.since * SECOND
+    return modified_at(Path(repo.common, RECEIPT_FILE)) or repo.since * SECOND
 
 
 def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
     silent_agents = [agent.name for agent in AGENTS.values() if not agent.runs_git_hooks]
-    times = journal.commits.times_of_unhooked(db, repo.id, installed_at(repo), silent_agents)
+    times = journal.commits.times_of_unhooked(db, repo.id, _installed_at(repo), silent_agents)
     if not times:
         return []
     detail = (
@@ -67,7 +69,7 @@ def of_jj(repo: Repo) -> list[Finding]:
 
 
 def _latest_unhooked(db: Journal, files: Sequence[TranscriptFile]) -> list[TranscriptFile]:
-    changed = {file: _changed_at(file.path) for file in files}
+    changed = {file: modified_at(file.path) for file in files}
     unhooked = [file for file in files if changed[file] > watching.last_hook(db, file.path) + _LAG]
     return sorted(unhooked, key=changed.__getitem__)[-_MOST_TRANSCRIPTS:]
 
@@ -124,7 +126,7 @@ def of_agents(
 ) -> dict[str, list[Finding]]:
     """Report agent sessions for which no hook fired, by the repo's id."""
     fired = journal.repos.last_fired(db)
-    installed = {repo.id: installed_at(repo) for repo in repos}
+    installed = {repo.id: _installed_at(repo) for repo in repos}
     findings: dict[str, list[Finding]] = {}
     locator = Locator(data, db, registry)
     for agent in AGENTS.values():

@@ -72,7 +72,7 @@ def _new_worktree_hook(target: Target) -> GitHook:
     return GitHook(layer, "post-checkout", program, is_optional=True)
 
 
-def ported_hook(target: Target, hook: Hook) -> GitHook:
+def _ported_hook(target: Target, hook: Hook) -> GitHook:
     return GitHook("hooks", hook.event, ported.git_program(target.data, hook), id=hook.id)
 
 
@@ -360,7 +360,7 @@ def wanted_hooks(target: Target, fills_worktrees: bool) -> list[GitHook]:
     if fills_worktrees and (hooks or target.hooks_for("git")):
         hooks.append(_new_worktree_hook(target))
     for hook in target.hooks_for("git"):
-        hooks.append(ported_hook(target, hook))
+        hooks.append(_ported_hook(target, hook))
     return hooks
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sessrec.agents.table import AGENTS, MEMORY_HOST
 from sessrec.base.files import read_text
-from sessrec.base.paths import DataFolder, abbreviate, real
+from sessrec.base.paths import DataFolder, abbreviate, real, relative
 from sessrec.git import tracking
 from sessrec.git.checkouts import checkout_around
 from sessrec.hooks.planner.findings import Finding
@@ -33,7 +33,7 @@ def _is_tracked(file: Path) -> bool:
     """Tell whether git tracks a settings file, as it does in a repo of dotfiles."""
     target = real(file)
     holder = checkout_around(target.parent)
-    return bool(holder and tracking.tracked(holder.top, [str(target.relative_to(holder.top))]))
+    return holder is not None and tracking.is_tracked(holder, relative(target, holder.top))
 
 
 def wanted(data: DataFolder) -> Wanted:

@@ -17,6 +17,7 @@ from sessrec.base.files import read_text
 from sessrec.base.paths import is_inside, relative
 
 FORMAT = 1
+RECEIPT_FILE = "sessrec/installed.json"  # In the git folder.
 Patch = list[tuple[int, int, str]]  # Start, end and replacement, in tokens.
 
 

@@ -10,7 +10,7 @@ from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
 from sessrec.hooks.planner.parts import Wanted
-from sessrec.hooks.planner.receipt import Receipt, ReceiptFile
+from sessrec.hooks.planner.receipt import RECEIPT_FILE, Receipt, ReceiptFile
 from sessrec.hooks.recipe import takeover
 
 
@@ -23,7 +23,7 @@ def _receipt_file(target: Target) -> ReceiptFile:
         else:
             roots[f"worktree/{checkout.git_dir.name}"] = checkout.top
     innermost_first = sorted(roots.items(), key=lambda root: -len(root[1].parts))
-    return ReceiptFile(common_dir / "sessrec" / "installed.json", dict(innermost_first))
+    return ReceiptFile(common_dir / RECEIPT_FILE, dict(innermost_first))
 
 
 def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> list[FilePlan]:
