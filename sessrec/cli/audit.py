@@ -1,4 +1,4 @@
-"""audit and status."""
+"""The commands `audit` and `status`."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Printing what is grouped by cause, with the repos named under it."""
+"""Printing the findings of many repos, grouped by cause, with the repos named under each."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""hooks list and test."""
+"""The commands `hooks list` and `hooks test`."""
 
 from functools import partial
 from itertools import groupby

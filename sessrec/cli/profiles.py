@@ -1,4 +1,4 @@
-"""profile list, show, import, update and export."""
+"""The commands `profile list`, `show`, `import`, `update` and `export`."""
 
 import json
 from typing import TYPE_CHECKING, Annotated

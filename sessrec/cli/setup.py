@@ -1,4 +1,4 @@
-"""init, schema, add, sync, remove and uninstall."""
+"""The commands `init`, `schema`, `add`, `sync`, `remove` and `uninstall`."""
 
 import sys
 from functools import partial

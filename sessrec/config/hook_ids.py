@@ -66,7 +66,7 @@ def _is_named_by_user(hook: Hook) -> bool:
 def _merged(earlier: Hook, later: Hook) -> Hook:
     """Merge two hooks that do the same into one that runs wherever either would.
 
-    Its conditions are those of its `twins`. Its own keys only sum them up.
+    The runner checks the conditions of each of its `twins`. Its own keys only sum those up.
     """
     widened = {
         "id": later.id if _is_named_by_user(later) else earlier.id,

@@ -250,6 +250,7 @@ def _list_repos(
 
 
 def from_text(file: Path, text: str) -> Config:
+    """Load a config from its text. `file` anchors relative paths and is named in errors."""
     settings = parse(file, text, Settings)
     profiles = resolve_profiles(file, settings.profiles)
     _check_names(file, settings, profiles)

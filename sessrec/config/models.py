@@ -168,7 +168,10 @@ class Hook(_StrictTable):
 
     @property
     def twins(self) -> tuple["Hook", ...]:
-        """The definitions that were merged into this hook, each with its own id and conditions."""
+        """The definitions that were merged into this hook, or else the hook alone.
+
+        Each has its own id and conditions.
+        """
         return self._twins or (self,)
 
     @property

@@ -31,6 +31,8 @@ def version(rev: str | None, commit: str) -> str:
 
 @dataclass(frozen=True)
 class Pin:
+    """The remote and the commit that a profile's hooks are taken from."""
+
     url: str
     rev: str | None = None
     commit: str = ""
@@ -71,7 +73,7 @@ class ImportReport:
 
 @dataclass
 class Reading(ImportReport):
-    """What one version of sessrec took from a commit."""
+    """The import of a fetched commit, with the version of sessrec that made it."""
 
     version: str
     scripts: list[str]

@@ -162,6 +162,7 @@ def _combined(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
 
 
 def combine(profiles: Sequence[ResolvedProfile]) -> ResolvedProfile:
+    """Merge the profiles that a repo lists into one. A clash becomes the result's `problem`."""
     if len(profiles) == 1:
         return profiles[0]
     try:

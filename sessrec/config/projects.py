@@ -30,6 +30,7 @@ def of_paths(paths: Iterable[str], globs: Sequence[str]) -> list[str]:
 
 
 def on_disk(top: Path, globs: Sequence[str]) -> set[str]:
+    """Return the folders of a checkout that match these globs, as paths from its top."""
     projects = set()
     for glob in globs:
         for path in top.glob(glob):

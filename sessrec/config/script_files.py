@@ -34,6 +34,7 @@ class ScriptFile:
 
 
 def why_left_behind(path: str) -> str | None:
+    """Say why a file is never copied as a script, or return None if it may be."""
     for reason, pattern in _LEFT_BEHIND.items():
         if any(re.fullmatch(pattern, name) for name in path.split("/")):
             return reason

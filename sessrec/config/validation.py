@@ -1,4 +1,4 @@
-"""Reading TOML into a model, with errors that name the file, the key and the way out."""
+"""Reading TOML into a model, with errors that name the file, the key and the fix."""
 
 import os
 import re
@@ -97,6 +97,7 @@ def _dotted(location: Location) -> str:
 
 
 def mistake(file: Path, location: Location, problem: str) -> UsageError:
+    """Make the error for a wrong key, with its file and line."""
     where = str(file)
     line = _line_in_file(file, location)
     if line:
@@ -211,6 +212,7 @@ def _has_overrides() -> bool:
 
 
 def parse(file: Path, text: str, model: type[Model]) -> Model:
+    """Parse TOML into a model, or raise a UsageError that names each mistake's line."""
     document = _parse_toml(file, text)
     _refuse_permissions(file, document, [])
     # Checked here because pydantic-settings takes keys such as `_env_file` as instructions.

@@ -1,4 +1,4 @@
-"""How git is set up: its version, its settings and its user."""
+"""Asking git for its version, its settings and its hooks folder."""
 
 import re
 from functools import cache

@@ -1,4 +1,4 @@
-"""Putting an audit together."""
+"""Auditing repos: the checks on their files and on the record, gathered into one result."""
 
 import shlex
 from collections.abc import Callable, Sequence

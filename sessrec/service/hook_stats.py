@@ -1,4 +1,4 @@
-"""hooks stats: the record of the hooks' runs."""
+"""Counting each hook's runs for `hooks stats`."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""profile list, show, import, update and export."""
+"""Listing, showing, importing, updating and exporting profiles."""
 
 import os
 import re
@@ -126,6 +126,7 @@ def _check_new_name(config: Config, name: str) -> None:
 
 
 def _source_folder(config: Config, source: str) -> Path:
+    """Return the folder to import from, given a listed repo's name or any path in a source."""
     listed = {each.name: each.checkout.top for each in config.repos if each.checkout}
     if source in listed:
         return listed[source]
@@ -166,6 +167,7 @@ def _import_url(config: Path, url: str, name: str, rev: str | None) -> ProfileIm
 def import_hooks(
     config_file: Path, source: str, name: str, rev: str | None = None
 ) -> ProfileImportResult:
+    """Make a profile from a source's hooks. A URL, a bare repo or a `rev` gives a pinned one."""
     config = load_or_empty(config_file)
     _check_new_name(config, name)
     path = absolute(source)
@@ -185,6 +187,7 @@ def import_hooks(
 def update(
     config: Path, name: str, dry_run: bool, force: bool, rev: str | None = None
 ) -> ProfileUpdate | PinUpdate:
+    """Move a pinned profile's commit, or take an imported one from its source again."""
     pinned = load_pins(config)
     if name in pinned:
         defined_in, pin = pinned[name]
@@ -205,6 +208,7 @@ def _place_in_repo(folder: Path) -> str:
 
 
 def export(config_file: Path, name: str, output: str) -> PluginExport:
+    """Write a profile's hooks to the folder `output` as a Claude Code plugin."""
     config = load_or_empty(config_file)
     profile = _usable(config, name)
     plugin = exporting.as_plugin(profile, make_redactor(config.settings.redact.patterns))

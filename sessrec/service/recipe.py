@@ -1,4 +1,4 @@
-"""The actions behind the recipe's two scripts, which need the record and its lock."""
+"""What the commands `recording-state` and `extract-session-notes` do to the record."""
 
 import secrets
 import time

@@ -1,4 +1,7 @@
-"""init, add, sync, remove and uninstall: the config, the layers and the record, in order."""
+"""Adding, syncing and removing repos.
+
+Each command changes the config first, then the layers, and then the record.
+"""
 
 import os
 import shutil
@@ -59,6 +62,7 @@ def count_past_transcripts(repos: list[Repo]) -> int:
 
 
 def _needing_new_notes(data: DataFolder, synced: Sequence[RepoSync]) -> list[Repo]:
+    """Return the synced repos whose notes or memories a drain has to write again."""
     may_be_awaited = data.repos_awaited.exists()
     repos = []
     for repo in synced:
@@ -132,6 +136,8 @@ def _unfetched(config: Config, names: Sequence[str]) -> list[SessrecError]:
 
 @dataclass
 class Setup:
+    """The commands that change repos' layers, for one config and one data folder."""
+
     data: DataFolder
     file: Path  # The config.
     force: bool

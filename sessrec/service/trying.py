@@ -1,4 +1,4 @@
-"""`hooks list` and `hooks test`, each with the audit's findings on the ported hooks."""
+"""Listing and trying hooks for `hooks list` and `hooks test`, with the audit's findings."""
 
 from collections.abc import Sequence
 from pathlib import Path

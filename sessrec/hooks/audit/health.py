@@ -50,6 +50,7 @@ def _is_overdue(file: spool.SpoolFile) -> bool:
 
 
 def of_settings(config: Config, registry: Registry) -> list[Finding]:
+    """Report settings in the config that the last sync has not passed on to the worker."""
     if registry.config is None:
         return []
     if registry.belongs_to_another_config(config.file):
@@ -132,6 +133,7 @@ def of_transcripts(db: Journal) -> list[Finding]:
 
 
 def of_last_drain(db: Journal, repo: Repo, others: list[Finding]) -> list[Finding]:
+    """Report what went wrong in a repo's last drain, unless one of `others` explains it."""
     if any("git tracks" in finding.detail for finding in others):
         return []  # That is the cause, and its finding has the fix.
     problem = journal.repos.problem(db, repo.id)
@@ -150,6 +152,7 @@ def _file_system_of(folder: Path) -> str | None:
 
 
 def of_data_folder(data: DataFolder) -> list[Finding]:
+    """Report a data folder on a network file system, and a journal that was lost."""
     findings = []
     kind = _file_system_of(real(data.root))
     if kind and _NETWORK_FILE_SYSTEMS.match(kind):
@@ -171,6 +174,7 @@ def _restoring(backup: Path) -> str:
 
 
 def of_notes(data: DataFolder, db: Journal, repo: Repo) -> list[Finding]:
+    """Report notes with work that the journal lacks, and text that was saved from a raw.md."""
     findings = []
     files = [abbreviate(file) for file in foreign.files_in(db, repo)]
     if files:
@@ -197,6 +201,7 @@ class _LastRun(NamedTuple):
 
 
 def of_memory(db: Journal, settings: MemorySettings, project: str | None) -> list[Finding]:
+    """Report a missing memory backend, and note how the last run went."""
     found = []
     if settings.backend == "command" and not shutil.which(settings.command[0]):
         detail = f"the backend's program, {settings.command[0]}, was not found"

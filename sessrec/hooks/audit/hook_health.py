@@ -140,6 +140,7 @@ def of_skip_variable(repos: Sequence[ListedRepo]) -> list[Finding]:
 
 
 def of_repo(db: Journal, repo: Repo, target: Target) -> list[Finding]:
+    """Report a repo's hooks that keep failing, and its ported hooks that have never fired."""
     hooks = {hook.id: hook for hook in target.hooks if not target.why_off(hook)}
     findings = []
     for file in installed(repo):

@@ -46,6 +46,7 @@ class ListedHook:
     installed: str = field(default="", metadata=_INTERNAL)  # The shell line that starts it.
     entry: Entry | None = field(default=None, metadata=_INTERNAL)  # Only an agent's has it.
     is_current: bool = field(default=True, metadata=_INTERNAL)
+    # It runs only while a skill or the like is in use.
     is_occasional: bool = field(default=False, metadata=_INTERNAL)
 
     def add_problem(self, problem: str) -> None:
@@ -267,6 +268,7 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
 
 
 def of_git(target: Target) -> Iterator[ListedHook]:
+    """Yield the hooks in git's config, in the hook scripts and in lefthook's local file."""
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
         yield from _of_git_config(target)
     own = target.hooks_folder

@@ -1,6 +1,6 @@
-"""Finding on record the events for which a ported hook must have started.
+"""Finding the recorded events at which a ported hook must have started.
 
-Whatever is in doubt is left out, since these are the evidence against a hook that never fired.
+They are the evidence that a hook has never fired, so whatever is in doubt is left out.
 """
 
 from collections.abc import Iterable

@@ -40,6 +40,7 @@ def _installed_at(repo: Repo) -> int:
 
 
 def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
+    """Report the commits since the last sync for which no hook fired."""
     silent_agents = [agent.name for agent in AGENTS.values() if not agent.runs_git_hooks]
     times = journal.commits.times_of_unhooked(db, repo.id, _installed_at(repo), silent_agents)
     if not times:

@@ -26,6 +26,7 @@ def _plugin_text(plugin: Path, command: list[str], with_memory: bool) -> str:
 def own_part(
     data: DataFolder, agent: Agent, file: Path, *flags: str, with_memory: bool = False
 ) -> FilePart:
+    """Return the hook entries, or the plugin, with which sessrec records an agent."""
     if agent.plugin:
         text = _plugin_text(agent.plugin, [str(data.launcher), agent.name, *flags], with_memory)
         return FilePart(agent.name, file, "own-file", {WHOLE: text})

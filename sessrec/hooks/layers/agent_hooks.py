@@ -187,6 +187,7 @@ def _switched_off_here(target: Target, agent: Agent, layer: str) -> list[Finding
 
 
 def wanted(target: Target, receipt: Receipt) -> Wanted:
+    """Return the parts of every agent's files in a repo: recording, ported and memory hooks."""
     result = Wanted()
     # Our entries in this file go when they aren't wanted, even if the receipt is lost.
     host_file = target.home.top / CLAUDE_CODE.hook_file

@@ -353,6 +353,7 @@ def uses_config(target: Target) -> bool:
 
 
 def wanted_hooks(target: Target, fills_worktrees: bool) -> list[GitHook]:
+    """List a repo's git hooks: those that record, the one for new worktrees, and ported ones."""
     hooks = []
     if "git" in target.layers:
         for event in EVENTS:

@@ -80,6 +80,7 @@ def template(name: str) -> str:
 
 @cache
 def render(data: DataFolder, python: str = sys.executable, script: str = "launcher.sh") -> str:
+    """Return the text of the launcher or the runner, with its @PLACEHOLDERS@ filled in."""
     values = {
         "DATA": shlex.quote(str(data.root)),
         "LAUNCHER": LAUNCHER_NAME,

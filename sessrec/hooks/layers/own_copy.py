@@ -1,6 +1,7 @@
-"""Deciding how a hook runs the profile's scripts: from sessrec's own copy wherever it can.
+"""Deciding whether a hook runs the profile's scripts from the own copy or from the work tree.
 
-All of it depends on the profile alone, and is worked out once for all repos.
+The own copy is sessrec's copy of them in the git folder, which no branch can change. A script that
+depends on its place needs the work tree. This is worked out once for all repos of a profile.
 """
 
 import os
@@ -30,6 +31,8 @@ _IMPORT = re.compile(r"(?m)^\s*(?:from (\w+)|import (.+))")
 
 
 class Runnable(NamedTuple):
+    """A hook's line as the runner starts it, and what the runner checks first."""
+
     line: str
     needs: list[list[str]]  # Shell words. Of each list, one script must be there.
     checked: list[str]  # Paths in the work tree that must have the profile's code, or none.
@@ -197,7 +200,7 @@ class Scripts:
         return _Use(runnable, frozenset(files), frozenset(its_own), frozenset(in_work_tree))
 
     def _only_for_hooks(self, files: set[str], started: list[str]) -> set[str]:
-        """Return what is in a folder for hooks, and the code around the scripts that are started.
+        """Return those of `files` that only hooks use: hook folders, and code near `started`.
 
         Any other file may be a tool, a skill or a setting as well.
         """
@@ -209,7 +212,11 @@ class Scripts:
     def _for_the_work_tree(
         self, ported: tuple[str, ...], others: tuple[str, ...], off: tuple[str, ...]
     ) -> set[str]:
-        """Return the files for the work tree, given the lines of hooks: ported, others and off."""
+        """Return the files that must be in the work tree.
+
+        The arguments are hooks' lines: of those that are on, of those that the repo has as its own,
+        and of those that are off.
+        """
         uses = [self.use_by(line) for line in ported]
         for_others = set(self._files).difference(*(use.its_own for use in uses))
         for use in map(self.use_by, off):

@@ -181,6 +181,7 @@ def git_program(data: DataFolder, hook: Hook) -> str:
 
 
 def git_file(target: Target, hook: Hook) -> FilePart:
+    """Return the runner's file for a ported git hook."""
     runnable = own_copy.runnable(target, hook)
     can_refuse = "" if hook.event in GIT_EVENTS_THAT_CANNOT_REFUSE else "1"
     line = _with_env(target, hook, runnable.line)
@@ -194,7 +195,7 @@ def git_file(target: Target, hook: Hook) -> FilePart:
 
 @dataclass(frozen=True)
 class Port:
-    """One hook as one agent gets it."""
+    """One of the user's hooks for one agent. It gives the agent's entry and the runner's file."""
 
     agent: Agent
     hook: Hook

@@ -35,7 +35,7 @@ def hooks_folder_of(path: str) -> str | None:
 
 @dataclass
 class Pointed:
-    """Shell code whose paths lead to the own copy."""
+    """Shell code whose paths have been rewritten to lead to the own copy of the scripts."""
 
     text: str
     rest: str  # The code without those paths.

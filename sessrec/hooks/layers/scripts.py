@@ -1,4 +1,4 @@
-"""The files of a profile's `scripts`, and the lists by which the runner furnishes a checkout.
+"""Installing a profile's `scripts`, and the lists of files that the runner restores in a checkout.
 
 The git folder has a copy of every script, and of each other file that a worktree needs. Hooks run
 from there, and the runner copies from there what a work tree lacks.

@@ -1,4 +1,4 @@
-"""One repo as the layers see it."""
+"""The repo that layers are planned for: its profile, its checkouts and cached answers of git."""
 
 import os
 from dataclasses import dataclass, field

@@ -111,7 +111,10 @@ def _remove_bytecode(script: Path) -> None:
 
 
 def _is_worth_a_flush(file: FilePlan) -> bool:
-    """Tell whether a power cut could cost the user anything. A flush takes milliseconds."""
+    """Tell whether a file's old text is the user's, which a power cut must not lose.
+
+    A flush takes milliseconds, and nearly every first sync replaces git's own info/exclude.
+    """
     return file.old != _GITS_OWN_EXCLUDES
 
 

@@ -40,7 +40,7 @@ Forbids = Callable[[Path], str | None]  # Why a file must not change, if it must
 
 @dataclass(frozen=True)
 class Scope:
-    """Where a plan applies, and how to talk about it."""
+    """The repo or folder that a plan is for. It shortens paths and words the `sync` to run."""
 
     top: Path
     name: str | None = None  # The repo's, for commands to paste.
@@ -60,6 +60,8 @@ class Scope:
 
 @dataclass
 class FilePlan:
+    """One file's text and receipt record, as they are and as they are to be."""
+
     path: Path
     layers: list[str]
     old: str | None = None

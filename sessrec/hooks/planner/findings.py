@@ -1,4 +1,4 @@
-"""What the planner and the audit have to say about a layer."""
+"""A finding, which is a problem with a layer or a note about it, and the states it can have."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +24,7 @@ _INTERNAL = {"internal": True}  # `--json` leaves such a field out.
 
 
 class Gist(NamedTuple):
-    """What a finding means to the user, in words that are the same for every repo and copy."""
+    """A finding without its repo's paths, so that equal findings of many repos can be grouped."""
 
     state: str
     problem: str
@@ -65,6 +65,7 @@ def _remedy(obstacle: Obstacle, folder: Path | None) -> str:
 
 
 def obstacle_findings(layer: str, obstacles: list[Obstacle], folder: Path | None) -> list[Finding]:
+    """Turn the settings that keep an agent from running a layer's hooks into findings."""
     findings = []
     for obstacle in obstacles:
         if obstacle.for_ported not in (None, layer == "hooks"):

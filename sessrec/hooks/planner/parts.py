@@ -58,6 +58,8 @@ class FilePart:
 
 @dataclass
 class Wanted:
+    """The parts that some layers want written, and the problems that they found."""
+
     parts: list[FilePart] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

@@ -23,6 +23,8 @@ Patch = list[tuple[int, int, str]]  # Start, end and replacement, in tokens.
 
 @dataclass
 class FileRecord:
+    """What sessrec wrote in one file, and what it needs to restore that file."""
+
     # "layer format" -> item -> digests. Two while a write is under way, so a kill can't mislead.
     items: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     created: bool = False
@@ -64,6 +66,7 @@ def _common_start(first: list[str], second: list[str]) -> int:
 
 
 def make_patch(source: str, result: str) -> Patch:
+    """Return the edits with which `apply_patch` turns `source` into `result`."""
     old = _tokens(source)
     new = _tokens(result)
     # Trimming the common ends keeps difflib quick on a long list of permissions.

@@ -143,6 +143,8 @@ def _is_for_hooks(folder: PurePosixPath) -> bool:
 
 @dataclass
 class HookFiles:
+    """Collects the files of a source that its hooks use, and those that must stay behind."""
+
     source: HookSource
     taken: dict[str, Path] = field(default_factory=dict)  # By the path that each is to have.
     left: dict[str, str] = field(default_factory=dict)  # With the reason.
@@ -150,9 +152,9 @@ class HookFiles:
     written: set[str] = field(default_factory=set)  # The names of files that a hook writes to.
 
     def stands_in_for(self, name: str, command: str) -> bool:
-        """Whether each repo's copy can take the place of this path in the command.
+        """Tell whether a command may be pointed at each repo's copy of a path.
 
-        A folder of the user's own can only if the command merely goes there to run a script.
+        For a folder of the user's own, it may only if it merely goes there to run a script.
         """
         if name in self.taken:
             return True

@@ -1,7 +1,7 @@
 """Writing an imported profile's folder, and updating it from its source.
 
 The folder holds the profile, its files and a record of the last import. `NAME.toml` beside it is a
-symlink into it, for programs that look for the profile there.
+symlink to the profile, and is the path that `profile import` reports.
 """
 
 import hashlib
@@ -75,6 +75,7 @@ def _write_profile(folder: Path, text: str, found: Imported, source: Path) -> No
 
 
 def create(found: Imported, source: Path, file: Path) -> None:
+    """Write a new profile's folder, and the symlink `file` to its profile.toml."""
     document: Json = {"description": f"The hooks of {source.name}", "extends": "default"}
     if found.files:
         document["scripts"] = _script_entries(found)

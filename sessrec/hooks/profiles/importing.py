@@ -48,6 +48,8 @@ class FileCopy(NamedTuple):
 
 @dataclass
 class Imported(ImportReport):
+    """An import's report, with the content of the files that it took."""
+
     files: dict[str, FileCopy] = field(default_factory=dict)  # By their paths in a repo.
 
 

@@ -1,1 +1,1 @@
-"""Putting the layers in order, for every repo that the config lists."""
+"""Planning and writing the layers of every repo that the config lists."""

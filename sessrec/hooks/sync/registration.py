@@ -52,6 +52,7 @@ def _current_or_new_entry(surveyed: SurveyedRepo, target: Target) -> Repo:
 
 
 def entry_for(surveyed: SurveyedRepo, listed: ListedRepo, target: Target) -> Repo:
+    """Return the settings that the registry is to hold for a repo after this sync."""
     home = target.home
     entry = _current_or_new_entry(surveyed, target)
     known = surveyed.known
@@ -87,6 +88,7 @@ def note_settings(registry: Registry, config: Config) -> None:
 
 
 def register(registry: Registry, surveyed: SurveyedRepo, entry: Repo | None) -> None:
+    """Put a repo's new entry in the registry, or mark an unlisted repo that is gone as lost."""
     known = surveyed.known
     if entry:
         if known and known.id != entry.id:

@@ -1,4 +1,4 @@
-"""The plan for one repo: every layer's parts, through the one planner."""
+"""Planning one repo: gathering every layer's parts and comparing them with its files."""
 
 import os
 from dataclasses import replace
@@ -67,6 +67,7 @@ def _to_ignore(target: Target, files: list[FilePlan], spares: list[str]) -> list
 
 
 def plan(target: Target, force: bool = False) -> Plan:
+    """Return the changes that would make a repo match its profile. Nothing is written."""
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
     scripts.adopt_copies(target, receipt)

@@ -112,7 +112,10 @@ def _gists(target: Target, file: FilePlan, finding: Finding, sound: set[Path]) -
 
 
 def add_gists(target: Target, plan: Plan) -> None:
-    """Say what each finding that a plain sync mends is about. Other findings need their path."""
+    """Give each finding that a plain sync mends the hook or script that it is about.
+
+    The audit groups repos by these. Other findings keep only their own words, with the path.
+    """
     sound = {file.path for file in plan.files if not file.findings}
     for file in plan.files:
         for index, finding in enumerate(file.findings):

@@ -27,6 +27,8 @@ _NEVER_SCANNED = frozenset(
 
 @dataclass
 class SurveyedRepo:
+    """A repo as the config, the registry and the disk each know it."""
+
     name: str
     path: Path
     checkout: Checkout | None  # None if the repo isn't there.

@@ -33,6 +33,8 @@ _SMALLEST_BATCH = 10
 
 @dataclass
 class RepoSync:
+    """One repo's plan, and what came of it."""
+
     surveyed: SurveyedRepo
     target: Target | None = None
     plan: Plan | None = None
@@ -96,6 +98,7 @@ def _make_plan(repo_sync: RepoSync, force: bool) -> None:
 
 
 def _look_at_notes(repo_sync: RepoSync) -> None:
+    """Note what a sync has to say or do about the place of a repo's notes and memories."""
     if repo_sync.entry is None or repo_sync.plan is None:
         return
     repo_sync.is_unsettled = placement.is_unsettled(repo_sync.entry)
