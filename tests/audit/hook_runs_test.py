@@ -146,6 +146,7 @@ def test_a_git_hook_may_be_skipped_now_and_then(machine):
     hook = 'id = "g"\nsource = "git"\nevent = "pre-commit"\ncommand = "true"\n'
     machine.configure(f'[profiles.p]\nextends = "default"\n[[profiles.p.hooks]]\n{hook}')
     machine.run("add", repo, "--profile", "p")
+    machine.flush()  # A journal says nothing of the time before it was made.
     time.sleep(1)  # Git's times are whole seconds, and a commit must be later than the sync.
     machine.sh(repo, "git commit --allow-empty --no-verify -qm one")
     assert (machine.states(), "--no-verify" in machine.audit()["hooks"]["detail"]) == ({}, True)

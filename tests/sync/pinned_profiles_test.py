@@ -179,10 +179,22 @@ def test_what_would_grant_or_run_by_itself_is_left():
         .claude/skills/a/SKILL.md""".split()
     taken = [GUARD, ".claude/hooks/rules.json", ".github/hooks/a.sh", ".sessrec/git-hooks/pre-push"]
     files = dict.fromkeys(left + taken, FileCopy(b"allowed-tools: Bash\n", executable=False))
-    hooks = [{"event": "PermissionRequest"}, {"event": "Stop"}]
-    found = vetting.vetted(Imported(hooks, files))
-    assert (list(found.files), found.hooks) == (taken, [{"event": "Stop"}])
-    assert len(found.left) == len(left) + 1
+    found = vetting.vetted(Imported(files))
+    assert (list(found.files), len(found.left)) == (taken, len(left))
+
+
+@pytest.mark.parametrize("file", [".claude/settings.json", "hooks/hooks.json", "profile.toml"])
+def test_a_fetched_hook_that_answers_permission_prompts_is_left(machine, file):
+    shop, remote = shop_and_remote(machine)
+    events = ("PermissionRequest", "Stop")
+    groups = [{"hooks": [{"type": "command", "command": "true"}]}]
+    table = '[[hooks]]\nsource = "claude"\nevent = "{}"\ncommand = "true"\n'
+    as_toml = "".join(map(table.format, events))
+    write(shop / file, as_toml if "toml" in file else {"hooks": dict.fromkeys(events, groups)})
+    machine.sh(shop, "git add -A; git commit -qm hooks; git push -q origin main")
+    machine.run("profile", "import", remote, "--name", "team")
+    hooks = machine.run("profile", "show", "team", "--json").json["hooks"]
+    assert [hook["event"] for hook in hooks] == ["Stop"]
 
 
 @pytest.mark.parametrize(
