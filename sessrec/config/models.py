@@ -18,7 +18,6 @@ from pydantic import (
     create_model,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from sessrec.config.memory import MemorySettings
 from sessrec.redaction.user_patterns import check_pattern
@@ -85,10 +84,9 @@ Environment = dict[
 ]
 IgnoreFile = Literal["exclude", "gitignore"]
 _Positive = Annotated[StrictInt | StrictFloat, Field(gt=0)]
-_IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
-
-
 _Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_OtherAgent = Literal["codex", "gemini", "copilot"]
+_IGNORE_FILE = "Where ignore lines go: .git/info/exclude, or .gitignore."
 
 
 class _StrictTable(BaseModel):
@@ -146,7 +144,7 @@ class Hook(_StrictTable):
         default=None, description='With "block", a hook that cannot answer refuses the call.'
     )
     env: Environment = Field(default={}, description="Variables to set for the command.")
-    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+    also: list[_OtherAgent] = Field(
         default=[], description="Other agents to run a Claude Code hook in."
     )
     projects: list[RepoPath] = Field(default=[], description="Only for events in these folders.")
@@ -170,7 +168,10 @@ class Hook(_StrictTable):
 
     @property
     def twins(self) -> tuple["Hook", ...]:
-        """The definitions that were merged into this hook, each with its own id and conditions."""
+        """The definitions that were merged into this hook, or else the hook alone.
+
+        Each has its own id and conditions.
+        """
         return self._twins or (self,)
 
     @property
@@ -200,7 +201,7 @@ class Profile(_StrictTable):
     url: Text | None = Field(default=None, description="A git remote to take hooks from.")
     rev: Text | None = Field(default=None, description="What `profile update` follows there.")
     commit: Text | None = Field(default=None, description="The full id of the commit to use.")
-    also: list[Literal["codex", "gemini", "copilot"]] = Field(
+    also: list[_OtherAgent] = Field(
         default=[], description="Other agents to run each of its Claude Code hooks in."
     )
     scripts: list[Script] = []
@@ -272,15 +273,7 @@ class Memory(_StrictTable):
         return self
 
 
-class _Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        defer_build=True,
-        env_prefix="SESSREC_",
-        env_nested_delimiter="__",
-        env_ignore_empty=True,
-        extra="forbid",
-    )
-
+class _Settings(_StrictTable):
     defaults: Defaults = Field(default_factory=Defaults)
     repos: list[RepoEntry] = []
     profiles: dict[str, Profile] = {}
@@ -294,18 +287,6 @@ class _Settings(BaseSettings):
     @property
     def global_layers(self) -> list[str]:
         return list(getattr(self, "global").layers)
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # The file arrives as keyword arguments, and the environment outranks it.
-        return env_settings, init_settings
 
 
 # `global` is a keyword, so it can't be declared in a class body.

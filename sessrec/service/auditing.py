@@ -1,4 +1,4 @@
-"""Putting an audit together."""
+"""Auditing repos: the checks on their files and on the record, gathered into one result."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -23,7 +23,6 @@ from sessrec.hooks.audit.results import (
 from sessrec.hooks.layers import launcher, user_level
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import syncing
-from sessrec.hooks.sync.results import reported
 from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
 from sessrec.hooks.sync.syncing import Progress, RepoSync
 from sessrec.record import journal
@@ -52,10 +51,11 @@ def _has_carried_hooks(repo: SurveyedRepo) -> bool:
     return not agents.isdisjoint(repo.listed.global_layers)
 
 
-def _check(planned: RepoSync) -> list[Finding]:
+def _check(planned: RepoSync) -> None:
     if planned.surveyed.listed:
-        return repo_checks.of_repo(planned)
-    return _orphaned(planned.surveyed)
+        planned.checked = repo_checks.of_repo(planned)
+    else:
+        planned.checked = _orphaned(planned.surveyed)
 
 
 def _notes_on_profiles(config: Config) -> list[Finding]:
@@ -212,8 +212,8 @@ def audit(
     notes = [finding for finding in checks.of_no_repo if finding.state == "ok"]
     return AuditResult(
         repos=checks.repo_reports(),
-        findings=reported(findings),
+        findings=findings,
         notes=[note.detail for note in notes],
-        notes_by_layer=reported(notes),
+        notes_by_layer=notes,
         more_coming=more_coming,
     )

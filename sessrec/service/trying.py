@@ -1,4 +1,4 @@
-"""`hooks list` and `hooks test`, each with the audit's findings on the ported hooks."""
+"""Listing and trying hooks for `hooks list` and `hooks test`, with the audit's findings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,17 +12,17 @@ from sessrec.hooks.audit.hook_trials import HookTrials, RepoTrials
 from sessrec.hooks.audit.results import RepoReport
 from sessrec.hooks.layers import launcher
 from sessrec.hooks.layers.target import Target
-from sessrec.hooks.sync.results import ReportedFinding, reported
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync.survey import SurveyedRepo, select, survey
 from sessrec.service.auditing import Audit
 
 
-def _runner_findings(data: DataFolder) -> list[ReportedFinding]:
+def _runner_findings(data: DataFolder) -> list[Finding]:
     files = [file for file in launcher.plan(data).files if file.path == data.runner]
-    return reported([finding for file in files for finding in file.findings])
+    return [finding for file in files for finding in file.findings]
 
 
-def _problems(report: RepoReport) -> list[ReportedFinding]:
+def _problems(report: RepoReport) -> list[Finding]:
     found = [each for layer in report.layers for each in layer.findings if each.state != "ok"]
     return list(dict.fromkeys(found))
 
@@ -41,11 +41,12 @@ def _try_repo(data: DataFolder, repo: SurveyedRepo, report: RepoReport) -> RepoT
 
 def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
     """List the hooks that are installed, and say what keeps ported ones from running."""
-    result = hook_list.list_hooks(data, config_file, names)
     config = load(config_file)
+    chosen = select(survey(config.repos, registries.load(data)), names)
+    result = hook_list.of_repos(chosen, data, config_file)
     readable = {repo.name: repo for repo in result.repos if not repo.problem}
-    repos = [each for each in survey(config.repos, registries.load(data)) if each.name in readable]
-    with_hooks = [repo for repo in repos if repo.listed and "hooks" in repo.layers]
+    repos = [repo for repo in chosen if repo.listed and repo.name in readable]
+    with_hooks = [repo for repo in repos if "hooks" in repo.layers]
     for report in Audit(config, with_hooks, data, done=lambda: None).repo_reports():
         of_hooks = [each for each in _problems(report) if each.layer == "hooks"]
         readable[report.name].findings.extend(of_hooks)

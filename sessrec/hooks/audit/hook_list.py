@@ -11,24 +11,21 @@ from sessrec.agents.base import Agent, HookTable
 from sessrec.agents.common import settings_text
 from sessrec.agents.facts import string, table
 from sessrec.agents.table import AGENTS
-from sessrec.base.files import read_text
 from sessrec.base.formats import WHOLE
 from sessrec.base.paths import LAUNCHER_NAME, DataFolder, abbreviate, absolute, is_inside
-from sessrec.config import registry as registries
-from sessrec.config.load import load
 from sessrec.config.models import Hook
 from sessrec.git import setup
 from sessrec.hooks.layers import git_hooks, git_scripts, hook_lines, hook_warnings, ported
 from sessrec.hooks.layers.git_scripts import GitScript
 from sessrec.hooks.layers.target import Target
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.formats import json_hooks
 from sessrec.hooks.planner.formats.json_hooks import Entry
 from sessrec.hooks.planner.parts import FilePart
-from sessrec.hooks.sync.results import ReportedFinding
-from sessrec.hooks.sync.survey import select, survey
+from sessrec.hooks.sync.survey import SurveyedRepo
 from sessrec.shell import needs
 
-OURS = "sessrec"
+_OURS = "sessrec"
 OUT_OF_DATE = "it is out of date. Run: sessrec sync"
 _UNWANTED = "the profile no longer wants it here, but it runs until: sessrec sync"
 _INTERNAL = {"internal": True}
@@ -49,6 +46,7 @@ class ListedHook:
     installed: str = field(default="", metadata=_INTERNAL)  # The shell line that starts it.
     entry: Entry | None = field(default=None, metadata=_INTERNAL)  # Only an agent's has it.
     is_current: bool = field(default=True, metadata=_INTERNAL)
+    # It runs only while a skill or the like is in use.
     is_occasional: bool = field(default=False, metadata=_INTERNAL)
 
     def add_problem(self, problem: str) -> None:
@@ -61,7 +59,7 @@ class RepoHooks:
     hooks: list[ListedHook]
     path: Path = field(metadata=_INTERNAL)
     problem: str | None = None  # Why its profile can't be read.
-    findings: list[ReportedFinding] = field(default_factory=list)  # The audit's, on ported hooks.
+    findings: list[Finding] = field(default_factory=list)  # The audit's, on ported hooks.
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def _is_written(part: FilePart) -> bool:
 
 
 def _mark_as_ours(target: Target, listed: ListedHook) -> None:
-    listed.owner = OURS
+    listed.owner = _OURS
     if not os.access(target.data.launcher, os.X_OK):
         listed.add_problem("sessrec's launcher is missing")
 
@@ -176,7 +174,7 @@ def of_agent(target: Target, agent: Agent, folder: Path) -> Iterator[ListedHook]
     if agent.layout == "plugin":
         folders = ((folder / agent.hook_file).parent, agent.config_folder() / "plugins")
         for file in sorted(file for each in folders for file in each.glob("*.[jt]s")):
-            owner = OURS if file.stem == OURS else None
+            owner = _OURS if file.stem == _OURS else None
             yield ListedHook(agent.name, "plugin", None, file.name, file, owner=owner)
     for found in agent.hook_tables(folder if agent.in_projects else target.home.top):
         for entry in json_hooks.entries_of(found.hooks, agent.layout == "flat"):
@@ -224,19 +222,12 @@ def _of_git_config(target: Target) -> Iterator[ListedHook]:
             yield listed
 
 
-def _script_text(file: Path) -> str:
-    try:
-        return read_text(file) or ""
-    except OSError:
-        return ""
-
-
 def _our_lines(target: Target, script: GitScript) -> Iterator[ListedHook]:
     """Yield sessrec's lines in a script, and in the file of ours that it reads, if any."""
-    text = _script_text(script.file)
-    sourced = f"sessrec/{script.event}.sh"
+    text = git_scripts.text_of(script.file)
+    sourced = git_hooks.sourced_file(script.event)
     if re.search(rf"(?m)^[^#\n]*{re.escape(sourced)}", text):
-        text += "\n" + _script_text(target.home.common_dir / sourced)
+        text += "\n" + git_scripts.text_of(target.home.common_dir / sourced)
     # The scripts in sessrec's own folder also have a line that calls the repo's script.
     is_the_repos = not is_inside(script.file, target.home.common_dir / "sessrec")
     for line in map(str.strip, text.splitlines()):
@@ -260,7 +251,7 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
     """Yield sessrec's jobs in lefthook's local file."""
     file = target.home.top / git_scripts.LEFTHOOK_FILE
     text = settings_text(file)
-    if OURS not in text:
+    if _OURS not in text:
         return
     import yaml
 
@@ -272,11 +263,12 @@ def _of_lefthook(target: Target) -> Iterator[ListedHook]:
         jobs = table(table(events, event), "commands")
         for name in jobs:
             line = (string(table(jobs, name), "run") or "").replace("{0}", '"$@"')
-            if name.partition("-")[0] == OURS:
+            if name.partition("-")[0] == _OURS:
                 yield _of_git_line(target, event, line, file, sync_wrote_it=True)
 
 
 def of_git(target: Target) -> Iterator[ListedHook]:
+    """Yield the hooks in git's config, in the hook scripts and in lefthook's local file."""
     if setup.version() >= git_hooks.CONFIG_HOOKS_SINCE:
         yield from _of_git_config(target)
     own = target.hooks_folder
@@ -352,15 +344,15 @@ def _of_repo(target: Target, config_file: Path) -> list[ListedHook]:
     return [*for_agents, *for_git, *_switched_off(target, config_file)]
 
 
-def list_hooks(data: DataFolder, config_file: Path, names: Sequence[str]) -> HookList:
-    repos = []
+def of_repos(repos: Sequence[SurveyedRepo], data: DataFolder, config_file: Path) -> HookList:
+    present = []
     absent = []
-    for repo in select(survey(load(config_file).repos, registries.load(data)), names):
+    for repo in repos:
         if repo.checkout and repo.listed:
             target = Target(repo.name, repo.checkout, repo.listed, data)
             hooks = _of_repo(target, config_file)
-            problem = repo.listed.profile.problem
-            repos.append(RepoHooks(repo.name, hooks, repo.path, str(problem) if problem else None))
+            problem = str(repo.listed.profile.problem or "") or None
+            present.append(RepoHooks(repo.name, hooks, repo.path, problem))
         elif repo.listed:
             absent.append(f"{repo.name}: {repo.absence()[0]}")
-    return HookList(repos, absent)
+    return HookList(present, absent)

@@ -33,8 +33,8 @@ _REPLAY_INPUT = '[ -z "$sessrec_input" ] || exec <<SESSREC_INPUT\n$sessrec_input
 
 # Lefthook pastes git's arguments in unquoted, and leaves the placeholder of one that is absent.
 _LEFTHOOK_ARGUMENTS = (
-    'set --; for word in "{1}" "{2}" "{3}"; do'
-    ' case $word in ""|"{"?"}") ;; *) set -- "$@" "$word" ;; esac; done'
+    'set --; for sessrec_word in "{1}" "{2}" "{3}"; do'
+    ' case $sessrec_word in ""|"{"?"}") ;; *) set -- "$@" "$sessrec_word" ;; esac; done'
 )
 _LEAVING = re.compile(r"(?m)^(?:exit\b|exec[ \t]+[^\s\d<>&])")
 _NEWER_GIT = "sessrec sync  # once git is 2.54 or later"
@@ -72,7 +72,7 @@ def _new_worktree_hook(target: Target) -> GitHook:
     return GitHook(layer, "post-checkout", program, is_optional=True)
 
 
-def ported_hook(target: Target, hook: Hook) -> GitHook:
+def _ported_hook(target: Target, hook: Hook) -> GitHook:
     return GitHook("hooks", hook.event, ported.git_program(target.data, hook), id=hook.id)
 
 
@@ -108,7 +108,7 @@ def _lefthook_part(path: Path, hooks: list[GitHook]) -> FilePart:
     return FilePart(hooks[0].layer, path, "yaml-blocks", {event: block})
 
 
-def _sourced_file(event: str) -> str:
+def sourced_file(event: str) -> str:
     """Name the file in the git folder that a script of someone else's reads our hooks from."""
     return f"sessrec/{event}.sh"
 
@@ -119,7 +119,7 @@ def _line_to_add(target: Target, hook: GitHook) -> str:
     It names no one's home folder, does nothing without sessrec, and leaves git's input to be read.
     """
     if hook.id:
-        file = f'"$(git rev-parse --git-common-dir)/{_sourced_file(hook.event)}"'
+        file = f'"$(git rev-parse --git-common-dir)/{sourced_file(hook.event)}"'
         return f'sessrec_hooks={file}; [ ! -f "$sessrec_hooks" ] || . "$sessrec_hooks"'
     program = re.sub(r"^~/", '"$HOME"/', shell_word(target.data.launcher))
     return f'{program} git {hook.event} "$@" </dev/null {GUARD}'
@@ -140,7 +140,7 @@ def _was_added_by_hand(script: Path, hook: GitHook) -> bool:
 
 def _reads_sourced_file(script: Path, event: str) -> bool:
     before_exec = _LEAVING.split(_lines_that_run(script))[0]
-    return _sourced_file(event) in before_exec
+    return sourced_file(event) in before_exec
 
 
 def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wanted:
@@ -152,7 +152,7 @@ def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wa
     sourced = [hook for hook in absent if hook.id]
     if sourced:
         text = _shell_block(event, [hook.line for hook in sourced])
-        file = target.home.common_dir / _sourced_file(event)
+        file = target.home.common_dir / sourced_file(event)
         result.parts.append(FilePart("hooks", file, "own-file", {WHOLE: text}))
     for hook in absent:
         if hook.is_optional or (hook.id and is_run and _reads_sourced_file(slot.path, event)):
@@ -168,9 +168,7 @@ def _at_blocked_slot(target: Target, slot: HookSlot, hooks: list[GitHook]) -> Wa
 
 def _cut_off_findings(slot: HookSlot, layer: str, event: str) -> list[Finding]:
     """Report an `exit` or `exec` that someone has put above our block."""
-    if not os.access(slot.path, os.R_OK) or not slot.path.is_file():
-        return []
-    text = read_text(slot.path) or ""
+    text = git_scripts.text_of(slot.path)
     above, marker, _ = text.partition(opening_marker(f"{layer} {event}"))
     if not marker:
         return []
@@ -355,6 +353,7 @@ def uses_config(target: Target) -> bool:
 
 
 def wanted_hooks(target: Target, fills_worktrees: bool) -> list[GitHook]:
+    """List a repo's git hooks: those that record, the one for new worktrees, and ported ones."""
     hooks = []
     if "git" in target.layers:
         for event in EVENTS:
@@ -362,7 +361,7 @@ def wanted_hooks(target: Target, fills_worktrees: bool) -> list[GitHook]:
     if fills_worktrees and (hooks or target.hooks_for("git")):
         hooks.append(_new_worktree_hook(target))
     for hook in target.hooks_for("git"):
-        hooks.append(ported_hook(target, hook))
+        hooks.append(_ported_hook(target, hook))
     return hooks
 
 

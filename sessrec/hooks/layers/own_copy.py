@@ -1,6 +1,7 @@
-"""Deciding how a hook runs the profile's scripts: from sessrec's own copy wherever it can.
+"""Deciding whether a hook runs the profile's scripts from the own copy or from the work tree.
 
-All of it depends on the profile alone, and is worked out once for all repos.
+The own copy is sessrec's copy of them in the git folder, which no branch can change. A script that
+depends on its place needs the work tree. This is worked out once for all repos of a profile.
 """
 
 import os
@@ -30,6 +31,8 @@ _IMPORT = re.compile(r"(?m)^\s*(?:from (\w+)|import (.+))")
 
 
 class Runnable(NamedTuple):
+    """A hook's line as the runner starts it, and what the runner checks first."""
+
     line: str
     needs: list[list[str]]  # Shell words. Of each list, one script must be there.
     checked: list[str]  # Paths in the work tree that must have the profile's code, or none.
@@ -197,7 +200,7 @@ class Scripts:
         return _Use(runnable, frozenset(files), frozenset(its_own), frozenset(in_work_tree))
 
     def _only_for_hooks(self, files: set[str], started: list[str]) -> set[str]:
-        """Return what is in a folder for hooks, and the code around the scripts that are started.
+        """Return those of `files` that only hooks use: hook folders, and code near `started`.
 
         Any other file may be a tool, a skill or a setting as well.
         """
@@ -209,7 +212,11 @@ class Scripts:
     def _for_the_work_tree(
         self, ported: tuple[str, ...], others: tuple[str, ...], off: tuple[str, ...]
     ) -> set[str]:
-        """Return the files for the work tree, given the lines of hooks: ported, others and off."""
+        """Return the files that must be in the work tree.
+
+        The arguments are hooks' lines: of those that are on, of those that the repo has as its own,
+        and of those that are off.
+        """
         uses = [self.use_by(line) for line in ported]
         for_others = set(self._files).difference(*(use.its_own for use in uses))
         for use in map(self.use_by, off):
@@ -224,20 +231,20 @@ class Scripts:
 
 
 @cache
-def of_profile(scripts: tuple[ScriptFile, ...]) -> Scripts:
+def _of_profile(scripts: tuple[ScriptFile, ...]) -> Scripts:
     return Scripts(scripts)
 
 
-def outside_plugins(target: Target) -> Scripts:
+def outside_plugins(scripts: Iterable[ScriptFile], hooks: Iterable[Hook]) -> Scripts:
     """Return the scripts that are no plugin's. A plugin's stay as they are, in the own copy."""
-    roots = [PLUGINS_FOLDER, *(hook.plugin_root for hook in target.hooks if hook.plugin_root)]
+    roots = [PLUGINS_FOLDER, *(hook.plugin_root for hook in hooks if hook.plugin_root)]
     folders = tuple(f"{root}/" for root in roots)
-    return of_profile(tuple(each for each in target.scripts if not each.to.startswith(folders)))
+    return _of_profile(tuple(each for each in scripts if not each.to.startswith(folders)))
 
 
 def runnable(target: Target, hook: Hook) -> Runnable:
     """Return the line that the runner starts for a hook, and the scripts that it needs."""
-    scripts = outside_plugins(target)
+    scripts = outside_plugins(target.scripts, target.hooks)
     if hook.plugin_root:
         return scripts.for_a_plugin(hook, [script.to for script in target.scripts])
     return scripts.use_by(hook_lines.shell_line(hook)).runnable

@@ -87,9 +87,11 @@ def _command(data: DataFolder, caller: str, hook: Hook, call: str) -> str:
     The spare one keeps a guard on where the data folder is absent, as in a container.
     """
     spare = f"$(git rev-parse --git-common-dir 2>/dev/null)/{SPARE_RUNNER}"
-    choice = f'runner={shlex.quote(str(data.runner))}; [ -x "$runner" ] || runner={spare}'
+    usual = shlex.quote(str(data.runner))
+    runner = '"$sessrec_runner"'
+    choice = f"sessrec_runner={usual}; [ -x {runner} ] || sessrec_runner={spare}"
     must_answer = "SESSREC_MUST_ANSWER=1 " if _must_answer(hook) else ""
-    start = f'{choice}; [ ! -x "$runner" ] || {must_answer}exec "$runner" {call}'
+    start = f"{choice}; [ ! -x {runner} ] || {must_answer}exec {runner} {call}"
     return f"{start}; {_without_the_runner(caller, hook)}"
 
 
@@ -179,6 +181,7 @@ def git_program(data: DataFolder, hook: Hook) -> str:
 
 
 def git_file(target: Target, hook: Hook) -> FilePart:
+    """Return the runner's file for a ported git hook."""
     runnable = own_copy.runnable(target, hook)
     can_refuse = "" if hook.event in GIT_EVENTS_THAT_CANNOT_REFUSE else "1"
     line = _with_env(target, hook, runnable.line)
@@ -192,7 +195,7 @@ def git_file(target: Target, hook: Hook) -> FilePart:
 
 @dataclass(frozen=True)
 class Port:
-    """One hook as one agent gets it."""
+    """One of the user's hooks for one agent. It gives the agent's entry and the runner's file."""
 
     agent: Agent
     hook: Hook

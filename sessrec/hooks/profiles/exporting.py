@@ -15,8 +15,7 @@ from sessrec.agents.facts import Json
 from sessrec.base.errors import SessrecError
 from sessrec.config.models import Hook
 from sessrec.config.profiles import ResolvedProfile
-from sessrec.hooks.layers import hook_lines, own_copy, script_paths, script_reading
-from sessrec.shell import needs
+from sessrec.hooks.layers import hook_lines, launcher, own_copy, script_paths, script_reading
 
 _RUNNER = "hooks/run.sh"
 _SYSTEMS = {"linux": "Linux", "macos": "Darwin"}  # As `uname` has them.
@@ -51,11 +50,6 @@ def _json_file(content: Json) -> PluginFile:
     return PluginFile(json.dumps(content, indent=2) + "\n")
 
 
-def _as_glob(pattern: str) -> str:
-    """Quote a path for the shell, apart from its wildcards."""
-    return "./" + re.sub(r"[^\w./*?\[\]!-]", lambda found: f"\\{found[0]}", pattern)
-
-
 def _definitions(hook: Hook) -> list[Hook]:
     """Return the definitions that were merged into a hook. Each has its own conditions."""
     return [each for each in hook.twins if each.enabled]
@@ -64,17 +58,8 @@ def _definitions(hook: Hook) -> list[Hook]:
 def _condition(hook: Hook) -> str:
     """Return a shell test for a definition's `os` and `if_exists`, or "" if it has neither."""
     systems = [f'[ "$(uname -s)" = {_SYSTEMS[name]} ]' for name in hook.os]
-    files = [
-        f"any_in_repo {shlex.quote(each)}" if "**" in each else f"any_exists {_as_glob(each)}"
-        for each in hook.if_exists
-    ]
+    files = [shlex.join(["has_one_of", *hook.if_exists])] if hook.if_exists else []
     return " && ".join(f"{{ {' || '.join(tests)}; }}" for tests in (systems, files) if tests)
-
-
-def _started_directly(hook: Hook) -> set[str]:
-    """Return the scripts that a hook starts without an interpreter, which need a run bit."""
-    line = hook_lines.line_to_read(hook)
-    return {script.path for script in needs.scripts_run_by(line) if script.is_direct}
 
 
 class _Exporter:
@@ -83,10 +68,7 @@ class _Exporter:
     def __init__(self, profile: ResolvedProfile, redact: Callable[[str], str]) -> None:
         self._redact = redact
         self._scripts = {script.to: script for script in profile.scripts}
-        roots = tuple(f"{hook.plugin_root}/" for hook in profile.hooks if hook.plugin_root)
-        # A plugin's scripts find each other by a variable, so they are not rewritten.
-        outside_plugins = tuple(each for each in profile.scripts if not each.to.startswith(roots))
-        self._own_copy = own_copy.of_profile(outside_plugins)
+        self._own_copy = own_copy.outside_plugins(profile.scripts, profile.hooks)
         self._private = {
             path: reason
             for path, script in self._scripts.items()
@@ -177,6 +159,7 @@ class _Exporter:
         else:
             runnable = self._own_copy.use_by(hook_lines.shell_line(hook)).runnable
         steps += [f"need {' '.join(scripts)}" for scripts in runnable.needs]
+        steps.append("restore_variables")
         for name, value in hook.env.items():
             if self._why_value_is_private(name, value):
                 steps.append(f"[ -n \"${name}\" ] || give_up '{name} is not set'")
@@ -189,14 +172,15 @@ class _Exporter:
         for hook in hooks:
             if hook.type == "command":
                 steps = [f"    {step}" for step in self._steps(hook)]
-                lines += [f'if [ "$id" = {hook.id} ]; then', *steps, "fi", ""]
+                lines += [f'if [ "$sessrec_id" = {hook.id} ]; then', *steps, "fi", ""]
         template = Path(__file__).with_name("plugin_runner.sh").read_text(encoding="utf-8")
-        return PluginFile(template.replace("# @HOOKS@", "\n".join(lines)))
+        text = template.replace("@RUNNER_BASICS@", launcher.template("runner_basics.sh").strip())
+        return PluginFile(text.replace("@HOOKS@", "\n".join(lines)))
 
     def scripts(self, hooks: list[Hook]) -> tuple[dict[str, PluginFile], list[Left]]:
         """Return the plugin's copies of these hooks' files, and the files that stay behind."""
         used = {path for hook in hooks for path in self._files_of(hook)}
-        started = {path for hook in hooks for path in _started_directly(hook)}
+        started = hook_lines.scripts_started_directly(hooks)
         files = {}
         left = []
         for path, script in self._scripts.items():

@@ -1,4 +1,4 @@
-"""The plan for one repo: every layer's parts, through the one planner."""
+"""Planning one repo: gathering every layer's parts and comparing them with its files."""
 
 import os
 from dataclasses import replace
@@ -10,9 +10,8 @@ from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
 from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
 from sessrec.hooks.planner.parts import Wanted
-from sessrec.hooks.planner.receipt import Receipt, ReceiptFile
+from sessrec.hooks.planner.receipt import RECEIPT_FILE, Receipt, ReceiptFile
 from sessrec.hooks.recipe import takeover
-from sessrec.hooks.sync import subjects
 
 
 def _receipt_file(target: Target) -> ReceiptFile:
@@ -24,7 +23,7 @@ def _receipt_file(target: Target) -> ReceiptFile:
         else:
             roots[f"worktree/{checkout.git_dir.name}"] = checkout.top
     innermost_first = sorted(roots.items(), key=lambda root: -len(root[1].parts))
-    return ReceiptFile(common_dir / "sessrec" / "installed.json", dict(innermost_first))
+    return ReceiptFile(common_dir / RECEIPT_FILE, dict(innermost_first))
 
 
 def _in_writing_order(files: list[FilePlan], ignore_files: list[FilePlan]) -> list[FilePlan]:
@@ -68,6 +67,7 @@ def _to_ignore(target: Target, files: list[FilePlan], spares: list[str]) -> list
 
 
 def plan(target: Target, force: bool = False) -> Plan:
+    """Return the changes that would make a repo match its profile. Nothing is written."""
     receipt_file = _receipt_file(target)
     receipt = receipt_file.load()
     scripts.adopt_copies(target, receipt)
@@ -90,5 +90,4 @@ def plan(target: Target, force: bool = False) -> Plan:
     files = _in_writing_order(files, ignore_files)
     result = Plan(scope, receipt_file, receipt, files, wanted.findings)
     _sum_up_new_worktrees(target, receipt, result)
-    subjects.add_gists(target, result)
     return result

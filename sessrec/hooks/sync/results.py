@@ -8,21 +8,10 @@ from sessrec.base.errors import SessrecError
 from sessrec.base.paths import abbreviate
 from sessrec.config.registry import Repo
 from sessrec.hooks.planner.compare import FilePlan
-from sessrec.hooks.planner.findings import Finding, Gist
+from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.sync import subjects
 from sessrec.hooks.sync.syncing import GlobalSync, RepoSync
-from sessrec.record.files import placement
 from sessrec.views.results import internal
-
-
-@dataclass(frozen=True)
-class ReportedFinding:
-    layer: str
-    state: str
-    detail: str
-    fix: str | None
-    gists: tuple[Gist, ...] = field(default=(), metadata={"internal": True})
-    is_about_own_file: bool = field(default=False, metadata={"internal": True})
 
 
 @dataclass(frozen=True)
@@ -42,7 +31,7 @@ class PlannedChange(FileChange):
 @dataclass(frozen=True)
 class LayerChanges:
     changes: list[FileChange]
-    findings: list[ReportedFinding]  # Those that the changes did not put right.
+    findings: list[Finding]  # Those that the changes did not put right.
     is_troubled: bool = internal()
     notices: list[str] = internal()  # About hooks that ours have replaced.
 
@@ -82,6 +71,11 @@ class SyncResult:
     synced: list[Repo] = internal()
     new: list[Repo] = internal()  # Those of them that had never been synced.
     settings_changed: bool = False  # In a dry run, those of the registry that are no repo's.
+    notices: list[str] = field(default_factory=list, metadata={"internal": True})  # Of masking.
+
+    def refuse(self, error: SessrecError) -> None:
+        self.refusals.append(error)
+        self.refused.append(str(error))
 
     @property
     def is_ok(self) -> bool:
@@ -93,15 +87,6 @@ class SyncResult:
         """Whether a dry run found nothing to change, and nothing that would fail."""
         elsewhere = self.changes or self.global_.changes or self.settings_changed
         return self.is_ok and not elsewhere and not any(repo.changed for repo in self.repos)
-
-
-def reported(findings: Iterable[Finding]) -> list[ReportedFinding]:
-    return [
-        ReportedFinding(
-            each.layer, each.state, each.detail, each.fix, each.gists, each.is_about_own_file
-        )
-        for each in findings
-    ]
 
 
 def _change(file: FilePlan, dry_run: bool) -> FileChange:
@@ -117,7 +102,7 @@ def _layer_changes(synced: RepoSync | GlobalSync, dry_run: bool) -> LayerChanges
     notices = {finding.notice for finding in synced.findings if finding.notice}
     return LayerChanges(
         changes=[_change(file, dry_run) for file in synced.written],
-        findings=reported(left),
+        findings=left,
         is_troubled=any(finding.state != "ok" and not finding.external for finding in left),
         notices=sorted(notices),
     )
@@ -167,7 +152,7 @@ def _repo_changes(synced: RepoSync, dry_run: bool) -> RepoChanges:
         sync=synced,
         summary=_summary(synced),
         kept=_kept(old) if old and synced.surveyed.listed is None else [],
-        unlinked=list(placement.why_unlinked(new).values()) if new and synced.written else [],
+        unlinked=list(synced.unlinked.values()) if synced.written else [],
     )
 
 
