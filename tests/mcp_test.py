@@ -146,6 +146,13 @@ def test_the_layer_is_planned_audited_and_removed_exactly(machine, shop):
     assert all(file.read_bytes() == content for file, content in files.items())
 
 
+def test_one_sync_serves_an_agent_whose_folder_that_sync_creates(machine):
+    machine.configure('[global]\nlayers = ["mcp", "gemini"]\n')
+    machine.run("sync")
+    machine.run("sync", "--check")
+    assert "mcpServers" in (machine.home / ".gemini/settings.json").read_text()
+
+
 def test_a_tracked_file_is_left_alone(machine, shop):
     dotfiles = machine.repo("dotfiles")
     write(dotfiles / "claude.json", "{}")

@@ -94,7 +94,7 @@ def clipped(text: str, limit: int) -> str:
 def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
-    return f"{number:,} {noun}s"
+    return f"{number:,} {re.sub(r'(?<![aeiou])y$', 'ie', noun)}s"
 
 
 def consecutive_runs(numbers: Iterable[int]) -> list[list[int]]:

@@ -20,7 +20,7 @@ FileArgument = Annotated[Path, typer.Argument(help="The backup.", metavar="FILE"
 
 def _listed(*counts: tuple[int, str]) -> str:
     words = [counted(number, noun) for number, noun in counts if number]
-    return ", ".join(words).replace("memorys", "memories")
+    return ", ".join(words)
 
 
 def _contents(result: "BackupResult | RestoreResult", moves: int = 0) -> str:

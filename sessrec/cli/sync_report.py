@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from sessrec.agents import TITLES
 from sessrec.base.paths import abbreviate, real
 from sessrec.base.text import counted, first_few
 from sessrec.cli.fleet import MOST_SUBJECTS, print_causes, print_findings, print_repos, say_wrapped
@@ -156,8 +157,11 @@ def welcome(result: SyncResult, given: Sequence[Path]) -> None:
         return
     parts = (*result.repos, result.global_)
     has_problems = any(finding.state != "ok" for part in parts for finding in part.findings)
-    if result.is_ok and not has_problems:
-        folder = where_notes_appear(result.new[0])
+    recorded = [repo for repo in result.new if not {"git", *TITLES}.isdisjoint(repo.layers)]
+    if result.is_ok and not has_problems and not recorded:
+        say("That profile has no recording hooks. To check on its other hooks: sessrec audit")
+    elif result.is_ok and not has_problems:
+        folder = where_notes_appear(recorded[0])
         say(f"Work as usual: notes appear in {folder}/. To check on it: sessrec audit")
     else:
         say("Put the problems above right, and then check with: sessrec audit")

@@ -117,7 +117,8 @@ def _print_commit(commit: RecordedCommit) -> None:
 def print_story(story: Story) -> None:
     cost = story_cost(story)
     names = ", ".join(story.features or [story.feature])
-    say((names, "bold"), (f" · {cost} at list prices" if cost else "", "dim"))
+    basis = "" if story.cost_usd is None else " at list prices"
+    say((names, "bold"), (f" · {cost}{basis}" if cost else "", "dim"))
     if story.title != story.feature:
         say(wrapped(story.title, 0))
     for work in story.work:

@@ -45,6 +45,11 @@ def id_file(common_dir: Path) -> Path:
     return common_dir / "sessrec" / "id"
 
 
+def fired_disabled_file(common_dir: Path) -> Path:
+    """Return the file that a git hook touches when it fires under SESSREC_DISABLE."""
+    return common_dir / "sessrec" / "fired-disabled"
+
+
 def memory_state_folder(common_dir: Path) -> Path:
     """Name the folder from which the launcher prints a new session's context."""
     return common_dir / "sessrec" / "memory"

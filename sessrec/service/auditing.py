@@ -184,7 +184,9 @@ def audit(
     names: Sequence[str],
     probing: bool,
     progress: Callable[[int], AbstractContextManager[Progress]],
+    every_page: bool = True,
 ) -> AuditResult:
+    """Audit the named repos, or all. `every_page` also reads the whole journal for damage."""
     if probing:
         data.require_writable()
     config = load(config_file)
@@ -197,7 +199,8 @@ def audit(
     try:
         if data.root.exists():
             with open_record(data) as record:
-                journal.check(record.db)
+                if every_page:
+                    journal.check(record.db)
                 more_coming = catch_up(record, checks.recorded())
                 unsettled = list(filter(placement.is_unsettled, checks.recorded()))
                 if unsettled and not more_coming:

@@ -148,11 +148,14 @@ def forget_again(record: Record, strings: set[str]) -> None:
 
 
 def apply_new_masks(record: Record, states: dict[str, str]) -> None:
-    """Mask the whole record by the sources that have changed, and note their states."""
-    masking = Masking(record, record.redact.only_for(states), in_users_text=False)
+    """Mask the whole record again, now that these sources have changed, and note their states."""
+    is_only_a_removal = not any(states.values())
+    mask: Mask = (lambda text: text) if is_only_a_removal else record.redact
+    masking = Masking(record, mask, in_users_text=False)
     if masking.is_in_the_journal() or record.data.unfinished_erasure.exists():
         with local_backups.erasing(record):
-            masking.apply()
+            for problem in masking.apply():
+                journal.notices.add(record.db, f"Some notes could not be masked: {problem}")
     work = masking.work
     if work.turns or work.commits:
         cause = "[redact] patterns" if masks.PATTERNS in states else "secrets in an env file"

@@ -91,7 +91,7 @@ def _mask_the_record(data: DataFolder) -> list[str]:
             raise SessrecError("; ".join(report.failures), "sessrec flush")
         notices = journal.notices.untold(record.db)
         journal.notices.clear(record.db)
-        masking = Masking(record, record.redact.only_for([PATTERNS]), in_users_text=False)
+        masking = Masking(record, record.redact, in_users_text=False)
         return notices + [f"A secret is not masked: {each}" for each in masking.leftovers()]
 
 

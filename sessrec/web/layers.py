@@ -45,7 +45,7 @@ def layers(page: Page, record: Record) -> Response:
     data = page.site.data
     config = _config_of(page, record)
     audit = auditing.audit(
-        data, config, data.root, names, False, lambda _: nullcontext(lambda: None)
+        data, config, data.root, names, False, lambda _: nullcontext(lambda: None), every_page=False
     )
     in_detail = len(audit.repos) == 1
     of_repos = [repo.findings() for repo in audit.repos]

@@ -80,6 +80,16 @@ def test_synced_under_a_new_git_and_committed_with_an_old_one(machine, old_git):
     assert machine.query("SELECT hooked FROM commits ORDER BY at") == [(0,), (1,)]
 
 
+def test_a_commit_with_sessrec_disabled_is_no_fault_and_hides_no_later_one(machine):
+    repo = machine.managed()
+    machine.sh(repo, "sleep 1; git commit -q --allow-empty -m Quiet", SESSREC_DISABLE="1")
+    assert machine.states() == {}
+    machine.sh(repo, "sleep 2; git -c core.hooksPath=/dev/null commit -q --allow-empty -m Unseen")
+    assert machine.states() == {"git": "shadowed"}
+    machine.run("uninstall")
+    assert not (repo / ".git/sessrec/fired-disabled").exists()
+
+
 def test_a_session_for_which_no_hook_fired_whatever_the_cause(machine):
     repo = machine.managed(branch="feat/x")
     Transcript(repo).prompt("From before the sync").save(machine)

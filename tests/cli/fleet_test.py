@@ -125,6 +125,13 @@ def test_add_does_not_say_work_as_usual_after_an_error(machine):
     assert "Work as usual" not in out
 
 
+def test_add_promises_no_notes_for_a_profile_that_records_nothing(machine):
+    hook = 'source = "git"\nevent = "pre-commit"\ncommand = "true"'
+    machine.configure(f"[[profiles.guards.hooks]]\n{hook}\n")
+    out = machine.run("add", machine.repo(), "--profile", "guards").out
+    assert ("notes appear" in out, "no recording hooks" in out) == (False, True)
+
+
 def test_one_sync_is_enough_when_a_file_passes_to_another_layer(machine):
     write(machine.config.parent / "hooks/guard.sh", "LIMIT=1\n")
     machine.configure(PROFILE.replace('guard.sh"', 'guard.sh"\nalso = ["codex"]'))

@@ -14,6 +14,7 @@ from sessrec.base.paths import DataFolder, shell_word
 from sessrec.base.text import counted
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import jj
+from sessrec.git.checkouts import fired_disabled_file
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.receipt import RECEIPT_FILE
 from sessrec.record import journal
@@ -49,6 +50,9 @@ def of_git(db: Journal, repo: Repo, last_fired: int) -> list[Finding]:
         f"no hook fired for {counted(len(times), 'commit')} since the last sync, the latest"
         f" {clock.ago(times[-1])}. The reflog filled the gap"
     )
+    # Git's times are whole seconds, and a file's may lag behind the clock.
+    if times[-1] < modified_at(fired_disabled_file(Path(repo.common))) + SECOND:
+        return []
     if times[-1] < last_fired:
         return [Finding("git", "ok", detail)]
     fix = (

@@ -164,7 +164,7 @@ fi
 
 # Keeps only which session this is, so that no later reading of its transcript records the turn.
 mark_off_record() {
-    case $1:$2 in git:* | memory:* | *[Tt]ool*) discard ;; esac
+    case $1:$2 in memory:* | *[Tt]ool*) discard ;; esac
     umask 077
     [ -d "$data/off-record" ] || mkdir "$data/off-record"
     mark=$data/off-record/$$-0
@@ -179,7 +179,8 @@ mark_off_record() {
 }
 
 [ "$CLAUDE_CONSOLIDATION_RUNNING" != 1 ] || discard
-case $SESSREC_DISABLE in '' | 0) ;; *) mark_off_record "$1" "$2" ;; esac
+case $SESSREC_DISABLE in '' | 0) disabled= ;; *) disabled=1 ;; esac
+[ -z "$disabled" ] || [ "$1" = git ] || mark_off_record "$1" "$2"
 
 # Where we are, read from git's files as they stand at this instant.
 agent=$1
@@ -210,6 +211,12 @@ if [ -n "$top" ]; then
     for state in rebase-merge rebase-apply; do
         [ ! -f "$gitdir/$state/head-name" ] || read -r rebasing <"$gitdir/$state/head-name"
     done
+fi
+
+# Only its time is kept, so that the audit doesn't take git's hooks for dead.
+if [ -n "$disabled" ]; then
+    [ -z "$repo" ] || true >"$common/sessrec/fired-disabled"
+    discard
 fi
 
 # A hook in the user's own settings fires everywhere. Outside any repo, a session may be about to

@@ -4,7 +4,7 @@ import importlib.util
 import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -36,7 +36,8 @@ def _is_tracked(file: Path) -> bool:
     return holder is not None and tracking.is_tracked(holder, relative(target, holder.top))
 
 
-def wanted(data: DataFolder) -> Wanted:
+def wanted(data: DataFolder, layers: Collection[str]) -> Wanted:
+    """Describe the server's entry for each agent that is installed, or is among these layers."""
     result = Wanted()
     if not has_package():
         result.findings.append(
@@ -46,7 +47,8 @@ def wanted(data: DataFolder) -> Wanted:
     # With the data folder, since Codex withholds the variables that would lead to it.
     command = [sys.executable, "-E", "-P", "-m", "sessrec", "mcp", "--data", str(data.root)]
     for agent in AGENTS.values():
-        if agent.mcp is None or not (agent is MEMORY_HOST.agent or agent.is_on_this_machine()):
+        is_wanted = agent is MEMORY_HOST.agent or agent.name in layers
+        if agent.mcp is None or not (is_wanted or agent.is_on_this_machine()):
             continue
         file = agent.mcp.file()
         format = "toml-servers" if file.suffix == ".toml" else "json-servers"

@@ -91,7 +91,7 @@ def plan(
     wanted = Wanted()
     for layer in layers:
         if layer == "mcp":
-            wanted.add(mcp.wanted(data))
+            wanted.add(mcp.wanted(data, layers))
             continue
         agent = AGENTS.get(layer, MEMORY_HOST.agent)
         wanted.parts += _parts(data, layer, agent, with_memory="memory" in layers)

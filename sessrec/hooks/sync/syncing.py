@@ -16,7 +16,7 @@ from sessrec.config import registry as registries
 from sessrec.config.load import Config
 from sessrec.config.registry import Registry, Repo
 from sessrec.git import setup, tracking
-from sessrec.git.checkouts import first_line, id_file, memory_state_folder
+from sessrec.git.checkouts import fired_disabled_file, first_line, id_file, memory_state_folder
 from sessrec.hooks.layers import launcher, mcp, user_level
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan, apply
@@ -161,6 +161,7 @@ def _keep_notes_hidden(known: Repo | None) -> None:
 
 def _clear_git_folder(target: Target, plan: Plan) -> None:
     shutil.rmtree(memory_state_folder(target.home.common_dir), ignore_errors=True)
+    fired_disabled_file(target.home.common_dir).unlink(missing_ok=True)
     id_path = id_file(target.home.common_dir)
     for file in (id_path, temp_for(id_path), temp_for(plan.receipt_file.path)):
         file.unlink(missing_ok=True)

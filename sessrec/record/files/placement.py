@@ -115,7 +115,7 @@ def why_notes_are_unlinked(repo: Repo) -> str | None:
 
 def why_memories_are_unlinked(repo: Repo) -> str | None:
     mirror = of_memories(repo.top, repo.memory_store)
-    if mirror.build and ("memory" in repo.layers or mirror.store.exists()):
+    if ("memory" in repo.layers or mirror.store.exists()) and mirror.build:
         return _without_links("memories", mirror, MEMORY_PATH)
     return None
 

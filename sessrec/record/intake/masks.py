@@ -130,19 +130,6 @@ class Masks:
         states[PATTERNS] = hashlib.sha256(encode(listed)).hexdigest() if self._patterns else ""
         return states
 
-    def only_for(self, sources: Iterable[str]) -> Mask:
-        """Make a mask that leaves a text alone unless one of these sources matches in it."""
-        from sessrec.redaction.user_patterns import compile_pattern
-
-        patterns: list[str] = []
-        for source in sources:
-            if source == PATTERNS:
-                patterns += self._patterns
-            else:
-                patterns += map(re.escape, self._env_files[source].secrets)
-        finders = [compile_pattern(pattern) for pattern in patterns]
-        return lambda text: self(text) if any(find(text) for find in finders) else text
-
     def _start_over(self) -> None:
         self._redactor = None
         self._mask_short.cache_clear()
