@@ -159,6 +159,8 @@ def main(spec_text: str, scopes_text: str = "[]", remote: str = "") -> int:
     run = os.environ.pop("SESSREC_RUN", None)
     spec = json.loads(spec_text)
     spec["scopes"] = json.loads(scopes_text)
+    if "projects" in spec:  # An entry that 1.1.0 installed has its scope here.
+        spec["scopes"] = [{"projects": spec["projects"], "files": []}]
     sent = sys.stdin.buffer.read()
     if spec["agent"] == "git":
         if not scopes.cover_change(spec["scopes"], spec["event"], remote, decode(sent)):
