@@ -92,9 +92,10 @@ def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
     keys: set[str] = set()
     for file in (agent.hook_file, *agent.shared_hook_files):
         hooks = table(read_commented_settings(top / file), "hooks")
-        keys.update(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
-    record = receipt.files.get(top / agent.hook_file)
-    return keys.difference(*record.items.values()) if record else keys
+        found = set(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
+        record = receipt.files.get(top / file)
+        keys |= found.difference(*record.items.values()) if record else found
+    return keys
 
 
 def _runs_the_profiles_scripts(target: Target, hook: Hook) -> bool:
