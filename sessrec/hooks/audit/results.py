@@ -91,8 +91,7 @@ def captures_as_synced(layers: list[str]) -> Captures:
 
 def captures_in_words(captures: Captures, layers: list[LayerReport]) -> str:
     """Say what a repo with these layers will record."""
-    is_outdated = any(layer.state == "outdated" for layer in layers)
-    if is_outdated and not captures.session_detail and not captures.commits:
+    if any(each.state == "outdated" and each.layer in (*AGENTS, "git") for each in layers):
         return "not certain until `sessrec sync`"  # An earlier release's hooks may well record.
     if not captures.session_detail:
         return "commit skeleton only" if captures.commits else "nothing"

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from sessrec.hooks.layers.ported import HOOKS_FOLDER, SPARE_RUNNER
 from sessrec.hooks.layers.scripts import LIST_FILE, MAIN_LIST_FILE, ORIGINALS_FOLDER, SPARE_FOLDER
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.apply import Plan
-from sessrec.hooks.planner.compare import Scope, plan_files
+from sessrec.hooks.planner.compare import FilePlan, Scope, plan_files
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.parts import FilePart
 from sessrec.hooks.planner.receipt import ReceiptFile
@@ -128,6 +129,16 @@ def _dead_interpreter_findings(data: DataFolder) -> list[Finding]:
     return [Finding("launcher", "broken", detail, "sessrec sync", mended=True)]
 
 
+def _excuse_a_missing_runner(data: DataFolder, files: list[FilePlan]) -> None:
+    """Call the layer outdated if it lacks only the runner.
+
+    Nothing is off then: recording needs no runner, and ported hooks have a spare.
+    """
+    for file in files:
+        if file.path == data.runner and file.old is None and data.launcher.exists():
+            file.findings = [replace(finding, state="outdated") for finding in file.findings]
+
+
 def plan(data: DataFolder, wanted: bool = True) -> Plan:
     parts = []
     for path, script in ((data.launcher, "launcher.sh"), (data.runner, "runner.sh")):
@@ -145,4 +156,5 @@ def plan(data: DataFolder, wanted: bool = True) -> Plan:
     findings = []
     if wanted:
         findings = _dead_interpreter_findings(data)
+        _excuse_a_missing_runner(data, files)
     return Plan(scope, receipt_file, receipt, files, findings)

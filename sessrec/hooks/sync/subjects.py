@@ -111,16 +111,28 @@ def _gists(target: Target, file: FilePlan, finding: Finding, sound: set[Path]) -
     return [Gist(finding.state, VERBS[finding.state], name)]
 
 
+def _was_ported_without_the_runner(target: Target, plan: Plan) -> bool:
+    """Tell whether an earlier release ported the hooks. They run, although no entry has an id."""
+    records = {file.path: file.before for file in plan.files if file.before}
+    owners = {owner for record in records.values() for owner in record.items}
+    owners -= {scripts.SCRIPT_OWNER, "hooks own-file"}  # A profile with no hooks has these too.
+    has_entries = any(owner.startswith("hooks ") for owner in owners)
+    return has_entries and target.home.common_dir / ported.SPARE_RUNNER not in records
+
+
 def add_gists(target: Target, plan: Plan) -> None:
     """Say what each finding that a plain sync mends is about. Other findings need their path."""
     sound = {file.path for file in plan.files if not file.findings}
+    is_from_before = _was_ported_without_the_runner(target, plan)
     for file in plan.files:
         for index, finding in enumerate(file.findings):
+            is_renamed = is_from_before and (finding.layer, finding.state) == ("hooks", "missing")
+            meant = replace(finding, state="outdated") if is_renamed else finding
             is_plain = finding.fix == plan.scope.sync() and not finding.notice
             if finding.mended and is_plain and finding.state in VERBS:
                 file.findings[index] = replace(
                     finding,
-                    gists=tuple(_gists(target, file, finding, sound)),
+                    gists=tuple(_gists(target, file, meant, sound)),
                     is_about_own_file=_is_in_own_folder(target, file.path),
                 )
 
