@@ -1,3 +1,3 @@
 """Records coding-agent sessions and commits into notes."""
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"

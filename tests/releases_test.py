@@ -1,5 +1,6 @@
 """What a release stored and installed goes on working, with the present code in its place."""
 
+import contextlib
 import json
 import signal
 import subprocess
@@ -9,23 +10,40 @@ from pathlib import Path
 import pytest
 
 from sessrec import __version__
-from tests.releases.place import ROOT, release_machine, sessrec
+from tests.releases import guards
+from tests.releases.place import ROOT, ask, release_machine, sessrec
 from tests.support.machine import Session, wait_for
 
-RELEASES = {file.parent.name: file for file in Path(__file__).parent.glob("releases/*/home.tar.gz")}
+FOLDER = Path(__file__).with_name("releases")
+RELEASES = sorted(file.parent.name for file in FOLDER.glob("*/home.tar.gz"))
+BEFORE_1_2 = ["1.0.0", "1.1.0"]
+SINCE_1_2 = [release for release in RELEASES if release not in BEFORE_1_2]
 
 
-@pytest.fixture(params=sorted(RELEASES))
-def old(request):
+@contextlib.contextmanager
+def upgraded(archive, expected):
     """A machine on which sessrec has just been upgraded, and nothing has been run yet."""
     if ROOT.resolve() != ROOT:
         pytest.skip(f"{ROOT} is reached through a symlink, so the repos would seem to have moved")
-    archive = RELEASES[request.param]
     with release_machine() as machine:
         machine.sh(ROOT, f"tar -xpzf '{archive}'")
-        machine.expected = json.loads(archive.with_name("expected.json").read_text())
+        machine.expected = json.loads(expected.read_text())
         yield machine
         assert not (machine.data / "worker.log").exists()
+
+
+@pytest.fixture(params=RELEASES)
+def old(request):
+    folder = FOLDER / request.param
+    with upgraded(folder / "home.tar.gz", folder / "expected.json") as machine:
+        yield machine
+
+
+@pytest.fixture(params=RELEASES)
+def guarded(request):
+    folder = FOLDER / request.param
+    with upgraded(folder / "guards.tar.gz", folder / "guards.json") as machine:
+        yield machine
 
 
 def only_keys_of(then, now):
@@ -44,8 +62,12 @@ def assert_the_record_is_whole(machine):
             match.pop("inferred", None)
         for memory in then.get("memories", []):
             memory.pop("age_days", None)  # It grows with each day since the release.
-        now = sessrec(machine, f"{question} --json").json
-        if "hits" in then:  # A turn now has one place, and the user's words rank first.
+        if question == "hooks stats":
+            for hook in then["hooks"]:
+                hook.pop("median_seconds", None)  # It is rounded once the runs are a month old.
+        now = ask(machine, question)
+        if "hits" in then and "near" not in then:
+            # Since 1.2.0 a turn has one place, and the user's words rank first.
             then["hits"] = [hit for hit in then["hits"] if hit["kind"] != "command"]
             now["hits"].sort(key=lambda hit: hit["kind"])
         assert only_keys_of(then, now) == then, question
@@ -71,10 +93,11 @@ def test_the_journal_and_the_spool_open_whole(old):
 
 @pytest.mark.parametrize("old", ["1.0.0"], indirect=True)  # Later ones keep hashes of lines.
 def test_an_answer_by_file_is_marked_as_inferred(old):
-    [match] = sessrec(old, "why apps/store/prices.py:1 --repo shop --json").json["matches"]
+    [match] = ask(old, "why apps/store/prices.py:1 --repo shop")["matches"]
     assert match["inferred"]
 
 
+@pytest.mark.parametrize("old", BEFORE_1_2, indirect=True)
 @pytest.mark.parametrize("command", ["flush", "sync", "audit", "uninstall"])
 def test_its_notes_and_memories_leave_the_work_tree(old, command):
     before = users_text(old)
@@ -101,6 +124,7 @@ main()
 """
 
 
+@pytest.mark.parametrize("old", BEFORE_1_2, indirect=True)
 def test_a_kill_in_the_migration_loses_nothing(old):
     kills = 0
     while True:
@@ -150,7 +174,6 @@ def test_its_memory_hooks_and_forwarding_scripts_run_before_any_sync(old):
 
 def test_a_sync_needs_no_force_and_uninstall_gives_the_files_back(old):
     config = old.config.read_bytes()
-    assert "shop: nothing" not in sessrec(old, "audit", code=None).out
     sessrec(old, "sync")
     sessrec(old, "audit --probe")
     assert_the_record_is_whole(old)
@@ -161,14 +184,48 @@ def test_a_sync_needs_no_force_and_uninstall_gives_the_files_back(old):
     assert old.sh(old.home, "grep -rl sessrec-hook shop blog .cursor", code=None).out == ""
 
 
+@pytest.mark.parametrize("old", RELEASES[1:], indirect=True)  # The first had no backups.
 def test_its_backup_restores_the_record(old):
-    if not (old.home / "laptop.sessrec").exists():
-        pytest.skip("this release had no backups")
     then = old.expected["answers"]["show imported --repo shop"]["turns"]
     for file in old.data.glob("journal.db*"):
         file.unlink()
     sessrec(old, "restore laptop.sessrec")
-    now = sessrec(old, "show imported --repo shop --json").json["turns"]
+    now = ask(old, "show imported --repo shop")["turns"]
     for turn in then:
         del turn["id"]  # Numbers are a journal's own.
     assert only_keys_of(then, now) == then
+
+
+@pytest.mark.parametrize("old", SINCE_1_2, indirect=True)
+def test_its_backup_restores_titles_and_keeps_forgotten_turns_out(old):
+    for file in old.data.glob("journal.db*"):
+        file.unlink()
+    sessrec(old, "restore laptop.sessrec")
+    assert sessrec(old, "import --json").json["turns"] == 0
+    assert ask(old, "show cents --repo shop")["title"] == "Totals in whole cents"
+
+
+@pytest.mark.parametrize("old", SINCE_1_2, indirect=True)
+def test_its_pinned_profile_needs_no_remote(old):
+    blog = old.home / "blog"
+    old.install("git")
+    assert "Spelling checked." in old.sh(blog, "git hook run pre-commit").err
+    sessrec(old, "uninstall")
+    sessrec(old, "sync")
+    assert "Spelling checked." in old.sh(blog, "git hook run pre-commit").err
+
+
+def test_its_guards_answer_as_they_did_until_their_repo_is_synced(guarded):
+    report = sessrec(guarded, "audit", code=None).out
+    assert [claim for claim in (": nothing", "only", "not running") if claim in report] == []
+    sessrec(guarded, "sync blog")  # This also replaces what all repos share.
+    assert guards.answers(guarded) == guarded.expected
+
+
+def test_one_sync_settles_every_repo_and_turns_no_guard_off(guarded):
+    sessrec(guarded, "sync")
+    assert "runs twice" not in sessrec(guarded, "audit").out
+    now = guards.answers(guarded)
+    for asker, names in guarded.expected.items():
+        assert set(now[asker]) >= set(names), asker
+        assert len(now[asker]) == len(set(now[asker])), asker

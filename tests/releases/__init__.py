@@ -1,1 +1,1 @@
-"""What each release wrote, for every later one to open. Add folders; never change one."""
+"""What each release wrote, for every later one to open. Add files; never change one."""

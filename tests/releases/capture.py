@@ -1,11 +1,13 @@
 """python -m tests.releases.capture: keeps a home folder as this version writes it."""
 
 import json
-import tarfile
+import shutil
+import sys
 from pathlib import Path
 
 from sessrec import __version__
-from tests.releases.place import answers, release_machine, sessrec
+from tests.releases import guards
+from tests.releases.place import answers, pack, release_machine, sessrec
 from tests.support import tools
 from tests.support.machine import SETTINGS, Session, write
 from tests.support.transcripts import Transcript
@@ -31,6 +33,7 @@ layers = ["memory"]
 scripts = [{ from = "lint.sh", to = "bin/lint.sh" }]
 
 [[profiles.team.hooks]]
+id = "lint"
 source = "git"
 event = "pre-commit"
 command = "bin/lint.sh"
@@ -44,11 +47,31 @@ backend = "digest"
 [redact]
 patterns = ['ACME-[0-9]+']
 """
+PINNED_PROFILE = """\
+scripts = [{ from = "spelling.sh", to = "tools/spelling.sh" }]
+
+[[hooks]]
+id = "spelling"
+source = "git"
+event = "pre-commit"
+command = "tools/spelling.sh"
+"""
 # What was there before sessrec, and must be there again after it.
 USERS_FILES = {
     f"shop/{SETTINGS}": '{\n\t"permissions": {"allow": ["Bash(make)"]}\n}',
     "shop/.git/hooks/post-commit": "#!/bin/sh\necho mine >/dev/null\n",
 }
+
+
+def _pin_a_profile(machine):
+    """The remote is gone afterwards, so a later release has only what was fetched."""
+    remote = machine.repo("team-hooks")
+    write(remote / "profile.toml", PINNED_PROFILE)
+    write(remote / "spelling.sh", "#!/bin/sh\necho Spelling checked.\n", executable=True)
+    machine.sh(remote, "git add .; git commit -qm 'Check the spelling'; git tag v1")
+    sessrec(machine, f"profile import {remote.as_uri()} --name shared --rev v1")
+    sessrec(machine, "add ~/blog --profile classic --profile shared")
+    shutil.rmtree(remote)
 
 
 def _set_up(machine):
@@ -59,6 +82,7 @@ def _set_up(machine):
     write(machine.config.parent / "lint.sh", "#!/bin/sh\n", executable=True)
     machine.configure(CONFIG)
     sessrec(machine, "sync")
+    _pin_a_profile(machine)
     # One repo gets hook files, and the other hooks in git's config.
     machine.install("git")
     sessrec(machine, "sync blog")
@@ -74,6 +98,7 @@ def _build_a_feature(machine, shop):
     session.ran("make check").bash("git add apps; git commit -qm 'Round totals'").stop("Rounded.")
     machine.sh(shop, "git commit -q --amend -m 'Round totals to cents' -m 'Float sums drift.'")
     sessrec(machine, "move rounding cents --repo shop")
+    sessrec(machine, "title cents 'Totals in whole cents' --repo shop")
     notes = shop / "docs/notes/cents/raw.md"
     write(notes, notes.read_text().replace("Rounded.", "An edit inside.") + "\nMy own note.\n")
     write(shop / ".claude/memory/mine.md", "Prices are whole cents.\n")
@@ -87,17 +112,15 @@ def _import_and_forget(machine, shop):
     asking = Transcript(shop, "feat/imported").prompt("Plan it")
     asking.call("ExitPlanMode", {"plan": "Round at the end"})
     asking.call("Bash", {"command": "pytest | tail"}, "=== 1 failed in 0.1s ===")
-    asking.say("One fails.").save(machine)
+    asking.say("One fails.").prompt("A slip of the tongue").say("Noted.")
+    asking.prompt("[private] Between us").say("Noted.").save(machine)
     regret = Transcript(shop, "feat/regret").prompt("Never again").edit("oops.py")
     regret.save(machine)
     sessrec(machine, "import")
     sessrec(machine, f"forget --session {regret.session} --yes")
+    [slip] = sessrec(machine, "search slip --repo shop --json").json["hits"]
+    sessrec(machine, f"forget --turn {slip['turn']} --yes")
     sessrec(machine, "backup ~/laptop.sessrec")
-
-
-def _ownerless(member):
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-    return member
 
 
 def main():
@@ -111,10 +134,12 @@ def main():
         machine.wait_until_idle()
         # A turn under way has started no worker, so its events are still in the spool.
         Session(machine, blog).prompt("Still in the spool").edit("post.md")
-        with tarfile.open(folder / "home.tar.gz", "w:gz") as archive:
-            archive.add(machine.home, "home", filter=_ownerless)
+        # Likewise the notes of a ported hook's run.
+        machine.sh(shop, "git hook run pre-commit")
+        pack(machine, folder / "home.tar.gz")
         kept = {"answers": answers(machine), "users_files": USERS_FILES}
         write(folder / "expected.json", json.dumps(kept, indent=1) + "\n")
+    guards.capture(sys.prefix)
 
 
 if __name__ == "__main__":
