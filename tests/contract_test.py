@@ -23,6 +23,7 @@ from tests.support.tools import ROOT
 from tests.support.transcripts import Transcript
 
 GENERAL_FLAGS = "--config --version --install-completion --show-completion"
+SEARCH_KINDS = "prompt reply remark decision subagent command error edit commit name title"
 COMMON = "--config --json"
 FLAGS = {
     "init": COMMON,
@@ -326,9 +327,7 @@ def _read_the_record(contract, session):
     contract.run("why README.md:1", code=1)
     contract.run("search round")
     contract.run("search round absent", code=1)
-    for (
-        kind
-    ) in "prompt reply remark decision subagent command error edit commit name title".split():
+    for kind in SEARCH_KINDS.split():
         contract.run(f"search absent --kind {kind}", code=1)
     for grouping in ("day", "repo", "feature", "model"):
         contract.run(f"cost --by {grouping}")
