@@ -18,7 +18,7 @@ from sessrec.hooks.layers.ported import Port
 from sessrec.hooks.layers.target import Target
 from sessrec.hooks.planner.findings import Finding, obstacle_findings
 from sessrec.hooks.planner.formats import json_hooks
-from sessrec.hooks.planner.formats.json_hooks import ported_key
+from sessrec.hooks.planner.formats.json_hooks import Entry, ported_key
 from sessrec.hooks.planner.parts import FilePart, Wanted
 from sessrec.hooks.planner.receipt import Receipt
 from sessrec.shell import needs
@@ -86,16 +86,31 @@ def _marker_parts(target: Target, agent: Agent) -> list[FilePart]:
     return [FilePart(layer, marker, "own-file", {WHOLE: text}) for marker in markers]
 
 
-def _keys_in_place(target: Target, agent: Agent, receipt: Receipt) -> set[str]:
-    """Return the keys of the hooks that already run in this repo without a new entry of ours."""
-    top = target.home.top
-    keys: set[str] = set()
-    for file in (agent.hook_file, *agent.shared_hook_files):
-        hooks = table(read_commented_settings(top / file), "hooks")
-        found = set(map(ported_key, json_hooks.entries_of(hooks, agent.layout == "flat")))
-        record = receipt.files.get(top / file)
-        keys |= found.difference(*record.items.values()) if record else found
-    return keys
+def _own_entries(target: Target, agent: Agent, receipt: Receipt) -> list[Entry]:
+    """Return the entries in this repo's settings, apart from those that sessrec ported."""
+    own = []
+    for name in (agent.hook_file, *agent.shared_hook_files):
+        file = target.home.top / name
+        record = receipt.files.get(file)
+        ours = set().union(*record.items.values()) if record else set()
+        hooks = table(read_commented_settings(file), "hooks")
+        entries = json_hooks.entries_of(hooks, agent.layout == "flat")
+        own += [entry for entry in entries if ported_key(entry) not in ours]
+    return own
+
+
+def lines_that_need_copies(target: Target, receipt: Receipt) -> list[str]:
+    """Return the commands of the repo's own hooks that run a script which sessrec put there."""
+    copies = {each.to for each in target.scripts if target.home.top / each.to in receipt.files}
+    if not copies:
+        return []
+    return [
+        entry.command
+        for agent in AGENTS.values()
+        if not agent.plugin
+        for entry in _own_entries(target, agent, receipt)
+        if any(script.path in copies for script in needs.scripts_run_by(entry.command))
+    ]
 
 
 def _runs_the_profiles_scripts(target: Target, hook: Hook) -> bool:
@@ -108,7 +123,7 @@ def _runs_the_profiles_scripts(target: Target, hook: Hook) -> bool:
 def _ports(target: Target, agent: Agent, receipt: Receipt) -> list[Port]:
     """Return the hooks to port for an agent. One that the repo already has stays the repo's."""
     ports = ported.ports(target, agent)
-    in_place = _keys_in_place(target, agent, receipt) if ports else set()
+    in_place = set(map(ported_key, _own_entries(target, agent, receipt))) if ports else set()
     return [
         port
         for port in ports

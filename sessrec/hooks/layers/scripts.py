@@ -98,13 +98,15 @@ def disown_tracked_copies(target: Target, parts: list[FilePart], receipt: Receip
             del receipt.files[path]
 
 
-def _for_the_work_tree(target: Target, agent_parts: list[FilePart]) -> set[str]:
+def _for_the_work_tree(
+    target: Target, agent_parts: list[FilePart], own_lines: list[str]
+) -> set[str]:
     """Return the scripts for the work tree. A hook without a runner's file is the repo's own."""
     folder = target.home.common_dir / ported.HOOKS_FOLDER
     files = [part.path.name for part in agent_parts if part.path.parent == folder]
     started = {tuple(name.split(".")[:2]) for name in files}
     ours = []
-    theirs = []
+    theirs = list(own_lines)
     for hook in target.hooks:
         ours.append(shell_line(hook))
         if hook.source != "git" and (hook.source, hook.id) not in started:
@@ -133,13 +135,13 @@ def _work_tree_parts(target: Target, script: ScriptFile, own: FilePart) -> list[
     return parts
 
 
-def wanted(target: Target, agent_parts: list[FilePart]) -> Wanted:
+def wanted(target: Target, agent_parts: list[FilePart], own_lines: list[str]) -> Wanted:
     """Return the own copy of each script, and the copies that the work trees need."""
     result = Wanted()
     folder = spare_folder(target)
     scripts = own_copy.outside_plugins(target)
     started_directly = _started_directly(target)
-    in_work_tree = _for_the_work_tree(target, agent_parts)
+    in_work_tree = _for_the_work_tree(target, agent_parts, own_lines)
     target.learn_if_tracked(sorted(in_work_tree))
     for script in target.scripts:
         executable = script.executable or script.to in started_directly
