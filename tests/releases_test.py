@@ -229,3 +229,11 @@ def test_one_sync_settles_every_repo_and_turns_no_guard_off(guarded):
     for asker, names in guarded.expected.items():
         assert set(now[asker]) >= set(names), asker
         assert len(now[asker]) == len(set(now[asker])), asker
+
+
+@pytest.mark.parametrize("guarded", BEFORE_1_2, indirect=True)
+def test_a_script_stays_in_the_work_tree_for_a_hook_of_the_repos_own(guarded):
+    shop, blog = guarded.home / "shop", guarded.home / "blog"
+    sessrec(guarded, "sync")
+    guarded.sh(blog, guards.OWN_HOOKS["blog"], b"forbidden", code=2, CLAUDE_PROJECT_DIR=str(blog))
+    assert not (shop / ".claude/hooks").exists()

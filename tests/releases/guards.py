@@ -61,8 +61,11 @@ source = "git"
 event = "pre-commit"
 command = ".claude/hooks/guard.sh commit staged"
 """
-# The repo `source` has the profile's first hook as its own, as after a `profile import`.
-OWN_HOOK = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.sh plain'}
+SCRIPT = '"$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.sh'
+OWN_HOOKS = {
+    "source": f"{SCRIPT} plain",  # The profile's first hook, as after a `profile import`.
+    "blog": f"{SCRIPT} borrowed",  # It relies on the copy that sessrec puts in the work tree.
+}
 SINCE_1_1 = """
 [[profiles.guards.hooks]]
 source = "claude"
@@ -158,9 +161,10 @@ def _set_up(machine, version):
     for folder in (machine.config.parent, source / ".claude/hooks"):
         write(folder / "guard.sh", GUARD, executable=True)
         write(folder / "rules.txt", "forbidden\n")
-    own_hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [OWN_HOOK]}]}
-    write(source / ".claude/settings.json", {"hooks": own_hooks})
-    machine.commit(source, "Add the guard", "README.md")
+    for name, command in OWN_HOOKS.items():
+        group = {"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}
+        write(machine.home / name / ".claude/settings.json", {"hooks": {"PreToolUse": [group]}})
+        machine.commit(machine.home / name, "Add a guard", "README.md")
     machine.configure(CONFIG if version == "1.0.0" else CONFIG + SINCE_1_1)
     sessrec(machine, "sync")
 
