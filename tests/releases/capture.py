@@ -135,7 +135,7 @@ def main():
         # A turn under way has started no worker, so its events are still in the spool.
         Session(machine, blog).prompt("Still in the spool").edit("post.md")
         # Likewise the notes of a ported hook's run.
-        machine.sh(shop, "git hook run pre-commit")
+        machine.sh(shop, ".git/hooks/pre-commit")
         pack(machine, folder / "home.tar.gz")
         kept = {"answers": answers(machine), "users_files": USERS_FILES}
         write(folder / "expected.json", json.dumps(kept, indent=1) + "\n")

@@ -133,12 +133,13 @@ def _refusing_a_call(machine, agent, top, folder):
     return sorted(refusing)
 
 
-def _refusing_a_commit(machine, folder):
+def _refusing_a_commit(machine, top, folder):
     """Return the guards that see a harmless commit, once a forbidden one has been refused."""
     machine.sh(folder, "echo forbidden >new.txt; git add new.txt")
     assert "The guard says no." in machine.sh(folder, "git commit -m No", code=1).err
     _names_that_ran(machine)
-    machine.sh(folder, "echo fine >new.txt; git add new.txt; git hook run pre-commit")
+    machine.sh(folder, "echo fine >new.txt; git add new.txt")
+    machine.sh(top, ".git/hooks/pre-commit")
     machine.sh(folder, "git rm -qf new.txt")
     return sorted(_names_that_ran(machine))
 
@@ -147,7 +148,7 @@ def answers(machine):
     """Return the guards that are on in the shop, by who asks them and from which folder."""
     top, found = machine.home / "shop", {}
     for name in FOLDERS:
-        found[f"git in {name}"] = _refusing_a_commit(machine, top / name)
+        found[f"git in {name}"] = _refusing_a_commit(machine, top, top / name)
         for agent in AGENTS:
             found[f"{agent} in {name}"] = _refusing_a_call(machine, agent, top, top / name)
     return found

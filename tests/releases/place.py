@@ -13,8 +13,7 @@ import tarfile
 import time
 from pathlib import Path
 
-from filelock import FileLock
-
+from sessrec.base.locks import locked
 from tests.support import tools
 from tests.support.machine import Machine
 
@@ -38,7 +37,7 @@ QUESTIONS = (
 @contextlib.contextmanager
 def release_machine(environment=sys.prefix):
     """Its `env` is where the release was installed, and leads to `environment`."""
-    with FileLock(f"{ROOT}-{os.getuid()}.lock"):
+    with locked(Path(f"{ROOT}-{os.getuid()}.lock")):
         shutil.rmtree(ROOT, ignore_errors=True)
         ROOT.mkdir(mode=0o700)
         (ROOT / "env").symlink_to(environment)
