@@ -65,7 +65,7 @@ class Project:
         return next(filter(Path.is_dir, stores), self.place)
 
     def file(self, name: str) -> Path:
-        """A memory's real file. One that git tracks is in the work tree."""
+        """Return a memory's real file. One that git tracks is in the work tree."""
         in_repo = self.place / name
         if links.is_real_folder(self.place) and in_repo.is_file() and not in_repo.is_symlink():
             return in_repo
@@ -95,7 +95,7 @@ class Project:
 
 
 def _has_agent_folder(folder: Path, home: Checkout, here: Checkout) -> bool:
-    """Whether the project has a `.claude` folder.
+    """Tell whether the project has a `.claude` folder.
 
     The one in the home folder holds the user's settings, and marks no project.
     """

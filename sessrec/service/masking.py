@@ -28,7 +28,7 @@ class Masking:
     """Applies one mask to all that is stored."""
 
     def __init__(self, record: Record, mask: Mask, in_users_text: bool) -> None:
-        """With `in_users_text`, what the user wrote in raw.md and in memories is changed too."""
+        """Find what the mask would change. `in_users_text` includes what the user wrote."""
         self._record = record
         self._db = record.db
         self._mask = mask

@@ -143,7 +143,7 @@ def _sources(build: Build, file: Path) -> list[str]:
 
 
 def _reaches(build: Build, folder: Path, source: str, place: Path) -> bool:
-    """Whether one of a build's sources takes in Markdown files at `place`."""
+    """Tell whether one of a build's sources takes in Markdown files at `place`."""
     pattern = PurePosixPath(source)
     is_for_other_files = pattern.suffix and not fnmatch("raw.md", pattern.name)
     if "*" in source and is_for_other_files:

@@ -61,7 +61,7 @@ def tracked_at(folder: Path) -> set[Path]:
 
 
 def _is_free(path: Path) -> bool:
-    """Whether there is nothing at `path` but our links, and folders around them."""
+    """Tell whether there is nothing at `path` but our links, and folders around them."""
     if is_real_folder(path):
         return all(_is_free(entry) for entry in path.iterdir())
     return not os.path.lexists(path) or store_behind(path) is not None

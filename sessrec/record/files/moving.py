@@ -62,7 +62,7 @@ def rename(source: Path, target: Path) -> None:
 
 
 def is_redundant(source: Path, target: Path) -> bool:
-    """Whether `source` is a left-over temporary file, or `target` has the same bytes."""
+    """Tell whether `source` is a left-over temporary file, or `target` has the same bytes."""
     if source.name.endswith(TEMP_SUFFIX):
         return True
     return target.is_file() and filecmp.cmp(source, target, shallow=False)

@@ -70,7 +70,7 @@ def notes_in_work_tree(mirror: Mirror, features: Collection[str] = ()) -> list[P
 
 
 def is_unsettled(repo: Repo) -> bool:
-    """Whether the work tree has notes or memories that the next drain would take out of it."""
+    """Tell whether the work tree has notes or memories that the next drain would take out of it."""
     try:
         return _has_something_to_take_out(repo)
     except (OSError, SessrecError):

@@ -65,7 +65,7 @@ class ParsedAhead:
         self._items = forked.ahead(_of_all(chosen, Cleaner(redact)))
 
     def has(self, file: TranscriptFile) -> bool:
-        """Whether the file is still to come.
+        """Tell whether the file is still to come.
 
         Files can be passed over, but not taken out of order.
         """

@@ -68,7 +68,7 @@ def without_forgotten(text: str, forgotten: Iterable[ErasedText]) -> str:
 
 
 def is_masked_form(stored: str, original: str) -> bool:
-    """Whether masking some parts of the original, or none, could give the stored text."""
+    """Tell whether masking some parts of the original, or none, could give the stored text."""
     first, *pieces = _ANY_MASK.split(stored)
     if not pieces:
         return stored == original
@@ -118,7 +118,7 @@ class Masks:
             self._start_over()
 
     def include_env_files(self, work_tree: str) -> None:
-        """Also mask the secrets in that work tree's untracked env files, read when first needed."""
+        """Add the secrets in a work tree's untracked env files, which are read on first use."""
         if work_tree not in self._work_trees:
             self._work_trees.add(work_tree)
             self._unread_work_trees.append(work_tree)

@@ -31,7 +31,7 @@ def is_private(fact: Fact) -> bool:
 
 
 def end_key(turn: int) -> str:
-    """The key of the event after which nothing more of that turn is recorded."""
+    """Make the key of the event after which nothing more of that turn is recorded."""
     return f"{Kind.END}:{turn}:private"
 
 

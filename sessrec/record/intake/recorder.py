@@ -197,7 +197,7 @@ class Recorder:
         return not prompts or one_line(prompts[0].text).startswith(one_line(text).rstrip(".\u2026"))
 
     def _is_unwanted(self, fact: Fact, turn: TurnRef, text: str, at: int) -> bool:
-        """Whether this is a label that repeats the last one, or may tell of a forgotten turn."""
+        """Tell whether this is a label that repeats the last, or may tell of a forgotten turn."""
         if fact.kind not in LABELS:
             return False
         if text.startswith(hand_overs.MARK) or self._repeats_the_first_prompt(fact, turn, text):

@@ -72,7 +72,7 @@ class SpoolEvent:
 
 
 def is_disabled() -> bool:
-    """Whether SESSREC_DISABLE is set, by the launcher's rule."""
+    """Tell whether SESSREC_DISABLE is set, by the launcher's rule."""
     return os.environ.get("SESSREC_DISABLE", "") not in ("", "0")
 
 

@@ -28,7 +28,7 @@ def subagent_key(subagent: str) -> str:
 
 
 def joins_running_turn(fact: Fact) -> bool:
-    """Whether a fact whose ids lead nowhere belongs to the turn that was running at its time."""
+    """Tell whether a fact with unknown ids belongs to the turn that was running at its time."""
     if fact.kind is Kind.PROMPT and fact.opens_turn is not False:
         return False
     return fact.kind is Kind.RESUME or fact.turn is None or bool(fact.subagent)
@@ -84,17 +84,17 @@ class TurnFinder:
         return None
 
     def was_machine_text(self, prompt_key: str, at: int) -> bool:
-        """Whether the transcript, read first, has said that this hook's prompt is none."""
+        """Tell whether the transcript, read first, has said that this hook's prompt is none."""
         earliest = f"machine:{prompt_key}{at}"
         latest = f"machine:{prompt_key}{at + _HOOK_LEAD}"
         return journal.turns.has_key_between(self._db, self._session, earliest, latest)
 
     def has_begun(self, turn: TurnRef) -> bool:
-        """Whether this finder made the turn, so that no earlier reading has stored any of it."""
+        """Tell whether this finder made the turn, so that no earlier reading stored any of it."""
         return turn.id in self._begun
 
     def is_off_record(self, turn: TurnRef, at: int) -> bool:
-        """Whether the turn is forgotten, or a private prompt had broken into it by then."""
+        """Tell whether the turn is forgotten, or a private prompt had broken into it by then."""
         if turn.id not in self._recorded_until:
             self.look_again_at(turn)
         return at >= self._recorded_until[turn.id]
@@ -107,14 +107,14 @@ class TurnFinder:
         )
 
     def _was_disabled(self, fact: Fact, at: int) -> bool:
-        """Whether the session ran with SESSREC_DISABLE then. A fact with no time may have."""
+        """Tell whether the session ran with SESSREC_DISABLE then. A fact with no time may have."""
         for since, until in self._times_off:
             if fact.at is None or since - _READ_AHEAD <= at < (until or FOREVER):
                 return True
         return False
 
     def _is_another_time(self, fact: Fact, turn: int, at: int) -> bool:
-        """Whether a prompt typed off the record only happens to have that turn's words."""
+        """Tell whether a prompt typed off the record only happens to have that turn's words."""
         if fact.at is None or not self._was_disabled(fact, at):
             return False
         return abs(journal.turns.get(self._db, turn).started - at) > SECOND

@@ -24,7 +24,7 @@ def clear_taken(db: Journal) -> None:
 
 
 def is_first_copy(db: Journal, digest: bytes, at: int) -> bool:
-    """Whether this report is new, for an agent that sends each through two hooks with no id."""
+    """Tell whether a report is new. Some agents send each through two hooks, with no id."""
     return bool(sql.run(db, "INSERT OR IGNORE INTO recent_reports VALUES (?, ?)", digest, at))
 
 

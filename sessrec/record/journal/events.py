@@ -194,7 +194,7 @@ def turn_of_command_at(db: Journal, repo: str, session: int, at: int) -> int | N
 
 
 def has_edit(db: Journal, repo: str, path: str, turn: int, since: int, until: int) -> bool:
-    """Whether an edit of the file is on record, in that turn or at that time."""
+    """Tell whether an edit of the file is on record, in that turn or at that time."""
     edits = "SELECT 1 FROM events WHERE kind = 'edit' AND status = 'ok' AND text = ? AND repo = ?"
     in_turn = sql.exists(db, f"{edits} AND turn = ?", path, repo, turn)
     return in_turn or sql.exists(db, f"{edits} AND at BETWEEN ? AND ?", path, repo, since, until)

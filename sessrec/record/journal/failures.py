@@ -30,7 +30,7 @@ class JournalError(SessrecError):
 
 
 def is_database_failure(error: BaseException) -> bool:
-    """Whether the journal failed, and not the data, which must then be kept for another try."""
+    """Tell whether the journal failed and not the data, which is then kept for another try."""
     return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
 
 

@@ -69,7 +69,7 @@ def name_holding(db: Journal, mask: Mask) -> str | None:
 
 
 def changes_other_text(db: Journal, mask: Mask) -> bool:
-    """Whether the mask would change anything but a turn or a commit, such as a memory's copy."""
+    """Tell whether the mask would change anything but a turn or a commit, such as a memory."""
     return _first_holding(db, mask, _TEXT_COLUMNS) is not None
 
 

@@ -44,7 +44,7 @@ def mark_ours(db: Journal, digest: str) -> None:
 
 
 def is_ours(db: Journal, digest: str) -> bool:
-    """Whether sessrec wrote a file with this text. Any other text is the user's."""
+    """Tell whether sessrec wrote a file with this text. Any other text is the user's."""
     return sql.exists(db, "SELECT 1 FROM memory_digests WHERE digest = ?", digest)
 
 

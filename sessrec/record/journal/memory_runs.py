@@ -68,7 +68,7 @@ def finish(db: Journal, run: int, outcome: str, reached: Reach | None) -> None:
 
 
 def has_waiting_evidence(db: Journal, project: str) -> bool:
-    """Whether a cooldown, the daily cap or a failure has left some."""
+    """Tell whether a cooldown, the daily cap or a failure has left some."""
     return sql.exists(db, "SELECT 1 FROM memory_held WHERE project = ?", project)
 
 

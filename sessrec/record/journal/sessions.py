@@ -88,7 +88,7 @@ def mark_hooked(db: Journal, session: int) -> None:
 
 
 def is_hooked(db: Journal, session: int) -> bool:
-    """Whether a hook has reported any of it."""
+    """Tell whether a hook has reported any of it."""
     return sql.exists(db, "SELECT 1 FROM sessions WHERE id = ? AND hooked", session)
 
 

@@ -228,7 +228,7 @@ def any_forgotten(db: Journal, session: int) -> bool:
 
 
 def any_forgotten_without_keys(db: Journal, session: int) -> bool:
-    """Whether the session has a forgotten turn that can be known only by its time."""
+    """Tell whether the session has a forgotten turn that can be known only by its time."""
     query = """
         SELECT 1 FROM turns WHERE session = ?1 AND forgotten
         AND id NOT IN (SELECT turn FROM turn_keys WHERE session = ?1)"""

@@ -40,7 +40,7 @@ def _letters(text: str) -> str:
 
 
 def _knows_turns(db: Journal, session_start: str, prompts: Counter[str]) -> bool:
-    """Whether the journal has a turn for each of these prompts.
+    """Tell whether the journal has a turn for each of these prompts.
 
     Numbers differ between machines, so a turn is known by how its prompt begins.
     """
@@ -72,7 +72,7 @@ def holds_more(db: Journal, repo: str, content: bytes) -> bool:
 
 
 def has_unmarked_record(content: bytes, kept: Document) -> bool:
-    """Whether a file has lost both markers, and still has generated text that `kept` lacks."""
+    """Tell whether a file has lost both markers, and still has generated text that `kept` lacks."""
     if document.has_begin(content) or document.has_end(content):
         return False
     own = kept.own_text

@@ -33,7 +33,7 @@ def is_cut_within_a_line(now: Document, kept: Document) -> bool:
 
 
 def has_lost_its_end(now: Document, kept: Document) -> bool:
-    """Whether the user's text is shorter than before, as after a failed save."""
+    """Tell whether the user's text is shorter than before, as after a failed save."""
     is_shorter = now.after.strip() != kept.after.strip() and kept.after.startswith(now.after)
     return is_shorter or (now.checksum is None and kept.own_text not in now.own_text)
 

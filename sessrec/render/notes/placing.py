@@ -19,12 +19,12 @@ def _tell(context: RepoContext, text: str) -> None:
 
 
 def _may_change(mirror: Mirror, notes_dir: str) -> bool:
-    """Whether the notes folder may be written in: not if a tracked symlink leads it elsewhere."""
+    """Tell whether the notes folder may be written in. A tracked symlink may lead elsewhere."""
     return make_private(mirror.top, mirror.top / notes_dir / RAW_NOTES, hide=False)
 
 
 def _is_superseded(context: RepoContext, stored: Path, newcomer: Path) -> bool:
-    """Whether `newcomer` is a later save of a raw.md whose text the journal has already."""
+    """Tell whether `newcomer` is a later save of a raw.md whose text the journal has already."""
     known = {state.signature for state in journal.notes.states(context.db, context.repo.id)}
     if signature(stored) not in known:
         return False

@@ -40,7 +40,7 @@ class _FeatureNotes:
     """One feature's notes: the file, and the journal's copy of the user's part of it."""
 
     def __init__(self, context: RepoContext, feature: FeatureRow, force: bool = False) -> None:
-        """With `force`, a file that holds more than the journal is saved aside and replaced."""
+        """Open the notes. `force` saves aside and replaces a file that has more than the record."""
         self._force = force
         self._db = context.db
         self._repo = context.repo
@@ -230,7 +230,7 @@ class _FeatureNotes:
         return mended or found
 
     def _is_only_cut(self, content: bytes) -> bool:
-        """Whether the file is the start of what sessrec wrote, and so was cut but not edited."""
+        """Tell whether the file is the start of what sessrec wrote: cut, but not edited."""
         if document.has_end(content):
             return False
         whole = generated.of_feature(self._db, self._repo, self._feature) + b"<!-- sessrec:end"
@@ -340,7 +340,7 @@ def _publish_feature(context: RepoContext, feature: FeatureRow) -> None:
 
 
 def _was_written_in(notes: Path, state: NotesState) -> bool:
-    """Whether the file is there, and is no longer what the journal has a copy of."""
+    """Tell whether the file is there, and is no longer what the journal has a copy of."""
     if not state.folder:
         return False
     now = signature(f"{notes}/{state.feature.name}/{RAW_NOTES}")
