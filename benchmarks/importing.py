@@ -86,12 +86,12 @@ def _real_round(box: Sandbox, repo: Path, transcripts: Path) -> tuple[float, flo
     box.run([SESSREC, "add", repo])
     ours = box.cost(SESSREC, "import", transcripts, "--repo", repo).seconds
     expect("any linked commit", box.count("commits WHERE turn IS NOT NULL") > 0, True)
-    notes = list(repo.glob("docs/notes/*/raw.md"))
+    notes = list(box.data.glob("notes/*/*/raw.md"))
     expect("any raw.md", bool(notes), True)
     sessions = box.count("sessions")
     box.run([SESSREC, "uninstall"])
     shutil.rmtree(box.data)
-    shutil.rmtree(repo / "docs/notes")
+    shutil.rmtree(repo / "docs/notes", ignore_errors=True)  # Some builds forbid links there.
 
     theirs = box.cost(PEERS / "agentsview", "sync").seconds
     data = box.home / ".agentsview"

@@ -82,7 +82,7 @@ def _idle_sync(box: Sandbox, count: int) -> float:
 
 def _audit(box: Sandbox, count: int) -> float:
     cost = box.cost(SESSREC, "audit")  # Exits 1 unless every layer is ok.
-    expect("repos in the audit's table", cost.output.count("repo-0") >= count, True)
+    expect("the audit counted every repo", f"{count} repos" in cost.output, True)
     repos = json.loads(box.run([SESSREC, "audit", "--json"]).output)["repos"]
     expect("repos that record commits", sum(repo["captures"]["commits"] for repo in repos), count)
     return cost.seconds

@@ -26,7 +26,7 @@ class Node(NamedTuple):
     """An element, under pulldown-cmark's name for it, such as "Paragraph", "Item" or "Text"."""
 
     kind: str
-    data: Any  # The text of a "Text" or a "Code", a list's first number, a link's target.
+    data: Any  # Its text, a list's first number, a link's target, or the `*` or `_` of emphasis.
     children: list["Node"]
 
     @property
@@ -73,8 +73,10 @@ def parse(text: str) -> list[Node]:
     Its control characters must have been made visible.
     """
     open_nodes = [Node("Document", None, [])]
+    disguised = _disguised(text)
+    source = disguised.encode()
     event: Any
-    for event in _PARSER.events(_disguised(text)):
+    for event, place in _PARSER.events_with_range(disguised):
         siblings = open_nodes[-1].children
         if isinstance(event, str):
             siblings.append(Node(event, None, []))
@@ -83,7 +85,10 @@ def parse(text: str) -> list[Node]:
         elif "Code" in event:
             siblings.append(Node("Code", _restored(event["Code"]), []))
         elif "Start" in event:
-            siblings.append(_opened(event["Start"]))
+            node = _opened(event["Start"])
+            if node.kind in ("Emphasis", "Strong"):
+                node = node._replace(data=chr(source[place["start"]]))
+            siblings.append(node)
             open_nodes.append(siblings[-1])
             if len(open_nodes) > _DEEPEST:
                 return [Node("CodeBlock", "Indented", [Node("Text", text, [])])]

@@ -29,7 +29,6 @@ _PLAIN_IN_A_LINK = "%/:?#@!$&'*+,;="
 _ACTIVE = ("Html", "InlineHtml", "Image", "Heading", "Definition")
 # A forge draws these, where others are only coloured.
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl")
-_MARKS = {"Emphasis": "*", "Strong": "**", "Strikethrough": "~~"}
 NOTHING = lazy_pattern("(?!)")
 
 
@@ -125,7 +124,10 @@ class _Rewriter:
             case "Image":
                 label = f"image: {node.plain_text()}".removesuffix(": ")
                 return _link(self.text(label), node.data)
-        mark = "" if is_bold and node.kind == "Strong" else _MARKS[node.kind]
+            case "Strong":
+                mark = "" if is_bold else 2 * node.data
+            case _:
+                mark = node.data or "~~"
         return mark + self._inline(node.children, is_bold) + mark
 
     def text(self, text: str) -> str:

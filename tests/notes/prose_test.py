@@ -43,3 +43,8 @@ def test_what_only_looks_like_markup_keeps_its_characters():
 def test_text_that_nests_without_end_is_set_as_code():
     text = "> " * 500 + "# a"
     assert prose.safe(text) == f"```\n{text}\n```"
+
+
+def test_a_name_between_underscores_can_still_be_searched_for():
+    line = "é/__init__.py, _a_, *b*, ~~c~~"
+    assert prose.safe(f"# Files\n\n{line}") == f"**Files**\n\n{line}"
