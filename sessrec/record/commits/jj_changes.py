@@ -139,7 +139,7 @@ class _Comparison:
         elif row.action == BY_JJ and where.branch not in (None, row.branch) and not row.forgotten:
             row = row._replace(branch=where.branch)
             journal.commits.put(db, row)
-            squashes.keep_fingerprint(self._context, row)
+            squashes.keep_fingerprints(self._context, [row])
         for version in older:
             self._replace(version, commit)
         return row is None

@@ -6,8 +6,10 @@ that nearby changes on the trunk don't alter it, and the hashes of the lines tha
 
 import hashlib
 import struct
+from functools import partial
 from typing import NamedTuple
 
+from sessrec.base import forked
 from sessrec.base.clock import SECOND
 from sessrec.git import diffs, history
 from sessrec.git.history import Commit
@@ -61,14 +63,15 @@ def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
     return _Fingerprint(patch, frozenset(hashes_in(b"".join(added))))
 
 
-def keep_fingerprint(context: RepoContext, row: CommitRow) -> None:
-    """Store the diff of the commit's branch up to it, by which a squash is recognised later."""
-    if not context.trunk_refs:
-        return
+def _of_branch(context: RepoContext, row: CommitRow) -> _Fingerprint | None:
+    """Fingerprint the commit's branch up to it. None if a trunk has the commit."""
     base = history.merge_base(context.repo.top, row.sha, context.trunk_refs)
     if base is None or base == row.sha:
-        return
-    found = _fingerprint(context, base, row.sha)
+        return None
+    return _fingerprint(context, base, row.sha)
+
+
+def _store(context: RepoContext, row: CommitRow, found: _Fingerprint) -> None:
     packed = struct.pack(f"<{len(found.lines)}I", *found.lines)
     older = "UPDATE commits SET lines = NULL WHERE repo = ? AND branch = ? AND patch IS NOT NULL"
     sql.run(context.db, older, row.repo, row.branch)
@@ -76,15 +79,23 @@ def keep_fingerprint(context: RepoContext, row: CommitRow) -> None:
     sql.run(context.db, newest, found.patch, packed, row.id)
 
 
-def _keep_fingerprints(context: RepoContext, on_branches: list[CommitRow]) -> None:
+def keep_fingerprints(context: RepoContext, rows: list[CommitRow]) -> None:
+    """Store the diff of each commit's branch up to it, by which a squash is recognised later."""
+    if not rows or not context.trunk_refs:
+        return
+    fingerprints = forked.mapped(partial(_of_branch, context), rows)
+    for row, found in zip(rows, fingerprints, strict=True):
+        if found:
+            _store(context, row, found)
+
+
+def _worth_a_fingerprint(context: RepoContext, on_branches: list[CommitRow]) -> list[CommitRow]:
     tips = {row.branch: row for row in on_branches}.values()
     recent = on_branches[-_MOST_FINGERPRINTED:]
     if len(on_branches) > _MOST_FINGERPRINTED:
         # Each costs two git calls, so of a long imported history only the tips are worth it.
         recent = [row for row in recent if row.hooked or row.at >= context.repo.since * SECOND]
-    for row in on_branches:
-        if row in recent or row in tips:
-            keep_fingerprint(context, row)
+    return [row for row in on_branches if row in recent or row in tips]
 
 
 def _likeness(fingerprint: _Fingerprint, branch: BranchDiff) -> float:
@@ -150,7 +161,7 @@ def infer(context: RepoContext, new: list[NewCommit], trunk_moves: list[RefUpdat
         # A cherry-pick has the same diff as its source, but belongs to the branch it was made on.
         elif row.action != "cherry-pick":
             on_trunks[commit] = row.branch
-    _keep_fingerprints(context, on_branches)
+    keep_fingerprints(context, _worth_a_fingerprint(context, on_branches))
     if trunk_moves:
         when = max(move.time for move in trunk_moves) * SECOND
     elif on_trunks:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sessrec.base.errors import SessrecError
@@ -71,12 +71,12 @@ def holds_more(db: Journal, repo: str, content: bytes) -> bool:
     return not all(_knows_turns(db, session, each) for session, each in prompts.items())
 
 
-def has_unmarked_record(content: bytes, kept: Document) -> bool:
+def has_unmarked_record(content: bytes, kept: Document, redact: Callable[[bytes], bytes]) -> bool:
     """Tell whether a file has lost both markers, and still has generated text that `kept` lacks."""
     if document.has_begin(content) or document.has_end(content):
         return False
     own = kept.own_text
-    return any(found not in own for found in _OF_THE_RECORD.findall(content))
+    return any(found not in own for found in _OF_THE_RECORD.findall(redact(content)))
 
 
 def files_in(db: Journal, repo: Repo) -> Iterator[Path]:

@@ -208,7 +208,7 @@ class _FeatureNotes:
             return Document(copy.before, copy.after)
         found = document.parse(content)
         kept = Document(copy.before, copy.after) if copy else Document()
-        if foreign.has_unmarked_record(self._redacted(content), kept):
+        if foreign.has_unmarked_record(content, kept, self._redacted):
             self._set_aside(content, "has lost the markers between which sessrec writes. It")
             return kept
         mended = own_text.mended(content, kept, self._redacted) if copy else None
