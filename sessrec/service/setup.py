@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sessrec.base.errors import SessrecError, UsageError, describe, unknown
 from sessrec.base.files import signature, write_text
-from sessrec.base.locks import LONG_WAIT_SECONDS, locked
+from sessrec.base.locks import LONG_WAIT_SECONDS, LockIsHeld, locked
 from sessrec.base.paths import DataFolder, abbreviate
 from sessrec.config import load as configs
 from sessrec.config import registry as registries
@@ -81,11 +81,12 @@ def _mask_the_record(data: DataFolder) -> list[str]:
     """Mask what is stored by the registry's patterns, and return what to tell the user."""
     from sessrec.record import journal
     from sessrec.record.intake.masks import PATTERNS
+    from sessrec.service.catching_up import PATIENCE_SECONDS
     from sessrec.service.drain import drain
     from sessrec.service.masking import Masking
     from sessrec.service.record import open_record
 
-    with open_record(data) as record, record.locked():
+    with open_record(data) as record, record.locked(PATIENCE_SECONDS):
         report = drain(record)
         if PATTERNS in record.new_masks():
             raise SessrecError("; ".join(report.failures), "sessrec flush")
@@ -165,6 +166,11 @@ class Setup:
             return
         try:
             result.notices = _mask_the_record(self.data)
+        except LockIsHeld:  # Every drain ends by applying the new patterns.
+            result.notices = [
+                "Another sessrec is writing the record, so the new patterns have not masked what is"
+                " stored yet. `sessrec flush` waits until they have."
+            ]
         except (SessrecError, OSError) as error:
             message = f"masking what is stored by the new [redact] patterns: {describe(error)}"
             result.refuse(SessrecError(message, "sessrec flush  # once that is put right"))
