@@ -43,6 +43,8 @@ def _print(result: "ImportResult") -> None:
         summary += " The import is incomplete: mend the error and run it again."
     if result.mended_lines:
         summary += f" Replaced invalid characters in {counted(result.mended_lines, 'line')}."
+    if not result.files and not result.unread and not result.failures:
+        summary += " For sessions made at another path: sessrec import FOLDER --repo REPO"
     say(summary)
 
 

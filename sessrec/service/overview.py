@@ -5,7 +5,9 @@ from pathlib import Path
 from sessrec.base import clock
 from sessrec.base.clock import Period
 from sessrec.base.errors import UsageError, unknown
+from sessrec.base.text import counted
 from sessrec.config.registry import Repo
+from sessrec.render.labels import agent_title
 from sessrec.service import choosing
 from sessrec.service.catching_up import reading
 from sessrec.service.record import Record
@@ -62,8 +64,11 @@ def cost(record: Record, repo: str | None, everywhere: bool, period: Period, by:
         raise UsageError(unknown("grouping", by, GROUPINGS), "Example: sessrec cost --by feature")
     repos = _repos_meant(record, repo, everywhere)
     with reading(record, [], costs=True) as more_coming:
-        spending = report.spending(record.db, WorkScope(list(repos), period))
-        result = report.grouped(spending, repos, by)
+        scope = WorkScope(list(repos), period)
+        result = report.grouped(report.spending(record.db, scope), repos, by)
         result.warnings = _price_warnings(record)
+        for agent, number in report.sessions_without_tokens(record.db, scope).items():
+            sessions = f"{counted(number, 'session')} of {agent_title(agent)}"
+            result.warnings.append(f"This leaves out {sessions}, with no tokens on record.")
     result.more_coming = more_coming
     return result

@@ -127,6 +127,20 @@ def test_each_of_many_commits_gets_its_own_turn(machine, past):
     assert turns_by_subject(machine, past.repo) == {f"Step{n}": [n] for n in range(1, 26)}
 
 
+def test_a_commit_that_a_background_command_reports_is_its_turns(machine, past):
+    past.commit(1, "Shipped", **{"a.py": block("mine")})
+    sha = machine.sh(past.repo, "git rev-parse --short HEAD").out.strip()
+    task = {"task_id": "b1", "exitCode": 0, "output": f"[main {sha}] Shipped\n 1 file changed"}
+    transcript = Transcript(past.repo, start=past.start + DAY - 60).prompt("ship it")
+    transcript.call("Bash", {"command": "git commit -aF message"})
+    transcript.records[-1]["toolUseResult"] = {"backgroundTaskId": "b1"}
+    transcript.call("TaskOutput", {"task_id": "b1"})
+    transcript.records[-1]["toolUseResult"] = {"task": task}
+    past.transcripts.append(transcript.say("Shipped."))
+    past.run_import()
+    assert turns_by_subject(machine, past.repo) == {"Shipped": [1]}
+
+
 def test_a_late_commit_that_an_earlier_import_brought_in_leaves_the_feature(machine, past):
     past.edit(1, IMPORT)
     past.commit(1.1, "Work", **{"a.py": IMPORT})

@@ -165,6 +165,14 @@ def test_a_hidden_failure_keeps_its_telling_lines_and_is_found(machine):
     assert "PRIVATE" not in str(machine.query("SELECT * FROM events"))
 
 
+def test_a_change_after_which_it_failed_again_is_not_named_as_the_fix(machine):
+    repo = machine.managed(branch="feat/x")
+    session = Session(machine, repo).prompt("Add coupons").ran("pytest", 1, "1 failed in 0.1s")
+    session.edit("cart.py").ran("pytest", 1, "1 failed in 0.1s").ran("pytest").stop()
+    ending = "It failed again after changes to `cart.py`, and passed later."
+    assert ending in machine.notes(repo, "x")
+
+
 def test_a_script_that_is_a_check_only_when_it_fails_passes_by_its_own_run():
     failure = ran("pnpm api:generate", 1, "src/a.ts(5,3): error TS2564: Property 'id' is unset.")
     steps = [failure, Step("edit", "a.ts"), ran("pnpm api:generate", 0), Step("edit", "later.ts")]

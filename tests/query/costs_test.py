@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from genai_prices import Usage, calc_price
 
+from tests.support.machine import Session
 from tests.support.mock_api import say
 from tests.support.transcripts import Transcript
 
@@ -89,3 +90,11 @@ def test_claude_codes_own_total_through_a_resume_and_a_fork(machine, claude):
     # Each is one call of 100 tokens in and 20 out, at the client's own $4 and $20 for a million.
     assert [turn["cost_usd"] for turn in machine.show(repo, "x")["turns"]] == [0.0008] * 3
     assert cost(machine)["unpriced"] == []
+
+
+def test_sessions_without_tokens_are_said_to_be_left_out(machine, story):
+    answer(story.prompt("counted"), input_tokens=10, output_tokens=2).save(machine)
+    assert cost(machine)["warnings"] == []
+    Session(machine, story.cwd).prompt("only hooks heard this").edit("a.py").stop("Done.")
+    warning = "This leaves out 1 session of Claude Code, with no tokens on record."
+    assert cost(machine)["warnings"] == [warning]

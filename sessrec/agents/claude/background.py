@@ -1,8 +1,9 @@
 """Commands that Claude Code left running, whose end is told by a later call or a notification."""
 
+from sessrec.agents.builders import result_fact
 from sessrec.agents.claude.prompts import text_in_tag
 from sessrec.agents.common import exit_code, first_string, joined_strings
-from sessrec.agents.facts import Fact, Json, Kind, Status, string, table
+from sessrec.agents.facts import Fact, Json, string, table
 from sessrec.base.patterns import lazy_pattern
 
 READING_TOOLS = ("BashOutput", "TaskOutput")
@@ -11,10 +12,8 @@ _MOST_REMEMBERED = 50
 
 
 def _result(session: str, key: str, code: int, output: str) -> Fact:
-    fact = Fact(Kind.RESULT, session, key=key, tool="Bash", exit_code=code, output=output)
-    if code:
-        fact.status = Status.FAILED
-        fact.detail = output
+    fact = result_fact(session, key, code, output)
+    fact.tool = "Bash"
     return fact
 
 

@@ -88,7 +88,10 @@ def captures_as_synced(layers: list[str]) -> Captures:
 
 def captures_in_words(captures: Captures, layers: list[LayerReport]) -> str:
     """Say what a repo with these layers will record."""
-    if any(each.state == "outdated" and each.layer in (*AGENTS, "git") for each in layers):
+    recording = [each for each in layers if each.layer in (*AGENTS, "git", "launcher")]
+    is_outdated = any(found.state == "outdated" for each in recording for found in each.findings)
+    working = [*captures.session_detail, "launcher", "git" if captures.commits else None]
+    if is_outdated and any(each.layer not in working for each in recording):
         return "not certain until `sessrec sync`"  # An earlier release's hooks may well record.
     if not captures.session_detail:
         return "commit skeleton only" if captures.commits else "nothing"

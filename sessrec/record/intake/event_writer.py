@@ -21,7 +21,7 @@ def _with_call(result: Event, call: Event) -> Event:
         repo=call.repo,
         worktree=call.worktree,
         detail=result.detail if has_own_detail else call.detail,
-        duration=result.at - call.at,
+        duration=result.at - call.at + (call.duration or 0),  # It may have run before it was left.
     )
 
 

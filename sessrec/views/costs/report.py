@@ -45,7 +45,7 @@ class CostReport(ReadResult):
     rows: list[CostRow]
     total_usd: float | None
     unpriced: list[str]
-    warnings: list[str] = field(default_factory=list)  # Of keys in `[prices]` that price nothing.
+    warnings: list[str] = field(default_factory=list)  # Of idle `[prices]` and uncounted sessions.
 
 
 def spending(db: Journal, scope: WorkScope) -> list[Spending]:
@@ -68,6 +68,19 @@ def spending(db: Journal, scope: WorkScope) -> list[Spending]:
         FROM shares s CROSS JOIN costs c ON c.turn = s.turn
         GROUP BY day, feature, c.model, c.usd IS NULL"""
     return sql.rows(db, Spending, query, *scope.parameters())
+
+
+def sessions_without_tokens(db: Journal, scope: WorkScope) -> dict[str, int]:
+    """Count, for each agent, the sessions in which it replied and no tokens are on record."""
+    query = f"""
+        WITH in_scope AS (
+            SELECT DISTINCT t.session FROM filings f JOIN turns t ON t.id = f.turn WHERE {IN_SCOPE}
+        )
+        SELECT agent, count(*) FROM in_scope JOIN sessions s ON s.id = in_scope.session
+        WHERE NOT EXISTS (SELECT 1 FROM turns t JOIN usage ON turn = t.id WHERE t.session = s.id)
+        AND EXISTS (SELECT 1 FROM events WHERE session = s.id AND kind = 'reply')
+        GROUP BY agent"""
+    return dict(db.execute(query, scope.parameters()))
 
 
 def has_turns_outside(db: Journal, feature: int, period: Period) -> bool:

@@ -28,6 +28,7 @@ class DeadEnd:
     # was changed in a turn in which it failed.
     changed: dict[str, None] = field(default_factory=dict)
     others_changed: bool = False  # Other sessions changed files before the passing run.
+    failed_after_changes: bool = False  # Its last failure came after all that is in `changed`.
     diagnosis: str = ""  # What the agent said between the failure and its next change.
 
     @property
@@ -198,9 +199,11 @@ class CheckHistory:
             dead_end.passing = passing
             dead_end.passed_as = subject.label
             changes = self._changes[dead_end.first_change : dead_end.unseen_run_after]
-            own = [change.text for change in changes if dead_end.was_seen_before(change)]
-            dead_end.changed = dict.fromkeys(own)
+            own = [change for change in changes if dead_end.was_seen_before(change)]
+            dead_end.changed = dict.fromkeys(change.text for change in own)
             dead_end.others_changed = len(own) < len(changes)
+            last_failed = dead_end.failures[-1].at
+            dead_end.failed_after_changes = all(change.at < last_failed for change in own)
             self._open[_group(dead_end.subject)].remove(dead_end)
             if dead_end is not first and covers(first.subject, dead_end.subject):
                 first.failures += dead_end.failures
