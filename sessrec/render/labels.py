@@ -113,7 +113,7 @@ def decision_line(step: Step, as_code: re.Pattern[str] = prose.NOTHING) -> str:
 def how_it_ended(dead_end: DeadEnd, most_files: int) -> str:
     changed = excerpts.file_list(dead_end.changed, most_files)
     if dead_end.failed_after_changes and changed:
-        return f"It failed again after changes to {changed}, and passed later."
+        return f"A run still failed after changes to {changed}. It passed later."
     if dead_end.passing and changed:
         return f"It passed after changes to {changed}."
     if dead_end.others_changed:

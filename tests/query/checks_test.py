@@ -169,7 +169,7 @@ def test_a_change_after_which_it_failed_again_is_not_named_as_the_fix(machine):
     repo = machine.managed(branch="feat/x")
     session = Session(machine, repo).prompt("Add coupons").ran("pytest", 1, "1 failed in 0.1s")
     session.edit("cart.py").ran("pytest", 1, "1 failed in 0.1s").ran("pytest").stop()
-    ending = "It failed again after changes to `cart.py`, and passed later."
+    ending = "A run still failed after changes to `cart.py`. It passed later."
     assert ending in machine.notes(repo, "x")
 
 

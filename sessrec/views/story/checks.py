@@ -28,7 +28,8 @@ class DeadEnd:
     # was changed in a turn in which it failed.
     changed: dict[str, None] = field(default_factory=dict)
     others_changed: bool = False  # Other sessions changed files before the passing run.
-    failed_after_changes: bool = False  # Its last failure came after all that is in `changed`.
+    last_failed: int = 0  # When a run that may have repeated it last failed.
+    failed_after_changes: bool = False  # That was after all that is in `changed`.
     diagnosis: str = ""  # What the agent said between the failure and its next change.
 
     @property
@@ -156,6 +157,8 @@ class CheckHistory:
         repeated = [each for each in others if may_repeat(subject, each.subject)]
         for each in repeated:
             each.ran_again = True
+            if outcome == Outcome.FAILED:
+                each.last_failed = step.at
         covered = [each for each in repeated if covers(subject, each.subject)]
         # A later turn's `git commit` is no second try of an earlier one.
         covered = [each for each in covered if each.subject.purpose or each.failed_in(step.turn)]
@@ -202,8 +205,7 @@ class CheckHistory:
             own = [change for change in changes if dead_end.was_seen_before(change)]
             dead_end.changed = dict.fromkeys(change.text for change in own)
             dead_end.others_changed = len(own) < len(changes)
-            last_failed = dead_end.failures[-1].at
-            dead_end.failed_after_changes = all(change.at < last_failed for change in own)
+            dead_end.failed_after_changes = all(change.at < dead_end.last_failed for change in own)
             self._open[_group(dead_end.subject)].remove(dead_end)
             if dead_end is not first and covers(first.subject, dead_end.subject):
                 first.failures += dead_end.failures
