@@ -103,14 +103,18 @@ def _real_round(box: Sandbox, repo: Path, transcripts: Path) -> tuple[float, flo
 
 
 def measure_real(sources: list[Path], scratch: Path) -> list[Row]:
-    """The target is for all the histories together."""
-    ours, theirs = [0.0] * ROUNDS, [0.0] * ROUNDS
+    """Time each history, and all of them together, for which the target is."""
+    rows = []
+    rounds_of_each = []
     for position, source in enumerate(sources):
         box, history = Sandbox(scratch / str(position)), RealHistory(source)
         repo, transcripts = history.lay_out(box)
         _real_round(box, repo, transcripts)  # Untimed: warms the caches.
-        for number in range(ROUNDS):
-            our_time, their_time = _real_round(box, repo, transcripts)
-            ours[number] += our_time
-            theirs[number] += their_time
-    return [time_row("Import real histories", ours, "`agentsview sync`", theirs, 1)]
+        rounds_of_each.append([_real_round(box, repo, transcripts) for _ in range(ROUNDS)])
+        ours, theirs = zip(*rounds_of_each[-1], strict=True)
+        rows.append(time_row(f"Import {source.name}", ours, "`agentsview sync`", theirs, None))
+    by_round = list(zip(*rounds_of_each, strict=True))
+    our_totals = [sum(ours for ours, _ in each) for each in by_round]
+    their_totals = [sum(theirs for _, theirs in each) for each in by_round]
+    together = time_row("Import real histories", our_totals, "`agentsview sync`", their_totals, 1)
+    return [*rows, together]

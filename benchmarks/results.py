@@ -34,10 +34,12 @@ def duration(seconds: float) -> str:
 
 
 def time_row(
-    name: str, ours: Sequence[float], other: str, theirs: Sequence[float], at_most: float
+    name: str, ours: Sequence[float], other: str, theirs: Sequence[float], at_most: float | None
 ) -> Row:
     ratio = median(ours) / median(theirs)
     against = f"{duration(median(theirs))}, {other}"
+    if at_most is None:
+        return Row(name, duration(median(ours)), against, f"{ratio:.3f}x", "", None)
     return Row(
         name, duration(median(ours)), against, f"{ratio:.3f}x", f"{at_most:g}x", ratio <= at_most
     )
