@@ -13,16 +13,6 @@ from sessrec.hooks.planner.compare import FilePlan, Scope
 from sessrec.hooks.planner.findings import Finding
 from sessrec.hooks.planner.receipt import FileRecord, Receipt, ReceiptFile
 
-# What `git init` puts in info/exclude.
-_GITS_OWN_EXCLUDES = """\
-# git ls-files --others --exclude-from=.git/info/exclude
-# Lines that start with '#' are comments.
-# For a project mostly in C, the following would be a good set of
-# exclude patterns (uncomment them if you want to use them):
-# *.[oa]
-# *~
-"""
-
 
 @dataclass
 class Plan:
@@ -113,9 +103,12 @@ def _remove_bytecode(script: Path) -> None:
 def _is_worth_a_flush(file: FilePlan) -> bool:
     """Tell whether a file's old text is the user's, which a power cut must not lose.
 
-    A flush takes milliseconds, and nearly every first sync replaces git's own info/exclude.
+    A flush takes milliseconds, and nearly every first sync replaces the info/exclude that
+    `git init` made, which has only comments.
     """
-    return file.old != _GITS_OWN_EXCLUDES
+    if file.path.parts[-2:] != ("info", "exclude"):
+        return True
+    return not all(line.startswith("#") for line in (file.old or "").splitlines())
 
 
 def _write_files(plan: Plan, written: list[FilePlan]) -> None:
