@@ -207,6 +207,7 @@ TOOL_NAMES = {
 
 
 @pytest.mark.parametrize("name", TOOL_NAMES)
+@pytest.mark.thorough
 def test_the_other_real_clients_call_it(machine, shop, tmp_path_factory, name):
     with closing(Client(machine, name, tmp_path_factory.getbasetemp() / "cache")) as client:
         client.trust(shop)

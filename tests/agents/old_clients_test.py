@@ -108,6 +108,7 @@ def test_geminis_json_chats(machine, start):
     assert machine.run("import", chat, "--json").json["files"] == 1
 
 
+@pytest.mark.thorough
 def test_opencodes_database_and_export(machine, start):
     client, repo = start("opencode")
     client.work(repo)
@@ -126,6 +127,7 @@ def test_opencodes_database_and_export(machine, start):
     assert (result["files"], result["turns"], result["unread"]) == (1, 0, [])
 
 
+@pytest.mark.thorough
 def test_opencodes_plugin_and_database_tell_of_one_turn(machine, start):
     client, repo = start("opencode")
     machine.configure(f'[global]\nlayers = ["opencode"]\n[[repos]]\npath = "{repo}"')

@@ -73,6 +73,7 @@ def test_the_scenario_with_every_layer_installed(machine, client):
 
 
 @each(*NAMES)
+@pytest.mark.thorough
 def test_a_start_in_a_project_folder_of_a_linked_worktree(machine, client):
     repo = set_up(machine, client, [client.name, "git", "ignore"])
     client.work(machine.home / "tree/apps/web")
@@ -104,6 +105,7 @@ def test_copilot_through_claude_codes_hooks_alone(machine, client):
 
 
 @each(*NAMES)
+@pytest.mark.thorough
 def test_the_agent_works_on_with_sessrec_deleted_and_import_backfills_it(machine, client):
     repo = set_up(machine, client, [client.name, "git", "ignore"])
     machine.wait_until_idle()
@@ -162,6 +164,7 @@ def test_claude_code_codex_and_a_hand_commit_share_one_feature(machine, claude, 
 
 
 @each(*NAMES)
+@pytest.mark.thorough
 def test_a_remark_the_model_and_a_failure_behind_a_pipe(machine, client):
     repo = set_up(machine, client, [client.name, "git", "ignore"])
     write(repo / "check.sh", "#!/bin/sh\necho 1 failed in 0.1s\nexit 1\n", executable=True)

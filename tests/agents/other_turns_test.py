@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.agents.other_clients_test import NAMES, client, each, set_up
 from tests.support.machine import write
 from tests.support.mock_others import TASK
@@ -59,6 +61,7 @@ def delegation(client):
 
 
 @each(*NAMES)
+@pytest.mark.thorough
 def test_a_subagents_work_is_in_the_turn_as_it_was_typed(machine, client):
     repo = start(machine, client, "claude")
     write(repo / "f.txt", "PRIVATE\n")

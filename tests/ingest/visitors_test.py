@@ -87,6 +87,7 @@ def test_real_claude_code(machine, claude, global_layers):
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "copilot", "opencode"])
+@pytest.mark.thorough
 def test_other_real_clients_live_and_imported(machine, tmp_path_factory, name):
     client = Client(machine, name, tmp_path_factory.getbasetemp() / "cache")
     code, api, _ = two_repos(machine, [name])

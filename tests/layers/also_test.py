@@ -72,6 +72,7 @@ def test_the_users_own_settings_carry_a_guard_to_listed_repos_only(machine, clie
     assert guards.seen(machine) == []
 
 
+@pytest.mark.thorough
 def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, client):
     context = {
         "hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "AFTERWARDS"}
@@ -90,6 +91,7 @@ def test_context_reaches_the_model_and_a_failing_hook_blocks_nothing(machine, cl
     assert ("beside-the-prompt" in sent, "AFTERWARDS" in sent) == (True, True)
 
 
+@pytest.mark.thorough
 def test_a_prompt_is_blocked(machine, client):
     repo = set_up(machine, client, {"event": "UserPromptSubmit"})
     client.turn(repo, "do the forbidden thing", client.shell("touch done"))
@@ -97,6 +99,7 @@ def test_a_prompt_is_blocked(machine, client):
     assert not (repo / "done").exists()
 
 
+@pytest.mark.thorough
 def test_a_stop_hook_sends_the_agent_back_to_work(machine, client):
     command = "[ -e once ] || { touch once; echo RUN-THE-TESTS >&2; exit 2; }"
     repo = set_up(machine, client, {"event": "Stop", "command": command})

@@ -42,6 +42,7 @@ def try_both(claude, folder, *first, **options):
     ],
     ids=["unquoted", "relative", "args"],
 )
+@pytest.mark.thorough
 def test_from_a_subfolder_a_submodule_and_new_worktrees(machine, claude, repo, hook):
     library = machine.repo("library")
     machine.sh(repo, f"git -c protocol.file.allow=always submodule add -q {library} lib")

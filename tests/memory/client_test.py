@@ -71,6 +71,7 @@ def test_a_subscription_login_and_verbose_output(machine, claude, repo):
     assert "Bearer dummy-login" in claude.api.requests[-1]["headers"].values()
 
 
+@pytest.mark.thorough
 def test_fifty_quick_turns_stay_within_the_cooldown(machine, claude, repo):
     turns = [
         {"type": "user", "message": {"role": "user", "content": f"turn {n}"}} for n in range(50)

@@ -27,6 +27,7 @@ def start(machine, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "copilot", "opencode"])
+@pytest.mark.thorough
 def test_a_session_feeds_memory_and_is_briefed_once(machine, start, name):
     client, repo = start(name), machine.repo()
     write(repo / ".claude/memory/style.md", 'Indent with "zebra" tabs.')

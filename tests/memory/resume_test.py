@@ -55,6 +55,7 @@ def test_claude_code(machine, claude, repo):
 
 
 @pytest.mark.parametrize("name", RESUME)
+@pytest.mark.thorough
 def test_the_other_clients(machine, repo, tmp_path_factory, name):
     client = Client(machine, name, tmp_path_factory.getbasetemp() / "cache")
     client.trust(repo)

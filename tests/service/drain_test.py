@@ -58,6 +58,7 @@ def start_writers(machine, repo, turns):
     ]
 
 
+@pytest.mark.thorough
 def test_32_writers_and_a_worker_killed_at_random(machine):
     repo, chance = machine.managed(branch="feat/x"), random.Random(1)
     hook, numbers = machine.data / "sessrec-hook", range(1, TURNS + 1)

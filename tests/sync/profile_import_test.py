@@ -275,6 +275,7 @@ def test_two_plugins_run_from_the_own_copy(machine):
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "copilot"])
+@pytest.mark.thorough
 def test_a_plugins_hook_runs_in_other_agents(machine, tmp_path_factory, name):
     imported(machine, plugin(machine.home / "plugin", "one"))
     profile = machine.config.parent / "profiles/mine/profile.toml"
