@@ -159,7 +159,9 @@ def test_its_hooks_record_before_any_sync(old, name, notes):
     file = repo / notes / "raw.md"
     wait_for(lambda: file.exists() and "Still recorded" in file.read_text())
     assert "After the upgrade, for [REDACTED]" in file.read_text()
-    assert old.query("SELECT hooked FROM commits WHERE subject = 'Still recorded'") == [(1,)]
+    # A worker that is already running may find the commit in the reflog before its hook fires.
+    hooked = "SELECT hooked FROM commits WHERE subject = 'Still recorded'"
+    wait_for(lambda: old.query(hooked) == [(1,)])
 
 
 def test_its_memory_hooks_and_forwarding_scripts_run_before_any_sync(old):
