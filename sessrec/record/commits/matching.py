@@ -351,10 +351,7 @@ class FileMatcher:
         options: dict[int, list[HashedEdit]] = {}
         evidence: Counter[str] = Counter()
         for position, line_hash in wanted.items():
-            options[position] = []
-            edits = everywhere.get(line_hash)
-            if not edits:
-                continue
+            edits = everywhere.get(line_hash, [])
             options[position] = [edit for edit in edits if self._is_possible(edit, line_hash)]
             if len({edit.path for edit in edits}) <= _MOST_FILES:
                 evidence.update({edit.path for edit in options[position]})

@@ -24,7 +24,7 @@ from sessrec.record.journal.commits import CommitRow, WhereMade
 _SIMILAR = 0.8  # The share of added lines that two diffs must have in common.
 _IDENTICAL = 2.0  # Outranks any share.
 _FEWEST_LINES = 3
-_MOST_LINES = 40_000
+_MOST_LINES = 20_000
 _MOST_FINGERPRINTED = 30
 _MOST_PULLED = 500
 _BRANCH_STAYS_OPEN = 180 * 86400 * SECOND
@@ -45,7 +45,7 @@ class BranchDiff(NamedTuple):
 
 def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
     digest = hashlib.sha256()
-    added: list[bytes] = []
+    lines: set[int] = set()
     blobs = b""
     is_empty = True
     for line in diffs.diff_lines(context.repo.top, old, new):
@@ -57,10 +57,10 @@ def _fingerprint(context: RepoContext, old: str, new: str) -> _Fingerprint:
         elif not line.startswith(b"@@"):
             digest.update(b"".join(line.split()) + b"\n")
             adds = line.startswith(b"+") and not line.startswith(b"+++ ")
-            if adds and len(added) < _MOST_LINES:
-                added.append(line[1:])
+            if adds and len(lines) < _MOST_LINES:
+                lines.update(hashes_in(line[1:]))
     patch = None if is_empty else digest.hexdigest()[:32]
-    return _Fingerprint(patch, frozenset(hashes_in(b"".join(added))))
+    return _Fingerprint(patch, frozenset(lines))
 
 
 def _of_branch(context: RepoContext, row: CommitRow) -> _Fingerprint | None:
