@@ -365,12 +365,7 @@ def _read_while_another_writes(contract, machine, monkeypatch):
 
 
 def _read_a_partial_clone(contract, machine):
-    origin = machine.repo("origin")
-    machine.commit(origin, "first line", "a.py")
-    machine.commit(origin, "second line", "a.py")
-    machine.sh(origin, "git config uploadpack.allowFilter true")
-    machine.sh(machine.home, f"git clone -q --filter=blob:none {origin.as_uri()} clone")
-    clone = machine.home / "clone"
+    clone = machine.blobless_clone()
     contract.run(f"add {clone}")
     Session(machine, clone).prompt("Add").edit("a.py", f"first line\nsecond line\n{LINES}").stop()
     machine.sh(clone, "git commit -qam Add")

@@ -120,12 +120,7 @@ def test_safe_directory_from_the_environment_reaches_the_worker(machine):
 
 
 def test_a_blobless_clone_is_read_without_fetching(machine, either_git):
-    origin = machine.repo("origin")
-    machine.commit(origin, "first line", "a.py")
-    machine.commit(origin, "second line", "a.py")
-    machine.sh(origin, "git config uploadpack.allowFilter true")
-    machine.sh(machine.home, f"git clone -q --filter=blob:none file://{origin} clone")
-    repo = machine.home / "clone"
+    repo = machine.blobless_clone()
     machine.run("add", repo)
     Session(machine, repo).prompt("round").edit("a.py", f"first line\nsecond line\n{LINES}").stop()
     machine.sh(repo, "git commit -qam Round")

@@ -184,6 +184,15 @@ class Machine:
             self.sh(path, "echo hello >README.md; git add .; git commit -qm init")
         return path
 
+    def blobless_clone(self):
+        """Make a clone that lacks the first of its two versions of a.py."""
+        origin = self.repo("origin")
+        self.commit(origin, "first line", "a.py")
+        self.commit(origin, "second line", "a.py")
+        self.sh(origin, "git config uploadpack.allowFilter true")
+        self.sh(self.home, f"git clone -q --filter=blob:none {origin.as_uri()} clone")
+        return self.home / "clone"
+
     def managed(self, name="repo", branch=None, profile="default"):
         path = self.repo(name)
         self.run("add", path, "--profile", profile)
